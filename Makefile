@@ -1,0 +1,45 @@
+# Every path here is relative, so the project may lie in a folder with spaces in its name.
+PYTHON ?= python3
+PIP := .venv/bin/python -m pip install --constraint constraints.txt
+ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
+CPU_TORCH ?= https://download.pytorch.org/whl/cpu
+
+.PHONY: repro test studies bench bench-scale
+
+repro: .venv/installed .git
+	$(ACTIVE) dvc repro
+
+test: .venv/installed-dev
+	.venv/bin/python -m ruff check .
+	.venv/bin/python -m ruff format --check .
+	.venv/bin/python -m mypy
+	$(ACTIVE) python -m tests.browser
+	$(ACTIVE) python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+studies: .venv/installed .git
+	$(ACTIVE) nmt studies
+
+bench: .venv/installed
+	$(ACTIVE) python -m bench.peers
+
+bench-scale: .venv/installed
+	$(ACTIVE) python -m bench.scale
+
+# DVC needs a repository, and `dvc exp` a first commit. A source archive has neither.
+.git: | .venv/installed
+	.venv/bin/python -m nmt.cli.repository
+
+# On Linux, PyPI's torch brings gigabytes of CUDA. With no GPU, try PyTorch's CPU build first.
+.venv/installed: pyproject.toml constraints.txt
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
+		$(PIP) --quiet --no-deps --retries 0 --timeout 10 --index-url $(CPU_TORCH) torch \
+		|| echo "PyTorch's CPU index is out of reach; taking torch from your usual index."; \
+	fi
+	$(PIP) --quiet --editable .
+	touch $@
+
+.venv/installed-dev: .venv/installed
+	$(PIP) --quiet --editable '.[dev]'
+	touch $@

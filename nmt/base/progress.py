@@ -1,0 +1,31 @@
+"""Progress on standard error: a bar on a terminal, an occasional plain line elsewhere."""
+
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sized
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+T = TypeVar("T")
+SECONDS_BETWEEN_LINES = 15
+
+
+def say(message: str) -> None:
+    print(message, file=sys.stderr, flush=True)
+
+
+def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    total = len(items) if isinstance(items, Sized) else total
+    if sys.stderr.isatty():
+        columns = (*Progress.get_default_columns(), MofNCompleteColumn())
+        with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
+            yield from bar.track(items, total=total, description=label)
+        return
+    last_line = time.monotonic()
+    for done, item in enumerate(items, 1):
+        yield item
+        if time.monotonic() - last_line > SECONDS_BETWEEN_LINES:
+            say(f"{label}: {done:,}" + (f" of {total:,}" if total else ""))
+            last_line = time.monotonic()
