@@ -1,0 +1,1 @@
+"""From a published or a private corpus to clean, line-aligned text."""

@@ -1,0 +1,66 @@
+"""`corpus` in params.yaml."""
+
+from typing import Annotated, Literal, Self
+
+import webencodings
+from pydantic import Field, field_validator, model_validator
+
+from nmt.base.params import Settings
+from nmt.base.text import Languages
+
+Code = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
+Url = Annotated[str, Field(pattern=r"^https?://")]
+UrlPart = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.+-]*$")]
+
+FIXED_LANGUAGES = {"multi30k": ("cs", "de", "en", "fr"), "multi30k-tok": ("de", "en")}
+
+
+class Remote(Settings):
+    url: Url
+    sha256: Sha256
+
+
+class Opus(Settings):
+    corpus: UrlPart
+    version: UrlPart
+    sha256: Sha256 | None = None
+    server: Url = "https://object.pouta.csc.fi"
+
+
+class CorpusSettings(Settings):
+    name: Literal["homeassistant", "multi30k", "multi30k-tok", "toy", "own", "opus"] = "homeassistant"
+    source: Code = "en"
+    target: Code = "de"
+    path: str = "data/own"
+    urls: list[Remote] = Field(default_factory=list)
+    opus: Opus | None = None
+    encoding: str = "utf-8"
+    held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+
+    @field_validator("encoding")
+    @classmethod
+    def _known_encoding(cls, label: str) -> str:
+        if webencodings.lookup(label) is None:
+            raise ValueError(f"{label!r} is no known encoding; try utf-8, windows-1252, utf-16le, shift_jis or gbk")
+        return label
+
+    @model_validator(mode="after")
+    def _possible(self) -> Self:
+        if self.source.lower() == self.target.lower():
+            raise ValueError("corpus.source and corpus.target must differ")
+        if self.name == "opus" and self.opus is None:
+            raise ValueError("corpus.opus must give a corpus and a version")
+        if self.name in FIXED_LANGUAGES and (problem := self.wrong_language(FIXED_LANGUAGES[self.name])):
+            raise ValueError(problem)
+        return self
+
+    def wrong_language(self, available: tuple[str, ...]) -> str | None:
+        for key, code in (("source", self.source), ("target", self.target)):
+            if code not in available:
+                return f"corpus.{key} is {code!r}, but {self.name} has only: {', '.join(available)}"
+        return None
+
+    @property
+    def languages(self) -> Languages:
+        return Languages(self.source, self.target, pretokenized=self.name == "multi30k-tok")
