@@ -1,0 +1,163 @@
+"""Token ids in flat, memory-mapped arrays, and their grouping into minibatches."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import PositiveInt
+
+from nmt.base.files import read_lines
+from nmt.base.params import Settings
+from nmt.base.progress import track
+from nmt.base.text import ParallelText
+from nmt.vocab import EOS, PAD, Vocabulary
+
+T = TypeVar("T")
+Ints = NDArray[np.integer[Any]]
+SIDES = ("source", "target")
+
+
+class BatchSettings(Settings):
+    tokens: PositiveInt = 2048
+    sort: bool = True
+
+
+def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
+    iterator = iter(items)
+    while chunk := list(islice(iterator, size)):
+        yield chunk
+
+
+@dataclass(frozen=True)
+class Sentences:
+    """Sentences laid end to end, each closed by the end token."""
+
+    tokens: Ints  # (all tokens,)
+    lengths: Ints  # (sentences,), the end token included
+    starts: Ints  # (sentences,)
+
+    @classmethod
+    def of(cls, tokens: Ints, lengths: Ints) -> "Sentences":
+        return cls(tokens, lengths, np.cumsum(lengths) - lengths)
+
+    @classmethod
+    def from_lists(cls, rows: Sequence[Sequence[int]]) -> "Sentences":
+        tokens = np.fromiter(chain.from_iterable((*row, EOS) for row in rows), "<i4")
+        return cls.of(tokens, np.array([len(row) + 1 for row in rows], "<i4"))
+
+    def padded(self, rows: Ints) -> Ints:
+        """The chosen sentences as (rows, longest), padded on the right."""
+        columns = np.arange(self.lengths[rows].max())
+        tokens = self.tokens.take(self.starts[rows, None] + columns, mode="clip")
+        return np.where(columns < self.lengths[rows, None], tokens, PAD).astype(np.int64)
+
+
+@dataclass(frozen=True)
+class TokenPairs:
+    source: Sentences
+    target: Sentences
+
+    @classmethod
+    def from_lists(cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> "TokenPairs":
+        return cls(Sentences.from_lists(sources), Sentences.from_lists(targets))
+
+    @classmethod
+    def open(cls, folder: Path) -> "TokenPairs":
+        def side(name: str) -> Sentences:
+            tokens = np.memmap(folder / f"{name}.tokens", "<i4", "r")
+            return Sentences.of(tokens, np.fromfile(folder / f"{name}.lengths", "<i4"))
+
+        return cls(*map(side, SIDES))
+
+    def __len__(self) -> int:
+        return len(self.source.lengths)
+
+    def length_counts(self) -> dict[int, dict[int, int]]:
+        """How many pairs have each source length and target length, end tokens not counted."""
+        base = int(self.target.lengths.max())
+        keys, numbers = np.unique(
+            (self.source.lengths.astype(np.int64) - 1) * base + self.target.lengths - 1, return_counts=True
+        )
+        counts: dict[int, dict[int, int]] = {}
+        for key, number in zip(keys.tolist(), numbers.tolist(), strict=True):
+            counts.setdefault(key // base, {})[key % base] = number
+        return counts
+
+
+def write_tokens(text: ParallelText, vocab: Vocabulary, folder: Path) -> None:
+    """Encode the training split into the files that `TokenPairs.open` maps."""
+    for name, path in zip(SIDES, text.paths("train"), strict=True):
+        with (folder / f"{name}.tokens").open("wb") as tokens, (folder / f"{name}.lengths").open("wb") as lengths:
+            for lines in chunked(track(read_lines(path), f"Encoding {path.name}"), 10_000):
+                sentences = Sentences.from_lists(vocab.encode(lines))
+                tokens.write(sentences.tokens.tobytes())
+                lengths.write(sentences.lengths.tobytes())
+
+
+@dataclass(frozen=True)
+class Batches:
+    """Batch `i` holds the pairs `order[bounds[i]:bounds[i + 1]]`."""
+
+    order: Ints
+    bounds: Ints
+
+    @classmethod
+    def open(cls, folder: Path) -> "Batches":
+        return cls(np.load(folder / "order.npy", mmap_mode="r"), np.load(folder / "bounds.npy"))
+
+    def save(self, folder: Path) -> None:
+        np.save(folder / "order.npy", self.order)
+        np.save(folder / "bounds.npy", self.bounds)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __getitem__(self, index: int) -> Ints:
+        return self.order[self.bounds[index] : self.bounds[index + 1]]
+
+    def singly(self) -> "Batches":
+        """The same pairs, each a batch of its own."""
+        return Batches(self.order, np.arange(len(self.order) + 1))
+
+    def shuffled(self, seed: int, epoch: int) -> Ints:
+        """The order in which an epoch visits the batches."""
+        return np.random.default_rng([seed, epoch]).permutation(len(self))
+
+    def padding_share(self, pairs: TokenPairs) -> float:
+        """The share of all positions, on both sides, that hold padding."""
+        used = allotted = 0
+        for side in (pairs.source, pairs.target):
+            lengths = side.lengths[self.order]
+            used += int(lengths.sum())
+            allotted += int(np.maximum.reduceat(lengths, self.bounds[:-1]) @ np.diff(self.bounds))
+        return 1 - used / allotted
+
+
+def plan_batches(pairs: TokenPairs, settings: BatchSettings, seed: int, limit: int | None = None) -> Batches:
+    """Group all pairs, or a sample of `limit`, so that rows × longest sentence stays within the budget.
+
+    A pair that is over the budget by itself is a batch by itself.
+    """
+    order = np.random.default_rng(seed).permutation(len(pairs))[:limit]
+    source, target = pairs.source.lengths, pairs.target.lengths
+    longer = np.maximum(source, target)
+    if settings.sort:
+        # Among pairs whose longer side is the same, those with a similar other side come together.
+        order = order[np.lexsort(((source - target)[order], longer[order]))]
+    return Batches(order, cut(longer[order].tolist(), settings.tokens))
+
+
+def cut(lengths: Sequence[int], tokens: int, rows: float = np.inf) -> Ints:
+    """Bounds of consecutive groups with at most `rows` rows and, once padded, `tokens` positions."""
+    bounds, longest = [0], 0
+    for index, length in enumerate(lengths):
+        longest = max(longest, length)
+        size = index - bounds[-1] + 1
+        if size > 1 and (size * longest > tokens or size > rows):
+            bounds.append(index)
+            longest = length
+    return np.array([*bounds, len(lengths)] if lengths else bounds)

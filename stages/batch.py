@@ -1,0 +1,27 @@
+from nmt.base import layout, params
+from nmt.base.errors import run_command
+from nmt.base.files import atomic_folder, write_json
+from nmt.base.progress import say
+from nmt.batching import BatchSettings, TokenPairs, plan_batches
+
+
+def main() -> None:
+    """Group the training pairs into minibatches of at most `batch.tokens` positions, in data/batches."""
+    settings: BatchSettings = params.read("batch", BatchSettings)
+    seed: int = params.read("seed", params.Seed)
+    pairs = TokenPairs.open(layout.TOKENS)
+    plans = {
+        sort: plan_batches(pairs, BatchSettings(tokens=settings.tokens, sort=sort), seed) for sort in (True, False)
+    }
+    padding = {"sorted": plans[True].padding_share(pairs), "unsorted": plans[False].padding_share(pairs)}
+    with atomic_folder(layout.BATCHES) as folder:
+        plans[settings.sort].save(folder)
+        write_json(folder / "padding.json", padding)
+    say(
+        f"{len(plans[settings.sort]):,} batches; padding is {padding['sorted']:.1%} sorted, "
+        f"{padding['unsorted']:.1%} unsorted"
+    )
+
+
+if __name__ == "__main__":
+    run_command(main)
