@@ -1,0 +1,137 @@
+"""Recurrent encoder-decoders: Elman, GRU or LSTM cells, with or without attention.
+
+Every layer runs over a whole sentence in one kernel call. So attention is applied after
+the decoder's recurrence, to all steps at once, and is not fed back into it.
+"""
+
+import torch
+from torch import Tensor, nn
+
+from nmt.models.dropout import Dropout
+from nmt.models.interface import Network, State, padding_bias
+from nmt.models.settings import RnnSettings
+from nmt.vocab import PAD
+
+CELLS: dict[str, type[nn.RNN | nn.GRU | nn.LSTM]] = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
+
+
+class EncoderLayer(nn.Module):
+    """Packed sequences lose the fused CPU kernel, so the backward direction reads mirrored rows instead."""
+
+    def __init__(self, settings: RnnSettings) -> None:
+        super().__init__()
+        cell, width = CELLS[settings.cell], settings.width
+        size = width // 2 if settings.bidirectional else width
+        self.rightward = cell(width, size, batch_first=True)
+        self.leftward = cell(width, size, batch_first=True) if settings.bidirectional else None
+        self.bridge = nn.Linear(width, width) if settings.bidirectional else None
+
+    def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
+        """States (batch, src_len, width) and the decoder layer's first state (batch, width)."""
+        rows = torch.arange(len(inputs), device=inputs.device)
+        rightward = self.rightward(inputs)[0]
+        last = rightward[rows, lengths - 1]
+        if self.leftward is None or self.bridge is None:
+            return rightward, last
+        leftward = _mirror(self.leftward(_mirror(inputs, lengths))[0], lengths)
+        return torch.cat([rightward, leftward], -1), self.bridge(torch.cat([last, leftward[:, 0]], -1)).tanh()
+
+
+def _mirror(values: Tensor, lengths: Tensor) -> Tensor:
+    """Reverse each row of (batch, src_len, dim) within its own length; padding stays on the right."""
+    batch, src_len, _ = values.shape
+    columns = (lengths[:, None] - 1 - torch.arange(src_len, device=values.device)) % src_len
+    flat = columns + src_len * torch.arange(batch, device=values.device)[:, None]
+    return nn.functional.embedding(flat, values.flatten(0, 1))
+
+
+class DotAttention(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.key = nn.Linear(width, width, bias=False)
+
+    def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """Scores (batch, src_len, queries)."""
+        return keys @ queries.mT * keys.shape[-1] ** -0.5
+
+
+class AdditiveAttention(nn.Module):
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.key = nn.Linear(width, width, bias=False)
+        self.query = nn.Linear(width, width)
+        self.energy = nn.Parameter(torch.randn(width) * width**-0.5)
+
+    def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
+        """Scores (batch, src_len, queries)."""
+        return (keys[:, :, None] + self.query(queries)[:, None]).tanh() @ self.energy
+
+
+class Rnn(Network):
+    """A beam's own state is (layers, parts, width): an LSTM has two parts, its output and its cell."""
+
+    def __init__(self, settings: RnnSettings, vocab_size: int) -> None:
+        super().__init__(vocab_size, settings.width)
+        width, cell = settings.width, CELLS[settings.cell]
+        self.parts = 2 if settings.cell == "lstm" else 1
+        self.dropout = Dropout(settings.dropout)
+        self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
+        self.decoder = nn.ModuleList(cell(width, width, batch_first=True) for _ in range(settings.layers))
+        self.attention: DotAttention | AdditiveAttention | None = None
+        if settings.attention != "none":
+            self.attention = DotAttention(width) if settings.attention == "dot" else AdditiveAttention(width)
+            self.memory_norm = nn.LayerNorm(width)
+        self.combine = nn.Linear(2 * width if self.attention else width, width)
+        self.readout = cell(width, width, batch_first=True) if settings.readout else None
+
+    def start(self, source: Tensor) -> State:
+        lengths = (source != PAD).sum(1)
+        states = embedded = self.embed(source)
+        firsts = []
+        for layer in self.encoder:
+            states, first = layer(self.dropout(states), lengths)
+            firsts.append(first)
+        if self.readout:
+            firsts.append(torch.zeros_like(first))
+        own = torch.stack(firsts, 1)[:, None, :, None].expand(-1, 1, -1, self.parts, -1)
+        if self.attention is None:
+            return State([], own)
+        # With the embedding added, attention can copy a name straight to the tied output layer.
+        memory = self.dropout(self.memory_norm(states.add(embedded, alpha=0.5)))
+        return State([memory, self.attention.key(memory), padding_bias(source, memory.dtype).mT], own)
+
+    def forward(self, source: Tensor, previous: Tensor) -> Tensor:
+        return self._decode(previous, self.start(source))[0]
+
+    def alignment(self, source: Tensor, previous: Tensor) -> Tensor | None:
+        return self._decode(previous, self.start(source))[2]
+
+    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+        hidden, finals, _ = self._decode(tokens.reshape(-1, 1), state)
+        own = torch.stack(finals, 1).view(state.own.shape)
+        return hidden.view(*tokens.shape, -1), State(state.shared, own)
+
+    def _decode(self, tokens: Tensor, state: State) -> tuple[Tensor, list[Tensor], Tensor | None]:
+        """Run over `tokens` (sentences × beams, steps).
+
+        Returns the output layer's input, the last value (rows, width) of each part of each layer, and the attention.
+        """
+        firsts = iter(state.own.flatten(0, 1).permute(1, 2, 0, 3).contiguous())  # each (parts, rows, width)
+        finals: list[Tensor] = []
+
+        def recur(layer: nn.Module, inputs: Tensor) -> Tensor:
+            first = next(firsts)
+            outputs, final = layer(self.dropout(inputs), first.split(1) if self.parts == 2 else first)
+            finals.extend(torch.cat(final) if self.parts == 2 else final)
+            return outputs.contiguous()
+
+        outputs, weights = self.embed(tokens), None
+        for layer in self.decoder:
+            outputs = recur(layer, outputs)
+        if self.attention:
+            memory, keys, bias = state.shared
+            weights = (self.attention(outputs.view(len(memory), -1, self.width), keys) + bias).softmax(1).mT
+            outputs = torch.cat([outputs, (weights @ memory).view(outputs.shape)], -1)
+        outputs = self.combine(outputs)
+        outputs = outputs + recur(self.readout, outputs) if self.readout else outputs.tanh()
+        return self.dropout(self.output_norm(outputs)), finals, weights

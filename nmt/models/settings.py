@@ -1,0 +1,59 @@
+"""The architectures' settings, as they stand in params.yaml and in a model's config.json."""
+
+from typing import Any, Literal, Self
+
+from pydantic import PositiveInt, model_validator
+
+from nmt.base.errors import NmtError
+from nmt.base.params import Settings, Share, validate
+
+Device = Literal["auto", "cpu", "cuda"]
+Precision = Literal["auto", "fp32", "bf16"]
+
+
+class RnnSettings(Settings):
+    arch: Literal["rnn"] = "rnn"
+    cell: Literal["elman", "gru", "lstm"] = "lstm"
+    layers: PositiveInt = 1
+    bidirectional: bool = True
+    attention: Literal["none", "dot", "additive"] = "dot"
+    readout: bool = False  # one more recurrent layer, after attention: it remembers what was attended to
+    width: PositiveInt = 256
+    dropout: Share = 0.1
+
+    @model_validator(mode="after")
+    def _directions_share_the_width(self) -> Self:
+        if self.bidirectional and self.width % 2:
+            raise ValueError("width must be even when bidirectional is true")
+        return self
+
+
+class TransformerSettings(Settings):
+    arch: Literal["transformer"] = "transformer"
+    layers: PositiveInt = 2
+    decoder_layers: PositiveInt | None = None  # as `layers` unless given
+    heads: PositiveInt = 4
+    width: PositiveInt = 256
+    feedforward: PositiveInt = 512
+    dropout: Share = 0.1
+
+    @model_validator(mode="after")
+    def _heads_share_the_width(self) -> Self:
+        if self.width % self.heads or self.width % 2:
+            raise ValueError("width must be even and a multiple of heads")
+        return self
+
+
+Architecture = RnnSettings | TransformerSettings
+ARCHITECTURES: dict[str, type[Architecture]] = {"rnn": RnnSettings, "transformer": TransformerSettings}
+
+
+def parse_architecture(values: dict[str, Any], key: str) -> Architecture:
+    if (arch := str(values.get("arch"))) not in ARCHITECTURES:
+        raise NmtError(f"{key}.arch: must be one of {', '.join(ARCHITECTURES)}, not {arch!r}")
+    return validate(ARCHITECTURES[arch], values, key)
+
+
+def same_shape(one: Architecture, other: Architecture) -> bool:
+    """Whether one's weights fit the other."""
+    return one.model_dump(exclude={"dropout"}) == other.model_dump(exclude={"dropout"})
