@@ -1,0 +1,1 @@
+"""Ways of choosing a translation. Each sees only the `Decoder` interface."""

@@ -1,0 +1,49 @@
+"""Batched beam search with n-best lists."""
+
+import torch
+
+from nmt.models.interface import Decoder
+from nmt.search.length import LengthRule, best_possible
+from nmt.search.problem import Hypothesis, Problem, best_extensions
+from nmt.vocab import EOS
+
+
+@torch.no_grad()
+def beam_search(
+    decoder: Decoder, problem: Problem, rule: LengthRule, beam: int, n_best: int = 1
+) -> list[list[Hypothesis]]:
+    """Each sentence's `n_best` outputs, best first.
+
+    A step keeps the `beam` most probable extensions and sets aside those that end. A sentence
+    leaves the batch once no open output can enter its list, so stopping never changes a result.
+    """
+    found: list[list[Hypothesis]] = [[] for _ in range(len(problem))]
+    to_beat = [-torch.inf] * len(problem)
+    state = decoder.start(problem.source)
+    sentences = torch.arange(len(problem), device=problem.device)
+    paths = problem.first_tokens()[..., None]  # (sentences, beams, 1 + length)
+    totals = torch.zeros(len(problem), 1, device=problem.device)  # (sentences, beams); -inf marks an empty beam
+
+    for length in range(int(problem.limits.max()) + 1):
+        log_probs, state = decoder.step(paths[..., -1], state)
+        problem.mask(log_probs, paths[..., -1], length, sentences)
+        totals, origins, tokens = best_extensions(log_probs, totals, beam)
+        paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens[..., None]], -1)
+
+        ended = (tokens == EOS) & totals.isfinite()
+        if len(owners := sentences[ended.nonzero()[:, 0]]):
+            scores = rule(totals[ended], torch.full_like(owners, length), problem.source_lengths[owners])
+            hypotheses = map(Hypothesis, paths[ended][:, 1:-1].tolist(), totals[ended].tolist(), scores.tolist())
+            for owner, hypothesis in zip(owners.tolist(), hypotheses, strict=True):
+                found[owner] = sorted([*found[owner], hypothesis], key=lambda each: -each.score)[:n_best]
+                if len(found[owner]) == n_best:
+                    to_beat[owner] = found[owner][-1].score
+            totals = totals.masked_fill(ended, -torch.inf)
+
+        hope = best_possible(rule, totals.amax(1), length + 1, problem, sentences)
+        going = (hope > hope.new_tensor(to_beat)[sentences]).nonzero()[:, 0]
+        if not len(going):
+            break
+        state = decoder.reorder(state, origins[going], going if len(going) < len(sentences) else None)
+        sentences, paths, totals = sentences[going], paths[going], totals[going]
+    return found

@@ -1,0 +1,59 @@
+"""Exact search: depth first, pruned by the best output so far, starting from the beam's."""
+
+from dataclasses import replace
+from typing import Any
+
+import torch
+from torch import Tensor
+
+from nmt.models.interface import Decoder
+from nmt.search.beam import beam_search
+from nmt.search.length import LengthRule, best_possible
+from nmt.search.problem import Hypothesis, Problem
+from nmt.vocab import EOS
+
+SIBLINGS = 32  # prefixes that go through the model in one call
+
+
+@torch.no_grad()
+def exact_search(
+    decoder: Decoder, problem: Problem, rule: LengthRule, beam: int, budget: int
+) -> list[list[Hypothesis]]:
+    """Each sentence's best output, with `finished` false if `budget` expanded prefixes did not prove it best."""
+    return [
+        [_descend(decoder, Problem([source], problem.rules, problem.device), rule, best, budget)]
+        for source, [best] in zip(problem.sources, beam_search(decoder, problem, rule, beam), strict=True)
+    ]
+
+
+def _descend(decoder: Decoder, problem: Problem, rule: LengthRule, best: Hypothesis, budget: int) -> Hypothesis:
+    only = torch.zeros(1, dtype=torch.long, device=problem.device)
+    # An entry: the parents' state, then each prefix's parent (n,), tokens (n, 1 + length) and log-probability (n,).
+    stack: list[tuple[Any, Tensor, Tensor, Tensor]] = [
+        (decoder.start(problem.source), only, problem.first_tokens(), only.float())
+    ]
+    while stack:
+        state, parents, paths, totals = stack.pop()
+        length = paths.shape[1] - 1
+        hopeful = best_possible(rule, totals, length, problem, only) > best.score
+        parents, paths, totals = parents[hopeful], paths[hopeful], totals[hopeful]
+        if len(paths) > SIBLINGS:
+            stack.append((state, parents[SIBLINGS:], paths[SIBLINGS:], totals[SIBLINGS:]))
+            parents, paths, totals = parents[:SIBLINGS], paths[:SIBLINGS], totals[:SIBLINGS]
+        if not len(paths):
+            continue
+        if (budget := budget - len(paths)) < 0:
+            return replace(best, finished=False)
+
+        log_probs, state = decoder.step(paths[None, :, -1], decoder.reorder(state, parents[None]))
+        extended = problem.mask(log_probs, paths[None, :, -1], length, only)[0] + totals[:, None]  # (n, vocab)
+        score, row = rule(extended[:, EOS], only + length, problem.source_lengths).max(0)
+        if score > best.score:
+            best = Hypothesis(paths[row, 1:].tolist(), float(extended[row, EOS]), float(score))
+        extended[:, EOS] = -torch.inf
+
+        # One more prefix than the budget has left is enough to exhaust it, so the rest need no memory.
+        totals, places = extended.flatten().topk(min(budget + 1, extended.numel()))
+        parents, tokens = places // extended.shape[1], places % extended.shape[1]
+        stack.append((state, parents, torch.cat([paths[parents], tokens[:, None]], 1), totals))
+    return replace(best, finished=True)

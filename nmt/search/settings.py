@@ -1,0 +1,52 @@
+"""The options of decoding: `decode`, `beam` and `seed` in params.yaml, and `Translator`'s keywords."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+
+from nmt.base import params
+from nmt.base.params import Seed, Settings
+from nmt.models.settings import Device, Precision
+
+Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
+Length = Literal["none", "normalize", "prior"]
+Paths = Annotated[int, Field(ge=1, le=1000)]
+
+
+class Method(Settings):
+    search: Search = "beam"
+    length: Length = "normalize"
+    alpha: NonNegativeFloat = 1.0
+    max_length: Annotated[int, Field(ge=1, le=2000)] | None = None
+    temperature: Annotated[float, Field(ge=1e-6)] = 1.0
+    top_k: NonNegativeInt = 0
+    top_p: Annotated[float, Field(gt=0, le=1)] = 1.0
+    samples: Paths = 32
+    budget: PositiveInt = 5000
+    batch_size: PositiveInt = 128
+
+
+class DecodeSettings(Method):
+    device: Device = "auto"
+    precision: Precision = "auto"
+
+
+class SearchOptions(Method):
+    beam: Paths = 5
+    n_best: Paths = 1
+    seed: Seed = 1
+
+    @model_validator(mode="after")
+    def _enough_outputs_to_list(self) -> Self:
+        most = {"beam": self.beam, "mbr": self.samples, "sample": self.n_best}.get(self.search, 1)
+        if self.n_best > most:
+            advice = {"beam": "raise beam", "mbr": "raise samples"}.get(self.search, "use beam, sample or mbr")
+            raise ValueError(f"n_best is {self.n_best}, but {self.search} search gives at most {most} here; {advice}")
+        return self
+
+
+def read_decoding() -> tuple[DecodeSettings, dict[str, Any]]:
+    """`decode` from params.yaml, and the keywords for `Translator.translate` that it, `beam` and `seed` amount to."""
+    decode = params.read("decode", DecodeSettings)
+    options = decode.model_dump(exclude={"device", "precision"})
+    return decode, options | {"beam": params.read("beam", Paths), "seed": params.read("seed", Seed)}
