@@ -1,0 +1,34 @@
+from typing import Annotated
+
+import typer
+
+from nmt.base import params
+from nmt.base.errors import run_command
+from nmt.base.progress import say
+from nmt.training.settings import read_plan
+
+
+def main(
+    model: Annotated[str, typer.Argument(help="A key of `models` in params.yaml.")],
+    group: Annotated[str, typer.Option(hidden=True, help="Where studies/params.yaml keeps it.")] = "models",
+) -> None:
+    """Train one model into models/MODEL, going on from its last save if a run was cut short."""
+    plan = read_plan(model, group)
+    try:
+        # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
+        from nmt.models.hardware import tune_process
+        from nmt.training.job import train_model
+        from nmt.training.team import launch, under_torchrun
+
+        if plan.train.processes > 1 and not under_torchrun():
+            launch(plan.train.processes, ["stages.train", model, "--group", group])
+        else:
+            tune_process()
+            train_model(plan, params.read("seed", params.Seed))
+    except KeyboardInterrupt:
+        say(f"\nStopped. `dvc repro` or `nmt train {model}` goes on from the last save.")
+        raise typer.Exit(130) from None
+
+
+if __name__ == "__main__":
+    run_command(main)
