@@ -1,0 +1,1 @@
+"""Several models as one: by interpolation or by averaging parameters."""

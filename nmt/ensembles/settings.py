@@ -1,0 +1,45 @@
+"""One entry of `ensembles` in params.yaml."""
+
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, PositiveInt, field_validator, model_validator
+
+from nmt.base.errors import NmtError
+from nmt.base.params import Settings
+
+Method = Literal["linear", "log-linear", "average"]
+
+
+def shares(weights: list[float] | None, members: int) -> list[float]:
+    """Weights that sum to one; equal ones if none are given."""
+    weights = [1.0] * members if weights is None else weights
+    if len(weights) != members or not (all(weight >= 0 for weight in weights) and 0 < sum(weights) < float("inf")):
+        raise NmtError(f"weights must be {members} numbers, one for each member, none negative and not all zero")
+    return [weight / sum(weights) for weight in weights]
+
+
+class EnsembleSettings(Settings):
+    method: Method
+    members: Annotated[list[str], Field(min_length=1)]
+    weights: list[float] | Literal["tune"] | None = None
+    last: PositiveInt | None = None
+
+    @field_validator("weights", mode="before")
+    @classmethod
+    def _numbers_or_tune(cls, weights: Any) -> Any:
+        if not (weights in (None, "tune") or isinstance(weights, list)):
+            raise ValueError("must be a list of numbers, or tune")
+        return weights
+
+    @model_validator(mode="after")
+    def _fits_the_method(self) -> Self:
+        if self.method != "average" and self.last:
+            raise ValueError("last is for the method average")
+        if self.method == "average" and self.weights == "tune":
+            raise ValueError("weights: tune is for the methods linear and log-linear")
+        if isinstance(self.weights, list):
+            try:
+                shares(self.weights, len(self.members))
+            except NmtError as error:
+                raise ValueError(error) from None
+        return self
