@@ -1,0 +1,80 @@
+"""One look for every figure, as an image file or inside the page."""
+
+import io
+import re
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import matplotlib
+from matplotlib import font_manager
+from matplotlib.figure import Figure
+from matplotlib.rcsetup import cycler
+
+from nmt.base.files import atomic
+
+INK = "#20242c"
+COLOURS = ["#3b7dd8", "#e8833a", "#2aa386", "#d1566f", "#8f6fd6", "#b89a1c", "#3fb0d0", "#8a919c"]
+# For the scripts that matplotlib's own font lacks, whichever of these is installed.
+WIDER_FONTS = (
+    "Noto Sans CJK JP",
+    "Noto Sans CJK SC",
+    "Arial Unicode MS",
+    "Microsoft YaHei",
+    "Malgun Gothic",
+    "WenQuanYi Zen Hei",
+)
+
+
+@contextmanager
+def style() -> Iterator[None]:
+    """A context, also usable as a decorator, in which to draw and to save."""
+    installed = {font.name for font in font_manager.fontManager.ttflist}
+    settings: dict[Any, Any] = {
+        "font.family": ["DejaVu Sans", *(name for name in WIDER_FONTS if name in installed)],
+        "font.size": 9.5,
+        "text.parse_math": False,  # a $ in a sentence is a dollar
+        "axes.spines.top": False,
+        "axes.spines.right": False,
+        "axes.grid": True,
+        "axes.axisbelow": True,
+        "axes.prop_cycle": cycler(color=COLOURS),
+        "axes.titlesize": 10.5,
+        "grid.alpha": 0.12,
+        "legend.frameon": False,
+        "legend.fontsize": 8.5,
+        "lines.markersize": 4,
+        "svg.hashsalt": "nmt",
+    }
+    coloured = ("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color", "grid.color")
+    settings.update(dict.fromkeys(coloured, INK))
+    with matplotlib.rc_context(settings):
+        yield
+
+
+def new_figure(panels: int = 1, width: float = 5.0, height: float = 3.4) -> tuple[Figure, Any]:
+    figure = Figure(figsize=(width * panels, height), layout="constrained")
+    return figure, figure.subplots(1, panels)
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    with style(), atomic(path) as scratch, warnings.catch_warnings(record=True) as caught:
+        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=130)
+    if any("Glyph" in str(warning.message) for warning in caught):
+        warnings.warn(f"No installed font has all the characters in {path}; Noto Sans CJK covers many.", stacklevel=2)
+
+
+def inline_svg(figure: Figure) -> str:
+    """Transparent and inked in the page's text colour, so it suits light and dark."""
+    with style(), matplotlib.rc_context({"svg.fonttype": "none"}):
+        figure.savefig(
+            buffer := io.StringIO(),
+            format="svg",
+            transparent=True,
+            metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")),
+        )
+    svg = buffer.getvalue()
+    svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
+    return svg.replace(INK, "currentColor")
