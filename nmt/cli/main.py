@@ -1,0 +1,99 @@
+"""The `nmt` program. Commands import torch and other slow libraries only once they run."""
+
+import os
+import subprocess
+import sys
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nmt.base.errors import NmtError, plain_errors
+from nmt.cli import inspect
+from nmt.cli.init import init
+from nmt.cli.studies import studies
+from nmt.cli.translate import translate
+
+STAGES = {
+    "check": "Check every key of params.yaml.",
+    "download": "Fetch or read the corpus.",
+    "clean": "Drop empty, over-long, duplicate and leaked pairs.",
+    "tokenize": "Learn the vocabulary and encode the training split.",
+    "batch": "Group the training pairs into minibatches.",
+    "train": "Train one model.",
+    "decode": "Translate the validation and test sets with one model.",
+    "ensemble": "Build one ensemble and translate with it.",
+    "report": "Score every system and write reports/.",
+}
+
+app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
+
+
+def _print_version(asked: bool) -> None:
+    if asked:
+        print(f"nmt {version('nmt')}")
+        raise typer.Exit
+
+
+@app.callback()
+def options(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    """Machine-translation experiments: from a parallel corpus to models, ensembles and a BLEU report."""
+
+
+def export(
+    folder: Annotated[Path, typer.Argument(metavar="MODEL_DIR", help="A Transformer's folder.")],
+    output: Annotated[Path, typer.Argument(help="A new folder.")],
+) -> None:
+    """Write a Transformer as a CTranslate2 model."""
+    if output.exists():
+        raise NmtError(f"{output} already exists.")
+    try:
+        from nmt.export import export_ctranslate2
+    except ModuleNotFoundError as error:
+        raise NmtError(f"Exporting needs {error.name}: pip install {error.name}") from None
+    export_ctranslate2(folder, output)
+
+
+def compare(
+    revisions: Annotated[
+        list[str],
+        typer.Argument(help="DVC experiments, git revisions or `workspace`; the first is the baseline."),
+    ],
+) -> None:
+    """Show how experiments differ in parameters and scores, and whether the difference is more than noise.
+
+    One revision alone is compared with the workspace.
+    """
+    from nmt.comparison import compare_revisions
+
+    print(compare_revisions(revisions if len(revisions) > 1 else [*revisions, "workspace"]))
+
+
+def run_stage(context: typer.Context) -> None:
+    """Become `python -m stages.<name>`, which finds an experiment's own copy of the code before the installed one."""
+    os.environ["NMT_PROGRAM"] = f"nmt {context.info_name}"
+    os.environ.pop("PYTHONSAFEPATH", None)
+    command = [sys.executable, "-m", f"stages.{context.info_name}", *context.args]
+    if os.name == "posix":
+        os.execv(sys.executable, command)
+    raise typer.Exit(subprocess.call(command))
+
+
+for command in (init, translate, inspect.score, inspect.bleu, inspect.attention, export, compare, studies):
+    app.command()(command)
+for name, summary in STAGES.items():
+    passed_on = {"allow_extra_args": True, "ignore_unknown_options": True}
+    app.command(name, help=summary, add_help_option=False, context_settings=passed_on, rich_help_panel="Stages")(
+        run_stage
+    )
+
+
+def main() -> None:
+    sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
+    with plain_errors():  # Typer itself keeps a closed pipe quiet
+        app()

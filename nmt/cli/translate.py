@@ -1,0 +1,88 @@
+"""`nmt translate`."""
+
+import json
+import math
+import sys
+import warnings
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import asdict
+from functools import partial
+from typing import Annotated
+
+import typer
+import webencodings
+
+from nmt.base.errors import NmtError
+from nmt.base.files import split_lines
+from nmt.base.params import validate
+from nmt.base.progress import say
+from nmt.cli.options import BatchSize, DeviceOption, Folders, MethodOption, PrecisionOption, WeightsOption, load
+from nmt.search.settings import Length, Search, SearchOptions
+
+DEFAULT = SearchOptions()
+
+
+def translate(
+    context: typer.Context,
+    folders: Folders,
+    search: Annotated[Search, typer.Option(help="How a translation is chosen.")] = DEFAULT.search,
+    beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
+    length: Annotated[Length, typer.Option(help="The cure for too short output.")] = DEFAULT.length,
+    alpha: Annotated[float, typer.Option(help="normalize divides by length ** alpha.")] = DEFAULT.alpha,
+    max_length: Annotated[int | None, typer.Option(help="In tokens. Twice the source's plus 10 unless given.")] = None,
+    n_best: Annotated[int, typer.Option(help="Translations of each line; needs --jsonl.")] = DEFAULT.n_best,
+    temperature: Annotated[float, typer.Option(help="sample, mbr: below 1 is more cautious.")] = DEFAULT.temperature,
+    top_k: Annotated[int, typer.Option(help="sample, mbr: tokens to draw from; 0 is all.")] = DEFAULT.top_k,
+    top_p: Annotated[float, typer.Option(help="sample, mbr: probability to draw from.")] = DEFAULT.top_p,
+    samples: Annotated[int, typer.Option(help="mbr: samples of each line.")] = DEFAULT.samples,
+    seed: Annotated[int, typer.Option(help="sample, mbr: the same seed gives the same draws.")] = DEFAULT.seed,
+    budget: Annotated[int, typer.Option(help="exact: prefixes to expand before giving up.")] = DEFAULT.budget,
+    jsonl: Annotated[bool, typer.Option("--jsonl", help="Write a JSON object with scores for each line.")] = False,
+    batch_size: BatchSize = DEFAULT.batch_size,
+    method: MethodOption = "linear",
+    weights: WeightsOption = None,
+    device: DeviceOption = "auto",
+    precision: PrecisionOption = "auto",
+) -> None:
+    """Translate standard input, line for line. On a terminal, it prompts for each line."""
+    options = {key: context.params[key] for key in SearchOptions.model_fields}
+    validate(SearchOptions, options)
+    if n_best > 1 and not jsonl:
+        raise NmtError("--n-best needs --jsonl, so that each input line still gives one output line.")
+    translator = load(folders, method, weights, device, precision)
+    lines = _typed_lines() if sys.stdin.isatty() else _piped_lines()
+    if sys.stdin.isatty():
+        options["batch_size"] = 1
+    for number, found in enumerate(translator.search(lines, **options), 1):
+        if jsonl:
+            print(
+                json.dumps(asdict(found[0]) | {"n_best": [asdict(each) for each in found]}, ensure_ascii=False),
+                flush=True,
+            )
+            continue
+        print(found[0].text, flush=True)
+        if found[0].finished is False:
+            warnings.warn(f"Line {number}: exact search ran out of budget; this is the best it found.", stacklevel=1)
+
+
+def _typed_lines() -> Iterator[str]:
+    say("Type a sentence and press Enter. Ctrl-D ends.")
+    with suppress(EOFError):
+        while True:
+            print("> ", end="", file=sys.stderr, flush=True)
+            yield input()
+    say("")
+
+
+def _piped_lines() -> Iterator[str]:
+    """One bad byte must not cost the other lines their translations, so it becomes U+FFFD."""
+    chunks, _ = webencodings.iter_decode(
+        iter(partial(sys.stdin.buffer.readline, 1 << 16), b""), "utf-8", errors="replace"
+    )
+    for number, line in enumerate(split_lines(chunks, "standard input", limit=math.inf), 1):
+        if "\ufffd" in line:
+            warnings.warn(
+                f"Line {number} holds bytes that are not UTF-8, or the character that stands for them.", stacklevel=1
+            )
+        yield line
