@@ -1,0 +1,1 @@
+"""Textbook claims, each tested on the models that studies/dvc.yaml trains."""

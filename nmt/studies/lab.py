@@ -1,0 +1,62 @@
+"""What the studies share: the trained models, the test set, and the wording of a finding."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from nmt.base import layout, params
+from nmt.base.files import read_json
+from nmt.base.text import ParallelText
+from nmt.report.figures import draw_bars
+from nmt.report.style import new_figure
+from nmt.scoring.significance import Comparison, compare
+from nmt.translator import Translator
+
+Outputs = Mapping[str, list[str]]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    claim: str
+    figure: Figure
+    findings: list[str]
+
+
+def finding(held: bool, sentence: str) -> str:
+    return f"**{'Held' if held else 'Failed'}.** {sentence}"
+
+
+class Lab:
+    def __init__(self) -> None:
+        text = ParallelText.open(layout.CLEAN)
+        self.sources, self.references, self.languages = text.sources("test"), text.references("test"), text.languages
+        self.models: dict[str, dict[str, Any]] = params.read("models", dict[str, dict[str, Any]])
+
+    def log(self, model: str) -> dict[str, Any]:
+        return read_json(layout.TRAIN_LOGS / model / "run.json")
+
+    def translator(self, *models: str, **options: Any) -> Translator:
+        return Translator.load([layout.MODELS / model for model in models], **options)
+
+    def translations(self, *models: str) -> dict[str, list[str]]:
+        """Each model's test output, with beam 5 and length normalisation."""
+        return {model: self.translator(model).translate(self.sources) for model in models}
+
+    def compare(self, outputs: Outputs, name: str, baseline: str) -> Comparison:
+        return compare(outputs[baseline], {name: outputs[name]}, self.references, self.languages)[name]
+
+    def beats(self, outputs: Outputs, name: str, baseline: str) -> str:
+        """The finding for the claim that `name` scores higher than `baseline`."""
+        result = self.compare(outputs, name, baseline)
+        word = {"better": "Held", "worse": "Failed", "within noise": "Not shown"}[result.verdict]
+        other = result.bleu - result.difference
+        return f"**{word}.** `{name}` scores {result.bleu:.2f} against {other:.2f} for `{baseline}`: {result}."
+
+    def bars(self, outputs: Outputs) -> Figure:
+        results = compare(self.references, outputs, self.references, self.languages).values()
+        figure, axes = new_figure(width=6.5, height=1 + 0.35 * len(outputs))
+        bleus = {name: each.bleu for name, each in zip(outputs, results, strict=True)}
+        draw_bars(axes, bleus, "Test BLEU, with its 95% interval", [each.interval for each in results])
+        return figure

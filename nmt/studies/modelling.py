@@ -1,0 +1,59 @@
+"""Claims about models: cells, attention, and combining several."""
+
+from nmt.base import layout
+from nmt.ensembles.averaging import average_snapshots
+from nmt.models.folder import Model
+from nmt.report.figures import by_length, colours_for
+from nmt.scoring.breakdown import by_source_length
+from nmt.studies.lab import Lab, Outcome, finding
+from nmt.studies.training import CELL_MODELS
+from nmt.translator import Translator
+
+
+def cells(lab: Lab) -> Outcome:
+    outputs = lab.translations(*CELL_MODELS)
+    claims = (("gru", "elman"), ("lstm", "elman"), ("two-layers", "lstm"), ("two-directions", "lstm"))
+    findings = [lab.beats(outputs, *claim) for claim in claims]
+    return Outcome(
+        "Gated cells beat Elman cells; a second layer and a second direction help", lab.bars(outputs), findings
+    )
+
+
+def attention(lab: Lab) -> Outcome:
+    outputs = lab.translations("attention", "no-attention")
+    frame = by_source_length(lab.sources, outputs, lab.references, lab.languages)
+    attending, plain = (frame[frame.system == model].bleu.tolist() for model in outputs)
+    change = "from {:.1f} on the shortest sources to {:.1f} on the longest".format
+    findings = [
+        finding(plain[-1] < plain[0], f"Without attention, BLEU goes {change(plain[0], plain[-1])}."),
+        f"With attention it goes {change(attending[0], attending[-1])}.",
+        lab.beats(outputs, "attention", "no-attention"),
+    ]
+    return Outcome(
+        "Without attention, quality falls as sentences grow",
+        by_length(frame, "bleu", colours_for(list(outputs))),
+        findings,
+    )
+
+
+def ensembles(lab: Lab) -> Outcome:
+    outputs = lab.translations("attention", "twin")
+    best = "attention" if lab.compare(outputs, "attention", "twin").difference >= 0 else "twin"
+    for name, method in (("linear", "linear"), ("log-linear", "log-linear"), ("averaged across runs", "average")):
+        outputs[name] = lab.translator("attention", "twin", method=method).translate(lab.sources)
+    within = average_snapshots(Model.load(layout.MODELS / "attention"), layout.SNAPSHOTS / "attention", last=3)
+    outputs["averaged within a run"] = Translator([within]).translate(lab.sources)
+    unharmed = lab.compare(outputs, "averaged within a run", "attention")
+    findings = [
+        lab.beats(outputs, "linear", best),
+        lab.beats(outputs, "log-linear", best),
+        f"Log-linear against linear: {lab.compare(outputs, 'log-linear', 'linear')}.",
+        finding(
+            unharmed.verdict != "worse",
+            f"The mean of `attention`'s last three snapshots is a working model. Against `attention`: {unharmed}.",
+        ),
+        lab.beats(outputs, best, "averaged across runs"),
+    ]
+    return Outcome(
+        "Ensembles beat their members; averaging works within a run and fails across runs", lab.bars(outputs), findings
+    )

@@ -1,0 +1,16 @@
+import shutil
+
+from nmt.base import layout
+from nmt.base.errors import run_command
+from nmt.base.files import atomic
+
+
+def main() -> None:
+    """The first stage of studies/dvc.yaml: take the main pipeline's corpus, vocabulary and batches."""
+    for folder in (layout.CLEAN, layout.TOKENS, layout.BATCHES):
+        with atomic(folder) as scratch:
+            shutil.copytree(".." / folder, scratch)
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,30 @@
+from nmt.base import layout
+from nmt.base.errors import run_command
+from nmt.base.files import atomic_folder, write_text
+from nmt.base.progress import track
+from nmt.batching import TokenPairs
+
+REPORT = ".." / layout.REPORTS / "studies"
+
+
+def main() -> None:
+    """The last stage of studies/dvc.yaml: test each claim on the trained models, and write reports/studies."""
+    from nmt.models.hardware import tune_process
+    from nmt.report.rendering import render
+    from nmt.report.style import save_figure, style
+    from nmt.studies.catalogue import STUDIES
+    from nmt.studies.lab import Lab
+
+    tune_process()
+    lab, studies = Lab(), []
+    with atomic_folder(REPORT) as folder, style():
+        for name, study in track(STUDIES.items(), "Studies"):
+            outcome = study(lab)
+            save_figure(outcome.figure, folder / f"{name}.png")
+            studies.append({"name": name, "claim": outcome.claim, "findings": outcome.findings})
+        pairs, hardware = len(TokenPairs.open(layout.TOKENS)), lab.log("attention")["hardware"]
+        write_text(folder / "README.md", render("studies.md", studies=studies, pairs=f"{pairs:,}", hardware=hardware))
+
+
+if __name__ == "__main__":
+    run_command(main)
