@@ -62,7 +62,7 @@ stages:
       - nmt/models/settings.py
       - nmt/training/settings.py
       - data/checked.txt
-      - ${pretrained}
+      - ${pretrained_path}
     params: [models]
     outs: [data/parents]
 

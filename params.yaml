@@ -24,7 +24,7 @@ batch:
 
 train:  # a model may override any of these
   regime: minibatch  # minibatch | online (an update per pair) | batch (an update per epoch)
-  epochs: 4  # passes over the training pairs
+  epochs: 5  # passes over the training pairs
   optimizer: muon  # muon | adam | sgd
   learning_rate: 0.006  # at its peak; try 0.002 with adam and 1.0 with sgd
   weight_decay: 0.1  # on matrices and the embedding
@@ -37,13 +37,13 @@ train:  # a model may override any of these
   precision: auto  # auto (bf16 where the hardware has it) | fp32 | bf16
   processes: 1  # above 1, torchrun trains with one process per GPU or share of the cores
 
-pretrained: pretrained  # where the model folders that `init` names are kept; DVC tracks it
+pretrained_path: pretrained  # where the model folders that `init` names are kept; DVC tracks it
 
 models:  # each key is a system; add one, and `dvc repro` trains it
-  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, epochs: 2}
-  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, epochs: 2}
-  attention: {arch: rnn, cell: lstm, layers: 1, bidirectional: true, attention: dot, readout: true, epochs: 6}
-  transformer: {arch: transformer, epochs: 6}
+  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, width: 128, epochs: 2}
+  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, width: 128, epochs: 2}
+  attention: {arch: rnn, cell: lstm, layers: 1, bidirectional: true, attention: dot, readout: true}
+  transformer: {arch: transformer, learning_rate: 0.004}
 
 decode:
   search: beam  # beam | greedy | sample | exact | mbr
@@ -60,5 +60,5 @@ decode:
 
 ensembles:  # method: linear | log-linear | average; weights: a list, or tune
   linear: {method: linear, members: [attention, transformer]}
-  loglinear: {method: log-linear, members: [attention, transformer]}
+  loglinear: {method: log-linear, members: [attention, transformer], weights: tune}
   averaged: {method: average, members: [transformer], last: 3}

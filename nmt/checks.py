@@ -13,7 +13,19 @@ from nmt.search.settings import read_decoding
 from nmt.training.settings import ModelPlan, check_name, read_plan
 from nmt.vocab import TokenizeSettings
 
-KEYS = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained", "models", "decode", "ensembles")
+KEYS = (
+    "seed",
+    "beam",
+    "corpus",
+    "clean",
+    "tokenize",
+    "batch",
+    "train",
+    "pretrained_path",
+    "models",
+    "decode",
+    "ensembles",
+)
 
 
 def check_params() -> None:
@@ -23,8 +35,8 @@ def check_params() -> None:
     params.read("clean", CleanSettings)
     params.read("tokenize", TokenizeSettings)
     read_decoding()
-    pretrained = Path(params.read("pretrained", str))
-    for key, path in (("corpus.path", Path(corpus.path)), ("pretrained", pretrained)):
+    pretrained = Path(params.read("pretrained_path", str))
+    for key, path in (("corpus.path", Path(corpus.path)), ("pretrained_path", pretrained)):
         if not path.exists():
             raise NmtError(f"{key}: there is no {path}")
 
@@ -45,7 +57,7 @@ def check_params() -> None:
         if plan.init and not plan.init.resolve().is_relative_to(pretrained.resolve()):
             raise NmtError(
                 f"models.{name}.init: DVC tracks only what is in {pretrained}. "
-                f"Copy {plan.init} there, or set the key pretrained to it."
+                f"Copy {plan.init} there, or set pretrained_path to it."
             )
     for name in ensembles:
         _check_ensemble(f"ensembles.{name}", plans)

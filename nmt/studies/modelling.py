@@ -1,5 +1,7 @@
 """Claims about models: cells, attention, and combining several."""
 
+import warnings
+
 from nmt.base import layout
 from nmt.ensembles.averaging import average_snapshots
 from nmt.models.folder import Model
@@ -40,7 +42,8 @@ def ensembles(lab: Lab) -> Outcome:
     outputs = lab.translations("attention", "twin")
     best = "attention" if lab.compare(outputs, "attention", "twin").difference >= 0 else "twin"
     for name, method in (("linear", "linear"), ("log-linear", "log-linear"), ("averaged across runs", "average")):
-        outputs[name] = lab.translator("attention", "twin", method=method).translate(lab.sources)
+        with warnings.catch_warnings(action="ignore"):  # that such an average fails is the claim under test
+            outputs[name] = lab.translator("attention", "twin", method=method).translate(lab.sources)
     within = average_snapshots(Model.load(layout.MODELS / "attention"), layout.SNAPSHOTS / "attention", last=3)
     outputs["averaged within a run"] = Translator([within]).translate(lab.sources)
     unharmed = lab.compare(outputs, "averaged within a run", "attention")

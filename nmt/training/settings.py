@@ -27,7 +27,6 @@ class TrainSettings(Settings):
     clip: PositiveFloat = 1.0
     label_smoothing: Share = 0.1
     token_dropout: Share = 0.0
-    both_directions: Share = 0.0
     objective: Literal["likelihood", "risk"] = "likelihood"
     risk_samples: Annotated[int, Field(ge=2)] = 8
     risk_sharpness: PositiveFloat = 0.05

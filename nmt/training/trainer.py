@@ -133,7 +133,7 @@ class Trainer:
             torch.default_generator.manual_seed(stable_hash(self.seed, self.history.step, int(rows[0])))
             exchange = index >= len(mine) - 1 or self.team.size == 1
             with nullcontext() if exchange else self.objective.no_sync():  # type: ignore[operator]
-                loss = share * self.objective(self._batch(rows))
+                loss = share * self.objective(Batch.of(self.pairs, rows))
                 (loss * self.team.size / tokens).backward()  # the exchange takes the team's mean
             self._loss += loss.detach()
         self.history.tokens += tokens
@@ -141,12 +141,6 @@ class Trainer:
 
     def snapshots(self) -> list[Path]:
         return sorted(path for path in self.folder.glob("step-*.safetensors") if path <= self._snapshot_path())
-
-    def _batch(self, rows: Ints) -> Batch:
-        batch = Batch.of(self.pairs, rows)
-        if self.history.step < self.settings.both_directions * self.steps and torch.rand(()) < 0.5:
-            return Batch(batch.target, batch.source)
-        return batch
 
     def _out_of_patience(self) -> bool:
         return 0 < self.settings.patience <= self.history.validations_since_best
