@@ -14,8 +14,9 @@ def beam_search(
 ) -> list[list[Hypothesis]]:
     """Each sentence's `n_best` outputs, best first.
 
-    A step keeps the `beam` most probable extensions and sets aside those that end. A sentence
-    leaves the batch once no open output can enter its list, so stopping never changes a result.
+    A sentence has `beam` places. A step fills the free ones with the most probable extensions, and an
+    output that ends keeps its place. A sentence leaves the batch once no open output can enter its
+    list, so stopping never changes a result.
     """
     found: list[list[Hypothesis]] = [[] for _ in range(len(problem))]
     to_beat = [-torch.inf] * len(problem)
@@ -23,11 +24,13 @@ def beam_search(
     sentences = torch.arange(len(problem), device=problem.device)
     paths = problem.first_tokens()[..., None]  # (sentences, beams, 1 + length)
     totals = torch.zeros(len(problem), 1, device=problem.device)  # (sentences, beams); -inf marks an empty beam
+    free = torch.full_like(sentences, beam)[:, None]
 
     for length in range(int(problem.limits.max()) + 1):
         log_probs, state = decoder.step(paths[..., -1], state)
         problem.mask(log_probs, paths[..., -1], length, sentences)
-        totals, origins, tokens = best_extensions(log_probs, totals, beam)
+        totals, origins, tokens = best_extensions(log_probs, totals, int(free.max()))
+        totals.masked_fill_(torch.arange(totals.shape[1], device=problem.device) >= free, -torch.inf)
         paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens[..., None]], -1)
 
         ended = (tokens == EOS) & totals.isfinite()
@@ -38,12 +41,12 @@ def beam_search(
                 found[owner] = sorted([*found[owner], hypothesis], key=lambda each: -each.score)[:n_best]
                 if len(found[owner]) == n_best:
                     to_beat[owner] = found[owner][-1].score
-            totals = totals.masked_fill(ended, -torch.inf)
+            totals, free = totals.masked_fill(ended, -torch.inf), free - ended.sum(1, keepdim=True)
 
         hope = best_possible(rule, totals.amax(1), length + 1, problem, sentences)
         going = (hope > hope.new_tensor(to_beat)[sentences]).nonzero()[:, 0]
         if not len(going):
             break
         state = decoder.reorder(state, origins[going], going if len(going) < len(sentences) else None)
-        sentences, paths, totals = sentences[going], paths[going], totals[going]
+        sentences, paths, totals, free = sentences[going], paths[going], totals[going], free[going]
     return found
