@@ -64,7 +64,10 @@ def aligned(
             if not any_text:
                 return
             lefts, rights = (count, longer) if one is None else (longer, count)
-            raise NmtError(f"{left_name} has {lefts} lines but {right_name} has {rights}; they must be line-aligned.")
+            raise NmtError(
+                f"{left_name} has {lefts} lines but {right_name} has {rights}; "
+                "they must be line-aligned, and only LF or CRLF ends a line."
+            )
         yield one, other
 
 

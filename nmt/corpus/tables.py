@@ -68,14 +68,19 @@ def _read_table(
                 f"{document.label}: its header has {', '.join(map(str.strip, head[0]))}, "
                 f"not {languages.source} and {languages.target}."
             )
-        if head and (len(readings) == 1 or all(len(cells) >= 2 for cells in head)):
+        if head and codes <= {cell.strip('" ').lower() for cell in head[0]}:
+            raise NmtError(
+                f"{document.label} is quoted like CSV, but in TSV a quote is text. Rename it to end in .csv."
+            )
+        split = [len(cells) >= 2 for cells in head]
+        if any(split) and (len(readings) == 1 or all(split)):
             headless.append(reading)
     if len(headless) != 1:
         for _ in islice(readings[0](), HEADER_WITHIN):  # raises, if broken quoting is the cause
             pass
         raise NmtError(
             f"{document.label}: cannot tell its columns. "
-            f"Give it a header row that names {languages.source} and {languages.target}."
+            f"Give it a header row that names {languages.source} and {languages.target}; in TSV, with a tab between."
         )
     return _columns(_filled(headless[0]()), 0, 1, 2, document)
 
@@ -89,7 +94,8 @@ def _columns(rows: Iterator[Row], source: int, target: int, width: int, document
         if any(map(str.strip, cells[width:])):
             raise NmtError(
                 f"{document.label}, line {line}: {len(cells)} columns where {width} are expected. "
-                "Look for a separator inside a text, or add a header row that names the languages."
+                "Look for a separator inside a text or lines that end in CR alone, "
+                "or add a header row that names the languages."
             )
         cells += [""] * (width - len(cells))
         yield cells[source], cells[target]
