@@ -1,0 +1,1 @@
+corpus: {name: multi30k-tok}

@@ -1,0 +1,134 @@
+import io
+import os
+import shutil
+import sys
+from contextlib import chdir
+from http.server import BaseHTTPRequestHandler, HTTPServer
+from threading import Thread
+from types import SimpleNamespace
+
+# Test processes run side by side, so each keeps to one core. This must come before torch is imported.
+os.environ["OMP_NUM_THREADS"] = "1"
+os.environ.pop("NMT_MIRROR", None)
+
+import pytest
+from filelock import FileLock
+from hypothesis import settings
+
+from nmt.cli.main import main
+from stages import batch, clean, decode, download, ensemble, report, tokenize, train
+from tests.support import set_params, write_smoke_params
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def private_cache(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("NMT_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.delenv("DVC_ROOT", raising=False)
+
+
+def built_once(tmp_path_factory, name, build):
+    """A folder that all test processes share, and none changes."""
+    base = tmp_path_factory.getbasetemp()
+    folder = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / name
+    with FileLock(folder.with_suffix(".lock")):
+        if not folder.exists():
+            scratch = tmp_path_factory.mktemp(name)
+            with chdir(scratch):
+                build(scratch)
+            scratch.rename(folder)
+    return folder
+
+
+@pytest.fixture(scope="session")
+def prepared(tmp_path_factory):
+    """The smoke recipe, up to its batches."""
+
+    def build(folder):
+        write_smoke_params(folder)
+        set_params(
+            {"train.device": "cpu", "train.precision": "fp32", "decode.device": "cpu", "decode.precision": "fp32"}
+        )
+        for stage in (download, clean, tokenize, batch):
+            stage.main()
+
+    return built_once(tmp_path_factory, "prepared", build)
+
+
+@pytest.fixture(scope="session")
+def trained(tmp_path_factory, prepared):
+    """The smoke recipe, up to its report."""
+
+    def build(folder):
+        shutil.copytree(prepared, folder, dirs_exist_ok=True)
+        for model in ("plain", "stacked", "attention", "transformer"):
+            train.main(model)
+            decode.main(model)
+        for name in ("linear", "loglinear", "averaged"):
+            ensemble.main(name)
+        report.main()
+
+    return built_once(tmp_path_factory, "trained", build)
+
+
+@pytest.fixture
+def empty_experiment(tmp_path, monkeypatch):
+    write_smoke_params(tmp_path)
+    monkeypatch.chdir(tmp_path)
+    return tmp_path
+
+
+@pytest.fixture
+def experiment(prepared, tmp_path, monkeypatch):
+    """A copy of `prepared` to work in."""
+    monkeypatch.chdir(shutil.copytree(prepared, tmp_path / "experiment"))
+    return tmp_path / "experiment"
+
+
+@pytest.fixture
+def finished(trained, tmp_path, monkeypatch):
+    """A copy of `trained` to work in."""
+    monkeypatch.chdir(shutil.copytree(trained, tmp_path / "finished"))
+    return tmp_path / "finished"
+
+
+@pytest.fixture
+def nmt(monkeypatch, capsys):
+    """The `nmt` program, run in this process to spare the import of torch."""
+
+    def call(*arguments, stdin=b""):
+        capsys.readouterr()
+        monkeypatch.setattr(sys, "argv", ["nmt", *map(str, arguments)])
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        with pytest.raises(SystemExit) as ending:
+            main()
+        out, err = capsys.readouterr()
+        return SimpleNamespace(code=ending.value.code, out=out, err=err)
+
+    return call
+
+
+@pytest.fixture
+def server(monkeypatch):
+    """A web server on this machine. It sends `files` by path, or half of one while `cut_short` is set."""
+    site = SimpleNamespace(files={}, requests=[], cut_short=False)
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            site.requests.append(self.path)
+            if (content := site.files.get(self.path)) is None:
+                self.send_error(404)
+                return
+            self.send_response(200)
+            self.send_header("Content-Length", str(len(content)))
+            self.end_headers()
+            self.wfile.write(content[: len(content) // 2] if site.cut_short else content)
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    with HTTPServer(("127.0.0.1", 0), Handler) as listener:
+        site.url = f"http://127.0.0.1:{listener.server_port}"
+        Thread(target=listener.serve_forever, args=[0.01], daemon=True).start()
+        yield site
+        listener.shutdown()

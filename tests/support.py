@@ -1,0 +1,134 @@
+"""Small networks, a decoder that can be enumerated, and experiment folders."""
+
+import os
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import torch
+from ruamel.yaml import YAML
+
+from nmt.base.files import stable_hash
+from nmt.batching import TokenPairs
+from nmt.cli.init import apply_recipe
+from nmt.models.folder import build_network
+from nmt.models.settings import RnnSettings, TransformerSettings
+from nmt.search.problem import Problem, Rules
+from nmt.training.likelihood import Batch
+from nmt.vocab import BOS, EOS, PAD, UNK
+
+ROOT = Path(__file__).parents[1]
+CPU = torch.device("cpu")
+
+ARCHITECTURES = {
+    "elman": RnnSettings(cell="elman", bidirectional=False, attention="none", width=32, dropout=0.0),
+    "gru": RnnSettings(cell="gru", attention="additive", width=32, dropout=0.0),
+    "stacked": RnnSettings(layers=2, attention="none", width=32, dropout=0.0),
+    "lstm": RnnSettings(attention="dot", readout=True, width=32, dropout=0.0),
+    "transformer": TransformerSettings(width=32, feedforward=64, dropout=0.0),
+}
+
+# The toy vocabulary: four control tokens, a bare space and two words.
+SPACE, A, B = 4, 5, 6
+TOY_SIZE = 7
+
+
+def network(name, vocab_size=20, seed=0):
+    torch.manual_seed(seed)
+    return build_network(ARCHITECTURES[name], vocab_size).eval()
+
+
+def batch_of(sources, targets):
+    return Batch.of(TokenPairs.from_lists(sources, targets), np.arange(len(sources)))
+
+
+def gradient(module):
+    """The accumulated gradient as one vector, which is then cleared."""
+    flat = torch.cat([weight.grad.flatten() for weight in module.parameters()])
+    module.zero_grad()
+    return flat
+
+
+def toy_problem(sources, max_length=4, allow_empty=False):
+    return Problem(sources, Rules([PAD, UNK, BOS], SPACE, allow_empty, max_length), CPU)
+
+
+def allowed_outputs(max_length, allow_empty):
+    """Every output that the masks permit, found without them."""
+    for length in range(0 if allow_empty else 1, max_length + 1):
+        for output in product((SPACE, A, B), repeat=length):
+            if all(after in (A, B) for token, after in zip(output, (*output[1:], EOS), strict=False) if token == SPACE):
+                yield output
+
+
+class TableDecoder:
+    """A `Decoder` whose next-token distribution is a plain function of the source and the prefix."""
+
+    def __init__(self, seed=0, table=None):
+        self.seed, self.table = seed, table
+
+    def distribution(self, source, prefix):
+        if self.table is not None:
+            row = self.table.get(prefix, {EOS: 1.0})
+            return np.array([row.get(token, 1e-9) for token in range(TOY_SIZE)])
+        return np.random.default_rng(stable_hash(self.seed, source, prefix)).dirichlet([0.2] * 3 + [1.0] * 4) + 1e-12
+
+    def log_probability(self, source, output):
+        tokens = (*output, EOS)
+        return sum(np.log(self.distribution(tuple(source), tokens[:n])[token]) for n, token in enumerate(tokens))
+
+    def start(self, source):
+        return [(tuple(row[: row.index(EOS)]), [()]) for row in source.tolist()]
+
+    def step(self, tokens, state):
+        state = [
+            (source, [(*prefix, token) for prefix, token in zip(prefixes, row, strict=True)])
+            for (source, prefixes), row in zip(state, tokens.tolist(), strict=True)
+        ]
+        rows = [[self.distribution(source, prefix[1:]) for prefix in prefixes] for source, prefixes in state]
+        return torch.tensor(np.log(rows), dtype=torch.float32), state
+
+    def reorder(self, state, origins, sentences=None):
+        kept = state if sentences is None else [state[index] for index in sentences.tolist()]
+        return [
+            (source, [prefixes[origin] for origin in row])
+            for (source, prefixes), row in zip(kept, origins.tolist(), strict=True)
+        ]
+
+
+def write_smoke_params(folder):
+    """The smoke recipe's params.yaml, for stages that run the checkout's code."""
+    for name in ("data/own", "pretrained"):
+        (folder / name).mkdir(parents=True)
+    (folder / "params.yaml").write_bytes((ROOT / "params.yaml").read_bytes())
+    apply_recipe(folder / "params.yaml", ROOT / "recipes/smoke.yaml")
+
+
+def set_params(changes, folder=Path()):
+    """Set dotted keys in params.yaml."""
+    yaml = YAML()
+    params = yaml.load(folder / "params.yaml")
+    for key, value in changes.items():
+        *parents, last = key.split(".")
+        node = params
+        for parent in parents:
+            node = node[parent]
+        node[last] = value
+    yaml.dump(params, folder / "params.yaml")
+
+
+def run(*command, cwd=None, check=True, **options):
+    """Run a program, such as nmt or dvc, from the tests' own environment unless `env` names another."""
+    search_path = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
+    environment = os.environ | {"PATH": search_path} | options.pop("env", {})
+    result = subprocess.run(
+        list(map(str, command)), cwd=cwd, env=environment, capture_output=True, text=True, **options
+    )
+    assert not (check and result.returncode), result.stdout + result.stderr
+    return result
+
+
+def contents(folder):
+    return {path.relative_to(folder): path.read_bytes() for path in sorted(folder.rglob("*")) if path.is_file()}

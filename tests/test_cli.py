@@ -1,0 +1,117 @@
+import json
+import os
+import pty
+import subprocess
+import sys
+
+import pytest
+import sacrebleu
+from matplotlib.image import imread
+
+from nmt.base.files import read_lines
+from nmt.cli.main import STAGES
+from tests.support import run
+
+SENTENCE, TRANSLATION = b"the red cat sees a dog .", "la miu rubo un vau vidat ."
+
+
+@pytest.fixture
+def model(trained):
+    return trained / "models/attention"
+
+
+def test_only_lf_ends_a_line_and_a_bad_byte_costs_no_line(nmt, model):
+    text = b"\xef\xbb\xbf" + SENTENCE + b"\r\n\na\rb\xe2\x80\xa8c\n\xff\n" + SENTENCE
+    with pytest.warns(UserWarning, match="Line 4 .* not UTF-8"):
+        lines = nmt("translate", model, "--beam", 3, "--batch-size", 2, "--precision", "fp32", stdin=text).out.split(
+            "\n"
+        )
+    assert [bool(line) for line in lines] == [True, False, True, True, True, False]
+    assert lines[0] == lines[4] == TRANSLATION
+
+
+def test_json_lines_hold_ranked_scores(nmt, model, trained):
+    arguments = [model, trained / "models/transformer", "--weights", "9,1", "--jsonl", "--n-best", 3]
+    first, blank = map(json.loads, nmt("translate", *arguments, stdin=SENTENCE + b"\n\n").out.splitlines())
+    assert first["text"] == first["n_best"][0]["text"] == TRANSLATION
+    assert first["score"] > first["n_best"][1]["score"] > first["n_best"][2]["score"]
+    assert blank["text"] == ""
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        (["--n-best", 2], "needs --jsonl"),
+        (["--beam", 0], "beam"),
+        (["--weights", "x"], "--weights"),
+        (["no"], "missing"),
+    ],
+)
+def test_a_mistake_is_one_plain_line(nmt, model, arguments, message):
+    result = nmt("translate", model, *arguments)
+    assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
+    assert message in result.err
+
+
+def test_a_closed_pipe_is_quiet(model):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "nmt", "translate", model]
+    assert subprocess.run(command, input=b"the cat\n" * 50, stdout=writer, stderr=subprocess.PIPE).stderr == b""
+
+
+def test_a_terminal_gets_a_prompt_and_each_answer_at_once(model):
+    keyboard, terminal = pty.openpty()
+    command = [sys.executable, "-m", "nmt", "translate", model]
+    with subprocess.Popen(
+        command, stdin=terminal, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True
+    ) as process:
+        os.write(keyboard, SENTENCE + b"\n")
+        assert process.stdout.readline() == TRANSLATION + "\n"
+        os.write(keyboard, b"\x04")
+        assert "> " in process.stderr.read()
+    assert process.returncode == 0
+
+
+def test_score_prefers_the_right_translation(nmt, model, tmp_path):
+    (tmp_path / "in").write_bytes((SENTENCE + b"\n") * 2)
+    (tmp_path / "out").write_text(f"{TRANSLATION}\nkvak kvak .\n")
+    result = nmt("score", model, "--source", tmp_path / "in", "--target", tmp_path / "out")
+    right, wrong = map(json.loads, result.out.splitlines())
+    assert right["log_probability"] == pytest.approx(sum(right["token_log_probabilities"]))
+    assert right["log_probability"] > wrong["log_probability"] + 5
+
+
+def test_bleu_is_sacrebleus(nmt, trained):
+    files = trained / "translations/transformer/test.txt", trained / "data/clean/test.de"
+    output, reference = (list(read_lines(path)) for path in files)
+    expected, found = sacrebleu.corpus_bleu(output, [reference]), json.loads(nmt("bleu", *files, "--json").out)
+    assert (found["bleu"], found["precisions"]) == (expected.score, expected.precisions)
+    assert f"brevity penalty  {expected.bp:.3f}" in nmt("bleu", *files).out
+    assert "has 60 lines but" in nmt("bleu", files[0], trained / "data/clean/train.de").err
+
+
+def test_attention_is_drawn_and_its_text_is_not_mathematics(nmt, model, trained, tmp_path):
+    assert nmt("attention", model, r"the $\cat$ sees", "-o", tmp_path / "map.png").code == 0
+    assert imread(tmp_path / "map.png").std() > 0
+    assert "no attention" in nmt("attention", trained / "models/plain", "cat", "-o", tmp_path / "no.png").err
+
+
+def test_help_and_the_light_stages_import_no_torch():
+    modules = ", ".join(f"stages.{name}" for name in (*STAGES, "members", "parents"))
+    run("python", "-c", f"import sys, nmt.cli.main, nmt.report.build, {modules}; assert 'torch' not in sys.modules")
+    assert " torch\n" not in run("python", "-X", "importtime", "-m", "nmt", "--help").stderr
+
+
+def test_a_stage_has_help_and_says_when_there_is_no_experiment(tmp_path):
+    assert "Usage: nmt train" in run("nmt", "train", "--help", cwd=tmp_path).stdout
+    result = run("nmt", "clean", cwd=tmp_path, check=False)
+    assert result.returncode == 1
+    assert result.stderr.startswith("Error: There is no params.yaml")
+
+
+def test_init_refuses_an_unknown_recipe_and_a_used_folder(nmt, tmp_path):
+    assert "default, multi30k" in nmt("init", tmp_path / "new", "--recipe", "best").err
+    (tmp_path / "mine.txt").touch()
+    assert "not empty" in nmt("init", tmp_path).err
+    assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]

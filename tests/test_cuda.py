@@ -1,0 +1,48 @@
+"""These run only where there is a GPU."""
+
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+
+from nmt import Translator
+from nmt.base.files import read_lines
+from nmt.training.likelihood import Likelihood
+from stages import train
+from tests.support import ARCHITECTURES, batch_of, gradient, network, set_params
+from tests.test_training import SOURCES, TARGETS, trainer_for
+
+pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_the_gradient_is_the_cpus(name, dtype):
+    on_cpu, on_gpu = network(name).train(), network(name).train().cuda()
+    Likelihood(on_cpu, torch.float32)(batch_of(SOURCES, TARGETS)).backward()
+    Likelihood(on_gpu, dtype)(batch_of(SOURCES, TARGETS)).backward()
+    assert torch.cosine_similarity(gradient(on_cpu), gradient(on_gpu).cpu(), 0) > 0.99
+
+
+@pytest.mark.parametrize("name", ["lstm", "transformer"])
+def test_a_step_does_not_wait_for_the_device(name, tmp_path):
+    trainer = trainer_for(name, tmp_path, device="cuda", precision="auto")
+    try:
+        for step, mode in enumerate(["default", "error"]):  # the first step sets things up
+            torch.cuda.set_sync_debug_mode(mode)
+            trainer.accumulate([np.arange(3)])
+            trainer.optimizer.step(step, 2)
+    finally:
+        torch.cuda.set_sync_debug_mode("default")
+    assert not trainer.network.embedding.cpu().equal(network(name).embedding)
+
+
+@pytest.mark.parametrize("search", ["greedy", "beam", "sample", "exact", "mbr"])
+@pytest.mark.parametrize("device", ["cpu", "cuda"])
+def test_a_model_from_either_device_translates_on_both(experiment, device, search):
+    set_params({"train.device": device, "train.precision": "auto"})
+    train.main("attention")
+    lines = list(read_lines(Path("data/clean/test.en")))[:5]
+    cpu, gpu = (Translator.load("models/attention", device=each, precision="fp32") for each in ("cpu", "cuda"))
+    assert gpu.translate(lines, search=search, budget=50) == cpu.translate(lines, search=search, budget=50)

@@ -1,0 +1,152 @@
+"""Version 1 of the model folder, written and computed from docs/model-format.md alone. It must always load."""
+
+import hashlib
+import io
+import json
+import shutil
+
+import pytest
+import sentencepiece
+import torch
+from safetensors.torch import save_file
+from torch import nn
+
+from nmt import NmtError, Translator
+from nmt.models.config import FILES
+
+WIDTH, SOURCE, TARGET = 8, "a cab", "bad dab"
+
+
+def write_folder(folder, architecture, shapes):
+    """Returns the weights, and the pair's token ids: source, decoder input and decoder output."""
+    vocab = io.BytesIO()
+    ids = {"pad_id": 0, "unk_id": 1, "bos_id": 2, "eos_id": 3}
+    options = {"model_type": "bpe", "vocab_size": 268, "byte_fallback": True, "normalization_rule_name": "identity"}
+    sentencepiece.SentencePieceTrainer.train(
+        sentence_iterator=iter([SOURCE, TARGET]), model_writer=vocab, **ids, **options
+    )
+    (folder / "vocab.model").write_bytes(vocab.getvalue())
+    (folder / "lengths.json").write_text('{"2": {"3": 1}}')
+    config = {
+        "format_version": 1,
+        "architecture": architecture | {"width": WIDTH, "dropout": 0.1},
+        "languages": {"source": "en", "target": "de", "pretokenized": False},
+        "vocab_sha256": hashlib.sha256(vocab.getvalue()).hexdigest(),
+        "origin": "any text",
+    }
+    (folder / "config.json").write_text(json.dumps(config))
+    torch.manual_seed(0)
+    shapes |= {"embedding": (268, WIDTH)} | norm_shapes("output_norm") | norm_shapes("memory_norm")
+    weights = {name: torch.randn(shape) / 2 for name, shape in shapes.items()}
+    save_file(weights, folder / "model.safetensors")
+    source, target = sentencepiece.SentencePieceProcessor(model_proto=vocab.getvalue()).encode([SOURCE, TARGET])
+    return weights, [*source, 3], [2, *target], [*target, 3]
+
+
+def norm_shapes(name):
+    return {f"{name}.weight": (WIDTH,), f"{name}.bias": (WIDTH,)}
+
+
+def norm(weights, name, values):
+    return nn.functional.layer_norm(values, [WIDTH], weights[f"{name}.weight"], weights[f"{name}.bias"])
+
+
+def assert_loads_and_scores(folder, weights, hidden, target):
+    log_probs = (norm(weights, "output_norm", hidden) @ weights["embedding"].T).log_softmax(-1)
+    translator = Translator.load(folder, device="cpu", precision="fp32")
+    [score] = translator.score([SOURCE], [TARGET])
+    assert score.token_log_probabilities == pytest.approx(log_probs[range(len(target)), target].tolist(), abs=1e-4)
+    assert translator.translate([SOURCE], length="prior")[0]
+
+
+def test_a_version_1_transformer(tmp_path):
+    shapes = {}
+    for block in ("encoder.0.attention", "decoder.0.attention", "decoder.0.cross"):
+        shapes |= norm_shapes(f"{block}.norm")
+        shapes |= {f"{block}.{part}.weight": (WIDTH, WIDTH) for part in ("query", "key", "value", "out")}
+    for block in ("encoder.0.feedforward", "decoder.0.feedforward"):
+        shapes |= norm_shapes(f"{block}.norm") | {
+            f"{block}.up.weight": (12, WIDTH),
+            f"{block}.down.weight": (WIDTH, 12),
+        }
+    architecture = {"arch": "transformer", "layers": 1, "decoder_layers": None, "heads": 2, "feedforward": 12}
+    weights, source, previous, target = write_folder(tmp_path, architecture, shapes)
+
+    def embed(tokens):
+        angles = torch.tensor([[p / 10_000 ** (2 * i / WIDTH) for i in range(WIDTH // 2)] for p in range(len(tokens))])
+        return weights["embedding"][tokens] * WIDTH**0.5 + torch.cat([angles.sin(), angles.cos()], 1)
+
+    def attend(block, states, memory=None, mask=None):
+        layer, asking = nn.MultiheadAttention(WIDTH, 2, bias=False), norm(weights, f"{block}.norm", states)
+        fused = torch.cat([weights[f"{block}.{part}.weight"] for part in ("query", "key", "value")])
+        layer.load_state_dict({"in_proj_weight": fused, "out_proj.weight": weights[f"{block}.out.weight"]})
+        memory = asking if memory is None else memory
+        return states + layer(asking, memory, memory, attn_mask=mask)[0]
+
+    def feed(block, states):
+        inner = (norm(weights, f"{block}.norm", states) @ weights[f"{block}.up.weight"].T).relu()
+        return states + inner @ weights[f"{block}.down.weight"].T
+
+    memory = norm(weights, "memory_norm", feed("encoder.0.feedforward", attend("encoder.0.attention", embed(source))))
+    causal = nn.Transformer.generate_square_subsequent_mask(len(previous))
+    states = attend("decoder.0.cross", attend("decoder.0.attention", embed(previous), mask=causal), memory)
+    assert_loads_and_scores(tmp_path, weights, feed("decoder.0.feedforward", states), target)
+
+
+@pytest.mark.parametrize(("attention", "readout"), [("dot", True), ("additive", False)])
+def test_a_version_1_recurrent_model(tmp_path, attention, readout):
+    sizes = {"encoder.0.rightward": WIDTH // 2, "encoder.0.leftward": WIDTH // 2, "decoder.0": WIDTH}
+    layers = {name: nn.LSTM(WIDTH, size) for name, size in (sizes | ({"readout": WIDTH} if readout else {})).items()}
+    layers |= {"encoder.0.bridge": nn.Linear(WIDTH, WIDTH), "combine": nn.Linear(2 * WIDTH, WIDTH)}
+    layers["attention.key"] = nn.Linear(WIDTH, WIDTH, bias=False)
+    shapes = {}
+    if attention == "additive":
+        layers["attention.query"], shapes["attention.energy"] = nn.Linear(WIDTH, WIDTH), (WIDTH,)
+    shapes |= {
+        f"{name}.{key}": each.shape for name, layer in layers.items() for key, each in layer.state_dict().items()
+    }
+    architecture = {"arch": "rnn", "cell": "lstm", "layers": 1, "bidirectional": True}
+    architecture |= {"attention": attention, "readout": readout}
+    weights, source, previous, target = write_folder(tmp_path, architecture, shapes)
+    for name, layer in layers.items():
+        layer.load_state_dict({key: weights[f"{name}.{key}"] for key in layer.state_dict()})
+
+    embedded, inputs = (weights["embedding"][tokens] * WIDTH**0.5 for tokens in (source, previous))
+    right, left = layers["encoder.0.rightward"](embedded)[0], layers["encoder.0.leftward"](embedded.flip(0))[0].flip(0)
+    first = layers["encoder.0.bridge"](torch.cat([right[-1], left[0]])).tanh()[None]
+    memory = norm(weights, "memory_norm", torch.cat([right, left], 1) + embedded / 2)
+    states, keys = layers["decoder.0"](inputs, (first, first))[0], layers["attention.key"](memory)
+    scores = states @ keys.T / WIDTH**0.5
+    if attention == "additive":
+        scores = (layers["attention.query"](states)[:, None] + keys).tanh() @ weights["attention.energy"]
+    mixed = layers["combine"](torch.cat([states, scores.softmax(1) @ memory], 1))
+    assert_loads_and_scores(tmp_path, weights, mixed + layers["readout"](mixed)[0] if readout else mixed.tanh(), target)
+
+
+@pytest.fixture
+def folder(trained, tmp_path):
+    return shutil.copytree(trained / "models/attention", tmp_path / "model")
+
+
+@pytest.mark.parametrize("name", FILES)
+def test_a_truncated_or_missing_file_is_named(folder, name):
+    for share in (0.5, 0):
+        content = (folder / name).read_bytes()
+        (folder / name).write_bytes(content[: int(share * len(content))])
+        with pytest.raises(NmtError, match=f"{name} is truncated"):
+            Translator.load(folder)
+    (folder / name).unlink()
+    with pytest.raises(NmtError, match=f"missing {name}"):
+        Translator.load(folder)
+
+
+def test_a_newer_format_asks_for_an_upgrade(folder):
+    (folder / "config.json").write_text('{"format_version": 2}')
+    with pytest.raises(NmtError, match="newer format"):
+        Translator.load(folder)
+
+
+def test_a_pickle_is_not_loaded(folder):
+    torch.save(Translator.load(folder).networks[0].state_dict(), folder / "model.safetensors")
+    with pytest.raises(NmtError, match="damaged"):
+        Translator.load(folder)

@@ -1,0 +1,145 @@
+"""What must hold for every architecture."""
+
+from copy import deepcopy
+
+import pytest
+import torch
+from torch import nn
+
+from nmt.base.files import read_json
+from nmt.models import hardware
+from nmt.models.dropout import Dropout
+from nmt.models.interface import shift_right
+from nmt.models.rnn import EncoderLayer
+from nmt.models.settings import RnnSettings
+from nmt.search.beam import beam_search
+from nmt.search.greedy import greedy_search
+from nmt.search.length import Normalize, no_correction
+from nmt.search.problem import pad
+from nmt.training.likelihood import Batch, Likelihood
+from nmt.vocab import BOS, PAD
+from stages import train
+from tests.support import ARCHITECTURES, CPU, batch_of, gradient, network, set_params, toy_problem
+
+SOURCES = [[5, 6, 7, 8, 9], [10], [11, 12, 13]]
+TARGETS = [[14, 15], [16, 17, 18, 19, 5, 6], [7]]
+
+every_architecture = pytest.mark.parametrize("name", ARCHITECTURES)
+
+
+def loss_and_gradient(net, batch, dtype=torch.float32):
+    loss = Likelihood(net, dtype, smoothing=0.1)(batch)
+    loss.backward()
+    return loss.detach(), gradient(net)
+
+
+@every_architecture
+def test_padding_changes_neither_loss_nor_gradient(name):
+    net, batch = network(name), batch_of(SOURCES, TARGETS)
+    wider = Batch(nn.functional.pad(batch.source, (0, 4)), nn.functional.pad(batch.target, (0, 3)))
+    torch.testing.assert_close(loss_and_gradient(net, wider), loss_and_gradient(net, batch), atol=1e-4, rtol=1e-4)
+
+
+@every_architecture
+def test_a_batch_is_the_sum_of_its_pairs(name):
+    net = network(name)
+    alone = [loss_and_gradient(net, batch_of([s], [t])) for s, t in zip(SOURCES, TARGETS, strict=True)]
+    summed = tuple(map(sum, zip(*alone, strict=True)))
+    torch.testing.assert_close(loss_and_gradient(net, batch_of(SOURCES, TARGETS)), summed, atol=1e-4, rtol=1e-4)
+
+
+@every_architecture
+def test_the_fused_loss_equals_cross_entropy(name, monkeypatch):
+    monkeypatch.setattr("nmt.training.likelihood.ROWS_AT_ONCE", 5)
+    net, batch = network(name), batch_of(SOURCES, TARGETS)
+    logits = net(batch.source, shift_right(batch.target)) @ net.embedding.T
+    plain = nn.functional.cross_entropy(logits.mT, batch.target, ignore_index=PAD, reduction="sum", label_smoothing=0.1)
+    plain.backward()
+    expected = plain.detach(), gradient(net)
+    torch.testing.assert_close(loss_and_gradient(net, batch), expected, atol=1e-4, rtol=1e-4)
+
+
+@every_architecture
+def test_bf16_is_close_to_fp32(name):
+    net, batch = network(name), batch_of(SOURCES, TARGETS)
+    loss, slope = loss_and_gradient(net, batch)
+    rough_loss, rough_slope = loss_and_gradient(net, batch, torch.bfloat16)
+    assert float(rough_loss) == pytest.approx(float(loss), rel=0.02)
+    assert torch.cosine_similarity(rough_slope, slope, 0) > 0.99
+    rough = deepcopy(net).bfloat16()
+    steps = [each.step(torch.full((3, 1), BOS), each.start(batch.source))[0] for each in (net, rough)]
+    torch.testing.assert_close(*steps, atol=0.2, rtol=0)
+
+
+@every_architecture
+@torch.no_grad()
+def test_stepwise_decoding_equals_the_forward_pass_through_any_reordering(name):
+    net, generator = network(name), torch.Generator().manual_seed(0)
+    source, state = pad(SOURCES, CPU), net.start(pad(SOURCES, CPU))
+    paths = torch.full((3, 1, 1), BOS)
+    for beams, kept in ((3, None), (3, None), (2, torch.tensor([0, 2])), (4, None), (1, torch.tensor([1])), (1, None)):
+        log_probs, state = net.step(paths[..., -1], state)
+        whole = net(source.repeat_interleave(paths.shape[1], 0), paths.flatten(0, 1))[:, -1]
+        torch.testing.assert_close(
+            log_probs.flatten(0, 1), (whole @ net.embedding.T).log_softmax(-1), atol=1e-4, rtol=0
+        )
+        if kept is not None:
+            source, paths = source[kept], paths[kept]
+        origins = torch.randint(paths.shape[1], (len(paths), beams), generator=generator)
+        tokens = torch.randint(4, 20, (len(paths), beams, 1), generator=generator)
+        state = net.reorder(state, origins, kept)
+        paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens], -1)
+
+
+@every_architecture
+@pytest.mark.parametrize("rule", [no_correction, Normalize()])
+def test_a_beam_of_one_is_greedy(name, rule):
+    net, problem = network(name, vocab_size=14), toy_problem(SOURCES, max_length=9)
+    beam, greedy = beam_search(net, problem, rule, beam=1), greedy_search(net, problem)
+    assert [found.tokens for [found] in beam] == [found.tokens for [found] in greedy]
+
+
+@every_architecture
+def test_it_learns_the_toy_language(name, experiment):
+    epochs = 20 if name in ("elman", "stacked") else 8
+    settings = {"width": 48, "epochs": epochs, "learning_rate": 0.02, "validate_every": float(epochs)}
+    if name == "elman":  # its state alone cannot carry a whole sentence
+        settings |= {"attention": "dot", "learning_rate": 0.01}
+    set_params({"models.learner": ARCHITECTURES[name].model_dump() | settings})
+    train.main("learner")
+    assert read_json(experiment / "logs/train/learner/run.json")["points"][-1]["val_bleu"] > 80
+
+
+@pytest.mark.parametrize("cell", ["elman", "gru", "lstm"])
+def test_mirrored_rows_equal_a_packed_bidirectional_layer(cell):
+    layer = EncoderLayer(RnnSettings(cell=cell, width=8))
+    packed = type(layer.rightward)(8, 4, batch_first=True, bidirectional=True)
+    leftward = {f"{key}_reverse": value for key, value in layer.leftward.state_dict().items()}
+    packed.load_state_dict(layer.rightward.state_dict() | leftward)
+    inputs, lengths = torch.randn(3, 5, 8), torch.tensor([5, 3, 1])
+    outputs, finals = packed(nn.utils.rnn.pack_padded_sequence(inputs, lengths, batch_first=True))
+    finals = finals[0] if cell == "lstm" else finals
+    states, first = layer(inputs, lengths)
+    real = torch.arange(5) < lengths[:, None]
+    torch.testing.assert_close(states[real], nn.utils.rnn.pad_packed_sequence(outputs, batch_first=True)[0][real])
+    torch.testing.assert_close(first, layer.bridge(torch.cat(tuple(finals), -1)).tanh())
+
+
+def test_dropout_zeroes_its_share_keeps_the_mean_and_varies():
+    dropout, ones = Dropout(0.3), torch.ones(200, 500)
+    dropped = dropout(ones)
+    assert (dropped == 0).float().mean() == pytest.approx(0.3, abs=0.01)
+    assert dropped.mean() == pytest.approx(1, abs=0.01)
+    assert not dropout(ones).equal(dropped)
+    assert dropout.eval()(ones).equal(ones)
+
+
+@pytest.mark.parametrize(
+    ("instructions", "ceiling", "expected"),
+    [(True, "ALL", torch.bfloat16), (True, "AVX2", torch.float32), (False, "ALL", torch.float32)],
+)
+def test_auto_precision_asks_the_hardware(instructions, ceiling, expected, monkeypatch):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": instructions})
+    monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
+    monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", ceiling)
+    assert hardware.choose_dtype("auto", CPU) == expected

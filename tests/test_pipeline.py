@@ -1,0 +1,123 @@
+"""The pipeline under real DVC. Every stage is a new process, so the tests share one small experiment."""
+
+import re
+import shutil
+
+import pytest
+
+from nmt.base.files import read_json
+from nmt.cli.init import init
+from tests.support import contents, run, set_params
+
+SMALL = {
+    "models": {
+        "attention": {"arch": "rnn", "width": 32, "epochs": 2},
+        "transformer": {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 64, "epochs": 2},
+    },
+    "ensembles": {"linear": {"method": "linear", "members": ["attention", "transformer"]}},
+}
+
+
+def stages_run(result):
+    return set(re.findall(r"Running stage '(.*)'", result.stdout + result.stderr))
+
+
+def commit(folder):
+    run("git", "add", "--all", cwd=folder)
+    run("git", "commit", "--no-gpg-sign", "--message", "Results", cwd=folder)
+
+
+@pytest.fixture(scope="module")
+def reproduced(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pipeline") / "with a space"
+    init(folder, "smoke")
+    set_params(SMALL, folder)
+    run("dvc", "repro", cwd=folder)
+    commit(folder)
+    return folder
+
+
+@pytest.fixture
+def folder(reproduced, tmp_path):
+    return shutil.copytree(reproduced, tmp_path / "a copy", symlinks=True)
+
+
+def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypatch):
+    redone = stages_run(run("dvc", "exp", "run", "-S", "beam=10", "--name", "wide", cwd=folder))
+    assert redone == {"check", "decode@attention", "decode@transformer", "ensemble@linear", "report"}
+    table = run("dvc", "exp", "show", "--md", "--drop", ".*", "--keep", r"Experiment|beam|.*\.bleu", cwd=folder).stdout
+    assert re.search(r"\[wide\].*\| 10 +\|", table)
+    assert max(map(len, table.splitlines())) <= 120
+
+    monkeypatch.chdir(folder)
+    compared, scores = nmt("compare", "HEAD", "wide").out, read_json(folder / "reports/metrics.json")
+    assert re.search(r"^beam +5 +10$", compared, re.MULTILINE)
+    assert re.search(rf"^linear +[\d.]+ +{scores['linear']['bleu']:.2f} +[+-].*\(p = ", compared, re.MULTILINE)
+    assert "Cannot read" in nmt("compare", "no-such-revision").err
+
+    record = folder / "reports/run.json"
+    record.write_text(record.read_text().replace(read_json(record)["test_checksum"], "another"))
+    refusal = nmt("compare", "HEAD")
+    assert refusal.code == 1
+    assert "different test sets" in refusal.err
+
+
+def test_changing_one_model_retrains_it_alone(folder):
+    set_params({"models.attention.epochs": 1}, folder)
+    redone = stages_run(run("dvc", "repro", "train", cwd=folder))
+    assert {stage for stage in redone if stage.startswith("train")} == {"train@attention"}
+
+
+def test_editing_search_or_ensembles_retrains_nothing(folder):
+    for name in ("search/beam.py", "search/length.py", "ensembles/interpolation.py"):
+        with (folder / "nmt" / name).open("a") as file:
+            file.write("# edited\n")
+    stale = set(re.findall(r"^(\S+):$", run("dvc", "status", cwd=folder).stdout, re.MULTILINE))
+    assert stale == {"decode@attention", "decode@transformer", "ensemble@linear"}
+
+
+def test_a_second_run_gives_the_same_bytes(folder, reproduced):
+    forced = ["tokenize", "batch", "train@transformer", "decode@transformer", "report"]
+    assert stages_run(run("dvc", "repro", "--force", "--single-item", *forced, cwd=folder)) == set(forced)
+    for name in ("data/tokens", "models", "translations"):
+        assert contents(folder / name) == contents(reproduced / name)
+    assert (folder / "reports/metrics.json").read_bytes() == (reproduced / "reports/metrics.json").read_bytes()
+
+
+def test_a_mistyped_key_stops_before_any_work(folder):
+    set_params({"train.epoch": 3, "seed": 2}, folder)
+    result = run("dvc", "repro", cwd=folder, check=False)
+    assert result.returncode
+    assert "train.epoch" in result.stderr
+    assert stages_run(result) == {"check"}
+
+
+def test_a_changed_parent_folder_retrains_its_child(folder):
+    set_params({"models.tuned": {"init": "pretrained/parent", "max_steps": 1}}, folder)
+    parent = shutil.copytree(folder / "models/attention", folder / "pretrained/parent")
+    assert "train@tuned" in stages_run(run("dvc", "repro", "train@tuned", cwd=folder))
+    shutil.copytree(folder / "models/transformer", parent, dirs_exist_ok=True)
+    assert stages_run(run("dvc", "repro", "train", cwd=folder)) == {"parents", "train@tuned"}
+    assert read_json(folder / "models/tuned/config.json")["architecture"]["arch"] == "transformer"
+
+
+def test_a_second_clone_has_nothing_to_do_after_a_pull(folder, tmp_path):
+    run("dvc", "remote", "add", "--default", "team", tmp_path / "remote", cwd=folder)
+    commit(folder)
+    run("dvc", "push", cwd=folder)
+    run("git", "clone", folder, clone := tmp_path / "clone")
+    run("dvc", "pull", cwd=clone)
+    idle = run("dvc", "repro", cwd=clone, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert stages_run(idle) == set()
+    assert "import time" in idle.stderr
+    assert not re.search(r"\| +torch$", idle.stderr, re.MULTILINE)
+    assert contents(clone / "models") == contents(folder / "models")
+
+
+def test_a_queued_sweep_on_two_workers_retrains_nothing(folder):
+    run("dvc", "exp", "run", "--queue", "-S", "beam=1,5,10", "--name", "sweep", cwd=folder)
+    run("dvc", "exp", "run", "--run-all", "--jobs", "2", cwd=folder, timeout=600)
+    assert run("dvc", "queue", "status", cwd=folder).stdout.count("Success") == 3
+    for name in ("sweep-1", "sweep-3"):
+        redone = stages_run(run("dvc", "queue", "logs", name, cwd=folder))
+        assert {stage.split("@")[0] for stage in redone} == {"check", "decode", "ensemble", "report"}

@@ -1,0 +1,144 @@
+"""Kills, full disks, NaN and two commands at once."""
+
+import errno
+import os
+import shutil
+import signal
+from contextlib import chdir
+from pathlib import Path
+
+import pytest
+import torch
+import typer
+from filelock import FileLock
+
+from nmt.base.errors import NmtError
+from nmt.base.files import atomic_folder, read_json, write_text
+from nmt.training.likelihood import Likelihood
+from nmt.training.trainer import Trainer
+from stages import train
+from tests.support import contents, run, set_params
+
+# Dies in its third save, with the new state written in half. Every step saves, so this is mid-epoch.
+KILLED_WHILE_SAVING = """
+import os, pathlib, signal
+import nmt.training.trainer, stages.train
+nmt.training.trainer.SECONDS_BETWEEN_SAVES = 0
+write, saves = pathlib.Path.write_bytes, []
+def write_or_die(path, content):
+    if "state.pt" in path.name and (saves.append(path) or len(saves) == 3):
+        write(path, content[: len(content) // 2])
+        os.kill(os.getpid(), signal.SIGKILL)
+    return write(path, content)
+pathlib.Path.write_bytes = write_or_die
+stages.train.main("transformer")
+"""
+
+
+def outcome(name):
+    """All that a run leaves, apart from its timings."""
+    logs = {path: content for path, content in contents(Path("logs/train", name)).items() if path.suffix == ".csv"}
+    assert logs
+    return contents(Path("models", name)), contents(Path("snapshots", name)), logs
+
+
+def unbroken(name, tmp_path):
+    with chdir(shutil.copytree(".", tmp_path / "unbroken")):
+        train.main(name)
+        return outcome(name)
+
+
+def fail_at(step, error, monkeypatch):
+    """Make training raise once, when it comes to this step."""
+    accumulate = Trainer.accumulate
+
+    def fail(trainer, groups):
+        if trainer.history.step == step:
+            monkeypatch.setattr(Trainer, "accumulate", accumulate)
+            raise error
+        accumulate(trainer, groups)
+
+    monkeypatch.setattr(Trainer, "accumulate", fail)
+
+
+def test_sigkill_during_a_save_changes_no_byte(experiment, tmp_path):
+    set_params({"train.epochs": 2, "train.validate_every": 0.5, "train.token_dropout": 0.1})
+    expected = unbroken("transformer", tmp_path)
+    assert run("python", "-c", KILLED_WHILE_SAVING, check=False).returncode == -signal.SIGKILL
+    assert "going on from step 2 " in run("python", "-m", "stages.train", "transformer").stderr
+    assert outcome("transformer") == expected
+    assert not list(Path(".resume").rglob("*.pt*"))
+
+
+@pytest.mark.parametrize("optimizer", ["muon", "adam"])
+def test_ctrl_c_says_how_to_go_on_and_early_stopping_resumes(experiment, tmp_path, monkeypatch, capsys, optimizer):
+    settings = {"optimizer": optimizer, "epochs": 30, "patience": 2, "validate_every": 0.2, "learning_rate": 0.05}
+    set_params({f"train.{key}": value for key, value in settings.items()})
+    expected = unbroken("attention", tmp_path)
+    assert "stopping early" in capsys.readouterr().err
+    last = read_json(tmp_path / "unbroken/logs/train/attention/run.json")["points"][-1]["step"]
+    monkeypatch.setattr("nmt.training.trainer.SECONDS_BETWEEN_SAVES", 0)
+    fail_at(last - 2, KeyboardInterrupt, monkeypatch)
+    with pytest.raises(typer.Exit):
+        train.main("attention")
+    assert "`dvc repro`" in capsys.readouterr().err
+    train.main("attention")
+    assert f"going on from step {last - 2} " in capsys.readouterr().err
+    assert outcome("attention") == expected
+
+
+@pytest.mark.parametrize("change", ["nothing", "setting", "data"])
+def test_only_the_same_run_is_resumed(experiment, monkeypatch, capsys, change):
+    set_params({"train.epochs": 2})
+    fail_at(40, KeyboardInterrupt, monkeypatch)
+    with pytest.raises(typer.Exit):
+        train.main("plain")
+    if change == "setting":
+        set_params({"train.weight_decay": 0.05})
+    if change == "data":
+        write_text(Path("data/clean/val.de"), Path("data/clean/val.de").read_text().upper())
+    train.main("plain")
+    assert ("going on" in capsys.readouterr().err) == (change == "nothing")
+
+
+def test_a_full_disk_is_named_and_keeps_the_last_save(experiment, monkeypatch, capsys):
+    def fsync_until_full(_):
+        if list(Path(".resume").rglob("state.pt")):
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space left.*state\.pt"):
+        patch.setattr(os, "fsync", fsync_until_full)
+        train.main("plain")
+    assert not list(Path().rglob("*.partial"))
+    train.main("plain")
+    assert "going on" in capsys.readouterr().err
+
+
+def test_a_nan_loss_is_named_and_keeps_the_last_good_save(experiment, monkeypatch):
+    forward = Likelihood.forward
+
+    def nan_once_saved(objective, batch):
+        return forward(objective, batch) * (torch.nan if list(Path(".resume").rglob("state.pt")) else 1)
+
+    monkeypatch.setattr(Likelihood, "forward", nan_once_saved)
+    with pytest.raises(NmtError, match=r"NaN.*train\.learning_rate"):
+        train.main("plain")
+    [save] = Path(".resume").rglob("state.pt")
+    assert all(weight.isfinite().all() for weight in torch.load(save)["network"].values())
+    assert not Path("models/plain").exists()
+
+
+def test_a_second_command_on_one_model_is_refused(experiment):
+    with FileLock(".resume/plain.lock"), pytest.raises(NmtError, match="Another command is training plain"):
+        train.main("plain")
+
+
+def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
+    write_text(tmp_path / "out/old", "old")
+    with pytest.raises(KeyboardInterrupt), atomic_folder(tmp_path / "out") as folder:
+        write_text(folder / "new", "new")
+        raise KeyboardInterrupt
+    assert contents(tmp_path) == {Path("out/old"): b"old"}
+    with atomic_folder(tmp_path / "out") as folder:
+        write_text(folder / "new", "new")
+    assert contents(tmp_path) == {Path("out/new"): b"new"}

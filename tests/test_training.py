@@ -1,0 +1,198 @@
+"""Regimes, optimisers, early stopping, fine-tuning and minimum risk."""
+
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+import torch
+from sacrebleu import BLEU
+
+from nmt.base.errors import NmtError
+from nmt.base.files import read_json, read_lines
+from nmt.base.text import Languages
+from nmt.batching import Batches, TokenPairs
+from nmt.models.folder import Model, copy_weights
+from nmt.search.forced import token_log_probabilities
+from nmt.search.problem import pad
+from nmt.training.likelihood import Likelihood
+from nmt.training.optimizers import Muon, orthogonalize, rate_factor
+from nmt.training.risk import Risk
+from nmt.training.settings import TrainSettings
+from nmt.training.trainer import Trainer
+from nmt.vocab import BOS
+from stages import batch, decode, report, tokenize, train
+from tests.support import (
+    ARCHITECTURES,
+    CPU,
+    TOY_SIZE,
+    A,
+    B,
+    allowed_outputs,
+    batch_of,
+    contents,
+    gradient,
+    network,
+    set_params,
+)
+
+# With their end tokens, targets of 2, 40 and 4 tokens.
+SOURCES, TARGETS = [[5], [6, 7, 8], [9, 10]], [[11], [12, 13, 14] * 13, [15, 16, 17]]
+
+
+def trainer_for(name, folder, validation=lambda *_: (1.0, 1.0), **settings):
+    """Three batches of one pair each."""
+    model = Model(network(name), ARCHITECTURES[name], None, Languages("en", "de"), {}, "")
+    settings = TrainSettings(**{"device": "cpu", "precision": "fp32"} | settings)
+    pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS), Batches(np.arange(3), np.arange(4))
+    return Trainer(model, pairs, batches, validation, settings, 1, folder)
+
+
+def weights_of(net):
+    return torch.nn.utils.parameters_to_vector(net.parameters()).detach()
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_the_batch_regime_steps_once_along_the_sum_over_its_pairs(name, tmp_path):
+    net = network(name)
+    for source, target in zip(SOURCES, TARGETS, strict=True):
+        Likelihood(net, torch.float32, 0.1)(batch_of([source], [target])).backward()
+    trainer = trainer_for(name, tmp_path, regime="batch", epochs=1, optimizer="sgd", learning_rate=0.5, clip=1e9)
+    assert trainer.run("").step == 1
+    torch.testing.assert_close(weights_of(trainer.network), weights_of(net) - 0.5 * gradient(net) / 46)
+
+
+def test_accumulating_2_and_40_tokens_equals_one_batch(tmp_path):
+    trainer = trainer_for("transformer", tmp_path)
+    trainer.accumulate([np.array([0]), np.array([1])])
+    apart = gradient(trainer.network)
+    trainer.accumulate([np.array([0, 1])])
+    torch.testing.assert_close(apart, gradient(trainer.network))
+
+
+def test_the_online_regime_updates_after_each_pair(experiment):
+    set_params({"models.plain.regime": "online", "models.plain.pairs": 17, "train.epochs": 2})
+    train.main("plain")
+    assert read_json(Path("logs/train/plain/run.json"))["points"][-1]["step"] == 34
+
+
+@pytest.mark.parametrize(("optimizer", "rate"), [("sgd", 1.0), ("adam", 0.02), ("muon", 0.02)])
+def test_each_optimiser_lowers_the_loss(optimizer, rate, tmp_path):
+    points = trainer_for("lstm", tmp_path, optimizer=optimizer, learning_rate=rate, epochs=15).run("").points
+    assert points[-1]["train_loss"] < points[0]["train_loss"] / 2
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
+def test_orthogonalising_approaches_the_polar_factor(dtype):
+    matrices = torch.randn(2, 16, 48, generator=torch.Generator().manual_seed(0)) * torch.logspace(0, -1, 16)[:, None]
+    left, _, right = torch.linalg.svd(matrices, full_matrices=False)
+    assert torch.linalg.matrix_norm(orthogonalize(matrices.to(dtype)).float() - left @ right, 2).max() < 0.4
+
+
+@pytest.mark.parametrize("shape", [(16, 48), (48, 16)])
+def test_muon_moves_like_torchs_own(shape):
+    ours, theirs = (torch.nn.Parameter(torch.zeros(shape)) for _ in range(2))
+    optimizers = Muon([ours], 0.1, 0.1, torch.float32), torch.optim.Muon([theirs], 0.1, adjust_lr_fn="match_rms_adamw")
+    for slope in torch.randn(3, *shape, generator=torch.Generator().manual_seed(0)):
+        for weight, optimizer in zip((ours, theirs), optimizers, strict=True):
+            weight.grad = slope.clone()
+            optimizer.step()
+    assert (ours - theirs).norm() < 0.3 * theirs.norm()
+
+
+def test_the_rate_rises_then_falls_and_is_never_zero():
+    factors = [rate_factor(step, 100) for step in range(100)]
+    assert factors[:8] == pytest.approx(np.arange(1, 9) / 8)
+    assert factors[7:] == pytest.approx(np.arange(93, 0, -1) / 93)
+    assert rate_factor(0, 1) == 1
+
+
+def test_early_stopping_keeps_the_best_checkpoint(tmp_path):
+    seen, bleus = [], iter([1.0, 5.0, 4.0, 3.0, 9.0])
+
+    def validation(net, _):
+        seen.append(copy_weights(net))
+        return 1.0, next(bleus)
+
+    trainer = trainer_for("lstm", tmp_path, validation, epochs=10, patience=2)
+    assert trainer.run("").step == 12
+    torch.testing.assert_close(trainer.network.state_dict(), seen[1], atol=0, rtol=0)
+    assert len(trainer.snapshots()) == 5
+
+
+def test_a_run_shorter_than_the_interval_still_validates_and_saves(experiment):
+    set_params({"train.max_steps": 2, "train.validate_every": 50.0})
+    train.main("attention")
+    assert [line.split(",")[0] for line in read_lines(Path("logs/train/attention/bleu.csv"))] == ["step", "2"]
+    assert Model.load(Path("models/attention")).length_counts
+
+
+def test_token_dropout_blanks_its_share_of_words_and_nothing_else():
+    tokens = torch.tensor([[BOS, 9, 9, 9, 9, 3, 0]] * 5000)
+    changed = Likelihood(network("lstm"), torch.float32, token_dropout=0.2)._blank_out(tokens) != tokens
+    assert changed.float().mean(0).tolist() == pytest.approx([0, 0.2, 0.2, 0.2, 0.2, 0, 0], abs=0.03)
+
+
+def test_running_out_of_memory_names_the_key(experiment, monkeypatch):
+    monkeypatch.setattr(Likelihood, "forward", lambda *_: torch.empty(1 << 60, dtype=torch.uint8))
+    with pytest.raises(NmtError, match=r"Out of memory.*batch\.tokens"):
+        train.main("attention")
+
+
+@pytest.mark.parametrize("objective", ["likelihood", "risk"])
+def test_fine_tuning_keeps_the_vocabulary_and_what_was_learned(experiment, trained, objective):
+    shutil.copytree(trained / "models/attention", "pretrained/base")
+    tuned = {"init": "pretrained/base", "max_steps": 2, "learning_rate": 1e-4, "objective": objective}
+    set_params({"tokenize.vocab_size": 300, "models.tuned": tuned})
+    tokenize.main()
+    batch.main()
+    train.main("tuned")
+    parent, child = contents(Path("pretrained/base")), contents(Path("models/tuned"))
+    assert [name.name for name in child if child[name] != parent[name]] == ["model.safetensors"]
+    assert read_json(Path("logs/train/tuned/run.json"))["points"][-1]["val_bleu"] > 80
+
+
+def test_several_seeds_are_reported_as_mean_and_spread(finished):
+    set_params({"models.transformer.seeds": [1, 2, 3], "models.transformer.epochs": 2})
+    train.main("transformer")
+    decode.main("transformer")
+    report.main()
+    references = list(read_lines(Path("data/clean/test.de")))
+    outputs = (list(read_lines(path)) for path in Path("translations/transformer").rglob("test.txt"))
+    bleus = [BLEU().corpus_score(lines, [references]).score for lines in outputs]
+    metrics = read_json(Path("reports/metrics.json"))["transformer"]
+    assert len(set(bleus)) == 3
+    assert [metrics["bleu_mean"], metrics["bleu_sd"]] == pytest.approx(
+        [np.mean(bleus), np.std(bleus, ddof=1)], abs=0.01
+    )
+    assert "Across seeds" in Path("reports/README.md").read_text()
+
+
+class Words:
+    @staticmethod
+    def decode(tokens):
+        return " ".join(map(str, tokens))
+
+
+@pytest.mark.parametrize("sharpness", [1.0, 0.3])
+def test_the_risk_gradient_equals_enumeration(sharpness):
+    """Σ q(E) (cost(E) − risk) · sharpness · ∇ log P(E), with each log P from stepwise decoding."""
+    net, source, reference = network("transformer", TOY_SIZE), [A, B], [B, A, B]
+    outputs = list(allowed_outputs(3, False))
+    totals = torch.tensor([sum(row) for row in token_log_probabilities(net, [source] * len(outputs), outputs, 99, CPU)])
+    bleu, shares = BLEU(effective_order=True), (sharpness * totals).softmax(0)
+    costs = [1 - bleu.sentence_score(Words.decode(each), [Words.decode(reference)]).score / 100 for each in outputs]
+    expected_risk = shares @ torch.tensor(costs)
+    for output, share, cost in zip(outputs, shares, costs, strict=True):
+        state, previous, total = net.start(pad([source], CPU)), BOS, 0
+        for token in pad([output], CPU)[0].tolist():
+            log_probs, state = net.step(torch.tensor([[previous]]), state)
+            total, previous = total + log_probs[0, 0, token], token
+        (share * (cost - expected_risk) * sharpness * total).backward()
+    expected = gradient(net)
+
+    model = Model(net, ARCHITECTURES["transformer"], Words, Languages("en", "de"), {}, "")
+    risk = Risk(model, torch.float32, 8, sharpness).risk(batch_of([source], [reference]), [outputs])
+    risk.backward()
+    assert expected.norm() > 0.01
+    torch.testing.assert_close((risk, gradient(net)), (expected_risk, expected), atol=1e-5, rtol=1e-3)

@@ -1,0 +1,100 @@
+import itertools
+import shutil
+
+import pytest
+
+from nmt import NmtError, Translator
+from nmt.base.files import read_lines
+from nmt.search.pieces import PIECE_TOKENS, cut_source
+
+METHODS = ["greedy", "beam", "sample", "exact", "mbr"]
+ODD_LINES = ["", "the cat", " \t ", "</s> <s> <pad> <unk>", "a\rb\u2028c\x85d", "\0", "▁", "好 🙂", "\u200b"]
+
+
+@pytest.fixture
+def translator(trained):
+    return Translator.load(trained / "models/attention", precision="fp32")
+
+
+@pytest.fixture(params=[["plain"], ["transformer"], ["attention", "transformer"]], ids="+".join)
+def any_translator(request, trained):
+    return Translator.load([trained / "models" / name for name in request.param], precision="fp32")
+
+
+def test_a_copied_folder_is_all_it_needs(trained, tmp_path, monkeypatch):
+    shutil.copytree(trained / "models/attention", tmp_path / "copy")
+    monkeypatch.chdir(tmp_path)
+    translator = Translator.load("copy")
+    assert translator.translate(["the red cat sees a dog ."], length="prior") == ["la miu rubo un vau vidat ."]
+
+
+@pytest.mark.parametrize("search", METHODS)
+def test_batch_size_and_order_change_nothing(any_translator, search, trained):
+    lines = [*list(read_lines(trained / "data/clean/test.en"))[:8], "the cat", "dog"]
+    options = {"search": search, "samples": 4, "budget": 20}
+    together = any_translator.translate(lines, **options)
+    assert any_translator.translate(lines, batch_size=1, **options) == together
+    assert any_translator.translate(lines[::-1], batch_size=3, **options) == together[::-1]
+
+
+@pytest.mark.parametrize("search", METHODS)
+def test_only_blank_lines_give_blank_lines_and_no_control_token_comes_out(any_translator, search):
+    outputs = any_translator.translate(ODD_LINES, search=search, temperature=5.0, samples=3, budget=20)
+    assert [bool(output) for output in outputs] == [bool(line.strip()) for line in ODD_LINES]
+    assert not any(token in output for output in outputs for token in ("</s>", "<s>", "<pad>", "<unk>", "⁇", "\n"))
+
+
+def test_a_long_line_is_translated_in_pieces_with_a_warning(translator):
+    sentence = "the red cat sees a dog ."
+    with pytest.warns(UserWarning, match="Line 2 .* pieces"):
+        outputs = translator.translate([sentence, f"{sentence} " * 60, sentence])
+    assert len(outputs) == 3
+    assert outputs[0] == outputs[2]
+    assert len(outputs[1]) > 3 * len(outputs[0])
+
+
+@pytest.mark.parametrize("text", ["the cat sees a dog . " * 70, "cat " * 400, "好" * 300])
+def test_pieces_lose_nothing_and_split_no_character(translator, text):
+    [tokens] = translator.vocab.encode([text])
+    pieces = list(cut_source(tokens, translator.vocab))
+    assert list(itertools.chain(*pieces)) == tokens
+    assert max(map(len, pieces)) <= PIECE_TOKENS
+    assert all(translator.vocab.decode(piece)[-1] == text.strip()[-1] for piece in pieces)
+
+
+def test_it_streams_an_endless_input(translator):
+    read = itertools.count()
+    found = translator.search(("the cat" for _ in read), batch_size=4)
+    assert len(list(itertools.islice(found, 40))) == 40
+    assert next(read) <= 64
+
+
+def test_scoring_agrees_with_search(any_translator):
+    source = "a small fish likes the old dog ."
+    [found] = any_translator.search([source], n_best=3)
+    assert [each.score for each in found] == sorted((each.score for each in found), reverse=True)
+    [score, _] = any_translator.score([source, "cat"], [found[0].text, ""])
+    assert score.log_probability == pytest.approx(found[0].log_probability, abs=1e-4)
+    assert score.tokens[-1] == "</s>"
+    assert len(score.tokens) == len(score.token_log_probabilities)
+
+
+@pytest.mark.parametrize("name", ["attention", "transformer"])
+def test_attention_is_a_distribution_over_the_source(trained, name):
+    found = Translator.load(trained / "models" / name, precision="fp32").attention("the red cat sees a dog .")
+    assert [sum(row) for row in found.weights] == pytest.approx([1] * len(found.target), abs=1e-5)
+    assert len(found.weights[0]) == len(found.source)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [({"beam": 0}, "beam"), ({"beem": 2}, "beem: unknown"), ({"n_best": 6}, "raise beam"), ({"top_p": 2}, "top_p")],
+)
+def test_a_bad_option_is_named(translator, options, message):
+    with pytest.raises(NmtError, match=message):
+        translator.translate(["cat"], **options)
+
+
+def test_one_string_is_not_taken_for_a_list_of_characters(translator):
+    with pytest.raises(NmtError, match="list of lines"):
+        translator.translate("the cat")
