@@ -19,8 +19,10 @@ test: .venv/installed-dev
 studies: .venv/installed .git
 	$(ACTIVE) nmt studies
 
-bench: .venv/installed
-	$(ACTIVE) python -m bench.peers
+bench: .venv/installed-dev
+	$(ACTIVE) python -m bench.joey
+	$(ACTIVE) python -m bench.ours
+	$(ACTIVE) python -m bench.summary
 
 bench-scale: .venv/installed
 	$(ACTIVE) python -m bench.scale

@@ -1,0 +1,74 @@
+"""What the benchmarks share: a scratch folder, measured processes, and figures with their spread."""
+
+import os
+import subprocess
+import sys
+import time
+import venv
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from statistics import median
+from typing import Any
+
+from ruamel.yaml import YAML
+
+from nmt.base.errors import NmtError
+
+ROOT = Path(__file__).parents[1]
+WORK = ROOT / ".bench"
+MULTI30K = WORK / "multi30k"
+CORES = len(os.sched_getaffinity(0))  # `taskset` gives every contender the same ones
+GOAL_BLEU = 30.0
+TRANSFORMER = {"layers": 2, "heads": 4, "width": 256, "feedforward": 1024}
+# The pipeline's code comes from this checkout, whichever folder a stage runs in.
+ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": str(CORES), "PYTHONPATH": str(ROOT)}
+
+
+@dataclass(frozen=True)
+class Usage:
+    seconds: float
+    megabytes: float  # the peak of resident memory
+    output: str
+
+
+def measure(command: Sequence[object], folder: Path) -> Usage:
+    start = time.perf_counter()
+    with subprocess.Popen(list(map(str, command)), cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE) as process:
+        output = process.stdout.read().decode() if process.stdout else ""
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        raise NmtError(f"{' '.join(map(str, command))} failed.")
+    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+
+
+def stage(folder: Path, name: str, *arguments: str) -> Usage:
+    return measure([sys.executable, "-m", f"stages.{name}", *arguments], folder)
+
+
+def write_params(folder: Path, **changes: Any) -> None:
+    """The default params.yaml with some top-level keys replaced."""
+    folder.mkdir(parents=True, exist_ok=True)
+    yaml = YAML()
+    yaml.dump(dict(yaml.load(ROOT / "params.yaml")) | changes, folder / "params.yaml")
+
+
+def prepare_multi30k(**changes: Any) -> None:
+    write_params(MULTI30K, corpus={"name": "multi30k-tok"}, **changes)
+    for name in ("download", "clean", "tokenize", "batch"):
+        stage(MULTI30K, name)
+
+
+def install(name: str, *requirements: str) -> Path:
+    """The Python of a virtual environment of its own."""
+    python = WORK / f"venv-{name}" / "bin/python"
+    if not python.exists():
+        venv.create(python.parents[1], with_pip=True)
+    measure([python, "-m", "pip", "install", "--quiet", *requirements], WORK)
+    return python
+
+
+def spread(values: Sequence[float]) -> str:
+    """The median, then the lowest and the highest."""
+    middle = f"{median(values):,.{0 if median(values) >= 20 else 1}f}"
+    return f"{middle} ({min(values):,.0f}–{max(values):,.0f})" if len(values) > 1 else middle

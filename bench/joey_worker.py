@@ -1,0 +1,47 @@
+"""Runs inside Joey NMT's own environment, and reports to `bench.joey` in JSON lines."""
+
+import json
+import resource
+import sys
+import time
+from pathlib import Path
+from typing import Any
+
+from joeynmt import prediction, training
+from joeynmt.config import load_config, parse_global_args
+
+
+def report(**values: Any) -> None:
+    print(json.dumps(values | {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}), flush=True)
+
+
+def train(config: dict[str, Any]) -> None:
+    """Joey's own training, with a clock that stops while it validates."""
+    validate, step = training.TrainManager._validate, training.TrainManager._train_step
+    clock = {"seconds": 0.0, "since": 0.0}
+
+    def timed_step(manager: Any, batch: Any) -> Any:
+        clock["since"] = clock["since"] or time.perf_counter()
+        return step(manager, batch)
+
+    def reported_validation(manager: Any, data: Any) -> None:
+        clock["seconds"] += time.perf_counter() - clock["since"]
+        validate(manager, data)
+        report(step=manager.stats.steps, tokens=manager.stats.total_tokens, seconds=clock["seconds"])
+        clock["since"] = 0.0
+
+    training.TrainManager._train_step = timed_step
+    training.TrainManager._validate = reported_validation
+    training.train(rank=0, world_size=None, cfg=config, skip_test=True)
+
+
+def decode(config: dict[str, Any]) -> None:
+    args = parse_global_args(config, rank=0, mode="test")
+    model, _, _, test = prediction.prepare(args, rank=0, mode="test")
+    start = time.perf_counter()  # one pass, since it takes minutes
+    output = prediction.predict(model, test, args.device, n_gpu=0, args=args.test, autocast=args.autocast)[2]
+    report(speeds=[len(output) / (time.perf_counter() - start)], output=output)
+
+
+if __name__ == "__main__":
+    {"train": train, "decode": decode}[sys.argv[1]](load_config(Path(sys.argv[2])))

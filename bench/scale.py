@@ -1,0 +1,51 @@
+"""Each stage's time and peak memory on generated corpora of growing size."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Annotated
+
+import numpy as np
+import typer
+from tabulate import tabulate
+
+from bench.harness import WORK, stage, write_params
+from nmt.base.errors import run_command
+from nmt.base.files import remove, write_lines
+
+SIZES = (30_000, 300_000, 3_000_000)
+HELD_OUT = 500
+WORDS = 50_000
+MODEL = {"arch": "rnn", "width": 64, "max_steps": 50}
+STAGES = ("download", "clean", "tokenize", "batch", "train small", "decode small", "report")
+
+
+def sentences(count: int, seed: int, alphabet: str) -> Iterator[str]:
+    """Of 3 to 25 words with Zipf's frequencies. One seed and two alphabets give a text and its translation."""
+    speller, generator = np.random.default_rng(0), np.random.default_rng(seed)
+    letters = speller.integers(len(alphabet), size=(WORDS, 9))
+    words = ["".join(alphabet[letter] for letter in row[: 2 + rank % 7]) for rank, row in enumerate(letters)]
+    for length in generator.integers(3, 26, count):
+        yield " ".join([words[rank] for rank in (WORDS ** generator.random(length)).astype(int).tolist()])
+
+
+def write_corpus(folder: Path, pairs: int) -> None:
+    for seed, (split, count) in enumerate((("train", pairs), ("val", HELD_OUT), ("test", HELD_OUT))):
+        for language, alphabet in (("en", "abcdefghijklmnopqrst"), ("de", "zyxwvutsrqponmlkäöüß")):
+            write_lines(folder / f"{split}.{language}", sentences(count, seed, alphabet))
+
+
+def main(sizes: Annotated[list[int] | None, typer.Argument(help="Numbers of pairs.")] = None) -> None:
+    """Print a Markdown table of seconds and peak megabytes."""
+    table: dict[str, list[str]] = {"Stage": [command.split()[0] for command in STAGES]}
+    for pairs in sizes or SIZES:
+        folder = WORK / "scale"
+        write_params(folder, corpus={"name": "own"}, models={"small": MODEL}, ensembles={})
+        write_corpus(folder / "data/own", pairs)
+        usages = [stage(folder, *command.split()) for command in STAGES]
+        table[f"{pairs:,} pairs"] = [f"{usage.seconds:,.1f} s, {usage.megabytes:,.0f} MB" for usage in usages]
+        remove(folder)
+    print(tabulate(table, "keys", "github"))
+
+
+if __name__ == "__main__":
+    run_command(main)
