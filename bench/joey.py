@@ -153,7 +153,7 @@ def main(
     python = install("joey", *REQUIREMENTS)
     joey = Joey(python, WORK / "joey", ParallelText.open(MULTI30K / CLEAN), Vocabulary.load(MULTI30K / TOKENS))
     joey.write_data()
-    rate, warmup = schedule or max(TRIALS, key=lambda trial: joey.train(*trial, steps=VALIDATE_EVERY)[0]["bleu"])
+    rate, warmup = schedule or max(TRIALS, key=lambda trial: joey.train(trial[0], trial[1], VALIDATE_EVERY)[0]["bleu"])
     curve = joey.train(rate, warmup, MOST_STEPS)
     write_json(WORK / "joey.json", {"rate": rate, "warmup": warmup, "curve": curve, "decoding": joey.decode()})
 

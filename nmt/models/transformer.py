@@ -109,6 +109,9 @@ class Transformer(Network):
         self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
         self.memory_norm = nn.LayerNorm(settings.width)
         self.decoder = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers or settings.layers))
+        # The input token's embedding reaches the tied output layer through the residuals. With
+        # all gains at 1, the first updates would be spent on unlearning to repeat that token.
+        nn.init.constant_(self.output_norm.weight[::2], -1)
 
     def start(self, source: Tensor) -> State:
         states = self._embed_at(source, 0, source.shape[1])
