@@ -12,6 +12,8 @@ from torch import Tensor, nn
 
 from nmt.vocab import BOS, PAD
 
+FLOATS_PER_REGISTER = 16
+
 
 class Decoder(Protocol):
     def start(self, source: Tensor) -> Any:
@@ -86,3 +88,15 @@ def shift_right(target: Tensor) -> Tensor:
 def padding_bias(source: Tensor, dtype: torch.dtype) -> Tensor:
     """What to add to attention scores to hide padding: (batch, 1, src_len)."""
     return torch.zeros_like(source, dtype=dtype).masked_fill_(source == PAD, -torch.inf)[:, None]
+
+
+def attention_weights(scores: Tensor, bias: Tensor, scale: float = 1.0) -> Tensor:
+    """The softmax of `scale` × `scores` + `bias`, both (..., queries, keys).
+
+    A CPU's softmax is several times slower in bf16, or over fewer keys than fill a vector register.
+    """
+    keys, wide = scores.shape[-1], torch.promote_types(scores.dtype, torch.float32)
+    logits = torch.add(bias.to(wide), scores.to(wide), alpha=scale)
+    if keys < FLOATS_PER_REGISTER:
+        logits = nn.functional.pad(logits, (0, FLOATS_PER_REGISTER - keys), value=-torch.inf)
+    return logits.softmax(-1)[..., :keys].to(scores.dtype)

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.models.dropout import Dropout
-from nmt.models.interface import Network, State, padding_bias
+from nmt.models.interface import Network, State, attention_weights, padding_bias
 from nmt.models.settings import RnnSettings
 from nmt.vocab import PAD
 
@@ -51,8 +51,8 @@ class DotAttention(nn.Module):
         self.key = nn.Linear(width, width, bias=False)
 
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """Scores (batch, src_len, queries)."""
-        return keys @ queries.mT * keys.shape[-1] ** -0.5
+        """Scores (batch, queries, src_len)."""
+        return queries @ keys.mT * keys.shape[-1] ** -0.5
 
 
 class AdditiveAttention(nn.Module):
@@ -63,8 +63,8 @@ class AdditiveAttention(nn.Module):
         self.energy = nn.Parameter(torch.randn(width) * width**-0.5)
 
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
-        """Scores (batch, src_len, queries)."""
-        return (keys[:, :, None] + self.query(queries)[:, None]).tanh() @ self.energy
+        """Scores (batch, queries, src_len)."""
+        return (keys[:, None] + self.query(queries)[:, :, None]).tanh() @ self.energy
 
 
 class Rnn(Network):
@@ -98,7 +98,7 @@ class Rnn(Network):
             return State([], own)
         # With the embedding added, attention can copy a name straight to the tied output layer.
         memory = self.dropout(self.memory_norm(states.add(embedded, alpha=0.5)))
-        return State([memory, self.attention.key(memory), padding_bias(source, memory.dtype).mT], own)
+        return State([memory, self.attention.key(memory), padding_bias(source, memory.dtype)], own)
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         return self._decode(previous, self.start(source))[0]
@@ -130,7 +130,7 @@ class Rnn(Network):
             outputs = recur(layer, outputs)
         if self.attention:
             memory, keys, bias = state.shared
-            weights = (self.attention(outputs.view(len(memory), -1, self.width), keys) + bias).softmax(1).mT
+            weights = attention_weights(self.attention(outputs.view(len(memory), -1, self.width), keys), bias)
             outputs = torch.cat([outputs, (weights @ memory).view(outputs.shape)], -1)
         outputs = self.combine(outputs)
         outputs = outputs + recur(self.readout, outputs) if self.readout else outputs.tanh()

@@ -7,7 +7,7 @@ from torch import Tensor, nn
 from torch.nn.functional import scaled_dot_product_attention
 
 from nmt.models.dropout import Dropout
-from nmt.models.interface import Network, State, padding_bias
+from nmt.models.interface import Network, State, attention_weights, padding_bias
 from nmt.models.settings import TransformerSettings
 
 
@@ -40,9 +40,8 @@ class Attention(nn.Module):
         return self.out(mixed.transpose(1, 2).flatten(2))
 
     def weights(self, inputs: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
-        """(batch, heads, queries, keys). Computed transposed: a softmax along a short last axis is not vectorised."""
-        scores = keys @ self._split(self.query(inputs)).mT
-        return scores.mul_(keys.shape[-1] ** -0.5).add_(bias[:, None].mT).softmax(-2).mT
+        """(batch, heads, queries, keys)."""
+        return attention_weights(self._split(self.query(inputs)) @ keys.mT, bias[:, None], keys.shape[-1] ** -0.5)
 
     def _split(self, values: Tensor) -> Tensor:
         return values.unflatten(-1, (self.heads, -1)).transpose(1, 2).contiguous()
