@@ -110,7 +110,7 @@ def test_the_rate_rises_then_falls_and_is_never_zero():
 def test_early_stopping_keeps_the_best_checkpoint(tmp_path):
     seen, bleus = [], iter([1.0, 5.0, 4.0, 3.0, 9.0])
 
-    def validation(net, _):
+    def validation(net):
         seen.append(copy_weights(net))
         return 1.0, next(bleus)
 

@@ -38,8 +38,10 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
 
 def tune_process() -> None:
     """Settings that hold for the whole process, so commands call this and the library does not."""
-    # In bf16, oneDNN compiles a kernel for each shape of matrix product. Keeping one saves 0.7 ms and costs 0.7 MB.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "1536")
+    # In bf16, oneDNN compiles a kernel for each shape of matrix product. Its cache should hold an epoch's shapes,
+    # and the one that torch keeps in front of it only adds memory.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "3072")
+    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3

@@ -158,7 +158,7 @@ class Trainer:
 
     def _validate(self, label: str) -> None:
         history = self.history
-        val_loss, val_bleu = self.team.from_leader(lambda: self.validation(self.network, self.dtype))
+        val_loss, val_bleu = self.team.from_leader(lambda: self.validation(self.network))
         point = {
             "step": history.step,
             "epoch": history.step / self.steps_per_epoch,

@@ -26,9 +26,12 @@ class Validation:
         self.vocab, self.bleu = vocab, bleu_metric(text.languages)
 
     @torch.no_grad()
-    def __call__(self, network: Network, dtype: torch.dtype) -> tuple[float, float]:
-        """The negative log-likelihood per target token, unsmoothed, and corpus BLEU."""
-        network = deepcopy(network).eval().to(dtype)
+    def __call__(self, network: Network) -> tuple[float, float]:
+        """The negative log-likelihood per target token, unsmoothed, and corpus BLEU.
+
+        In fp32: in bf16, the ever-changing shapes of a search would push training's kernels out of their cache.
+        """
+        network = deepcopy(network).eval()
         device, rules = network.embedding.device, Rules.for_vocab(self.vocab)
         loss, outputs = 0.0, [""] * len(self.sources)
         for batch in by_length(self.sources, BATCH_SIZE):
