@@ -16,12 +16,12 @@ def main(
     plan = read_plan(model, group)
     try:
         # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
-        from nmt.models.hardware import tune_process
+        from nmt.models.hardware import choose_device, tune_process
         from nmt.training.job import train_model
         from nmt.training.team import launch, under_torchrun
 
         if plan.train.processes > 1 and not under_torchrun():
-            launch(plan.train.processes, ["stages.train", model, "--group", group])
+            launch(plan.train.processes, choose_device(plan.train.device), ["stages.train", model, "--group", group])
         else:
             tune_process()
             train_model(plan, params.read("seed", params.Seed))

@@ -52,6 +52,12 @@ def weights_of(net):
     return torch.nn.utils.parameters_to_vector(net.parameters()).detach()
 
 
+def test_one_process_can_stand_in_for_two(tmp_path):
+    trainers = [trainer_for("lstm", tmp_path / key, **{key: 2}) for key in ("processes", "accumulate")]
+    assert [trainer.run("lstm").step for trainer in trainers] == [8, 8]  # four epochs of three batches, in twos
+    assert weights_of(trainers[0].network).equal(weights_of(trainers[1].network))
+
+
 @pytest.mark.parametrize("name", ARCHITECTURES)
 def test_the_batch_regime_steps_once_along_the_sum_over_its_pairs(name, tmp_path):
     net = network(name)

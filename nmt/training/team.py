@@ -41,12 +41,14 @@ def under_torchrun() -> bool:
     return "TORCHELASTIC_RUN_ID" in os.environ
 
 
-def launch(processes: int, arguments: list[str]) -> None:
-    """Run `python -m <arguments>` as a team on this machine, with the cores shared out."""
+def launch(processes: int, device: torch.device, arguments: list[str]) -> None:
+    """Run `python -m <arguments>` as a team on this machine, with the cores shared out and no GPU shared."""
     from torch.distributed.elastic.multiprocessing.api import SignalException
     from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
     from torch.distributed.run import main as torchrun
 
+    if device.type == "cuda":
+        processes = min(processes, torch.cuda.device_count())
     os.environ["OMP_NUM_THREADS"] = str(max(1, torch.get_num_threads() // processes))
     if sys.platform == "linux":
         os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")

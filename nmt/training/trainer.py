@@ -74,7 +74,9 @@ class Trainer:
         self.optimizer = Optimizer(self.network, settings, self.dtype)
 
         self.batches = batches.singly() if settings.regime == "online" else batches
-        self.batches_per_step = len(batches) if settings.regime == "batch" else settings.accumulate * self.team.size
+        # With fewer GPUs than `processes`, each takes more batches, so that the update stays the same.
+        shares = max(settings.processes, self.team.size)
+        self.batches_per_step = len(batches) if settings.regime == "batch" else settings.accumulate * shares
         self.steps_per_epoch = math.ceil(len(self.batches) / self.batches_per_step)
         self.steps = self.steps_per_epoch * settings.epochs
         self.steps = min(self.steps, settings.max_steps or self.steps)
