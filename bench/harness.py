@@ -34,12 +34,12 @@ class Usage:
 
 def measure(command: Sequence[object], folder: Path) -> Usage:
     start = time.perf_counter()
-    with subprocess.Popen(list(map(str, command)), cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE) as process:
-        output = process.stdout.read().decode() if process.stdout else ""
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
+    watched = [sys.executable, "-m", "bench.peak", *map(str, command)]
+    result = subprocess.run(watched, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True, check=False)
+    if result.returncode:
         raise NmtError(f"{' '.join(map(str, command))} failed.")
-    return Usage(time.perf_counter() - start, usage.ru_maxrss / 1024, output)
+    *output, kilobytes = result.stdout.splitlines()
+    return Usage(time.perf_counter() - start, int(kilobytes) / 1024, "\n".join(output))
 
 
 def stage(folder: Path, name: str, *arguments: str) -> Usage:

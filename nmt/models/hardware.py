@@ -67,4 +67,5 @@ def describe(device: torch.device, dtype: torch.dtype) -> str:
     if device.type == "cuda":
         return f"{torch.cuda.get_device_name(device)}, {precision}"
     name = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
-    return f"{name} ({torch.backends.cpu.get_cpu_capability()}), {torch.get_num_threads()} threads, {precision}"
+    threads = "1 thread" if torch.get_num_threads() == 1 else f"{torch.get_num_threads()} threads"
+    return f"{name} ({torch.backends.cpu.get_cpu_capability()}), {threads}, {precision}"

@@ -71,7 +71,8 @@ def train_model(plan: ModelPlan, seed: int) -> None:
                 continue
             if run_seed == plan.seeds[0]:
                 folder = outputs.enter_context(atomic_folder(layout.MODELS / plan.name))
-                _write_records(plan, trainer, describe(device, trainer.dtype))
+                processes = f"{team.size} processes, each: " if team.size > 1 else ""
+                _write_records(plan, trainer, processes + describe(device, trainer.dtype))
             model.save(layout.for_seed(folder, plan.seeds, run_seed))
 
 
