@@ -82,7 +82,10 @@ def test_numbers_and_placeholders_are_counted_once_each():
 def test_scores_are_grouped_by_source_length():
     short, long = "a b c d", "a b c d e f g h"
     frame = by_source_length([long, short], {"system": [short, short]}, [long, short], GERMAN)
-    assert (frame.words.tolist(), frame.ratio.tolist()) == (["4–4", "8–8"], [1.0, 0.5])
+    assert (frame.words.tolist(), frame.ratio.tolist()) == (["4", "8"], [1.0, 0.5])
+    lines = [" ".join("a" * length) for length in range(1, 11)]
+    frame = by_source_length(lines, {"system": lines}, lines, GERMAN)
+    assert frame.words.tolist() == ["1–2", "3–4", "5–6", "7–8", "9–10"]
 
 
 def test_a_changed_experiment_gets_a_report_to_match(finished, monkeypatch):

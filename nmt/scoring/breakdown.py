@@ -22,11 +22,10 @@ def by_source_length(
     lengths = pd.Series([len(split(source).split()) for source in sources])
     bleu, rows = bleu_metric(languages), []
     for _, group in lengths.groupby((lengths.rank(method="min") - 1) * LENGTH_GROUPS // len(lengths)):
+        words = f"{group.min()}–{group.max()}" if group.nunique() > 1 else str(group.min())
         for name, lines in outputs.items():
             result = bleu.corpus_score([lines[row] for row in group.index], [[references[row] for row in group.index]])
-            rows.append(
-                {"system": name, "words": f"{group.min()}–{group.max()}", "bleu": result.score, "ratio": result.ratio}
-            )
+            rows.append({"system": name, "words": words, "bleu": result.score, "ratio": result.ratio})
     return pd.DataFrame(rows)
 
 
