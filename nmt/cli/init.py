@@ -40,7 +40,7 @@ REPLACED_WHOLE = ("models", "ensembles")
 def init(
     folder: Annotated[Path, typer.Argument(help="A new or empty folder.")],
     recipe: Annotated[
-        str, typer.Option(help="default, smoke (a toy, in a minute) or multi30k (the benchmark).")
+        str, typer.Option(help="default, smoke (a toy, in a minute), multi30k (the benchmark) or multi30k-long.")
     ] = "default",
 ) -> None:
     """Make a self-contained experiment folder, ready for `dvc repro`."""
