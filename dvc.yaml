@@ -7,10 +7,11 @@ stages:
     deps:
       - stages/check.py
       - nmt/base
-      - nmt/checks.py
-      - nmt/batching.py
-      - nmt/cleaning.py
-      - nmt/vocab.py
+      - nmt/experiment/params.py
+      - nmt/experiment/checks.py
+      - nmt/preparation/batching.py
+      - nmt/preparation/cleaning.py
+      - nmt/preparation/vocab.py
       - nmt/corpus/settings.py
       - nmt/ensembles/settings.py
       - nmt/models/config.py
@@ -26,6 +27,7 @@ stages:
     deps:
       - stages/download.py
       - nmt/base
+      - nmt/experiment/params.py
       - nmt/corpus
       - data/checked.txt
       - ${corpus.path}
@@ -34,19 +36,19 @@ stages:
 
   clean:
     cmd: python -m stages.clean
-    deps: [stages/clean.py, nmt/base, nmt/cleaning.py, data/raw]
+    deps: [stages/clean.py, nmt/base, nmt/experiment/params.py, nmt/preparation/cleaning.py, data/raw]
     params: [clean]
     outs: [data/clean, data/cleaning.json]
 
   tokenize:
     cmd: python -m stages.tokenize
-    deps: [stages/tokenize.py, nmt/base, nmt/batching.py, nmt/vocab.py, data/clean]
+    deps: [stages/tokenize.py, nmt/base, nmt/experiment/params.py, nmt/preparation/batching.py, nmt/preparation/vocab.py, data/clean]
     params: [seed, tokenize]
     outs: [data/tokens]
 
   batch:
     cmd: python -m stages.batch
-    deps: [stages/batch.py, nmt/base, nmt/batching.py, nmt/vocab.py, data/tokens]
+    deps: [stages/batch.py, nmt/base, nmt/experiment/params.py, nmt/preparation/batching.py, nmt/preparation/vocab.py, data/tokens]
     params: [seed, batch]
     outs: [data/batches]
 
@@ -56,8 +58,9 @@ stages:
     deps:
       - stages/parents.py
       - nmt/base
-      - nmt/batching.py
-      - nmt/vocab.py
+      - nmt/experiment/params.py
+      - nmt/preparation/batching.py
+      - nmt/preparation/vocab.py
       - nmt/models/config.py
       - nmt/models/settings.py
       - nmt/training/settings.py
@@ -73,8 +76,9 @@ stages:
       deps:
         - stages/train.py
         - nmt/base
-        - nmt/batching.py
-        - nmt/vocab.py
+        - nmt/experiment/params.py
+        - nmt/preparation/batching.py
+        - nmt/preparation/vocab.py
         - nmt/models
         - nmt/training
         - nmt/scoring/metrics.py
@@ -105,10 +109,11 @@ stages:
       deps:
         - stages/decode.py
         - nmt/base
-        - nmt/batching.py
-        - nmt/systems.py
-        - nmt/translator.py
-        - nmt/vocab.py
+        - nmt/experiment/params.py
+        - nmt/preparation/batching.py
+        - nmt/experiment/systems.py
+        - nmt/translation/translator.py
+        - nmt/preparation/vocab.py
         - nmt/ensembles
         - nmt/models
         - nmt/search
@@ -127,7 +132,7 @@ stages:
   members:
     desc: Stands between an ensemble and its members, as a list cannot expand into deps.
     cmd: python -m stages.members
-    deps: [stages/members.py, nmt/base, nmt/ensembles/settings.py, models, snapshots]
+    deps: [stages/members.py, nmt/base, nmt/experiment/params.py, nmt/ensembles/settings.py, models, snapshots]
     params: [ensembles]
     outs: [data/members]
 
@@ -138,10 +143,11 @@ stages:
       deps:
         - stages/ensemble.py
         - nmt/base
-        - nmt/batching.py
-        - nmt/systems.py
-        - nmt/translator.py
-        - nmt/vocab.py
+        - nmt/experiment/params.py
+        - nmt/preparation/batching.py
+        - nmt/experiment/systems.py
+        - nmt/translation/translator.py
+        - nmt/preparation/vocab.py
         - nmt/ensembles
         - nmt/models
         - nmt/search
@@ -162,6 +168,7 @@ stages:
     deps:
       - stages/report.py
       - nmt/base
+      - nmt/experiment/params.py
       - nmt/report
       - nmt/scoring
       - data/clean

@@ -18,7 +18,7 @@ from nmt.base.files import read_lines, remove, write_json, write_lines
 from nmt.base.layout import CLEAN, SPLITS, TOKENS
 from nmt.base.progress import say
 from nmt.base.text import ParallelText
-from nmt.vocab import EOS, Vocabulary
+from nmt.preparation.vocab import EOS, Vocabulary
 
 REQUIREMENTS = ("torch==2.13.0", "joeynmt==2.3.0", "importlib_metadata", "setuptools<80", "sentencepiece==0.2.0")
 VALIDATE_EVERY = 300

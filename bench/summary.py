@@ -10,8 +10,8 @@ from bench.harness import GOAL_BLEU, MULTI30K, TRANSFORMER, WORK, spread
 from nmt.base import layout
 from nmt.base.errors import NmtError, run_command
 from nmt.base.files import read_json
-from nmt.batching import TokenPairs
-from nmt.vocab import Vocabulary
+from nmt.preparation.batching import TokenPairs
+from nmt.preparation.vocab import Vocabulary
 
 Curve = list[dict[str, float]]
 

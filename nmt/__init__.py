@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from nmt.base.errors import NmtError
-    from nmt.translator import Translation, Translator
+    from nmt.translation.translator import Translation, Translator
 
 __all__ = ["NmtError", "Translation", "Translator"]
 
@@ -14,4 +14,4 @@ def __getattr__(name: str) -> Any:
     # Imported on first use, so that commands which need no torch start without it.
     if name not in __all__:
         raise AttributeError(f"module 'nmt' has no attribute {name!r}")
-    return getattr(import_module("nmt.base.errors" if name == "NmtError" else "nmt.translator"), name)
+    return getattr(import_module("nmt.base.errors" if name == "NmtError" else "nmt.translation.translator"), name)

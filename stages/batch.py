@@ -1,14 +1,16 @@
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder, write_json
 from nmt.base.progress import say
-from nmt.batching import BatchSettings, TokenPairs, plan_batches
+from nmt.base.settings import Seed
+from nmt.experiment import params
+from nmt.preparation.batching import BatchSettings, TokenPairs, plan_batches
 
 
 def main() -> None:
     """Group the training pairs into minibatches of at most `batch.tokens` positions, in data/batches."""
     settings: BatchSettings = params.read("batch", BatchSettings)
-    seed: int = params.read("seed", params.Seed)
+    seed: int = params.read("seed", Seed)
     pairs = TokenPairs.open(layout.TOKENS)
     plans = {
         sort: plan_batches(pairs, BatchSettings(tokens=settings.tokens, sort=sort), seed) for sort in (True, False)

@@ -1,7 +1,7 @@
 from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import write_text
-from nmt.checks import check_params
+from nmt.experiment.checks import check_params
 
 
 def main() -> None:

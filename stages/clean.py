@@ -1,11 +1,12 @@
 from dataclasses import asdict
 
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder, write_json
 from nmt.base.progress import say
 from nmt.base.text import ParallelText
-from nmt.cleaning import CleanSettings, clean
+from nmt.experiment import params
+from nmt.preparation.cleaning import CleanSettings, clean
 
 
 def main() -> None:

@@ -13,9 +13,9 @@ def main(model: Annotated[str, typer.Argument(help="A key of `models` in params.
     """Translate the validation and test sets with models/MODEL, into translations/MODEL."""
     seeds, (decode, options) = read_seeds(f"models.{model}"), read_decoding()
 
+    from nmt.experiment.systems import translate_held_out, write_log
     from nmt.models.hardware import tune_process
-    from nmt.systems import translate_held_out, write_log
-    from nmt.translator import Translator
+    from nmt.translation.translator import Translator
 
     tune_process()
     with atomic_folder(layout.TRANSLATIONS / model) as folder:

@@ -1,10 +1,11 @@
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder
 from nmt.base.progress import say, track
 from nmt.base.text import ParallelText
 from nmt.corpus.catalogue import CORPORA
 from nmt.corpus.settings import CorpusSettings
+from nmt.experiment import params
 
 
 def main() -> None:

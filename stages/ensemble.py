@@ -2,10 +2,11 @@ from typing import Annotated
 
 import typer
 
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder
 from nmt.ensembles.settings import EnsembleSettings
+from nmt.experiment import params
 from nmt.search.settings import read_decoding
 
 
@@ -14,8 +15,8 @@ def main(name: Annotated[str, typer.Argument(help="A key of `ensembles` in param
     ensemble: EnsembleSettings = params.read(f"ensembles.{name}", EnsembleSettings)
     decode, options = read_decoding()
 
+    from nmt.experiment.systems import build_ensemble, translate_held_out, write_log
     from nmt.models.hardware import tune_process
-    from nmt.systems import build_ensemble, translate_held_out, write_log
 
     tune_process()
     translator = build_ensemble(name, ensemble, decode)

@@ -1,7 +1,8 @@
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder, checksum, write_lines
 from nmt.ensembles.settings import EnsembleSettings
+from nmt.experiment import params
 
 
 def main() -> None:

@@ -1,9 +1,10 @@
 from pathlib import Path
 from typing import Any
 
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder, checksum, write_text
+from nmt.experiment import params
 from nmt.training.settings import read_extras
 
 

@@ -1,6 +1,7 @@
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.progress import say
+from nmt.experiment import params
 
 
 def main() -> None:

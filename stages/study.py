@@ -2,7 +2,7 @@ from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder, write_text
 from nmt.base.progress import track
-from nmt.batching import TokenPairs
+from nmt.preparation.batching import TokenPairs
 
 REPORT = ".." / layout.REPORTS / "studies"
 

@@ -2,9 +2,10 @@ from typing import Annotated
 
 import typer
 
-from nmt.base import params
 from nmt.base.errors import run_command
 from nmt.base.progress import say
+from nmt.base.settings import Seed
+from nmt.experiment import params
 from nmt.training.settings import read_plan
 
 
@@ -24,7 +25,7 @@ def main(
             launch(plan.train.processes, choose_device(plan.train.device), ["stages.train", model, "--group", group])
         else:
             tune_process()
-            train_model(plan, params.read("seed", params.Seed))
+            train_model(plan, params.read("seed", Seed))
     except KeyboardInterrupt:
         say(f"\nStopped. `dvc repro` or `nmt train {model}` goes on from the last save.")
         raise typer.Exit(130) from None

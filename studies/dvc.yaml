@@ -2,7 +2,7 @@
 stages:
   share:
     cmd: python -m stages.share
-    deps: [../stages/share.py, ../nmt/base, ../data/clean, ../data/tokens, ../data/batches]
+    deps: [../stages/share.py, ../nmt/base, ../nmt/experiment/params.py, ../data/clean, ../data/tokens, ../data/batches]
     outs: [data/clean, data/tokens, data/batches]
 
   train:
@@ -12,8 +12,9 @@ stages:
       deps:
         - ../stages/train.py
         - ../nmt/base
-        - ../nmt/batching.py
-        - ../nmt/vocab.py
+        - ../nmt/experiment/params.py
+        - ../nmt/preparation/batching.py
+        - ../nmt/preparation/vocab.py
         - ../nmt/models
         - ../nmt/training
         - ../nmt/scoring/metrics.py
@@ -30,7 +31,7 @@ stages:
     foreach: ${tuned}
     do:
       cmd: python -m stages.train ${key} --group tuned
-      deps: [../stages/train.py, ../nmt/base, ../nmt/batching.py, ../nmt/vocab.py, ../nmt/models, ../nmt/training, ../nmt/scoring, ../nmt/search, data/clean, "${item.init}"]
+      deps: [../stages/train.py, ../nmt/base, ../nmt/experiment/params.py, ../nmt/preparation/batching.py, ../nmt/preparation/vocab.py, ../nmt/models, ../nmt/training, ../nmt/scoring, ../nmt/search, data/clean, "${item.init}"]
       params: [seed, batch, train, "tuned.${key}"]
       outs: ["models/${key}", "snapshots/${key}", "logs/train/${key}"]
 

@@ -11,13 +11,13 @@ import torch
 from ruamel.yaml import YAML
 
 from nmt.base.files import stable_hash
-from nmt.batching import TokenPairs
 from nmt.cli.init import apply_recipe
 from nmt.models.folder import build_network
 from nmt.models.settings import RnnSettings, TransformerSettings
+from nmt.preparation.batching import TokenPairs
+from nmt.preparation.vocab import BOS, EOS, PAD, UNK
 from nmt.search.problem import Problem, Rules
 from nmt.training.likelihood import Batch
-from nmt.vocab import BOS, EOS, PAD, UNK
 
 ROOT = Path(__file__).parents[1]
 CPU = torch.device("cpu")

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from nmt.base import params
 from nmt.cli.init import TEMPLATE_FILES
+from nmt.experiment import params
 from tests.support import ROOT, set_params
 
 

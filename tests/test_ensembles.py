@@ -10,10 +10,10 @@ from nmt.base.files import read_json, read_lines
 from nmt.ensembles.interpolation import MIXES, Interpolation
 from nmt.ensembles.tuning import tune_weights
 from nmt.models.folder import Model, read_weights
+from nmt.preparation.vocab import BOS, EOS, TokenizeSettings, learn_vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.length import no_correction
 from nmt.search.problem import pad
-from nmt.vocab import BOS, EOS, TokenizeSettings, learn_vocabulary
 from stages import ensemble
 from tests.support import CPU, TOY_SIZE, A, B, TableDecoder, allowed_outputs, set_params, toy_problem
 

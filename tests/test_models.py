@@ -12,12 +12,12 @@ from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
 from nmt.models.rnn import EncoderLayer
 from nmt.models.settings import RnnSettings
+from nmt.preparation.vocab import BOS, PAD
 from nmt.search.beam import beam_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize, no_correction
 from nmt.search.problem import pad
 from nmt.training.likelihood import Batch, Likelihood
-from nmt.vocab import BOS, PAD
 from stages import train
 from tests.support import ARCHITECTURES, CPU, batch_of, gradient, network, set_params, toy_problem
 

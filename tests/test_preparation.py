@@ -8,9 +8,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmt.base.errors import NmtError
-from nmt.base.files import read_json, read_lines, squeeze, write_lines
-from nmt.batching import Batches, BatchSettings, TokenPairs, plan_batches
-from nmt.vocab import EOS, PAD, TokenizeSettings, Vocabulary, learn_vocabulary
+from nmt.base.files import read_json, read_lines, write_lines
+from nmt.base.text import squeeze
+from nmt.preparation.batching import Batches, BatchSettings, TokenPairs, plan_batches
+from nmt.preparation.vocab import EOS, PAD, TokenizeSettings, Vocabulary, learn_vocabulary
 from stages import clean, download, tokenize
 from tests.support import contents, set_params
 
@@ -27,7 +28,7 @@ def test_cleaning_counts_each_reason_and_edits_only_whitespace(empty_experiment)
     train = ["a\tb", "a \t b", "a\tc", "blank\t", "long " * 101 + "\tx", "THE TEST\tx", "straße\tx"]
     own_corpus(train=train, val=["STRASSE\tWeg"], test=["The test\t„Ｍ²“\u00a0 ﬁ &amp;", "The test\t" + "x " * 200])
     assert list(read_lines(Path("data/clean/train.de"))) == ["b", "c"]
-    assert list(read_lines(Path("data/clean/test.de"))) == ["„Ｍ²“ ﬁ &amp;", " ".join("x" * 200)]
+    assert list(read_lines(Path("data/clean/test.de"))) == ["„Ｍ²“\u00a0 ﬁ &amp;", " ".join("x" * 200)]
     tally = read_json(Path("data/cleaning.json"))["train"]
     assert tally["dropped"] == {"empty": 1, "too_long": 1, "in_val_or_test": 2, "duplicate": 1}
     assert tally["examples"]["in_val_or_test"][0] == ["THE TEST", "x"]

@@ -14,7 +14,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmt.base.errors import NmtError
-from nmt.base.files import MAX_LINE_CHARACTERS, squeeze
+from nmt.base.files import MAX_LINE_CHARACTERS
+from nmt.base.text import squeeze
 from nmt.corpus import own
 from nmt.corpus.settings import CorpusSettings
 

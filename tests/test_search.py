@@ -9,6 +9,7 @@ import torch
 from sacrebleu import CHRF
 
 from nmt.base.errors import NmtError
+from nmt.preparation.vocab import EOS, Vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search
 from nmt.search.forced import token_log_probabilities
@@ -17,7 +18,6 @@ from nmt.search.length import Normalize, Prior, no_correction
 from nmt.search.mbr import chrf_matrix, rank_by_consensus
 from nmt.search.problem import Hypothesis, best_extensions
 from nmt.search.sampling import Sampler
-from nmt.vocab import EOS, Vocabulary
 from tests.support import ARCHITECTURES, CPU, SPACE, TOY_SIZE, A, B, TableDecoder, allowed_outputs, network, toy_problem
 
 SOURCES = [[A], [B, A], [A, A, B]]

@@ -4,8 +4,8 @@ from pathlib import Path
 import pytest
 
 from nmt.base.errors import NmtError
-from nmt.checks import check_params
 from nmt.cli.init import apply_recipe
+from nmt.experiment.checks import check_params
 from nmt.training.settings import read_plan
 from tests.support import ROOT, set_params
 

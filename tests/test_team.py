@@ -8,8 +8,8 @@ from pathlib import Path
 import psutil
 import torch
 
-from nmt.batching import Batches
 from nmt.models.folder import read_weights
+from nmt.preparation.batching import Batches
 from stages import batch, train
 from tests.support import run, set_params
 

@@ -11,8 +11,9 @@ from sacrebleu import BLEU
 from nmt.base.errors import NmtError
 from nmt.base.files import read_json, read_lines
 from nmt.base.text import Languages
-from nmt.batching import Batches, TokenPairs
 from nmt.models.folder import Model, copy_weights
+from nmt.preparation.batching import Batches, TokenPairs
+from nmt.preparation.vocab import BOS
 from nmt.search.forced import token_log_probabilities
 from nmt.search.problem import pad
 from nmt.training.likelihood import Likelihood
@@ -20,7 +21,6 @@ from nmt.training.optimizers import Muon, orthogonalize, rate_factor
 from nmt.training.risk import Risk
 from nmt.training.settings import TrainSettings
 from nmt.training.trainer import Trainer
-from nmt.vocab import BOS
 from stages import batch, decode, report, tokenize, train
 from tests.support import (
     ARCHITECTURES,

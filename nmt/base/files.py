@@ -18,11 +18,6 @@ from nmt.base.errors import NmtError
 MAX_LINE_CHARACTERS = 1_000_000
 
 
-def squeeze(text: str) -> str:
-    """Make each run of whitespace one space, with none at either end."""
-    return " ".join(text.split())
-
-
 def decode(stream: IO[bytes], name: str, encoding: str = "utf-8", advice: str = "Save it as UTF-8.") -> Iterator[str]:
     """The text of a stream, in chunks as they arrive. A byte-order mark overrules `encoding`."""
     chunks = iter(partial(stream.readline, 1 << 16), b"")

@@ -13,10 +13,22 @@ TOKENS = Path("data/tokens")
 BATCHES = Path("data/batches")
 PARENTS = Path("data/parents")
 MEMBERS = Path("data/members")
+
+# Each holds a folder for each entry of `data`, `tests` or `synthetic`.
+RAW_SETS = Path("data/sets/raw")
+CLEAN_SETS = Path("data/sets/clean")
+TEST_SETS = Path("data/sets/tests")
+SYNTHETIC = Path("data/synthetic")
+# In such a folder:
+ORIGIN = "origin.json"  # raw text and test sets
+TALLIES = "cleaning.json"  # cleaned text
+
 MODELS = Path("models")
+STUDENTS = Path("students")
 SNAPSHOTS = Path("snapshots")
 ENSEMBLES = Path("ensembles")
 TRANSLATIONS = Path("translations")
+SYSTEM_RECORDS = Path("logs/systems")
 TRAIN_LOGS = Path("logs/train")
 DECODE_LOGS = Path("logs/decode")
 REPORTS = Path("reports")
@@ -28,3 +40,24 @@ COPY_SOURCE = "copy-source"  # the report's baseline
 def for_seed(folder: Path, seeds: list[int], seed: int) -> Path:
     """A model's first seed owns the folder; each further seed has one inside it."""
     return folder if seed == seeds[0] else folder / f"seed-{seed}"
+
+
+def translation(system: str, set_name: str) -> Path:
+    return TRANSLATIONS / system / f"{set_name}.txt"
+
+
+def further_seeds(system: str, set_name: str) -> Path:
+    """A JSON object from each seed after the first to its lines."""
+    return TRANSLATIONS / system / "seeds" / f"{set_name}.json"
+
+
+def system_record(system: str) -> Path:
+    return SYSTEM_RECORDS / f"{system}.json"
+
+
+def training_log(system: str) -> Path:
+    return TRAIN_LOGS / system / "run.json"
+
+
+def decoding_log(system: str) -> Path:
+    return DECODE_LOGS / f"{system}.json"

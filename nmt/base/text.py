@@ -1,12 +1,36 @@
-"""A folder of line-aligned text, `{train,val,test}.<lang>`, that says which corpus it holds."""
+"""A folder of line-aligned text, `{train,val,test}.<lang>`, that says which languages it holds."""
 
+import re
+import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict, dataclass
+from contextlib import ExitStack
+from dataclasses import asdict, dataclass, replace
+from itertools import chain, count, repeat, takewhile
 from pathlib import Path
 
-from nmt.base.files import read_json, read_lines, read_pairs, squeeze, write_json
+from nmt.base.files import read_json, read_lines, read_pairs, stable_hash, write_json
 
 Pair = tuple[str, str]
+Row = tuple[str, ...]  # a source, then one or more translations
+
+NO_BREAK_SPACES = "\u00a0\u2007\u202f"
+BYTE_ORDER_MARK = "\ufeff"
+_BREAKING_SPACES = re.compile(rf"[^\S{NO_BREAK_SPACES}]+")
+
+
+def squeeze(text: str) -> str:
+    """Make each run of whitespace one space, with none at either end, and drop byte-order marks.
+
+    No-break spaces inside the text stay: they are part of French punctuation, and of many numbers.
+    """
+    if text.isascii():
+        return " ".join(text.split())
+    return _BREAKING_SPACES.sub(" ", text.replace(BYTE_ORDER_MARK, "")).strip()
+
+
+def twin_key(sentence: str) -> int:
+    """Equal for sentences that differ only in case, spacing or Unicode form."""
+    return stable_hash(" ".join(unicodedata.normalize("NFC", squeeze(sentence).casefold()).split()))
 
 
 @dataclass(frozen=True)
@@ -15,9 +39,17 @@ class Languages:
     target: str
     pretokenized: bool = False  # BLEU then splits at spaces alone
 
+    def reversed(self) -> "Languages":
+        return replace(self, source=self.target, target=self.source)
+
+    def __str__(self) -> str:
+        return f"{self.source} → {self.target}"
+
 
 @dataclass(frozen=True)
 class ParallelText:
+    """Further references are `<split>.<target>.2` and so on; a blank line there means that the sentence has fewer."""
+
     folder: Path
     languages: Languages
 
@@ -30,25 +62,47 @@ class ParallelText:
         write_json(folder / "languages.json", asdict(languages))
         return cls(folder, languages)
 
+    def towards(self, languages: Languages) -> "ParallelText":
+        """The same files, read in the direction of `languages`."""
+        return replace(self, languages=self.languages.reversed()) if languages.source == self.languages.target else self
+
     def paths(self, split: str) -> tuple[Path, Path]:
         return self.folder / f"{split}.{self.languages.source}", self.folder / f"{split}.{self.languages.target}"
 
+    def all_paths(self, split: str) -> list[Path]:
+        """The source's file, then each reference's."""
+        return [*self.paths(split), *takewhile(Path.exists, (self._further(split, number) for number in count(2)))]
+
     def pairs(self, split: str) -> Iterator[Pair]:
         return read_pairs(*self.paths(split))
+
+    def rows(self, split: str) -> Iterator[Row]:
+        return zip(*map(read_lines, self.all_paths(split)), strict=True)
 
     def sources(self, split: str) -> list[str]:
         return list(read_lines(self.paths(split)[0]))
 
     def references(self, split: str) -> list[str]:
+        """The first reference of each sentence."""
         return list(read_lines(self.paths(split)[1]))
 
-    def write(self, split: str, pairs: Iterable[Pair]) -> int:
-        """Write one split, a sentence a line, and return its number of pairs."""
-        count = 0
-        source_path, target_path = self.paths(split)
-        with source_path.open("wb") as sources, target_path.open("wb") as targets:
-            for source, target in pairs:
-                sources.write(f"{squeeze(source)}\n".encode())
-                targets.write(f"{squeeze(target)}\n".encode())
-                count += 1
-        return count
+    def all_references(self, split: str) -> list[list[str]]:
+        """A list of lines for each reference, as sacreBLEU takes them."""
+        return [list(read_lines(path)) for path in self.all_paths(split)[1:]]
+
+    def write(self, split: str, rows: Iterable[Row]) -> int:
+        """Write one split, a sentence a line, and return its number of rows."""
+        written = 0
+        with ExitStack() as stack:
+            files = [stack.enter_context(path.open("wb")) for path in self.paths(split)]
+            for row in rows:
+                while len(files) < len(row):
+                    files.append(stack.enter_context(self._further(split, len(files)).open("wb")))
+                    files[-1].write(b"\n" * written)
+                for file, text in zip(files, chain(row, repeat("")), strict=False):
+                    file.write(f"{squeeze(text)}\n".encode())
+                written += 1
+        return written
+
+    def _further(self, split: str, number: int) -> Path:
+        return self.folder / f"{split}.{self.languages.target}.{number}"

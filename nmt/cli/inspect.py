@@ -8,8 +8,8 @@ from typing import Annotated
 import typer
 
 from nmt.base.errors import NmtError
-from nmt.base.files import read_pairs, squeeze
-from nmt.base.text import Languages
+from nmt.base.files import read_pairs
+from nmt.base.text import Languages, squeeze
 from nmt.cli.options import BatchSize, DeviceOption, Folders, MethodOption, PrecisionOption, WeightsOption, load
 
 
@@ -24,7 +24,7 @@ def score(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Print the log-probability of each pair, in all and token by token, as JSON Lines."""
-    from nmt.batching import chunked
+    from nmt.preparation.batching import chunked
 
     translator = load(folders, method, weights, device, precision)
     for pairs in chunked(read_pairs(source, target), 8 * batch_size):

@@ -53,7 +53,7 @@ def export(
     if output.exists():
         raise NmtError(f"{output} already exists.")
     try:
-        from nmt.export import export_ctranslate2
+        from nmt.translation.export import export_ctranslate2
     except ModuleNotFoundError as error:
         raise NmtError(f"Exporting needs {error.name}: pip install {error.name}") from None
     export_ctranslate2(folder, output)
@@ -69,7 +69,7 @@ def compare(
 
     One revision alone is compared with the workspace.
     """
-    from nmt.comparison import compare_revisions
+    from nmt.report.comparison import compare_revisions
 
     print(compare_revisions(revisions if len(revisions) > 1 else [*revisions, "workspace"]))
 

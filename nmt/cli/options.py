@@ -10,7 +10,7 @@ from nmt.ensembles.settings import Method
 from nmt.models.settings import Device, Precision
 
 if TYPE_CHECKING:
-    from nmt.translator import Translator
+    from nmt.translation.translator import Translator
 
 Folders = Annotated[
     list[Path], typer.Argument(metavar="MODEL_DIR...", help="One model folder, or several for an ensemble.")
@@ -31,7 +31,7 @@ def load(
         raise NmtError(f"--weights takes numbers between commas, such as 0.7,0.3, not {weights!r}.") from None
 
     from nmt.models.hardware import tune_process
-    from nmt.translator import Translator
+    from nmt.translation.translator import Translator
 
     tune_process()
     return Translator.load(folders, method=method, weights=numbers, device=device, precision=precision)

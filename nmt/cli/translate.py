@@ -15,8 +15,8 @@ import webencodings
 
 from nmt.base.errors import NmtError
 from nmt.base.files import split_lines
-from nmt.base.params import validate
 from nmt.base.progress import say
+from nmt.base.settings import validate
 from nmt.cli.options import BatchSize, DeviceOption, Folders, MethodOption, PrecisionOption, WeightsOption, load
 from nmt.search.settings import Length, Search, SearchOptions
 

@@ -11,10 +11,10 @@ from pathlib import Path
 from typing import Any
 
 from nmt.base.errors import NmtError
-from nmt.base.files import atomic_folder, squeeze
+from nmt.base.files import atomic_folder
 from nmt.base.layout import SPLITS
 from nmt.base.progress import say, track
-from nmt.base.text import Pair
+from nmt.base.text import Pair, squeeze
 from nmt.corpus.fetch import cache_folder, from_mirror, verify
 from nmt.corpus.settings import CorpusSettings
 

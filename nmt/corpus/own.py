@@ -7,10 +7,10 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 
 from nmt.base.errors import NmtError
-from nmt.base.files import squeeze, stable_hash
+from nmt.base.files import stable_hash
 from nmt.base.layout import SPLITS
 from nmt.base.progress import say
-from nmt.base.text import Pair
+from nmt.base.text import Pair, squeeze
 from nmt.corpus.archives import Document, is_hidden, unpack
 from nmt.corpus.fetch import fetch
 from nmt.corpus.formats import READERS, read_aligned

@@ -5,7 +5,7 @@ from typing import Annotated, Literal, Self
 import webencodings
 from pydantic import Field, field_validator, model_validator
 
-from nmt.base.params import Settings
+from nmt.base.settings import Settings
 from nmt.base.text import Languages
 
 Code = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]

@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from nmt.base.errors import NmtError
-from nmt.base.params import Settings
+from nmt.base.settings import Settings
 
 Method = Literal["linear", "log-linear", "average"]
 

@@ -8,9 +8,9 @@ from torch import Tensor
 
 from nmt.ensembles.interpolation import Mix, linear
 from nmt.models.interface import Decoder
+from nmt.preparation.vocab import PAD
 from nmt.search.forced import Rows, forced_steps
 from nmt.search.problem import by_length, pad
-from nmt.vocab import PAD
 
 MAX_STORED = 40_000_000  # log-probabilities; past this, evenly spaced pairs stand for the set
 

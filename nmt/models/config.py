@@ -7,10 +7,10 @@ from pydantic import Field, ValidationError
 
 from nmt.base.errors import NmtError
 from nmt.base.files import read_json
-from nmt.base.params import Settings
+from nmt.base.settings import Settings
 from nmt.base.text import Languages
 from nmt.models.settings import Architecture
-from nmt.vocab import VOCAB_FILE
+from nmt.preparation.vocab import VOCAB_FILE
 
 FORMAT_VERSION = 1
 CONFIG_FILE = "config.json"

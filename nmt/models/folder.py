@@ -17,7 +17,7 @@ from nmt.models.interface import Network
 from nmt.models.rnn import Rnn
 from nmt.models.settings import Architecture, RnnSettings
 from nmt.models.transformer import Transformer
-from nmt.vocab import VOCAB_FILE, Vocabulary
+from nmt.preparation.vocab import VOCAB_FILE, Vocabulary
 
 Weights = dict[str, Tensor]
 LengthCounts = dict[NonNegativeInt, dict[NonNegativeInt, PositiveInt]]  # source length: target length: pairs

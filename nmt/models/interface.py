@@ -10,7 +10,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
-from nmt.vocab import BOS, PAD
+from nmt.preparation.vocab import BOS, PAD
 
 FLOATS_PER_REGISTER = 16
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from nmt.models.dropout import Dropout
 from nmt.models.interface import Network, State, attention_weights, padding_bias
 from nmt.models.settings import RnnSettings
-from nmt.vocab import PAD
+from nmt.preparation.vocab import PAD
 
 CELLS: dict[str, type[nn.RNN | nn.GRU | nn.LSTM]] = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 

@@ -5,7 +5,7 @@ from typing import Any, Literal, Self
 from pydantic import PositiveInt, model_validator
 
 from nmt.base.errors import NmtError
-from nmt.base.params import Settings, Share, validate
+from nmt.base.settings import Settings, Share, validate
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "fp32", "bf16"]

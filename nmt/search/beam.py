@@ -3,9 +3,9 @@
 import torch
 
 from nmt.models.interface import Decoder
+from nmt.preparation.vocab import EOS
 from nmt.search.length import LengthRule, best_possible
 from nmt.search.problem import Hypothesis, Problem, best_extensions
-from nmt.vocab import EOS
 
 
 @torch.no_grad()

@@ -7,10 +7,10 @@ import torch
 from torch import Tensor
 
 from nmt.models.interface import Decoder
+from nmt.preparation.vocab import EOS
 from nmt.search.beam import beam_search
 from nmt.search.length import LengthRule, best_possible
 from nmt.search.problem import Hypothesis, Problem
-from nmt.vocab import EOS
 
 SIBLINGS = 32  # prefixes that go through the model in one call
 

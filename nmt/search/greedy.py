@@ -6,8 +6,8 @@ import torch
 from torch import Tensor
 
 from nmt.models.interface import Decoder
+from nmt.preparation.vocab import EOS
 from nmt.search.problem import Hypothesis, Problem, best_extensions
-from nmt.vocab import EOS
 
 # From log-probabilities (sentences, paths, vocab), sentence indices and the position, to tokens (sentences, paths).
 Choice = Callable[[Tensor, Tensor, int], Tensor]

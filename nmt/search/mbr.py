@@ -7,8 +7,8 @@ from numpy.typing import NDArray
 from sacrebleu import CHRF
 from sacrebleu.metrics.helpers import extract_all_char_ngrams
 
+from nmt.preparation.vocab import Vocabulary
 from nmt.search.problem import Hypothesis
-from nmt.vocab import Vocabulary
 
 
 def rank_by_consensus(samples: list[Hypothesis], vocab: Vocabulary) -> list[Hypothesis]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import torch
 
 from nmt.models.interface import Decoder
+from nmt.preparation.vocab import Vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search
 from nmt.search.greedy import greedy_search
@@ -13,7 +14,6 @@ from nmt.search.mbr import rank_by_consensus
 from nmt.search.problem import Hypothesis, Problem, Rules, by_length
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
-from nmt.vocab import Vocabulary
 
 PATHS_PER_SENTENCE = 8  # a search that follows more gets smaller batches, so memory stays level
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 
-from nmt.vocab import WORD_START, Vocabulary
+from nmt.preparation.vocab import WORD_START, Vocabulary
 
 MAX_SOURCE_TOKENS = 256
 PIECE_TOKENS = 64  # models are trained on sentences, and do best near their length

@@ -9,8 +9,8 @@ import torch
 from torch import Tensor
 
 from nmt.base.errors import NmtError
-from nmt.batching import Sentences, cut
-from nmt.vocab import BOS, EOS, Vocabulary
+from nmt.preparation.batching import Sentences, cut
+from nmt.preparation.vocab import BOS, EOS, Vocabulary
 
 GROUP = 32  # tokens that `best_extensions` judges by their maximum
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
-from nmt.base import params
-from nmt.base.params import Seed, Settings
+from nmt.base.settings import Seed, Settings
+from nmt.experiment import params
 from nmt.models.settings import Device, Precision
 
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]

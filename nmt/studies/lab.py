@@ -6,13 +6,14 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.files import read_json
 from nmt.base.text import ParallelText
+from nmt.experiment import params
 from nmt.report.figures import draw_bars
 from nmt.report.style import new_figure
 from nmt.scoring.significance import Comparison, compare
-from nmt.translator import Translator
+from nmt.translation.translator import Translator
 
 Outputs = Mapping[str, list[str]]
 

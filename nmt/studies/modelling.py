@@ -9,7 +9,7 @@ from nmt.report.figures import by_length, colours_for
 from nmt.scoring.breakdown import by_source_length
 from nmt.studies.lab import Lab, Outcome, finding
 from nmt.studies.training import CELL_MODELS
-from nmt.translator import Translator
+from nmt.translation.translator import Translator
 
 
 def cells(lab: Lab) -> Outcome:

@@ -17,14 +17,14 @@ from nmt.base import layout
 from nmt.base.errors import NmtError
 from nmt.base.files import atomic_folder, checksum, remove, stable_hash, write_json, write_text
 from nmt.base.text import ParallelText
-from nmt.batching import Batches, TokenPairs, plan_batches, write_tokens
 from nmt.models.folder import Model, build_network
 from nmt.models.hardware import choose_device, describe, out_of_memory_names
+from nmt.preparation.batching import Batches, TokenPairs, plan_batches, write_tokens
+from nmt.preparation.vocab import Vocabulary
 from nmt.training.settings import ModelPlan
 from nmt.training.team import Team, join_team
 from nmt.training.trainer import Trainer
 from nmt.training.validation import Validation
-from nmt.vocab import Vocabulary
 
 PLOTS = {"loss.csv": ("step", "train_loss", "val_loss"), "bleu.csv": ("step", "val_bleu")}
 

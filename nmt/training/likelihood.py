@@ -6,9 +6,9 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nmt.batching import Ints, TokenPairs
 from nmt.models.interface import Network, shift_right
-from nmt.vocab import EOS, PAD, UNK
+from nmt.preparation.batching import Ints, TokenPairs
+from nmt.preparation.vocab import EOS, PAD, UNK
 
 ROWS_AT_ONCE = 512  # their logits fit a CPU's cache
 

@@ -7,11 +7,11 @@ from torch import Tensor
 
 from nmt.models.folder import Model
 from nmt.models.interface import shift_right
+from nmt.preparation.vocab import EOS, PAD
 from nmt.scoring.metrics import bleu_metric
 from nmt.search.problem import Problem, Rules, pad
 from nmt.search.sampling import Sampler
 from nmt.training.likelihood import Batch, Objective
-from nmt.vocab import EOS, PAD
 
 Candidates = list[list[tuple[int, ...]]]  # for each source, distinct outputs
 

@@ -7,12 +7,12 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt, field_validator
 
-from nmt.base import params
 from nmt.base.errors import NmtError
-from nmt.base.params import Seed, Settings, Share
-from nmt.batching import BatchSettings
+from nmt.base.settings import Seed, Settings, Share, validate
+from nmt.experiment import params
 from nmt.models.config import read_config
 from nmt.models.settings import Architecture, Device, Precision, parse_architecture, same_shape
+from nmt.preparation.batching import BatchSettings
 
 
 class TrainSettings(Settings):
@@ -74,7 +74,7 @@ def check_name(key: str, name: object) -> None:
 
 def read_extras(key: str) -> Extras:
     entry: dict[str, Any] = params.read(key, dict[str, Any])
-    return params.validate(Extras, {field: entry[field] for field in entry.keys() & Extras.model_fields}, key)
+    return validate(Extras, {field: entry[field] for field in entry.keys() & Extras.model_fields}, key)
 
 
 def read_seeds(key: str) -> list[int]:
@@ -85,10 +85,8 @@ def read_plan(name: str, group: str = "models") -> ModelPlan:
     extras = read_extras(key := f"{group}.{name}")
     entry = {field: value for field, value in params.raw(key).items() if field not in Extras.model_fields}
     overrides = {field: entry.pop(field) for field in entry.keys() & TrainSettings.model_fields}
-    train = params.validate(TrainSettings, params.read("train", TrainSettings).model_dump() | overrides, key)
-    batch = params.validate(
-        BatchSettings, params.read("batch", BatchSettings).model_dump() | extras.batch, f"{key}.batch"
-    )
+    train = validate(TrainSettings, params.read("train", TrainSettings).model_dump() | overrides, key)
+    batch = validate(BatchSettings, params.read("batch", BatchSettings).model_dump() | extras.batch, f"{key}.batch")
     if train.regime == "online" and train.accumulate * train.processes > 1:
         raise NmtError(f"{key}: the online regime updates after each pair, so accumulate and processes must be 1")
     if extras.init is None:

@@ -14,9 +14,9 @@ import torch
 from nmt.base.errors import NmtError
 from nmt.base.files import stable_hash, write_bytes
 from nmt.base.progress import say, track
-from nmt.batching import Batches, Ints, TokenPairs
 from nmt.models.folder import Model, Weights, copy_weights
 from nmt.models.hardware import choose_device, choose_dtype
+from nmt.preparation.batching import Batches, Ints, TokenPairs
 from nmt.training.likelihood import Batch, Likelihood
 from nmt.training.optimizers import Optimizer
 from nmt.training.risk import Risk

@@ -7,10 +7,10 @@ import torch
 
 from nmt.base.text import ParallelText
 from nmt.models.interface import Network, shift_right
+from nmt.preparation.vocab import PAD, Vocabulary
 from nmt.scoring.metrics import bleu_metric
 from nmt.search.greedy import greedy_search
 from nmt.search.problem import Problem, Rules, by_length, pad
-from nmt.vocab import PAD, Vocabulary
 
 MAX_PAIRS = 2000
 MAX_TOKENS = 256

@@ -12,8 +12,7 @@ from typing import Any
 import torch
 
 from nmt.base.errors import NmtError
-from nmt.base.params import validate
-from nmt.batching import chunked
+from nmt.base.settings import validate
 from nmt.ensembles.averaging import average
 from nmt.ensembles.interpolation import MIXES, Interpolation, check_compatible
 from nmt.ensembles.settings import Method, shares
@@ -21,12 +20,13 @@ from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype, out_of_memory_names
 from nmt.models.interface import Decoder, shift_right
 from nmt.models.settings import Device, Precision
+from nmt.preparation.batching import chunked
+from nmt.preparation.vocab import EOS
 from nmt.search.forced import token_log_probabilities
 from nmt.search.methods import Searcher
 from nmt.search.pieces import MAX_SOURCE_TOKENS, cut_source
 from nmt.search.problem import Hypothesis, pad
 from nmt.search.settings import SearchOptions
-from nmt.vocab import EOS
 
 Folder = str | os.PathLike[str]
 BATCHES_AHEAD = 8  # how much input is read, and sorted by length, before any output

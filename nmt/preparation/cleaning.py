@@ -9,8 +9,8 @@ from pydantic import PositiveInt
 from nmt.base.errors import NmtError
 from nmt.base.files import stable_hash
 from nmt.base.layout import HELD_OUT, SPLITS
-from nmt.base.params import Settings
 from nmt.base.progress import track
+from nmt.base.settings import Settings
 from nmt.base.text import Pair, ParallelText
 
 REASONS = ("empty", "too_long", "in_val_or_test", "duplicate")

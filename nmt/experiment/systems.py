@@ -18,7 +18,7 @@ from nmt.models.folder import Model
 from nmt.models.hardware import describe
 from nmt.search.pieces import MAX_SOURCE_TOKENS
 from nmt.search.settings import DecodeSettings
-from nmt.translator import Translator
+from nmt.translation.translator import Translator
 
 ATTENTION_MAPS = 3
 

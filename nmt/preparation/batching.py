@@ -11,10 +11,10 @@ from numpy.typing import NDArray
 from pydantic import PositiveInt
 
 from nmt.base.files import read_lines
-from nmt.base.params import Settings
 from nmt.base.progress import track
+from nmt.base.settings import Settings
 from nmt.base.text import ParallelText
-from nmt.vocab import EOS, PAD, Vocabulary
+from nmt.preparation.vocab import EOS, PAD, Vocabulary
 
 T = TypeVar("T")
 Ints = NDArray[np.integer[Any]]

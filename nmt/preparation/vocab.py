@@ -10,8 +10,8 @@ import sentencepiece
 from pydantic import PositiveInt
 
 from nmt.base.errors import NmtError
-from nmt.base.files import squeeze
-from nmt.base.params import Settings
+from nmt.base.settings import Settings
+from nmt.base.text import squeeze
 
 PAD, UNK, BOS, EOS = range(4)
 RESERVED = 4 + 256  # the control tokens, then a token for each byte

@@ -3,15 +3,16 @@
 from pathlib import Path
 from typing import Any
 
-from nmt.base import layout, params
+from nmt.base import layout
 from nmt.base.errors import NmtError
-from nmt.cleaning import CleanSettings
 from nmt.corpus.settings import CorpusSettings
 from nmt.ensembles.settings import EnsembleSettings
+from nmt.experiment import params
 from nmt.models.settings import same_shape
+from nmt.preparation.cleaning import CleanSettings
+from nmt.preparation.vocab import TokenizeSettings
 from nmt.search.settings import read_decoding
 from nmt.training.settings import ModelPlan, check_name, read_plan
-from nmt.vocab import TokenizeSettings
 
 KEYS = (
     "seed",

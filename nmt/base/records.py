@@ -1,0 +1,69 @@
+"""What one stage writes down for a later one, as typed JSON files."""
+
+from pathlib import Path
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from nmt.base.errors import NmtError
+from nmt.base.files import write_json
+from nmt.base.text import Languages
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+    @classmethod
+    def read(cls, path: Path) -> Self:
+        try:
+            return cls.model_validate_json(path.read_bytes())
+        except (FileNotFoundError, ValidationError):
+            raise NmtError(f"{path} is missing or out of date; `dvc repro` makes it.") from None
+
+    def write(self, path: Path) -> None:
+        write_json(path, self.model_dump(mode="json"))
+
+
+class SourceFile(Record):
+    path: str
+    split: str
+    columns: str  # what was taken from it, in words
+    pairs: int
+
+
+class Origin(Record):
+    """Where a folder of raw text came from."""
+
+    files: list[SourceFile] = Field(default_factory=list)
+    drawn: list[str] = Field(default_factory=list)  # splits with no file of their own, taken from the training pairs
+
+
+class SystemRecord(Record):
+    """What is known of a system beside its translations, whatever made it."""
+
+    kind: str  # a label for people: model, log-linear, outside
+    languages: Languages
+    settings: dict[str, Any] = Field(default_factory=dict)  # in full: with defaults, and tuned weights
+    members: list[str] = Field(default_factory=list)  # the systems that it combines
+    seeds: list[int] = Field(default_factory=list)  # the first is the one in translations/<system>/<set>.txt
+    trained_on: list[str] = Field(default_factory=list)  # names of training sets, those of its parents included
+
+
+class TrainingLog(Record):
+    hardware: str
+    seconds: float  # spent on updates
+    padding: float
+    points: list[dict[str, int | float]]  # one for each validation
+
+
+class AttentionMap(Record):
+    source: list[str]
+    target: list[str]
+    weights: list[list[float]]
+
+
+class DecodingLog(Record):
+    parameters: int
+    sentences_per_second: float  # on the corpus's test set
+    hardware: str
+    attention: list[AttentionMap] = Field(default_factory=list)

@@ -1,0 +1,41 @@
+"""Typed access to params.yaml. A stage reads only the keys that dvc.yaml declares for it."""
+
+from pathlib import Path
+from typing import Any
+
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+
+from nmt.base.errors import NmtError
+from nmt.base.settings import validate
+
+PARAMS = Path("params.yaml")
+
+
+def load_all() -> dict[str, Any]:
+    if not PARAMS.exists():
+        raise NmtError("There is no params.yaml here. Run this in an experiment folder; `nmt init DIR` makes one.")
+    try:
+        return validate(dict[str, Any], YAML(typ="safe", pure=True).load(PARAMS), "params.yaml")
+    except YAMLError as error:
+        raise NmtError(f"params.yaml is not valid YAML: {error}") from None
+
+
+def raw(key: str) -> Any:
+    """The value under a dotted key, unchecked."""
+    value: Any = load_all()
+    for part in key.split("."):
+        if not isinstance(value, dict) or part not in value:
+            known = ", ".join(map(str, value)) if isinstance(value, dict) else "nothing"
+            raise NmtError(f"params.yaml has no key {key}; in its place there is: {known}.")
+        value = value[part]
+    return value
+
+
+def read(key: str, kind: Any) -> Any:
+    return validate(kind, raw(key), key)
+
+
+def section(key: str) -> dict[str, Any]:
+    """The entries of a key such as `tests`, unchecked. It may be left out."""
+    return validate(dict[Any, Any], load_all().get(key, {}), key)

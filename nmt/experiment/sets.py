@@ -1,0 +1,55 @@
+"""An experiment's text, by name: what can be trained on, and what is translated and scored."""
+
+from dataclasses import dataclass
+
+from nmt.base import layout
+from nmt.base.text import Languages, ParallelText
+from nmt.experiment import params
+
+CORPUS = "train"  # the corpus's name among the training sets
+
+
+@dataclass(frozen=True)
+class HeldOutSet:
+    """Sources with their references. Each system gives one line for each of them."""
+
+    name: str
+    text: ParallelText
+    split: str  # val for choosing settings, test for reporting
+    cleaned_out: bool = True  # whether cleaning took its twins out of the training sets
+
+    def towards(self, languages: Languages) -> "HeldOutSet":
+        return HeldOutSet(self.name, self.text.towards(languages), self.split, self.cleaned_out)
+
+    def sources(self) -> list[str]:
+        return self.text.sources(self.split)
+
+    def references(self) -> list[list[str]]:
+        return self.text.all_references(self.split)
+
+
+def corpus_sets() -> list[HeldOutSet]:
+    return [HeldOutSet(split, ParallelText.open(layout.CLEAN), split) for split in layout.HELD_OUT]
+
+
+def data_sets(entry: str) -> list[HeldOutSet]:
+    text = ParallelText.open(layout.CLEAN_SETS / entry)
+    return [HeldOutSet(f"{entry}-{split}", text, split) for split in layout.HELD_OUT]
+
+
+def named_test_set(name: str) -> HeldOutSet:
+    return HeldOutSet(name, ParallelText.open(layout.TEST_SETS / name), "test", cleaned_out=False)
+
+
+def all_sets() -> list[HeldOutSet]:
+    """The names come from params.yaml, as a removed set's files stay on disk."""
+    return [
+        *corpus_sets(),
+        *(each for entry in params.section("data") for each in data_sets(entry)),
+        *map(named_test_set, params.section("tests")),
+    ]
+
+
+def training_text(name: str) -> ParallelText:
+    """The cleaned text of the corpus, or of an entry of `data` or `synthetic`."""
+    return ParallelText.open(layout.CLEAN if name == CORPUS else layout.CLEAN_SETS / name)

@@ -1,0 +1,1 @@
+"""From raw text to minibatches: cleaning, the vocabulary, token arrays."""
