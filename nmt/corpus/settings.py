@@ -1,17 +1,18 @@
-"""`corpus` in params.yaml."""
+"""`corpus` and the entries of `data` and `tests` in params.yaml."""
 
 from typing import Annotated, Literal, Self
 
 import webencodings
-from pydantic import Field, field_validator, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator, model_validator
 
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
 
-Code = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_-]*$")]
+Code = Annotated[str, Field(pattern=r"^[A-Za-z][A-Za-z0-9_@-]*$")]
 Sha256 = Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")]
 Url = Annotated[str, Field(pattern=r"^https?://")]
 UrlPart = Annotated[str, Field(pattern=r"^[A-Za-z0-9][\w.+-]*$")]
+Patterns = Annotated[list[str], BeforeValidator(lambda value: [value] if isinstance(value, str) else value)]
 
 FIXED_LANGUAGES = {"multi30k": ("cs", "de", "en", "fr"), "multi30k-tok": ("de", "en")}
 
@@ -28,15 +29,22 @@ class Opus(Settings):
     server: Url = "https://object.pouta.csc.fi"
 
 
-class CorpusSettings(Settings):
-    name: Literal["homeassistant", "multi30k", "multi30k-tok", "toy", "own", "opus"] = "homeassistant"
-    source: Code = "en"
-    target: Code = "de"
-    path: str = "data/own"
-    urls: list[Remote] = Field(default_factory=list)
-    opus: Opus | None = None
+class Splits(Settings):
+    """Patterns for the files of each split, in the order in which they are tried."""
+
+    skip: Patterns = Field(default_factory=list)
+    test: Patterns = Field(default_factory=list)
+    val: Patterns = Field(default_factory=list)
+    train: Patterns = Field(default_factory=list)
+
+
+class ReadingSettings(Settings):
+    """What the files cannot say for themselves."""
+
     encoding: str = "utf-8"
-    held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+    columns: list[int | str] | None = None  # the source's, then each reference's: by position from 1, or by name
+    header: NonNegativeInt | bool | None = None  # the line of a table's header; false for none, true for line 1
+    msgid_language: Code | None = None
 
     @field_validator("encoding")
     @classmethod
@@ -44,6 +52,39 @@ class CorpusSettings(Settings):
         if webencodings.lookup(label) is None:
             raise ValueError(f"{label!r} is no known encoding; try utf-8, windows-1252, utf-16le, shift_jis or gbk")
         return label
+
+    @field_validator("columns")
+    @classmethod
+    def _distinct_columns(cls, columns: list[int | str] | None) -> list[int | str] | None:
+        if columns is not None and not 2 <= len(set(columns)) == len(columns):
+            raise ValueError("give the source's column, then a different one for each reference, such as [1, 2]")
+        if any(isinstance(column, int) and column < 1 for column in columns or []):
+            raise ValueError("positions count from 1")
+        return columns
+
+
+class TestSetSettings(ReadingSettings):
+    __test__ = False  # for pytest
+
+    path: str | None = None
+    sacrebleu: str | None = None
+
+    @model_validator(mode="after")
+    def _one_origin(self) -> Self:
+        if (self.path is None) == (self.sacrebleu is None):
+            raise ValueError("give either `path` or `sacrebleu`")
+        return self
+
+
+class CorpusSettings(ReadingSettings):
+    name: Literal["homeassistant", "multi30k", "multi30k-tok", "toy", "own", "opus"] = "homeassistant"
+    source: Code = "en"
+    target: Code = "de"
+    path: str = "data/own"
+    urls: list[Remote] = Field(default_factory=list)
+    opus: Opus | None = None
+    splits: Splits = Splits()
+    held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
 
     @model_validator(mode="after")
     def _possible(self) -> Self:

@@ -1,0 +1,69 @@
+"""Language tags, however they are spelled: `de`, `deu`, `pt_BR`, `sr@latin`, `cmn_Hans`."""
+
+import re
+from functools import lru_cache
+
+from langcodes import Language
+
+# In no standard, but common in corpora.
+ALIASES = {"zhs": "zh-Hans", "zht": "zh-Hant", "cn": "zh", "jp": "ja", "cz": "cs"}
+# Registered for small languages, but in a corpus they are the names of its sides.
+NOT_LANGUAGES = ("src", "tgt", "trg", "und")
+GETTEXT_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "arabic": "Arab", "devanagari": "Deva"}
+# language_REGION.codeset@modifier, of which a BCP 47 tag is a case
+_LOCALE = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{1,8})*)(?:\.(?:utf|iso)[\w-]+)?(?:@([a-z]+))?")
+
+
+@lru_cache(maxsize=4096)
+def parse_tag(tag: str) -> Language | None:
+    """The tag in its standard form, or None if it is not the tag of a language."""
+    if not (match := _LOCALE.fullmatch(tag.strip().lower())) or match[1] in NOT_LANGUAGES:
+        return None
+    code, subtags, modifier = match.groups()
+    try:
+        language = Language.get(ALIASES.get(code, code) + subtags).prefer_macrolanguage()
+    except ValueError:
+        return None
+    if not language.is_valid() or language.extlangs:
+        return None
+    if script := GETTEXT_SCRIPTS.get(modifier):
+        return language.update_dict({"script": script})
+    return language.update_dict({"variants": [modifier]}) if modifier and modifier != "euro" else language
+
+
+def base_language(tag: str) -> str:
+    """The language alone, by its shortest code: `zh` for `zht`, `zh_CN` or `cmn`. A private label gives itself."""
+    language = _lenient(tag)
+    return language.language if language and language.language else tag
+
+
+def script_of(tag: str) -> str | None:
+    """The script that the tag states or implies, such as `Latn`, `Hant` or `Jpan`; None for a private label."""
+    language = _lenient(tag)
+    return language.maximize().script if language else None
+
+
+def _lenient(tag: str) -> Language | None:
+    """A suffix of the user's own, as in `zh_tok`, does not hide the language."""
+    return parse_tag(tag) or parse_tag(re.split("[-_@]", tag)[0])
+
+
+def distance(found: str, wanted: str) -> int | None:
+    """How far one tag is from another, from 0 for the same spelling; None if they contradict each other.
+
+    What a tag leaves unsaid contradicts nothing, so `pt` may stand for `pt-BR`, but `pt-PT` may not.
+    """
+    if found.strip().lower().replace("_", "-") == wanted.lower().replace("_", "-"):
+        return 0
+    one, other = parse_tag(found), parse_tag(wanted)
+    if one is None or other is None:
+        return None
+    if one.language != other.language and {one.language, other.language} != {"no", "nb"}:
+        return None
+    other_script = script_of(found) != script_of(wanted)
+    if other_script and all(tag.script or tag.territory for tag in (one, other)):
+        return None
+    details = [(one.territory, other.territory), (one.variants, other.variants), (one.private, other.private)]
+    if any(mine and theirs and mine != theirs for mine, theirs in details):
+        return None
+    return 1 + (one.language != other.language) + sum(mine != theirs for mine, theirs in details) + 5 * other_script

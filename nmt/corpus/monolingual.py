@@ -1,0 +1,15 @@
+"""Text in one language, for a model to translate."""
+
+from collections.abc import Iterator
+from pathlib import Path
+
+from nmt.base.errors import NmtError
+from nmt.base.text import squeeze
+from nmt.corpus.archives import unpack
+
+
+def read_text(path: Path, key: str) -> Iterator[str]:
+    """The lines of a plain, gzipped or zipped file, with their spacing tidied. Blank lines stay."""
+    if not path.is_file():
+        raise NmtError(f"{key} is {path}, which is not a file.")
+    return (squeeze(line) for document in unpack(path, "utf-8") for line in document.lines())
