@@ -18,7 +18,7 @@ from nmt.base.files import read_lines, remove, write_json, write_lines
 from nmt.base.layout import CLEAN, SPLITS, TOKENS
 from nmt.base.progress import say
 from nmt.base.text import ParallelText
-from nmt.preparation.vocab import EOS, Vocabulary
+from nmt.preparation.vocab import Vocabulary
 
 REQUIREMENTS = ("torch==2.13.0", "joeynmt==2.3.0", "importlib_metadata", "setuptools<80", "sentencepiece==0.2.0")
 VALIDATE_EVERY = 300
@@ -35,7 +35,9 @@ class Joey:
 
     def write_data(self) -> None:
         pieces = self.vocab.pieces
-        write_lines(self.folder / "vocab.txt", pieces[EOS + 1 :])  # Joey adds its own four control tokens
+        write_lines(
+            self.folder / "vocab.txt", pieces[self.vocab.special.end + 1 :]
+        )  # Joey adds its own four control tokens
         for split in SPLITS:
             for path in self.text.paths(split):
                 rows = self.vocab.encode(list(read_lines(path)))

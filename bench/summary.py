@@ -36,7 +36,10 @@ def seconds_to_goal(curve: Curve, key: str) -> float:
 
 def flops_per_target_token() -> float:
     """Of the Transformer's linear layers, forward and backward: six for each weight that a token meets."""
-    pairs, vocab = TokenPairs.open(MULTI30K / layout.TOKENS), Vocabulary.load(MULTI30K / layout.TOKENS)
+    pairs, vocab = (
+        TokenPairs.open(MULTI30K / layout.TOKENS, Vocabulary.special),
+        Vocabulary.load(MULTI30K / layout.TOKENS),
+    )
     width, layers = TRANSFORMER["width"], TRANSFORMER["layers"]
     layer = 6 * width**2 + 2 * width * TRANSFORMER["feedforward"]  # each side does half of the cross-attention
     source_share = pairs.source.lengths.sum() / pairs.target.lengths.sum()

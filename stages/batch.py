@@ -5,13 +5,14 @@ from nmt.base.progress import say
 from nmt.base.settings import Seed
 from nmt.experiment import params
 from nmt.preparation.batching import BatchSettings, TokenPairs, plan_batches
+from nmt.preparation.vocab import Vocabulary
 
 
 def main() -> None:
     """Group the training pairs into minibatches of at most `batch.tokens` positions, in data/batches."""
     settings: BatchSettings = params.read("batch", BatchSettings)
     seed: int = params.read("seed", Seed)
-    pairs = TokenPairs.open(layout.TOKENS)
+    pairs = TokenPairs.open(layout.TOKENS, Vocabulary.special)
     plans = {
         sort: plan_batches(pairs, BatchSettings(tokens=settings.tokens, sort=sort), seed) for sort in (True, False)
     }

@@ -3,6 +3,7 @@ from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder, write_text
 from nmt.base.progress import track
 from nmt.preparation.batching import TokenPairs
+from nmt.preparation.vocab import Vocabulary
 
 REPORT = ".." / layout.REPORTS / "studies"
 
@@ -22,7 +23,7 @@ def main() -> None:
             outcome = study(lab)
             save_figure(outcome.figure, folder / f"{name}.png")
             studies.append({"name": name, "claim": outcome.claim, "findings": outcome.findings})
-        pairs, hardware = len(TokenPairs.open(layout.TOKENS)), lab.log("attention")["hardware"]
+        pairs, hardware = len(TokenPairs.open(layout.TOKENS, Vocabulary.special)), lab.log("attention")["hardware"]
         write_text(folder / "README.md", render("studies.md", studies=studies, pairs=f"{pairs:,}", hardware=hardware))
 
 

@@ -15,10 +15,12 @@ from nmt.cli.init import apply_recipe
 from nmt.models.folder import build_network
 from nmt.models.settings import RnnSettings, TransformerSettings
 from nmt.preparation.batching import TokenPairs
-from nmt.preparation.vocab import BOS, EOS, PAD, UNK
+from nmt.preparation.vocab import Vocabulary
 from nmt.search.problem import Problem, Rules
 from nmt.training.likelihood import Batch
 
+SPECIAL = Vocabulary.special
+PAD, UNK, BOS, EOS = range(4)
 ROOT = Path(__file__).parents[1]
 CPU = torch.device("cpu")
 
@@ -41,7 +43,7 @@ def network(name, vocab_size=20, seed=0):
 
 
 def batch_of(sources, targets):
-    return Batch.of(TokenPairs.from_lists(sources, targets), np.arange(len(sources)))
+    return Batch.of(TokenPairs.from_lists(sources, targets, SPECIAL), np.arange(len(sources)))
 
 
 def gradient(module):
@@ -52,7 +54,7 @@ def gradient(module):
 
 
 def toy_problem(sources, max_length=4, allow_empty=False):
-    return Problem(sources, Rules([PAD, UNK, BOS], SPACE, allow_empty, max_length), CPU)
+    return Problem(sources, Rules(SPECIAL, [PAD, UNK, BOS], SPACE, allow_empty, max_length), CPU)
 
 
 def allowed_outputs(max_length, allow_empty):
@@ -65,6 +67,8 @@ def allowed_outputs(max_length, allow_empty):
 
 class TableDecoder:
     """A `Decoder` whose next-token distribution is a plain function of the source and the prefix."""
+
+    special = SPECIAL
 
     def __init__(self, seed=0, table=None):
         self.seed, self.table = seed, table

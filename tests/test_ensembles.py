@@ -10,12 +10,12 @@ from nmt.base.files import read_json, read_lines
 from nmt.ensembles.interpolation import MIXES, Interpolation
 from nmt.ensembles.tuning import tune_weights
 from nmt.models.folder import Model, read_weights
-from nmt.preparation.vocab import BOS, EOS, TokenizeSettings, learn_vocabulary
+from nmt.models.padding import pad
+from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.length import no_correction
-from nmt.search.problem import pad
 from stages import ensemble
-from tests.support import CPU, TOY_SIZE, A, B, TableDecoder, allowed_outputs, set_params, toy_problem
+from tests.support import BOS, CPU, EOS, SPECIAL, TOY_SIZE, A, B, TableDecoder, allowed_outputs, set_params, toy_problem
 
 WEIGHTS = [0.5, 0.2, 0.3]
 MEMBERS = [TableDecoder(seed) for seed in range(3)]
@@ -34,7 +34,7 @@ class Formula(TableDecoder):
 @pytest.mark.parametrize("method", MIXES)
 def test_interpolation_follows_its_formula_through_a_search(method):
     mixed, formula = Interpolation(MEMBERS, MIXES[method], torch.tensor(WEIGHTS)), Formula(method)
-    first, _ = mixed.step(torch.tensor([[BOS]]), mixed.start(pad([[A]], CPU)))
+    first, _ = mixed.step(torch.tensor([[BOS]]), mixed.start(pad([[A]], SPECIAL, CPU)))
     np.testing.assert_allclose(first.exp()[0, 0], formula.distribution((A,), ()), atol=1e-6)
     [found] = beam_search(mixed, toy_problem([[A]], max_length=3), no_correction, beam=100, n_best=10)
     truth = sorted((formula.log_probability([A], output) for output in allowed_outputs(3, False)), reverse=True)

@@ -10,16 +10,15 @@ from nmt.base.files import read_json
 from nmt.models import hardware
 from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
+from nmt.models.padding import pad
 from nmt.models.rnn import EncoderLayer
 from nmt.models.settings import RnnSettings
-from nmt.preparation.vocab import BOS, PAD
 from nmt.search.beam import beam_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize, no_correction
-from nmt.search.problem import pad
 from nmt.training.likelihood import Batch, Likelihood
 from stages import train
-from tests.support import ARCHITECTURES, CPU, batch_of, gradient, network, set_params, toy_problem
+from tests.support import ARCHITECTURES, BOS, CPU, PAD, SPECIAL, batch_of, gradient, network, set_params, toy_problem
 
 SOURCES = [[5, 6, 7, 8, 9], [10], [11, 12, 13]]
 TARGETS = [[14, 15], [16, 17, 18, 19, 5, 6], [7]]
@@ -52,7 +51,7 @@ def test_a_batch_is_the_sum_of_its_pairs(name):
 def test_the_fused_loss_equals_cross_entropy(name, monkeypatch):
     monkeypatch.setattr("nmt.training.likelihood.ROWS_AT_ONCE", 5)
     net, batch = network(name), batch_of(SOURCES, TARGETS)
-    logits = net(batch.source, shift_right(batch.target)) @ net.embedding.T
+    logits = net(batch.source, shift_right(batch.target, SPECIAL)) @ net.embedding.T
     plain = nn.functional.cross_entropy(logits.mT, batch.target, ignore_index=PAD, reduction="sum", label_smoothing=0.1)
     plain.backward()
     expected = plain.detach(), gradient(net)
@@ -75,9 +74,18 @@ def test_bf16_is_close_to_fp32(name):
 @torch.no_grad()
 def test_stepwise_decoding_equals_the_forward_pass_through_any_reordering(name):
     net, generator = network(name), torch.Generator().manual_seed(0)
-    source, state = pad(SOURCES, CPU), net.start(pad(SOURCES, CPU))
+    source, state = pad(SOURCES, SPECIAL, CPU), net.start(pad(SOURCES, SPECIAL, CPU))
     paths = torch.full((3, 1, 1), BOS)
-    for beams, kept in ((3, None), (3, None), (2, torch.tensor([0, 2])), (4, None), (1, torch.tensor([1])), (1, None)):
+    for beams, kept in (
+        (3, None),
+        (3, None),
+        (2, torch.tensor([0, 2])),
+        (40, None),
+        (30, None),
+        (4, None),
+        (1, torch.tensor([1])),
+        (1, None),
+    ):
         log_probs, state = net.step(paths[..., -1], state)
         whole = net(source.repeat_interleave(paths.shape[1], 0), paths.flatten(0, 1))[:, -1]
         torch.testing.assert_close(

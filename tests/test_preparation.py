@@ -11,9 +11,9 @@ from nmt.base.errors import NmtError
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import squeeze
 from nmt.preparation.batching import Batches, BatchSettings, TokenPairs, plan_batches
-from nmt.preparation.vocab import EOS, PAD, TokenizeSettings, Vocabulary, learn_vocabulary
+from nmt.preparation.vocab import TokenizeSettings, Vocabulary, learn_vocabulary
 from stages import clean, download, tokenize
-from tests.support import contents, set_params
+from tests.support import EOS, PAD, SPECIAL, contents, set_params
 
 
 def own_corpus(**splits):
@@ -72,7 +72,7 @@ def test_any_text_round_trips_without_a_control_token(prepared, text):
 @given(st.lists(st.tuples(st.integers(0, 30), st.integers(0, 30)), min_size=1), st.integers(1, 200), st.booleans())
 def test_every_pair_comes_once_and_within_the_budget(lengths, budget, sort):
     sides = [[[10 + row] * pair[side] for row, pair in enumerate(lengths)] for side in (0, 1)]
-    pairs = TokenPairs.from_lists(*sides)
+    pairs = TokenPairs.from_lists(*sides, SPECIAL)
     batches = plan_batches(pairs, BatchSettings(tokens=budget, sort=sort), seed=1)
     groups = [batches[index] for index in batches.shuffled(1, 0)]
     assert sorted(np.concatenate(groups)) == list(range(len(lengths)))

@@ -9,7 +9,7 @@ import torch
 from sacrebleu import CHRF
 
 from nmt.base.errors import NmtError
-from nmt.preparation.vocab import EOS, Vocabulary
+from nmt.preparation.vocab import Vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search
 from nmt.search.forced import token_log_probabilities
@@ -18,7 +18,19 @@ from nmt.search.length import Normalize, Prior, no_correction
 from nmt.search.mbr import chrf_matrix, rank_by_consensus
 from nmt.search.problem import Hypothesis, best_extensions
 from nmt.search.sampling import Sampler
-from tests.support import ARCHITECTURES, CPU, SPACE, TOY_SIZE, A, B, TableDecoder, allowed_outputs, network, toy_problem
+from tests.support import (
+    ARCHITECTURES,
+    CPU,
+    EOS,
+    SPACE,
+    TOY_SIZE,
+    A,
+    B,
+    TableDecoder,
+    allowed_outputs,
+    network,
+    toy_problem,
+)
 
 SOURCES = [[A], [B, A], [A, A, B]]
 COUNTS = {1: {1: 5, 3: 20}, 2: {4: 40}}
@@ -165,7 +177,7 @@ def test_grouped_top_k_equals_plain_top_k(vocab_size, count):
     log_probs, totals = torch.randn(4, 3, vocab_size), torch.randn(4, 3)
     values, places = (log_probs + totals[..., None]).flatten(1).topk(count)
     expected = values, places // vocab_size, places % vocab_size
-    torch.testing.assert_close(best_extensions(log_probs, totals, count), expected)
+    torch.testing.assert_close(best_extensions(log_probs, totals, count, EOS), expected)
 
 
 def test_nan_scores_are_an_error():

@@ -11,11 +11,10 @@ from sacrebleu import BLEU
 from nmt.base.errors import NmtError
 from nmt.base.files import read_json, read_lines
 from nmt.base.text import Languages
-from nmt.models.folder import Model, copy_weights
+from nmt.models.folder import Model
+from nmt.models.padding import pad
 from nmt.preparation.batching import Batches, TokenPairs
-from nmt.preparation.vocab import BOS
 from nmt.search.forced import token_log_probabilities
-from nmt.search.problem import pad
 from nmt.training.likelihood import Likelihood
 from nmt.training.optimizers import Muon, orthogonalize, rate_factor
 from nmt.training.risk import Risk
@@ -24,7 +23,9 @@ from nmt.training.trainer import Trainer
 from stages import batch, decode, report, tokenize, train
 from tests.support import (
     ARCHITECTURES,
+    BOS,
     CPU,
+    SPECIAL,
     TOY_SIZE,
     A,
     B,
@@ -44,7 +45,7 @@ def trainer_for(name, folder, validation=lambda *_: (1.0, 1.0), **settings):
     """Three batches of one pair each."""
     model = Model(network(name), ARCHITECTURES[name], None, Languages("en", "de"), {}, "")
     settings = TrainSettings(**{"device": "cpu", "precision": "fp32"} | settings)
-    pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS), Batches(np.arange(3), np.arange(4))
+    pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS, SPECIAL), Batches(np.arange(3), np.arange(4))
     return Trainer(model, pairs, batches, validation, settings, 1, folder)
 
 
@@ -117,7 +118,7 @@ def test_early_stopping_keeps_the_best_checkpoint(tmp_path):
     seen, bleus = [], iter([1.0, 5.0, 4.0, 3.0, 9.0])
 
     def validation(net):
-        seen.append(copy_weights(net))
+        seen.append(net.copy_weights())
         return 1.0, next(bleus)
 
     trainer = trainer_for("lstm", tmp_path, validation, epochs=10, patience=2)
@@ -134,9 +135,9 @@ def test_a_run_shorter_than_the_interval_still_validates_and_saves(experiment):
 
 
 def test_token_dropout_blanks_its_share_of_words_and_nothing_else():
-    tokens = torch.tensor([[BOS, 9, 9, 9, 9, 3, 0]] * 5000)
+    tokens = torch.tensor([[9, 9, 9, 9, 3, 0]] * 5000)
     changed = Likelihood(network("lstm"), torch.float32, token_dropout=0.2)._blank_out(tokens) != tokens
-    assert changed.float().mean(0).tolist() == pytest.approx([0, 0.2, 0.2, 0.2, 0.2, 0, 0], abs=0.03)
+    assert changed.float().mean(0).tolist() == pytest.approx([0.2, 0.2, 0.2, 0.2, 0, 0], abs=0.03)
 
 
 def test_running_out_of_memory_names_the_key(experiment, monkeypatch):
@@ -190,8 +191,8 @@ def test_the_risk_gradient_equals_enumeration(sharpness):
     costs = [1 - bleu.sentence_score(Words.decode(each), [Words.decode(reference)]).score / 100 for each in outputs]
     expected_risk = shares @ torch.tensor(costs)
     for output, share, cost in zip(outputs, shares, costs, strict=True):
-        state, previous, total = net.start(pad([source], CPU)), BOS, 0
-        for token in pad([output], CPU)[0].tolist():
+        state, previous, total = net.start(pad([source], SPECIAL, CPU)), BOS, 0
+        for token in pad([output], SPECIAL, CPU)[0].tolist():
             log_probs, state = net.step(torch.tensor([[previous]]), state)
             total, previous = total + log_probs[0, 0, token], token
         (share * (cost - expected_risk) * sharpness * total).backward()

@@ -24,7 +24,7 @@ def score(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Print the log-probability of each pair, in all and token by token, as JSON Lines."""
-    from nmt.preparation.batching import chunked
+    from more_itertools import chunked
 
     translator = load(folders, method, weights, device, precision)
     for pairs in chunked(read_pairs(source, target), 8 * batch_size):

@@ -10,7 +10,8 @@ import torch
 
 from nmt.base.errors import NmtError
 from nmt.ensembles.interpolation import check_compatible
-from nmt.models.folder import Model, Weights, read_weights
+from nmt.models.folder import Model, read_weights
+from nmt.models.interface import Weights
 from nmt.models.settings import same_shape
 
 
@@ -24,7 +25,7 @@ def average(models: Sequence[Model], shares: Sequence[float]) -> Model:
         )
     if any(model.origin != first.origin for model in models):
         warnings.warn("Separately initialised models do not average well; interpolate them instead.", stacklevel=2)
-    return _with_mean(first, [model.network.state_dict() for model in models], shares)
+    return _with_mean(first, [model.network.copy_weights() for model in models], shares)
 
 
 def average_snapshots(model: Model, folder: Path, last: int) -> Model:
@@ -40,7 +41,7 @@ def average_snapshots(model: Model, folder: Path, last: int) -> Model:
 def _with_mean(model: Model, members: Sequence[Weights], shares: Sequence[float]) -> Model:
     network = deepcopy(model.network)
     factors = torch.tensor(shares, dtype=torch.float64)
-    network.load_state_dict(
+    network.set_weights(
         {name: torch.stack([each[name] for each in members], -1).double() @ factors for name in members[0]}
     )
     return replace(model, network=network)

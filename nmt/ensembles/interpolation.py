@@ -34,6 +34,7 @@ MIXES: dict[str, Mix] = {"linear": linear, "log-linear": log_linear}
 class Interpolation:
     def __init__(self, members: Sequence[Decoder], mix: Mix, weights: Tensor) -> None:
         self.members, self.mix, self.weights = members, mix, weights
+        self.special = members[0].special
 
     def start(self, source: Tensor) -> list[Any]:
         return [member.start(source) for member in self.members]
@@ -52,7 +53,7 @@ def check_compatible(models: Sequence[Model]) -> None:
     """A token id must mean the same to every member, and so must a source."""
     first = models[0]
     for number, model in enumerate(models[1:], 2):
-        if model.vocab.pieces != first.vocab.pieces:
+        if (model.vocab.pieces, model.vocab.special) != (first.vocab.pieces, first.vocab.special):
             raise NmtError(f"Members 1 and {number} have different vocabularies, so they cannot be combined.")
         if model.languages != first.languages:
             raise NmtError(

@@ -1,6 +1,7 @@
 """Interpolation weights that maximise the likelihood of the validation set."""
 
 import math
+import warnings
 from collections.abc import Sequence
 
 import torch
@@ -8,9 +9,8 @@ from torch import Tensor
 
 from nmt.ensembles.interpolation import Mix, linear
 from nmt.models.interface import Decoder
-from nmt.preparation.vocab import PAD
+from nmt.models.padding import by_length, pad
 from nmt.search.forced import Rows, forced_steps
-from nmt.search.problem import by_length, pad
 
 MAX_STORED = 40_000_000  # log-probabilities; past this, evenly spaced pairs stand for the set
 
@@ -22,16 +22,23 @@ def tune_weights(
     gold_only = mix is linear
     stored = sum(len(target) + 1 for target in targets) * len(members) * (1 if gold_only else vocab_size)
     stride = math.ceil(stored / MAX_STORED)
+    if stride > 1:
+        warnings.warn(
+            f"To bound memory, the weights are tuned on {len(sources[::stride]):,} evenly spaced pairs "
+            f"of the {len(sources):,} in the validation set.",
+            stacklevel=2,
+        )
     sources, targets = sources[::stride], targets[::stride]
 
     # For each step, each member's log-probabilities (rows, columns), and the gold column.
+    special = members[0].special
     steps: list[tuple[list[Tensor], Tensor]] = []
     for batch in by_length(targets, 128):
-        source, target = (pad([side[index] for index in batch], device) for side in (sources, targets))
+        source, target = (pad([side[index] for index in batch], special, device) for side in (sources, targets))
         for gold, *log_probs in zip(
             target.T, *(forced_steps(member, source, target) for member in members), strict=True
         ):
-            log_probs, gold = [each[gold != PAD] for each in log_probs], gold[gold != PAD, None]
+            log_probs, gold = [each[gold != special.pad] for each in log_probs], gold[gold != special.pad, None]
             steps.append(([each.gather(1, gold) for each in log_probs], gold * 0) if gold_only else (log_probs, gold))
 
     tokens = sum(len(gold) for _, gold in steps)

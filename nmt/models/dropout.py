@@ -1,11 +1,18 @@
 """Dropout that reads a random window of one stored mask; drawing a mask per call is slow on a CPU."""
 
+import threading
 from functools import lru_cache
 
 import torch
 from torch import Tensor, nn
 
 MASK_SIZE = 1 << 22
+_thread = threading.local()
+
+
+def generator() -> torch.Generator:
+    """This thread's own source of noise, so that threads which train side by side do not disturb each other's."""
+    return vars(_thread).setdefault("generator", torch.Generator())
 
 
 @lru_cache(maxsize=4)
@@ -25,6 +32,6 @@ class Dropout(nn.Module):
             return values if residual is None else residual + values
         count = values.numel()
         stored = _stored_mask(self.rate, max(MASK_SIZE, 2 << count.bit_length()), values.dtype, values.device)
-        start = int(torch.randint(len(stored) - count, ()))
+        start = int(torch.randint(len(stored) - count, (), generator=generator()))
         mask = stored[start : start + count].view(values.shape)
         return values * mask if residual is None else torch.addcmul(residual, values, mask)

@@ -8,18 +8,16 @@ from pathlib import Path
 import safetensors.torch
 from pydantic import NonNegativeInt, PositiveInt, TypeAdapter
 from safetensors import SafetensorError
-from torch import Tensor
 
 from nmt.base.files import write_json
 from nmt.base.text import Languages
 from nmt.models.config import CONFIG_FILE, LENGTHS_FILE, WEIGHTS_FILE, Config, damaged, read_config
-from nmt.models.interface import Network
+from nmt.models.interface import Network, Weights
 from nmt.models.rnn import Rnn
 from nmt.models.settings import Architecture, RnnSettings
 from nmt.models.transformer import Transformer
 from nmt.preparation.vocab import VOCAB_FILE, Vocabulary
 
-Weights = dict[str, Tensor]
 LengthCounts = dict[NonNegativeInt, dict[NonNegativeInt, PositiveInt]]  # source length: target length: pairs
 
 
@@ -27,10 +25,6 @@ def build_network(architecture: Architecture, vocab_size: int) -> Network:
     if isinstance(architecture, RnnSettings):
         return Rnn(architecture, vocab_size)
     return Transformer(architecture, vocab_size)
-
-
-def copy_weights(network: Network) -> Weights:
-    return {name: tensor.detach().to("cpu", copy=True) for name, tensor in network.state_dict().items()}
 
 
 def read_weights(path: Path) -> Weights:
@@ -75,6 +69,6 @@ class Model:
             architecture=self.architecture, languages=self.languages, vocab_sha256=vocab_sha256, origin=self.origin
         )
         write_json(folder / CONFIG_FILE, config.model_dump())
-        (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(copy_weights(self.network)))
+        (folder / WEIGHTS_FILE).write_bytes(safetensors.torch.save(self.network.copy_weights()))
         (folder / LENGTHS_FILE).write_text(json.dumps(self.length_counts))
         self.vocab.save(folder)

@@ -1,21 +1,22 @@
-"""The one interface through which every model and every ensemble decodes.
+"""The one interface through which every model and every ensemble decodes, and the one through which a model learns.
 
 A batch has `sentences` sources, and each has `beams` outputs under way. Scores are
 natural-log probabilities: higher is better.
 """
 
-from dataclasses import dataclass
 from typing import Any, Protocol
 
 import torch
 from torch import Tensor, nn
 
-from nmt.preparation.vocab import BOS, PAD
+from nmt.preparation.tokenizer import SpecialTokens
 
-FLOATS_PER_REGISTER = 16
+Weights = dict[str, Tensor]
 
 
 class Decoder(Protocol):
+    special: SpecialTokens
+
     def start(self, source: Tensor) -> Any:
         """Read `source` (sentences, src_len) and return a state with one beam a sentence."""
 
@@ -29,74 +30,73 @@ class Decoder(Protocol):
         """Keep `sentences` (kept,), or all; beam `j` of sentence `i` continues beam `origins[i, j]`."""
 
 
-@dataclass(frozen=True)
-class State:
-    shared: list[Tensor]  # each (sentences, ...): one copy serves all of a sentence's beams
-    own: Tensor  # (sentences, beams, ...)
-    position: int = 0
-
-
 class Network(nn.Module):
-    """A `Decoder` with weights. One embedding serves source, target and output layer."""
+    """A `Decoder` with weights. A source is its tokens, the end token, then padding.
 
-    def __init__(self, vocab_size: int, width: int) -> None:
-        super().__init__()
-        self.width = width
-        self.embedding = nn.Parameter(torch.randn(vocab_size, width) * width**-0.5)
-        self.output_norm = nn.LayerNorm(width)
+    Several threads may decode with one network at once, so all that a search changes is in its state.
+    """
+
+    special: SpecialTokens
+    # Whether its dropout draws from `nmt.models.dropout.generator`, so that threads can train it reproducibly.
+    trains_in_threads = False
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         """The output layer's input (batch, tgt_len, width), given each position's `previous` token (batch, tgt_len)."""
+        raise NotImplementedError
+
+    def forward_in(self, dtype: torch.dtype, source: Tensor, previous: Tensor) -> Tensor:
+        """`forward` for training: computed in `dtype`, while the weights and their gradients stay in fp32."""
+        with torch.autocast(source.device.type, dtype, enabled=dtype != torch.float32):
+            return self(source, previous).to(dtype)
+
+    def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        """Its weight (vocab, width) and, if it has one, its bias (vocab,)."""
         raise NotImplementedError
 
     def alignment(self, source: Tensor, previous: Tensor) -> Tensor | None:
         """Attention over the source (batch, tgt_len, src_len), if the network has any."""
         raise NotImplementedError
 
-    def start(self, source: Tensor) -> State:
+    def start(self, source: Tensor) -> Any:
         raise NotImplementedError
 
-    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+    def advance(self, tokens: Tensor, state: Any) -> tuple[Tensor, Any]:
         """`step`, up to the output layer's input (sentences, beams, width)."""
         raise NotImplementedError
 
-    def step(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+    def reorder(self, state: Any, origins: Tensor, sentences: Tensor | None = None) -> Any:
+        raise NotImplementedError
+
+    def step(self, tokens: Tensor, state: Any) -> tuple[Tensor, Any]:
         hidden, state = self.advance(tokens, state)
         return self.log_probabilities(hidden), state
 
-    def reorder(self, state: State, origins: Tensor, sentences: Tensor | None = None) -> State:
-        shared = state.shared
-        if sentences is None:
-            sentences = torch.arange(len(origins), device=origins.device)
-        else:
-            shared = [tensor.index_select(0, sentences) for tensor in shared]
-        return State(shared, state.own[sentences[:, None], origins], state.position)
-
     def log_probabilities(self, hidden: Tensor) -> Tensor:
-        return nn.functional.linear(hidden, self.embedding).log_softmax(-1, dtype=torch.float32)
+        return nn.functional.linear(hidden, *self.output_layer()).log_softmax(-1, dtype=torch.float32)
 
-    def embed(self, tokens: Tensor) -> Tensor:
-        # Training leaves the table in fp32, where a frequent token's many gradients add up exactly.
-        return nn.functional.embedding(tokens, self.embedding).to(self.output_norm.weight.dtype) * self.width**0.5
+    @property
+    def device(self) -> torch.device:
+        return self.output_layer()[0].device
+
+    def trainable(self) -> dict[str, nn.Parameter]:
+        return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
+
+    def copy_weights(self) -> Weights:
+        """Of all that training changes."""
+        return {name: weight.detach().to("cpu", copy=True) for name, weight in self.trainable().items()}
+
+    @torch.no_grad()
+    def set_weights(self, weights: Weights) -> None:
+        for name, weight in self.trainable().items():
+            weight.copy_(weights[name])
 
 
-def shift_right(target: Tensor) -> Tensor:
+def shift_right(target: Tensor, special: SpecialTokens) -> Tensor:
     """The token before each position of `target` (batch, tgt_len)."""
-    return nn.functional.pad(target[:, :-1], (1, 0), value=BOS)
+    return nn.functional.pad(target[:, :-1], (1, 0), value=special.start)
 
 
-def padding_bias(source: Tensor, dtype: torch.dtype) -> Tensor:
-    """What to add to attention scores to hide padding: (batch, 1, src_len)."""
-    return torch.zeros_like(source, dtype=dtype).masked_fill_(source == PAD, -torch.inf)[:, None]
-
-
-def attention_weights(scores: Tensor, bias: Tensor, scale: float = 1.0) -> Tensor:
-    """The softmax of `scale` × `scores` + `bias`, both (..., queries, keys).
-
-    A CPU's softmax is several times slower in bf16, or over fewer keys than fill a vector register.
-    """
-    keys, wide = scores.shape[-1], torch.promote_types(scores.dtype, torch.float32)
-    logits = torch.add(bias.to(wide), scores.to(wide), alpha=scale)
-    if keys < FLOATS_PER_REGISTER:
-        logits = nn.functional.pad(logits, (0, FLOATS_PER_REGISTER - keys), value=-torch.inf)
-    return logits.softmax(-1)[..., :keys].to(scores.dtype)
+def follow(values: Tensor, origins: Tensor, sentences: Tensor | None) -> Tensor:
+    """What `reorder` does to something that each beam has for itself: (sentences, beams, ...)."""
+    rows = torch.arange(len(origins), device=origins.device) if sentences is None else sentences
+    return values[rows[:, None], origins]

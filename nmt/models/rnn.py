@@ -4,13 +4,16 @@ Every layer runs over a whole sentence in one kernel call. So attention is appli
 the decoder's recurrence, to all steps at once, and is not fed back into it.
 """
 
+from dataclasses import dataclass, replace
+
 import torch
 from torch import Tensor, nn
 
+from nmt.models.attention import attention_weights
 from nmt.models.dropout import Dropout
-from nmt.models.interface import Network, State, attention_weights, padding_bias
+from nmt.models.interface import follow
 from nmt.models.settings import RnnSettings
-from nmt.preparation.vocab import PAD
+from nmt.models.tied import TiedNetwork
 
 CELLS: dict[str, type[nn.RNN | nn.GRU | nn.LSTM]] = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 
@@ -67,9 +70,25 @@ class AdditiveAttention(nn.Module):
         return (keys[:, None] + self.query(queries)[:, :, None]).tanh() @ self.energy
 
 
-class Rnn(Network):
-    """A beam's own state is (layers, parts, width): an LSTM has two parts, its output and its cell."""
+@dataclass(frozen=True)
+class Source:
+    """What attention reads. One copy serves all of a sentence's beams."""
 
+    memory: Tensor  # (sentences, src_len, width)
+    keys: Tensor  # the same shape
+    bias: Tensor  # (sentences, 1, src_len)
+
+    def keep(self, sentences: Tensor) -> "Source":
+        return Source(self.memory[sentences], self.keys[sentences], self.bias[sentences])
+
+
+@dataclass(frozen=True)
+class State:
+    own: Tensor  # (sentences, beams, layers, parts, width); an LSTM has two parts, its output and its cell
+    source: Source | None = None
+
+
+class Rnn(TiedNetwork):
     def __init__(self, settings: RnnSettings, vocab_size: int) -> None:
         super().__init__(vocab_size, settings.width)
         width, cell = settings.width, CELLS[settings.cell]
@@ -85,7 +104,7 @@ class Rnn(Network):
         self.readout = cell(width, width, batch_first=True) if settings.readout else None
 
     def start(self, source: Tensor) -> State:
-        lengths = (source != PAD).sum(1)
+        lengths = (source != self.special.pad).sum(1)
         states = embedded = self.embed(source)
         firsts = []
         for layer in self.encoder:
@@ -95,10 +114,10 @@ class Rnn(Network):
             firsts.append(torch.zeros_like(first))
         own = torch.stack(firsts, 1)[:, None, :, None].expand(-1, 1, -1, self.parts, -1)
         if self.attention is None:
-            return State([], own)
+            return State(own)
         # With the embedding added, attention can copy a name straight to the tied output layer.
         memory = self.dropout(self.memory_norm(states.add(embedded, alpha=0.5)))
-        return State([memory, self.attention.key(memory), padding_bias(source, memory.dtype)], own)
+        return State(own, Source(memory, self.attention.key(memory), self.padding_bias(source, memory.dtype)))
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         return self._decode(previous, self.start(source))[0]
@@ -109,7 +128,11 @@ class Rnn(Network):
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
         hidden, finals, _ = self._decode(tokens.reshape(-1, 1), state)
         own = torch.stack(finals, 1).view(state.own.shape)
-        return hidden.view(*tokens.shape, -1), State(state.shared, own)
+        return hidden.view(*tokens.shape, -1), replace(state, own=own)
+
+    def reorder(self, state: State, origins: Tensor, sentences: Tensor | None = None) -> State:
+        source = state.source if sentences is None or state.source is None else state.source.keep(sentences)
+        return State(follow(state.own, origins, sentences), source)
 
     def _decode(self, tokens: Tensor, state: State) -> tuple[Tensor, list[Tensor], Tensor | None]:
         """Run over `tokens` (sentences × beams, steps).
@@ -128,10 +151,10 @@ class Rnn(Network):
         outputs, weights = self.embed(tokens), None
         for layer in self.decoder:
             outputs = recur(layer, outputs)
-        if self.attention:
-            memory, keys, bias = state.shared
-            weights = attention_weights(self.attention(outputs.view(len(memory), -1, self.width), keys), bias)
-            outputs = torch.cat([outputs, (weights @ memory).view(outputs.shape)], -1)
+        if self.attention and (source := state.source):
+            scores = self.attention(outputs.view(len(source.keys), -1, self.width), source.keys)
+            weights = attention_weights(scores, source.bias)
+            outputs = torch.cat([outputs, (weights @ source.memory).view(outputs.shape)], -1)
         outputs = self.combine(outputs)
         outputs = outputs + recur(self.readout, outputs) if self.readout else outputs.tanh()
         return self.dropout(self.output_norm(outputs)), finals, weights

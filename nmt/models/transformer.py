@@ -1,14 +1,19 @@
 """A pre-norm Transformer with sinusoidal positions and no biases in its linear layers."""
 
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import cast
 
 import torch
 from torch import Tensor, nn
-from torch.nn.functional import scaled_dot_product_attention
 
+from nmt.models.attention import Lineage, Memory
 from nmt.models.dropout import Dropout
-from nmt.models.interface import Network, State, attention_weights, padding_bias
 from nmt.models.settings import TransformerSettings
+from nmt.models.tied import TiedNetwork
+
+# From queries (batch, heads, queries, size), keys and values, and a scale, to the mixed values.
+Attend = Callable[[Tensor, Memory, float], Tensor]
 
 
 def sinusoids(first: int, count: int, width: int, device: torch.device) -> Tensor:
@@ -18,30 +23,30 @@ def sinusoids(first: int, count: int, width: int, device: torch.device) -> Tenso
     return torch.cat([angles.sin(), angles.cos()], -1)
 
 
+def biased(bias: Tensor) -> Attend:
+    """Attention with `bias` (batch, queries, keys) added to the scores."""
+    return lambda queries, memory, scale: memory.attend(queries, bias[:, None], scale)
+
+
 class Attention(nn.Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.heads = settings.heads
+        self.heads, self.scale = settings.heads, (settings.width // settings.heads) ** -0.5
         self.norm = nn.LayerNorm(settings.width)
         self.query, self.key, self.value, self.out = (
             nn.Linear(settings.width, settings.width, bias=False) for _ in range(4)
         )
 
-    def project(self, inputs: Tensor) -> list[Tensor]:
-        """Keys and values, each (batch, heads, length, width / heads)."""
-        return [self._split(self.key(inputs)), self._split(self.value(inputs))]
+    def project(self, inputs: Tensor) -> Memory:
+        return Memory(self._split(self.key(inputs)), self._split(self.value(inputs)))
 
-    def forward(self, inputs: Tensor, keys: Tensor, values: Tensor, bias: Tensor) -> Tensor:
-        """Attend from `inputs` (batch, queries, width); `bias` (batch, queries, keys) is added to the scores."""
-        if inputs.is_cpu:  # on sentences this short, the fused CPU kernel is several times slower in bf16
-            mixed = self.weights(inputs, keys, bias) @ values
-        else:
-            mixed = scaled_dot_product_attention(self._split(self.query(inputs)), keys, values, bias[:, None])
-        return self.out(mixed.transpose(1, 2).flatten(2))
+    def forward(self, inputs: Tensor, memory: Memory, attend: Attend) -> Tensor:
+        """From `inputs` (batch, queries, width) to the same shape."""
+        return self.out(attend(self._split(self.query(inputs)), memory, self.scale).transpose(1, 2).flatten(2))
 
-    def weights(self, inputs: Tensor, keys: Tensor, bias: Tensor) -> Tensor:
+    def weights(self, inputs: Tensor, memory: Memory, bias: Tensor) -> Tensor:
         """(batch, heads, queries, keys)."""
-        return attention_weights(self._split(self.query(inputs)) @ keys.mT, bias[:, None], keys.shape[-1] ** -0.5)
+        return memory.weights(self._split(self.query(inputs)), bias[:, None], self.scale)
 
     def _split(self, values: Tensor) -> Tensor:
         return values.unflatten(-1, (self.heads, -1)).transpose(1, 2).contiguous()
@@ -65,10 +70,19 @@ class EncoderLayer(nn.Module):
         self.feedforward = FeedForward(settings)
         self.dropout = Dropout(settings.dropout)
 
-    def forward(self, states: Tensor, bias: Tensor) -> Tensor:
+    def forward(self, states: Tensor, attend: Attend) -> Tensor:
         normed = self.attention.norm(states)
-        states = self.dropout(self.attention(normed, *self.attention.project(normed), bias), states)
+        states = self.dropout(self.attention(normed, self.attention.project(normed), attend), states)
         return self.dropout(self.feedforward(states), states)
+
+
+@dataclass(frozen=True)
+class LayerCache:
+    source: Memory
+    target: Memory | None = None  # of the earlier positions
+
+    def keep(self, sentences: Tensor | None) -> "LayerCache":
+        return LayerCache(self.source.keep(sentences), self.target and self.target.keep(sentences))
 
 
 class DecoderLayer(nn.Module):
@@ -80,28 +94,26 @@ class DecoderLayer(nn.Module):
         self.dropout = Dropout(settings.dropout)
 
     def forward(
-        self, states: Tensor, cache: list[Tensor], bias: Tensor, source_bias: Tensor
-    ) -> tuple[Tensor, list[Tensor], Tensor]:
-        """New states, the grown cache, and the input of the attention over the source.
-
-        `cache` holds the source's keys and values, then those of the earlier target positions.
-        """
+        self, states: Tensor, cache: LayerCache, to_target: Attend, to_source: Attend
+    ) -> tuple[Tensor, LayerCache, Tensor]:
+        """New states, the grown cache, and the input of the attention over the source."""
         normed = self.attention.norm(states)
-        seen = self.attention.project(normed)
-        if cache[2].numel():
-            seen = [torch.cat(parts, 2) for parts in zip(cache[2:], seen, strict=True)]
-        states = self.dropout(self.attention(normed, *seen, bias), states)
+        newest = self.attention.project(normed)
+        seen = cache.target.then(newest) if cache.target else newest
+        states = self.dropout(self.attention(normed, seen, to_target), states)
         asking = self.cross.norm(states)
-        states = self.dropout(self.cross(asking, *cache[:2], source_bias), states)
-        return self.dropout(self.feedforward(states), states), cache[:2] + seen, asking
+        states = self.dropout(self.cross(asking, cache.source, to_source), states)
+        return self.dropout(self.feedforward(states), states), LayerCache(cache.source, seen), asking
 
 
-class Transformer(Network):
-    """While decoding, the keys of all of a sentence's beams pile up in one cache that is never reordered.
+@dataclass(frozen=True)
+class State:
+    source_bias: Tensor  # (sentences, 1, src_len)
+    caches: list[LayerCache]
+    lineage: Lineage
 
-    A beam's own state is just a bias that hides the keys of everything but its ancestors.
-    """
 
+class Transformer(TiedNetwork):
     def __init__(self, settings: TransformerSettings, vocab_size: int) -> None:
         super().__init__(vocab_size, settings.width)
         self.dropout = Dropout(settings.dropout)
@@ -114,43 +126,47 @@ class Transformer(Network):
 
     def start(self, source: Tensor) -> State:
         states = self._embed_at(source, 0, source.shape[1])
-        bias = padding_bias(source, states.dtype)
+        bias = self.padding_bias(source, states.dtype)
         for layer in self.encoder:
-            states = layer(states, bias)
+            states = layer(states, biased(bias))
         memory = self.memory_norm(states)
-        nothing = memory.new_empty(len(source), 0)
-        caches = [part for cross in self._cross_attentions() for part in (*cross.project(memory), nothing, nothing)]
-        return State([bias, *caches], bias[:, :, :0])
+        caches = [LayerCache(cross.project(memory)) for cross in self._cross_attentions()]
+        return State(bias, caches, Lineage.empty(len(source), source.device))
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         return self._teach(source, previous)[0]
 
     def alignment(self, source: Tensor, previous: Tensor) -> Tensor:
-        _, shared, asking = self._teach(source, previous)
-        return self._cross_attentions()[-1].weights(asking, shared[-4], shared[0]).mean(1)
+        _, state, asking = self._teach(source, previous)
+        *_, cross = self._cross_attentions()
+        return cross.weights(asking, state.caches[-1].source, state.source_bias).mean(1)
 
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
-        sentences, beams = tokens.shape
-        itself = state.own.new_full((beams, beams), -torch.inf).fill_diagonal_(0)
-        bias = torch.cat([state.own, itself.expand(sentences, -1, -1)], -1)
-        hidden, shared, _ = self._decode(self._embed_at(tokens, state.position, 1), state.shared, bias)
-        return hidden, State(shared, bias, state.position + 1)
+        states, lineage = self._embed_at(tokens, state.lineage.position, 1), state.lineage.grown()
+        return self._decode(states, replace(state, lineage=lineage), lineage.attend)[:2]
 
-    def _cross_attentions(self) -> list[Attention]:
-        return [cast(DecoderLayer, layer).cross for layer in self.decoder]
+    def reorder(self, state: State, origins: Tensor, sentences: Tensor | None = None) -> State:
+        return State(
+            state.source_bias if sentences is None else state.source_bias[sentences],
+            [cache.keep(sentences) for cache in state.caches],
+            state.lineage.reorder(origins, sentences),
+        )
 
-    def _teach(self, source: Tensor, previous: Tensor) -> tuple[Tensor, list[Tensor], Tensor]:
+    def _cross_attentions(self) -> Iterator[Attention]:
+        return (cast(DecoderLayer, layer).cross for layer in self.decoder)
+
+    def _teach(self, source: Tensor, previous: Tensor) -> tuple[Tensor, State, Tensor]:
         tgt_len = previous.shape[1]
         states = self._embed_at(previous, 0, tgt_len)
         causal = states.new_full((1, tgt_len, tgt_len), -torch.inf).triu(1)
-        return self._decode(states, self.start(source).shared, causal)
+        return self._decode(states, self.start(source), biased(causal))
 
-    def _decode(self, states: Tensor, shared: list[Tensor], bias: Tensor) -> tuple[Tensor, list[Tensor], Tensor]:
-        grown = shared[:1]
-        for index, layer in enumerate(self.decoder):
-            states, cache, asking = layer(states, shared[1 + 4 * index : 5 + 4 * index], bias, shared[0])
-            grown += cache
-        return self.output_norm(states), grown, asking
+    def _decode(self, states: Tensor, state: State, to_target: Attend) -> tuple[Tensor, State, Tensor]:
+        caches = []
+        for layer, cache in zip(self.decoder, state.caches, strict=True):
+            states, grown, asking = layer(states, cache, to_target, biased(state.source_bias))
+            caches.append(grown)
+        return self.output_norm(states), replace(state, caches=caches), asking
 
     def _embed_at(self, tokens: Tensor, first: int, count: int) -> Tensor:
         embedded = self.embed(tokens)

@@ -1,12 +1,13 @@
 """Token ids in flat, memory-mapped arrays, and their grouping into minibatches."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
+from more_itertools import chunked
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
@@ -14,9 +15,8 @@ from nmt.base.files import read_lines
 from nmt.base.progress import track
 from nmt.base.settings import Settings
 from nmt.base.text import ParallelText
-from nmt.preparation.vocab import EOS, PAD, Vocabulary
+from nmt.preparation.tokenizer import SpecialTokens, Tokenizer
 
-T = TypeVar("T")
 Ints = NDArray[np.integer[Any]]
 SIDES = ("source", "target")
 
@@ -26,12 +26,6 @@ class BatchSettings(Settings):
     sort: bool = True
 
 
-def chunked(items: Iterable[T], size: int) -> Iterator[list[T]]:
-    iterator = iter(items)
-    while chunk := list(islice(iterator, size)):
-        yield chunk
-
-
 @dataclass(frozen=True)
 class Sentences:
     """Sentences laid end to end, each closed by the end token."""
@@ -39,21 +33,22 @@ class Sentences:
     tokens: Ints  # (all tokens,)
     lengths: Ints  # (sentences,), the end token included
     starts: Ints  # (sentences,)
+    special: SpecialTokens
 
     @classmethod
-    def of(cls, tokens: Ints, lengths: Ints) -> "Sentences":
-        return cls(tokens, lengths, np.cumsum(lengths) - lengths)
+    def of(cls, tokens: Ints, lengths: Ints, special: SpecialTokens) -> "Sentences":
+        return cls(tokens, lengths, np.cumsum(lengths) - lengths, special)
 
     @classmethod
-    def from_lists(cls, rows: Sequence[Sequence[int]]) -> "Sentences":
-        tokens = np.fromiter(chain.from_iterable((*row, EOS) for row in rows), "<i4")
-        return cls.of(tokens, np.array([len(row) + 1 for row in rows], "<i4"))
+    def from_lists(cls, rows: Sequence[Sequence[int]], special: SpecialTokens) -> "Sentences":
+        tokens = np.fromiter(chain.from_iterable((*row, special.end) for row in rows), "<i4")
+        return cls.of(tokens, np.array([len(row) + 1 for row in rows], "<i4"), special)
 
     def padded(self, rows: Ints) -> Ints:
         """The chosen sentences as (rows, longest), padded on the right."""
         columns = np.arange(self.lengths[rows].max())
         tokens = self.tokens.take(self.starts[rows, None] + columns, mode="clip")
-        return np.where(columns < self.lengths[rows, None], tokens, PAD).astype(np.int64)
+        return np.where(columns < self.lengths[rows, None], tokens, self.special.pad).astype(np.int64)
 
 
 @dataclass(frozen=True)
@@ -62,14 +57,16 @@ class TokenPairs:
     target: Sentences
 
     @classmethod
-    def from_lists(cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]]) -> "TokenPairs":
-        return cls(Sentences.from_lists(sources), Sentences.from_lists(targets))
+    def from_lists(
+        cls, sources: Sequence[Sequence[int]], targets: Sequence[Sequence[int]], special: SpecialTokens
+    ) -> "TokenPairs":
+        return cls(Sentences.from_lists(sources, special), Sentences.from_lists(targets, special))
 
     @classmethod
-    def open(cls, folder: Path) -> "TokenPairs":
+    def open(cls, folder: Path, special: SpecialTokens) -> "TokenPairs":
         def side(name: str) -> Sentences:
             tokens = np.memmap(folder / f"{name}.tokens", "<i4", "r")
-            return Sentences.of(tokens, np.fromfile(folder / f"{name}.lengths", "<i4"))
+            return Sentences.of(tokens, np.fromfile(folder / f"{name}.lengths", "<i4"), special)
 
         return cls(*map(side, SIDES))
 
@@ -88,12 +85,12 @@ class TokenPairs:
         return counts
 
 
-def write_tokens(text: ParallelText, vocab: Vocabulary, folder: Path) -> None:
+def write_tokens(text: ParallelText, vocab: Tokenizer, folder: Path) -> None:
     """Encode the training split into the files that `TokenPairs.open` maps."""
-    for name, path in zip(SIDES, text.paths("train"), strict=True):
+    for name, path, encode in zip(SIDES, text.paths("train"), (vocab.encode, vocab.encode_targets), strict=True):
         with (folder / f"{name}.tokens").open("wb") as tokens, (folder / f"{name}.lengths").open("wb") as lengths:
             for lines in chunked(track(read_lines(path), f"Encoding {path.name}"), 10_000):
-                sentences = Sentences.from_lists(vocab.encode(lines))
+                sentences = Sentences.from_lists(encode(lines), vocab.special)
                 tokens.write(sentences.tokens.tobytes())
                 lengths.write(sentences.lengths.tobytes())
 

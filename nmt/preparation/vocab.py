@@ -11,12 +11,11 @@ from pydantic import PositiveInt
 
 from nmt.base.errors import NmtError
 from nmt.base.settings import Settings
-from nmt.base.text import squeeze
+from nmt.base.text import NO_BREAK_SPACES, squeeze
+from nmt.preparation.tokenizer import WORD_START, SpecialTokens
 
-PAD, UNK, BOS, EOS = range(4)
 RESERVED = 4 + 256  # the control tokens, then a token for each byte
 VOCAB_FILE = "vocab.model"
-WORD_START = "▁"
 # SentencePiece would turn a typed "▁" into a space. It travels instead as a
 # whitespace character, which squeezed text cannot otherwise hold.
 TYPED_WORD_START = "\u2028"
@@ -28,6 +27,10 @@ class TokenizeSettings(Settings):
 
 
 class Vocabulary:
+    """Our own `Tokenizer`."""
+
+    special = SpecialTokens(pad=0, unknown=1, start=2, end=3)
+
     def __init__(self, model: bytes) -> None:
         self.model = model
         self._processor = sentencepiece.SentencePieceProcessor(model_proto=model)
@@ -44,25 +47,33 @@ class Vocabulary:
 
     @cached_property
     def pieces(self) -> list[str]:
-        """Every token's text, by id. Two vocabularies are the same if these are."""
         return list(self._processor.id_to_piece(list(range(len(self)))))
 
     @cached_property
     def unprintable(self) -> list[int]:
-        """Tokens that no translation may hold: control tokens and the bytes of ASCII control and space."""
-        return [PAD, UNK, BOS, *(self.pieces.index(f"<0x{byte:02X}>") for byte in (*range(0x21), 0x7F))]
+        """Special tokens, and the bytes of ASCII control and space."""
+        special = self.special.pad, self.special.unknown, self.special.start
+        return [*special, *(self.pieces.index(f"<0x{byte:02X}>") for byte in (*range(0x21), 0x7F))]
 
     @property
     def space(self) -> int:
-        """The token that starts a word and holds none of it."""
         return int(self._processor.piece_to_id(WORD_START))
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
-        """Token ids, without start or end token."""
-        return list(self._processor.encode([squeeze(line).replace(WORD_START, TYPED_WORD_START) for line in lines]))
+        return list(self._processor.encode([self._tidy(line).replace(WORD_START, TYPED_WORD_START) for line in lines]))
+
+    encode_targets = encode
 
     def decode(self, ids: Sequence[int]) -> str:
-        return squeeze(self._processor.decode(list(ids)).replace(TYPED_WORD_START, WORD_START))
+        return self._tidy(self._processor.decode(list(ids)).replace(TYPED_WORD_START, WORD_START))
+
+    def _tidy(self, text: str) -> str:
+        """A no-break space that training never saw is a plain space."""
+        return squeeze(text if text.isascii() else text.translate(self._unseen_spaces))
+
+    @cached_property
+    def _unseen_spaces(self) -> dict[int, str]:
+        return {ord(space): " " for space in NO_BREAK_SPACES if space not in self.pieces}
 
 
 def learn_vocabulary(lines: Iterable[str], settings: TokenizeSettings, seed: int) -> Vocabulary:
@@ -86,10 +97,10 @@ def learn_vocabulary(lines: Iterable[str], settings: TokenizeSettings, seed: int
         byte_fallback=True,
         normalization_rule_name="identity",
         max_sentence_length=1 << 22,
-        pad_id=PAD,
-        unk_id=UNK,
-        bos_id=BOS,
-        eos_id=EOS,
+        pad_id=Vocabulary.special.pad,
+        unk_id=Vocabulary.special.unknown,
+        bos_id=Vocabulary.special.start,
+        eos_id=Vocabulary.special.end,
         num_threads=1,
         minloglevel=2,
     )

@@ -3,7 +3,6 @@
 import torch
 
 from nmt.models.interface import Decoder
-from nmt.preparation.vocab import EOS
 from nmt.search.length import LengthRule, best_possible
 from nmt.search.problem import Hypothesis, Problem, best_extensions
 
@@ -29,11 +28,11 @@ def beam_search(
     for length in range(int(problem.limits.max()) + 1):
         log_probs, state = decoder.step(paths[..., -1], state)
         problem.mask(log_probs, paths[..., -1], length, sentences)
-        totals, origins, tokens = best_extensions(log_probs, totals, int(free.max()))
+        totals, origins, tokens = best_extensions(log_probs, totals, int(free.max()), decoder.special.end)
         totals.masked_fill_(torch.arange(totals.shape[1], device=problem.device) >= free, -torch.inf)
         paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens[..., None]], -1)
 
-        ended = (tokens == EOS) & totals.isfinite()
+        ended = (tokens == decoder.special.end) & totals.isfinite()
         if len(owners := sentences[ended.nonzero()[:, 0]]):
             scores = rule(totals[ended], torch.full_like(owners, length), problem.source_lengths[owners])
             hypotheses = map(Hypothesis, paths[ended][:, 1:-1].tolist(), totals[ended].tolist(), scores.tolist())

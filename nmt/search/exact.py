@@ -7,7 +7,6 @@ import torch
 from torch import Tensor
 
 from nmt.models.interface import Decoder
-from nmt.preparation.vocab import EOS
 from nmt.search.beam import beam_search
 from nmt.search.length import LengthRule, best_possible
 from nmt.search.problem import Hypothesis, Problem
@@ -47,10 +46,10 @@ def _descend(decoder: Decoder, problem: Problem, rule: LengthRule, best: Hypothe
 
         log_probs, state = decoder.step(paths[None, :, -1], decoder.reorder(state, parents[None]))
         extended = problem.mask(log_probs, paths[None, :, -1], length, only)[0] + totals[:, None]  # (n, vocab)
-        score, row = rule(extended[:, EOS], only + length, problem.source_lengths).max(0)
+        score, row = rule(extended[:, decoder.special.end], only + length, problem.source_lengths).max(0)
         if score > best.score:
-            best = Hypothesis(paths[row, 1:].tolist(), float(extended[row, EOS]), float(score))
-        extended[:, EOS] = -torch.inf
+            best = Hypothesis(paths[row, 1:].tolist(), float(extended[row, decoder.special.end]), float(score))
+        extended[:, decoder.special.end] = -torch.inf
 
         # One more prefix than the budget has left is enough to exhaust it, so the rest need no memory.
         totals, places = extended.flatten().topk(min(budget + 1, extended.numel()))

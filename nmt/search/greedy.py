@@ -6,7 +6,6 @@ import torch
 from torch import Tensor
 
 from nmt.models.interface import Decoder
-from nmt.preparation.vocab import EOS
 from nmt.search.problem import Hypothesis, Problem, best_extensions
 
 # From log-probabilities (sentences, paths, vocab), sentence indices and the position, to tokens (sentences, paths).
@@ -16,33 +15,33 @@ Choice = Callable[[Tensor, Tensor, int], Tensor]
 @torch.no_grad()
 def unroll(decoder: Decoder, problem: Problem, choose: Choice, paths: int = 1) -> list[list[Hypothesis]]:
     """Follow `paths` independent outputs for each sentence. Finished sentences leave the batch."""
-    previous = problem.first_tokens(paths)
+    previous, end = problem.first_tokens(paths), decoder.special.end
     state = decoder.reorder(decoder.start(problem.source), torch.zeros_like(previous))
     sentences = torch.arange(len(problem), device=problem.device)
-    outputs = previous.new_full((len(problem), paths, int(problem.limits.max()) + 1), EOS)
+    outputs = previous.new_full((len(problem), paths, int(problem.limits.max()) + 1), end)
     totals = torch.zeros(previous.shape, device=problem.device)
     for length in range(outputs.shape[-1]):
         log_probs, state = decoder.step(previous, state)
-        ended = previous == EOS
+        ended = (previous == end) & (length > 0)  # the start token may be the end token
         previous = choose(problem.mask(log_probs, previous, length, sentences), sentences, length).masked_fill(
-            ended, EOS
+            ended, end
         )
         totals[sentences] += log_probs.gather(-1, previous[..., None])[..., 0].masked_fill(ended, 0)
         outputs[sentences, :, length] = previous
-        going = (previous != EOS).any(1).nonzero()[:, 0]
+        going = (previous != end).any(1).nonzero()[:, 0]
         if not len(going):
             break
         if len(going) < len(sentences):
             same = torch.arange(paths, device=problem.device).expand(len(going), -1)
             sentences, previous, state = sentences[going], previous[going], decoder.reorder(state, same, going)
     return [
-        [Hypothesis(row[: row.index(EOS)], total, total) for row, total in zip(rows, sums, strict=True)]
+        [Hypothesis(row[: row.index(end)], total, total) for row, total in zip(rows, sums, strict=True)]
         for rows, sums in zip(outputs.tolist(), totals.tolist(), strict=True)
     ]
 
 
 def greedy_search(decoder: Decoder, problem: Problem) -> list[list[Hypothesis]]:
     def most_probable(log_probs: Tensor, sentences: Tensor, length: int) -> Tensor:
-        return best_extensions(log_probs, log_probs.new_zeros(len(sentences), 1), 1)[2]
+        return best_extensions(log_probs, log_probs.new_zeros(len(sentences), 1), 1, decoder.special.end)[2]
 
     return unroll(decoder, problem, most_probable)

@@ -7,11 +7,11 @@ from numpy.typing import NDArray
 from sacrebleu import CHRF
 from sacrebleu.metrics.helpers import extract_all_char_ngrams
 
-from nmt.preparation.vocab import Vocabulary
+from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.problem import Hypothesis
 
 
-def rank_by_consensus(samples: list[Hypothesis], vocab: Vocabulary) -> list[Hypothesis]:
+def rank_by_consensus(samples: list[Hypothesis], vocab: Tokenizer) -> list[Hypothesis]:
     """The distinct samples, best first, scored by their mean chrF against all the samples."""
     texts = [vocab.decode(sample.tokens) for sample in samples]
     utilities = chrf_matrix(texts).mean(1).tolist()

@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import torch
 
 from nmt.models.interface import Decoder
-from nmt.preparation.vocab import Vocabulary
+from nmt.models.padding import by_length
+from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import LengthRule, Normalize, Prior, no_correction
 from nmt.search.mbr import rank_by_consensus
-from nmt.search.problem import Hypothesis, Problem, Rules, by_length
+from nmt.search.problem import Hypothesis, Problem, Rules
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
 
@@ -22,7 +23,7 @@ class Searcher:
     def __init__(
         self,
         decoder: Decoder,
-        vocab: Vocabulary,
+        vocab: Tokenizer,
         length_counts: dict[int, dict[int, int]],
         device: torch.device,
         options: SearchOptions,

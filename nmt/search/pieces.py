@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from nmt.preparation.vocab import WORD_START, Vocabulary
+from nmt.preparation.tokenizer import WORD_START, Tokenizer
 
 MAX_SOURCE_TOKENS = 256
 PIECE_TOKENS = 64  # models are trained on sentences, and do best near their length
 
 
-def cut_source(tokens: list[int], vocab: Vocabulary) -> Iterator[list[int]]:
+def cut_source(tokens: list[int], vocab: Tokenizer) -> Iterator[list[int]]:
     """A source past the limit is cut after a sentence, else between words, else between characters."""
 
     def quality(place: int) -> tuple[bool, bool, bool, int]:

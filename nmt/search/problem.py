@@ -1,16 +1,14 @@
 """What every search is given and returns, and which tokens it may choose."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import pairwise
 
-import numpy as np
 import torch
 from torch import Tensor
 
 from nmt.base.errors import NmtError
-from nmt.preparation.batching import Sentences, cut
-from nmt.preparation.vocab import BOS, EOS, Vocabulary
+from nmt.models.padding import pad
+from nmt.preparation.tokenizer import SpecialTokens, Tokenizer
 
 GROUP = 32  # tokens that `best_extensions` judges by their maximum
 
@@ -27,14 +25,15 @@ class Hypothesis:
 class Rules:
     """Which outputs are allowed. Forbidden tokens are masked; the others' probabilities stay as they are."""
 
+    special: SpecialTokens
     banned: Sequence[int]
     space: int  # prints nothing by itself
     allow_empty: bool = False
     max_length: int | None = None  # tokens before the end token; twice the source's plus 10 unless given
 
     @classmethod
-    def for_vocab(cls, vocab: Vocabulary, allow_empty: bool = False, max_length: int | None = None) -> "Rules":
-        return cls(vocab.unprintable, vocab.space, allow_empty, max_length)
+    def for_vocab(cls, vocab: Tokenizer, allow_empty: bool = False, max_length: int | None = None) -> "Rules":
+        return cls(vocab.special, vocab.unprintable, vocab.space, allow_empty, max_length)
 
 
 class Problem:
@@ -42,7 +41,7 @@ class Problem:
 
     def __init__(self, sources: Sequence[Sequence[int]], rules: Rules, device: torch.device) -> None:
         self.sources, self.rules, self.device = sources, rules, device
-        self.source = pad(sources, device)  # (sentences, src_len)
+        self.source = pad(sources, rules.special, device)  # (sentences, src_len)
         self.source_lengths = torch.tensor([len(source) for source in sources], device=device)
         self.limits = torch.tensor([rules.max_length or 2 * len(source) + 10 for source in sources], device=device)
         self._banned = torch.tensor(rules.banned, dtype=torch.long, device=device)
@@ -51,41 +50,28 @@ class Problem:
         return len(self.sources)
 
     def first_tokens(self, beams: int = 1) -> Tensor:
-        return torch.full((len(self), beams), BOS, device=self.device)
+        return torch.full((len(self), beams), self.rules.special.start, device=self.device)
 
     def mask(self, log_probs: Tensor, previous: Tensor, length: int, sentences: Tensor) -> Tensor:
         """Forbid, in place in (sentences, beams, vocab), what may not follow `length` tokens that end in `previous`."""
         if log_probs[..., 0].isnan().any():  # after a softmax, one NaN fills its row
             raise NmtError("The model gave NaN scores; its weights are damaged or its training diverged.")
-        room = (self.limits[sentences] - length)[:, None]
+        end, room = self.rules.special.end, (self.limits[sentences] - length)[:, None]
         after_space = previous == self.rules.space
         log_probs.index_fill_(-1, self._banned, -torch.inf)
         # A bare space must be followed by text, or an output could look empty.
         log_probs[..., self.rules.space].masked_fill_(after_space | (room == 1), -torch.inf)
-        log_probs[..., EOS].masked_fill_(after_space | (length == 0 and not self.rules.allow_empty), -torch.inf)
+        log_probs[..., end].masked_fill_(after_space | (length == 0 and not self.rules.allow_empty), -torch.inf)
         if (full := room[:, 0] == 0).any():
-            log_probs[full, :, :EOS] = log_probs[full, :, EOS + 1 :] = -torch.inf
+            log_probs[full, :, :end] = log_probs[full, :, end + 1 :] = -torch.inf
         return log_probs
 
 
-def pad(rows: Sequence[Sequence[int]], device: torch.device) -> Tensor:
-    """(rows, longest + 1): each row with its end token, then padding."""
-    return torch.from_numpy(Sentences.from_lists(rows).padded(np.arange(len(rows)))).to(device)
-
-
-def by_length(rows: Sequence[Sequence[int]], batch_size: int) -> Iterator[list[int]]:
-    """Indices of `rows` in batches of similar length. Long rows come in smaller batches."""
-    order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
-    bounds = cut([len(rows[index]) for index in order], tokens=32 * batch_size, rows=batch_size)
-    for start, end in pairwise(bounds):
-        yield order[start:end]
-
-
-def best_extensions(log_probs: Tensor, totals: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+def best_extensions(log_probs: Tensor, totals: Tensor, count: int, end: int) -> tuple[Tensor, Tensor, Tensor]:
     """The `count` highest of `totals` (sentences, beams) plus `log_probs` (sentences, beams, vocab).
 
-    Returns their values, beams and tokens, each (sentences, count). `topk` is slow on a CPU and
-    `amax` is fast, so it first finds the `count` groups of tokens with the highest maxima.
+    Returns their values, beams and tokens, each (sentences, count); an impossible one has the token `end`.
+    `topk` is slow on a CPU and `amax` is fast, so it first finds the `count` groups of tokens with the highest maxima.
     """
     if spare := -log_probs.shape[-1] % GROUP:
         log_probs = torch.nn.functional.pad(log_probs, (0, spare), value=-torch.inf)
@@ -98,4 +84,4 @@ def best_extensions(log_probs: Tensor, totals: Tensor, count: int) -> tuple[Tens
     values, places = candidates.topk(min(count, candidates.shape[1]))
     group = chosen.gather(1, places // GROUP)
     tokens = group % per_beam * GROUP + places % GROUP
-    return values, group // per_beam, tokens.masked_fill_(values == -torch.inf, EOS)
+    return values, group // per_beam, tokens.masked_fill_(values == -torch.inf, end)

@@ -13,7 +13,7 @@ Length = Literal["none", "normalize", "prior"]
 Paths = Annotated[int, Field(ge=1, le=1000)]
 
 
-class Method(Settings):
+class SearchSettings(Settings):
     search: Search = "beam"
     length: Length = "normalize"
     alpha: NonNegativeFloat = 1.0
@@ -26,12 +26,12 @@ class Method(Settings):
     batch_size: PositiveInt = 128
 
 
-class DecodeSettings(Method):
+class DecodeSettings(SearchSettings):
     device: Device = "auto"
     precision: Precision = "auto"
 
 
-class SearchOptions(Method):
+class SearchOptions(SearchSettings):
     beam: Paths = 5
     n_best: Paths = 1
     seed: Seed = 1

@@ -43,7 +43,11 @@ def train_model(plan: ModelPlan, seed: int) -> None:
     ):
         parent = Model.load(plan.init) if plan.init else None
         vocab = parent.vocab if parent else Vocabulary.load(layout.TOKENS)
-        pairs = _encode(text, vocab, work / f"tokens-{team.rank}") if parent else TokenPairs.open(layout.TOKENS)
+        pairs = (
+            _encode(text, vocab, work / f"tokens-{team.rank}")
+            if parent
+            else TokenPairs.open(layout.TOKENS, vocab.special)
+        )
         batches = (
             plan_batches(pairs, plan.batch, seed, plan.train.pairs)
             if plan.own_batches
@@ -105,7 +109,7 @@ def _exclusive(name: str, work: Path, team: Team) -> Iterator[None]:
 def _encode(text: ParallelText, vocab: Vocabulary, folder: Path) -> TokenPairs:
     with atomic_folder(folder) as scratch:
         write_tokens(text, vocab, scratch)
-    return TokenPairs.open(folder)
+    return TokenPairs.open(folder, vocab.special)
 
 
 def _write_records(plan: ModelPlan, trainer: Trainer, hardware: str) -> None:

@@ -6,11 +6,12 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from nmt.models.dropout import generator
 from nmt.models.interface import Network, shift_right
 from nmt.preparation.batching import Ints, TokenPairs
-from nmt.preparation.vocab import EOS, PAD, UNK
 
 ROWS_AT_ONCE = 512  # their logits fit a CPU's cache
+ROW_STEP = 32  # rows come in multiples of this, as bf16 compiles and keeps a kernel for each shape
 
 
 @dataclass(frozen=True)
@@ -29,33 +30,43 @@ class OutputLoss(torch.autograd.Function):
     """The output layer and label-smoothed cross-entropy in one, turning the softmax into the gradient in place."""
 
     @staticmethod
-    def forward(ctx: Any, hidden: Tensor, table: Tensor, gold: Tensor, smoothing: float) -> Tensor:
-        """`hidden` (tokens, width), the fp32 `table` (vocab, width) and `gold` (tokens,) to the summed loss."""
-        weight = table.to(hidden.dtype)
-        loss, to_hidden, to_table = table.new_zeros(()), torch.empty_like(hidden), torch.zeros_like(table)
+    def forward(ctx: Any, hidden: Tensor, table: Tensor, bias: Tensor | None, gold: Tensor, smoothing: float) -> Tensor:
+        """`hidden` (tokens, width), the fp32 `table` (vocab, width), `bias` (vocab,) and `gold` (tokens,) to the sum.
+
+        A gold token of -1 marks a row of zeros that only rounds the shape off.
+        """
+        weight, offset = table.to(hidden.dtype), None if bias is None else bias.to(hidden.dtype)
+        loss, to_hidden = table.new_zeros(()), torch.empty_like(hidden)
+        to_table = torch.zeros_like(table) if ctx.needs_input_grad[1] else None
+        to_bias = table.new_zeros(len(table)) if bias is not None and bias.requires_grad else None
         rows = ROWS_AT_ONCE if hidden.is_cpu else len(hidden)
-        for inputs, tokens, out in zip(
-            hidden.split(rows), gold[:, None].split(rows), to_hidden.split(rows), strict=True
+        real = (gold >= 0)[:, None]
+        for inputs, tokens, counted, out in zip(
+            *(each.split(rows) for each in (hidden, gold.clamp(min=0)[:, None], real, to_hidden)), strict=True
         ):
-            errors = inputs @ weight.T
-            gold_logits = errors.gather(1, tokens)
+            errors = nn.functional.linear(inputs, weight, offset)
+            gold_logits = errors.gather(1, tokens).float()
             torch.softmax(errors, -1, out=errors)
             gold_probs = errors.gather(1, tokens).float()
-            loss += smoothing * gold_logits.sum(dtype=table.dtype) - gold_probs.clamp(min=1e-37).log().sum()
+            loss += ((smoothing * gold_logits - gold_probs.clamp(min=1e-37).log()) * counted).sum()
             errors.scatter_(1, tokens, (gold_probs - (1 - smoothing)).to(errors.dtype))
             torch.mm(errors, weight, out=out)
-            to_table += errors.T @ inputs
+            if to_table is not None:
+                to_table += errors.T @ inputs
+            if to_bias is not None:
+                to_bias += (errors * counted).sum(0, dtype=table.dtype)
         # Smoothing's share is the same for every token of the vocabulary, so it needs no pass over the logits.
-        mean_row, hidden_sum = table.mean(0), hidden.sum(0, dtype=table.dtype)
-        ctx.save_for_backward(
-            to_hidden.sub_(smoothing * mean_row.to(hidden.dtype)), to_table.sub_(smoothing / len(table) * hidden_sum)
+        mean_row, hidden_sum, count = table.mean(0), hidden.sum(0, dtype=table.dtype), real.sum()
+        ctx.gradients = (
+            to_hidden.sub_(smoothing * mean_row.to(hidden.dtype)),
+            None if to_table is None else to_table.sub_(smoothing / len(table) * hidden_sum),
+            None if to_bias is None else to_bias.sub_(smoothing / len(table) * count),
         )
-        return loss - smoothing * hidden_sum @ mean_row
+        return loss - smoothing * (hidden_sum @ mean_row + (0 if bias is None else count * bias.mean()))
 
     @staticmethod
-    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor, Tensor, None, None]:
-        to_hidden, to_table = ctx.saved_tensors
-        return to_hidden * scale, to_table * scale, None, None
+    def backward(ctx: Any, scale: Tensor) -> tuple[Tensor | None, ...]:
+        return *(None if gradient is None else gradient.mul_(scale) for gradient in ctx.gradients), None, None
 
 
 class Objective(nn.Module):
@@ -63,17 +74,13 @@ class Objective(nn.Module):
 
     def __init__(self, network: Network, dtype: torch.dtype) -> None:
         super().__init__()
-        self.network, self.dtype = network, dtype
+        self.network, self.dtype, self.special = network, dtype, network.special
 
     def hidden(self, source: Tensor, previous: Tensor) -> Tensor:
-        """The network's forward pass. The casts are in the graph, so gradients arrive and accumulate in fp32."""
-        cast = {name: weight.to(self.dtype) for name, weight in self.network.named_parameters() if name != "embedding"}
-        return torch.func.functional_call(
-            self.network, cast, (self.send(source), self.send(previous)), tie_weights=False
-        )
+        return self.network.forward_in(self.dtype, self.send(source), self.send(previous))
 
     def send(self, tensor: Tensor) -> Tensor:
-        device = self.network.embedding.device
+        device = self.network.device
         return tensor.pin_memory().to(device, non_blocking=True) if device.type == "cuda" else tensor
 
 
@@ -85,14 +92,18 @@ class Likelihood(Objective):
         self.smoothing, self.token_dropout = smoothing, token_dropout
 
     def forward(self, batch: Batch) -> Tensor:
-        hidden = self.hidden(self._blank_out(batch.source), self._blank_out(shift_right(batch.target)))
-        gold = batch.target.flatten()
-        real = (gold != PAD).nonzero()[:, 0]
-        hidden = hidden.flatten(0, 1).index_select(0, self.send(real))
-        return OutputLoss.apply(hidden, self.network.embedding, self.send(gold[real]), self.smoothing)
+        previous = shift_right(self._blank_out(batch.target), self.special)
+        hidden, gold = self.hidden(self._blank_out(batch.source), previous), batch.target.flatten()
+        real = (gold != self.special.pad).nonzero()[:, 0]
+        spare = -len(real) % ROW_STEP
+        hidden = nn.functional.pad(hidden.flatten(0, 1).index_select(0, self.send(real)), (0, 0, 0, spare))
+        gold = nn.functional.pad(gold[real], (0, spare), value=-1)
+        return OutputLoss.apply(hidden, *self.network.output_layer(), self.send(gold), self.smoothing)
 
     def _blank_out(self, tokens: Tensor) -> Tensor:
         """Token dropout: the network must manage without some of its inputs."""
         if not self.token_dropout:
             return tokens
-        return tokens.masked_fill((torch.rand(tokens.shape) < self.token_dropout) & (tokens > EOS), UNK)
+        words = (tokens != self.special.pad) & (tokens != self.special.end)
+        chosen = torch.rand(tokens.shape, generator=generator()) < self.token_dropout
+        return tokens.masked_fill(chosen & words, self.special.unknown)

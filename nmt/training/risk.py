@@ -1,17 +1,16 @@
 """Minimum-risk training: raise the expected sentence BLEU of the model's own samples."""
 
-from copy import deepcopy
-
 import torch
+from more_itertools import chunked
 from torch import Tensor
 
+from nmt.models.dropout import generator
 from nmt.models.folder import Model
 from nmt.models.interface import shift_right
-from nmt.preparation.vocab import EOS, PAD
+from nmt.models.padding import pad
 from nmt.scoring.metrics import bleu_metric
-from nmt.search.problem import Problem, Rules, pad
-from nmt.search.sampling import Sampler
 from nmt.training.likelihood import Batch, Objective
+from nmt.training.rollout import roll_out
 
 Candidates = list[list[tuple[int, ...]]]  # for each source, distinct outputs
 
@@ -28,28 +27,30 @@ class Risk(Objective):
         return self.risk(batch, self.draw(batch))
 
     def draw(self, batch: Batch) -> Candidates:
-        problem = Problem(_unpad(batch.source), Rules.for_vocab(self.vocab), self.network.embedding.device)
-        sampler = Sampler(seed=int(torch.randint(2**31, ())))
-        drawn = sampler(deepcopy(self.network).eval().to(self.dtype), problem, self.samples)
-        return [list(dict.fromkeys(tuple(sample.tokens) for sample in samples)) for samples in drawn]
+        def sample(log_probs: Tensor) -> Tensor:
+            uniform = 1 - torch.rand(len(log_probs), 1, generator=generator())  # in (0, 1]
+            cumulative = log_probs.softmax(-1).cumsum_(-1)
+            return torch.searchsorted(cumulative, self.send(uniform) * cumulative[:, -1:])[:, 0]
+
+        source = self.send(batch.source.repeat_interleave(self.samples, 0))
+        drawn = roll_out(self.network.eval(), self.vocab, source, sample)
+        self.network.train()
+        return [list(dict.fromkeys(map(tuple, samples))) for samples in chunked(drawn, self.samples)]
 
     def risk(self, batch: Batch, candidates: Candidates) -> Tensor:
         sizes = [len(outputs) for outputs in candidates]
-        target = pad([output for outputs in candidates for output in outputs], batch.source.device)
-        hidden = self.hidden(batch.source.repeat_interleave(torch.tensor(sizes), 0), shift_right(target))
-        logits = hidden @ self.network.embedding.to(self.dtype).T  # (candidates, tgt_len, vocab)
+        target = pad([output for outputs in candidates for output in outputs], self.special, batch.source.device)
+        hidden = self.hidden(batch.source.repeat_interleave(torch.tensor(sizes), 0), shift_right(target, self.special))
+        weight, bias = self.network.output_layer()
+        logits = hidden @ weight.to(self.dtype).T + (0 if bias is None else bias)  # (candidates, tgt_len, vocab)
         losses = torch.nn.functional.cross_entropy(
-            logits.flatten(0, 1).float(), self.send(target.flatten()), ignore_index=PAD, reduction="none"
+            logits.flatten(0, 1).float(), self.send(target.flatten()), ignore_index=self.special.pad, reduction="none"
         )
         sharpened = -self.sharpness * losses.view(target.shape).sum(1)
-        references = [self.vocab.decode(row) for row in _unpad(batch.target)]
+        references = [self.vocab.decode(row[: row.index(self.special.end)]) for row in batch.target.tolist()]
         costs = [
             1 - self.bleu.sentence_score(self.vocab.decode(output), [reference]).score / 100
             for outputs, reference in zip(candidates, references, strict=True)
             for output in outputs
         ]
         return torch.cat([scores.softmax(0) for scores in sharpened.split(sizes)]) @ self.send(torch.tensor(costs))
-
-
-def _unpad(rows: Tensor) -> list[list[int]]:
-    return [row[: row.index(EOS)] for row in rows.tolist()]

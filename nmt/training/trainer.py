@@ -14,8 +14,10 @@ import torch
 from nmt.base.errors import NmtError
 from nmt.base.files import stable_hash, write_bytes
 from nmt.base.progress import say, track
-from nmt.models.folder import Model, Weights, copy_weights
+from nmt.models.dropout import generator
+from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype
+from nmt.models.interface import Weights
 from nmt.preparation.batching import Batches, Ints, TokenPairs
 from nmt.training.likelihood import Batch, Likelihood
 from nmt.training.optimizers import Optimizer
@@ -132,7 +134,7 @@ class Trainer:
         share = 1 if mine else 0
         for index, rows in enumerate(mine or [groups[0][:1]]):
             # Dropout depends on the batch and the step, not on which process got the batch or what ran before.
-            torch.default_generator.manual_seed(stable_hash(self.seed, self.history.step, int(rows[0])))
+            generator().manual_seed(stable_hash(self.seed, self.history.step, int(rows[0])))
             exchange = index >= len(mine) - 1 or self.team.size == 1
             with nullcontext() if exchange else self.objective.no_sync():  # type: ignore[operator]
                 loss = share * self.objective(Batch.of(self.pairs, rows))
@@ -175,7 +177,7 @@ class Trainer:
         history.points.append(point)
         if self.team.leads:
             if history.best is point:
-                self.best_weights = copy_weights(self.network)
+                self.best_weights = self.network.copy_weights()
             say(
                 f"{label}: epoch {point['epoch']:.1f}, step {history.step:,}, "
                 f"val loss {val_loss:.3f}, val BLEU {val_bleu:.1f}, "
@@ -192,7 +194,7 @@ class Trainer:
         remaining, offset = divmod(self.steps - self.history.step, max(1, self.steps // max(SNAPSHOTS_PER_RUN, keep)))
         if (keep and not offset and (remaining < keep or self.settings.patience)) or (keep and self._out_of_patience()):
             self._check_finite()
-            write_bytes(self._snapshot_path(), safetensors.torch.save(copy_weights(self.network)))
+            write_bytes(self._snapshot_path(), safetensors.torch.save(self.network.copy_weights()))
             for old in self.snapshots()[:-keep]:
                 old.unlink()
 

@@ -1,46 +1,58 @@
 """Loss and greedy BLEU on the validation set."""
 
-from copy import deepcopy
-from itertools import islice
+from functools import partial
+from itertools import chain, islice
 
 import torch
 
 from nmt.base.text import ParallelText
 from nmt.models.interface import Network, shift_right
-from nmt.preparation.vocab import PAD, Vocabulary
+from nmt.models.padding import by_length, pad
+from nmt.models.threads import Threads
+from nmt.preparation.tokenizer import Tokenizer
 from nmt.scoring.metrics import bleu_metric
-from nmt.search.greedy import greedy_search
-from nmt.search.problem import Problem, Rules, by_length, pad
+from nmt.training.rollout import roll_out
 
 MAX_PAIRS = 2000
 MAX_TOKENS = 256
-BATCH_SIZE = 128
+BATCH_SIZE = 64
+MAX_LOGITS = 4_000_000
 
 
 class Validation:
-    def __init__(self, text: ParallelText, vocab: Vocabulary) -> None:
-        sources, self.references = zip(*islice(text.pairs("val"), MAX_PAIRS), strict=True)
+    def __init__(self, text: ParallelText, vocab: Tokenizer) -> None:
+        sources, *self.references = zip(*islice(text.rows("val"), MAX_PAIRS), strict=True)
         self.sources, self.targets = (
-            [row[:MAX_TOKENS] for row in vocab.encode(side)] for side in (sources, self.references)
+            [row[:MAX_TOKENS] for row in side]
+            for side in (vocab.encode(sources), vocab.encode_targets(self.references[0]))
         )
         self.vocab, self.bleu = vocab, bleu_metric(text.languages)
 
-    @torch.no_grad()
     def __call__(self, network: Network) -> tuple[float, float]:
         """The negative log-likelihood per target token, unsmoothed, and corpus BLEU.
 
         In fp32: in bf16, the ever-changing shapes of a search would push training's kernels out of their cache.
         """
-        network = deepcopy(network).eval()
-        device, rules = network.embedding.device, Rules.for_vocab(self.vocab)
-        loss, outputs = 0.0, [""] * len(self.sources)
-        for batch in by_length(self.sources, BATCH_SIZE):
-            problem = Problem([self.sources[index] for index in batch], rules, device)
-            target = pad([self.targets[index] for index in batch], device)
-            hidden = network(problem.source, shift_right(target))[target != PAD]
-            for rows, gold in zip(hidden.split(1024), target[target != PAD].split(1024), strict=True):
-                loss -= float(network.log_probabilities(rows).gather(1, gold[:, None]).sum())
-            for index, [best] in zip(batch, greedy_search(network, problem), strict=True):
-                outputs[index] = self.vocab.decode(best.tokens)
+        batches = list(by_length(self.sources, max(1, min(BATCH_SIZE, MAX_LOGITS // len(self.vocab)))))
+        with Threads(network.device) as threads:
+            losses, found = zip(*threads.map(partial(self._run, network.eval()), batches), strict=True)
+        network.train()
+        outputs = [text for _, text in sorted(zip(chain(*batches), chain(*found), strict=True))]
+        references = [[line or None for line in lines] for lines in self.references]  # None: it has fewer
         tokens = sum(len(target) + 1 for target in self.targets)
-        return loss / tokens, self.bleu.corpus_score(outputs, [self.references]).score
+        return sum(losses) / tokens, self.bleu.corpus_score(outputs, references).score  # type: ignore[arg-type]
+
+    @torch.no_grad()
+    def _run(self, network: Network, batch: list[int]) -> tuple[float, list[str]]:
+        special = network.special
+        source, target = (
+            pad([side[index] for index in batch], special, network.device) for side in (self.sources, self.targets)
+        )
+        real, rows = target != special.pad, max(1, MAX_LOGITS // len(self.vocab))
+        hidden = network(source, shift_right(target, special))[real]
+        loss = -sum(
+            float(network.log_probabilities(states).gather(1, gold[:, None]).sum())
+            for states, gold in zip(hidden.split(rows), target[real].split(rows), strict=True)
+        )
+        outputs = roll_out(network, self.vocab, source, lambda log_probs: log_probs.max(-1).indices)
+        return loss, [self.vocab.decode(tokens) for tokens in outputs]

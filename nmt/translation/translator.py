@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
@@ -10,6 +10,7 @@ from statistics import fmean
 from typing import Any
 
 import torch
+from more_itertools import chunked
 
 from nmt.base.errors import NmtError
 from nmt.base.settings import validate
@@ -19,13 +20,12 @@ from nmt.ensembles.settings import Method, shares
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype, out_of_memory_names
 from nmt.models.interface import Decoder, shift_right
+from nmt.models.padding import pad
 from nmt.models.settings import Device, Precision
-from nmt.preparation.batching import chunked
-from nmt.preparation.vocab import EOS
 from nmt.search.forced import token_log_probabilities
 from nmt.search.methods import Searcher
 from nmt.search.pieces import MAX_SOURCE_TOKENS, cut_source
-from nmt.search.problem import Hypothesis, pad
+from nmt.search.problem import Hypothesis
 from nmt.search.settings import SearchOptions
 
 Folder = str | os.PathLike[str]
@@ -110,7 +110,7 @@ class Translator:
         """log P(target | source) for each pair, in all and token by token."""
         if len(sources) != len(targets):
             raise NmtError(f"There are {len(sources)} sources but {len(targets)} targets.")
-        source_ids, target_ids = self._encode_whole(sources), self._encode_whole(targets)
+        source_ids, target_ids = _whole(sources, self.vocab.encode), _whole(targets, self.vocab.encode_targets)
         scores = token_log_probabilities(self.decoder, source_ids, target_ids, batch_size, self.device)
         return [PairScore(sum(row), self._pieces(target), row) for target, row in zip(target_ids, scores, strict=True)]
 
@@ -120,9 +120,10 @@ class Translator:
 
         An ensemble gives the mean of its members that have attention; with none, the result is None.
         """
-        [source_ids] = self._encode_whole([source])
-        [target_ids] = self._encode_whole(self.translate([source]) if target is None else [target])
-        inputs = pad([source_ids], self.device), shift_right(pad([target_ids], self.device))
+        [source_ids] = _whole([source], self.vocab.encode)
+        [target_ids] = _whole(self.translate([source]) if target is None else [target], self.vocab.encode_targets)
+        special = self.vocab.special
+        inputs = pad([source_ids], special, self.device), shift_right(pad([target_ids], special, self.device), special)
         maps = [weights[0].float() for network in self.networks if (weights := network.alignment(*inputs)) is not None]
         return (
             Attention(self._pieces(source_ids), self._pieces(target_ids), torch.stack(maps).mean(0).tolist())
@@ -154,15 +155,15 @@ class Translator:
             None if parts[0].finished is None else all(part.finished for part in parts),
         )
 
-    def _encode_whole(self, lines: Sequence[str]) -> list[list[int]]:
-        rows = self.vocab.encode(lines)
-        for line, row in zip(lines, rows, strict=True):
-            if len(row) > MAX_PAIR_TOKENS:
-                raise NmtError(
-                    f"{line[:40]!r}… has {len(row):,} tokens; "
-                    f"the limit for scoring and attention is {MAX_PAIR_TOKENS:,}."
-                )
-        return rows
-
     def _pieces(self, tokens: list[int]) -> list[str]:
-        return [self.vocab.pieces[token] for token in (*tokens, EOS)]
+        return [self.vocab.pieces[token] for token in (*tokens, self.vocab.special.end)]
+
+
+def _whole(lines: Sequence[str], encode: Callable[[Sequence[str]], list[list[int]]]) -> list[list[int]]:
+    rows = encode(lines)
+    for line, row in zip(lines, rows, strict=True):
+        if len(row) > MAX_PAIR_TOKENS:
+            raise NmtError(
+                f"{line[:40]!r}… has {len(row):,} tokens; the limit for scoring and attention is {MAX_PAIR_TOKENS:,}."
+            )
+    return rows

@@ -1,0 +1,103 @@
+"""Scaled dot-product attention, and the keys and values that it keeps while a search goes on."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import torch
+from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
+
+from nmt.models.interface import follow
+
+FLOATS_PER_REGISTER = 16
+MOST_MASKED_BEAMS = 24
+# Not cuDNN's, which makes a plan for each new shape; a run has over a thousand.
+GPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
+
+
+def attention_weights(scores: Tensor, bias: Tensor, scale: float = 1.0) -> Tensor:
+    """The softmax of `scale` × `scores` + `bias`, both (..., queries, keys).
+
+    A CPU's softmax is several times slower in bf16, or over fewer keys than fill a vector register.
+    """
+    keys, wide = scores.shape[-1], torch.promote_types(scores.dtype, torch.float32)
+    logits = torch.add(bias.to(wide), scores.to(wide), alpha=scale)
+    if keys < FLOATS_PER_REGISTER:
+        logits = nn.functional.pad(logits, (0, FLOATS_PER_REGISTER - keys), value=-torch.inf)
+    return logits.softmax(-1)[..., :keys].to(scores.dtype)
+
+
+@dataclass(frozen=True)
+class Memory:
+    """Keys and values, each (batch, heads, length, size)."""
+
+    keys: Tensor
+    values: Tensor
+
+    def attend(self, queries: Tensor, bias: Tensor, scale: float) -> Tensor:
+        """From `queries` (batch, heads, queries, size); `bias` broadcasts to (batch, heads, queries, length)."""
+        if queries.is_cpu:  # on sentences this short, the fused CPU kernel is several times slower in bf16
+            return self.weights(queries, bias, scale) @ self.values
+        with sdpa_kernel(GPU_KERNELS):
+            return nn.functional.scaled_dot_product_attention(queries, self.keys, self.values, bias, scale=scale)
+
+    def weights(self, queries: Tensor, bias: Tensor, scale: float) -> Tensor:
+        return attention_weights(queries @ self.keys.mT, bias, scale)
+
+    def then(self, later: "Memory") -> "Memory":
+        return Memory(torch.cat([self.keys, later.keys], 2), torch.cat([self.values, later.values], 2))
+
+    def keep(self, sentences: Tensor | None) -> "Memory":
+        if sentences is None:
+            return self
+        return Memory(self.keys.index_select(0, sentences), self.values.index_select(0, sentences))
+
+
+@dataclass(frozen=True)
+class Lineage:
+    """The keys of all of a sentence's beams pile up in one `Memory` that is never reordered. This says whose they are.
+
+    A few beams attend to the whole pile, with the others' keys masked. That grows with the square of the beams,
+    so many beams gather their own keys instead.
+    """
+
+    places: Tensor  # (sentences, beams, positions): where in the pile each ancestor is
+    pile: int = 0
+
+    @classmethod
+    def empty(cls, sentences: int, device: torch.device) -> "Lineage":
+        return cls(torch.empty(sentences, 1, 0, dtype=torch.long, device=device))
+
+    @property
+    def position(self) -> int:
+        return self.places.shape[2]
+
+    def grown(self) -> "Lineage":
+        """After each beam has put one more key on the pile."""
+        sentences, beams, _ = self.places.shape
+        newest = torch.arange(self.pile, self.pile + beams, device=self.places.device)
+        return Lineage(torch.cat([self.places, newest[:, None].expand(sentences, -1, 1)], 2), self.pile + beams)
+
+    def reorder(self, origins: Tensor, sentences: Tensor | None) -> "Lineage":
+        return Lineage(follow(self.places, origins, sentences), self.pile)
+
+    def attend(self, queries: Tensor, pile: Memory, scale: float) -> Tensor:
+        """Each beam's query (sentences, heads, beams, size) to its ancestors."""
+        sentences, heads, beams, size = queries.shape
+        if beams <= MOST_MASKED_BEAMS:
+            return pile.attend(queries, self._mask if queries.is_cpu else self._mask.to(queries.dtype), scale)
+        places = self.places.flatten(1)[:, None] + self.pile * torch.arange(
+            sentences * heads, device=queries.device
+        ).view(sentences, heads, 1)
+        keys, values = (
+            nn.functional.embedding(places, each.flatten(0, 2)).view(sentences, heads, beams, -1, size)
+            for each in (pile.keys, pile.values)
+        )
+        weights = attention_weights((keys * queries[..., None, :]).sum(-1), queries.new_zeros(()), scale)
+        return (weights[..., None] * values).sum(-2)
+
+    @cached_property
+    def _mask(self) -> Tensor:
+        """(sentences, 1, beams, pile)."""
+        hidden = torch.full((*self.places.shape[:2], self.pile), -torch.inf, device=self.places.device)
+        return hidden.scatter_(2, self.places, 0)[:, None]

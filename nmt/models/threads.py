@@ -1,0 +1,39 @@
+"""Independent work side by side on a CPU's cores.
+
+Left alone, torch splits each small operation among all the cores, which wait for each other thousands of times a
+second. That gains little, and beside any other busy program it is slower than one core.
+"""
+
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self, TypeVar
+
+import torch
+
+T = TypeVar("T")
+R = TypeVar("R")
+MOST_THREADS = 4  # more would queue for the interpreter's lock; further cores are shared out among these
+
+
+class Threads:
+    """A context in which `map` runs its calls side by side. On a GPU, or with one core, it runs them in turn."""
+
+    def __init__(self, device: torch.device, most: int = MOST_THREADS) -> None:
+        self._cores = torch.get_num_threads()
+        self.count = min(self._cores, most) if device.type == "cpu" else 1
+        self._pool = ThreadPoolExecutor(self.count, initializer=self._take_a_share)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._pool.shutdown(cancel_futures=True)
+        torch.set_num_threads(self._cores)  # a thread's share also became the default for threads to come
+
+    def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+        """The results, in the order of `items`. They do not depend on which thread took which."""
+        return list(self._pool.map(work, items) if self.count > 1 else map(work, items))
+
+    def _take_a_share(self) -> None:
+        torch.get_num_threads()  # a thread's first call takes on the default, which would undo the next line
+        torch.set_num_threads(self._cores // self.count)
