@@ -6,20 +6,19 @@ from copy import deepcopy
 from dataclasses import replace
 from pathlib import Path
 
-import torch
+from torch import Tensor
 
 from nmt.base.errors import NmtError
 from nmt.ensembles.interpolation import check_compatible
 from nmt.models.folder import Model, read_weights
 from nmt.models.interface import Weights
-from nmt.models.settings import same_shape
 
 
 def average(models: Sequence[Model], shares: Sequence[float]) -> Model:
-    """The weighted mean. A network has one embedding for all three uses, so tied weights stay tied."""
+    """The weighted mean. Tied weights are one parameter, so they stay tied."""
     check_compatible(models)
     first = models[0]
-    if not all(same_shape(model.architecture, first.architecture) for model in models):
+    if not all(model.shape() == first.shape() for model in models):
         raise NmtError(
             "Models of different shapes cannot be averaged; interpolate them instead (linear or log-linear)."
         )
@@ -35,13 +34,23 @@ def average_snapshots(model: Model, folder: Path, last: int) -> Model:
         raise NmtError(
             f"last is {last}, but {folder} holds only {len(paths)} snapshots; a run keeps at most one for each step."
         )
-    return _with_mean(model, [read_weights(path) for path in paths[-last:]], [1 / last] * last)
+    snapshots = [read_weights(path) for path in paths[-last:]]
+    if snapshots[0].keys() != model.network.trainable().keys():
+        raise NmtError(
+            f"The snapshots in {folder} do not hold the model's weights, so they cannot be averaged. "
+            "With lora, they hold only its adapters."
+        )
+    return _with_mean(model, snapshots, [1 / last] * last)
+
+
+def _mean(weights: Sequence[Tensor], shares: Sequence[float]) -> Tensor:
+    total = weights[0].double() * shares[0]
+    for weight, share in zip(weights[1:], shares[1:], strict=True):
+        total.add_(weight, alpha=share)
+    return total.to(weights[0].dtype)
 
 
 def _with_mean(model: Model, members: Sequence[Weights], shares: Sequence[float]) -> Model:
     network = deepcopy(model.network)
-    factors = torch.tensor(shares, dtype=torch.float64)
-    network.set_weights(
-        {name: torch.stack([each[name] for each in members], -1).double() @ factors for name in members[0]}
-    )
+    network.set_weights({name: _mean([each[name] for each in members], shares) for name in members[0]})
     return replace(model, network=network)

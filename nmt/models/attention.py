@@ -63,6 +63,7 @@ class Lineage:
 
     places: Tensor  # (sentences, beams, positions): where in the pile each ancestor is
     pile: int = 0
+    bias: Tensor | None = None  # (heads, positions): what the newest queries add to their scores
 
     @classmethod
     def empty(cls, sentences: int, device: torch.device) -> "Lineage":
@@ -72,11 +73,11 @@ class Lineage:
     def position(self) -> int:
         return self.places.shape[2]
 
-    def grown(self) -> "Lineage":
+    def grown(self, bias: Tensor | None = None) -> "Lineage":
         """After each beam has put one more key on the pile."""
         sentences, beams, _ = self.places.shape
         newest = torch.arange(self.pile, self.pile + beams, device=self.places.device)
-        return Lineage(torch.cat([self.places, newest[:, None].expand(sentences, -1, 1)], 2), self.pile + beams)
+        return Lineage(torch.cat([self.places, newest[:, None].expand(sentences, -1, 1)], 2), self.pile + beams, bias)
 
     def reorder(self, origins: Tensor, sentences: Tensor | None) -> "Lineage":
         return Lineage(follow(self.places, origins, sentences), self.pile)
@@ -93,11 +94,15 @@ class Lineage:
             nn.functional.embedding(places, each.flatten(0, 2)).view(sentences, heads, beams, -1, size)
             for each in (pile.keys, pile.values)
         )
-        weights = attention_weights((keys * queries[..., None, :]).sum(-1), queries.new_zeros(()), scale)
+        bias = queries.new_zeros(()) if self.bias is None else self.bias[:, None]
+        weights = attention_weights((keys * queries[..., None, :]).sum(-1), bias, scale)
         return (weights[..., None] * values).sum(-2)
 
     @cached_property
     def _mask(self) -> Tensor:
-        """(sentences, 1, beams, pile)."""
+        """(sentences, 1 or heads, beams, pile)."""
         hidden = torch.full((*self.places.shape[:2], self.pile), -torch.inf, device=self.places.device)
-        return hidden.scatter_(2, self.places, 0)[:, None]
+        if self.bias is None:
+            return hidden.scatter_(2, self.places, 0)[:, None]
+        places, bias = torch.broadcast_tensors(self.places[:, None], self.bias[:, None])
+        return hidden[:, None].to(bias.dtype).repeat(1, len(self.bias), 1, 1).scatter_(3, places, bias)

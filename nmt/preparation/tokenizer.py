@@ -40,4 +40,7 @@ class Tokenizer(Protocol):
     def encode_targets(self, lines: Sequence[str]) -> list[list[int]]:
         """The same for translations."""
 
+    def unspellable(self, text: str, target: bool = False) -> str:
+        """The characters of a source, or of a `target`, that encoding would lose; each once."""
+
     def decode(self, ids: Sequence[int]) -> str: ...

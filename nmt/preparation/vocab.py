@@ -64,6 +64,9 @@ class Vocabulary:
 
     encode_targets = encode
 
+    def unspellable(self, text: str, target: bool = False) -> str:
+        return ""  # there is a token for each byte
+
     def decode(self, ids: Sequence[int]) -> str:
         return self._tidy(self._processor.decode(list(ids)).replace(TYPED_WORD_START, WORD_START))
 

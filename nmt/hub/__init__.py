@@ -1,0 +1,1 @@
+"""Models of `transformers`, from the Hugging Face Hub or a folder."""

@@ -1,0 +1,141 @@
+"""How each family of models is told what to translate into what."""
+
+import re
+import warnings
+from dataclasses import dataclass, replace
+from typing import Any
+
+from babel import Locale
+
+from nmt.base.errors import NmtError
+from nmt.base.languages import base_language, distance
+from nmt.base.text import Languages
+from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
+
+# By the tokeniser's class. The group is the language's tag; mBART's regions say nothing.
+LANGUAGE_TOKENS = {
+    "MarianTokenizer": r">>(\w+)<<",
+    "M2M100Tokenizer": r"__([a-z]{2,3})__",
+    "NllbTokenizer": r"([a-z]{3}_[A-Z][a-z]{3})",
+    "MBartTokenizer": r"([a-z]{2})_[A-Z]{2}",
+    "MBart50Tokenizer": r"([a-z]{2})_[A-Z]{2}",
+    "T5Tokenizer": r"<2([a-z]{2,3}(?:_\w+)?)>",  # MADLAD-400
+}
+NAME_THE_LANGUAGES = "Name the languages with --source-language and --target-language"
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The tokens around a sentence, which only the network sees."""
+
+    before: list[int]  # the source
+    after: list[int]  # the source's end token
+    lead: list[int]  # what the decoder reads before it chooses anything; the last is the start token
+
+
+def language_tokens(tokenizer: Any) -> dict[str, str]:
+    """Each token that names a language, and its tag."""
+    if not (pattern := LANGUAGE_TOKENS.get(type(tokenizer).__name__)):
+        return {}
+    pieces = [*tokenizer.get_vocab(), *getattr(tokenizer, "lang_token_to_id", ())]
+    return {match[0]: match[1] for match in filter(None, map(re.compile(pattern).fullmatch, sorted(pieces)))}
+
+
+def stated_languages(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any) -> Languages:
+    """`languages`, with those that nobody named taken from the model, its prefix or its tokens."""
+    own = [getattr(tokenizer, f"{side}_lang", None) for side in ("source", "target")]  # Marian's; maybe a group
+    for side, stated, wanted in zip(("from", "into"), own, (languages.source, languages.target), strict=True):
+        if (
+            len(stated or "") == 2 == len(base_language(wanted))
+            and distance(str(stated), base_language(wanted)) is None
+        ):
+            warnings.warn(f"{settings.hub} was trained to translate {side} {stated}, not {wanted}.", stacklevel=2)
+    tags = language_tokens(tokenizer)
+    named = [tags.get(token or "") for token in (settings.source_token, settings.target_token)]
+    tasks = [pair for pair, prefix in _tasks(config).items() if prefix.strip() == (settings.prefix or "").strip()]
+    source, target = (
+        next((tag for tag in choices if tag and tag != UNKNOWN_LANGUAGE), UNKNOWN_LANGUAGE)
+        for choices in zip((languages.source, languages.target), named, *tasks, own, strict=True)
+    )
+    return replace(languages, source=source, target=target)
+
+
+def directed(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any) -> HubSettings:
+    """`settings` with the prefix and the language tokens that the model needs."""
+    tags = language_tokens(tokenizer)
+    marks_both = hasattr(tokenizer, "set_src_lang_special_tokens")
+    # Marian and MADLAD-400 name only the target, at the head of the source. A prefix may do that instead.
+    marks_target = marks_both or (len(tags) > 1 and settings.prefix is None)
+    found: dict[str, str | None] = {"prefix": settings.prefix}
+    for side, needed in (("source", marks_both), ("target", marks_target)):
+        given, language = getattr(settings, f"{side}_token"), getattr(languages, side)
+        if given and not (tags and (marks_both or side == "target")):
+            raise NmtError(f"{side}_token is {given}, but {settings.hub} takes no token for its {side} language.")
+        if given or needed:
+            found[f"{side}_token"] = _choose_token(settings.hub, side, given or language, tags)
+    if settings.prefix is None and config.model_type in ("t5", "mt5") and not found.get("target_token"):
+        found["prefix"] = _task_prefix(settings.hub, languages, config)
+    return settings.model_copy(update=found)
+
+
+def frame(settings: HubSettings, tokenizer: Any, model: Any) -> Frame:
+    """For `directed` settings."""
+    generation = model.generation_config
+    starts = generation.decoder_start_token_id, getattr(model.config, "decoder_start_token_id", None)
+    start = next((token for token in starts if token is not None), None)
+    if not settings.source_token:
+        text = " ".join(filter(None, (settings.target_token, settings.prefix))).strip()
+        forced = [] if generation.forced_bos_token_id is None else [generation.forced_bos_token_id]
+        return Frame(_ids(tokenizer, text), [], [tokenizer.pad_token_id if start is None else start, *forced])
+    tokenizer.src_lang = settings.source_token.strip("_")  # M2M100 wants `de` for `__de__`
+    around = tokenizer("")["input_ids"]
+    end, target = around.index(tokenizer.eos_token_id), tokenizer.convert_tokens_to_ids(settings.target_token)
+    # The first mBART starts from the language's token. The others start from the end token, and are made to say it.
+    lead = [] if type(tokenizer).__name__ == "MBartTokenizer" else [tokenizer.eos_token_id if start is None else start]
+    return Frame(around[:end] + _ids(tokenizer, (settings.prefix or "").strip()), around[end + 1 :], [*lead, target])
+
+
+def _ids(tokenizer: Any, text: str) -> list[int]:
+    ids = tokenizer(text, add_special_tokens=False)["input_ids"] if text else []
+    if tokenizer.unk_token_id in ids:
+        raise NmtError(f"The model's vocabulary cannot spell the prefix {text!r}.")
+    return ids
+
+
+def _choose_token(name: str, side: str, wanted: str, tags: dict[str, str]) -> str:
+    if wanted in tags:
+        return wanted
+    if wanted == UNKNOWN_LANGUAGE:
+        raise NmtError(f"{name} knows many languages. {NAME_THE_LANGUAGES}.")
+    near = {token: far for token, tag in tags.items() if (far := distance(tag, wanted)) is not None}
+    best = [token for token, far in near.items() if far == min(near.values())]
+    if len(best) != 1:
+        raise NmtError(
+            f"{name} has {'several tokens' if best else 'no token'} for the language {wanted}. "
+            f"Give one of these as {side}_token, or as --{side}-language: {' '.join(best or tags)}"
+        )
+    return best[0]
+
+
+def _tasks(config: Any) -> dict[tuple[str, str], str]:
+    """The prefix for each pair of languages that a T5 says it has learnt."""
+    return {
+        (match[1], match[2]): task["prefix"]
+        for name, task in (getattr(config, "task_specific_params", None) or {}).items()
+        if (match := re.fullmatch(r"translation_(\w+)_to_(\w+)", name)) and "prefix" in task
+    }
+
+
+def _task_prefix(name: str, languages: Languages, config: Any) -> str:
+    pair = base_language(languages.source), base_language(languages.target)
+    if UNKNOWN_LANGUAGE in pair:
+        raise NmtError(
+            f"{name} must be told its task. {NAME_THE_LANGUAGES}, or give "
+            "--prefix 'translate English to German: ' or the like (--prefix '' for none)."
+        )
+    if pair in (tasks := _tasks(config)):
+        return tasks[pair]
+    if tasks:
+        learnt = ", ".join(" → ".join(each) for each in tasks)
+        warnings.warn(f"{name} has learnt {learnt}. It needs fine-tuning to translate {languages}.", stacklevel=2)
+    return "translate {} to {}: ".format(*(Locale("en").languages.get(tag, tag) for tag in pair))

@@ -1,0 +1,138 @@
+"""The modules of a `transformers` model, seen as one plain Transformer whatever its family. Nothing is copied."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from nmt.models.attention import Memory
+
+Map = Callable[[Tensor], Tensor]
+
+
+@dataclass(frozen=True)
+class Attention:
+    norm: Map
+    query: Map
+    key: Map
+    value: Map
+    out: Map
+    heads: int
+    scale: float
+
+    def ask(self, inputs: Tensor) -> Tensor:
+        """From (batch, length, width) to queries (batch, heads, length, size)."""
+        return self._split(self.query(inputs))
+
+    def project(self, inputs: Tensor) -> Memory:
+        return Memory(self._split(self.key(inputs)), self._split(self.value(inputs)))
+
+    def merge(self, mixed: Tensor) -> Tensor:
+        return self.out(mixed.transpose(1, 2).flatten(2))
+
+    def _split(self, values: Tensor) -> Tensor:
+        return values.unflatten(-1, (self.heads, -1)).transpose(1, 2).contiguous()
+
+
+@dataclass(frozen=True)
+class FeedForward:
+    norm: Map
+    up: Map
+    activation: Map
+    down: Map
+    gated: Map | None = None
+
+    def __call__(self, inputs: Tensor) -> Tensor:
+        inner = self.activation(self.up(inputs))
+        return self.down(inner * self.gated(inputs) if self.gated else inner)
+
+
+@dataclass(frozen=True)
+class Layer:
+    attention: Attention
+    cross: Attention | None
+    feedforward: FeedForward
+
+
+class T5Stack:
+    """The encoder or decoder of T5 or mT5: positions are a bias on attention."""
+
+    norms_first = True
+    longest: int | None = None
+
+    def __init__(self, stack: Any) -> None:
+        self._stack, config = stack, stack.config
+        self._scale = config.d_model**-0.5 if config.is_decoder and getattr(config, "scale_decoder_outputs", 0) else 1
+        self.layers = [self._layer(*block.layer) for block in stack.block]
+
+    def embed(self, tokens: Tensor, first: int, count: int) -> Tensor:
+        return self._stack.embed_tokens(tokens)
+
+    def bias(self, first: int, count: int) -> Tensor | None:
+        """(heads, count, first + count), for `count` positions from `first` on."""
+        attention = self._stack.block[0].layer[0].SelfAttention
+        return attention.compute_bias(count, first + count, past_seen_tokens=first)[0]
+
+    def finish(self, states: Tensor) -> Tensor:
+        return self._stack.final_layer_norm(states) * self._scale
+
+    @staticmethod
+    def _layer(own: Any, *rest: Any) -> Layer:
+        def attention(norm: Map, part: Any) -> Attention:
+            return Attention(norm, part.q, part.k, part.v, part.o, part.n_heads, 1.0)
+
+        dense = rest[-1].DenseReluDense
+        up, gated = (dense.wi, None) if hasattr(dense, "wi") else (dense.wi_0, dense.wi_1)
+        return Layer(
+            attention(own.layer_norm, own.SelfAttention),
+            attention(rest[0].layer_norm, rest[0].EncDecAttention) if len(rest) > 1 else None,
+            FeedForward(rest[-1].layer_norm, up, dense.act, dense.wo, gated),
+        )
+
+
+class BartStack:
+    """The encoder or decoder of Marian, mBART, M2M100 or NLLB: positions are added to the embedding."""
+
+    def __init__(self, stack: Any) -> None:
+        self._stack = stack
+        self.norms_first = stack.config.model_type != "marian"
+        self.longest: int | None = stack.config.max_position_embeddings
+        self.layers = [self._layer(layer) for layer in stack.layers]
+
+    def embed(self, tokens: Tensor, first: int, count: int) -> Tensor:
+        stack, positions = self._stack, self._stack.embed_positions
+        table = positions.weight if isinstance(positions, nn.Embedding) else positions.weights
+        # An output that runs on past the table stays at its last position.
+        places = torch.arange(first, first + count, device=tokens.device) + getattr(positions, "offset", 0)
+        states = stack.embed_tokens(tokens) * getattr(stack, "embed_scale", 1) + table[places.clamp(max=len(table) - 1)]
+        return stack.layernorm_embedding(states) if hasattr(stack, "layernorm_embedding") else states
+
+    def bias(self, first: int, count: int) -> Tensor | None:
+        return None
+
+    def finish(self, states: Tensor) -> Tensor:
+        return self._stack.layer_norm(states) if self.norms_first else states
+
+    @staticmethod
+    def _layer(layer: Any) -> Layer:
+        def attention(norm: Map, part: Any) -> Attention:
+            return Attention(norm, part.q_proj, part.k_proj, part.v_proj, part.out_proj, part.num_heads, part.scaling)
+
+        return Layer(
+            attention(layer.self_attn_layer_norm, layer.self_attn),
+            attention(layer.encoder_attn_layer_norm, layer.encoder_attn) if hasattr(layer, "encoder_attn") else None,
+            FeedForward(layer.final_layer_norm, layer.fc1, layer.activation_fn, layer.fc2),
+        )
+
+
+Stack = T5Stack | BartStack
+# By `model_type`; NLLB's is m2m_100.
+STACKS: dict[str, type[Stack]] = {
+    "marian": BartStack,
+    "t5": T5Stack,
+    "mt5": T5Stack,
+    "mbart": BartStack,
+    "m2m_100": BartStack,
+}

@@ -1,0 +1,67 @@
+"""Any model by its name: one of our folders, a `transformers` folder, or `hub:NAME`. Only `load` imports torch."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from nmt.base.errors import NmtError
+from nmt.base.languages import base_language
+from nmt.base.text import Languages
+from nmt.hub.record import is_hub_folder
+from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
+from nmt.models.config import read_config
+
+if TYPE_CHECKING:
+    from nmt.models.folder import Model
+
+SCHEME = "hub:"
+
+
+@dataclass(frozen=True)
+class ModelName:
+    """A model, and what it is asked to do if it can do several things."""
+
+    name: str | os.PathLike[str]
+    prefix: str | None = None
+    source_language: str | None = None
+    target_language: str | None = None
+
+    @property
+    def languages(self) -> Languages:
+        return Languages(self.source_language or UNKNOWN_LANGUAGE, self.target_language or UNKNOWN_LANGUAGE)
+
+    def locate(self) -> Path | HubSettings:
+        """Our own model's folder, or else a Hub model's settings."""
+        name = os.fspath(self.name)
+        if name.startswith(SCHEME):
+            hub = name.removeprefix(SCHEME)
+            hub, _, revision = (hub, "", "") if Path(hub).is_dir() else hub.partition("@")
+            if not hub:
+                raise NmtError(f"{SCHEME} must be followed by a name, as in {SCHEME}google-t5/t5-small.")
+            return HubSettings(hub=hub, revision=revision or None, prefix=self.prefix)
+        if is_hub_folder(folder := Path(name)):
+            return HubSettings(hub=name, prefix=self.prefix)
+        own = read_config(folder).languages
+        if self.prefix:
+            raise NmtError(f"{folder} takes no prefix; only Hub models do.")
+        for asked, known in ((self.source_language, own.source), (self.target_language, own.target)):
+            if asked and base_language(asked) != base_language(known):
+                raise NmtError(f"{folder} translates {own}, so {asked} does not fit.")
+        return folder
+
+    def load(self) -> "Model":
+        place = self.locate()
+        from nmt.hub.model import open_hub
+        from nmt.models.folder import Model
+
+        return Model.load(place) if isinstance(place, Path) else open_hub(place, self.languages)
+
+
+def load_model(
+    name: str | os.PathLike[str],
+    prefix: str | None = None,
+    source_language: str | None = None,
+    target_language: str | None = None,
+) -> "Model":
+    return ModelName(name, prefix, source_language, target_language).load()

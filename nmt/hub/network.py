@@ -1,0 +1,147 @@
+"""A `transformers` model as a `Network`.
+
+Its weights stay in its own modules, but the passes are ours: beams share the source's keys, no cache is reordered,
+and dropout is reproducible in threads.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+
+from nmt.base.errors import NmtError
+from nmt.hub.directions import Frame
+from nmt.hub.layers import STACKS, Map, Stack
+from nmt.models.attention import Lineage, Memory
+from nmt.models.dropout import Dropout
+from nmt.models.interface import Network
+from nmt.preparation.tokenizer import SpecialTokens
+
+# From queries (batch, heads, queries, size), keys and values, and a scale, to the mixed values.
+Attend = Callable[[Tensor, Memory, float], Tensor]
+
+
+@dataclass(frozen=True)
+class State:
+    source_bias: Tensor  # (sentences, 1, 1, src_len)
+    sources: list[Memory]  # one for each layer of the decoder
+    targets: list[Memory]  # the same, once there are earlier positions
+    lineage: Lineage
+
+
+class HubNetwork(Network):
+    trains_in_threads = True
+
+    def __init__(self, model: Any, special: SpecialTokens, frame: Frame, dropout: float) -> None:
+        super().__init__()
+        self.model, self.special, self.frame, self.dropout = model, special, frame, Dropout(dropout)
+        self.encoder, self.decoder = map(STACKS[model.config.model_type], (model.get_encoder(), model.get_decoder()))
+
+    def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        bias = getattr(self.model, "final_logits_bias", None)
+        return self.model.lm_head.weight, None if bias is None else bias[0]
+
+    def forward(self, source: Tensor, previous: Tensor) -> Tensor:
+        return self._teach(self._read(source), previous)[0]
+
+    def alignment(self, source: Tensor, previous: Tensor) -> Tensor:
+        """The last layer's, over the source alone: the prefix and the language's token are left out."""
+        state = self._read(source)
+        _, queries = self._teach(state, previous)
+        cross, own = (
+            self.decoder.layers[-1].cross,
+            slice(len(self.frame.before), len(self.frame.before) + source.shape[1]),
+        )
+        assert cross
+        weights = state.sources[-1].weights(queries, state.source_bias, cross.scale).float().mean(1)[..., own]
+        weights = weights * (source != self.special.pad)[:, None]
+        return weights / weights.sum(-1, keepdim=True)
+
+    def start(self, source: Tensor) -> State:
+        state = self._read(source)
+        for token in self.frame.lead[:-1]:
+            _, state = self.advance(source.new_full((len(source), 1), token), state)
+        return state
+
+    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+        position = state.lineage.position
+        bias = self.decoder.bias(position, 1)
+        lineage = state.lineage.grown(None if bias is None else bias[:, 0])
+        states, targets, _ = self._run(self.decoder, self.decoder.embed(tokens, position, 1), lineage.attend, state)
+        return states, replace(state, targets=targets, lineage=lineage)
+
+    def reorder(self, state: State, origins: Tensor, sentences: Tensor | None = None) -> State:
+        return State(
+            state.source_bias if sentences is None else state.source_bias[sentences],
+            [memory.keep(sentences) for memory in state.sources],
+            [memory.keep(sentences) for memory in state.targets],
+            state.lineage.reorder(origins, sentences),
+        )
+
+    def _read(self, source: Tensor) -> State:
+        tokens = self._framed(source)
+        states = self._embed(self.encoder, tokens)
+        padding = torch.zeros_like(tokens, dtype=states.dtype).masked_fill_(tokens == self.special.pad, -torch.inf)
+        padding, bias = padding[:, None, None], self.encoder.bias(0, tokens.shape[1])
+        memory, _, _ = self._run(self.encoder, states, partial(_biased, padding if bias is None else padding + bias))
+        sources = [layer.cross.project(memory) for layer in self.decoder.layers if layer.cross]
+        return State(padding, sources, [], Lineage.empty(len(source), source.device))
+
+    def _framed(self, source: Tensor) -> Tensor:
+        before = source.new_tensor(self.frame.before).expand(len(source), -1)
+        tokens = nn.functional.pad(torch.cat([before, source], 1), (0, len(self.frame.after)), value=self.special.pad)
+        for token in self.frame.after:
+            tokens.scatter_(1, (tokens != self.special.pad).sum(1, keepdim=True), token)
+        return tokens
+
+    def _teach(self, state: State, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """The output, and the last layer's queries to the source, at the positions of `previous`."""
+        lead = previous.new_tensor(self.frame.lead[:-1]).expand(len(previous), -1)
+        states = self._embed(self.decoder, torch.cat([lead, previous], 1))
+        length, skipped = states.shape[1], lead.shape[1]
+        causal, bias = states.new_full((length, length), -torch.inf).triu(1), self.decoder.bias(0, length)
+        states, _, queries = self._run(
+            self.decoder, states, partial(_biased, causal if bias is None else causal + bias), state
+        )
+        return states[:, skipped:], queries[:, :, skipped:]
+
+    def _embed(self, stack: Stack, tokens: Tensor) -> Tensor:
+        if stack.longest and tokens.shape[1] > stack.longest:
+            raise NmtError(f"A sentence has {tokens.shape[1]:,} tokens, but the model reads at most {stack.longest:,}.")
+        return stack.embed(tokens, 0, tokens.shape[1])
+
+    def _run(
+        self, stack: Stack, states: Tensor, attend: Attend, state: State | None = None
+    ) -> tuple[Tensor, list[Memory], Tensor]:
+        """A stack's output, the keys and values that each layer attended to, and the last queries."""
+
+        def enter(norm: Map) -> Tensor:
+            return norm(states) if stack.norms_first else states
+
+        def leave(norm: Map, result: Tensor) -> Tensor:
+            added = self.dropout(result, states)
+            return added if stack.norms_first else norm(added)
+
+        states, seen = self.dropout(states), []
+        for index, layer in enumerate(stack.layers):
+            own, cross, feedforward = layer.attention, layer.cross, layer.feedforward
+            inputs = enter(own.norm)
+            memory, queries = own.project(inputs), own.ask(inputs)
+            if state:
+                memory = state.targets[index].then(memory) if state.targets else memory
+                seen.append(memory)
+            states = leave(own.norm, own.merge(attend(queries, memory, own.scale)))
+            if state and cross:
+                queries = cross.ask(enter(cross.norm))
+                states = leave(
+                    cross.norm, cross.merge(_biased(state.source_bias, queries, state.sources[index], cross.scale))
+                )
+            states = leave(feedforward.norm, feedforward(enter(feedforward.norm)))
+        return stack.finish(states), seen, queries
+
+
+def _biased(bias: Tensor, queries: Tensor, memory: Memory, scale: float) -> Tensor:
+    return memory.attend(queries, bias, scale)

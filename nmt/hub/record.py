@@ -1,0 +1,53 @@
+"""nmt.json: what we add to a `transformers` folder. docs/model-format.md describes it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from nmt.base.files import read_json
+from nmt.base.languages import distance
+from nmt.base.settings import Settings
+from nmt.base.text import Languages
+from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
+from nmt.models.config import CONFIG_FILE, LengthCounts, check_version, damaged
+
+RECORD_FILE = "nmt.json"
+
+
+class Record(Settings):
+    format_version: Literal[2] = 2
+    languages: Languages
+    settings: HubSettings  # that it was made with; the revision, prefix and tokens are filled in
+    origin: str
+    length_counts: LengthCounts
+    sha256: dict[str, str]  # of each other file
+
+    def fill_in(self, settings: HubSettings, languages: Languages) -> tuple[HubSettings, Languages]:
+        """What is asked of the model, with whatever it leaves open as in training."""
+        own = self.languages
+        source = own.source if languages.source == UNKNOWN_LANGUAGE else languages.source
+        target = own.target if languages.target == UNKNOWN_LANGUAGE else languages.target
+        same_source, same_target = distance(own.source, source) is not None, distance(own.target, target) is not None
+        holds = {"source_token": same_source, "target_token": same_target, "prefix": same_source and same_target}
+        kept = {key: getattr(self.settings, key) for key in holds if holds[key] and getattr(settings, key) is None}
+        unnamed = UNKNOWN_LANGUAGE in (languages.source, languages.target)
+        return settings.model_copy(update=kept), replace(own if unnamed else languages, source=source, target=target)
+
+
+def is_hub_folder(folder: Path) -> bool:
+    """Whether `transformers` wrote it. Otherwise it is ours, or `read_config` says what is wrong with it."""
+    try:
+        return (folder / RECORD_FILE).exists() or "model_type" in read_json(folder / CONFIG_FILE)
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def read_record(folder: Path) -> Record | None:
+    """None for a folder that we did not write."""
+    if not (path := folder / RECORD_FILE).exists():
+        return None
+    try:
+        check_version(path)
+        return Record.model_validate_json(path.read_bytes())
+    except (ValueError, KeyError, TypeError):
+        raise damaged(path) from None

@@ -1,0 +1,121 @@
+"""A Hub model's `Tokenizer`. Once saved, it opens without `transformers`, which would import torch."""
+
+import json
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import sentencepiece
+import tokenizers
+
+from nmt.base.files import read_json, write_json
+from nmt.base.text import squeeze
+from nmt.preparation.tokenizer import WORD_START, SpecialTokens
+
+TOKENS_FILE = "tokens.json"
+SIDES = ("source", "target")
+
+
+class HubTokenizer:
+    def __init__(
+        self, pieces: list[str], special: SpecialTokens, unprintable: list[int], splitters: dict[str, bytes]
+    ) -> None:
+        """`splitters` holds `tokenizer.json`, or else `source.spm` and `target.spm`, which number their own way."""
+        self.pieces, self.special, self.unprintable, self._splitters = pieces, special, unprintable, splitters
+        banned = set(unprintable) | {special.end}
+        self._ids = {piece: token for token, piece in enumerate(pieces) if token not in banned}
+        self.space = self._ids.get(WORD_START, special.unknown)
+
+    @classmethod
+    def of(cls, original: Any, size: int, start: int, language_tokens: Sequence[int]) -> "HubTokenizer":
+        """From a tokeniser of `transformers`, for an output layer of `size` rows, of which some may have no text."""
+        known = {token: piece for piece, token in original.get_vocab().items()}
+        known |= dict(zip(language_tokens, original.convert_ids_to_tokens(list(language_tokens)), strict=True))
+        special = SpecialTokens(original.pad_token_id, original.unk_token_id, start, original.eos_token_id)
+        control = {*original.all_special_ids, *language_tokens, start}
+        control |= {token for token, added in original.added_tokens_decoder.items() if added.special}
+        if hasattr(original, "backend_tokenizer"):
+            splitters = {"tokenizer.json": _for_plain_text(original.backend_tokenizer, control)}
+        else:
+            models = (
+                [original.sp_model] * 2 if hasattr(original, "sp_model") else [original.spm_source, original.spm_target]
+            )
+            splitters = {f"{side}.spm": each.serialized_model_proto() for side, each in zip(SIDES, models, strict=True)}
+        return cls(
+            [known.get(token, f"<unused {token}>") for token in range(size)],
+            special,
+            [token for token in range(size) if (token in control or token not in known) and token != special.end],
+            splitters,
+        )
+
+    @classmethod
+    def load(cls, folder: Path) -> "HubTokenizer":
+        saved = read_json(folder / TOKENS_FILE)
+        splitters = {name: (folder / name).read_bytes() for name in saved["splitters"]}
+        return cls(saved["pieces"], SpecialTokens(**saved["special"]), saved["unprintable"], splitters)
+
+    def save(self, folder: Path) -> None:
+        saved = {"pieces": self.pieces, "special": asdict(self.special), "unprintable": self.unprintable}
+        write_json(folder / TOKENS_FILE, saved | {"splitters": list(self._splitters)})
+        for name, content in self._splitters.items():
+            (folder / name).write_bytes(content)
+
+    def __len__(self) -> int:
+        return len(self.pieces)
+
+    def encode(self, lines: Sequence[str]) -> list[list[int]]:
+        return [self._encode(line, "source") for line in lines]
+
+    def encode_targets(self, lines: Sequence[str]) -> list[list[int]]:
+        return [self._encode(line, "target") for line in lines]
+
+    def decode(self, ids: Sequence[int]) -> str:
+        if self._backend:
+            return squeeze(self._backend.decode(list(ids), skip_special_tokens=False))
+        return squeeze("".join(self.pieces[token] for token in ids).replace(WORD_START, " "))
+
+    def unspellable(self, text: str, target: bool = False) -> str:
+        def lost(part: str) -> bool:
+            return self.special.unknown in self._encode(part, SIDES[target])
+
+        if not lost(text):
+            return ""
+        words = filter(lost, unicodedata.normalize("NFC", text).split())
+        # Marian's vocabulary may lack a piece whose characters it has.
+        return "".join(dict.fromkeys("".join("".join(filter(lost, word)) or word for word in words)))
+
+    def _encode(self, line: str, side: str) -> list[int]:
+        if not (line := squeeze(line)):
+            return []
+        if self._backend:
+            return self._backend.encode(line, add_special_tokens=False).ids
+        return [self._ids.get(piece, self.special.unknown) for piece in self._models[side].encode(line, out_type=str)]
+
+    @cached_property
+    def _backend(self) -> tokenizers.Tokenizer | None:
+        content = self._splitters.get("tokenizer.json")
+        return tokenizers.Tokenizer.from_buffer(content) if content else None
+
+    @cached_property
+    def _models(self) -> dict[str, sentencepiece.SentencePieceProcessor]:
+        return {
+            side: sentencepiece.SentencePieceProcessor(model_proto=self._splitters[f"{side}.spm"]) for side in SIDES
+        }
+
+
+def _for_plain_text(backend: tokenizers.Tokenizer, control: set[int]) -> bytes:
+    """The tokeniser's description, changed so that a typed `</s>` or `de_DE` is text like any other."""
+    described = json.loads(backend.to_str()) | {"truncation": None, "padding": None, "post_processor": None}
+    hidden = {token: f"\n{token}" for token in control}  # no line holds a line break
+    for added in described["added_tokens"]:
+        added |= {"content": hidden[added["id"]], "normalized": False} if added["id"] in hidden else {}
+    model = described["model"]
+    if model["type"] == "Unigram":
+        model["vocab"] = [[hidden.get(token, piece), score] for token, (piece, score) in enumerate(model["vocab"])]
+    else:
+        model["unk_token"] = hidden.get(model["vocab"].get(model["unk_token"]))
+        model["vocab"] = {hidden.get(token, piece): token for piece, token in model["vocab"].items()}
+    return json.dumps(described).encode()
