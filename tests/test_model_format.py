@@ -141,7 +141,7 @@ def test_a_truncated_or_missing_file_is_named(folder, name):
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
-    (folder / "config.json").write_text('{"format_version": 2}')
+    (folder / "config.json").write_text('{"format_version": 3}')
     with pytest.raises(NmtError, match="newer format"):
         Translator.load(folder)
 
