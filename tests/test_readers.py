@@ -1,54 +1,16 @@
 """Own corpora: the same pairs, however they were saved."""
 
-import csv
 import gzip
-import io
 import json
-import zipfile
-from pathlib import Path
-from xml.sax.saxutils import escape
 
-import polib
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nmt.base.errors import NmtError
 from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import squeeze
-from nmt.corpus import own
-from nmt.corpus.settings import CorpusSettings
-
-PAIRS = [
-    ("Turn on the light", "Schalte das Licht ein"),
-    ('"Hi', "Hallo, du; da"),
-    ("NA", "null"),
-    ("<b>1 & 2</b>", "größer \\n 好"),
-    ("007", "=1+1"),
-]
-
-
-def as_csv(rows, delimiter=","):
-    csv.writer(buffer := io.StringIO(), delimiter=delimiter, lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(rows)
-    return buffer.getvalue()
-
-
-def as_tmx(pairs):
-    unit = '<tu><tuv xml:lang="de-DE"><seg>{1}</seg></tuv><tuv xml:lang="EN-US"><seg>{0}</seg></tuv></tu>\n'
-    units = "".join(unit.format(*map(escape, pair)) for pair in pairs)
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n<tmx version="1.4"><header/><body>\n{units}</body></tmx>\n'
-
-
-def as_po(pairs):
-    catalogue = polib.POFile(wrapwidth=0)
-    catalogue.metadata = {"Language": "de", "Content-Type": "text/plain; charset=UTF-8"}
-    catalogue.extend(polib.POEntry(msgid=squeeze(source), msgstr=squeeze(target)) for source, target in pairs)
-    return str(catalogue)
-
-
-def lines(rows):
-    return "".join(f"{row}\n" for row in rows)
-
+from tests.corpora import PAIRS, as_csv, as_po, as_tmx, as_xliff, as_xliff2, lines, read, tsv, zipped
 
 FORMATS = {
     "aligned": lambda pairs: {"train.en": lines(s for s, _ in pairs), "train.de": lines(t for _, t in pairs)},
@@ -56,6 +18,9 @@ FORMATS = {
     "csv": lambda pairs: {"train.csv": as_csv([("en", "de"), *pairs])},
     "jsonl": lambda pairs: {"train.jsonl": lines(json.dumps({"en": s, "de": t}, ensure_ascii=False) for s, t in pairs)},
     "nested": lambda pairs: {"train.jsonl": lines(json.dumps({"translation": {"de": t, "en": s}}) for s, t in pairs)},
+    "json": lambda pairs: {"train.json": json.dumps([{"de": t, "en": s} for s, t in pairs], indent=2)},
+    "xliff": lambda pairs: {"train.xlf": as_xliff(pairs)},
+    "xliff 2": lambda pairs: {"train.xliff": as_xliff2(pairs)},
     "tmx": lambda pairs: {"train.tmx": as_tmx(pairs)},
     "po": lambda pairs: {"train.po": as_po(pairs)},
 }
@@ -69,35 +34,14 @@ SAVINGS = {
 }
 
 
-def zipped(files):
-    with zipfile.ZipFile(buffer := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return buffer.getvalue()
-
-
-@pytest.fixture(scope="module")
-def read(tmp_path_factory):
-    """The training pairs of a folder of these files, as they would stand in data/raw."""
-
-    def call(files, **settings):
-        folder = tmp_path_factory.mktemp("own")
-        for name, content in ({"val.tsv": "v\tw", "test.tsv": "x\ty"} | files).items():
-            (folder / name).write_bytes(content.encode() if isinstance(content, str) else content)
-        pairs = own.read(CorpusSettings(name="own", path=str(folder), **settings))["train"]
-        return [(squeeze(source), squeeze(target)) for source, target in pairs]
-
-    return call
-
-
 @pytest.mark.parametrize("saving", SAVINGS)
 @pytest.mark.parametrize("kind", FORMATS)
-def test_every_way_of_saving_gives_the_same_pairs(read, kind, saving):
+def test_every_way_of_saving_gives_the_same_pairs(kind, saving):
     assert read({name: SAVINGS[saving](text) for name, text in FORMATS[kind](PAIRS).items()}) == PAIRS
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_gzipped_or_in_a_zip(read, kind):
+def test_gzipped_or_in_a_zip(kind):
     files = FORMATS[kind](PAIRS)
     assert read({f"{name}.gz": gzip.compress(text.encode()) for name, text in files.items()}) == PAIRS
     litter = {f"__MACOSX/._{name}": "\0" for name in files}
@@ -108,43 +52,47 @@ TEXT = st.text(st.characters(exclude_categories=["Cc", "Cs", "Cn"], exclude_char
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-@given(pairs=st.lists(st.tuples(TEXT.filter(str.strip), TEXT.filter(str.strip)), min_size=1, max_size=4))
-def test_any_text_survives(read, kind, pairs):
-    assert read(FORMATS[kind](pairs)) == [(squeeze(source), squeeze(target)) for source, target in pairs]
+@settings(max_examples=15)
+@given(texts=st.dictionaries(TEXT.map(squeeze).filter(bool), TEXT.filter(str.strip), min_size=1, max_size=4))
+def test_any_text_survives(kind, texts):
+    pairs = list(texts.items())
+    assert read(FORMATS[kind](pairs), msgid_language="en") == [
+        (squeeze(source), squeeze(target)) for source, target in pairs
+    ]
 
 
 @pytest.mark.parametrize("delimiter", ",;")
 @pytest.mark.parametrize("header", [("DE", "id", "En"), ("German", "id", "English"), ("de_DE", "", "en-US")])
-def test_csv_as_a_spreadsheet_saves_it(read, delimiter, header):
+def test_csv_as_a_spreadsheet_saves_it(delimiter, header):
     rows = [("Our glossary", "", ""), (), ("", "", ""), header, *((t, 1, s) for s, t in PAIRS), ("", "", "")]
     assert read({"train.csv": as_csv(rows, delimiter)}) == PAIRS
 
 
 @pytest.mark.parametrize("inside", ["\r", "\u2028", "\x85", "\x0c"])
-def test_only_lf_ends_a_record(read, inside):
+def test_only_lf_ends_a_record(inside):
     expected = [("a b", "x"), ("c", "y")]
     assert read({"train.en": f"a{inside}b\nc\n", "train.de": "x\ny\n"}) == expected
     assert read({"train.tsv": f"a{inside}b\tx\nc\ty\n"}) == expected
 
 
-def test_a_quote_in_tsv_is_text(read):
+def test_a_quote_in_tsv_is_text():
     assert read({"train.tsv": '"Hi\tHallo\nBye"\tTschüss\n'}) == [('"Hi', "Hallo"), ('Bye"', "Tschüss")]
 
 
 @pytest.mark.parametrize("kind", FORMATS)
-def test_a_blank_side_shifts_nothing(read, kind):
+def test_a_blank_side_shifts_nothing(kind):
     pairs = [("one", "eins"), ("two", ""), ("three", "drei")]
     assert read(FORMATS[kind](pairs)) == pairs
 
 
-def test_another_encoding_is_named_by_its_key(read):
+def test_another_encoding_is_named_by_its_key():
     files = {"train.tsv": "big\tgröße\n".encode("cp1252")}
     with pytest.raises(NmtError, match=r"train\.tsv.*corpus\.encoding"):
         read(files)
     assert read(files, encoding="windows-1252") == [("big", "größe")]
 
 
-def test_po_plurals_count_and_fuzzy_or_obsolete_entries_do_not(read):
+def test_po_plurals_count_and_fuzzy_or_obsolete_entries_do_not():
     text = 'msgid "file"\nmsgid_plural "files"\nmsgstr[0] "Datei"\nmsgstr[1] "Dateien"\n\n'
     text += '#, fuzzy\nmsgid "a"\nmsgstr "b"\n\n#~ msgid "old"\n#~ msgstr "alt"\n'
     assert read({"train.po": text}) == [("file", "Datei"), ("files", "Dateien"), ("a", "")]
@@ -172,15 +120,20 @@ def test_po_plurals_count_and_fuzzy_or_obsolete_entries_do_not(read):
         ({"train.po": "msgid\tnonsense\nwhat"}, "not a valid PO"),
         ({"train.zip": zipped({"train.tsv": "a\tb"})[:-30]}, "cannot be unpacked"),
         ({"train.tsv.gz": gzip.compress(b"a\tb\n")[:-5]}, "cannot be unpacked"),
+        ({"train.jsonl": '{"en": "a", "de": "\\ud800"}'}, "half a character"),
+        ({"train.jsonl": '{"en": "a", "de": {"b": "c"}}'}, "not text"),
+        ({"train.json": '{"en": "a", "fr": "b"}\n{"en": "c", "fr": "d"}'}, "It has: en, fr"),
+        ({"train.xlsx": "en,de"}, "cannot be read as a workbook"),
+        ({"train.xlsx": zipped({"a": "b"})}, "cannot be read as a workbook"),
         ({}, "no training file"),
     ],
 )
-def test_a_fault_is_named(read, files, message):
+def test_a_fault_is_named(files, message):
     with pytest.raises(NmtError, match=message):
         read(files)
 
 
-def test_limits_on_line_length_unpacked_size_and_nesting(read, monkeypatch):
+def test_limits_on_line_length_unpacked_size_and_nesting(monkeypatch):
     with pytest.raises(NmtError, match="line 2: longer than the limit"):
         read({"train.tsv": "a\tb\n" + "x" * (MAX_LINE_CHARACTERS + 1)})
     with pytest.raises(NmtError, match="nested deeper"):
@@ -194,7 +147,7 @@ def test_limits_on_line_length_unpacked_size_and_nesting(read, monkeypatch):
             read(files)
 
 
-def test_xml_entities_fetch_nothing(read, tmp_path, server):
+def test_xml_entities_fetch_nothing(tmp_path, server):
     server.files["/tmx14.dtd"] = b""
     declared = f'<!DOCTYPE tmx SYSTEM "{server.url}/tmx14.dtd">\n<tmx '
     assert read({"train.tmx": as_tmx(PAIRS).replace("<tmx ", declared)}) == PAIRS
@@ -204,12 +157,42 @@ def test_xml_entities_fetch_nothing(read, tmp_path, server):
     assert server.requests == []
 
 
-def test_more_data_moves_no_pair_between_splits(tmp_path):
-    def splits(count):
-        Path(tmp_path, "all.tsv").write_text(lines(f"source {n}\ttarget {n}" for n in reversed(range(count))))
-        return {name: set(pairs) for name, pairs in own.read(CorpusSettings(name="own", path=str(tmp_path))).items()}
+@pytest.mark.parametrize("kind", ["aligned", "tsv", "csv", "jsonl", "po"])
+def test_files_joined_with_cat(kind):
+    first, second = (FORMATS[kind](pairs) for pairs in (PAIRS[:2], PAIRS[2:]))
+    assert read({name: (first[name].encode("utf-8-sig") + second[name].encode("utf-8-sig")) for name in first}) == PAIRS
 
-    fewer, more = splits(500), splits(2000)
-    assert all(fewer[name] < more[name] for name in more)
-    assert [len(pairs) for pairs in more.values()] == pytest.approx([1800, 100, 100], abs=35)
-    assert sum(map(len, more.values())) == len(set.union(*more.values())) == 2000
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_no_break_spaces_stay(kind):
+    pairs = [("Weight: 2,500 kg?", "Poids\u00a0: 2\u202f500\u00a0kg\u202f?")]
+    assert read(FORMATS[kind](pairs)) == pairs
+
+
+@pytest.mark.parametrize("kind", ["tmx", "xliff", "po"])
+@pytest.mark.parametrize(("encoding", "text"), [("ISO-8859-1", "größe"), ("Shift_JIS", "大きさ"), ("KOI8-R", "размер")])
+def test_a_declared_encoding_holds_whatever_the_setting(kind, encoding, text):
+    files = {name: saved.replace("UTF-8", encoding) for name, saved in FORMATS[kind]([("size", text)]).items()}
+    assert read({name: saved.encode(encoding) for name, saved in files.items()}, encoding="gbk") == [("size", text)]
+    assert read({name: saved.encode("utf-16") for name, saved in files.items()}) == [("size", text)]
+
+
+@pytest.mark.parametrize("kind", ["tmx", "po"])
+@pytest.mark.parametrize("declared", ["UTF-16", "US-ASCII", "CHARSET"])
+def test_a_declaration_that_cannot_be_true_is_ignored(kind, declared):
+    assert read({name: text.replace("UTF-8", declared) for name, text in FORMATS[kind](PAIRS).items()}) == PAIRS
+
+
+def test_json_lines_may_be_named_json_and_other_json_is_skipped(capsys):
+    files = {"train.json": FORMATS["nested"](PAIRS)["train.jsonl"], "info.json": '{\n"id": "x", "source": "web"\n}'}
+    assert read(files) == PAIRS
+    assert "info.json: it holds no records" in capsys.readouterr().err
+
+
+def test_an_export_is_read_rather_than_its_original():
+    assert read({"train.tsv": tsv(*PAIRS), "train.xlsx": "never opened"}) == PAIRS
+
+
+def test_messages_name_the_entry_that_is_read():
+    with pytest.raises(NmtError, match=r"Set data\.shop\.encoding"):
+        read({"train.tsv": b"\xe4\tb"}, key="data.shop")

@@ -1,14 +1,17 @@
 """The text files in a path: the file itself, what it gunzips to, or a zip's members."""
 
 import gzip
+import io
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path, PurePosixPath
 from typing import IO, cast
+
+import webencodings
 
 from nmt.base.errors import NmtError
 from nmt.base.files import decode, split_lines
@@ -16,6 +19,8 @@ from nmt.base.files import decode, split_lines
 # Text packs to a tenth of its size or so; only an archive made to exhaust a disk comes near this.
 MAX_EXPANSION = 100
 ALWAYS_ALLOWED_BYTES = 64 << 20
+MAX_WHOLE_CHARACTERS = 50_000_000
+HEAD_BYTES = 1 << 18
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -24,20 +29,49 @@ Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 @dataclass(frozen=True)
 class Document:
     label: str  # how messages name it
-    path: PurePosixPath  # through any zip, without any .gz
+    path: PurePosixPath  # below the corpus's folder, through any zip, without any .gz
     open: Opener
-    encoding: str
+    encoding: str = "utf-8"
+    advice: str = " Save it as UTF-8."  # if it does not decode
+
+    @property
+    def is_notice(self) -> bool:
+        """Whether it is about the data, rather than part of it."""
+        return self.path.name.split(".")[0].upper() in ("README", "LICENSE")
+
+    def head(self) -> str:
+        """The start of the text, good for finding what is declared there in ASCII."""
+        with self.open() as stream:
+            return str(webencodings.decode(stream.read(HEAD_BYTES), "utf-8")[0]).replace("\0", "")
+
+    def declaring(self, encoding: str | None) -> "Document":
+        """The same file, in the encoding that it declares. `ASCII` and a template's `CHARSET` declare nothing."""
+        found = webencodings.lookup(encoding) if encoding and "ascii" not in encoding.lower() else None
+        if found is None or found.name.startswith("utf-16"):  # which its byte-order mark announces, if it is true
+            return self
+        return replace(self, encoding=found.name, advice=f" It declares {encoding}; mend that, or save it so.")
 
     def chunks(self) -> Iterator[str]:
-        advice = "Set corpus.encoding to the file's encoding, such as windows-1252 or utf-16le."
         with self.open() as stream:
-            for chunk in decode(stream, self.label, self.encoding, advice):
+            for chunk in decode(stream, self.label, self.encoding, self.advice.strip()):
                 if "\0" in chunk:
-                    raise NmtError(f"{self.label} holds NUL characters, so it is not {self.encoding} text. {advice}")
+                    raise NmtError(
+                        f"{self.label} holds NUL characters, so it is not {self.encoding} text.{self.advice}"
+                    )
                 yield chunk
 
     def lines(self) -> Iterator[str]:
         return split_lines(self.chunks(), self.label)
+
+    def whole(self) -> str:
+        """All of the text, for the formats that cannot be streamed."""
+        text = io.StringIO(newline="")
+        for chunk in self.chunks():
+            if text.write(chunk) and text.tell() > MAX_WHOLE_CHARACTERS:
+                raise NmtError(
+                    f"{self.label} is longer than the limit of {MAX_WHOLE_CHARACTERS:,} characters for its format."
+                )
+        return text.getvalue()
 
 
 def is_hidden(path: PurePosixPath | Path) -> bool:
@@ -45,21 +79,20 @@ def is_hidden(path: PurePosixPath | Path) -> bool:
     return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
 
 
-def unpack(path: Path, encoding: str) -> list[Document]:
-    documents = [Document(str(path), PurePosixPath(path.as_posix()), lambda: path.open("rb"), encoding)]
-    if path.suffix.lower() not in (".zip", ".gz"):
+def unpack(path: Path, name: str | None = None, label: str | None = None) -> list[Document]:
+    """`name` and `label` stand in for the path's own, as for a download."""
+    whole = Document(label or str(path), PurePosixPath(name or path.name), lambda: path.open("rb"))
+    documents = [whole]
+    if (ending := whole.path.suffix.lower()) not in (".zip", ".gz"):
         return documents
     try:
-        if path.suffix.lower() == ".zip":
-            with zipfile.ZipFile(path) as archive:
-                names = [
-                    name
-                    for name in sorted(archive.namelist())
-                    if not name.endswith("/") and not is_hidden(PurePosixPath(name))
-                ]
+        if ending == ".zip":
+            # Its members share one index, as a wheel has thousands. The file closes with the last of them.
+            archive = zipfile.ZipFile(path)
             documents = [
-                Document(f"{path}:{name}", documents[0].path / name, partial(_member, path, name), encoding)
-                for name in names
+                Document(f"{whole.label}:{member}", whole.path / member, partial(archive.open, member))
+                for member in sorted(archive.namelist())
+                if not member.endswith("/") and not is_hidden(PurePosixPath(member))
             ]
         documents = [
             replace(each, path=each.path.with_suffix(""), open=partial(_gunzip, each.open))
@@ -67,29 +100,23 @@ def unpack(path: Path, encoding: str) -> list[Document]:
             else each
             for each in documents
         ]
-        _check_expansion(path, documents)
+        check_expansion(whole.label, path.stat().st_size, (each.open for each in documents))
     except (*DAMAGED_ARCHIVE, RuntimeError) as error:  # zipfile's word for encryption and unknown methods
-        raise NmtError(f"{path} cannot be unpacked: {error}") from None
+        raise NmtError(f"{whole.label} cannot be unpacked: {error}") from None
     return documents
 
 
-def _check_expansion(path: Path, documents: list[Document]) -> None:
+def check_expansion(label: str, packed_size: int, members: Iterable[Opener]) -> None:
     """Count the bytes themselves, since an archive's own figures can lie. This is far quicker than parsing them."""
-    room = limit = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * path.stat().st_size)
-    for document in documents:
-        with document.open() as stream:
+    room = limit = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed_size)
+    for member in members:
+        with member() as stream:
             while block := stream.read(1 << 20):
                 if (room := room - len(block)) < 0:
                     raise NmtError(
-                        f"{path} unpacks to more than the limit for its size, {limit >> 20} MB. "
+                        f"{label} unpacks to more than the limit for its size, {limit >> 20} MB. "
                         "If it is sound, unpack it yourself."
                     )
-
-
-@contextmanager
-def _member(path: Path, name: str) -> Iterator[IO[bytes]]:
-    with zipfile.ZipFile(path) as archive, archive.open(name) as stream:
-        yield stream
 
 
 @contextmanager

@@ -1,16 +1,21 @@
-"""The corpora that `corpus.name` can choose."""
+"""The corpora that `corpus.name` can choose, and how one becomes three splits."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable
 from pathlib import Path
 
-from nmt.base import layout
-from nmt.base.progress import say, track
-from nmt.base.records import Origin
-from nmt.base.text import Pair, ParallelText
-from nmt.corpus import homeassistant, multi30k, opus, own, toy
+from nmt.base.errors import NmtError
+from nmt.base.files import stable_hash
+from nmt.base.layout import HELD_OUT
+from nmt.base.progress import say
+from nmt.base.text import Row
+from nmt.corpus import django, homeassistant, multi30k, opus, own, toy
+from nmt.corpus.labels import fold
+from nmt.corpus.parts import Corpus
 from nmt.corpus.settings import CorpusSettings
+from nmt.corpus.writing import Writer
 
-CORPORA: dict[str, Callable[[CorpusSettings], Mapping[str, Iterable[Pair]]]] = {
+CORPORA: dict[str, Callable[[CorpusSettings, str], Corpus]] = {
+    "django": django.read,
     "homeassistant": homeassistant.read,
     "multi30k": multi30k.read,
     "multi30k-tok": multi30k.read,
@@ -21,8 +26,31 @@ CORPORA: dict[str, Callable[[CorpusSettings], Mapping[str, Iterable[Pair]]]] = {
 
 
 def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") -> None:
-    """Fill an empty folder with the corpus's splits and a record of where they came from."""
-    text = ParallelText.create(folder, settings.languages)
-    for split, pairs in CORPORA[settings.name](settings).items():
-        say(f"{split}: {text.write(split, track(pairs, f'Reading {split}')):,} pairs")
-    Origin().write(folder / layout.ORIGIN)
+    """Fill an empty folder with the corpus's splits and a record of where they came from.
+
+    A split with no files takes training pairs by a hash of the source, so more data moves no pair.
+    """
+    corpus = CORPORA[settings.name](settings, key)
+    drawn = [split for split in HELD_OUT if not corpus.get(split)]
+
+    def home(row: Row) -> str:
+        if not drawn:
+            return "train"
+        place = stable_hash(fold(row[0])) / 2**63
+        split = "test" if place < settings.held_out else "val" if place > 1 - settings.held_out else "train"
+        return split if split in drawn else "train"
+
+    writer = Writer(folder, settings.languages)
+    writer.write("train", (row for row in writer.read("train", corpus["train"]) if home(row) == "train"))
+    for split in HELD_OUT:
+        if split in drawn:
+            say(f"No file is {split} data, so {settings.held_out * 100:g}% of the training pairs are drawn for it")
+            if not writer.write(split, (row for part in corpus["train"] for row in part.rows() if home(row) == split)):
+                raise NmtError(
+                    f"The corpus is too small to spare a {split} pair. Raise {key}.held_out, or add {split} files."
+                )
+            continue
+        writer.write(split, writer.read(split, corpus[split]))
+        if (count := len(corpus[split])) > 1:
+            say(f"These {count} files make one {split} set, with one score. To score each, list them under `tests`.")
+    writer.finish(drawn)

@@ -1,75 +1,97 @@
-"""A reader for each kind of corpus file. Each yields pairs, blank sides included, in the file's order."""
+"""Giving each file to the reader of its format."""
 
-import json
-import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
+from dataclasses import replace
+from pathlib import Path, PurePosixPath
 
-import polib
+from more_itertools import map_reduce
 
 from nmt.base.errors import NmtError
-from nmt.base.files import aligned
-from nmt.base.text import Languages, Pair
-from nmt.corpus.archives import Document
-from nmt.corpus.labels import pick_sides, same_language
-from nmt.corpus.tables import read_csv, read_tsv
+from nmt.base.progress import say
+from nmt.corpus.aligned import Side, pair_up, parse_name
+from nmt.corpus.archives import Document, is_hidden, unpack
+from nmt.corpus.delimited import read_csv, read_tsv
+from nmt.corpus.locales import read_catalogues
+from nmt.corpus.parts import Part, Request, Unrelated
+from nmt.corpus.records import read_json, read_jsonl
 from nmt.corpus.tmx import read_tmx
+from nmt.corpus.workbooks import read_xlsx
+from nmt.corpus.xliff import read_xliff
 
-MAX_PO_CHARACTERS = 50_000_000  # the one format that is read whole
-
-
-def read_aligned(source: Document, target: Document) -> Iterator[Pair]:
-    return aligned(source.lines(), target.lines(), source.label, target.label)
-
-
-def read_jsonl(document: Document, languages: Languages) -> Iterator[Pair]:
-    def records() -> Iterator[list[tuple[str, object]]]:
-        for number, line in enumerate(document.lines(), 1):
-            if not line.strip():
-                continue
-            try:
-                record = json.loads(line, parse_int=str, parse_float=str)
-                nested = record.get("translation")
-                items = list((nested if isinstance(nested, dict) else record).items())
-                "".join(text for _, text in items if isinstance(text, str)).encode()  # JSON can spell half a character
-            except (ValueError, AttributeError, RecursionError) as error:
-                raise NmtError(f"{document.label}, line {number}: not a JSON object of valid text ({error}).") from None
-            yield items
-
-    return pick_sides(records(), languages, document.label)
-
-
-def read_po(document: Document, languages: Languages) -> Iterator[Pair]:
-    """`msgid` is the source, unless the catalogue translates into the source language. Fuzzy entries count as blank."""
-    lines, size = [], 0
-    for line in document.lines():
-        if (size := size + len(line) + 1) > MAX_PO_CHARACTERS:
-            raise NmtError(
-                f"{document.label} is longer than the limit of {MAX_PO_CHARACTERS:,} characters for a PO file."
-            )
-        lines.append(re.sub(r"\s", " ", line))  # polib would end a line at U+2028 and its kin
-    try:
-        catalogue = polib.pofile("\n".join(lines) + "\n", encoding="utf-8")
-    except OSError as error:
-        raise NmtError(f"{document.label} is not a valid PO file: {error}") from None
-    language = catalogue.metadata.get("Language") or languages.target
-    forward = same_language(language, languages.target) or same_language(languages.target, language)
-    if not forward and not same_language(language, languages.source):
-        raise NmtError(
-            f"{document.label} translates into {language}, which is neither corpus.source nor corpus.target."
-        )
-    for entry in catalogue:
-        if not entry.obsolete:
-            translations = [text for _, text in sorted(entry.msgstr_plural.items())] or [entry.msgstr]
-            for original, translation in zip((entry.msgid, entry.msgid_plural), translations, strict=False):
-                pair = original, "" if entry.fuzzy else translation
-                yield pair if forward else (pair[1], pair[0])
-
-
-READERS: dict[str, Callable[[Document, Languages], Iterator[Pair]]] = {
+READERS: dict[str, Callable[[Document, Request], list[Part]]] = {
     ".tsv": read_tsv,
     ".csv": read_csv,
+    ".xlsx": read_xlsx,
     ".jsonl": read_jsonl,
     ".ndjson": read_jsonl,
+    ".json": read_json,
     ".tmx": read_tmx,
-    ".po": read_po,
+    ".xlf": read_xliff,
+    ".xliff": read_xliff,
+    ".sdlxliff": read_xliff,
+    ".mqxliff": read_xliff,
 }
+ENDINGS = (*READERS, ".po")  # catalogues, like aligned files, are read together
+# Often the original that the file of the same name was exported from, so they yield to it.
+ORIGINALS = (".xlsx", ".json", ".xlf", ".xliff", ".sdlxliff", ".mqxliff")
+
+
+def documents_in(root: Path) -> list[Document]:
+    """Those of a file, or of all files below a folder."""
+    if root.is_file():
+        return unpack(root)
+    files = (path.relative_to(root) for path in sorted(root.rglob("*")) if path.is_file())
+    return [document for file in files if not is_hidden(file) for document in unpack(root / file, file.as_posix())]
+
+
+def without_txt(path: PurePosixPath) -> PurePosixPath:
+    return path.with_suffix("") if path.suffix.lower() == ".txt" else path
+
+
+def find_parts(documents: list[Document], request: Request, where: str) -> list[Part]:
+    """The parts that the documents hold, in their order. Each file that is left out is named."""
+    languages = request.languages
+    advice = request.advice("encoding", "the file's encoding, such as windows-1252 or utf-16le") or Document.advice
+    documents = [replace(document, encoding=request.settings.encoding, advice=advice) for document in documents]
+    sides, whole = [], []
+    for document in documents:
+        path = without_txt(document.path)
+        if path.suffix.lower() in ENDINGS:
+            whole.append(replace(document, path=path))
+        elif name := parse_name(document.path, languages):
+            sides.append(Side(document, *name))
+        elif not document.is_notice and path.suffix not in (".dvc", ".mo", ".pot"):
+            say(f"Skipping {document.label}: not a kind of file that is read")
+
+    parts, catalogues = pair_up(sides, languages), []
+    for namesakes in map_reduce(whole, lambda document: document.path.with_suffix("")).values():
+        document = _one_of(namesakes)
+        if (ending := document.path.suffix.lower()) == ".po":
+            catalogues.append(document)
+            continue
+        try:
+            parts += READERS[ending](document, request)
+        except Unrelated as reason:
+            say(f"Skipping {document.label}: {reason}")
+    parts += read_catalogues(catalogues, request)
+    if not parts:
+        raise NmtError(
+            f"Found no corpus for {languages} in {where}. Expected files that end in .{languages.source} and "
+            f".{languages.target}, or in {', '.join(ENDINGS)}. "
+            f"Found: {', '.join(document.label for document in documents[:20]) or 'nothing'}."
+        )
+    order = {without_txt(document.path): place for place, document in enumerate(documents)}
+    return sorted(
+        parts, key=lambda part: min(order.get(without_txt(path), order.get(path.parent, 0)) for path in part.paths)
+    )
+
+
+def _one_of(namesakes: list[Document]) -> Document:
+    exports = [document for document in namesakes if document.path.suffix.lower() not in ORIGINALS] or namesakes
+    if exports[1:]:
+        labels = " and ".join(document.label for document in exports)
+        raise NmtError(f"{labels} have the same name. Keep one, or rename them if they hold different pairs.")
+    for document in namesakes:
+        if document is not exports[0]:
+            say(f"Skipping {document.label}: {exports[0].label} has the same name")
+    return exports[0]

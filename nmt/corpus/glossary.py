@@ -2,12 +2,17 @@
 
 from pathlib import Path
 
+from nmt.base.errors import NmtError
 from nmt.base.text import Languages, Pair, squeeze
-from nmt.corpus.own import find_parts
-from nmt.corpus.settings import CorpusSettings
+from nmt.corpus.formats import documents_in, find_parts
+from nmt.corpus.parts import Request
+from nmt.corpus.settings import ReadingSettings
 
 
 def read_glossary(path: Path, languages: Languages) -> list[Pair]:
-    parts = find_parts([path], CorpusSettings(source=languages.source, target=languages.target))
-    pairs = ((squeeze(term), squeeze(translation)) for part in parts.values() for term, translation in part())
-    return [pair for pair in pairs if all(pair)]
+    """Each term with its first translation, in the file's order. Terms that have none are left out."""
+    if not path.exists():
+        raise NmtError(f"The glossary {path} does not exist.")
+    parts = find_parts(documents_in(path), Request(languages, ReadingSettings(), None), str(path))
+    rows = ([squeeze(text) for text in row] for part in parts for row in part.rows())
+    return [(term, next(filter(None, translations))) for term, *translations in rows if term and any(translations)]

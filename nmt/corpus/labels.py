@@ -1,69 +1,162 @@
-"""Finding a language among column names, JSON keys or TMX tags."""
+"""Finding the languages among column names and JSON keys."""
 
-from collections.abc import Iterable, Iterator, Sequence
-from functools import lru_cache
+import re
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, lru_cache
 
 from babel import Locale, localedata
 
 from nmt.base.errors import NmtError
-from nmt.base.text import Languages, Pair
+from nmt.base.languages import base_language, distance, parse_tag
+from nmt.base.text import Languages, squeeze
+from nmt.corpus.parts import Request
+
+# Words for a side that name no language, the surer ones first.
+ROLES = {
+    "source": (("source", "src"), ("original",)),
+    "target": (("target", "tgt", "trg"), ("reference", "ref", "translation")),
+}
+# They leave a label's meaning as it is: `text_en`, `German translation`, `Target (de)`.
+FILLERS = ("text", "sentence", "segment", "term", "string")
+ROLE_WORDS = {word for tiers in ROLES.values() for tier in tiers for word in tier}
+# Indonesian and Norwegian, but far more often a row's number.
+COUNTERS = ("id", "no")
+MAX_LABEL_CHARACTERS = 60
 
 
-def _fold(label: str) -> str:
-    return "-".join(label.replace("_", " ").split()).casefold()
+def fold(label: str) -> str:
+    return " ".join(squeeze(label).casefold().split())
 
 
-def same_language(label: str, code: str) -> bool:
-    """Whether the label is the code, the code with a region (`en-US`), or the language's English or own name."""
-    label, code = _fold(label), _fold(code)
-    base, _, region = label.partition("-")
-    names = [Locale("en").languages.get(code), _own_name(code)]
-    return label == code or (base == code and _is_region(region)) or label in [_fold(name) for name in names if name]
+@cache
+def _names(language: str) -> tuple[dict[str, str], dict[str, str]]:
+    """What speakers of the language call languages, and regions and scripts, with the code of each."""
+    if not localedata.exists(language):
+        return {}, {}
+    locale = Locale(language)
+    details = {fold(name): code for code, name in (*locale.territories.items(), *locale.scripts.items())}
+    return {fold(name): code for code, name in locale.languages.items()}, details | {"usa": "US", "uk": "GB"}
 
 
-def _own_name(code: str) -> str | None:
-    return Locale(code).display_name if localedata.exists(code) else None
+@lru_cache(maxsize=4096)
+def tag_of(label: str, languages: Languages) -> str | None:
+    """The tag that a label is or names, in English or in either language: `de_AT`, `Deutsch`, `German (Austria)`."""
+    label = squeeze(label)
+    if len(label) > MAX_LABEL_CHARACTERS:
+        return None
+    if parse_tag(label) or any(distance(label, code) == 0 for code in (languages.source, languages.target)):
+        return label
+    label = fold(label)
+    name, *details = (part.strip() for part in re.split(r"[(),\[\]（）]| [-–] ", label))
+    for speaker in ("en", base_language(languages.source), base_language(languages.target)):
+        named, places = _names(speaker)
+        if not (tag := named.get(label) or named.get(name) or (name if parse_tag(name) else None)):
+            continue
+        for detail in () if label in named else filter(None, details):
+            if parse_tag(detail) and base_language(detail) == base_language(tag):
+                tag = detail  # German (de-AT)
+            elif parse_tag(longer := f"{tag}-{places.get(detail, detail)}"):
+                tag = longer
+            else:
+                tag = f"{tag}-x-other"  # German (informal) yields to German
+        return tag
+    return None
 
 
-def _is_region(text: str) -> bool:
-    english = Locale("en")
-    return all(part.upper() in english.territories or part.title() in english.scripts for part in text.split("-"))
+def side_distance(label: str, side: str, languages: Languages) -> int | None:
+    """How far a language is from the source or the target. None if it is another, or closer to the other side."""
+    tag = tag_of(label, languages) or label
+    gaps = {name: gap for name in ROLES if (gap := distance(tag, getattr(languages, name))) is not None}
+    return gaps[side] if side in gaps and gaps[side] == min(gaps.values()) else None
 
 
-@lru_cache(maxsize=256)
-def find_sides(labels: tuple[str, ...], languages: Languages, where: str) -> tuple[int | None, int | None]:
-    """The places of the source and the target among `labels`. An exact code wins over a looser match."""
+def is_own_name(label: str, code: str) -> bool:
+    return _names(language := base_language(code))[0].get(fold(label)) == language
 
-    def find(code: str, *roles: str) -> int | None:
-        exact = [place for place, label in enumerate(labels) if _fold(label) == _fold(code)]
-        loose = [place for place, label in enumerate(labels) if same_language(label, code)]
-        places = exact or loose or [place for place, label in enumerate(labels) if _fold(label) in roles]
-        if len(places) > 1:
+
+def is_common(tag: str) -> bool:
+    """Thousands of short words are the code of some language; only a few hundred languages have a locale."""
+    return bool(parse_tag(tag)) and localedata.exists(base_language(tag))
+
+
+def _unnumbered(label: str) -> str:
+    """`de.2`, `ref2` and `German (2)` are further references."""
+    return re.sub(r"[\s._#(-]*(?<!\d)\d{1,2}\)?$", "", fold(label))
+
+
+@lru_cache(maxsize=4096)
+def rank(label: str, side: str, languages: Languages) -> tuple[int, int] | None:
+    """How well a label names the source or the target; lower is better, and None is not at all."""
+    if len(label) > MAX_LABEL_CHARACTERS:
+        return None
+    code = getattr(languages, side)
+    if distance(fold(label), code) == 0 and fold(label) not in COUNTERS:
+        return 0, 0
+    label = _unnumbered(label)
+    words = [word for word in re.split(r"[\s_.:()\[\]]+", label) if word and word not in FILLERS]
+    rest = [word for word in words if word not in ROLE_WORDS]
+    for tier, reading in enumerate((label, " ".join(rest), "-".join(rest)), 1):
+        if (tag := tag_of(reading, languages)) and (gap := side_distance(tag, side, languages)) is not None:
+            return 6 if label in COUNTERS else tier, gap
+    return next(
+        ((tier, 0) for tier, roles in enumerate(ROLES[side], 4) if words and words[0] in roles and not rest), None
+    )
+
+
+def names_both(labels: Sequence[str], request: Request) -> bool:
+    """Whether these labels are those of a header: they hold the names in `columns`, or else both sides."""
+    if names := [fold(column) for column in request.settings.columns or [] if isinstance(column, str)]:
+        return set(names) <= set(map(fold, labels))
+    sources, targets = (_candidates(labels, side, request.languages) for side in ROLES)
+    return bool(sources and targets) and len(sources | targets) > 1
+
+
+def _candidates(labels: Sequence[str], side: str, languages: Languages) -> dict[int, tuple[int, int]]:
+    return {place: found for place, label in enumerate(labels) if (found := rank(label, side, languages))}
+
+
+def find_columns(
+    labels: Sequence[str], values: Callable[[int], Iterable[str]], request: Request, where: str
+) -> list[int]:
+    """The places of the source and of each reference among labels that name both. `values` samples a column."""
+    advice = request.advice("columns", "the names or positions of the source and the target")
+    folded = list(map(fold, labels))
+    if columns := request.settings.columns:
+        if repeated := [column for column in columns if isinstance(column, str) and folded.count(fold(column)) > 1]:
+            raise NmtError(f"{where} has several columns named {repeated[0]!r}. Give their positions instead.")
+        return [folded.index(fold(column)) if isinstance(column, str) else column - 1 for column in columns]
+
+    def find(side: str) -> list[int]:
+        code, ranks = getattr(request.languages, side), _candidates(labels, side, request.languages)
+        counters = [place for place in ranks if _unnumbered(labels[place]) in COUNTERS and _identifies(values(place))]
+        if not (ranks := {place: found for place, found in ranks.items() if place not in counters}):
             raise NmtError(
-                f"{where}: {' and '.join(repr(labels[place]) for place in places)} could each be {code!r}. "
-                f"Use one as corpus.{roles[0]}, or remove the other."
+                f"{where}: {labels[counters[0]]!r} holds numbers or keys, and nothing else is {code}.{advice}"
             )
-        return places[0] if places else None
+        best = [place for place, found in ranks.items() if found == min(ranks.values())]
+        if len(best) > 1 and (side == "source" or len({_unnumbered(labels[place]) for place in best}) > 1):
+            names = " and ".join(repr(labels[place]) for place in best)
+            raise NmtError(f"{where}: {names} could each be {code!r}.{advice}")
+        return best + [
+            place for place in ranks if place not in best and _unnumbered(labels[place]) == _unnumbered(labels[best[0]])
+        ]
 
-    return find(languages.source, "source", "src"), find(languages.target, "target", "tgt", "trg")
+    source, targets = find("source")[0], find("target")
+    if source in targets:
+        raise NmtError(f"{where}: {labels[source]!r} could be either language.{advice}")
+    return [source, *targets]
 
 
-def pick_sides(records: Iterable[Sequence[tuple[str, object]]], languages: Languages, where: str) -> Iterator[Pair]:
-    """Pairs from records of (label, text). A record that lacks a language has a blank side."""
-    seen: dict[str, None] = {}
-    any_pair = False
-    for number, record in enumerate(records, 1):
-        labels = tuple(label for label, _ in record)
-        places = find_sides(labels, languages, where)
-        source, target = ("" if place is None or record[place][1] is None else record[place][1] for place in places)
-        if not (isinstance(source, str) and isinstance(target, str)):
-            raise NmtError(f"{where}, record {number}: a language's value is not text.")
-        any_pair = any_pair or None not in places
-        if len(seen) < 30:
-            seen |= dict.fromkeys(labels)
-        yield source, target
-    if not any_pair:
-        raise NmtError(
-            f"{where} has no record with both {languages.source} and {languages.target}. "
-            f"It has: {', '.join(seen) or 'nothing'}."
-        )
+def _identifies(values: Iterable[str]) -> bool:
+    filled = [value.strip() for value in values if value.strip()]
+    return bool(filled) and all(re.search(r"\d|\w[._/:]\w", value) and " " not in value for value in filled)
+
+
+def closest(available: Iterable[str], side: str, languages: Languages, corpus: str) -> str:
+    """Which of a built-in corpus's languages is meant."""
+    code, tags = getattr(languages, side), sorted(set(available))
+    gaps = {tag: gap for tag in tags if (gap := distance(tag, code)) is not None}
+    best = [tag for tag, gap in gaps.items() if gap == min(gaps.values())]
+    if len(best) != 1:
+        raise NmtError(f"corpus.{side} is {code!r}, but {corpus} has only: {', '.join(best or tags)}")
+    return best[0]

@@ -12,4 +12,4 @@ def read_text(path: Path, key: str) -> Iterator[str]:
     """The lines of a plain, gzipped or zipped file, with their spacing tidied. Blank lines stay."""
     if not path.is_file():
         raise NmtError(f"{key} is {path}, which is not a file.")
-    return (squeeze(line) for document in unpack(path, "utf-8") for line in document.lines())
+    return (squeeze(line) for document in unpack(path) if not document.is_notice for line in document.lines())

@@ -1,21 +1,52 @@
 """A corpus from OPUS, in its line-aligned (Moses) form."""
 
-from collections.abc import Iterator
+import re
+import zipfile
+from contextlib import suppress
+from pathlib import Path, PurePosixPath
 
 import pooch
 
 from nmt.base.progress import say
-from nmt.base.text import Pair
-from nmt.corpus.fetch import fetch
-from nmt.corpus.own import divide, find_parts
-from nmt.corpus.settings import CorpusSettings
+from nmt.corpus.archives import DAMAGED_ARCHIVE, unpack
+from nmt.corpus.fetch import NotFound, at_hand, download, is_right
+from nmt.corpus.formats import find_parts
+from nmt.corpus.parts import Corpus, Request
+from nmt.corpus.settings import CorpusSettings, Opus
 
 
-def read(settings: CorpusSettings) -> dict[str, Iterator[Pair]]:
+def read(settings: CorpusSettings, key: str) -> Corpus:
     opus = settings.opus
     assert opus is not None  # the settings see to that
-    pair = "-".join(sorted([settings.source, settings.target]))
-    archive = fetch(f"{opus.server.rstrip('/')}/OPUS-{opus.corpus}/{opus.version}/moses/{pair}.txt.zip", opus.sha256)
+    url, archive = _fetch(opus, sorted([settings.source, settings.target]))
     if opus.sha256 is None:
-        say(f"To pin this corpus, set corpus.opus.sha256 to {pooch.file_hash(str(archive))}")
-    return divide({"train": list(find_parts([archive], settings).values()), "val": [], "test": []}, settings.held_out)
+        say(f"To pin this corpus, set {key}.opus.sha256 to {pooch.file_hash(str(archive))}")
+    documents = [each for each in unpack(archive, label=url) if each.path.suffix not in (".xml", ".ids", ".scores")]
+    return {"train": find_parts(documents, Request(settings.languages, settings, key), url)}
+
+
+def _fetch(opus: Opus, codes: list[str]) -> tuple[str, Path]:
+    """Most corpora name the two languages in alphabetical order, but not all."""
+    folder = f"{opus.server.rstrip('/')}/OPUS-{opus.corpus}/{opus.version}/moses"
+    usual, other = (f"{folder}/{'-'.join(order)}.txt.zip" for order in (codes, codes[::-1]))
+    for url in (usual, other):
+        if archive := at_hand(url, opus.sha256, lambda file: _is_this_corpus(file, opus)):
+            return url, archive
+    try:
+        return usual, download(usual, opus.sha256)
+    except NotFound:
+        with suppress(NotFound):
+            return other, download(other, opus.sha256)
+        raise
+
+
+def _is_this_corpus(file: Path, opus: Opus) -> bool:
+    """Every corpus's archive has the same name, so the content must tell."""
+    if opus.sha256:
+        return is_right(file, opus.sha256)
+    with suppress(*DAMAGED_ARCHIVE), zipfile.ZipFile(file) as archive:
+        names = archive.namelist()
+        release = re.search(rb"Release: *(\S+)", archive.open("README").read(4096)) if "README" in names else None
+        named = any(PurePosixPath(name).name.startswith(f"{opus.corpus}.") for name in names)
+        return named and (release is None or release[1] == opus.version.encode())
+    return False

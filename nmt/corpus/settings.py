@@ -20,6 +20,7 @@ FIXED_LANGUAGES = {"multi30k": ("cs", "de", "en", "fr"), "multi30k-tok": ("de", 
 class Remote(Settings):
     url: Url
     sha256: Sha256
+    name: str | None = None  # the file name to read it by, where the URL has none
 
 
 class Opus(Settings):
@@ -77,7 +78,7 @@ class TestSetSettings(ReadingSettings):
 
 
 class CorpusSettings(ReadingSettings):
-    name: Literal["homeassistant", "multi30k", "multi30k-tok", "toy", "own", "opus"] = "homeassistant"
+    name: Literal["homeassistant", "django", "multi30k", "multi30k-tok", "toy", "own", "opus"] = "homeassistant"
     source: Code = "en"
     target: Code = "de"
     path: str = "data/own"
@@ -91,16 +92,12 @@ class CorpusSettings(ReadingSettings):
         if self.source.lower() == self.target.lower():
             raise ValueError("corpus.source and corpus.target must differ")
         if self.name == "opus" and self.opus is None:
-            raise ValueError("corpus.opus must give a corpus and a version")
-        if self.name in FIXED_LANGUAGES and (problem := self.wrong_language(FIXED_LANGUAGES[self.name])):
-            raise ValueError(problem)
+            raise ValueError("`opus` must give a corpus and a version")
+        available = FIXED_LANGUAGES.get(self.name)
+        for side, code in (("source", self.source), ("target", self.target)):
+            if available and code not in available:
+                raise ValueError(f"corpus.{side} is {code!r}, but {self.name} has only: {', '.join(available)}")
         return self
-
-    def wrong_language(self, available: tuple[str, ...]) -> str | None:
-        for key, code in (("source", self.source), ("target", self.target)):
-            if code not in available:
-                return f"corpus.{key} is {code!r}, but {self.name} has only: {', '.join(available)}"
-        return None
 
     @property
     def languages(self) -> Languages:

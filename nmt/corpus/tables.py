@@ -1,101 +1,187 @@
-"""TSV and CSV: two columns in order, or any columns under a header that names the languages."""
+"""Which rows and columns of a table hold the pairs, whatever file it came from."""
 
-import csv
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import suppress
-from functools import partial
+from dataclasses import dataclass
 from itertools import islice
+from typing import NamedTuple
 
 from nmt.base.errors import NmtError
-from nmt.base.files import MAX_LINE_CHARACTERS
-from nmt.base.text import Languages, Pair
+from nmt.base.languages import base_language, parse_tag
+from nmt.base.text import Row, squeeze
 from nmt.corpus.archives import Document
-from nmt.corpus.labels import find_sides
+from nmt.corpus.labels import COUNTERS, find_columns, fold, is_common, is_own_name, names_both, rank, tag_of
+from nmt.corpus.parts import Part, Request
 
-HEADER_WITHIN = 20  # rows that are not blank
-
-Row = tuple[int, list[str]]  # its line number and cells
-
-
-def read_tsv(document: Document, languages: Languages) -> Iterator[Pair]:
-    """A quote is text here: only tabs and LF have a meaning."""
-    return _read_table(document, languages, [lambda: enumerate((line.split("\t") for line in document.lines()), 1)])
+HEADER_WITHIN = 200  # rows that are not blank
 
 
-def read_csv(document: Document, languages: Languages) -> Iterator[Pair]:
-    def rows(delimiter: str) -> Iterator[Row]:
-        csv.field_size_limit(MAX_LINE_CHARACTERS)
-        reader = csv.reader(
-            (f"{line}\n" for line in document.lines()), delimiter=delimiter, strict=True, skipinitialspace=True
-        )
-        try:
-            yield from ((reader.line_num, cells) for cells in reader)
-        except csv.Error as error:
-            raise BadRow(
-                f"{document.label}, line {reader.line_num}: not valid CSV ({error}). "
-                "Check its quotes, and that lines end in LF or CRLF."
-            ) from None
+class Line(NamedTuple):
+    number: int
+    cells: list[str]
 
-    return _read_table(document, languages, [partial(rows, delimiter) for delimiter in ",;\t|"])
+    def at(self, place: int) -> str:
+        return self.cells[place] if place < len(self.cells) else ""
+
+    @property
+    def blank(self) -> bool:
+        return not any(map(squeeze, self.cells))
 
 
-class BadRow(NmtError):
-    """A row that cannot be split; while trying delimiters, it only means a wrong one."""
+@dataclass(frozen=True)
+class Table:
+    document: Document
+    lines: Callable[[], Iterable[Line]]
+    request: Request
 
+    def head(self) -> list[Line]:
+        return list(islice((line for line in self.lines() if not line.blank), HEADER_WITHIN))
 
-def _read_table(
-    document: Document, languages: Languages, readings: list[Callable[[], Iterable[Row]]]
-) -> Iterator[Pair]:
-    """Of several ways to split the rows, take the one that shows a header, or else the only one with two columns."""
-    headless = []
-    for reading in readings:
-        rows = _filled(reading())
-        head: list[list[str]] = []
-        with suppress(BadRow):
-            for _, cells in islice(rows, HEADER_WITHIN):
-                source, target = find_sides(tuple(cells), languages, document.label)
-                if source is not None and target is not None:
-                    return _columns(rows, source, target, len(cells), document)
-                head.append(cells)
-        codes = {languages.source.lower(), languages.target.lower()}
-        if (
-            head
-            and len(head[0]) > 1
-            and codes & {cell.strip().lower() for cell in head[0]}
-            and len(head[0][0] + head[0][1]) < 12
-        ):
-            raise NmtError(
-                f"{document.label}: its header has {', '.join(map(str.strip, head[0]))}, "
-                f"not {languages.source} and {languages.target}."
+    def header(self, head: list[Line]) -> Line | None:
+        """The line that the settings give, or else the first that names both languages."""
+        given, positions = self.request.settings.header, self.positions
+        if given is not None:
+            number = head[0].number if given is True and head else given
+            return next((line for line in head if line.number == number), None)
+        for before, line in zip([None, *head], head, strict=False):
+            # A language menu's "English", translated as "Deutsch", is one pair among others.
+            if before and not self._set_apart(before, line, [0, 1]) and self._is_menu_entry(line):
+                continue
+            if names_both([line.at(place) for place in positions] if positions else line.cells, self.request):
+                return line
+        return None
+
+    @property
+    def positions(self) -> list[int] | None:
+        """The places of the columns, if the settings give them all by position."""
+        columns = self.request.settings.columns or []
+        places = [column - 1 for column in columns if isinstance(column, int)]
+        return places if places and len(places) == len(columns) else None
+
+    def part(self) -> Part:
+        head, settings = self.head(), self.request.settings
+        if not settings.columns and settings.header is None and (tagged := self._tagged(head)):
+            return tagged
+        if self.positions and head and max(self.positions) >= (width := max(len(line.cells) for line in head)):
+            raise self._error(f"it has only {width} columns.", "columns")
+        if (header := self.header(head)) is None:
+            if settings.header:
+                raise self._error(f"line {settings.header:d} is blank or too far down to be its header.", "header")
+            return self._headless(head)
+        if not self.positions and not names_both(header.cells, self.request):
+            raise self._wrong_header(header)
+        below = [line for line in head if line.number > header.number]
+        where = f"{self.document.label}, line {header.number}"
+        places = find_columns(header.cells, lambda place: (line.at(place) for line in below), self.request, where)
+        if settings.header is None and (above := [line for line in head if line.number < header.number]):
+            self._check_titles(above, header, places)
+        return self._take(places, len(header.cells), header)
+
+    def _check_titles(self, above: list[Line], header: Line, places: list[int]) -> None:
+        if not self._set_apart(above[-1], header, places):
+            raise self._error(
+                f"line {header.number} looks like a header, but line {above[-1].number} above it looks like a pair. "
+                "Put a blank row between a title and the header.",
+                "header",
             )
-        if head and codes <= {cell.strip('" ').lower() for cell in head[0]}:
-            raise NmtError(
-                f"{document.label} is quoted like CSV, but in TSV a quote is text. Rename it to end in .csv."
-            )
-        split = [len(cells) >= 2 for cells in head]
-        if any(split) and (len(readings) == 1 or all(split)):
-            headless.append(reading)
-    if len(headless) != 1:
-        for _ in islice(readings[0](), HEADER_WITHIN):  # raises, if broken quoting is the cause
-            pass
-        raise NmtError(
-            f"{document.label}: cannot tell its columns. "
+
+    @staticmethod
+    def _set_apart(before: Line, line: Line, places: list[int]) -> bool:
+        """Whether a row is no pair, or a blank row follows it."""
+        first = before.at(0).strip()
+        is_pair = all(before.at(place).strip() for place in places[:2]) and not first.startswith("# ")
+        last = before.number + sum(cell.count("\n") for cell in before.cells)
+        return not is_pair or last < line.number - 1
+
+    def _is_menu_entry(self, line: Line) -> bool:
+        languages = self.request.languages
+        return is_own_name(line.at(0), languages.source) and is_own_name(line.at(1), languages.target)
+
+    def _headless(self, head: list[Line]) -> Part:
+        if self.positions:
+            return self._take(self.positions, None)
+        if columns := self.request.settings.columns:
+            raise self._error(f"no row has the names {', '.join(map(str, columns))}.", "columns")
+        if not (first := next((line for line in head if len(line.cells) > 1), None)):
+            raise self.unclear()
+        if self.request.settings.header is None and self._names_one_language(first):
+            raise self._wrong_header(first)
+        return self._take([0, 1], 2)
+
+    def _names_one_language(self, line: Line) -> bool:
+        """Whether a row is the header of a table for other languages: `en,fr` or `English,French`."""
+        languages = self.request.languages
+        if {languages.source.lower(), languages.target.lower()}.difference(COUNTERS) & set(map(fold, line.cells)):
+            return True
+        tags = [tag for cell in line.cells if fold(cell) not in COUNTERS and (tag := tag_of(cell, languages))]
+        named = {base_language(tag) for tag in tags if is_common(tag)}
+        return len(named) > 1 and bool(named & {base_language(languages.source), base_language(languages.target)})
+
+    def _tagged(self, head: list[Line]) -> Part | None:
+        """The Tatoeba Challenge's form: each row has two language tags, and a text for each."""
+        width = len(head[0].cells) if head else 0
+        tags = [place for place in range(width) if all(parse_tag(line.at(place)) for line in head)]
+        if len(tags) != 2 or (len(head) == 1 and width != 4) or width == 2:
+            return None
+        if not any(names_both([line.at(place) for place in tags], self.request) for line in head[-1:] + head[1:]):
+            return None
+        if width != 4:
+            raise self._error("each row names its languages, so it has no header to tell the texts by.", "columns")
+        texts = [place for place in range(width) if place not in tags]
+
+        def rows() -> Iterator[Row]:
+            for line in self._within(width, self.lines()):
+                for source, target in ((0, 1), (1, 0)):
+                    sides = {"source": line.at(tags[source]), "target": line.at(tags[target])}
+                    if all(rank(tag, side, self.request.languages) for side, tag in sides.items()):
+                        yield line.at(texts[source]), line.at(texts[target])
+                        break
+
+        columns = f"columns {texts[0] + 1} and {texts[1] + 1}, by the tags in {tags[0] + 1} and {tags[1] + 1}"
+        return Part(self.document.label, columns, rows, (self.document.path,))
+
+    def _take(self, places: list[int], width: int | None, header: Line | None = None) -> Part:
+        names = tuple(squeeze(header.at(place)) for place in places) if header else ()
+
+        def rows() -> Iterator[Row]:
+            below = (line for line in self.lines() if not header or line.number > header.number)
+            for line in self._within(width, below):
+                row = tuple(map(line.at, places))
+                # Files joined with `cat` repeat their header.
+                if not (names and names[0] in row[0] and tuple(map(squeeze, row)) == names):
+                    yield row
+
+        taken = [f"{place + 1} ({names[index]})" if names else f"{place + 1}" for index, place in enumerate(places)]
+        columns = f"columns {taken[0]} → {', '.join(taken[1:])}, "
+        columns += f"header on line {header.number}" if header else "no header"
+        return Part(self.document.label, columns, rows, (self.document.path,))
+
+    def _within(self, width: int | None, lines: Iterable[Line]) -> Iterator[Line]:
+        for line in lines:
+            if width and any(map(str.strip, line.cells[width:])):
+                raise NmtError(
+                    f"{self.document.label}, line {line.number}: {len(line.cells)} columns where {width} are expected. "
+                    "Look for a separator inside a text or lines that end in CR alone, or add a header row that names "
+                    "the languages." + self.request.advice("columns", "[1, 2] to take just those two")
+                )
+            if not line.blank:
+                yield line
+
+    def unclear(self) -> NmtError:
+        languages = self.request.languages
+        return NmtError(
+            f"{self.document.label}: cannot tell its columns. "
             f"Give it a header row that names {languages.source} and {languages.target}; in TSV, with a tab between."
         )
-    return _columns(_filled(headless[0]()), 0, 1, 2, document)
 
+    def _wrong_header(self, line: Line) -> NmtError:
+        languages, names = self.request.languages, ", ".join(cell.strip()[:40] for cell in line.cells[:20])
+        wanted = self.request.settings.columns or [languages.source, languages.target]
+        return self._error(f"its header has {names}, not {' and '.join(map(str, wanted))}.", "columns", "header")
 
-def _filled(rows: Iterable[Row]) -> Iterator[Row]:
-    return ((line, cells) for line, cells in rows if any(map(str.strip, cells)))
-
-
-def _columns(rows: Iterator[Row], source: int, target: int, width: int, document: Document) -> Iterator[Pair]:
-    for line, cells in rows:
-        if any(map(str.strip, cells[width:])):
-            raise NmtError(
-                f"{document.label}, line {line}: {len(cells)} columns where {width} are expected. "
-                "Look for a separator inside a text or lines that end in CR alone, "
-                "or add a header row that names the languages."
-            )
-        cells += [""] * (width - len(cells))
-        yield cells[source], cells[target]
+    def _error(self, problem: str, *settings: str) -> NmtError:
+        values = {
+            "columns": "the names or positions of the source and the target",
+            "header": "the header's line number, or to false if there is none",
+        }
+        advice = "".join(self.request.advice(setting, values[setting]) for setting in settings)
+        return NmtError(f"{self.document.label}: {problem}{advice}")

@@ -1,21 +1,75 @@
 """An entry of `tests`: a folder of the user's, or a set that sacreBLEU knows."""
 
+import difflib
+from functools import partial
 from pathlib import Path
 
-from nmt.base import layout
 from nmt.base.errors import NmtError
-from nmt.base.records import Origin
-from nmt.base.text import Languages, ParallelText
-from nmt.corpus.own import find_parts
-from nmt.corpus.settings import CorpusSettings, TestSetSettings
+from nmt.base.languages import distance
+from nmt.base.text import Languages
+from nmt.corpus.aligned import read_aligned
+from nmt.corpus.archives import unpack
+from nmt.corpus.formats import documents_in, find_parts
+from nmt.corpus.parts import Part, Request
+from nmt.corpus.settings import TestSetSettings
+from nmt.corpus.writing import Writer
 
 
 def write_test_set(settings: TestSetSettings, languages: Languages, folder: Path, key: str) -> None:
-    """Fill an empty folder with the split `test` and a record of where it came from."""
-    if settings.path is None:
-        raise NmtError(f"{key}.sacrebleu cannot be read yet.")
-    root = Path(settings.path)
-    corpus = CorpusSettings(source=languages.source, target=languages.target, encoding=settings.encoding)
-    parts = find_parts([root] if root.is_file() else sorted(filter(Path.is_file, root.rglob("*"))), corpus)
-    ParallelText.create(folder, languages).write("test", (row for part in parts.values() for row in part()))
-    Origin().write(folder / layout.ORIGIN)
+    """Fill an empty folder with the split `test` and a record of where it came from. Blank lines stay."""
+    if settings.sacrebleu is not None:
+        parts = [_from_sacrebleu(settings.sacrebleu, languages, key)]
+    elif (root := Path(settings.path or "")).exists():
+        parts = find_parts(documents_in(root), Request(languages, settings, key), str(root))
+    else:
+        raise NmtError(f"{key}.path is {root}, which does not exist.")
+    writer = Writer(folder, languages)
+    if not writer.write("test", writer.read("test", parts)):
+        raise NmtError(f"{key} has no sentences: {', '.join(part.label for part in parts)} is empty.")
+    writer.finish(drawn=[])
+
+
+def sacrebleu_pair(name: str, languages: Languages, key: str) -> str:
+    """What sacreBLEU calls these languages in that set. It needs no network."""
+    from sacrebleu.dataset import DATASETS  # slow to import
+
+    if name not in DATASETS:
+        similar = difflib.get_close_matches(name, DATASETS, 5)
+        hint = f" Similar names: {', '.join(similar)}." if similar else ""
+        raise NmtError(f"{key}.sacrebleu: sacreBLEU has no set {name!r}.{hint} `sacrebleu --list` shows them all.")
+    gaps = {}
+    for pair in DATASETS[name].langpairs:
+        source, _, target = pair.partition("-")
+        found = distance(source, languages.source), distance(target, languages.target)
+        if found[0] is not None and found[1] is not None:
+            gaps[pair] = found[0] + found[1]
+    if not gaps:
+        raise NmtError(f"{key}.sacrebleu: {name} has no {languages}, only {', '.join(DATASETS[name].langpairs)}.")
+    return str(min(gaps, key=gaps.__getitem__))
+
+
+def _from_sacrebleu(name: str, languages: Languages, key: str) -> Part:
+    from sacrebleu.dataset import DATASETS
+    from sacrebleu.utils import get_md5sum
+
+    pair = sacrebleu_pair(name, languages, key)
+    dataset = DATASETS[name]
+    try:
+        source, references = dataset.get_source_file(pair), dataset.get_reference_files(pair)
+    except (Exception, SystemExit) as error:  # it exits at a wrong checksum, having logged the file's name
+        # It would take a damaged download for a whole one the next time.
+        for url, md5 in zip(dataset.data, dataset.md5 or [], strict=False):
+            archive = Path(dataset._rawdir, dataset._get_tarball_filename(url))
+            if md5 and archive.exists() and get_md5sum(archive) != md5:
+                archive.unlink()
+        cause = "its download is damaged" if isinstance(error, SystemExit) else error
+        raise NmtError(
+            f"{key}.sacrebleu: could not get {name} ({cause}). Try again, "
+            f"or copy {dataset._outdir} from a machine with a network."
+        ) from None
+    # For sets in XML, sacreBLEU's order changes from one process to the next.
+    documents = [document for path in (source, *sorted(references)) for document in unpack(Path(path))]
+    if not references:
+        raise NmtError(f"{key}.sacrebleu: {name} has no reference for {pair}.")
+    columns = f"{pair}, {len(references)} references" if references[1:] else pair
+    return Part(f"sacreBLEU's {name}", columns, partial(read_aligned, *documents))

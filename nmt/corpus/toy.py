@@ -3,6 +3,7 @@
 import random
 
 from nmt.base.text import Pair
+from nmt.corpus.parts import Corpus, listed
 from nmt.corpus.settings import CorpusSettings
 
 NOUNS = {"cat": "miu", "dog": "vau", "bird": "pipi", "fish": "blub", "horse": "hiha", "mouse": "kiko", "frog": "kvak"}
@@ -12,7 +13,7 @@ ARTICLES = {"the": "la", "a": "un"}
 SIZES = {"train": 1500, "val": 60, "test": 60}
 
 
-def read(settings: CorpusSettings) -> dict[str, list[Pair]]:
+def read(settings: CorpusSettings, key: str) -> Corpus:
     generator = random.Random(0)  # a corpus is fixed; `seed` is for training
 
     def phrase() -> Pair:
@@ -24,4 +25,4 @@ def read(settings: CorpusSettings) -> dict[str, list[Pair]]:
         subject, verb, thing = phrase(), generator.choice(list(VERBS)), phrase()
         distinct[f"{subject[0]} {verb} {thing[0]} ."] = f"{subject[1]} {thing[1]} {VERBS[verb]} ."
     pairs = iter(distinct.items())
-    return {split: [next(pairs) for _ in range(size)] for split, size in SIZES.items()}
+    return listed("toy", "generated", {split: [next(pairs) for _ in range(size)] for split, size in SIZES.items()})

@@ -1,0 +1,74 @@
+"""TSV and CSV."""
+
+import csv
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import islice
+
+from nmt.base.errors import NmtError
+from nmt.base.files import MAX_LINE_CHARACTERS
+from nmt.base.text import BYTE_ORDER_MARK
+from nmt.corpus.archives import Document
+from nmt.corpus.labels import names_both
+from nmt.corpus.parts import Part, Request
+from nmt.corpus.tables import HEADER_WITHIN, Line, Table
+
+DELIMITERS = ",;\t|"
+SAMPLE = 20  # rows by which the delimiter of a table with no header is chosen
+
+
+class BadRow(NmtError):
+    """A row that cannot be split; while trying delimiters, it only means a wrong one."""
+
+
+def read_tsv(document: Document, request: Request) -> list[Part]:
+    """A quote is text here: only tabs and LF have a meaning."""
+
+    def lines() -> Iterator[Line]:
+        return (Line(number, line.split("\t")) for number, line in enumerate(document.lines(), 1))
+
+    table = Table(document, lines, request)
+    for line in table.head()[:1]:
+        if not names_both(line.cells, request) and names_both([cell.strip('"\r ') for cell in line.cells], request):
+            raise NmtError(
+                f"{document.label} is quoted like CSV, but in TSV a quote is text. Rename it to end in .csv."
+            )
+    return [table.part()]
+
+
+def read_csv(document: Document, request: Request) -> list[Part]:
+    """Take the delimiter that shows a header, or else the only one that splits every row."""
+    tables = [Table(document, partial(_csv_lines, document, delimiter), request) for delimiter in DELIMITERS]
+    splitting = []
+    for table in tables:
+        head: list[Line] = []
+        with suppress(BadRow):  # the rows before it stay
+            head += islice((line for line in table.lines() if not line.blank), HEADER_WITHIN)
+        header = table.header(head)
+        if header and names_both(header.cells, request):
+            return [table.part()]
+        sample = [line for line in head if not header or line.number >= header.number][:SAMPLE]
+        if sample and all(len(line.cells) > 1 for line in sample):
+            splitting.append(table)
+    if len(splitting) == 1:
+        return [splitting[0].part()]
+    tables[0].head()  # raises, if broken quoting is the cause
+    raise tables[0].unclear()
+
+
+def _csv_lines(document: Document, delimiter: str) -> Iterator[Line]:
+    csv.field_size_limit(MAX_LINE_CHARACTERS)
+    # Files joined with `cat` have byte-order marks inside, and one before a quote would hide it.
+    lines = (f"{line.removeprefix(BYTE_ORDER_MARK)}\n" for line in document.lines())
+    reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    try:
+        number = 1
+        for cells in reader:
+            yield Line(number, cells)
+            number = reader.line_num + 1
+    except csv.Error as error:
+        raise BadRow(
+            f"{document.label}, line {reader.line_num}: not valid CSV ({error}). "
+            "Check its quotes, and that lines end in LF or CRLF."
+        ) from None

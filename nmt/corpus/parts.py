@@ -1,0 +1,52 @@
+"""What every reader is given, and what it gives back."""
+
+import warnings
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from pathlib import PurePosixPath
+
+from nmt.base.errors import NmtError
+from nmt.base.text import Languages, Pair, Row
+from nmt.corpus.settings import ReadingSettings
+
+
+@dataclass(frozen=True)
+class Request:
+    languages: Languages
+    settings: ReadingSettings
+    key: str | None  # where the settings stand in params.yaml; a glossary has no such place
+
+    def advice(self, setting: str, value: str) -> str:
+        """A sentence to end a message with."""
+        return f" Set {self.key}.{setting} to {value}." if self.key else ""
+
+
+@dataclass(frozen=True)
+class Part:
+    """The rows of one file, or of a few that belong together, blank sides included. They can be read again."""
+
+    label: str
+    columns: str  # what is taken from it, in words
+    rows: Callable[[], Iterable[Row]]
+    paths: tuple[PurePosixPath, ...] = ()  # below the corpus's folder; they decide the split
+
+
+Corpus = dict[str, list[Part]]  # by split
+
+
+class Unrelated(NmtError):
+    """A sound file with nothing for these languages. It is skipped, and the message says why."""
+
+
+def listed(label: str, columns: str, splits: dict[str, list[Pair]]) -> Corpus:
+    return {split: [Part(label, columns, pairs.copy)] for split, pairs in splits.items()}
+
+
+def published(label: str, languages: Languages, splits: dict[str, list[Pair]], few: int) -> Corpus:
+    """A program's texts, which are hardly translated into some of its languages."""
+    sizes = ", ".join(f"{len(pairs):,} {split}" for split, pairs in splits.items())
+    if not all(splits.values()):
+        raise NmtError(f"{label} has too few pairs for {languages}: {sizes}. Choose other languages or another corpus.")
+    if sum(map(len, splits.values())) < few:
+        warnings.warn(f"{label} has few pairs for {languages}: {sizes}. Expect poor models.", stacklevel=1)
+    return listed(label, f"texts in {languages}", splits)

@@ -1,0 +1,77 @@
+"""One gettext catalogue."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+import polib
+
+from nmt.base.errors import NmtError
+from nmt.corpus.archives import Document
+from nmt.corpus.plurals import PluralForms
+
+HEADER = re.compile(r'^\s*?msgid\s*""\s*msgstr((?:\s*"(?:[^"\\\n]|\\.)*")+)', re.MULTILINE)
+# polib would end a line at each of these.
+NOT_LINE_ENDS = re.compile("[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
+
+
+class Message(NamedTuple):
+    context: str | None
+    entry: str  # the entry's msgid
+    plural: bool
+
+
+@dataclass(frozen=True)
+class Translation:
+    msgid: str  # or msgid_plural
+    text: str  # blank if fuzzy or missing
+
+
+def read_header(document: Document) -> dict[str, str]:
+    """By lower-case name. The entries are not parsed, as most of a tree's catalogues are not wanted."""
+    match = HEADER.search(document.head())
+    text = re.sub(r'"\s*"', "", match[1].strip())[1:-1] if match else ""
+    return {
+        name.strip().lower(): value.strip() for name, _, value in (line.partition(":") for line in text.split("\\n"))
+    }
+
+
+def read_catalogue(document: Document, language: str) -> dict[Message, Translation]:
+    header = read_header(document)
+    charset = re.search(r"charset\s*=\s*([\w.:-]+)", header.get("content-type", ""), re.IGNORECASE)
+    lines = document.declaring(charset and charset[1]).whole().split("\n")
+    try:
+        entries = polib.pofile("".join(f"{_tidy(line)}\n" for line in lines), encoding="utf-8")
+    except OSError as error:
+        raise NmtError(f"{document.label} is not a valid PO file: {error}") from None
+    entries = [entry for entry in entries if not entry.obsolete and entry.msgid]
+    plurals = any(entry.msgid_plural for entry in entries)
+    declared = PluralForms.parse(header.get("plural-forms", ""), document.label) if plurals else None
+    return dict(item for entry in entries for item in _messages(entry, declared, language))
+
+
+def _tidy(line: str) -> str:
+    """A line as polib takes it: it is stricter about comments and spacing than gettext is."""
+    line = NOT_LINE_ENDS.sub(" ", line).strip("\ufeff \t")
+    if line.startswith("#,"):
+        return f"#, {line[2:]}" if line[2:].strip() else ""
+    if line.startswith("#~"):  # obsolete entries stay, or their flags would pass to the next
+        rest = _tidy(line[2:])
+        return f"#~ {rest}" if rest.startswith(("msg", '"')) else ""
+    if line.startswith(("#", "domain ")):
+        return ""
+    return re.sub(r'^(msg\w+(?:\[\d+\])?)\s*(?:(?=")|$)', r"\1 ", line)
+
+
+def _messages(entry: Any, declared: PluralForms | None, language: str) -> Iterator[tuple[Message, Translation]]:
+    if not entry.msgid_plural:
+        yield Message(entry.msgctxt, entry.msgid, False), Translation(entry.msgid, "" if entry.fuzzy else entry.msgstr)
+        return
+    forms = declared or PluralForms.of_language(language)
+    places = forms.singular, forms.plural
+    if not declared and forms.count != len(entry.msgstr_plural):
+        places = 0, min(1, len(entry.msgstr_plural) - 1)
+    for plural, msgid in ((False, entry.msgid), (True, entry.msgid_plural)):
+        text = "" if entry.fuzzy else entry.msgstr_plural.get(places[plural], "")
+        yield Message(entry.msgctxt, entry.msgid, plural), Translation(msgid, text)

@@ -1,0 +1,50 @@
+"""Parts into a folder of line-aligned text, with a record of where each came from."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+
+from more_itertools import flatten
+
+from nmt.base import layout
+from nmt.base.progress import say, track
+from nmt.base.records import Origin, SourceFile
+from nmt.base.text import Languages, ParallelText, Row
+from nmt.corpus.parts import Part
+
+
+class Writer:
+    def __init__(self, folder: Path, languages: Languages) -> None:
+        self.text = ParallelText.create(folder, languages)
+        self.files: list[SourceFile] = []
+
+    def read(self, split: str, parts: list[Part]) -> Iterator[Row]:
+        """The parts' rows. Each part is logged and recorded as it ends."""
+        for part in parts:
+            count = 0
+            for row in part.rows():
+                count += len(training_pairs(row)) if split == "train" else 1
+                yield row
+            say(f"Read {part.label} as {split}: {count:,} pairs; {part.columns}")
+            self.files.append(SourceFile(path=part.label, split=split, columns=part.columns, pairs=count))
+
+    def write(self, split: str, rows: Iterable[Row]) -> int:
+        rows = flatten(map(training_pairs, rows)) if split == "train" else map(_first_filled, rows)
+        count = self.text.write(split, track(rows, f"Reading {split}"))
+        references = len(self.text.all_paths(split)) - 1
+        say(f"{split}: {count:,} pairs" + (f", with up to {references} references" if references > 1 else ""))
+        return count
+
+    def finish(self, drawn: list[str]) -> None:
+        Origin(files=self.files, drawn=drawn).write(self.text.folder / layout.ORIGIN)
+
+
+def training_pairs(row: Row) -> list[Row]:
+    """A pair for each reference."""
+    if len(row) == 2:
+        return [row]
+    return [(row[0], reference) for reference in row[1:] if reference.strip()] or [row[:2]]
+
+
+def _first_filled(row: Row) -> Row:
+    """A blank first reference would have the sentence dropped, though another is there."""
+    return row if row[1].strip() else (row[0], *sorted(row[1:], key=lambda reference: not reference.strip()))

@@ -1,0 +1,71 @@
+"""XLIFF 1.2 and 2.0."""
+
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element
+
+from nmt.base.text import Pair
+from nmt.corpus.archives import Document
+from nmt.corpus.labels import side_distance
+from nmt.corpus.locales import languages_in
+from nmt.corpus.markup import XML_LANG, Unit, plain_text, read_units
+from nmt.corpus.parts import Part, Request, Unrelated
+
+# A target in such a state is a copy of the source or a guess, like a fuzzy entry of a PO file.
+UNFINISHED = ("new", "initial", "needs-")
+
+
+def read_xliff(document: Document, request: Request) -> list[Part]:
+    """A file that translates the other way is read backwards."""
+    languages = request.languages
+    named = next((place.tag for place in languages_in(document.path, languages)), None)
+
+    def tags(unit: Unit) -> Pair:
+        source = unit.context.get("source-language") or unit.context.get("srcLang") or languages.source
+        target = unit.context.get("target-language") or unit.context.get("trgLang")
+        if not target and (element := unit.element.find("target")) is not None:
+            target = element.get(XML_LANG)
+        other = languages.target if side_distance(source, "target", languages) is None else languages.source
+        return source, target or named or other
+
+    def fits(source: str, target: str) -> bool:
+        return None not in (side_distance(source, "source", languages), side_distance(target, "target", languages))
+
+    def units() -> Iterator[tuple[Pair, Unit]]:
+        return ((tags(unit), unit) for unit in read_units(document, "trans-unit", "unit"))
+
+    def rows() -> Iterator[Pair]:
+        for (source, target), unit in units():
+            if fits(source, target):
+                yield from _pairs(unit)
+            elif fits(target, source):
+                yield from ((translation, original) for original, translation in _pairs(unit))
+
+    seen: dict[str, None] = {}
+    for (source, target), _ in units():
+        if fits(source, target):
+            return [Part(document.label, f"source ({source}) → target ({target})", rows, (document.path,))]
+        if fits(target, source):
+            return [Part(document.label, f"target ({target}) → source ({source})", rows, (document.path,))]
+        seen[f"{source} into {target}"] = None
+    raise Unrelated(f"it translates {', '.join(list(seen)[:10]) or 'nothing'}")
+
+
+def _pairs(unit: Unit) -> Iterator[Pair]:
+    element = unit.element
+    if unit.context.get("translate") == "no" or element.get("restype") == "x-gettext-domain-header":
+        return
+    for segment in element.findall("segment") if element.tag == "unit" else [element]:
+        target = segment.find("target")
+        if target is not None and (segment.get("state") or target.get("state", "")).startswith(UNFINISHED):
+            target = None
+        sources, targets = _marked(segment.find("seg-source")), _marked(target)
+        if sources and targets:
+            yield from ((plain_text(source), plain_text(targets.get(name))) for name, source in sources.items())
+        else:
+            yield plain_text(segment.find("source")), plain_text(target)
+
+
+def _marked(element: Element | None) -> dict[str | None, Element]:
+    """The sentences of a unit, as version 1.2 marks them."""
+    marks = [] if element is None else element.iter("mrk")
+    return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}

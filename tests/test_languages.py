@@ -1,0 +1,41 @@
+"""Language tags."""
+
+import pytest
+
+from nmt.base.languages import base_language, distance, script_of
+
+
+@pytest.mark.parametrize(
+    ("tags", "base", "script"),
+    [
+        ("zh zhs zh_CN cmn zh-Hans-CN zho_Hans zh_tok", "zh", "Hans"),
+        ("zht zh-TW cmn_Hant", "zh", "Hant"),
+        ("ja jp jpn JA_jp.UTF-8", "ja", "Jpan"),
+        ("de deu ger de-DE-1996 de_DE@euro", "de", "Latn"),
+        ("sr@latin sr_RS@latin srp_Latn", "sr", "Latn"),
+        ("sr", "sr", "Cyrl"),
+        ("tha", "th", "Thai"),
+        ("src", "src", None),
+        ("simple_text", "simple_text", None),
+    ],
+)
+def test_language_and_script(tags, base, script):
+    assert {(base_language(tag), script_of(tag)) for tag in tags.split()} == {(base, script)}
+
+
+@pytest.mark.parametrize(
+    ("wanted", "ranked", "others"),
+    [
+        ("de", "DE deu de-AT de-DE-1996", "nl de-facto den"),
+        ("pt-BR", "pt_br por-BR pt", "pt-PT"),
+        ("zh-Hans", "zh_Hans zhs zh_CN", "zh_TW zh-Hant"),
+        ("sr-Latn", "sr@latin sr", "sr-Cyrl"),
+        ("ca-valencia", "ca@valencia ca", "es"),
+        ("no", "no nb", "nn"),
+        ("formal", "Formal", "informal en"),
+    ],
+)
+def test_tags_rank_by_distance(wanted, ranked, others):
+    distances = [distance(tag, wanted) for tag in ranked.split()]
+    assert None not in distances and distances == sorted(set(distances))
+    assert {distance(tag, wanted) for tag in others.split()} == {None}
