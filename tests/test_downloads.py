@@ -160,6 +160,7 @@ def test_django_comes_from_its_wheel_with_no_single_word_held_out(tmp_path, monk
     monkeypatch.setattr(django, "SHA256", sha256(wheel))
     found = corpus(name="django")
     assert sorted(found.train + found.val + found.test) == sorted((text, f"DE {text}") for text in texts)
+    assert found.origin.drawn == ["val", "test"]
     for split in (found.val, found.test):
         sources = [source for source, _ in split]
         assert sources[0::2] and all(source.startswith("Delete") for source in sources)

@@ -59,7 +59,7 @@ def test_every_file_of_a_folder_is_test_data_line_for_line(load, tmp_path):
         ({"path": "nowhere"}, r"tests\.shop\.path is nowhere"),
         ({"path": "wide.tsv"}, r"tests\.shop\.columns"),
         ({"path": "bare.tsv"}, "no sentences"),
-        ({"sacrebleu": "wmt2014"}, "no set 'wmt2014'. Similar names: wmt14"),
+        ({"sacrebleu": "wmt2014"}, "no set 'wmt2014'. Similar names: .*wmt14"),
         ({"sacrebleu": "wmt14", "languages": Languages("en", "th")}, "wmt14 has no en → th, only .*en-de"),
     ],
 )

@@ -8,7 +8,8 @@ from tests.corpora import PAIRS, as_xliff, own, read, xliff, xliff2
 
 def tmx(*units):
     variant = '<tuv xml:lang="{}"><note>no text</note><seg>{}</seg></tuv>'.format
-    return f"<tmx><body>{''.join('<tu>' + ''.join(variant(*each) for each in unit) + '</tu>' for unit in units)}</body></tmx>"
+    body = "".join(f"<tu>{''.join(variant(*each) for each in unit)}</tu>" for unit in units)
+    return f"<tmx><body>{body}</body></tmx>"
 
 
 @pytest.mark.parametrize(
@@ -47,7 +48,8 @@ def test_xliff_1():
         '<group translate="no">' + unit("code", "<target>code</target>") * 2 + "</group>",
         unit(
             "F. G.",
-            f"<seg-source>{marked(1, 'F.')} {marked(2, 'G.')}</seg-source><target>{marked(2, 'I.')}{marked(1, 'H.')}</target>",
+            f"<seg-source>{marked(1, 'F.')} {marked(2, 'G.')}</seg-source>"
+            f"<target>{marked(2, 'I.')}{marked(1, 'H.')}</target>",
         ),
     ]
     assert read({"a.xlf": xliff("".join(units))}) == [
@@ -61,7 +63,8 @@ def test_xliff_1():
 
 def test_xliff_2():
     units = """<group id="g"><unit id="1"><originalData><data id="d">&lt;br&gt;</data></originalData>
-        <segment state="final"><source>A <pc id="1">b</pc><ph id="2" subType="xlf:lb"/>(c)</source><target>D</target></segment>
+        <segment state="final"><source>A <pc id="1">b</pc><ph id="2" subType="xlf:lb"/>(c)</source>
+        <target>D</target></segment>
         <ignorable><source> </source></ignorable>
         <segment state="initial"><source>E</source><target>E</target></segment>
         <segment><source>F</source><target>G</target></segment></unit></group>

@@ -75,6 +75,7 @@ def test_a_header_below_pairs_eats_none_of_them(name, row, place):
         ("de", [("Hello", "Hallo"), ("English", "Deutsch"), ("Bye", "Tschüss")]),
         ("de", [("English", "Englisch"), ("German", "Deutsch")]),
         ("de", [("German", "Deutsch"), ("Source", "Quelle")]),
+        ("de", [("source 1", "target 1"), ("English sentence 2", "German sentence 2")]),
         ("no", [("No", "Nei"), ("Yes", "Ja")]),
         ("de", [("no", "nie"), ("so", "so")]),
     ],
@@ -148,7 +149,7 @@ def test_a_table_that_does_not_fit_is_refused(text, settings, message):
         read({"a.tsv": text}, **settings)
 
 
-@pytest.mark.parametrize("targets", [("de", "de"), ("de", "de.2"), ("German 1", "German 2"), ("ref1", "ref2")])
+@pytest.mark.parametrize("targets", [("de", "de"), ("target", "target"), ("de", "de.2"), ("German 1", "German 2"), ("ref1", "ref2")])
 def test_several_target_columns_are_references_or_training_pairs(targets):
     text = tsv(("en", *targets), ("a", "b", "c"), ("d", "e", ""), ("f", "", "g"))
     found = own({"train.tsv": text, "val.tsv": text, "test.jsonl": '{"en": "a", "de": ["b", "c"]}'})

@@ -23,6 +23,7 @@ CORPORA: dict[str, Callable[[CorpusSettings, str], Corpus]] = {
     "own": own.read,
     "toy": toy.read,
 }
+UNDIVIDED = ("django", "homeassistant")  # published with no splits; their readers draw them
 
 
 def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") -> None:
@@ -53,4 +54,4 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
         writer.write(split, writer.read(split, corpus[split]))
         if (count := len(corpus[split])) > 1:
             say(f"These {count} files make one {split} set, with one score. To score each, list them under `tests`.")
-    writer.finish(drawn)
+    writer.finish(list(HELD_OUT) if settings.name in UNDIVIDED else drawn)

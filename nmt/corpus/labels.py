@@ -19,8 +19,6 @@ ROLES = {
 # They leave a label's meaning as it is: `text_en`, `German translation`, `Target (de)`.
 FILLERS = ("text", "sentence", "segment", "term", "string")
 ROLE_WORDS = {word for tiers in ROLES.values() for tier in tiers for word in tier}
-# Indonesian and Norwegian, but far more often a row's number.
-COUNTERS = ("id", "no")
 MAX_LABEL_CHARACTERS = 60
 
 
@@ -70,6 +68,11 @@ def side_distance(label: str, side: str, languages: Languages) -> int | None:
     return gaps[side] if side in gaps and gaps[side] == min(gaps.values()) else None
 
 
+def is_counter(label: str) -> bool:
+    """`id` and `no` are Indonesian and Norwegian, but far more often a row's number."""
+    return fold(label).strip("._#:") in ("id", "no")
+
+
 def is_own_name(label: str, code: str) -> bool:
     return _names(language := base_language(code))[0].get(fold(label)) == language
 
@@ -90,14 +93,14 @@ def rank(label: str, side: str, languages: Languages) -> tuple[int, int] | None:
     if len(label) > MAX_LABEL_CHARACTERS:
         return None
     code = getattr(languages, side)
-    if distance(fold(label), code) == 0 and fold(label) not in COUNTERS:
+    if distance(fold(label), code) == 0 and not is_counter(label):
         return 0, 0
-    label = _unnumbered(label)
+    label = _unnumbered(label) if side == "target" else fold(label)
     words = [word for word in re.split(r"[\s_.:()\[\]]+", label) if word and word not in FILLERS]
     rest = [word for word in words if word not in ROLE_WORDS]
     for tier, reading in enumerate((label, " ".join(rest), "-".join(rest)), 1):
         if (tag := tag_of(reading, languages)) and (gap := side_distance(tag, side, languages)) is not None:
-            return 6 if label in COUNTERS else tier, gap
+            return 6 if is_counter(label) else tier, gap
     return next(
         ((tier, 0) for tier, roles in enumerate(ROLES[side], 4) if words and words[0] in roles and not rest), None
     )
@@ -128,7 +131,7 @@ def find_columns(
 
     def find(side: str) -> list[int]:
         code, ranks = getattr(request.languages, side), _candidates(labels, side, request.languages)
-        counters = [place for place in ranks if _unnumbered(labels[place]) in COUNTERS and _identifies(values(place))]
+        counters = [place for place in ranks if is_counter(labels[place]) and _identifies(values(place))]
         if not (ranks := {place: found for place, found in ranks.items() if place not in counters}):
             raise NmtError(
                 f"{where}: {labels[counters[0]]!r} holds numbers or keys, and nothing else is {code}.{advice}"

@@ -11,7 +11,8 @@ from nmt.base.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.plurals import PluralForms
 
-HEADER = re.compile(r'^\s*?msgid\s*""\s*msgstr((?:\s*"(?:[^"\\\n]|\\.)*")+)', re.MULTILINE)
+STRING = r'"((?:[^"\\\n]|\\.)*)"'
+HEADER = re.compile(rf'^[ \t]*msgid\s*""\s*msgstr((?:\s*{STRING})+)', re.MULTILINE)
 # polib would end a line at each of these.
 NOT_LINE_ENDS = re.compile("[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
@@ -31,7 +32,7 @@ class Translation:
 def read_header(document: Document) -> dict[str, str]:
     """By lower-case name. The entries are not parsed, as most of a tree's catalogues are not wanted."""
     match = HEADER.search(document.head())
-    text = re.sub(r'"\s*"', "", match[1].strip())[1:-1] if match else ""
+    text = "".join(re.findall(STRING, match[1])) if match else ""
     return {
         name.strip().lower(): value.strip() for name, _, value in (line.partition(":") for line in text.split("\\n"))
     }
@@ -61,7 +62,8 @@ def _tidy(line: str) -> str:
         return f"#~ {rest}" if rest.startswith(("msg", '"')) else ""
     if line.startswith(("#", "domain ")):
         return ""
-    return re.sub(r'^(msg\w+(?:\[\d+\])?)\s*(?:(?=")|$)', r"\1 ", line)
+    keyword = re.fullmatch(r'(msg\w+(?:\[\d+\])?)\s*(".*)?', line)
+    return " ".join(keyword.groups('""')) if keyword else line
 
 
 def _messages(entry: Any, declared: PluralForms | None, language: str) -> Iterator[tuple[Message, Translation]]:

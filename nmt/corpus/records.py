@@ -2,17 +2,17 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import lru_cache
-from itertools import islice
+from itertools import chain, islice
 
-from more_itertools import collapse
+from more_itertools import collapse, flatten
 
 from nmt.base.errors import NmtError
 from nmt.base.text import BYTE_ORDER_MARK, Row
 from nmt.corpus.archives import Document
-from nmt.corpus.labels import COUNTERS, ROLES, find_columns, fold, names_both, rank
+from nmt.corpus.labels import ROLES, find_columns, is_counter, names_both, rank
 from nmt.corpus.parts import Part, Request, Unrelated
 
 SAMPLE = 200  # records
@@ -36,7 +36,7 @@ def read_json(document: Document, request: Request) -> list[Part]:
 
 
 def _relevant(record: dict[str, object], request: Request) -> bool:
-    texts = [key for key, value in record.items() if isinstance(value, str) and fold(key) not in (*COUNTERS, "source")]
+    texts = [key for key, value in record.items() if isinstance(value, str) and key != "source" and not is_counter(key)]
     return names_both(list(record), request) or any(
         rank(key, side, request.languages) for key in texts for side in ROLES
     )
@@ -73,33 +73,33 @@ def _part(document: Document, request: Request, source: Callable[[Document], Rec
     if any(isinstance(column, int) for column in request.settings.columns or []):  # positions are for tables
         request = replace(request, settings=request.settings.model_copy(update={"columns": None}))
     sample = [record for _, record in islice(source(document), SAMPLE)]
-    usual = list(dict.fromkeys(key for record in sample for key in record))
 
-    @lru_cache(maxsize=256)
-    def keys_in(present: tuple[str, ...]) -> list[str]:
-        """Where `id` is the record's number, it does not stand in for a missing translation."""
-        labels = [key for key in present if fold(key) not in COUNTERS or not names_both([*set(usual) - {key}], request)]
-        if not names_both(labels, request):
-            return []
-
+    def choose(labels: Sequence[str]) -> list[str]:
         def values(place: int) -> Iterator[str]:
             return (str(record.get(labels[place]) or "") for record in sample)
 
-        return [labels[place] for place in find_columns(labels, values, request, document.label)]
+        found = names_both(labels, request)
+        return [labels[place] for place in find_columns(labels, values, request, document.label)] if found else []
 
-    keys = next(filter(None, (keys_in(tuple(record)) for _, record in source(document))), None)
-    if keys is None:
+    records = chain(sorted(sample, key=len, reverse=True), (record for _, record in source(document)))
+    if not (usual := next(filter(None, (choose(list(record)) for record in records)), [])):
         wanted = request.settings.columns or [request.languages.source, request.languages.target]
+        seen = list(dict.fromkeys(flatten(sample)))
         raise NmtError(
             f"{document.label} has no record with both {' and '.join(map(str, wanted))}. "
-            f"It has: {', '.join(usual[:30]) or 'nothing'}.{request.advice('columns', 'the keys to take')}"
+            f"It has: {', '.join(seen[:30]) or 'nothing'}.{request.advice('columns', 'the keys to take')}"
         )
+
+    @lru_cache(maxsize=256)
+    def keys_among(present: tuple[str, ...]) -> list[str]:
+        """Where `id` is the record's number, it does not stand in for a missing translation."""
+        return choose([key for key in present if key in usual or not is_counter(key)]) or usual
 
     def rows() -> Iterator[Row]:
         for where, record in source(document):
-            yield _row([record.get(key) for key in keys_in(tuple(record)) or keys], where)
+            yield _row([record.get(key) for key in keys_among(tuple(record))], where)
 
-    return Part(document.label, f"keys {keys[0]} → {', '.join(keys[1:])}", rows, (document.path,))
+    return Part(document.label, f"keys {usual[0]} → {', '.join(usual[1:])}", rows, (document.path,))
 
 
 def _row(values: list[object], where: str) -> Row:

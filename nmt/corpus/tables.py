@@ -9,7 +9,7 @@ from nmt.base.errors import NmtError
 from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import Row, squeeze
 from nmt.corpus.archives import Document
-from nmt.corpus.labels import COUNTERS, find_columns, fold, is_common, is_own_name, names_both, rank, tag_of
+from nmt.corpus.labels import find_columns, fold, is_common, is_counter, is_own_name, names_both, rank, tag_of
 from nmt.corpus.parts import Part, Request
 
 HEADER_WITHIN = 200  # rows that are not blank
@@ -110,9 +110,10 @@ class Table:
     def _names_one_language(self, line: Line) -> bool:
         """Whether a row is the header of a table for other languages: `en,fr` or `English,French`."""
         languages = self.request.languages
-        if {languages.source.lower(), languages.target.lower()}.difference(COUNTERS) & set(map(fold, line.cells)):
+        cells = [fold(cell) for cell in line.cells if not is_counter(cell)]
+        if languages.source.lower() in cells or languages.target.lower() in cells:
             return True
-        tags = [tag for cell in line.cells if fold(cell) not in COUNTERS and (tag := tag_of(cell, languages))]
+        tags = [tag for cell in cells if (tag := tag_of(cell, languages))]
         named = {base_language(tag) for tag in tags if is_common(tag)}
         return len(named) > 1 and bool(named & {base_language(languages.source), base_language(languages.target)})
 
