@@ -2,28 +2,23 @@ from typing import Annotated
 
 import typer
 
-from nmt.base import layout
 from nmt.base.errors import run_command
-from nmt.base.files import atomic_folder
-from nmt.search.settings import read_decoding
-from nmt.training.settings import read_seeds
+from nmt.experiment.sets import corpus_sets, data_sets, named_test_set
 
 
-def main(model: Annotated[str, typer.Argument(help="A key of `models` in params.yaml.")]) -> None:
-    """Translate the validation and test sets with models/MODEL, into translations/MODEL."""
-    seeds, (decode, options) = read_seeds(f"models.{model}"), read_decoding()
+def main(
+    model: Annotated[str, typer.Argument(help="A key of `models`, `students` or `ensembles` in params.yaml.")],
+    data: Annotated[str | None, typer.Option(help="A key of `data`: translate its val and test sets.")] = None,
+    test: Annotated[str | None, typer.Option(help="A key of `tests`: translate that set.")] = None,
+) -> None:
+    """Translate the corpus's validation and test sets, or others, into translations/MODEL."""
+    sets = [*(data_sets(data) if data else []), *([named_test_set(test)] if test else [])] or corpus_sets()
 
-    from nmt.experiment.systems import translate_held_out, write_log
+    from nmt.experiment.decoding import decode_sets
     from nmt.models.hardware import tune_process
-    from nmt.translation.translator import Translator
 
     tune_process()
-    with atomic_folder(layout.TRANSLATIONS / model) as folder:
-        for seed in reversed(seeds):  # the first seed comes last, and is the one to be logged
-            stored = layout.for_seed(layout.MODELS / model, seeds, seed)
-            translator = Translator.load(stored, device=decode.device, precision=decode.precision)
-            speed = translate_held_out(model, translator, options, layout.for_seed(folder, seeds, seed))
-    write_log(model, translator, speed)
+    decode_sets(model, sets)
 
 
 if __name__ == "__main__":

@@ -1,19 +1,22 @@
+from typing import Annotated
+
+import typer
+
 from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder
 from nmt.corpus.catalogue import write_corpus
-from nmt.corpus.settings import CorpusSettings
-from nmt.experiment import params
+from nmt.experiment.corpora import read_corpus, read_data_entry
 
 
-def main() -> None:
-    """Fetch or read the corpus that `corpus` names, and write it line-aligned to data/raw.
+def main(entry: Annotated[str | None, typer.Argument(help="A key of `data`; the corpus unless given.")] = None) -> None:
+    """Fetch or read the corpus, and write it line-aligned to data/raw; or ENTRY, to data/sets/raw/ENTRY.
 
     Downloads are checksummed and cached. NMT_MIRROR names a folder to look in first.
     """
-    corpus: CorpusSettings = params.read("corpus", CorpusSettings)
-    with atomic_folder(layout.RAW) as folder:
-        write_corpus(corpus, folder)
+    settings, key = (read_data_entry(entry), f"data.{entry}") if entry else (read_corpus(), "corpus")
+    with atomic_folder(layout.RAW_SETS / entry if entry else layout.RAW) as folder:
+        write_corpus(settings, folder, key)
 
 
 if __name__ == "__main__":

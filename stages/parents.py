@@ -1,19 +1,21 @@
-from pathlib import Path
-from typing import Any
+from typing import Annotated
+
+import typer
 
 from nmt.base import layout
 from nmt.base.errors import run_command
-from nmt.base.files import atomic_folder, checksum, write_text
-from nmt.experiment import params
-from nmt.training.settings import read_extras
+from nmt.base.files import checksum, write_lines
+from nmt.experiment.plans import read_plan
+from nmt.experiment.revisions import revision
 
 
-def main() -> None:
-    """Record the checksum of the folder that each model starts from, so DVC retrains it when that folder changes."""
-    with atomic_folder(layout.PARENTS) as folder:
-        for name in params.read("models", dict[str, Any]):
-            init = read_extras(f"models.{name}").init
-            write_text(folder / f"{name}.txt", f"{checksum(Path(init)) if init else 'none'}\n")
+def main(model: Annotated[str, typer.Argument(help="A key of `models` or `students` in params.yaml.")]) -> None:
+    """Record the checksum of all that a model learns from, so that DVC retrains it only when that changes."""
+    plan = read_plan(model)
+    write_lines(
+        layout.CHECKSUMS / "parents" / f"{model}.txt",
+        [checksum(*plan.inputs()), revision(plan) or "", *plan.trained_on],
+    )
 
 
 if __name__ == "__main__":

@@ -4,28 +4,30 @@ import typer
 
 from nmt.base.errors import run_command
 from nmt.base.progress import say
-from nmt.base.settings import Seed
-from nmt.experiment import params
-from nmt.training.settings import read_plan
+from nmt.experiment.plans import group_of, read_plan
 
 
 def main(
-    model: Annotated[str, typer.Argument(help="A key of `models` in params.yaml.")],
-    group: Annotated[str, typer.Option(hidden=True, help="Where studies/params.yaml keeps it.")] = "models",
+    model: Annotated[str, typer.Argument(help="A key of `models` or `students` in params.yaml.")],
+    group: Annotated[str | None, typer.Option(hidden=True, help="Where studies/params.yaml keeps it.")] = None,
 ) -> None:
-    """Train one model into models/MODEL, going on from its last save if a run was cut short."""
+    """Train one model into models/MODEL or students/MODEL, going on from its last save if a run was cut short."""
     plan = read_plan(model, group)
     try:
         # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
+        from nmt.experiment.training import train_model
         from nmt.models.hardware import choose_device, tune_process
-        from nmt.training.job import train_model
         from nmt.training.team import launch, under_torchrun
 
         if plan.train.processes > 1 and not under_torchrun():
-            launch(plan.train.processes, choose_device(plan.train.device), ["stages.train", model, "--group", group])
+            launch(
+                plan.train.processes,
+                choose_device(plan.train.device),
+                ["stages.train", model, "--group", group or group_of(model)],
+            )
         else:
             tune_process()
-            train_model(plan, params.read("seed", Seed))
+            train_model(plan)
     except KeyboardInterrupt:
         say(f"\nStopped. `dvc repro` or `nmt train {model}` goes on from the last save.")
         raise typer.Exit(130) from None

@@ -2,28 +2,27 @@
 stages:
   share:
     cmd: python -m stages.share
-    deps: [../stages/share.py, ../nmt/base, ../nmt/experiment/params.py, ../data/clean, ../data/tokens, ../data/batches]
+    deps: [
+      ../stages/share.py, ../nmt/base/files.py, ../nmt/base/layout.py,
+      ../data/clean, ../data/tokens, ../data/batches,
+    ]
     outs: [data/clean, data/tokens, data/batches]
 
   train:
     foreach: ${models}
     do:
       cmd: python -m stages.train ${key}
-      deps:
-        - ../stages/train.py
-        - ../nmt/base
-        - ../nmt/experiment/params.py
-        - ../nmt/preparation/batching.py
-        - ../nmt/preparation/vocab.py
-        - ../nmt/models
-        - ../nmt/training
-        - ../nmt/scoring/metrics.py
-        - ../nmt/search/greedy.py
-        - ../nmt/search/problem.py
-        - ../nmt/search/sampling.py
-        - data/clean
-        - data/tokens
-        - data/batches
+      deps: [
+        ../stages/train.py, ../nmt/base/files.py, ../nmt/base/languages.py, ../nmt/base/layout.py,
+        ../nmt/base/records.py, ../nmt/base/settings.py, ../nmt/base/text.py, ../nmt/experiment/params.py,
+        ../nmt/experiment/plans.py, ../nmt/experiment/resume.py, ../nmt/experiment/revisions.py,
+        ../nmt/experiment/sets.py, ../nmt/experiment/training.py, ../nmt/hub/directions.py, ../nmt/hub/files.py,
+        ../nmt/hub/layers.py, ../nmt/hub/lora.py, ../nmt/hub/model.py, ../nmt/hub/network.py, ../nmt/hub/record.py,
+        ../nmt/hub/settings.py, ../nmt/hub/tokenizer.py, ../nmt/models, ../nmt/preparation/batching.py,
+        ../nmt/preparation/mixing.py, ../nmt/preparation/tokenizer.py, ../nmt/preparation/vocab.py,
+        ../nmt/scoring/metrics.py, ../nmt/training,
+        data/clean, data/tokens, data/batches,
+      ]
       params: [seed, batch, train, "models.${key}"]
       outs: ["models/${key}", "snapshots/${key}", "logs/train/${key}"]
 
@@ -31,13 +30,33 @@ stages:
     foreach: ${tuned}
     do:
       cmd: python -m stages.train ${key} --group tuned
-      deps: [../stages/train.py, ../nmt/base, ../nmt/experiment/params.py, ../nmt/preparation/batching.py, ../nmt/preparation/vocab.py, ../nmt/models, ../nmt/training, ../nmt/scoring, ../nmt/search, data/clean, "${item.init}"]
+      deps: [
+        ../stages/train.py, ../nmt/base/files.py, ../nmt/base/languages.py, ../nmt/base/layout.py,
+        ../nmt/base/records.py, ../nmt/base/settings.py, ../nmt/base/text.py, ../nmt/experiment/params.py,
+        ../nmt/experiment/plans.py, ../nmt/experiment/resume.py, ../nmt/experiment/revisions.py,
+        ../nmt/experiment/sets.py, ../nmt/experiment/training.py, ../nmt/hub/directions.py, ../nmt/hub/files.py,
+        ../nmt/hub/layers.py, ../nmt/hub/lora.py, ../nmt/hub/model.py, ../nmt/hub/network.py, ../nmt/hub/record.py,
+        ../nmt/hub/settings.py, ../nmt/hub/tokenizer.py, ../nmt/models, ../nmt/preparation/batching.py,
+        ../nmt/preparation/mixing.py, ../nmt/preparation/tokenizer.py, ../nmt/preparation/vocab.py,
+        ../nmt/scoring/metrics.py, ../nmt/training,
+        data/clean, "${item.init}",
+      ]
       params: [seed, batch, train, "tuned.${key}"]
       outs: ["models/${key}", "snapshots/${key}", "logs/train/${key}"]
 
   study:
     cmd: python -m stages.study
-    deps: [../stages/study.py, ../nmt, data/clean, data/tokens, models, snapshots, logs]
+    deps: [
+      ../stages/study.py, ../nmt/base/files.py, ../nmt/base/layout.py, ../nmt/base/settings.py, ../nmt/base/text.py,
+      ../nmt/ensembles/averaging.py, ../nmt/ensembles/interpolation.py, ../nmt/ensembles/settings.py,
+      ../nmt/experiment/params.py, ../nmt/models/attention.py, ../nmt/models/config.py, ../nmt/models/dropout.py,
+      ../nmt/models/folder.py, ../nmt/models/hardware.py, ../nmt/models/interface.py, ../nmt/models/padding.py,
+      ../nmt/models/rnn.py, ../nmt/models/settings.py, ../nmt/models/tied.py, ../nmt/models/transformer.py,
+      ../nmt/preparation/batching.py, ../nmt/preparation/tokenizer.py, ../nmt/preparation/vocab.py,
+      ../nmt/report/figures.py, ../nmt/report/rendering.py, ../nmt/report/style.py, ../nmt/scoring, ../nmt/search,
+      ../nmt/studies, ../nmt/translation/translator.py,
+      ../nmt/report/templates/studies.md, data/clean, data/tokens, models, snapshots, logs/train,
+    ]
     params: [models]
     outs:
       - ../reports/studies: {cache: false}

@@ -4,6 +4,7 @@ import shutil
 import sys
 from contextlib import chdir
 from http.server import BaseHTTPRequestHandler, HTTPServer
+from pathlib import Path
 from threading import Thread
 from types import SimpleNamespace
 
@@ -16,8 +17,24 @@ from filelock import FileLock
 from hypothesis import settings
 
 from nmt.cli.main import main
-from stages import batch, clean, decode, download, ensemble, report, tokenize, train
+from stages import (
+    batch,
+    check,
+    clean,
+    decode,
+    download,
+    ensemble,
+    outside,
+    report,
+    sift,
+    synthesize,
+    testset,
+    tokenize,
+    train,
+)
 from tests.support import set_params, write_smoke_params
+
+EXACT = {"train.device": "cpu", "train.precision": "fp32", "decode.device": "cpu", "decode.precision": "fp32"}
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
@@ -48,9 +65,7 @@ def prepared(tmp_path_factory):
 
     def build(folder):
         write_smoke_params(folder)
-        set_params(
-            {"train.device": "cpu", "train.precision": "fp32", "decode.device": "cpu", "decode.precision": "fp32"}
-        )
+        set_params(EXACT)
         for stage in (download, clean, tokenize, batch):
             stage.main()
 
@@ -71,6 +86,38 @@ def trained(tmp_path_factory, prepared):
         report.main()
 
     return built_once(tmp_path_factory, "trained", build)
+
+
+@pytest.fixture(scope="session")
+def whole(tmp_path_factory, trained):
+    """All of the smoke recipe, with its named sets, outside system and student, up to its report."""
+
+    def build(folder):
+        shutil.copytree(trained, folder, dirs_exist_ok=True)
+        write_smoke_params(folder, whole=True)
+        set_params(EXACT | {"synthetic.back.precision": "fp32"})
+        check.main()
+        download.main("farm")
+        clean.main("farm")
+        testset.main("twice")
+        train.main("backward")
+        synthesize.main("back")
+        sift.main("back")
+        train.main("tuned")
+        for name in ("backward", "tuned"):
+            decode.main(name)
+        for path in Path("logs/systems").iterdir():
+            decode.main(path.stem, data="farm", test="twice")
+        outside.main("dictionary")
+        report.main()
+
+    return built_once(tmp_path_factory, "whole", build)
+
+
+@pytest.fixture
+def whole_copy(whole, tmp_path, monkeypatch):
+    monkeypatch.chdir(shutil.copytree(whole, tmp_path / "whole"))
+    return tmp_path / "whole"
 
 
 @pytest.fixture

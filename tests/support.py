@@ -1,6 +1,7 @@
 """Small networks, a decoder that can be enumerated, and experiment folders."""
 
 import os
+import shutil
 import subprocess
 import sys
 from itertools import product
@@ -11,13 +12,13 @@ import torch
 from ruamel.yaml import YAML
 
 from nmt.base.files import stable_hash
-from nmt.cli.init import apply_recipe
+from nmt.cli.template import apply_recipe
 from nmt.models.folder import build_network
 from nmt.models.settings import RnnSettings, TransformerSettings
 from nmt.preparation.batching import TokenPairs
 from nmt.preparation.vocab import Vocabulary
 from nmt.search.problem import Problem, Rules
-from nmt.training.likelihood import Batch
+from nmt.training.noise import Batch
 
 SPECIAL = Vocabulary.special
 PAD, UNK, BOS, EOS = range(4)
@@ -102,12 +103,20 @@ class TableDecoder:
         ]
 
 
-def write_smoke_params(folder):
-    """The smoke recipe's params.yaml, for stages that run the checkout's code."""
+def write_smoke_params(folder, whole=False):
+    """The smoke recipe, for stages that run the checkout's code: whole, or just its corpus and forward models."""
     for name in ("data/own", "pretrained"):
-        (folder / name).mkdir(parents=True)
+        (folder / name).mkdir(parents=True, exist_ok=True)
     (folder / "params.yaml").write_bytes((ROOT / "params.yaml").read_bytes())
     apply_recipe(folder / "params.yaml", ROOT / "recipes/smoke.yaml")
+    if whole:
+        shutil.copytree(ROOT / "recipes/smoke", folder, dirs_exist_ok=True)
+    else:
+        params = YAML().load(folder / "params.yaml")
+        del params["models"]["backward"]
+        for key in ("data", "tests", "outside", "synthetic", "students"):
+            del params[key]
+        YAML().dump(params, folder / "params.yaml")
 
 
 def set_params(changes, folder=Path()):
@@ -118,7 +127,7 @@ def set_params(changes, folder=Path()):
         *parents, last = key.split(".")
         node = params
         for parent in parents:
-            node = node[parent]
+            node = node.setdefault(parent, {})
         node[last] = value
     yaml.dump(params, folder / "params.yaml")
 

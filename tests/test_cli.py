@@ -98,7 +98,9 @@ def test_attention_is_drawn_and_its_text_is_not_mathematics(nmt, model, trained,
 
 
 def test_help_and_the_light_stages_import_no_torch():
-    modules = ", ".join(f"stages.{name}" for name in (*STAGES, "members", "parents"))
+    modules = ", ".join(
+        f"stages.{name}" for name in (*STAGES, "members", "parents", "sift", "teachers", "watch", "combine")
+    )
     run("python", "-c", f"import sys, nmt.cli.main, nmt.report.build, {modules}; assert 'torch' not in sys.modules")
     assert " torch\n" not in run("python", "-X", "importtime", "-m", "nmt", "--help").stderr
 
@@ -111,7 +113,7 @@ def test_a_stage_has_help_and_says_when_there_is_no_experiment(tmp_path):
 
 
 def test_init_refuses_an_unknown_recipe_and_a_used_folder(nmt, tmp_path):
-    assert "default, multi30k" in nmt("init", tmp_path / "new", "--recipe", "best").err
+    assert "multi30k, multi30k-long" in nmt("init", tmp_path / "new", "--recipe", "best").err
     (tmp_path / "mine.txt").touch()
     assert "not empty" in nmt("init", tmp_path).err
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]

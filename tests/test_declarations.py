@@ -1,85 +1,77 @@
-"""dvc.yaml must declare all the code that a stage imports and every parameter it reads. Imports point one way."""
+"""dvc.yaml must declare the code that a stage imports and the parameters it reads: no fewer, and no more."""
 
-import ast
 import importlib
 import tomllib
-from graphlib import TopologicalSorter
 from pathlib import Path
 
 import pytest
 from ruamel.yaml import YAML
 
-from nmt.cli.init import TEMPLATE_FILES
+from nmt.cli.template import CODE_FILES, USER_FILES
 from nmt.experiment import params
-from tests.support import ROOT, set_params
+from tests.declarations import PIPELINES, ROOT, code_of, file_of, modules_in
+from tests.support import set_params
 
 
-def stages_of(folder):
-    return {
-        name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(folder / "dvc.yaml")["stages"].items()
-    }
+def stages_of(path):
+    return {name: stage.get("do", stage) for name, stage in YAML(typ="safe").load(path)["stages"].items()}
 
 
-STAGES = stages_of(ROOT)
-KEYS = {"train": "plain", "decode": "plain", "ensemble": "linear"}
+STAGES = stages_of(ROOT / "dvc.yaml")
 
 
-def imports(path):
-    """The project's modules that a file imports, inside functions too."""
-    for node in ast.walk(ast.parse(path.read_bytes())):
-        if isinstance(node, ast.Import | ast.ImportFrom):
-            base = getattr(node, "module", "")
-            for name in (base, *(f"{base}.{alias.name}".lstrip(".") for alias in node.names)):
-                if (found := ROOT / f"{name.replace('.', '/')}.py").is_file():
-                    yield found
+def declared_code(stage, folder=ROOT):
+    code = [(folder / dep).resolve() for dep in stage["deps"] if dep.removeprefix("../").startswith(("nmt", "stages"))]
+    return set().union(*map(modules_in, code))
 
 
-def closure(path):
-    found = [path]
-    for each in found:
-        found.extend(set(imports(each)) - set(found))
-    return found
+@pytest.mark.parametrize("path", PIPELINES, ids=["main", "studies"])
+def test_a_stage_depends_on_exactly_the_code_that_it_imports(path):
+    for name, stage in stages_of(path).items():
+        imported = code_of(file_of(stage["cmd"].split()[2]))
+        assert len(imported) > 1
+        assert declared_code(stage, path.parent) == imported, f"{name}: run `python -m tests.declarations`"
 
 
-@pytest.mark.parametrize("folder", [ROOT, ROOT / "studies"], ids=["main", "studies"])
-def test_every_imported_module_is_a_dep(folder):
-    for name, stage in stages_of(folder).items():
-        deps = [(folder / dep).resolve() for dep in stage["deps"]]
-        modules = closure(ROOT / f"{stage['cmd'].split()[2].replace('.', '/')}.py")
-        assert len(modules) > 1
-        assert [path for path in modules if not any(map(path.is_relative_to, deps))] == [], name
-
-
-@pytest.mark.parametrize("name", [name for name, stage in STAGES.items() if stage["params"] != [{"params.yaml": None}]])
-def test_a_stage_runs_on_the_parameters_it_declares(finished, monkeypatch, name):
-    set_params({"train.max_steps": 1})
-    whole, declared = params.load_all(), {}
-    for key in STAGES[name]["params"]:
-        top, _, inner = key.replace("${key}", KEYS.get(name, "")).partition(".")
-        declared[top] = {inner: whole[top][inner]} if inner else whole[top]
-    monkeypatch.setattr(params, "load_all", lambda: declared)
-    importlib.import_module(f"stages.{name}").main(*([KEYS[name]] if name in KEYS else []))
-    assert all(Path(out.replace("${key}", KEYS.get(name, ""))).exists() for out in STAGES[name]["outs"])
+@pytest.mark.parametrize("stage", ["train", "train-student"])
+@pytest.mark.parametrize("part", ["search", "corpus", "ensembles", "translation", "report", "markup", "cli"])
+def test_training_depends_on_no_reader_and_no_search(stage, part):
+    assert modules_in(ROOT / "nmt" / part)
+    assert not declared_code(STAGES[stage]) & modules_in(ROOT / "nmt" / part)
 
 
 @pytest.mark.parametrize(
-    "edited", ["search/beam.py", "search/length.py", "search/settings.py", "ensembles/settings.py"]
+    ("stage", "key"),
+    [
+        ("download", ""),
+        ("download-data", "farm"),
+        ("testset", "twice"),
+        ("clean", ""),
+        ("tokenize", ""),
+        ("batch", ""),
+        ("train", "plain"),
+        ("train-student", "tuned"),
+        ("synthesize", "back"),
+        ("sift", "back"),
+        ("ensemble", "loglinear"),
+        ("decode", "plain"),
+        ("outside", "dictionary"),
+    ],
 )
-def test_training_does_not_depend_on_decoding_code(edited):
-    assert not any(map(Path("nmt", edited).is_relative_to, STAGES["train"]["deps"]))
+def test_a_stage_reads_exactly_the_parameters_that_it_declares(whole_copy, monkeypatch, stage, key):
+    set_params({"train.max_steps": 1})
+    read, raw = set(), params.raw
+    monkeypatch.setattr(params, "raw", lambda key: read.add(key) or raw(key))
+    importlib.import_module(STAGES[stage]["cmd"].split()[2]).main(*filter(None, [key]))
 
+    def filled(texts):
+        return {text.replace("${key}", key).replace("${item.system}", key) for text in texts}
 
-def test_imports_between_the_parts_form_no_cycle():
-    def part(path):
-        return "/".join(path.relative_to(ROOT).parts[:2])
-
-    graph = {}
-    for path in (ROOT / "nmt").rglob("*.py"):
-        graph.setdefault(part(path), set()).update({part(each) for each in imports(path)} - {part(path)})
-    order = list(TopologicalSorter(graph).static_order())
-    assert not [name for name in order if name.startswith("stages")]
+    # A student's plan builds on its parent's, whose folder it depends on.
+    assert read - {"models.attention"} == filled(STAGES[stage]["params"])
+    assert all(Path(out).exists() for out in filled(STAGES[stage]["outs"]))
 
 
 def test_the_wheel_carries_what_init_copies():
     build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
-    assert set(build["targets"]["wheel"]["force-include"]) == {*TEMPLATE_FILES, "recipes"}
+    assert set(build["targets"]["wheel"]["force-include"]) == {*CODE_FILES, *USER_FILES, "recipes", "docs"}

@@ -96,7 +96,7 @@ def test_averaging_refuses_other_shapes_and_warns_of_other_origins(trained):
 
 
 def test_an_average_is_an_ordinary_model_folder_of_mean_weights(trained):
-    snapshots = [read_weights(path) for path in sorted((trained / "snapshots/transformer").iterdir())[-3:]]
+    snapshots = [read_weights(path) for path in sorted((trained / "snapshots/transformer").glob("step-*"))[-3:]]
     assert not snapshots[0]["embedding"].equal(snapshots[1]["embedding"])
     network = Model.load(trained / "ensembles/averaged").network
     torch.testing.assert_close(network.state_dict(), {key: sum(s[key] for s in snapshots) / 3 for key in snapshots[0]})

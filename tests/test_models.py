@@ -16,7 +16,8 @@ from nmt.models.settings import RnnSettings
 from nmt.search.beam import beam_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize, no_correction
-from nmt.training.likelihood import Batch, Likelihood
+from nmt.training.likelihood import Likelihood
+from nmt.training.noise import Batch
 from stages import train
 from tests.support import ARCHITECTURES, BOS, CPU, PAD, SPECIAL, batch_of, gradient, network, set_params, toy_problem
 

@@ -30,7 +30,7 @@ def test_cleaning_counts_each_reason_and_edits_only_whitespace(empty_experiment)
     assert list(read_lines(Path("data/clean/train.de"))) == ["b", "c"]
     assert list(read_lines(Path("data/clean/test.de"))) == ["„Ｍ²“\u00a0 ﬁ &amp;", " ".join("x" * 200)]
     tally = read_json(Path("data/cleaning.json"))["train"]
-    assert tally["dropped"] == {"empty": 1, "too_long": 1, "in_val_or_test": 2, "duplicate": 1}
+    assert tally["dropped"] == {"empty": 1, "too_long": 1, "in_val_or_test": 2, "duplicate": 1, "in_training": 0}
     assert tally["examples"]["in_val_or_test"][0] == ["THE TEST", "x"]
 
 

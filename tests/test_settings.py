@@ -1,13 +1,14 @@
 import re
+import shutil
 from pathlib import Path
 
 import pytest
 
 from nmt.base.errors import NmtError
-from nmt.cli.init import apply_recipe
+from nmt.cli.template import apply_recipe
 from nmt.experiment.checks import check_params
-from nmt.training.settings import read_plan
-from tests.support import ROOT, set_params
+from nmt.experiment.plans import read_plan
+from tests.support import ARCHITECTURES, ROOT, network, set_params
 
 
 @pytest.mark.parametrize(
@@ -22,6 +23,27 @@ from tests.support import ROOT, set_params
         ("corpus.encoding", "utf-9"),
         ("corpus.path", "nowhere"),
         ("tokenize.vocab_size", "many"),
+        ("tokenize.vocab_size", 4_000_000_000),
+        ("tokenize.data", ["nothing"]),
+        ("models.plain.width", 320_000),
+        ("models.plain.data", {"nothing": 1}),
+        ("models.plain.data", {"train": 0}),
+        ("models.plain.val", "nothing"),
+        ("models.bare", {"width": 8}),
+        ("models.child", {"init": "models/plain"}),
+        ("students.child", {"init": "models/nobody"}),
+        ("students.plain", {"init": "models/plain"}),
+        ("data.more", {"path": "nowhere"}),
+        ("data.more", {"name": "toy", "target": "fr"}),
+        ("data.train", {"name": "toy"}),
+        ("tests.test", {"path": "data/own"}),
+        ("tests.shop", {"path": "nowhere"}),
+        ("tests.shop", {}),
+        ("outside.vendor", {"path": "nowhere"}),
+        ("outside.copy-source", {"path": "data/own"}),
+        ("synthetic.back", {"by": ["nobody"], "text": "train"}),
+        ("synthetic.back", {"by": ["plain"], "text": "nowhere"}),
+        ("synthetic.back", {"by": ["plain"], "text": "train", "tag": True}),
         ("batch.tokens", 0),
         ("train.epoch", 3),
         ("train.learning_rate", float("nan")),
@@ -61,10 +83,18 @@ def test_yaml_is_read_as_dvc_reads_it(empty_experiment):
     assert read_plan("plain").train.learning_rate == 0.001
 
 
-@pytest.mark.parametrize("recipe", sorted((ROOT / "recipes").iterdir()), ids=lambda path: path.stem)
+@pytest.mark.parametrize("recipe", sorted((ROOT / "recipes").glob("*.yaml")), ids=lambda path: path.stem)
 def test_the_default_and_every_recipe_are_valid(empty_experiment, recipe):
     Path("params.yaml").write_bytes((ROOT / "params.yaml").read_bytes())
     check_params()
     apply_recipe(Path("params.yaml"), recipe)
+    if recipe.with_suffix("").is_dir():
+        shutil.copytree(recipe.with_suffix(""), ".", dirs_exist_ok=True)
     check_params()
     assert Path("params.yaml").read_bytes() != (ROOT / "params.yaml").read_bytes()
+
+
+@pytest.mark.parametrize("name", ARCHITECTURES)
+def test_the_size_of_a_model_is_known_without_building_it(name):
+    matrices = [weight for weight in network(name, vocab_size=20).parameters() if weight.ndim == 2]
+    assert ARCHITECTURES[name].parameters(20) == sum(weight.numel() for weight in matrices)

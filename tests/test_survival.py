@@ -15,8 +15,8 @@ from filelock import FileLock
 from nmt.base.errors import NmtError
 from nmt.base.files import atomic_folder, read_json, write_text
 from nmt.training.likelihood import Likelihood
-from nmt.training.trainer import Trainer
-from stages import train
+from nmt.training.optimizers import Optimizer
+from stages import check, train
 from tests.support import contents, run, set_params
 
 # Dies in its third save, with the new state written in half. Every step saves, so this is mid-epoch.
@@ -32,6 +32,14 @@ def write_or_die(path, content):
     return write(path, content)
 pathlib.Path.write_bytes = write_or_die
 stages.train.main("transformer")
+"""
+KILLED_WHILE_WRITING = """
+import os, pathlib, sys
+from nmt.base.errors import plain_errors
+from nmt.base.files import atomic
+with plain_errors(), atomic(pathlib.Path("out")) as scratch:
+    scratch.write_text("half")
+    os.kill(os.getpid(), int(sys.argv[1]))
 """
 
 
@@ -50,15 +58,15 @@ def unbroken(name, tmp_path):
 
 def fail_at(step, error, monkeypatch):
     """Make training raise once, when it comes to this step."""
-    accumulate = Trainer.accumulate
+    update = Optimizer.step
 
-    def fail(trainer, groups):
-        if trainer.history.step == step:
-            monkeypatch.setattr(Trainer, "accumulate", accumulate)
+    def fail(optimizer, number, total):
+        if number == step:
+            monkeypatch.setattr(Optimizer, "step", update)
             raise error
-        accumulate(trainer, groups)
+        update(optimizer, number, total)
 
-    monkeypatch.setattr(Trainer, "accumulate", fail)
+    monkeypatch.setattr(Optimizer, "step", fail)
 
 
 def test_sigkill_during_a_save_changes_no_byte(experiment, tmp_path):
@@ -99,6 +107,7 @@ def test_only_the_same_run_is_resumed(experiment, monkeypatch, capsys, change):
         write_text(Path("data/clean/val.de"), Path("data/clean/val.de").read_text().upper())
     train.main("plain")
     assert ("going on" in capsys.readouterr().err) == (change == "nothing")
+    assert not list(Path(".resume").rglob("*.pt"))  # nor is a save kept that nothing can use
 
 
 def test_a_full_disk_is_named_and_keeps_the_last_save(experiment, monkeypatch, capsys):
@@ -129,7 +138,7 @@ def test_a_nan_loss_is_named_and_keeps_the_last_good_save(experiment, monkeypatc
 
 
 def test_a_second_command_on_one_model_is_refused(experiment):
-    with FileLock(".resume/plain.lock"), pytest.raises(NmtError, match="Another command is training plain"):
+    with FileLock(".resume/plain.lock"), pytest.raises(NmtError, match="Another command is working on plain"):
         train.main("plain")
 
 
@@ -142,3 +151,38 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
     with atomic_folder(tmp_path / "out") as folder:
         write_text(folder / "new", "new")
     assert contents(tmp_path) == {Path("out/new"): b"new"}
+
+
+def test_the_saves_of_a_removed_model_go(experiment):
+    for name in ("plain.1f", "gone.1f"):
+        write_text(Path(".resume", name, "state.pt"), "")
+    check.main()
+    assert [path.parent.name for path in Path(".resume").rglob("*.pt")] == ["plain.1f"]
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])
+def test_a_killed_command_leaves_no_partial_file_for_good(tmp_path, number):
+    result = run("python", "-c", KILLED_WHILE_WRITING, int(number), cwd=tmp_path, check=False)
+    assert result.returncode in (128 + number, -number)
+    assert len(list(tmp_path.iterdir())) == (number == signal.SIGKILL)
+    write_text(tmp_path / "out", "whole")
+    assert contents(tmp_path) == {Path("out"): b"whole"}
+
+
+def test_init_on_a_full_disk_says_so_and_can_be_tried_again(nmt, tmp_path, monkeypatch):
+    def fsync_until_full(_):
+        if (tmp_path / "new/stages").exists():
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync_until_full)
+        result = nmt("init", tmp_path / "new")
+    assert (result.code, result.err.count("\n")) == (1, 1)
+    assert "No space left" in result.err
+    assert nmt("init", tmp_path / "new").code == 0
+
+
+def test_a_recipe_is_written_as_utf_8_in_any_locale(tmp_path):
+    ascii_locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+    run("python", "-m", "nmt", "init", tmp_path, "--recipe", "smoke", env=ascii_locale)
+    assert "rows × longest" in (tmp_path / "params.yaml").read_text(encoding="utf-8")

@@ -149,7 +149,9 @@ def test_a_table_that_does_not_fit_is_refused(text, settings, message):
         read({"a.tsv": text}, **settings)
 
 
-@pytest.mark.parametrize("targets", [("de", "de"), ("target", "target"), ("de", "de.2"), ("German 1", "German 2"), ("ref1", "ref2")])
+@pytest.mark.parametrize(
+    "targets", [("de", "de"), ("target", "target"), ("de", "de.2"), ("German 1", "German 2"), ("ref1", "ref2")]
+)
 def test_several_target_columns_are_references_or_training_pairs(targets):
     text = tsv(("en", *targets), ("a", "b", "c"), ("d", "e", ""), ("f", "", "g"))
     found = own({"train.tsv": text, "val.tsv": text, "test.jsonl": '{"en": "a", "de": ["b", "c"]}'})

@@ -1,5 +1,6 @@
 """Regimes, optimisers, early stopping, fine-tuning and minimum risk."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -8,15 +9,18 @@ import pytest
 import torch
 from sacrebleu import BLEU
 
-from nmt.base.errors import NmtError
+from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines
 from nmt.base.text import Languages
 from nmt.models.folder import Model
 from nmt.models.padding import pad
 from nmt.preparation.batching import Batches, TokenPairs
+from nmt.preparation.mixing import Mixture
+from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
 from nmt.search.forced import token_log_probabilities
-from nmt.training.likelihood import Likelihood
-from nmt.training.optimizers import Muon, orthogonalize, rate_factor
+from nmt.training.likelihood import Likelihood, OutputLoss
+from nmt.training.noise import MadeUpNames, blank_out
+from nmt.training.optimizers import NEWTON_SCHULZ, Muon, orthogonalize, rate_factor
 from nmt.training.risk import Risk
 from nmt.training.settings import TrainSettings
 from nmt.training.trainer import Trainer
@@ -46,7 +50,7 @@ def trainer_for(name, folder, validation=lambda *_: (1.0, 1.0), **settings):
     model = Model(network(name), ARCHITECTURES[name], None, Languages("en", "de"), {}, "")
     settings = TrainSettings(**{"device": "cpu", "precision": "fp32"} | settings)
     pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS, SPECIAL), Batches(np.arange(3), np.arange(4))
-    return Trainer(model, pairs, batches, validation, settings, 1, folder)
+    return Trainer(model, Mixture(pairs), batches, validation, settings, 1, folder)
 
 
 def weights_of(net):
@@ -71,9 +75,9 @@ def test_the_batch_regime_steps_once_along_the_sum_over_its_pairs(name, tmp_path
 
 def test_accumulating_2_and_40_tokens_equals_one_batch(tmp_path):
     trainer = trainer_for("transformer", tmp_path)
-    trainer.accumulate([np.array([0]), np.array([1])])
+    trainer.gradients.add_up(trainer.data.pairs, [np.array([0]), np.array([1])], 0)
     apart = gradient(trainer.network)
-    trainer.accumulate([np.array([0, 1])])
+    trainer.gradients.add_up(trainer.data.pairs, [np.array([0, 1])], 0)
     torch.testing.assert_close(apart, gradient(trainer.network))
 
 
@@ -97,14 +101,91 @@ def test_orthogonalising_approaches_the_polar_factor(dtype):
 
 
 @pytest.mark.parametrize("shape", [(16, 48), (48, 16)])
-def test_muon_moves_like_torchs_own(shape):
-    ours, theirs = (torch.nn.Parameter(torch.zeros(shape)) for _ in range(2))
-    optimizers = Muon([ours], 0.1, 0.1, torch.float32), torch.optim.Muon([theirs], 0.1, adjust_lr_fn="match_rms_adamw")
-    for slope in torch.randn(3, *shape, generator=torch.Generator().manual_seed(0)):
+def test_muon_moves_like_torchs_own(shape, monkeypatch):
+    """With torch's own coefficients, only its bf16 rounding is left as a difference."""
+    monkeypatch.setattr("nmt.training.optimizers.NEWTON_SCHULZ", [(3.4445, -4.7750, 2.0315)] * 5)
+    generator = torch.Generator().manual_seed(0)
+    start = torch.randn(shape, generator=generator) / 10
+    ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
+    optimizers = (
+        Muon([ours], 0.1, 0.5, torch.float32),
+        torch.optim.Muon([theirs], 0.1, 0.5, adjust_lr_fn="match_rms_adamw"),
+    )
+    for slope in torch.randn(3, *shape, generator=generator):
         for weight, optimizer in zip((ours, theirs), optimizers, strict=True):
             weight.grad = slope.clone()
             optimizer.step()
-    assert (ours - theirs).norm() < 0.3 * theirs.norm()
+    assert (ours - theirs).norm() < 0.02 * (theirs - start).norm()
+
+
+def test_newton_schulz_is_its_polynomial_of_the_singular_values():
+    matrix = torch.randn(16, 48, generator=torch.Generator().manual_seed(0), dtype=torch.float64)
+    left, values, right = torch.linalg.svd(matrix / matrix.norm(), full_matrices=False)
+    for a, b, c in NEWTON_SCHULZ:
+        values = a * values + b * values**3 + c * values**5
+    torch.testing.assert_close(orthogonalize(matrix[None])[0], left * values @ right)
+
+
+@pytest.fixture
+def cores():
+    yield torch.set_num_threads
+    torch.set_num_threads(1)
+
+
+@pytest.mark.parametrize("name", ["lstm", "transformer"])
+def test_threads_make_the_update_of_one(name, tmp_path, cores):
+    def trained(count):
+        cores(count)
+        trainer = trainer_for(name, tmp_path / str(count), epochs=3)
+        trainer.batches = Batches(np.tile(np.arange(3), 3), np.arange(0, 10, 3))
+        trainer.run("")
+        assert (trainer.threads.count, torch.get_num_threads()) == (count, count)
+        return weights_of(trainer.network)
+
+    torch.testing.assert_close(trained(2), trained(1), atol=1e-3, rtol=0)
+
+
+def test_threads_give_one_result_for_one_seed(experiment, cores):
+    cores(2)
+    set_params({"train.max_steps": 20, "train.token_dropout": 0.1, "train.made_up_names": 0.5})
+    results = []
+    for _ in range(2):
+        train.main("transformer")
+        results.append(contents(Path("models/transformer")))
+    assert results[0] == results[1]
+
+
+def test_the_loss_serves_an_untied_output_layer_with_a_bias():
+    torch.manual_seed(0)
+    hidden, table, bias = (torch.randn(shape, requires_grad=True) for shape in ((5, 4), (9, 4), (9,)))
+    gold = torch.tensor([0, 3, 8, 3, 1])
+    plain = torch.nn.functional.cross_entropy(hidden @ table.T + bias, gold, reduction="sum", label_smoothing=0.2)
+    fused = OutputLoss.apply(
+        torch.cat([hidden, torch.zeros(2, 4)]), table, bias, torch.cat([gold, torch.tensor([-1, -1])]), 0.2
+    )
+    torch.testing.assert_close(
+        *((loss, torch.autograd.grad(3 * loss, [hidden, table, bias])) for loss in (fused, plain))
+    )
+
+
+@pytest.mark.parametrize("share", [0.3, 0.9])
+def test_made_up_names_replace_shared_words_alike_on_both_sides(share):
+    source, target = "Turn Zorblat 42 on in {room}, Zorblat .", "Schalte in {room} Zorblat 42 an ."
+    vocab = learn_vocabulary([source, target, "Ab Cde Fg hi jk 7 19 305 in in in"], TokenizeSettings(vocab_size=330), 0)
+    assert "▁in" in vocab.pieces
+    batch = MadeUpNames(vocab, share)(batch_of(*(vocab.encode([side] * 400) for side in (source, target))))
+    changed = 0
+    for one, other in zip(batch.source.tolist(), batch.target.tolist(), strict=True):
+        name, number, room = re.fullmatch(r"Turn ([A-Z]\w*) (\d+) on in \{(\w+)\}, \1 \.", vocab.decode(one)).groups()
+        assert vocab.decode(other) == f"Schalte in {{{room}}} {name} {number} an ."
+        changed += room != "room"
+    assert changed / 400 == pytest.approx(share, abs=0.08)
+
+
+def test_too_few_updates_get_a_warning(experiment):
+    set_params({"models.plain.batch": {"tokens": 100_000}})
+    with pytest.warns(UserWarning, match=r"plain gets only 4 updates.*batch\.tokens"):
+        train.main("plain")
 
 
 def test_the_rate_rises_then_falls_and_is_never_zero():
@@ -117,7 +198,7 @@ def test_the_rate_rises_then_falls_and_is_never_zero():
 def test_early_stopping_keeps_the_best_checkpoint(tmp_path):
     seen, bleus = [], iter([1.0, 5.0, 4.0, 3.0, 9.0])
 
-    def validation(net):
+    def validation(net, _):
         seen.append(net.copy_weights())
         return 1.0, next(bleus)
 
@@ -136,7 +217,7 @@ def test_a_run_shorter_than_the_interval_still_validates_and_saves(experiment):
 
 def test_token_dropout_blanks_its_share_of_words_and_nothing_else():
     tokens = torch.tensor([[9, 9, 9, 9, 3, 0]] * 5000)
-    changed = Likelihood(network("lstm"), torch.float32, token_dropout=0.2)._blank_out(tokens) != tokens
+    changed = blank_out(tokens, 0.2, SPECIAL) != tokens
     assert changed.float().mean(0).tolist() == pytest.approx([0.2, 0.2, 0.2, 0.2, 0, 0], abs=0.03)
 
 
@@ -155,7 +236,7 @@ def test_fine_tuning_keeps_the_vocabulary_and_what_was_learned(experiment, train
     batch.main()
     train.main("tuned")
     parent, child = contents(Path("pretrained/base")), contents(Path("models/tuned"))
-    assert [name.name for name in child if child[name] != parent[name]] == ["model.safetensors"]
+    assert {name.name for name in child if child[name] != parent[name]} - {"config.json"} == {"model.safetensors"}
     assert read_json(Path("logs/train/tuned/run.json"))["points"][-1]["val_bleu"] > 80
 
 
@@ -165,14 +246,16 @@ def test_several_seeds_are_reported_as_mean_and_spread(finished):
     decode.main("transformer")
     report.main()
     references = list(read_lines(Path("data/clean/test.de")))
-    outputs = (list(read_lines(path)) for path in Path("translations/transformer").rglob("test.txt"))
+    folders = [Path("models/transformer"), *Path("models/transformer").glob("seed-*")]
+    outputs = (
+        Translator.load(each, precision="fp32").translate(read_lines(Path("data/clean/test.en"))) for each in folders
+    )
     bleus = [BLEU().corpus_score(lines, [references]).score for lines in outputs]
     metrics = read_json(Path("reports/metrics.json"))["transformer"]
     assert len(set(bleus)) == 3
     assert [metrics["bleu_mean"], metrics["bleu_sd"]] == pytest.approx(
         [np.mean(bleus), np.std(bleus, ddof=1)], abs=0.01
     )
-    assert "Across seeds" in Path("reports/README.md").read_text()
 
 
 class Words:

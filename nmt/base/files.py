@@ -1,5 +1,6 @@
 """Reading lines of text, and writing files so that a reader sees all of one or none of it."""
 
+import glob
 import hashlib
 import json
 import os
@@ -11,6 +12,7 @@ from itertools import chain, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
+import psutil
 import webencodings
 
 from nmt.base.errors import NmtError
@@ -86,6 +88,10 @@ def atomic(path: Path) -> Iterator[Path]:
     """Yield a scratch path, for a file or a folder, that replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
+    for left in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):  # by a process that was killed
+        owner = left.name.removeprefix(f".{path.name}.").split(".")[0]
+        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
+            remove(left)
     try:
         yield scratch
         for written in scratch.rglob("*") if scratch.is_dir() else [scratch]:
@@ -113,7 +119,7 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         yield scratch
 
 
-def write_bytes(path: Path, content: bytes) -> None:
+def write_bytes(path: Path, content: bytes | memoryview) -> None:
     with atomic(path) as scratch:
         scratch.write_bytes(content)
 

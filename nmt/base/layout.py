@@ -11,14 +11,17 @@ CLEAN = Path("data/clean")
 CLEANING = Path("data/cleaning.json")
 TOKENS = Path("data/tokens")
 BATCHES = Path("data/batches")
-PARENTS = Path("data/parents")
-MEMBERS = Path("data/members")
+REVISIONS = Path("data/revisions.json")
+GLOSSARY = Path("data/glossary.csv")
+CHECKSUMS = Path("data/checksums")
 
 # Each holds a folder for each entry of `data`, `tests` or `synthetic`.
 RAW_SETS = Path("data/sets/raw")
 CLEAN_SETS = Path("data/sets/clean")
 TEST_SETS = Path("data/sets/tests")
+UNCLEANED = Path("data/sets/synthetic")
 SYNTHETIC = Path("data/synthetic")
+NAMES = "names.json"  # beside those folders
 # In such a folder:
 ORIGIN = "origin.json"  # raw text and test sets
 TALLIES = "cleaning.json"  # cleaned text
@@ -27,6 +30,7 @@ MODELS = Path("models")
 STUDENTS = Path("students")
 SNAPSHOTS = Path("snapshots")
 ENSEMBLES = Path("ensembles")
+ENSEMBLE = "ensemble.json"
 TRANSLATIONS = Path("translations")
 SYSTEM_RECORDS = Path("logs/systems")
 TRAIN_LOGS = Path("logs/train")

@@ -8,6 +8,7 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, count, repeat, takewhile
 from pathlib import Path
 
+from nmt.base.errors import NmtError
 from nmt.base.files import read_json, read_lines, read_pairs, stable_hash, write_json
 
 Pair = tuple[str, str]
@@ -55,6 +56,8 @@ class ParallelText:
 
     @classmethod
     def open(cls, folder: Path) -> "ParallelText":
+        if not (folder / "languages.json").exists():
+            raise NmtError(f"{folder} is missing; `dvc repro` makes it.")
         return cls(folder, Languages(**read_json(folder / "languages.json")))
 
     @classmethod

@@ -14,16 +14,20 @@ from nmt.cli import inspect
 from nmt.cli.init import init
 from nmt.cli.studies import studies
 from nmt.cli.translate import translate
+from nmt.cli.upgrade import upgrade
 
 STAGES = {
     "check": "Check every key of params.yaml.",
     "download": "Fetch or read the corpus.",
+    "testset": "Fetch or read one of `tests`.",
     "clean": "Drop empty, over-long, duplicate and leaked pairs.",
     "tokenize": "Learn the vocabulary and encode the training split.",
     "batch": "Group the training pairs into minibatches.",
-    "train": "Train one model.",
+    "train": "Train one model or student.",
+    "synthesize": "Have models translate text into training pairs.",
     "decode": "Translate the validation and test sets with one model.",
     "ensemble": "Build one ensemble and translate with it.",
+    "outside": "Take in translations that were made elsewhere.",
     "report": "Score every system and write reports/.",
 }
 
@@ -84,7 +88,7 @@ def run_stage(context: typer.Context) -> None:
     raise typer.Exit(subprocess.call(command))
 
 
-for command in (init, translate, inspect.score, inspect.bleu, inspect.attention, export, compare, studies):
+for command in (init, upgrade, translate, inspect.score, inspect.bleu, inspect.attention, export, compare, studies):
     app.command()(command)
 for name, summary in STAGES.items():
     passed_on = {"allow_extra_args": True, "ignore_unknown_options": True}

@@ -5,27 +5,28 @@ import subprocess
 from pathlib import Path
 
 from nmt.base.errors import NmtError, run_command
+from nmt.cli.template import FIRST_COMMIT
 
 STAND_IN_IDENTITY = {"user.name": "nmt", "user.email": "nmt@localhost"}
 
 
-def create_repository(folder: Path = Path()) -> None:
-    """Make FOLDER a git repository with everything in it committed."""
-
-    def git(*arguments: str, check: bool = True) -> str:
-        result = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True)
-        if check and result.returncode:
-            raise NmtError(f"git failed in {folder}: {result.stderr.strip()}")
-        return result.stdout.strip()
-
+def git(folder: Path, *arguments: str, check: bool = True) -> str:
     if not shutil.which("git"):
         raise NmtError("DVC needs git, which is not installed.")
-    git("init")
+    result = subprocess.run(["git", *arguments], cwd=folder, capture_output=True, encoding="utf-8", errors="replace")
+    if check and result.returncode:
+        raise NmtError(f"git failed in {folder}: {result.stderr.strip()}")
+    return result.stdout.strip()
+
+
+def create_repository(folder: Path = Path()) -> None:
+    """Make FOLDER a git repository with everything in it committed."""
+    git(folder, "init")
     for key, value in STAND_IN_IDENTITY.items():
-        if not git("config", key, check=False):
-            git("config", key, value)  # for this repository alone; `dvc exp run` commits too
-    git("add", "--all")
-    git("-c", "commit.gpgsign=false", "commit", "--no-verify", "--message", "Start an experiment")
+        if not git(folder, "config", key, check=False):
+            git(folder, "config", key, value)  # for this repository alone; `dvc exp run` commits too
+    git(folder, "add", "--all")
+    git(folder, "-c", "commit.gpgsign=false", "commit", "--no-verify", "--message", FIRST_COMMIT)
 
 
 if __name__ == "__main__":

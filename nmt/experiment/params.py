@@ -1,5 +1,7 @@
 """Typed access to params.yaml. A stage reads only the keys that dvc.yaml declares for it."""
 
+from copy import deepcopy
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -16,9 +18,14 @@ def load_all() -> dict[str, Any]:
     if not PARAMS.exists():
         raise NmtError("There is no params.yaml here. Run this in an experiment folder; `nmt init DIR` makes one.")
     try:
-        return validate(dict[str, Any], YAML(typ="safe", pure=True).load(PARAMS), "params.yaml")
+        return deepcopy(_parse(PARAMS.read_bytes()))
     except YAMLError as error:
         raise NmtError(f"params.yaml is not valid YAML: {error}") from None
+
+
+@lru_cache(maxsize=1)
+def _parse(content: bytes) -> dict[str, Any]:
+    return validate(dict[str, Any], YAML(typ="safe", pure=True).load(content), "params.yaml")
 
 
 def raw(key: str) -> Any:

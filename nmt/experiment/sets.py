@@ -52,4 +52,5 @@ def all_sets() -> list[HeldOutSet]:
 
 def training_text(name: str) -> ParallelText:
     """The cleaned text of the corpus, or of an entry of `data` or `synthetic`."""
-    return ParallelText.open(layout.CLEAN if name == CORPUS else layout.CLEAN_SETS / name)
+    tier = layout.SYNTHETIC if name in params.section("synthetic") else layout.CLEAN_SETS
+    return ParallelText.open(layout.CLEAN if name == CORPUS else tier / name)

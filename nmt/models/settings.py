@@ -21,6 +21,13 @@ class RnnSettings(Settings):
     width: PositiveInt = 256
     dropout: Share = 0.1
 
+    def parameters(self, vocab_size: int) -> int:
+        """Those of its matrices, which are nearly all."""
+        cell = {"elman": 2, "gru": 6, "lstm": 8}[self.cell]
+        encoder = 0.75 * cell + 1 if self.bidirectional else cell
+        rest = {"none": 1, "dot": 3, "additive": 4}[self.attention] + cell * self.readout
+        return int(vocab_size * self.width + (self.layers * (encoder + cell) + rest) * self.width**2)
+
     @model_validator(mode="after")
     def _directions_share_the_width(self) -> Self:
         if self.bidirectional and self.width % 2:
@@ -37,6 +44,12 @@ class TransformerSettings(Settings):
     feedforward: PositiveInt = 512
     dropout: Share = 0.1
 
+    def parameters(self, vocab_size: int) -> int:
+        """Those of its matrices, which are nearly all."""
+        decoders = self.decoder_layers or self.layers
+        attentions, feedforwards = self.layers + 2 * decoders, self.layers + decoders
+        return self.width * (vocab_size + 4 * attentions * self.width + 2 * feedforwards * self.feedforward)
+
     @model_validator(mode="after")
     def _heads_share_the_width(self) -> Self:
         if self.width % self.heads or self.width % 2:
@@ -49,11 +62,15 @@ ARCHITECTURES: dict[str, type[Architecture]] = {"rnn": RnnSettings, "transformer
 
 
 def parse_architecture(values: dict[str, Any], key: str) -> Architecture:
-    if (arch := str(values.get("arch"))) not in ARCHITECTURES:
+    if "arch" not in values:
+        raise NmtError(
+            f"{key}.arch: missing. Give {' or '.join(ARCHITECTURES)}, or a model to start from in init or hub"
+        )
+    if (arch := str(values["arch"])) not in ARCHITECTURES:
         raise NmtError(f"{key}.arch: must be one of {', '.join(ARCHITECTURES)}, not {arch!r}")
     return validate(ARCHITECTURES[arch], values, key)
 
 
-def same_shape(one: Architecture, other: Architecture) -> bool:
+def same_shape(one: Settings, other: Settings) -> bool:
     """Whether one's weights fit the other."""
     return one.model_dump(exclude={"dropout"}) == other.model_dump(exclude={"dropout"})

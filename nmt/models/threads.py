@@ -24,11 +24,12 @@ class Threads:
         self._pool = ThreadPoolExecutor(self.count, initializer=self._take_a_share)
 
     def __enter__(self) -> Self:
+        self._take_a_share()
         return self
 
     def __exit__(self, *_: object) -> None:
         self._pool.shutdown(cancel_futures=True)
-        torch.set_num_threads(self._cores)  # a thread's share also became the default for threads to come
+        torch.set_num_threads(self._cores)
 
     def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """The results, in the order of `items`. They do not depend on which thread took which."""

@@ -1,6 +1,6 @@
 """Token ids in flat, memory-mapped arrays, and their grouping into minibatches."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
@@ -11,10 +11,9 @@ from more_itertools import chunked
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from nmt.base.files import read_lines
 from nmt.base.progress import track
 from nmt.base.settings import Settings
-from nmt.base.text import ParallelText
+from nmt.base.text import Pair
 from nmt.preparation.tokenizer import SpecialTokens, Tokenizer
 
 Ints = NDArray[np.integer[Any]]
@@ -43,6 +42,9 @@ class Sentences:
     def from_lists(cls, rows: Sequence[Sequence[int]], special: SpecialTokens) -> "Sentences":
         tokens = np.fromiter(chain.from_iterable((*row, special.end) for row in rows), "<i4")
         return cls.of(tokens, np.array([len(row) + 1 for row in rows], "<i4"), special)
+
+    def take(self, rows: Ints) -> "Sentences":
+        return Sentences(self.tokens, self.lengths[rows], self.starts[rows], self.special)
 
     def padded(self, rows: Ints) -> Ints:
         """The chosen sentences as (rows, longest), padded on the right."""
@@ -73,6 +75,10 @@ class TokenPairs:
     def __len__(self) -> int:
         return len(self.source.lengths)
 
+    def take(self, rows: Ints) -> "TokenPairs":
+        """A view of these pairs, in this order; none of their tokens is copied."""
+        return TokenPairs(self.source.take(rows), self.target.take(rows))
+
     def length_counts(self) -> dict[int, dict[int, int]]:
         """How many pairs have each source length and target length, end tokens not counted."""
         base = int(self.target.lengths.max())
@@ -85,14 +91,19 @@ class TokenPairs:
         return counts
 
 
-def write_tokens(text: ParallelText, vocab: Tokenizer, folder: Path) -> None:
-    """Encode the training split into the files that `TokenPairs.open` maps."""
-    for name, path, encode in zip(SIDES, text.paths("train"), (vocab.encode, vocab.encode_targets), strict=True):
-        with (folder / f"{name}.tokens").open("wb") as tokens, (folder / f"{name}.lengths").open("wb") as lengths:
-            for lines in chunked(track(read_lines(path), f"Encoding {path.name}"), 10_000):
-                sentences = Sentences.from_lists(encode(lines), vocab.special)
+def write_tokens(pairs: Iterable[Pair], vocab: Tokenizer, folder: Path) -> int:
+    """Add pairs to the files that `TokenPairs.open` maps, and return their number."""
+    count = 0
+    for chunk in chunked(track(pairs, "Encoding"), 10_000):
+        count += len(chunk)
+        for name, lines, encode in zip(
+            SIDES, zip(*chunk, strict=True), (vocab.encode, vocab.encode_targets), strict=True
+        ):
+            sentences = Sentences.from_lists(encode(lines), vocab.special)
+            with (folder / f"{name}.tokens").open("ab") as tokens, (folder / f"{name}.lengths").open("ab") as lengths:
                 tokens.write(sentences.tokens.tobytes())
                 lengths.write(sentences.lengths.tobytes())
+    return count
 
 
 @dataclass(frozen=True)

@@ -1,26 +1,43 @@
-"""Dropping the pairs that would harm training or flatter the test score."""
+"""Dropping the pairs that would harm training or flatter a score."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
 from pydantic import PositiveInt
 
-from nmt.base.errors import NmtError
 from nmt.base.files import stable_hash
-from nmt.base.layout import HELD_OUT, SPLITS
 from nmt.base.progress import track
 from nmt.base.settings import Settings
-from nmt.base.text import Pair, ParallelText
+from nmt.base.text import Row, twin_key
 
-REASONS = ("empty", "too_long", "in_val_or_test", "duplicate")
+REASONS = ("empty", "too_long", "in_val_or_test", "duplicate", "in_training")
 EXAMPLES_PER_REASON = 3
 EXAMPLE_CHARACTERS = 120
+
+Judge = Callable[[Row], str | None]  # why a row must go, if it must
 
 
 class CleanSettings(Settings):
     max_words: PositiveInt = 100
     max_characters: PositiveInt = 1000  # for scripts without spaces
+
+
+class Twins:
+    """The rows that share their source or a translation with one of `rows`.
+
+    The target side counts too: it is the source of a reverse model, and the text that is back-translated.
+    """
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self.sources: set[int] = set()
+        self.targets: set[int] = set()
+        for source, *targets in filter(lambda row: all(row[:2]), rows):
+            self.sources.add(twin_key(source))
+            self.targets.update(map(twin_key, filter(None, targets)))
+
+    def __contains__(self, row: Row) -> bool:
+        return twin_key(row[0]) in self.sources or not self.targets.isdisjoint(map(twin_key, row[1:]))
 
 
 @dataclass
@@ -33,46 +50,45 @@ class Tally:
     source_words: dict[int, int] = field(default_factory=dict)  # length: sentences of that length
     target_words: dict[int, int] = field(default_factory=dict)
 
-    def drop(self, pair: Pair, reason: str) -> None:
-        self.dropped[reason] += 1
-        if self.dropped[reason] <= EXAMPLES_PER_REASON:
-            self.examples.setdefault(reason, []).append([side[:EXAMPLE_CHARACTERS] for side in pair])
+    def sift(self, rows: Iterable[Row], judge: Judge) -> Iterator[Row]:
+        """The rows that have no blank side and no other fault, counted as they pass."""
+        source_words, target_words = Counter[int](), Counter[int]()
+        for row in track(rows, "Cleaning"):
+            if reason := judge(row) if all(row[:2]) else "empty":
+                self.dropped[reason] += 1
+                if self.dropped[reason] <= EXAMPLES_PER_REASON:
+                    self.examples.setdefault(reason, []).append([side[:EXAMPLE_CHARACTERS] for side in row[:2]])
+            else:
+                self.kept += 1
+                source_words[_words(row[0])] += 1
+                target_words[_words(row[1])] += 1
+                yield row
+        self.source_words, self.target_words = dict(sorted(source_words.items())), dict(sorted(target_words.items()))
+
+    def __str__(self) -> str:
+        dropped = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in self.dropped.items() if count)
+        return f"kept {self.kept:,}, dropped {dropped or 'none'}"
 
 
-def clean(raw: ParallelText, cleaned: ParallelText, settings: CleanSettings) -> dict[str, Tally]:
-    """Copy the pairs worth keeping. Val and test lose only blank pairs, so scores stay comparable."""
-    held_out = {stable_hash(source.casefold()) for split in HELD_OUT for source, _ in raw.pairs(split)}
+def for_training(settings: CleanSettings, held_out: Twins) -> Judge:
     seen: set[int] = set()
 
-    def fault(pair: Pair, words: list[int], split: str) -> str | None:
-        if not all(pair):
-            return "empty"
-        if split != "train":
-            return None
-        if max(words) > settings.max_words or max(map(len, pair)) > settings.max_characters:
+    def judge(pair: Row) -> str | None:
+        if max(map(_words, pair)) > settings.max_words or max(map(len, pair)) > settings.max_characters:
             return "too_long"
-        if stable_hash(pair[0].casefold()) in held_out:
+        if pair in held_out:
             return "in_val_or_test"
         if (key := stable_hash(*pair)) in seen:
             return "duplicate"
         seen.add(key)
         return None
 
-    def sift(split: str, tally: Tally) -> Iterator[Pair]:
-        source_words, target_words = Counter[int](), Counter[int]()
-        for pair in track(raw.pairs(split), f"Cleaning {split}"):
-            words = [side.count(" ") + 1 for side in pair]
-            if reason := fault(pair, words, split):
-                tally.drop(pair, reason)
-            else:
-                source_words[words[0]] += 1
-                target_words[words[1]] += 1
-                yield pair
-        tally.source_words, tally.target_words = dict(sorted(source_words.items())), dict(sorted(target_words.items()))
+    return judge
 
-    tallies = {split: Tally() for split in SPLITS}
-    for split, tally in tallies.items():
-        tally.kept = cleaned.write(split, sift(split, tally))
-        if not tally.kept:
-            raise NmtError(f"No pair is left in the {split} split. Dropped: {tally.dropped}.")
-    return tallies
+
+def for_scoring(trained_on: Twins) -> Judge:
+    return lambda row: "in_training" if row in trained_on else None
+
+
+def _words(text: str) -> int:
+    return text.count(" ") + 1

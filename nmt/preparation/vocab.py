@@ -5,9 +5,10 @@ import random
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
+from typing import Annotated
 
 import sentencepiece
-from pydantic import PositiveInt
+from pydantic import Field, PositiveInt
 
 from nmt.base.errors import NmtError
 from nmt.base.settings import Settings
@@ -22,8 +23,9 @@ TYPED_WORD_START = "\u2028"
 
 
 class TokenizeSettings(Settings):
-    vocab_size: PositiveInt = 4000
+    vocab_size: Annotated[int, Field(gt=0, le=1_000_000)] = 4000
     sample: PositiveInt = 500_000
+    data: Annotated[list[str], Field(min_length=1)] = Field(default=["train"])  # the sets it is learned from
 
 
 class Vocabulary:

@@ -14,6 +14,7 @@ REASONS = {
     "too_long": "A side is too long",
     "in_val_or_test": "The source is in val or test",
     "duplicate": "The pair came before",
+    "in_training": "The corpus trains on it",
 }
 
 

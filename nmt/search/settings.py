@@ -1,11 +1,10 @@
 """The options of decoding: `decode`, `beam` and `seed` in params.yaml, and `Translator`'s keywords."""
 
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from nmt.base.settings import Seed, Settings
-from nmt.experiment import params
 from nmt.models.settings import Device, Precision
 
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
@@ -43,10 +42,3 @@ class SearchOptions(SearchSettings):
             advice = {"beam": "raise beam", "mbr": "raise samples"}.get(self.search, "use beam, sample or mbr")
             raise ValueError(f"n_best is {self.n_best}, but {self.search} search gives at most {most} here; {advice}")
         return self
-
-
-def read_decoding() -> tuple[DecodeSettings, dict[str, Any]]:
-    """`decode` from params.yaml, and the keywords for `Translator.translate` that it, `beam` and `seed` amount to."""
-    decode = params.read("decode", DecodeSettings)
-    options = decode.model_dump(exclude={"device", "precision"})
-    return decode, options | {"beam": params.read("beam", Paths), "seed": params.read("seed", Seed)}

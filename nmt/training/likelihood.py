@@ -1,29 +1,15 @@
 """The training loss: negative log-likelihood, summed over the target tokens that are not padding."""
 
-from dataclasses import dataclass
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from nmt.models.dropout import generator
 from nmt.models.interface import Network, shift_right
-from nmt.preparation.batching import Ints, TokenPairs
+from nmt.training.noise import Batch, Noise, blank_out
 
 ROWS_AT_ONCE = 512  # their logits fit a CPU's cache
 ROW_STEP = 32  # rows come in multiples of this, as bf16 compiles and keeps a kernel for each shape
-
-
-@dataclass(frozen=True)
-class Batch:
-    """Kept on the CPU, where looking at it does not wait for a GPU."""
-
-    source: Tensor  # (batch, src_len)
-    target: Tensor  # (batch, tgt_len)
-
-    @classmethod
-    def of(cls, pairs: TokenPairs, rows: Ints) -> "Batch":
-        return cls(torch.from_numpy(pairs.source.padded(rows)), torch.from_numpy(pairs.target.padded(rows)))
 
 
 class OutputLoss(torch.autograd.Function):
@@ -86,24 +72,22 @@ class Objective(nn.Module):
 
 class Likelihood(Objective):
     def __init__(
-        self, network: Network, dtype: torch.dtype, smoothing: float = 0.0, token_dropout: float = 0.0
+        self,
+        network: Network,
+        dtype: torch.dtype,
+        smoothing: float = 0.0,
+        token_dropout: float = 0.0,
+        noise: Noise | None = None,
     ) -> None:
         super().__init__(network, dtype)
-        self.smoothing, self.token_dropout = smoothing, token_dropout
+        self.smoothing, self.token_dropout, self.noise = smoothing, token_dropout, noise
 
     def forward(self, batch: Batch) -> Tensor:
-        previous = shift_right(self._blank_out(batch.target), self.special)
-        hidden, gold = self.hidden(self._blank_out(batch.source), previous), batch.target.flatten()
+        batch = self.noise(batch) if self.noise else batch
+        source, target = (blank_out(side, self.token_dropout, self.special) for side in (batch.source, batch.target))
+        hidden, gold = self.hidden(source, shift_right(target, self.special)), batch.target.flatten()
         real = (gold != self.special.pad).nonzero()[:, 0]
         spare = -len(real) % ROW_STEP
         hidden = nn.functional.pad(hidden.flatten(0, 1).index_select(0, self.send(real)), (0, 0, 0, spare))
         gold = nn.functional.pad(gold[real], (0, spare), value=-1)
         return OutputLoss.apply(hidden, *self.network.output_layer(), self.send(gold), self.smoothing)
-
-    def _blank_out(self, tokens: Tensor) -> Tensor:
-        """Token dropout: the network must manage without some of its inputs."""
-        if not self.token_dropout:
-            return tokens
-        words = (tokens != self.special.pad) & (tokens != self.special.end)
-        chosen = torch.rand(tokens.shape, generator=generator()) < self.token_dropout
-        return tokens.masked_fill(chosen & words, self.special.unknown)

@@ -4,9 +4,11 @@ from collections import defaultdict
 from typing import Any
 
 import torch
+from more_itertools import distribute
 from torch import Tensor, nn
 
 from nmt.models.interface import Network
+from nmt.models.threads import Threads
 from nmt.training.settings import TrainSettings
 
 MOMENTUM = 0.95
@@ -61,30 +63,40 @@ class Muon(torch.optim.Optimizer):
 
 
 class Optimizer:
-    def __init__(self, network: Network, settings: TrainSettings, dtype: torch.dtype) -> None:
-        self.settings, self.weights = settings, list(network.parameters())
+    """Each thread moves its own share of the weights."""
+
+    def __init__(self, network: Network, settings: TrainSettings, dtype: torch.dtype, threads: Threads) -> None:
+        self.settings, self.threads, self.weights = settings, threads, list(network.trainable().values())
         rate, decay = settings.learning_rate, settings.weight_decay
-        matrices = [weight for weight in self.weights if weight.ndim == 2 and weight is not network.embedding]
-        groups: list[dict[str, Any]] = [
-            {"params": [network.embedding, *([] if settings.optimizer == "muon" else matrices)], "weight_decay": decay},
-            {"params": [weight for weight in self.weights if weight.ndim == 1], "weight_decay": 0.0},
+        # Muon is for the hidden matrices: not for tables with a row for each token or position.
+        tables = {network.output_layer()[0], *(each.weight for each in network.modules() if type(each) is nn.Embedding)}
+        matrices = [
+            each for each in self.weights if settings.optimizer == "muon" and each.ndim == 2 and each not in tables
         ]
+        rest = [each for each in self.weights if not any(each is matrix for matrix in matrices)]
+        groups: list[dict[str, Any]] = [
+            {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": decay},
+            {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
+        ]
+        shares = map(list, distribute(threads.count, sorted(matrices, key=lambda matrix: matrix.shape)))
         self.parts: list[torch.optim.Optimizer] = [
+            *(Muon(share, rate, decay, dtype) for share in shares if share),
             torch.optim.SGD(groups, rate)
             if settings.optimizer == "sgd"
-            else torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True)
+            else torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True),
         ]
-        if settings.optimizer == "muon":
-            self.parts.append(Muon(matrices, rate, decay, dtype))
 
     def step(self, step: int, total: int) -> None:
         """Clip the accumulated gradient, move the weights, and clear the gradient."""
-        nn.utils.clip_grad_norm_(self.weights, self.settings.clip, foreach=True)
-        for part in self.parts:
+
+        def move(part: torch.optim.Optimizer) -> None:
             for group in part.param_groups:
                 group["lr"] = self.settings.learning_rate * rate_factor(step, total)
             part.step()
             part.zero_grad()
+
+        nn.utils.clip_grad_norm_(self.weights, self.settings.clip, foreach=True)
+        self.threads.map(move, self.parts)
 
     def state_dict(self) -> list[dict[str, Any]]:
         return [part.state_dict() for part in self.parts]

@@ -9,7 +9,8 @@ from nmt.models.folder import Model
 from nmt.models.interface import shift_right
 from nmt.models.padding import pad
 from nmt.scoring.metrics import bleu_metric
-from nmt.training.likelihood import Batch, Objective
+from nmt.training.likelihood import Objective
+from nmt.training.noise import Batch
 from nmt.training.rollout import roll_out
 
 Candidates = list[list[tuple[int, ...]]]  # for each source, distinct outputs

@@ -8,8 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import torch
-from torch import distributed, nn
-from torch.nn.parallel import DistributedDataParallel
+from torch import Tensor, distributed
 
 from nmt.base.errors import NmtError
 
@@ -26,8 +25,12 @@ class Team:
         """Only the leader writes."""
         return self.rank == 0
 
-    def wrap(self, objective: nn.Module) -> nn.Module:
-        return DistributedDataParallel(objective) if self.size > 1 else objective
+    def add_up(self, tensors: list[Tensor]) -> None:
+        """Replace each tensor by its sum over the team, in one exchange."""
+        if self.size > 1:
+            distributed.all_reduce(flat := torch.cat([tensor.flatten() for tensor in tensors]))
+            for tensor, total in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
+                tensor.copy_(total.view_as(tensor))
 
     def from_leader(self, work: Callable[[], T]) -> T:
         """Have the leader alone do `work`, and give everyone its result."""

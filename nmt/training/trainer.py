@@ -1,27 +1,28 @@
 """The training loop. A step is a function of its number and the saved state, so a run resumes exactly."""
 
-import io
 import math
 import time
-from contextlib import nullcontext
+import warnings
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
-from typing import Any
 
-import safetensors.torch
 import torch
 
 from nmt.base.errors import NmtError
-from nmt.base.files import stable_hash, write_bytes
+from nmt.base.files import stable_hash
 from nmt.base.progress import say, track
-from nmt.models.dropout import generator
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype
 from nmt.models.interface import Weights
-from nmt.preparation.batching import Batches, Ints, TokenPairs
-from nmt.training.likelihood import Batch, Likelihood
+from nmt.models.threads import MOST_THREADS, Threads
+from nmt.preparation.batching import Batches
+from nmt.preparation.mixing import Mixture
+from nmt.training.gradients import Gradients
+from nmt.training.likelihood import Likelihood, Objective
+from nmt.training.noise import MadeUpNames
 from nmt.training.optimizers import Optimizer
 from nmt.training.risk import Risk
+from nmt.training.saves import Saves
 from nmt.training.settings import TrainSettings
 from nmt.training.team import Team
 from nmt.training.validation import Validation
@@ -29,6 +30,7 @@ from nmt.training.validation import Validation
 SECONDS_BETWEEN_SAVES = 45
 STEPS_BETWEEN_CHECKS = 50  # reading the loss waits for a GPU
 SNAPSHOTS_PER_RUN = 40  # of which the last few are kept
+FEWEST_USEFUL_STEPS = 50
 
 
 @dataclass
@@ -36,7 +38,7 @@ class History:
     step: int = 0
     tokens: int = 0
     seconds: float = 0.0  # spent on updates; validating and saving are not counted
-    loss: float = 0.0  # the leader's, summed since the last validation
+    loss: float = 0.0  # summed since the last validation
     loss_tokens: int = 0
     points: list[dict[str, float]] = field(default_factory=list)  # one for each validation
 
@@ -49,13 +51,20 @@ class History:
         return len(self.points) - 1 - self.points.index(self.best) if self.points else 0
 
 
+def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> Objective:
+    if settings.objective == "risk":
+        return Risk(model, dtype, settings.risk_samples, settings.risk_sharpness)
+    names = MadeUpNames(model.vocab, settings.made_up_names) if settings.made_up_names else None
+    return Likelihood(model.network, dtype, settings.label_smoothing, settings.token_dropout, names)
+
+
 class Trainer:
     """Trains `model` in place, keeping its saves and snapshots in `folder`."""
 
     def __init__(
         self,
         model: Model,
-        pairs: TokenPairs,
+        data: Mixture,
         batches: Batches,
         validation: Validation,
         settings: TrainSettings,
@@ -63,17 +72,15 @@ class Trainer:
         folder: Path,
         team: Team | None = None,
     ) -> None:
-        self.pairs, self.validation, self.settings, self.seed, self.folder = pairs, validation, settings, seed, folder
-        self.team = team or Team()
+        self.data, self.validation, self.settings, self.seed = data, validation, settings, seed
+        self.team, self.saves = team or Team(), Saves(folder)
         device = choose_device(settings.device)
         self.dtype = choose_dtype(settings.precision, device)
         self.network = model.network.to(device).train()
-        self.objective = self.team.wrap(
-            Risk(model, self.dtype, settings.risk_samples, settings.risk_sharpness)
-            if settings.objective == "risk"
-            else Likelihood(self.network, self.dtype, settings.label_smoothing, settings.token_dropout)
-        )
-        self.optimizer = Optimizer(self.network, settings, self.dtype)
+        side_by_side = self.network.trains_in_threads and settings.regime != "online"
+        self.threads = Threads(device, MOST_THREADS if side_by_side else 1)
+        self.gradients = Gradients(objective_for(model, settings, self.dtype), self.team, self.threads)
+        self.optimizer = Optimizer(self.network, settings, self.dtype, self.threads)
 
         self.batches = batches.singly() if settings.regime == "online" else batches
         # With fewer GPUs than `processes`, each takes more batches, so that the update stays the same.
@@ -89,80 +96,69 @@ class Trainer:
 
     def run(self, label: str) -> History:
         """Train from the last save, if any, to the end, and leave the best weights in the network."""
+        chosen = self.settings.regime == "batch" or self.steps == self.settings.max_steps
+        if self.steps < FEWEST_USEFUL_STEPS and not chosen and self.team.leads:
+            warnings.warn(
+                f"{label} gets only {self.steps} updates, too few to learn much. "
+                "Lower batch.tokens or accumulate, or raise epochs.",
+                stacklevel=2,
+            )
         self._resume(label)
-        steps = range(self.history.step, self.steps)
+        with self.threads:
+            self._loop(label)
+        if self.team.leads:
+            self.network.set_weights(self.best_weights)
+        return self.history
+
+    def snapshots(self) -> list[Path]:
+        return self.saves.snapshots(self.history.step)
+
+    def _loop(self, label: str) -> None:
+        history, steps = self.history, range(self.history.step, self.steps)
         validate_every = max(1, round(self.settings.validate_every * self.steps_per_epoch))
-        last_save, order = time.monotonic(), None
+        last_save = time.monotonic()
         for step in track(steps, label) if self.team.leads else steps:
             if self._out_of_patience():
                 break
             epoch, place = divmod(step, self.steps_per_epoch)
-            if order is None or place == 0:
-                order = self.batches.shuffled(self.seed, epoch)
+            if step == steps.start or place == 0:
+                pairs, order = self.data.in_epoch(epoch), self.batches.shuffled(self.seed, epoch)
             start = time.perf_counter()
-            self.accumulate(
-                [self.batches[index] for index in order[place * self.batches_per_step :][: self.batches_per_step]]
-            )
+            batches = [self.batches[index] for index in order[place * self.batches_per_step :][: self.batches_per_step]]
+            loss, tokens = self.gradients.add_up(pairs, batches, stable_hash(self.seed, step))
             self.optimizer.step(step, self.steps)
-            done = self.history.step = step + 1
+            self._loss += loss
+            history.tokens += tokens
+            history.loss_tokens += tokens
+            done = history.step = step + 1
             validating = done % validate_every == 0 or done == self.steps
             if validating or done % STEPS_BETWEEN_CHECKS == 0:
                 self._check_finite()
-            self.history.seconds += time.perf_counter() - start
+            history.seconds += time.perf_counter() - start
 
             if validating:
                 self._validate(label)
             if self.team.leads:
                 self._snapshot()
-                if (
-                    done % self.steps_per_epoch == 0
-                    or done == self.steps
-                    or time.monotonic() - last_save > SECONDS_BETWEEN_SAVES
-                ):
+                overdue = time.monotonic() - last_save > SECONDS_BETWEEN_SAVES
+                if overdue or done % self.steps_per_epoch == 0 or done == self.steps:
                     self._save()
                     last_save = time.monotonic()
-        if self.team.leads:
-            self.network.load_state_dict(self.best_weights)
-        return self.history
-
-    def accumulate(self, groups: list[Ints]) -> None:
-        """Add up the gradient of the loss per target token over these batches, shared out among the team."""
-        sizes = [int(self.pairs.target.lengths[rows].sum()) for rows in groups]
-        tokens = sum(sizes)
-        # A process that is left without a batch must still join the exchange, with a gradient of zero.
-        mine = groups[self.team.rank :: self.team.size]
-        share = 1 if mine else 0
-        for index, rows in enumerate(mine or [groups[0][:1]]):
-            # Dropout depends on the batch and the step, not on which process got the batch or what ran before.
-            generator().manual_seed(stable_hash(self.seed, self.history.step, int(rows[0])))
-            exchange = index >= len(mine) - 1 or self.team.size == 1
-            with nullcontext() if exchange else self.objective.no_sync():  # type: ignore[operator]
-                loss = share * self.objective(Batch.of(self.pairs, rows))
-                (loss * self.team.size / tokens).backward()  # the exchange takes the team's mean
-            self._loss += loss.detach()
-        self.history.tokens += tokens
-        self.history.loss_tokens += sum(sizes[:: self.team.size])
-
-    def snapshots(self) -> list[Path]:
-        return sorted(path for path in self.folder.glob("step-*.safetensors") if path <= self._snapshot_path())
 
     def _out_of_patience(self) -> bool:
         return 0 < self.settings.patience <= self.history.validations_since_best
 
     def _check_finite(self) -> None:
-        if (
-            not torch.stack([self._loss, *(weight.detach().sum() for weight in self.network.parameters())])
-            .isfinite()
-            .all()
-        ):
+        sums = (weight.detach().sum() for weight in self.network.trainable().values())
+        if not torch.stack([self._loss, *sums]).isfinite().all():
             raise NmtError(
                 f"The loss became NaN or infinite by step {self.history.step}. Lower train.learning_rate. "
-                f"The last good save, if there was one, is kept in {self.folder}."
+                f"The last good save, if there was one, is kept in {self.saves.folder}."
             )
 
     def _validate(self, label: str) -> None:
         history = self.history
-        val_loss, val_bleu = self.team.from_leader(lambda: self.validation(self.network))
+        val_loss, val_bleu = self.team.from_leader(lambda: self.validation(self.network, self.threads))
         point = {
             "step": history.step,
             "epoch": history.step / self.steps_per_epoch,
@@ -185,40 +181,32 @@ class Trainer:
                 + (", stopping early" if self._out_of_patience() else "")
             )
 
-    def _snapshot_path(self) -> Path:
-        return self.folder / f"step-{self.history.step:09}.safetensors"
-
     def _snapshot(self) -> None:
         """Keep the last few of evenly spaced weights. With early stopping, any step may turn out to be near the end."""
         keep = self.settings.snapshots
         remaining, offset = divmod(self.steps - self.history.step, max(1, self.steps // max(SNAPSHOTS_PER_RUN, keep)))
-        if (keep and not offset and (remaining < keep or self.settings.patience)) or (keep and self._out_of_patience()):
+        due = not offset and (remaining < keep or self.settings.patience)
+        if keep and (due or self._out_of_patience()):
             self._check_finite()
-            write_bytes(self._snapshot_path(), safetensors.torch.save(self.network.copy_weights()))
-            for old in self.snapshots()[:-keep]:
-                old.unlink()
+            self.saves.write_snapshot(self.history.step, self.network.copy_weights(), keep)
 
     def _save(self) -> None:
         self._check_finite()
         self.history.loss = float(self._loss)
-        state = {
-            "history": asdict(self.history),
-            "network": self.network.state_dict(),
-            "optimizer": self.optimizer.state_dict(),
-            "best": self.best_weights,
-        }
-        torch.save(state, buffer := io.BytesIO())  # writing to a file itself, torch would hide a full disk's cause
-        write_bytes(self.folder / "state.pt", buffer.getvalue())
+        self.saves.write_state(
+            {
+                "history": asdict(self.history),
+                "network": {name: weight.detach() for name, weight in self.network.trainable().items()},
+                "optimizer": self.optimizer.state_dict(),
+                "best": self.best_weights,
+            }
+        )
 
     def _resume(self, label: str) -> None:
-        def read() -> dict[str, Any] | None:
-            path = self.folder / "state.pt"
-            return torch.load(path, map_location="cpu", weights_only=True) if path.exists() else None
-
-        if state := self.team.from_leader(read):
+        if state := self.team.from_leader(self.saves.read_state):
             self.history, self.best_weights = History(**state["history"]), state["best"]
-            self.network.load_state_dict(state["network"])
+            self.network.set_weights(state["network"])
             self.optimizer.load_state_dict(state["optimizer"])
+            self._loss += self.history.loss
             if self.team.leads:
-                self._loss += self.history.loss
                 say(f"{label}: going on from step {self.history.step:,} of {self.steps:,}")

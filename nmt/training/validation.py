@@ -28,14 +28,13 @@ class Validation:
         )
         self.vocab, self.bleu = vocab, bleu_metric(text.languages)
 
-    def __call__(self, network: Network) -> tuple[float, float]:
+    def __call__(self, network: Network, threads: Threads) -> tuple[float, float]:
         """The negative log-likelihood per target token, unsmoothed, and corpus BLEU.
 
         In fp32: in bf16, the ever-changing shapes of a search would push training's kernels out of their cache.
         """
         batches = list(by_length(self.sources, max(1, min(BATCH_SIZE, MAX_LOGITS // len(self.vocab)))))
-        with Threads(network.device) as threads:
-            losses, found = zip(*threads.map(partial(self._run, network.eval()), batches), strict=True)
+        losses, found = zip(*threads.map(partial(self._run, network.eval()), batches), strict=True)
         network.train()
         outputs = [text for _, text in sorted(zip(chain(*batches), chain(*found), strict=True))]
         references = [[line or None for line in lines] for lines in self.references]  # None: it has fewer

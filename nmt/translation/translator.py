@@ -75,6 +75,7 @@ class Translator:
         self.device = choose_device(validate(Device, device, "device"))
         dtype = choose_dtype(validate(Precision, precision, "precision"), self.device)
         self.vocab, self._length_counts = models[0].vocab, models[0].length_counts
+        self.languages = models[0].languages
         self.networks = [model.network.to(self.device, dtype).eval() for model in models]
         self.decoder: Decoder = self.networks[0]
         if len(models) > 1:

@@ -1,0 +1,40 @@
+"""Having models translate text into training pairs. It streams, and goes on after a kill."""
+
+from collections.abc import Iterator
+from itertools import islice
+
+from more_itertools import chunked
+
+from nmt.base import layout
+from nmt.base.files import atomic_folder, read_lines, write_lines
+from nmt.base.progress import say, track
+from nmt.base.text import Pair, ParallelText, squeeze
+from nmt.corpus.monolingual import read_text
+from nmt.experiment.options import keywords
+from nmt.experiment.resume import work_folder, working_in
+from nmt.experiment.teaching import SyntheticSettings
+from nmt.translation.translator import Translator
+
+LINES_PER_SAVE = 2048
+
+
+def synthesize(name: str, settings: SyntheticSettings) -> None:
+    loading, options = keywords(settings, settings.beam)
+    translator = Translator.load(settings.teachers, method=settings.method, weights=settings.weights, **loading)
+    corpus, text = ParallelText.open(layout.CLEAN).languages, settings.input(translator.languages)
+    work = work_folder(name, [text, *settings.teachers], settings, options)
+    backwards = translator.languages.source == corpus.target
+
+    def pairs() -> Iterator[Pair]:
+        lines = islice(filter(None, map(squeeze, read_text(text, f"synthetic.{name}"))), settings.lines)
+        for number, chunk in enumerate(chunked(lines, LINES_PER_SAVE)):
+            if not (saved := work / f"{number}.txt").exists():
+                write_lines(saved, translator.translate(chunk, **options))
+            sides = (read_lines(saved), chunk) if backwards else (chunk, read_lines(saved))
+            yield from zip(*sides, strict=True)
+
+    with working_in(work), atomic_folder(layout.UNCLEANED / name) as folder:
+        if (work / "0.txt").exists():
+            say(f"{name}: going on from the last save")
+        count = ParallelText.create(folder, corpus).write("train", track(pairs(), name))
+    say(f"{name}: translated {count:,} lines, {translator.languages}")

@@ -1,0 +1,63 @@
+"""The gradient of one update, with its batches shared out among processes and then among threads."""
+
+import math
+from copy import deepcopy
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+
+from nmt.base.files import stable_hash
+from nmt.models.dropout import generator
+from nmt.models.threads import Threads
+from nmt.preparation.batching import Ints, TokenPairs
+from nmt.training.likelihood import Objective
+from nmt.training.noise import Batch
+from nmt.training.team import Team
+
+
+class Gradients:
+    def __init__(self, objective: Objective, team: Team, threads: Threads) -> None:
+        self.team, self.threads = team, threads
+        self.objectives = [objective, *(_sharing_weights(objective) for _ in range(threads.count - 1))]
+        self.weights = [list(each.network.trainable().values()) for each in self.objectives]
+
+    def add_up(self, pairs: TokenPairs, batches: list[Ints], seed: int) -> tuple[Tensor, int]:
+        """Leave in the network the gradient of the loss per target token. Returns the summed loss and the tokens."""
+        tokens = sum(int(pairs.target.lengths[rows].sum()) for rows in batches)
+        mine, count = batches[self.team.rank :: self.team.size], self.threads.count
+        parts = [part for rows in mine for part in np.array_split(rows, math.ceil(count / len(mine))) if len(part)]
+        zero = torch.zeros((), device=self.objectives[0].network.device)
+
+        def work(thread: int) -> Tensor:
+            total = zero
+            for rows in parts[thread::count]:
+                # Noise depends on the pairs and the update, not on who got them or what ran before.
+                generator().manual_seed(noise := stable_hash(seed, int(rows[0])))
+                if not self.objectives[thread].network.trains_in_threads:
+                    torch.manual_seed(noise)
+                loss = self.objectives[thread](Batch.of(pairs, rows))
+                (loss / tokens).backward()
+                total = total + loss.detach()
+            return total
+
+        loss = torch.stack(self.threads.map(work, range(count))).sum()
+        gradients = [_gather(*copies) for copies in zip(*self.weights, strict=True)]
+        self.team.add_up([loss, *gradients])
+        return loss, tokens
+
+
+def _gather(weight: nn.Parameter, *copies: nn.Parameter) -> Tensor:
+    """Always in the same order, so that the sum is always the same."""
+    if weight.grad is None:  # a process may be left without a batch
+        weight.grad = torch.zeros_like(weight)
+    for copy in copies:
+        if copy.grad is not None:
+            weight.grad += copy.grad
+            copy.grad = None
+    return weight.grad
+
+
+def _sharing_weights(objective: Objective) -> Objective:
+    """A copy with the same weights, in the same memory, and gradients of its own."""
+    return deepcopy(objective, {id(weight): nn.Parameter(weight.data) for weight in objective.parameters()})

@@ -1,0 +1,165 @@
+"""Named data, test sets, outside systems, synthetic data and students."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from nmt import NmtError, Translator
+from nmt.base.files import read_json, read_lines, write_lines
+from nmt.base.text import Languages, ParallelText
+from nmt.experiment import synthesis
+from nmt.models.folder import Model
+from nmt.preparation.batching import BatchSettings, TokenPairs
+from nmt.preparation.mixing import Mixture
+from nmt.preparation.vocab import Vocabulary
+from stages import clean, combine, decode, download, outside, sift, synthesize, tokenize, train
+from tests.support import SPECIAL, contents, set_params
+
+
+def lines(path):
+    return list(read_lines(Path(path)))
+
+
+def add_entry(name, **files):
+    for stem, rows in files.items():
+        write_lines(Path(f"data/{name}/{stem}.tsv"), ["en\tde", *rows])
+    set_params({f"data.{name}": {"path": f"data/{name}"}})
+    download.main(name)
+
+
+def test_no_set_trains_on_a_twin_of_any_held_out_sentence(experiment):
+    corpus = ParallelText.open(Path("data/clean"))
+    trained, tested, validated = (next(corpus.pairs(split)) for split in ("train", "test", "val"))
+    kept = "kept\tbehalten"
+    twins = [f"{tested[0].upper()}\tx", f"y\t{validated[1]}", "Tu\u0308r\tz", kept]
+    add_entry("one", train=twins, val=["v\tw"], test=[f"{trained[0]}\tanother"])
+    add_entry("two", train=["V\tq", kept], val=["Tür\tdoor"], test=["t\tu"])
+    for name in (None, "one", "two"):
+        clean.main(name)
+    assert lines("data/sets/clean/one/train.en") == lines("data/sets/clean/two/train.en") == ["kept"]
+    assert lines("data/sets/clean/one/test.en") == [trained[0]]
+    assert set(lines("data/raw/train.en")) - set(lines("data/clean/train.en")) == {trained[0]}
+
+
+def test_splits_that_we_draw_for_an_entry_leave_the_corpus_as_it_is(experiment):
+    before, shared = contents(Path("data/clean")), list(ParallelText.open(Path("data/clean")).pairs("train"))[:200]
+    add_entry("more", all=[*map("\t".join, shared), *(f"new {n}\tneu {n}" for n in range(200))])
+    clean.main()
+    clean.main("more")
+    assert contents(Path("data/clean")) == before
+    for split in ("val", "test"):
+        assert {line.split()[0] for line in lines(f"data/sets/clean/more/{split}.en")} == {"new"}
+        assert read_json(Path("data/sets/clean/more/cleaning.json"))[split]["dropped"]["in_training"] > 0
+
+
+def test_the_vocabulary_learns_from_an_entry_only_when_asked(experiment):
+    add_entry("greek", train=["ω\tΩ"], val=["a\tb"], test=["c\td"])
+    clean.main("greek")
+    tokenize.main()
+    assert "ω" not in Vocabulary.load(Path("data/tokens")).pieces
+    set_params({"tokenize.data": ["train", "greek"]})
+    tokenize.main()
+    assert "ω" in Vocabulary.load(Path("data/tokens")).pieces
+
+
+@given(st.lists(st.tuples(st.integers(1, 6), st.sampled_from([0.25, 0.5, 1, 1.5, 4])), min_size=1, max_size=3))
+def test_a_mix_sees_each_pair_as_often_as_its_weight_says(sets):
+    sizes, weights = [4 * size for size, _ in sets], [weight for _, weight in sets]
+    rows = [[10 + row] * (1 + row * 7 % 11) for row in range(sum(sizes))]
+    data = Mixture(TokenPairs.from_lists(rows, rows, SPECIAL), sizes, weights)
+    batches, seen = data.plan(BatchSettings(tokens=30), seed=1), Counter()
+    for epoch in range(4):
+        for index in range(len(batches)):
+            padded = data.in_epoch(epoch).source.padded(batches[index])
+            assert padded.size <= 30
+            seen.update(padded[:, 0].tolist())
+    expected = [4 * weight for size, weight in zip(sizes, weights, strict=True) for _ in range(size)]
+    assert [seen[10 + row] for row in range(len(rows))] == expected
+
+
+def test_a_reverse_model_translates_the_references(whole):
+    assert Model.load(whole / "models/backward").languages == Languages("de", "en")
+    outputs, sources = lines(whole / "translations/backward/test.txt"), lines(whole / "data/clean/test.en")
+    assert sum(map(str.__eq__, outputs, sources)) > len(sources) / 2
+
+
+def test_a_student_learns_the_set_that_its_parent_never_saw(whole):
+    pairs = ParallelText.open(whole / "data/sets/clean/farm")
+    parent, student = (
+        sum(
+            each.log_probability
+            for each in Translator.load(whole / folder).score(pairs.sources("test"), pairs.references("test"))
+        )
+        for folder in ("models/attention", "students/tuned")
+    )
+    assert student > parent / 2
+    assert read_json(whole / "logs/systems/tuned.json")["trained_on"] == ["train", "farm", "back"]
+
+
+def test_no_epochs_give_the_model_as_it_is_and_a_student_joins_an_ensemble(whole_copy):
+    same = {"init": "models/backward", "epochs": 0}
+    set_params({"students.same": same, "ensembles.pair": {"method": "linear", "members": ["backward", "same"]}})
+    train.main("same")
+    combine.main("pair")
+    torch.testing.assert_close(
+        *(Model.load(Path(each)).network.state_dict() for each in ("students/same", "models/backward")), atol=0, rtol=0
+    )
+    for name in ("same", "pair"):
+        decode.main(name, test="twice")
+        assert lines(f"translations/{name}/twice.txt") == lines("translations/backward/twice.txt")
+
+
+def test_back_translation_is_tagged_and_loses_held_out_sentences(whole_copy):
+    mono = ["la miu eta un koko vidat .", "", lines("data/clean/test.de")[0], lines("data/sets/clean/farm/val.de")[0]]
+    write_lines(Path("data/mono.txt"), mono)
+    synthesize.main("back")
+    sift.main("back")
+    assert lines("data/synthetic/back/train.de") == mono[:1]
+    [expected] = Translator.load("models/backward", precision="fp32").translate(mono[:1], split=False)
+    assert lines("data/synthetic/back/train.en") == [f"[BT] {expected}"]
+
+
+def test_distillation_translates_a_sets_sources_and_goes_on_after_a_kill(whole_copy, monkeypatch):
+    set_params(
+        {"synthetic.taught": {"by": ["attention", "transformer"], "text": "train", "lines": 25, "precision": "fp32"}}
+    )
+    monkeypatch.setattr(synthesis, "LINES_PER_SAVE", 10)
+    translate, sizes = Translator.translate, []
+
+    def dies_once(translator, chunk, **options):
+        sizes.append(len(chunk))
+        if len(sizes) == 3:
+            raise KeyboardInterrupt
+        return translate(translator, chunk, **options)
+
+    monkeypatch.setattr(Translator, "translate", dies_once)
+    with pytest.raises(KeyboardInterrupt):
+        synthesize.main("taught")
+    synthesize.main("taught")
+    sift.main("taught")
+    assert sizes == [10, 10, 5, 5]
+    sources = lines("data/clean/train.en")[:25]
+    teachers = Translator.load("models/attention", "models/transformer", precision="fp32")
+    assert lines("data/sets/synthetic/taught/train.en") == sources
+    assert lines("data/sets/synthetic/taught/train.de") == teachers.translate(sources)
+    assert not list(Path(".resume").glob("taught*/*"))
+
+
+def test_outside_files_are_checked_by_name_and_by_length(whole_copy):
+    Path("outside/dictionary/tset.txt").write_text("a typo\n")
+    Path("outside/dictionary/farm-val.txt").write_bytes(
+        "\ufeffgrün\r\n".encode("utf-16-le") + "x\r\n".encode("utf-16-le") * 7
+    )
+    with pytest.warns(UserWarning, match=r"tset\.txt is not scored"):
+        outside.main("dictionary")
+    assert lines("translations/dictionary/farm-val.txt") == ["grün", *"x" * 7]
+    write_lines(Path("outside/dictionary/test.txt"), ["too few"])
+    with pytest.raises(NmtError, match=r"outside/dictionary/test\.txt has 1 lines but data/clean/test\.en has 60"):
+        outside.main("dictionary")
+    set_params({"outside.dictionary.path": "data/own"})
+    with pytest.raises(NmtError, match=r"holds none of val\.txt, test\.txt, farm-val\.txt"):
+        outside.main("dictionary")
