@@ -17,6 +17,7 @@ from nmt.models.folder import build_network
 from nmt.models.settings import RnnSettings, TransformerSettings
 from nmt.preparation.batching import TokenPairs
 from nmt.preparation.vocab import Vocabulary
+from nmt.search.lexicon import Lexicon
 from nmt.search.problem import Problem, Rules
 from nmt.training.noise import Batch
 
@@ -36,6 +37,7 @@ ARCHITECTURES = {
 # The toy vocabulary: four control tokens, a bare space and two words.
 SPACE, A, B = 4, 5, 6
 TOY_SIZE = 7
+TOY_PIECES = ["<pad>", "<unk>", "<s>", "</s>", "▁", "a", "b"]
 
 
 def network(name, vocab_size=20, seed=0):
@@ -55,7 +57,7 @@ def gradient(module):
 
 
 def toy_problem(sources, max_length=4, allow_empty=False):
-    return Problem(sources, Rules(SPECIAL, [PAD, UNK, BOS], SPACE, allow_empty, max_length), CPU)
+    return Problem(sources, Rules(SPECIAL, Lexicon(TOY_PIECES, range(4)), allow_empty, max_length), CPU)
 
 
 def allowed_outputs(max_length, allow_empty):

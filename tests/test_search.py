@@ -12,11 +12,12 @@ from nmt.base.errors import NmtError
 from nmt.preparation.vocab import Vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search
+from nmt.search.extensions import best_extensions
 from nmt.search.forced import token_log_probabilities
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize, Prior, no_correction
 from nmt.search.mbr import chrf_matrix, rank_by_consensus
-from nmt.search.problem import Hypothesis, best_extensions
+from nmt.search.request import Hypothesis
 from nmt.search.sampling import Sampler
 from tests.support import (
     ARCHITECTURES,

@@ -20,6 +20,10 @@ WeightsOption = Annotated[str | None, typer.Option(help="One for each model, suc
 DeviceOption = Annotated[Device, typer.Option(help="auto takes a GPU if there is one.")]
 PrecisionOption = Annotated[Precision, typer.Option(help="auto is bf16 where the hardware has it.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Sentences handled together.")]
+GlossaryOption = Annotated[Path | None, typer.Option(help="A table of terms and the translations that they must get.")]
+PatternsOption = Annotated[
+    list[str] | None, typer.Option("--pattern", help="A regular expression for more to protect; may be repeated.")
+]
 
 
 def load(

@@ -17,7 +17,17 @@ from nmt.base.errors import NmtError
 from nmt.base.files import split_lines
 from nmt.base.progress import say
 from nmt.base.settings import validate
-from nmt.cli.options import BatchSize, DeviceOption, Folders, MethodOption, PrecisionOption, WeightsOption, load
+from nmt.cli.options import (
+    BatchSize,
+    DeviceOption,
+    Folders,
+    GlossaryOption,
+    MethodOption,
+    PatternsOption,
+    PrecisionOption,
+    WeightsOption,
+    load,
+)
 from nmt.search.settings import Length, Search, SearchOptions
 
 DEFAULT = SearchOptions()
@@ -38,6 +48,12 @@ def translate(
     samples: Annotated[int, typer.Option(help="mbr: samples of each line.")] = DEFAULT.samples,
     seed: Annotated[int, typer.Option(help="sample, mbr: the same seed gives the same draws.")] = DEFAULT.seed,
     budget: Annotated[int, typer.Option(help="exact: prefixes to expand before giving up.")] = DEFAULT.budget,
+    protect: Annotated[
+        bool, typer.Option(help="Keep placeholders, markup and numbers. Off gives the raw model.")
+    ] = DEFAULT.protect,
+    patterns: PatternsOption = None,
+    glossary: GlossaryOption = None,
+    split: Annotated[bool | None, typer.Option(help="Sentence by sentence. As --protect unless given.")] = None,
     jsonl: Annotated[bool, typer.Option("--jsonl", help="Write a JSON object with scores for each line.")] = False,
     batch_size: BatchSize = DEFAULT.batch_size,
     method: MethodOption = "linear",
@@ -46,7 +62,7 @@ def translate(
     precision: PrecisionOption = "auto",
 ) -> None:
     """Translate standard input, line for line. On a terminal, it prompts for each line."""
-    options = {key: context.params[key] for key in SearchOptions.model_fields}
+    options = {key: context.params[key] for key in SearchOptions.model_fields} | {"patterns": patterns or []}
     validate(SearchOptions, options)
     if n_best > 1 and not jsonl:
         raise NmtError("--n-best needs --jsonl, so that each input line still gives one output line.")

@@ -1,13 +1,17 @@
 """Batched beam search with n-best lists."""
 
+from bisect import insort
+
 import torch
 
 from nmt.models.interface import Decoder
+from nmt.search.extensions import best_extensions
 from nmt.search.length import LengthRule, best_possible
-from nmt.search.problem import Hypothesis, Problem, best_extensions
+from nmt.search.problem import Problem
+from nmt.search.request import Hypothesis
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def beam_search(
     decoder: Decoder, problem: Problem, rule: LengthRule, beam: int, n_best: int = 1
 ) -> list[list[Hypothesis]]:
@@ -27,8 +31,10 @@ def beam_search(
 
     for length in range(int(problem.limits.max()) + 1):
         log_probs, state = decoder.step(paths[..., -1], state)
-        problem.mask(log_probs, paths[..., -1], length, sentences)
-        totals, origins, tokens = best_extensions(log_probs, totals, int(free.max()), decoder.special.end)
+        if guidance := problem.mask(log_probs, paths, sentences):
+            totals, origins, tokens = guidance.allocate(log_probs, totals, free[:, 0].tolist())
+        else:
+            totals, origins, tokens = best_extensions(log_probs, totals, int(free.max()), decoder.special.end)
         totals.masked_fill_(torch.arange(totals.shape[1], device=problem.device) >= free, -torch.inf)
         paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens[..., None]], -1)
 
@@ -37,7 +43,8 @@ def beam_search(
             scores = rule(totals[ended], torch.full_like(owners, length), problem.source_lengths[owners])
             hypotheses = map(Hypothesis, paths[ended][:, 1:-1].tolist(), totals[ended].tolist(), scores.tolist())
             for owner, hypothesis in zip(owners.tolist(), hypotheses, strict=True):
-                found[owner] = sorted([*found[owner], hypothesis], key=lambda each: -each.score)[:n_best]
+                insort(found[owner], hypothesis, key=lambda each: -each.score)
+                del found[owner][n_best:]
                 if len(found[owner]) == n_best:
                     to_beat[owner] = found[owner][-1].score
             totals, free = totals.masked_fill(ended, -torch.inf), free - ended.sum(1, keepdim=True)

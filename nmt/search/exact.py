@@ -9,19 +9,20 @@ from torch import Tensor
 from nmt.models.interface import Decoder
 from nmt.search.beam import beam_search
 from nmt.search.length import LengthRule, best_possible
-from nmt.search.problem import Hypothesis, Problem
+from nmt.search.problem import Problem
+from nmt.search.request import Hypothesis
 
 SIBLINGS = 32  # prefixes that go through the model in one call
 
 
-@torch.no_grad()
+@torch.inference_mode()
 def exact_search(
     decoder: Decoder, problem: Problem, rule: LengthRule, beam: int, budget: int
 ) -> list[list[Hypothesis]]:
     """Each sentence's best output, with `finished` false if `budget` expanded prefixes did not prove it best."""
     return [
-        [_descend(decoder, Problem([source], problem.rules, problem.device), rule, best, budget)]
-        for source, [best] in zip(problem.sources, beam_search(decoder, problem, rule, beam), strict=True)
+        [_descend(decoder, problem.only(index), rule, best, budget) for best in found]
+        for index, found in enumerate(beam_search(decoder, problem, rule, beam))
     ]
 
 
@@ -45,7 +46,8 @@ def _descend(decoder: Decoder, problem: Problem, rule: LengthRule, best: Hypothe
             return replace(best, finished=False)
 
         log_probs, state = decoder.step(paths[None, :, -1], decoder.reorder(state, parents[None]))
-        extended = problem.mask(log_probs, paths[None, :, -1], length, only)[0] + totals[:, None]  # (n, vocab)
+        problem.mask(log_probs, paths[None], only)
+        extended = log_probs[0] + totals[:, None]  # (n, vocab)
         score, row = rule(extended[:, decoder.special.end], only + length, problem.source_lengths).max(0)
         if score > best.score:
             best = Hypothesis(paths[row, 1:].tolist(), float(extended[row, decoder.special.end]), float(score))

@@ -8,7 +8,7 @@ from sacrebleu import CHRF
 from sacrebleu.metrics.helpers import extract_all_char_ngrams
 
 from nmt.preparation.tokenizer import Tokenizer
-from nmt.search.problem import Hypothesis
+from nmt.search.request import Hypothesis
 
 
 def rank_by_consensus(samples: list[Hypothesis], vocab: Tokenizer) -> list[Hypothesis]:

@@ -1,18 +1,24 @@
 """From options to the search that they name."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import chain
 
 import torch
+from more_itertools import partition
 
 from nmt.models.interface import Decoder
 from nmt.models.padding import by_length
+from nmt.models.threads import Threads
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import LengthRule, Normalize, Prior, no_correction
+from nmt.search.lexicon import Lexicon
 from nmt.search.mbr import rank_by_consensus
-from nmt.search.problem import Hypothesis, Problem, Rules
+from nmt.search.problem import Problem, Rules
+from nmt.search.request import Hypothesis, Request
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
 
@@ -24,27 +30,45 @@ class Searcher:
         self,
         decoder: Decoder,
         vocab: Tokenizer,
+        lexicon: Lexicon,
         length_counts: dict[int, dict[int, int]],
         device: torch.device,
         options: SearchOptions,
     ) -> None:
         self.decoder, self.vocab, self.device, self.options = decoder, vocab, device, options
-        self.rules = Rules.for_vocab(vocab, allow_empty=options.length == "none", max_length=options.max_length)
+        self.rules = Rules(vocab.special, lexicon, options.length == "none", options.max_length)
         self.sampler = Sampler(options.seed, options.temperature, options.top_k, options.top_p)
         self.rule: LengthRule = no_correction
         if options.length != "none":
             self.rule = Prior(length_counts, device) if options.length == "prior" else Normalize(options.alpha)
 
-    def __call__(self, sources: Sequence[Sequence[int]]) -> list[list[Hypothesis]]:
-        """Each source's outputs, in the sources' order."""
+    def __call__(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
+        """Each request's outputs, in the requests' order."""
+        batches = list(self._batches(requests))[::-1]  # the slowest first, so that the threads finish together
+        work = [[requests[index] for index in batch] for batch in batches]
+        if len(work) > 1:
+            with Threads(self.device) as threads:
+                found = threads.map(self._solve, work)
+        else:
+            found = [self._solve(batch) for batch in work]
+        results = dict(zip(chain(*batches), chain(*found), strict=True))
+        return [results[index] for index in range(len(requests))]
+
+    def _batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:
         options = self.options
         paths = {"greedy": 1, "sample": options.n_best, "mbr": options.samples}.get(options.search, options.beam)
         batch_size = max(1, options.batch_size * PATHS_PER_SENTENCE // max(paths, PATHS_PER_SENTENCE))
-        results: dict[int, list[Hypothesis]] = {}
-        for batch in by_length(sources, batch_size):
-            problem = Problem([sources[index] for index in batch], self.rules, self.device)
-            results.update(zip(batch, self._search(problem), strict=True))
-        return [results[index] for index in range(len(sources))]
+        for group in map(list, partition(lambda index: requests[index].constraints, range(len(requests)))):
+            for batch in by_length([requests[index].tokens for index in group], batch_size):
+                yield [group[place] for place in batch]
+
+    def _solve(self, batch: Sequence[Request]) -> list[list[Hypothesis]]:
+        constraints = [request.constraints for request in batch if request.constraints]
+        problem = Problem([request.tokens for request in batch], self.rules, self.device, constraints)
+        return [
+            [replace(each, cut_off=len(each.tokens) == limit) for each in found]
+            for found, limit in zip(self._search(problem), problem.limits.tolist(), strict=True)
+        ]
 
     def _search(self, problem: Problem) -> list[list[Hypothesis]]:
         decoder, options = self.decoder, self.options

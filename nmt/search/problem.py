@@ -1,4 +1,4 @@
-"""What every search is given and returns, and which tokens it may choose."""
+"""A batch that a search is given, and which tokens it may choose."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,17 +8,12 @@ from torch import Tensor
 
 from nmt.base.errors import NmtError
 from nmt.models.padding import pad
-from nmt.preparation.tokenizer import SpecialTokens, Tokenizer
-
-GROUP = 32  # tokens that `best_extensions` judges by their maximum
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    tokens: list[int]  # without the end token
-    log_probability: float  # with the end token's
-    score: float  # what the search ranked it by
-    finished: bool | None = None  # exact search only: whether it ended within its budget
+from nmt.preparation.tokenizer import SpecialTokens
+from nmt.search.constraints import Constraints
+from nmt.search.guidance import Guidance
+from nmt.search.guide import Guide
+from nmt.search.lexicon import LONGEST_CHARACTER, Lexicon
+from nmt.search.request import length_limit
 
 
 @dataclass(frozen=True)
@@ -26,62 +21,85 @@ class Rules:
     """Which outputs are allowed. Forbidden tokens are masked; the others' probabilities stay as they are."""
 
     special: SpecialTokens
-    banned: Sequence[int]
-    space: int  # prints nothing by itself
+    lexicon: Lexicon
     allow_empty: bool = False
-    max_length: int | None = None  # tokens before the end token; twice the source's plus 10 unless given
-
-    @classmethod
-    def for_vocab(cls, vocab: Tokenizer, allow_empty: bool = False, max_length: int | None = None) -> "Rules":
-        return cls(vocab.special, vocab.unprintable, vocab.space, allow_empty, max_length)
+    max_length: int | None = None
 
 
 class Problem:
-    """A batch of sources to translate under some rules."""
+    """Sources to translate under some rules. Either each has constraints or none has."""
 
-    def __init__(self, sources: Sequence[Sequence[int]], rules: Rules, device: torch.device) -> None:
-        self.sources, self.rules, self.device = sources, rules, device
+    def __init__(
+        self,
+        sources: Sequence[Sequence[int]],
+        rules: Rules,
+        device: torch.device,
+        constraints: Sequence[Constraints] = (),
+    ) -> None:
+        self.sources, self.rules, self.device, self.constraints = sources, rules, device, constraints
         self.source = pad(sources, rules.special, device)  # (sentences, src_len)
-        self.source_lengths = torch.tensor([len(source) for source in sources], device=device)
-        self.limits = torch.tensor([rules.max_length or 2 * len(source) + 10 for source in sources], device=device)
-        self._banned = torch.tensor(rules.banned, dtype=torch.long, device=device)
+        self.source_lengths = self._tensor([len(source) for source in sources])
+        lexicon, end = rules.lexicon, rules.special.end
+        self._guides = [Guide(each, lexicon) for each in constraints]
+        self._reserved = torch.zeros(len(constraints), lexicon.size, device=device)
+        limits = [length_limit(source, rules.max_length) for source in sources]
+        for index, guide in enumerate(self._guides):
+            limits[index] = max(limits[index], guide.start.need)
+            self._reserved[index, [end, *guide.reserved]] = -torch.inf
+        self.limits, self._tightest = self._tensor(limits), min(limits)
+        self._banned = self._tensor([token for token in lexicon.banned if token != end])
+        self._blank, self._leading_bytes = self._tensor(lexicon.blank), self._tensor(lexicon.leading_bytes)
+        self._is_blank, self._is_byte = torch.zeros(2, lexicon.size, dtype=torch.bool, device=device)
+        self._is_blank[self._blank] = self._is_byte[self._tensor(list(lexicon.bytes))] = True
 
     def __len__(self) -> int:
         return len(self.sources)
 
+    def only(self, index: int) -> "Problem":
+        return Problem([self.sources[index]], self.rules, self.device, self.constraints[index : index + 1])
+
     def first_tokens(self, beams: int = 1) -> Tensor:
         return torch.full((len(self), beams), self.rules.special.start, device=self.device)
 
-    def mask(self, log_probs: Tensor, previous: Tensor, length: int, sentences: Tensor) -> Tensor:
-        """Forbid, in place in (sentences, beams, vocab), what may not follow `length` tokens that end in `previous`."""
+    def mask(self, log_probs: Tensor, paths: Tensor, sentences: Tensor) -> Guidance | None:
+        """Forbid, in place in (sentences, beams, vocab), what may not follow `paths` (sentences, beams, 1 + length).
+
+        Any path through what is left ends in time, with its constraints met. If there are any, it returns their state.
+        """
         if log_probs[..., 0].isnan().any():  # after a softmax, one NaN fills its row
             raise NmtError("The model gave NaN scores; its weights are damaged or its training diverged.")
-        end, room = self.rules.special.end, (self.limits[sentences] - length)[:, None]
-        after_space = previous == self.rules.space
+        end, length, guidance = self.rules.special.end, paths.shape[-1] - 1, None
+        room = (self.limits[sentences] - length)[:, None]
+        unfinished = self._unfinished_characters(log_probs, paths)
+        if self._guides:
+            guidance = Guidance([self._guides[index] for index in sentences.tolist()], paths, end)
+            guidance.mask(log_probs, self._reserved[sentences], room[:, 0].tolist())
         log_probs.index_fill_(-1, self._banned, -torch.inf)
         # A bare space must be followed by text, or an output could look empty.
-        log_probs[..., self.rules.space].masked_fill_(after_space | (room == 1), -torch.inf)
-        log_probs[..., end].masked_fill_(after_space | (length == 0 and not self.rules.allow_empty), -torch.inf)
-        if (full := room[:, 0] == 0).any():
+        after_blank = self._is_blank[paths[..., -1]]
+        _forbid(log_probs, self._blank, after_blank | (room == 1))
+        log_probs[..., end].masked_fill_(after_blank | (length == 0 and not self.rules.allow_empty), -torch.inf)
+        if guidance or self._tightest - length < LONGEST_CHARACTER:
+            _forbid(log_probs, self._leading_bytes, room - (guidance.needs if guidance else 0) < LONGEST_CHARACTER)
+            full = room[:, 0] == 0
             log_probs[full, :, :end] = log_probs[full, :, end + 1 :] = -torch.inf
-        return log_probs
+        for row, tokens, values in unfinished:
+            row.fill_(-torch.inf)[tokens] = values
+        return guidance
+
+    def _unfinished_characters(self, log_probs: Tensor, paths: Tensor) -> list[tuple[Tensor, list[int], Tensor]]:
+        """The row of each path that stops inside a character, the bytes that may follow, and their values."""
+        found = []
+        for sentence, beam in self._is_byte[paths[..., -1]].nonzero().tolist():
+            if tokens := self.rules.lexicon.continuations(paths[sentence, beam, -LONGEST_CHARACTER:].tolist()):
+                found.append((log_probs[sentence, beam], tokens, log_probs[sentence, beam, tokens]))
+        return found
+
+    def _tensor(self, values: Sequence[int]) -> Tensor:
+        return torch.tensor(values, dtype=torch.long, device=self.device)
 
 
-def best_extensions(log_probs: Tensor, totals: Tensor, count: int, end: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The `count` highest of `totals` (sentences, beams) plus `log_probs` (sentences, beams, vocab).
-
-    Returns their values, beams and tokens, each (sentences, count); an impossible one has the token `end`.
-    `topk` is slow on a CPU and `amax` is fast, so it first finds the `count` groups of tokens with the highest maxima.
-    """
-    if spare := -log_probs.shape[-1] % GROUP:
-        log_probs = torch.nn.functional.pad(log_probs, (0, spare), value=-torch.inf)
-    groups = log_probs.unflatten(-1, (-1, GROUP))
-    per_beam = groups.shape[2]
-    maxima = (groups.amax(-1) + totals[..., None]).flatten(1)
-    chosen = maxima.topk(min(count, maxima.shape[1])).indices  # (sentences, count)
-    rows = torch.arange(len(chosen), device=chosen.device)[:, None]
-    candidates = (groups.flatten(1, 2)[rows, chosen] + totals[rows, chosen // per_beam, None]).flatten(1)
-    values, places = candidates.topk(min(count, candidates.shape[1]))
-    group = chosen.gather(1, places // GROUP)
-    tokens = group % per_beam * GROUP + places % GROUP
-    return values, group // per_beam, tokens.masked_fill_(values == -torch.inf, end)
+def _forbid(log_probs: Tensor, tokens: Tensor, where: Tensor) -> None:
+    """`where` broadcasts to (sentences, beams)."""
+    sentences, beams = where.expand(log_probs.shape[:2]).nonzero().T[..., None]
+    log_probs[sentences, beams, tokens] = -torch.inf

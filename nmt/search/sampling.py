@@ -8,7 +8,8 @@ from torch import Tensor
 
 from nmt.models.interface import Decoder
 from nmt.search.greedy import unroll
-from nmt.search.problem import Hypothesis, Problem
+from nmt.search.problem import Problem
+from nmt.search.request import Hypothesis
 
 
 @dataclass(frozen=True)

@@ -1,8 +1,10 @@
 """The options of decoding: `decode`, `beam` and `seed` in params.yaml, and `Translator`'s keywords."""
 
+import re
+from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
 
 from nmt.base.settings import Seed, Settings
 from nmt.models.settings import Device, Precision
@@ -10,6 +12,14 @@ from nmt.models.settings import Device, Precision
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
 Length = Literal["none", "normalize", "prior"]
 Paths = Annotated[int, Field(ge=1, le=1000)]
+
+
+def _compiles(pattern: str) -> str:
+    try:
+        re.compile(pattern)
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
+    return pattern
 
 
 class SearchSettings(Settings):
@@ -23,9 +33,14 @@ class SearchSettings(Settings):
     samples: Paths = 32
     budget: PositiveInt = 5000
     batch_size: PositiveInt = 128
+    protect: bool = True
+    patterns: list[Annotated[str, AfterValidator(_compiles)]] = Field(default=[], strict=False)
+    glossary: str | Path | None = None
+    split: bool | None = None  # into sentences; as `protect` unless given
 
 
 class DecodeSettings(SearchSettings):
+    split: bool = False  # an experiment's sets hold a segment a line
     device: Device = "auto"
     precision: Precision = "auto"
 

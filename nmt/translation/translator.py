@@ -1,58 +1,35 @@
-"""Text in, text out, with one model or an ensemble."""
+"""Text in, text out, with one model or an ensemble. Only an engine imports torch."""
 
 import os
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from itertools import islice
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
-from statistics import fmean
-from typing import Any
+from typing import TYPE_CHECKING, Any, Self
 
-import torch
 from more_itertools import chunked
 
 from nmt.base.errors import NmtError
 from nmt.base.settings import validate
-from nmt.ensembles.averaging import average
-from nmt.ensembles.interpolation import MIXES, Interpolation, check_compatible
-from nmt.ensembles.settings import Method, shares
-from nmt.models.folder import Model
-from nmt.models.hardware import choose_device, choose_dtype, out_of_memory_names
-from nmt.models.interface import Decoder, shift_right
-from nmt.models.padding import pad
+from nmt.base.text import Languages
+from nmt.ensembles.settings import Method
+from nmt.markup.protection import Protection
 from nmt.models.settings import Device, Precision
-from nmt.search.forced import token_log_probabilities
-from nmt.search.methods import Searcher
-from nmt.search.pieces import MAX_SOURCE_TOKENS, cut_source
-from nmt.search.problem import Hypothesis
+from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.settings import SearchOptions
+from nmt.translation.engine import Engine
+from nmt.translation.lines import Line, LineTranslator
+from nmt.translation.results import Attention, PairScore, Translation
+
+if TYPE_CHECKING:
+    import torch
+
+    from nmt.models.folder import Model
+    from nmt.models.interface import Network
 
 Folder = str | os.PathLike[str]
 BATCHES_AHEAD = 8  # how much input is read, and sorted by length, before any output
-MAX_PAIR_TOKENS = 2048
 
-
-@dataclass(frozen=True)
-class Translation:
-    text: str
-    score: float  # what the search ranked it by
-    log_probability: float
-    finished: bool | None = None  # exact search only: whether it is proven best
-
-
-@dataclass(frozen=True)
-class PairScore:
-    log_probability: float
-    tokens: list[str]  # the target's, then the end token
-    token_log_probabilities: list[float]
-
-
-@dataclass(frozen=True)
-class Attention:
-    source: list[str]
-    target: list[str]
-    weights: list[list[float]]  # a row for each target token; each sums to 1
+__all__ = ["Translation", "Translator"]
 
 
 class Translator:
@@ -60,26 +37,21 @@ class Translator:
 
     def __init__(
         self,
-        models: Sequence[Model],
+        models: Sequence["Model"],
         method: Method = "linear",
         weights: Sequence[float] | None = None,
         device: Device = "auto",
         precision: Precision = "auto",
     ) -> None:
-        if not models:
-            raise NmtError("Name at least one model folder.")
-        check_compatible(models)
-        mixture = shares(None if weights is None else list(weights), len(models))
-        if validate(Method, method, "method") == "average":
-            models = [average(models, mixture)]
-        self.device = choose_device(validate(Device, device, "device"))
-        dtype = choose_dtype(validate(Precision, precision, "precision"), self.device)
-        self.vocab, self._length_counts = models[0].vocab, models[0].length_counts
-        self.languages = models[0].languages
-        self.networks = [model.network.to(self.device, dtype).eval() for model in models]
-        self.decoder: Decoder = self.networks[0]
-        if len(models) > 1:
-            self.decoder = Interpolation(self.networks, MIXES[method], torch.tensor(mixture, device=self.device))
+        from nmt.translation.torch_engine import TorchEngine
+
+        self.engine: Engine = TorchEngine(models, method, weights, device, precision)
+
+    @classmethod
+    def of(cls, engine: Engine) -> Self:
+        translator = cls.__new__(cls)
+        translator.engine = engine
+        return translator
 
     @classmethod
     def load(
@@ -91,8 +63,26 @@ class Translator:
         precision: Precision = "auto",
     ) -> "Translator":
         """Open one model folder, or several (one by one, or as a list) as an ensemble."""
+        from nmt.models.folder import Model
+
         paths = [path for each in folders for path in ([each] if isinstance(each, str | os.PathLike) else each)]
         return cls([Model.load(Path(path)) for path in paths], method, weights, device, precision)
+
+    @property
+    def vocab(self) -> Tokenizer:
+        return self.engine.vocab
+
+    @property
+    def languages(self) -> Languages:
+        return self.engine.languages
+
+    @property
+    def networks(self) -> list["Network"]:
+        return self.engine.in_torch.networks
+
+    @property
+    def device(self) -> "torch.device":
+        return self.engine.in_torch.device
 
     def translate(self, lines: Iterable[str], **options: Any) -> list[str]:
         """The best translation of each line."""
@@ -100,71 +90,62 @@ class Translator:
 
     def search(self, lines: Iterable[str], **options: Any) -> Iterator[list[Translation]]:
         """Each line's `n_best` translations with their scores, in order, reading only a few batches ahead."""
-        if isinstance(lines, str):
-            raise NmtError("Give a list of lines, not one string.")
-        searcher = Searcher(
-            self.decoder, self.vocab, self._length_counts, self.device, validate(SearchOptions, options)
-        )
-        return self._stream(lines, searcher)
+        return _warn(self.search_quietly(lines, **options))
+
+    def search_quietly(self, lines: Iterable[str], **options: Any) -> Iterator[tuple[list[Translation], list[str]]]:
+        """As `search`, but each line comes with its warnings, for a caller that has a better name for it."""
+        settings: SearchOptions = validate(SearchOptions, options)
+        texts, protection, translate = _texts(lines), self._protection(settings), LineTranslator(self.engine, settings)
+
+        def stream() -> Iterator[tuple[list[Translation], list[str]]]:
+            for chunk in chunked(texts, 1 if settings.batch_size == 1 else BATCHES_AHEAD * settings.batch_size):
+                batch = [Line(text, protection) for text in chunk]
+                for line, found in zip(batch, translate(batch), strict=True):
+                    cut_off = ["was cut off at the length limit (max_length)"] * found[0].cut_off
+                    yield found, [*dict.fromkeys(line.notes), *cut_off]
+
+        return stream()
 
     def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int = 128) -> list[PairScore]:
         """log P(target | source) for each pair, in all and token by token."""
+        sources, targets = list(_texts(sources)), list(_texts(targets))
         if len(sources) != len(targets):
             raise NmtError(f"There are {len(sources)} sources but {len(targets)} targets.")
-        source_ids, target_ids = _whole(sources, self.vocab.encode), _whole(targets, self.vocab.encode_targets)
-        scores = token_log_probabilities(self.decoder, source_ids, target_ids, batch_size, self.device)
-        return [PairScore(sum(row), self._pieces(target), row) for target, row in zip(target_ids, scores, strict=True)]
+        return self.engine.in_torch.score(sources, targets, batch_size)
 
-    @torch.no_grad()
     def attention(self, source: str, target: str | None = None) -> Attention | None:
         """Where the model looks while it writes `target`, by default its own translation.
 
         An ensemble gives the mean of its members that have attention; with none, the result is None.
         """
-        [source_ids] = _whole([source], self.vocab.encode)
-        [target_ids] = _whole(self.translate([source]) if target is None else [target], self.vocab.encode_targets)
-        special = self.vocab.special
-        inputs = pad([source_ids], special, self.device), shift_right(pad([target_ids], special, self.device), special)
-        maps = [weights[0].float() for network in self.networks if (weights := network.alignment(*inputs)) is not None]
-        return (
-            Attention(self._pieces(source_ids), self._pieces(target_ids), torch.stack(maps).mean(0).tolist())
-            if maps
-            else None
-        )
+        source, target = _texts([source, self.translate([source])[0] if target is None else target])
+        return self.engine.in_torch.attention(source, target)
 
-    def _stream(self, lines: Iterable[str], searcher: Searcher) -> Iterator[list[Translation]]:
-        batch_size = searcher.options.batch_size
-        for chunk in chunked(enumerate(lines, 1), 1 if batch_size == 1 else BATCHES_AHEAD * batch_size):
-            cuts = [list(cut_source(tokens, self.vocab)) for tokens in self.vocab.encode([line for _, line in chunk])]
-            with out_of_memory_names("the batch size (decode.batch_size, --batch-size)"):
-                results = iter(searcher([piece for pieces in cuts for piece in pieces]))
-            for (number, _), pieces in zip(chunk, cuts, strict=True):
-                if len(pieces) > 1:
-                    warnings.warn(
-                        f"Line {number} has more than {MAX_SOURCE_TOKENS} tokens; "
-                        f"it was translated in {len(pieces)} pieces.",
-                        stacklevel=2,
-                    )
-                ranks = zip(*islice(results, len(pieces)), strict=False)
-                yield [self._join(parts) for parts in ranks] or [Translation("", 0.0, 0.0)]
+    def _protection(self, options: SearchOptions) -> Protection:
+        if options.glossary is None:
+            return Protection(options.patterns, pretokenized=self.languages.pretokenized)
+        if not options.protect:
+            warnings.warn("The glossary is not used, as protect is off.", stacklevel=2)
+            return Protection()
+        from nmt.corpus.glossary import read_glossary  # its readers are slow to import
 
-    def _join(self, parts: Sequence[Hypothesis]) -> Translation:
-        return Translation(
-            " ".join(filter(None, (self.vocab.decode(part.tokens) for part in parts))),
-            fmean(part.score for part in parts),
-            sum(part.log_probability for part in parts),
-            None if parts[0].finished is None else all(part.finished for part in parts),
-        )
-
-    def _pieces(self, tokens: list[int]) -> list[str]:
-        return [self.vocab.pieces[token] for token in (*tokens, self.vocab.special.end)]
+        glossary = read_glossary(Path(options.glossary), self.languages)
+        return Protection(options.patterns, glossary, self.languages.pretokenized)
 
 
-def _whole(lines: Sequence[str], encode: Callable[[Sequence[str]], list[list[int]]]) -> list[list[int]]:
-    rows = encode(lines)
-    for line, row in zip(lines, rows, strict=True):
-        if len(row) > MAX_PAIR_TOKENS:
-            raise NmtError(
-                f"{line[:40]!r}… has {len(row):,} tokens; the limit for scoring and attention is {MAX_PAIR_TOKENS:,}."
-            )
-    return rows
+def _texts(lines: Iterable[str]) -> Iterator[str]:
+    def checked(number: int, line: object) -> str:
+        if not isinstance(line, str):
+            raise NmtError(f"Line {number} is {line!r:.40}, not a string.")
+        return line
+
+    if isinstance(lines, str | bytes) or not isinstance(lines, Iterable):
+        raise NmtError(f"Give a list of lines, not {'one string' if isinstance(lines, str) else f'{lines!r:.40}'}.")
+    return (checked(number, line) for number, line in enumerate(lines, 1))
+
+
+def _warn(results: Iterable[tuple[list[Translation], list[str]]]) -> Iterator[list[Translation]]:
+    for number, (found, notes) in enumerate(results, 1):
+        for note in notes:
+            warnings.warn(f"Line {number} {note}.", stacklevel=2)
+        yield found

@@ -1,0 +1,96 @@
+"""What an output must hold, as an automaton that reads its characters. It knows nothing of tokens or of torch."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from string import digits
+from typing import NamedTuple
+
+
+@dataclass(frozen=True)
+class Constraint:
+    """Something to write exactly once. Constraints are named by their index, and a set of them is a bit mask."""
+
+    spellings: tuple[str, ...]  # in ASCII; the model writes any one
+    text: str | None = None  # what the spelling stands in for, if not for itself
+    after: int = 0  # those that must come first
+    within: int | None = None  # the opening tag that it stays inside
+    closes: bool = False  # whether it ends that tag
+
+
+class State(NamedTuple):
+    done: int = 0
+    typed: str = ""  # the start of a spelling
+
+
+class Constraints:
+    """A `reserved` character may appear only in a spelling. So may each spelling's first, and so none is invented.
+
+    A spelling that ends in a digit is complete only once something else follows, as `1` may yet become `15` or `1.5`.
+    """
+
+    def __init__(self, items: Sequence[Constraint], reserved: str = "") -> None:
+        self.items = items
+        spellings = [spelling for item in items for spelling in item.spellings]
+        self.reserved = frozenset(reserved).union(*(digits * each[-1].isdigit() + each[0] for each in spellings))
+        self._choices: dict[int, dict[str, int]] = {}
+
+    def choices(self, done: int) -> dict[str, int]:
+        """The spellings that may come next, each with the first constraint that it would meet."""
+        if done not in self._choices:
+            left = [(index, item) for index, item in enumerate(self.items) if not done >> index & 1]
+            opened = [item.within for _, item in left if item.closes and item.within is not None]
+            inside = max((opener for opener in opened if done >> opener & 1), default=None)
+            ready = [(index, item) for index, item in left if item.within == inside and not item.after & ~done]
+            self._choices[done] = {spelling: index for index, item in ready[::-1] for spelling in item.spellings}
+        return self._choices[done]
+
+    def read(self, state: State, text: str) -> State | None:
+        """The state after `text`; None if that breaks a rule."""
+        for character in text:
+            if state.typed or character in self.reserved:
+                if (following := self._step(state, character)) is None:
+                    return None
+                state = following
+        return state
+
+    def settled(self, state: State) -> State | None:
+        """The state if the spelling under way stops here, or stopped before a last separator."""
+        if not state.typed:
+            return state
+        index = self.choices(state.done).get(state.typed if state.typed[-1].isdigit() else state.typed[:-1])
+        return None if index is None else State(state.done | 1 << index)
+
+    def complete(self, state: State | None) -> bool:
+        return state is not None and self.settled(state) == State((1 << len(self.items)) - 1)
+
+    def accepts(self, output: str) -> bool:
+        return self.complete(self.read(State(), output))
+
+    def parts(self, output: str) -> Iterator[tuple[str, Constraint | None]]:
+        """An accepted output, cut into spellings and the text around them."""
+        state, free = State(), 0
+        for place, character in enumerate(f"{output}\n"):
+            before, state = state, self.read(state, character) or State(state.done)
+            met, written = state.done & ~before.done, before.typed + character
+            if met and before.typed and written not in self.choices(before.done):  # a number ended earlier
+                number = before.typed if before.typed[-1].isdigit() else before.typed[:-1]
+                index, start = self.choices(before.done)[number], place - len(before.typed)
+                yield from ((output[free:start], None), (number, self.items[index]))
+                met, written, free = met & ~(1 << index), character, start + len(number)
+            if met:
+                yield from (
+                    (output[free : place + 1 - len(written)], None),
+                    (written, self.items[met.bit_length() - 1]),
+                )
+                free = place + 1
+        yield output[free:], None
+
+    def _step(self, state: State, character: str) -> State | None:
+        choices, typed = self.choices(state.done), state.typed + character
+        if typed in choices and not character.isdigit():
+            return State(state.done | 1 << choices[typed])
+        if any(spelling.startswith(typed) for spelling in choices):
+            return State(state.done, typed)
+        if state.typed and not character.isdigit() and (settled := self.settled(state)):
+            return self.read(settled, character)
+        return None

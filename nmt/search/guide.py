@@ -1,0 +1,77 @@
+"""A sentence's constraints as an automaton over tokens, built as far as the search walks it."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+
+from nmt.search.constraints import Constraints, State
+from nmt.search.lexicon import Lexicon
+
+
+class Guide:
+    """A spelling may be cut into tokens in any way, so the model can write `}.` as the one token that it knows."""
+
+    def __init__(self, constraints: Constraints, lexicon: Lexicon) -> None:
+        self.constraints, self.lexicon = constraints, lexicon
+        self.reserved = sorted({token for character in constraints.reserved for token in lexicon.holding(character)})
+        spellings = {spelling for item in constraints.items for spelling in item.spellings}
+        # One more token sets a number apart from the next.
+        self._costs = {each: [n + each[-1].isdigit() for n in lexicon.fewest_tokens(each)] for each in spellings}
+        self._whole = [min(self._costs[each][0] for each in item.spellings) for item in constraints.items]
+        self._nodes: dict[State, Node] = {}
+        self.start = self.node(State())
+
+    def node(self, state: State) -> "Node":
+        if state not in self._nodes:
+            self._nodes[state] = Node(self, state)
+        return self._nodes[state]
+
+    def walk(self, tokens: Sequence[int]) -> "Node | None":
+        node = self.start
+        for token in tokens:
+            if (following := node.moves.get(token, node.plain)) is None:
+                return None
+            node = following
+        return node
+
+    def need(self, state: State) -> int:
+        """A number of tokens in which all that is left can be written."""
+        left = sum(cost for index, cost in enumerate(self._whole) if not state.done >> index & 1)
+        if not state.typed:
+            return left
+        return left + min(
+            self._costs[spelling][len(state.typed)] - self._whole[index]
+            for spelling, index in self.constraints.choices(state.done).items()
+            if spelling.startswith(state.typed)
+        )
+
+
+class Node:
+    def __init__(self, guide: Guide, state: State) -> None:
+        self._guide, self._state = guide, state
+        self.need = guide.need(state)
+        self.begun = state.done.bit_count() + bool(state.typed)
+        self.complete = guide.constraints.complete(state)
+
+    @cached_property
+    def plain(self) -> "Node | None":
+        """Where a token leads that is not in `moves` and holds no reserved character."""
+        settled = self._guide.constraints.settled(self._state)
+        return settled and self._guide.node(settled)
+
+    @cached_property
+    def moves(self) -> "dict[int, Node | None]":
+        """Where the tokens lead that begin or go on with a spelling. Other reserved tokens lead nowhere."""
+        guide, (done, typed) = self._guide, self._state
+        constraints, lexicon = guide.constraints, guide.lexicon
+        rests = [each[len(typed) :] for each in constraints.choices(done) if typed and each.startswith(typed)]
+        groups = [lexicon.along(rest[0] if self.plain else rest) for rest in rests if rest]
+        if self.plain:
+            firsts = {spelling[0] for spelling in constraints.choices(self.plain._state.done)}
+            groups += map(iter, map(lexicon.holding, firsts))
+        states = {token: constraints.read(self._state, lexicon.texts[token]) for token in sorted(set(chain(*groups)))}
+        return {
+            token: state and guide.node(state)
+            for token, state in states.items()
+            if state or constraints.reserved.isdisjoint(lexicon.texts[token])
+        }

@@ -1,0 +1,107 @@
+"""From lines to segments and back."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
+from statistics import fmean
+
+from nmt.markup.protection import Protection
+from nmt.markup.spans import Span, blank_out, replace_spans
+from nmt.search.pieces import MAX_SOURCE_TOKENS
+from nmt.search.settings import SearchOptions
+from nmt.translation.engine import Engine
+from nmt.translation.results import Translation
+from nmt.translation.segments import COPIED, Segment, SegmentTranslator
+from nmt.translation.sentences import joiner, piece_ends, sentence_ends, tidy
+
+
+@dataclass
+class Line:
+    text: str
+    protection: Protection
+    notes: list[str] = field(default_factory=list)  # warnings; each completes "Line 7 …"
+
+
+class LineTranslator:
+    def __init__(self, engine: Engine, options: SearchOptions) -> None:
+        self.vocab, self.languages, self.options = engine.vocab, engine.languages, options
+        self._translate_segments = SegmentTranslator(engine, options)
+
+    def __call__(self, lines: Sequence[Line]) -> list[list[Translation]]:
+        """Each line's `n_best` translations."""
+        for line in lines:
+            line.text = tidy(line.text, self._spans(line))
+        inner = self._translate_branches(lines)
+        cuts = [list(self._cut(line)) for line in lines]
+        segments = [
+            [Segment(text.strip(), line.protection, line.notes) for text in texts]
+            for line, texts in zip(lines, cuts, strict=True)
+        ]
+        self._translate_segments([segment for own in segments for segment in own])
+        return [self._join(*each) for each in zip(lines, cuts, segments, inner, strict=True)]
+
+    def _spans(self, line: Line) -> list[Span]:
+        return line.protection.outer_spans(line.text) if self.options.protect else []
+
+    def _translate_branches(self, lines: Sequence[Line]) -> list[list[Translation]]:
+        """Translate the branches of ICU choices where they stand. To its sentence, a choice is then one more span."""
+        branches = [[each for span in self._spans(line) for each in line.protection.branches(span)] for line in lines]
+        inner = [
+            Line(branch.text, inside, line.notes)
+            for line, own in zip(lines, branches, strict=True)
+            for branch, inside in own
+        ]
+        results = iter(self(inner) if inner else ())
+        found = [[next(results)[0] for _ in own] for own in branches]
+        for line, own, translations in zip(lines, branches, found, strict=True):
+            texts = [with_edges(branch.text, each.text) for (branch, _), each in zip(own, translations, strict=True)]
+            line.text = replace_spans(line.text, [(branch, text) for (branch, _), text in zip(own, texts, strict=True)])
+        return found
+
+    def _cut(self, line: Line) -> Iterator[str]:
+        text, spans, pieces = line.text, self._spans(line), 0
+        split = self.options.protect if self.options.split is None else self.options.split
+        ends = sentence_ends(text, spans, self.languages.source) if split else [len(text)]
+        whole = blank_out(text, spans)
+        whole = blank_out(whole, line.protection.numbers(whole))
+        for start, end in pairwise([0, *ends]):
+            bounds = [0, *piece_ends(whole[start:end], self.vocab)]
+            pieces += len(bounds) - 1 if len(bounds) > 2 else 0
+            yield from (text[start + first : start + last] for first, last in pairwise(bounds))
+        if pieces:
+            line.notes.append(f"has more than {MAX_SOURCE_TOKENS} tokens; it was translated in {pieces} pieces")
+
+    def _join(
+        self, line: Line, cuts: Sequence[str], segments: Sequence[Segment], inner: Sequence[Translation]
+    ) -> list[Translation]:
+        """The n-th best of a line is made of its segments' n-th best."""
+        joiners = ["", *(joiner(*pair, self.languages.target) for pair in pairwise(cuts))]
+        found = []
+        for rank in range(max([1, *(len(segment.found) for segment in segments)])):
+            parts = [segment.found[: rank + 1][-1] if segment.found else None for segment in segments]
+            texts = [part.text if part else segment.copy() for part, segment in zip(parts, segments, strict=True)]
+            text = "".join(gap + text for gap, text in zip(joiners, texts, strict=False)).strip()
+            found.append(_total(text, [*filter(None, parts), *inner]))
+            if len(texts) > 1 and self.options.protect and not line.protection.check(line.text, text).intact:
+                found[-1] = replace(found[-1], text=" ".join(filter(None, texts)))
+                if not line.protection.check(line.text, found[-1].text).intact:
+                    found[-1] = Translation(line.text, 0.0, 0.0)
+                    line.notes.append(COPIED)
+        return found
+
+
+def with_edges(source: str, translation: str) -> str:
+    """The translation between the whitespace that the source starts and ends with."""
+    core = source.strip()
+    return source.replace(core, translation, 1) if core else source
+
+
+def _total(text: str, parts: Sequence[Translation]) -> Translation:
+    proven = [part.finished for part in parts if part.finished is not None]
+    return Translation(
+        text,
+        fmean([part.score for part in parts] or [0.0]),
+        sum((part.log_probability for part in parts), 0.0),
+        all(proven) if proven else None,
+        any(part.cut_off for part in parts),
+    )

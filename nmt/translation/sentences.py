@@ -1,0 +1,77 @@
+"""Cutting a line into the segments that a model can translate, and what joins their translations."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
+
+import sentencex
+
+from nmt.base.languages import base_language, script_of
+from nmt.base.text import squeeze
+from nmt.markup.spans import Span, blank_out
+from nmt.markup.terms import UNSPACED
+from nmt.preparation.tokenizer import Tokenizer
+from nmt.search.pieces import MAX_SOURCE_TOKENS, PIECE_TOKENS
+
+# Soft hyphen, zero-width space, word joiner, marks of direction and controls. ZWJ and ZWNJ are spelling, and stay.
+_INVISIBLE = re.compile(
+    "[\u00ad\u200b\u2060\u200e\u200f\u202a-\u202e\u2066-\u2069\x00-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]"
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_BLOCK_TAG = re.compile(r"</?(?:p|br|hr|div|li|ul|ol|dt|dd|tr|td|th|h[1-6]|blockquote)[\s/>]", re.IGNORECASE)
+_UNSPACED = re.compile(f"[{UNSPACED}]")
+UNSPACED_SCRIPTS = ("Hans", "Hant", "Hani", "Jpan")  # Thai has no spaces between words, but has between sentences
+
+
+def tidy(line: str, spans: Sequence[Span]) -> str:
+    """Single spaces, composed accents and nothing invisible. The `spans` stay as they are."""
+
+    def prose(text: str) -> str:
+        text = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text)))
+        return squeeze(f"|{text}|")[1:-1]
+
+    bounds = [0, *(place for span in spans for place in (span.start, span.end)), len(line)]
+    parts = (line[start:end] for start, end in pairwise(bounds))
+    return "".join(re.sub("[\r\n]", " ", part) if odd % 2 else prose(part) for odd, part in enumerate(parts)).strip()
+
+
+def sentence_ends(line: str, spans: Sequence[Span], language: str) -> list[int]:
+    """Where sentences and HTML blocks end; never inside a span."""
+    sentences = sentencex.segment(base_language(language), blank_out(line, spans, "X"))
+    blocks = [place for span in spans if _BLOCK_TAG.match(span.text) for place in (span.start, span.end)]
+    return sorted({*accumulate(map(len, sentences)), *blocks, len(line)} - {0})
+
+
+def piece_ends(text: str, vocab: Tokenizer) -> Iterator[int]:
+    """Text past the limit is cut after a sentence, else between words, else between characters; never at a NUL."""
+
+    def quality(place: int) -> tuple[bool, bool, int]:
+        before, new_word = text[place - 1], text[place] == " "
+        return before in "。！？" or (new_word and before in ".!?"), new_word, place
+
+    def count(part: str) -> int:
+        return len(vocab.encode([re.sub("\0+", "{x}", part)])[0])
+
+    tokens, start = count(text), 0
+    while tokens > MAX_SOURCE_TOKENS and start < len(text):
+        end = min(len(text), start + 2 * PIECE_TOKENS * len(text) // tokens)
+        while count(text[start:end]) > PIECE_TOKENS:
+            end = start + (end - start) * 3 // 4
+        if end < len(text):
+            end = max(range(start + 1, end + 1), key=quality)
+        while text[end - 1 : end + 1] == "\0\0":
+            end += 1
+        yield (start := end)
+    if start < len(text):
+        yield len(text)
+
+
+def joiner(before: str, after: str, language: str) -> str:
+    """What goes between the translations of two segments that follow each other."""
+    spaced = before[-1].isspace() or after[0].isspace()
+    if before.rstrip()[-1:] == ">" or after.lstrip()[:1] == "<":
+        return " " * spaced
+    if script_of(language) in UNSPACED_SCRIPTS:
+        return ""
+    return " " * (spaced or bool(_UNSPACED.search(before[-2:] + after[0])))
