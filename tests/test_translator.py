@@ -5,7 +5,8 @@ import pytest
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_lines
-from nmt.search.pieces import PIECE_TOKENS, cut_source
+from nmt.search.pieces import PIECE_TOKENS
+from nmt.translation.sentences import piece_ends
 
 METHODS = ["greedy", "beam", "sample", "exact", "mbr"]
 ODD_LINES = ["", "the cat", " \t ", "</s> <s> <pad> <unk>", "a\rb\u2028c\x85d", "\0", "▁", "好 🙂", "\u200b"]
@@ -40,26 +41,28 @@ def test_batch_size_and_order_change_nothing(any_translator, search, trained):
 @pytest.mark.parametrize("search", METHODS)
 def test_only_blank_lines_give_blank_lines_and_no_control_token_comes_out(any_translator, search):
     outputs = any_translator.translate(ODD_LINES, search=search, temperature=5.0, samples=3, budget=20)
-    assert [bool(output) for output in outputs] == [bool(line.strip()) for line in ODD_LINES]
+    assert [bool(output) for output in outputs] == [bool(line.strip(" \t\0\u200b")) for line in ODD_LINES]
+    assert outputs.pop(3) == "</s> <s> <pad> <unk>"  # typed, they are tags
     assert not any(token in output for output in outputs for token in ("</s>", "<s>", "<pad>", "<unk>", "⁇", "\n"))
 
 
 def test_a_long_line_is_translated_in_pieces_with_a_warning(translator):
     sentence = "the red cat sees a dog ."
     with pytest.warns(UserWarning, match="Line 2 .* pieces"):
-        outputs = translator.translate([sentence, f"{sentence} " * 60, sentence])
+        outputs = translator.translate([sentence, f"{sentence} " * 60, sentence], split=False)
     assert len(outputs) == 3
     assert outputs[0] == outputs[2]
     assert len(outputs[1]) > 3 * len(outputs[0])
 
 
-@pytest.mark.parametrize("text", ["the cat sees a dog . " * 70, "cat " * 400, "好" * 300])
-def test_pieces_lose_nothing_and_split_no_character(translator, text):
-    [tokens] = translator.vocab.encode([text])
-    pieces = list(cut_source(tokens, translator.vocab))
-    assert list(itertools.chain(*pieces)) == tokens
-    assert max(map(len, pieces)) <= PIECE_TOKENS
-    assert all(translator.vocab.decode(piece)[-1] == text.strip()[-1] for piece in pieces)
+@pytest.mark.parametrize("text", ["the cat sees a dog . " * 70, "cat " * 400, "好" * 300, "a\0\0\0" * 300])
+def test_pieces_lose_nothing_and_split_no_word_or_span(translator, text):
+    pieces = [text[start:end] for start, end in itertools.pairwise([0, *piece_ends(text, translator.vocab)])]
+    assert "".join(pieces) == text
+    assert max(map(len, translator.vocab.encode([piece.replace("\0\0\0", "{x}") for piece in pieces]))) <= PIECE_TOKENS
+    assert all(
+        piece.strip()[-1] == text.strip()[-1] or piece.count("\0") % 3 == 0 < piece.count("\0") for piece in pieces
+    )
 
 
 def test_it_streams_an_endless_input(translator):

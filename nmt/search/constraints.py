@@ -68,21 +68,13 @@ class Constraints:
 
     def parts(self, output: str) -> Iterator[tuple[str, Constraint | None]]:
         """An accepted output, cut into spellings and the text around them."""
-        state, free = State(), 0
-        for place, character in enumerate(f"{output}\n"):
-            before, state = state, self.read(state, character) or State(state.done)
-            met, written = state.done & ~before.done, before.typed + character
-            if met and before.typed and written not in self.choices(before.done):  # a number ended earlier
-                number = before.typed if before.typed[-1].isdigit() else before.typed[:-1]
-                index, start = self.choices(before.done)[number], place - len(before.typed)
-                yield from ((output[free:start], None), (number, self.items[index]))
-                met, written, free = met & ~(1 << index), character, start + len(number)
-            if met:
-                yield from (
-                    (output[free : place + 1 - len(written)], None),
-                    (written, self.items[met.bit_length() - 1]),
-                )
-                free = place + 1
+        done, free = 0, 0
+        for place, character in enumerate(output):
+            choices = self.choices(done) if place >= free and character in self.reserved else {}
+            if spelling := max((each for each in choices if output.startswith(each, place)), key=len, default=""):
+                yield output[free:place], None
+                yield spelling, self.items[choices[spelling]]
+                done, free = done | 1 << choices[spelling], place + len(spelling)
         yield output[free:], None
 
     def _step(self, state: State, character: str) -> State | None:
