@@ -12,6 +12,7 @@ from nmt.base.errors import NmtError
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.ensembles.settings import Method
+from nmt.hub.loading import load_model
 from nmt.markup.protection import Protection
 from nmt.models.settings import Device, Precision
 from nmt.preparation.tokenizer import Tokenizer
@@ -63,10 +64,8 @@ class Translator:
         precision: Precision = "auto",
     ) -> "Translator":
         """Open one model folder, or several (one by one, or as a list) as an ensemble."""
-        from nmt.models.folder import Model
-
         paths = [path for each in folders for path in ([each] if isinstance(each, str | os.PathLike) else each)]
-        return cls([Model.load(Path(path)) for path in paths], method, weights, device, precision)
+        return cls([load_model(path) for path in paths], method, weights, device, precision)
 
     @property
     def vocab(self) -> Tokenizer:
