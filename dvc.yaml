@@ -189,7 +189,7 @@ stages:
         stages/teachers.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/records.py, nmt/base/settings.py,
         nmt/base/text.py, nmt/experiment/params.py, nmt/experiment/sets.py, nmt/experiment/teaching.py,
         nmt/models/settings.py, nmt/search/settings.py,
-        data/clean, data/sets/clean, models,
+        data/raw, data/clean, data/sets/clean, models,
       ]
       outs: ["data/checksums/teachers/${key}.txt"]
 
@@ -198,14 +198,18 @@ stages:
     do:
       cmd: python -m stages.synthesize ${key}
       deps: [
-        stages/synthesize.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/settings.py, nmt/base/text.py,
-        nmt/corpus/archives.py, nmt/corpus/monolingual.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
+        stages/synthesize.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/settings.py,
+        nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py, nmt/corpus/delimited.py,
+        nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py, nmt/corpus/locales.py,
+        nmt/corpus/markup.py, nmt/corpus/monolingual.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
+        nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
+        nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
         nmt/ensembles/settings.py, nmt/experiment/options.py, nmt/experiment/params.py, nmt/experiment/resume.py,
-        nmt/experiment/sets.py, nmt/experiment/synthesis.py, nmt/experiment/teaching.py, nmt/models/attention.py,
-        nmt/models/config.py, nmt/models/dropout.py, nmt/models/folder.py, nmt/models/hardware.py,
-        nmt/models/interface.py, nmt/models/padding.py, nmt/models/rnn.py, nmt/models/settings.py, nmt/models/tied.py,
-        nmt/models/transformer.py, nmt/preparation/batching.py, nmt/preparation/tokenizer.py,
-        nmt/preparation/vocab.py, nmt/search, nmt/translation/translator.py,
+        nmt/experiment/sets.py, nmt/experiment/synthesis.py, nmt/experiment/teaching.py, nmt/hub, nmt/markup,
+        nmt/models, nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
+        nmt/translation/casing.py, nmt/translation/engine.py, nmt/translation/lines.py, nmt/translation/results.py,
+        nmt/translation/segments.py, nmt/translation/sentences.py, nmt/translation/stand_ins.py,
+        nmt/translation/torch_engine.py, nmt/translation/translator.py,
         "data/checksums/teachers/${key}.txt",
       ]
       params: [seed, "synthetic.${key}"]
@@ -284,14 +288,18 @@ stages:
     vars: [{tier: models}]
     cmd: python -m stages.decode ${item.system}
     deps: [
-      stages/decode.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/records.py, nmt/base/settings.py,
-      nmt/base/text.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py, nmt/ensembles/settings.py,
-      nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py, nmt/experiment/sets.py,
-      nmt/experiment/systems.py, nmt/models/attention.py, nmt/models/config.py, nmt/models/dropout.py,
-      nmt/models/folder.py, nmt/models/hardware.py, nmt/models/interface.py, nmt/models/padding.py,
-      nmt/models/rnn.py, nmt/models/settings.py, nmt/models/tied.py, nmt/models/transformer.py,
+      stages/decode.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
+      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
+      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
+      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
+      nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
+      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py,
+      nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
       nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation/translator.py,
+      nmt/translation/casing.py, nmt/translation/engine.py, nmt/translation/lines.py, nmt/translation/results.py,
+      nmt/translation/segments.py, nmt/translation/sentences.py, nmt/translation/stand_ins.py,
+      nmt/translation/torch_engine.py, nmt/translation/translator.py,
       "${tier}/${item.system}", data/checksums/glossary.txt, data/clean,
     ]
     params: [seed, beam, decode]
@@ -311,14 +319,18 @@ stages:
     vars: [{tier: models}]
     cmd: python -m stages.decode ${item.system} --data ${item.set}
     deps: [
-      stages/decode.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/records.py, nmt/base/settings.py,
-      nmt/base/text.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py, nmt/ensembles/settings.py,
-      nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py, nmt/experiment/sets.py,
-      nmt/experiment/systems.py, nmt/models/attention.py, nmt/models/config.py, nmt/models/dropout.py,
-      nmt/models/folder.py, nmt/models/hardware.py, nmt/models/interface.py, nmt/models/padding.py,
-      nmt/models/rnn.py, nmt/models/settings.py, nmt/models/tied.py, nmt/models/transformer.py,
+      stages/decode.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
+      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
+      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
+      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
+      nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
+      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py,
+      nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
       nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation/translator.py,
+      nmt/translation/casing.py, nmt/translation/engine.py, nmt/translation/lines.py, nmt/translation/results.py,
+      nmt/translation/segments.py, nmt/translation/sentences.py, nmt/translation/stand_ins.py,
+      nmt/translation/torch_engine.py, nmt/translation/translator.py,
       "${tier}/${item.system}", data/checksums/glossary.txt, "data/sets/clean/${item.set}",
     ]
     params: [seed, beam, decode]
@@ -337,14 +349,18 @@ stages:
     vars: [{tier: models}]
     cmd: python -m stages.decode ${item.system} --test ${item.set}
     deps: [
-      stages/decode.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/records.py, nmt/base/settings.py,
-      nmt/base/text.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py, nmt/ensembles/settings.py,
-      nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py, nmt/experiment/sets.py,
-      nmt/experiment/systems.py, nmt/models/attention.py, nmt/models/config.py, nmt/models/dropout.py,
-      nmt/models/folder.py, nmt/models/hardware.py, nmt/models/interface.py, nmt/models/padding.py,
-      nmt/models/rnn.py, nmt/models/settings.py, nmt/models/tied.py, nmt/models/transformer.py,
+      stages/decode.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
+      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
+      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
+      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
+      nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
+      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py,
+      nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
       nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation/translator.py,
+      nmt/translation/casing.py, nmt/translation/engine.py, nmt/translation/lines.py, nmt/translation/results.py,
+      nmt/translation/segments.py, nmt/translation/sentences.py, nmt/translation/stand_ins.py,
+      nmt/translation/torch_engine.py, nmt/translation/translator.py,
       "${tier}/${item.system}", data/checksums/glossary.txt, "data/sets/tests/${item.set}",
     ]
     params: [seed, beam, decode]

@@ -22,7 +22,7 @@ TIERS = {
 def main() -> None:
     """Check every key of params.yaml, before anything is downloaded or trained."""
     record_revisions(check_params().values())
-    glossary = read_decoding()[1].get("glossary")
+    glossary = read_decoding()[1]["glossary"]
     write_lines(layout.CHECKSUMS / "glossary.txt", [checksum(Path(glossary)) if glossary else "none"])
     discard_all_but([name for key in ("models", "students", "synthetic") for name in params.section(key)])
     for folder, key in TIERS.items():

@@ -163,3 +163,20 @@ def test_outside_files_are_checked_by_name_and_by_length(whole_copy):
     set_params({"outside.dictionary.path": "data/own"})
     with pytest.raises(NmtError, match=r"holds none of val\.txt, test\.txt, farm-val\.txt"):
         outside.main("dictionary")
+
+
+def test_spare_pairs_are_monolingual_text(whole_copy):
+    targets = lines("data/raw/train.de")
+    set_params({"corpus.pairs": 1490, "synthetic.back.text": "spare"})
+    download.main()
+    synthesize.main("back")
+    assert (lines("data/raw/train.de"), lines("data/sets/synthetic/back/train.de")) == (targets[:1490], targets[1490:])
+
+
+def test_one_system_may_have_a_search_of_its_own(whole_copy, whole):
+    set_params({"decode.per_system.plain": {"beam": 1}})
+    for name in ("plain", "stacked"):
+        decode.main(name)
+    greedy = Translator.load("models/plain", precision="fp32").translate(lines("data/clean/test.en"), search="greedy")
+    assert lines("translations/plain/test.txt") == greedy != lines(whole / "translations/plain/test.txt")
+    assert lines("translations/stacked/test.txt") == lines(whole / "translations/stacked/test.txt")

@@ -4,6 +4,7 @@ from pathlib import Path
 
 SPLITS = ("train", "val", "test")
 HELD_OUT = ("val", "test")
+SPARE = "spare"  # the raw pairs past `corpus.pairs`
 
 CHECKED = Path("data/checked.txt")
 RAW = Path("data/raw")

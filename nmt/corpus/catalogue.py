@@ -1,11 +1,12 @@
 """The corpora that `corpus.name` can choose, and how one becomes three splits."""
 
 from collections.abc import Callable
+from itertools import islice
 from pathlib import Path
 
 from nmt.base.errors import NmtError
 from nmt.base.files import stable_hash
-from nmt.base.layout import HELD_OUT
+from nmt.base.layout import HELD_OUT, SPARE
 from nmt.base.progress import say
 from nmt.base.text import Row
 from nmt.corpus import django, homeassistant, multi30k, opus, own, toy
@@ -42,7 +43,10 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
         return split if split in drawn else "train"
 
     writer = Writer(folder, settings.languages)
-    writer.write("train", (row for row in writer.read("train", corpus["train"]) if home(row) == "train"))
+    training = (row for row in writer.read("train", corpus["train"]) if home(row) == "train")
+    writer.write("train", islice(training, settings.pairs))
+    if settings.pairs:
+        writer.write(SPARE, training)
     for split in HELD_OUT:
         if split in drawn:
             say(f"No file is {split} data, so {settings.held_out * 100:g}% of the training pairs are drawn for it")

@@ -3,7 +3,7 @@
 from typing import Annotated, Literal, Self
 
 import webencodings
-from pydantic import BeforeValidator, Field, NonNegativeInt, field_validator, model_validator
+from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
@@ -86,6 +86,7 @@ class CorpusSettings(ReadingSettings):
     opus: Opus | None = None
     splits: Splits = Splits()
     held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
+    pairs: PositiveInt | None = None  # for training; the others are spare
 
     @model_validator(mode="after")
     def _possible(self) -> Self:

@@ -16,7 +16,7 @@ from nmt.corpus.test_sets import sacrebleu_pair
 from nmt.ensembles.settings import EnsembleSettings, shares
 from nmt.experiment import params
 from nmt.experiment.corpora import read_corpus, read_data_entry
-from nmt.experiment.options import read_decoding
+from nmt.experiment.options import per_system, read_decoding
 from nmt.experiment.outside import OutsideSettings
 from nmt.experiment.plans import ModelPlan, read_plan
 from nmt.experiment.sets import CORPUS
@@ -42,7 +42,7 @@ def check_params() -> Plans:
         raise NmtError("models: name at least one")
     _check_names()
     _check_text()
-    _check_glossary(read_decoding()[1].get("glossary"))
+    _check_decoding()
     plans = {name: read_plan(name, group) for group in ("models", "students") for name in params.section(group)}
     for plan in plans.values():
         _check_plan(plan)
@@ -62,7 +62,7 @@ def _check_names() -> None:
     held_out = [*layout.HELD_OUT, *(f"{name}-{split}" for name in entries for split in layout.HELD_OUT)]
     for keys, reserved, noun in (
         (SYSTEMS, [layout.COPY_SOURCE], "system"),
-        (("data", "synthetic"), layout.SPLITS, "set"),
+        (("data", "synthetic"), [*layout.SPLITS, layout.SPARE], "set"),
         (("tests",), held_out, "set"),
         (("synthetic",), [*params.section("models"), *params.section("students")], "model"),  # they share .resume
     ):
@@ -95,7 +95,14 @@ def _check_text() -> None:
     _among("tokenize.data", params.read("tokenize", TokenizeSettings).data, [CORPUS, *params.section("data")], "sets")
 
 
-def _check_glossary(path: str | None) -> None:
+def _check_decoding() -> None:
+    decoded = [name for key in ("models", "students", "ensembles") for name in params.section(key)]
+    _among("decode.per_system", per_system(), decoded, "systems")
+    for name, keys in per_system().items():
+        read_decoding(name)
+        if shared := keys.keys() & {"glossary", "patterns"}:
+            raise NmtError(f"decode.per_system.{name}.{min(shared)}: all systems are held to the same")
+    path = read_decoding()[1]["glossary"]
     if path and not Path(path).exists():
         raise NmtError(f"decode.glossary: there is no {path}")
     if path and Path(path) != layout.GLOSSARY:
@@ -147,6 +154,8 @@ def _check_synthetic(name: str, plans: Plans) -> None:
         raise NmtError(f"{key}.{error}") from None
     if not (settings.names_a_set or Path(settings.text).is_file()):
         raise NmtError(f"{key}.text: {settings.text} is neither a file, nor {CORPUS}, nor an entry of data")
+    if settings.text == layout.SPARE and not read_corpus().pairs:
+        raise NmtError(f"{key}.text: no pair is spare unless corpus.pairs sets some aside")
     if settings.tag and not plans[settings.by[0]].reverse:
         raise NmtError(f"{key}.tag: a tag marks back-translation, and {settings.by[0]} is not a reverse model")
     if not any(name in plan.data for plan in plans.values()):

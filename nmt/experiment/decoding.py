@@ -20,7 +20,7 @@ ATTENTION_MAPS = 3
 
 def decode_sets(name: str, sets: list[HeldOutSet]) -> None:
     """With the corpus's test set comes the log: what the report shows of a system, so that it needs no torch."""
-    folder, (loading, options) = system_folder(name), read_decoding()
+    folder, (loading, options) = system_folder(name), read_decoding(name)
     further: dict[str, dict[str, list[str]]] = {each.name: {} for each in sets}
     for stored in sorted(folder.glob("seed-*")):
         translator, seed = open_system(stored, loading), stored.name.removeprefix("seed-")

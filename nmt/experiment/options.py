@@ -2,11 +2,12 @@
 
 from typing import Any
 
-from nmt.base.settings import Seed
+from nmt.base.settings import Seed, validate
 from nmt.experiment import params
 from nmt.search.settings import DecodeSettings, Paths, SearchSettings
 
 Keywords = dict[str, Any]
+PER_SYSTEM = "per_system"  # in `decode`: the keys, and the beam, in which a system differs
 
 
 def keywords(settings: DecodeSettings, beam: int) -> tuple[Keywords, Keywords]:
@@ -16,5 +17,12 @@ def keywords(settings: DecodeSettings, beam: int) -> tuple[Keywords, Keywords]:
     return loading, settings.model_dump(include=searching) | {"beam": beam, "seed": params.read("seed", Seed)}
 
 
-def read_decoding() -> tuple[Keywords, Keywords]:
-    return keywords(params.read("decode", DecodeSettings), params.read("beam", Paths))
+def per_system() -> dict[str, Keywords]:
+    return validate(dict[str, Keywords], params.read("decode", Keywords).get(PER_SYSTEM, {}), f"decode.{PER_SYSTEM}")
+
+
+def read_decoding(system: str = "") -> tuple[Keywords, Keywords]:
+    shared = {key: value for key, value in params.read("decode", Keywords).items() if key != PER_SYSTEM}
+    own, key = per_system().get(system, {}), f"decode.{PER_SYSTEM}.{system}"
+    beam = validate(Paths, own.pop("beam", params.read("beam", Paths)), f"{key}.beam")
+    return keywords(validate(DecodeSettings, shared | own, key if own else "decode"), beam)
