@@ -14,7 +14,7 @@ from nmt.base.errors import run_command
 from nmt.base.files import read_json, remove, write_json
 from nmt.base.text import ParallelText
 from nmt.models.hardware import choose_dtype, describe
-from nmt.scoring.metrics import score
+from nmt.scoring.scores import score
 from nmt.translation.export import export_ctranslate2
 
 CTRANSLATE2 = ("ctranslate2==4.9.4", "sentencepiece")

@@ -1,17 +1,21 @@
+import warnings
+
 from nmt.base import layout
 from nmt.base.errors import run_command
 from nmt.base.progress import say
-from nmt.experiment import params
 
 
 def main() -> None:
-    """Score every system on the test set, and write the tables, figures and page in reports/."""
+    """Score every system on every set, and write the tables, figures and page in reports/."""
+    from nmt.experiment.results import load_experiment
     from nmt.report.build import write_report
     from nmt.report.results import Results
-    from nmt.report.tables import headline
+    from nmt.report.wording import headline
 
-    results = Results(params.load_all())
-    write_report(results)
+    results = Results(load_experiment())
+    write_report(results, layout.REPORTS)
+    for caveat in results.caveats:
+        warnings.warn(caveat, stacklevel=1)
     say(f"{headline(results)} See {layout.REPORTS / 'index.html'}")
 
 

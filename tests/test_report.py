@@ -1,5 +1,9 @@
 import json
 import re
+import subprocess
+import sys
+import unicodedata
+from contextlib import chdir
 from pathlib import Path
 from statistics import mean, stdev
 
@@ -7,108 +11,254 @@ import pandas as pd
 import pytest
 import sacrebleu
 
+from nmt.base import layout
+from nmt.base.errors import NmtError
 from nmt.base.files import read_json, read_lines, write_json, write_lines
-from nmt.base.text import Languages, ParallelText
-from nmt.report import page
-from nmt.scoring import metrics
-from nmt.scoring.breakdown import COPIED, by_source_length, survival
-from nmt.scoring.significance import compare
+from nmt.experiment.results import load_experiment
+from nmt.report.card import data_card
+from nmt.report.results import Results
+from nmt.report.tables import ranking_tables
+from nmt.report.wording import headline, summary
 from stages import report
-from tests.support import set_params
-
-GERMAN = Languages("en", "de")
-
-
-def test_the_scores_are_sacrebleus(trained):
-    text = ParallelText.open(trained / "data/clean")
-    references, table = [text.references("test")], pd.read_csv(trained / "reports/scores.csv", index_col="system")
-    assert table.bleu.is_monotonic_decreasing
-    assert len(table) == 8
-    for name, row in table.iterrows():
-        path = text.paths("test")[0] if name == "copy-source" else trained / "translations" / name / "test.txt"
-        outputs = list(read_lines(path))
-        bleu = sacrebleu.corpus_bleu(outputs, references)
-        expected = [bleu.score, bleu.precisions[3], bleu.bp, sacrebleu.corpus_chrf(outputs, references).score]
-        assert [row.bleu, row.precision_4, row.brevity_penalty, row.chrf] == pytest.approx(expected, abs=1e-3)
-        for document in ("README.md", "index.html"):
-            assert f"{bleu.score:.2f} ± " in (trained / "reports" / document).read_text(encoding="utf-8")
+from tests.conftest import built_once
+from tests.made_up import MadeUp, crowded, pairs
 
 
-def test_an_ensemble_is_tested_against_its_best_member(trained):
-    table = pd.read_csv(trained / "reports/scores.csv", index_col="system")
-    best = table.bleu[["attention", "transformer"]].idxmax()
-    assert table.best_member["linear"] == best
-    assert table.difference_vs_member["linear"] == pytest.approx(table.bleu["linear"] - table.bleu[best], abs=1e-3)
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    def build(_):
+        write_json(Path("sets.json"), crowded().sets)
+        report.main()
+
+    return built_once(tmp_path_factory, "crowded", build)
 
 
-@pytest.mark.parametrize(
-    ("target", "tokenizer", "reference"),
-    [
-        ("zh-Hans", "zh", "今天天气很好我们去公园"),
-        ("ja", "ja-mecab", "今日は天気がいいので公園に行きます"),
-        ("ko", "ko-mecab", "오늘은 날씨가 좋아서 공원에갑니다"),
-    ],
-)
-def test_the_tokeniser_follows_the_target_language(target, tokenizer, reference):
-    scores = metrics.score([reference[:-1]], [reference], Languages("en", target))
-    assert f"tok:{tokenizer}" in scores.signature
-    assert scores.bleu == sacrebleu.corpus_bleu([reference[:-1]], [[reference]], tokenize=tokenizer).score > 50
+@pytest.fixture
+def table(folder):
+    return pd.read_csv(folder / "reports/scores.csv", index_col="system")
 
 
-def test_a_real_difference_is_told_from_noise():
-    references = [f"sentence {number} has these words and no more" for number in range(100)]
+@pytest.fixture
+def here(tmp_path):
+    with chdir(tmp_path):
+        yield
 
-    def spoiled(rows):
-        return ["wrong " * 8 if row in rows else line for row, line in enumerate(references)]
 
-    systems = {
-        "same": spoiled(range(20)),
-        "close": spoiled(range(50, 71)),
-        "good": references,
-        "bad": spoiled(range(60)),
+def text(folder, name):
+    return (folder / "reports" / name).read_text(encoding="utf-8")
+
+
+def cells(markdown, system):
+    """Those of the system's first row."""
+    return [cell.strip() for cell in re.search(rf"^\| {system} +\|(.*)\|$", markdown, re.MULTILINE)[1].split("|")]
+
+
+def scored(folder, system, name, metric=sacrebleu.corpus_bleu, seed=1, start=0):
+    """By sacreBLEU itself."""
+    sources, *references = (
+        [each or None for each in side] for side in zip(*read_json(folder / "sets.json")[name], strict=True)
+    )
+    if system == "copy-source":
+        outputs = sources
+    elif seed == 1:
+        outputs = list(read_lines(folder / layout.translation(system, name)))
+    else:
+        outputs = read_json(folder / layout.further_seeds(system, name))[str(seed)]
+    return metric(outputs[start:], [side[start:] for side in ([sources] if system == "backward" else references)])
+
+
+def test_every_score_is_sacrebleus_and_a_missing_set_is_blank(folder, table):
+    metrics = read_json(folder / "reports/metrics.json")
+    assert len(table) == 12
+    assert metrics.keys() == set(table.index) - {"copy-source"}
+    for system, row in table.iterrows():
+        for name in read_json(folder / "sets.json"):
+            prefix = "" if name == "test" else f"{name}_"
+            found = [row[prefix + key] for key in ("bleu", "chrf", "precision_4", "brevity_penalty")]
+            if system != "copy-source" and not (folder / layout.translation(system, name)).exists():
+                assert pd.isna(found).all()
+                assert f"{prefix}bleu" not in metrics[system]
+                continue
+            bleu, chrf = scored(folder, system, name), scored(folder, system, name, sacrebleu.corpus_chrf)
+            assert found == pytest.approx([bleu.score, chrf.score, bleu.precisions[3], bleu.bp], abs=1e-3)
+            if system != "copy-source":
+                assert [metrics[system][prefix + key] for key in ("bleu", "chrf")] == [
+                    round(bleu.score, 2),
+                    round(chrf.score, 2),
+                ]
+            if system != "attention":
+                assert all(f"{bleu.score:.2f} ± " in text(folder, each) for each in ("README.md", "index.html"))
+    assert table.news_2_signature["plain"].startswith("nrefs:var")
+    assert set(cells(text(folder, "README.md"), "vendor_b")) == {""}
+
+
+def test_the_columns_of_scores_csv_keep_their_order(folder):
+    assert text(folder, "scores.csv").startswith("system,kind,bleu,bleu_interval,chrf,val_bleu,precision_1,")
+
+
+def test_several_seeds_lead_with_their_mean(folder, table):
+    metrics, readme = read_json(folder / "reports/metrics.json")["attention"], text(folder, "README.md")
+    measures = {
+        "bleu": ("test", sacrebleu.corpus_bleu),
+        "chrf": ("test", sacrebleu.corpus_chrf),
+        "val_bleu": ("val", sacrebleu.corpus_bleu),
     }
-    results = compare(spoiled(range(20)), systems, references, GERMAN)
-    assert [each.verdict for each in results.values()] == ["within noise", "within noise", "better", "worse"]
-    # A fifth of the sentences are wrong, so BLEU is a binomial share.
-    assert results["same"].interval == pytest.approx(196 * (0.2 * 0.8 / 100) ** 0.5, rel=0.15)
+    for cell, (key, (name, metric)) in zip(cells(readme, "attention"), measures.items(), strict=False):
+        values = [scored(folder, "attention", name, metric, seed).score for seed in (1, 2, 3)]
+        assert [metrics[key + end] for end in ("", "_mean", "_sd")] == pytest.approx(
+            [values[0], mean(values), stdev(values)], abs=0.006
+        )
+        assert cell.startswith(f"{mean(values):.2f} ") and cell.endswith(f"(sd {stdev(values):.2f})")
+        assert all(f" {value:.2f} |" in readme.split("## Each seed")[1].split("##")[0] for value in values)
+        assert table[f"{key}_seed_3"]["attention"] == pytest.approx(values[2], abs=1e-3)
+    # Its first seed is the best of all, by luck.
+    forward = table[table.source_language == "en"].dropna(subset="bleu")
+    assert forward.bleu.idxmax() == "attention" != forward.index[0]
+    assert forward.bleu_mean.fillna(forward.bleu).is_monotonic_decreasing
 
 
-def test_numbers_and_placeholders_are_counted_once_each():
-    sources, outputs = ["{name} has 3 of 3 {items}", "1,000"], ["{name} hat 3 {Dinge}", "1.000"]
-    assert survival(COPIED["placeholders"], sources, outputs) == (1, 2)
-    assert survival(COPIED["numbers"], sources, outputs) == (3, 4)
+def test_an_ensemble_is_tested_against_its_best_member(table):
+    assert table.best_member["linear"] == "transformer"
+    assert table.difference_vs_member["linear"] == pytest.approx(
+        table.bleu["linear"] - table.bleu["transformer"], abs=1e-3
+    )
+    assert table.training_seconds[["linear", "averaged", "t5"]].tolist() == [180, 90, 0]
+    assert pd.isna(table.training_seconds["vendor_a"])
 
 
-def test_scores_are_grouped_by_source_length():
-    short, long = "a b c d", "a b c d e f g h"
-    frame = by_source_length([long, short], {"system": [short, short]}, [long, short], GERMAN)
-    assert (frame.words.tolist(), frame.ratio.tolist()) == (["4", "8"], [1.0, 0.5])
-    lines = [" ".join("a" * length) for length in range(1, 11)]
-    frame = by_source_length(lines, {"system": lines}, lines, GERMAN)
-    assert frame.words.tolist() == ["1–2", "3–4", "5–6", "7–8", "9–10"]
+def test_a_reversed_system_is_ranked_apart(folder, table):
+    assert table.bleu.idxmax() == table.index[-1] == "backward"
+    assert table.dropna(subset="bleu").verdict_vs_best.isna().sum() == 2
+    assert "For de → en: The only system is backward" in text(folder, "README.md")
 
 
-def test_a_changed_experiment_gets_a_report_to_match(finished, monkeypatch):
-    """All at once, as a report takes seconds: seeds, no ensembles, the page's caps, and markup in the text."""
-    text = ParallelText.open(Path("data/clean"))
-    set_params({"models.attention.seeds": [1, 2], "ensembles": {}})
-    write_lines(Path("translations/attention/seed-2/test.txt"), text.references("test"))
-    write_lines(Path("translations/plain/test.txt"), ["=1+1 " * 200] * len(text.sources("test")))
-    tallies = read_json(Path("data/cleaning.json"))
+def test_what_the_models_saw_is_counted_and_the_rest_scored(folder, table):
+    assert {name: each["seen"] for name, each in read_json(folder / "reports/run.json")["sets"].items()} == {
+        "shop": 14,
+        "news_2": 0,
+        **dict.fromkeys(("test", "val", "django-test", "django-val")),
+    }
+    for system in ("plain", "vendor_a", "backward"):
+        assert table.shop_unseen_bleu[system] == pytest.approx(scored(folder, system, "shop", start=14).score, abs=1e-3)
+    for document in ("README.md", "index.html", "data.md"):
+        assert "seen 14 of its 40 sentences (35.0%) in training: 10 in train, 4 in django" in text(folder, document)
+        assert "trained on elsewhere is unknown" in text(folder, document)
+
+
+def test_the_latex_table_is_whole_and_escaped(folder, table):
+    latex = text(folder, "scores.tex")
+    rows = {
+        cells[0]: cells[1:] for line in latex.splitlines() if len(cells := line.removesuffix(r" \\").split(" & ")) == 11
+    }
+    assert list(rows) == ["System", *(name.replace("_", r"\_") for name in table.index)]
+    assert rf"\begin{{tabular}}{{l{'r' * 10}}}" in latex
+    assert rows[table.index[0]][:2] == [rf"\textbf{{{table.bleu.iloc[0]:.2f}}}", f"{table.chrf.iloc[0]:.2f}"]
+    assert rows["attention"][0] == rf"{table.bleu_mean['attention']:.2f} $\pm$ {table.bleu_sd['attention']:.2f}"
+    assert rows[r"vendor\_b"][:2] == ["", ""]
+    assert {name for name, each in rows.items() if "dagger" in each[0]} == set(
+        table.index[table.verdict_vs_best == "within noise"]
+    )
+    assert not re.search(r"^[^%].*(?<!\\)_", latex, re.MULTILINE)
+
+
+def test_each_figure_has_a_vector_copy(folder):
+    linked = re.findall(r"\]\((figures/.*?)\)", text(folder, "README.md"))
+    assert sorted(folder / "reports" / each for each in linked) == sorted(folder.glob("reports/figures/*.png"))
+    assert {"figures/bleu.png", "figures/bleu-shop.png", "figures/curves.png"} <= set(linked)
+    for each in linked:
+        content = (folder / "reports" / each).with_suffix(".pdf").read_bytes()
+        assert content.startswith(b"%PDF") and b"CreationDate" not in content
+
+
+def test_the_data_card_lists_each_file(folder):
+    card = text(folder, "data.md")
+    for row in ("`data/own/my_pairs.tsv` | train", "`data/django/de.po` | train", "`data/tests/shop/all.csv` | test"):
+        assert f"| {row} | `English, German` | " in card
+    assert "`English, German` | 150 |" in card
+    assert "drawn from the training pairs: val, test" in card
+    assert cells(card, "back") == ["synthetic pairs", "20", "", ""]
+    assert cells(card, "train") == ["50", "6.0 / 5 / 9 / 9", "4.0 / 4 / 4 / 4"]
+
+
+def test_corpus_text_stays_text_in_the_data_card(here):
+    MadeUp()
+    tallies = read_json(layout.CLEANING)
     tallies["train"]["examples"]["duplicate"] = [["<script>", "a|b"]]
-    write_json(Path("data/cleaning.json"), tallies)
-    monkeypatch.setattr(page, "MAX_SENTENCES", 7)
-    report.main()
+    write_json(layout.CLEANING, tallies)
+    write_json(layout.RAW / layout.ORIGIN, {"files": [{"path": "`a|b", "split": "train", "columns": "", "pairs": 1}]})
+    results = Results(load_experiment())
+    card = data_card(results, summary(results))
+    assert r"| \<script\> | a\|b |" in card
+    assert r"| `` `a\|b `` | train |" in card
 
-    scores = read_json(Path("reports/metrics.json"))
-    assert scores.keys() == {"plain", "stacked", "attention", "transformer"}
-    bleus = [scores["attention"]["bleu"], 100]
-    assert [scores["attention"][key] for key in ("bleu_mean", "bleu_sd")] == pytest.approx(
-        [mean(bleus), stdev(bleus)], abs=0.02
+
+def test_a_report_needs_neither_torch_nor_a_trained_model(here):
+    made = MadeUp()
+    made.test_set("old", made.train[:5])
+    made.system("t5", 0.2, steps=0)
+    made.system("vendor", 0.3, "outside", lacks=["test", "val", "old"])
+    program = "import sys, stages.report; stages.report.main(); assert 'torch' not in sys.modules"
+    subprocess.run([sys.executable, "-c", program], check=True)
+    assert "curves" not in text(Path(), "README.md")
+    assert "No unseen part is left" in text(Path(), "README.md")
+    assert json.loads(text(Path(), "metrics.json"))["vendor"] == {}
+
+
+def test_a_wrong_line_count_names_the_file(here):
+    MadeUp().system("vendor", 0.3, "outside")
+    write_lines(layout.translation("vendor", "val"), ["one line"])
+    with pytest.raises(NmtError, match=r"vendor.val\.txt has 1 lines but the set val has 40"):
+        load_experiment()
+
+
+def test_faults_in_the_text_are_told_and_byte_order_marks_cost_nothing(here):
+    made = MadeUp()
+    made.test_set("gaps", [("a source", ""), *pairs(5, 0)])
+    references = [target for _, target in made.sets["test"]]
+    for name, lines in {
+        "marked": [f"\ufeff{line}" for line in references],
+        "decomposed": [unicodedata.normalize("NFD", line) for line in references],
+    }.items():
+        made.system(name, 0, "outside")
+        write_lines(layout.translation(name, "test"), lines)
+    with pytest.warns(UserWarning) as caught:
+        report.main()
+    assert read_json(Path("reports/metrics.json"))["marked"]["bleu"] == 100
+    form, blank = (str(each.message) for each in caught)
+    assert "the output of decomposed and the references differ in Unicode form" in form
+    assert blank.startswith("1 reference is blank in the set gaps")
+    assert all(each in text(Path(), document) for each in (form, blank) for document in ("README.md", "index.html"))
+
+
+def test_the_headline_says_who_won(here):
+    made = MadeUp([(f"{source} one two three four", f"{target} one two three four") for source, target in pairs(60, 0)])
+    for name, wrong in {"good": 0.1, "twin": 0.1, "bad": 0.95}.items():
+        made.system(name, wrong)
+    said = headline(Results(load_experiment()))
+    assert re.fullmatch(
+        r"The best system is (good|twin), with [\d.]+ BLEU on 60 test sentences\. Its lead over (?!\1)(good|twin) is "
+        r"within noise\. Copying the source scores higher than bad\.",
+        said,
     )
-    assert r"| \<script\> | a\|b |" in Path("reports/data.md").read_text(encoding="utf-8")
-    assert "=1+1" not in Path("reports/scores.csv").read_text(encoding="utf-8")
-    shown = json.loads(
-        re.search(r'id="data">(.*?)</script>', Path("reports/index.html").read_text(encoding="utf-8"))[1]
-    )
-    assert [len(line) for line in shown["systems"]["plain"]["outputs"]] == [page.MAX_CHARACTERS] * 7
+
+
+def test_what_survives_is_counted_as_search_protects_it(here):
+    rows = [
+        ("%s of %(name)d in <b>{a}</b>", "%s von %(name)d in <b>{a}</b>", "%s von %(nome)d in <b>{a}</b>"),
+        ("{invalid_source} ID-7", "{invalid_source} ID-7", "{valid_source} ID-7"),
+        ("1,000,000 or 25 gate", "1.000.000 oder 25 Tor", "1.000.000 oder 52 Tür"),
+        ("the pump", "die Pumpe", "die Pumpe"),
+    ]
+    Path("terms.csv").write_text("en,de\ngate,Tor\npump,Pumpe\n")
+    made = MadeUp([row[:2] for row in rows], decode={"glossary": "terms.csv", "patterns": [r"ID-\d"]})
+    made.system("system", 0)
+    write_lines(layout.translation("system", "test"), [row[2] for row in rows])
+    results = Results(load_experiment())
+    shares = ranking_tables(results, results.rankings[0])["survival"]
+    assert shares.loc["system"].to_dict() == {
+        "Placeholders kept (of 7)": "71.4%",
+        "Numbers kept (of 2)": "50.0%",
+        "Glossary terms met (of 2)": "50.0%",
+    } | {"Sentences with broken placeholders": "2"}
+    assert set(shares.loc["(references)"]) == {"100%", "0"}
+    assert results.table().glossary_met["system"] == 50

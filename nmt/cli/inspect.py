@@ -1,4 +1,4 @@
-"""`nmt score`, `nmt bleu` and `nmt attention`: looking at translations that already exist."""
+"""`nmt score` and `nmt attention`: looking at translations that already exist."""
 
 import json
 from dataclasses import asdict
@@ -9,7 +9,6 @@ import typer
 
 from nmt.base.errors import NmtError
 from nmt.base.files import read_pairs
-from nmt.base.text import Languages, squeeze
 from nmt.cli.options import BatchSize, DeviceOption, Folders, MethodOption, PrecisionOption, WeightsOption, load
 
 
@@ -31,34 +30,6 @@ def score(
         sources, targets = zip(*pairs, strict=True)
         for result in translator.score(sources, targets, batch_size):
             print(json.dumps(asdict(result), ensure_ascii=False), flush=True)
-
-
-def bleu(
-    output: Annotated[Path, typer.Argument(help="Detokenised translations, one a line.")],
-    reference: Annotated[Path, typer.Argument(help="The references, line for line.")],
-    language: Annotated[
-        str | None, typer.Option(help="Chooses the tokeniser. The ending of REFERENCE unless given.")
-    ] = None,
-    pretokenized: Annotated[
-        bool, typer.Option("--pretokenized", help="Split at spaces alone, as for multi30k-tok.")
-    ] = False,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object.")] = False,
-) -> None:
-    """Print corpus BLEU with its parts, and chrF."""
-    from nmt.scoring import metrics
-
-    if not (pairs := list(read_pairs(output, reference))):
-        raise NmtError(f"{output} and {reference} are empty.")
-    outputs, references = ([squeeze(line) for line in side] for side in zip(*pairs, strict=True))
-    scores = metrics.score(outputs, references, Languages("", language or reference.suffix[1:], pretokenized))
-    if as_json:
-        print(json.dumps(asdict(scores)))
-        return
-    print(f"BLEU             {scores.bleu:.2f}  {scores.signature}")
-    print(f"precisions       {' / '.join(f'{precision:.1f}' for precision in scores.precisions)}")
-    print(f"brevity penalty  {scores.brevity_penalty:.3f}")
-    print(f"length ratio     {scores.length_ratio:.3f}")
-    print(f"chrF             {scores.chrf:.2f}  {scores.chrf_signature}")
 
 
 def attention(

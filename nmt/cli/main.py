@@ -11,6 +11,8 @@ import typer
 
 from nmt.base.errors import NmtError, plain_errors
 from nmt.cli import inspect
+from nmt.cli.bleu import bleu
+from nmt.cli.compare import compare
 from nmt.cli.init import init
 from nmt.cli.studies import studies
 from nmt.cli.translate import translate
@@ -63,21 +65,6 @@ def export(
     export_ctranslate2(folder, output)
 
 
-def compare(
-    revisions: Annotated[
-        list[str],
-        typer.Argument(help="DVC experiments, git revisions or `workspace`; the first is the baseline."),
-    ],
-) -> None:
-    """Show how experiments differ in parameters and scores, and whether the difference is more than noise.
-
-    One revision alone is compared with the workspace.
-    """
-    from nmt.report.comparison import compare_revisions
-
-    print(compare_revisions(revisions if len(revisions) > 1 else [*revisions, "workspace"]))
-
-
 def run_stage(context: typer.Context) -> None:
     """Become `python -m stages.<name>`, which finds an experiment's own copy of the code before the installed one."""
     os.environ["NMT_PROGRAM"] = f"nmt {context.info_name}"
@@ -88,7 +75,7 @@ def run_stage(context: typer.Context) -> None:
     raise typer.Exit(subprocess.call(command))
 
 
-for command in (init, upgrade, translate, inspect.score, inspect.bleu, inspect.attention, export, compare, studies):
+for command in (init, upgrade, translate, inspect.score, bleu, inspect.attention, export, compare, studies):
     app.command()(command)
 for name, summary in STAGES.items():
     passed_on = {"allow_extra_args": True, "ignore_unknown_options": True}

@@ -1,28 +1,42 @@
 """Writing every file of reports/."""
 
-from nmt.base import layout
-from nmt.base.files import write_json, write_text
+from collections.abc import Iterator
+from pathlib import Path
+
+from matplotlib.figure import Figure
+
+from nmt.base.files import atomic_folder, write_json, write_text
 from nmt.report import figures
 from nmt.report.card import data_card
+from nmt.report.latex import latex_table
 from nmt.report.page import page
 from nmt.report.rendering import render
 from nmt.report.results import Results
 from nmt.report.style import save_figure
-from nmt.report.tables import summary
+from nmt.report.wording import summary
 
 
-def write_report(results: Results) -> None:
-    folder, table, shared = layout.REPORTS, results.table(), summary(results)
-    colours = figures.colours_for([*results.metrics(), layout.COPY_SOURCE])
-    curves = {name: system.training["points"] for name, system in results.systems.items() if system.training}
+def write_report(results: Results, folder: Path) -> None:
+    shared, colours = summary(results), figures.colours_for(list(results.systems))
+    drawn = dict(_figures(results, colours))
     write_json(folder / "metrics.json", results.metrics())
-    write_json(folder / "run.json", shared["run"])
-    write_text(folder / "scores.csv", table.round(4).convert_dtypes().to_csv(lineterminator="\n"))
-    save_figure(figures.bleu_bars(table, colours), folder / "figures/bleu.png")
-    save_figure(
-        figures.learning_curves(curves, [("step", "val_loss"), ("minutes", "val_bleu")], colours),
-        folder / "figures/curves.png",
-    )
-    write_text(folder / "README.md", render("README.md", **shared))
-    write_text(folder / "data.md", data_card(shared))
+    shared["run"].write(folder / "run.json")
+    write_text(folder / "scores.csv", results.table().round(4).convert_dtypes().to_csv(lineterminator="\n"))
+    write_text(folder / "scores.tex", latex_table(results))
+    with atomic_folder(folder / "figures") as scratch:
+        for name, figure in drawn.items():
+            for ending in ("png", "pdf"):
+                save_figure(figure, scratch / f"{name}.{ending}")
+    write_text(folder / "README.md", render("README.md", **shared, figures=drawn))
+    write_text(folder / "data.md", data_card(results, shared))
     write_text(folder / "index.html", page(results, shared, colours))
+
+
+def _figures(results: Results, colours: figures.Colours) -> Iterator[tuple[str, Figure]]:
+    for ranking in results.rankings:
+        if ranking.task.split == "test":
+            label = "Test BLEU" if ranking.slug == "test" else f"BLEU on {ranking.title}"
+            name = "bleu" if ranking.slug == "test" else f"bleu-{ranking.slug}"
+            yield name, figures.bleu_bars(ranking.against_best, label, colours)
+    if curves := results.curves():
+        yield "curves", figures.learning_curves(curves, colours)

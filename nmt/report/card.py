@@ -1,53 +1,62 @@
-"""The data card: sizes, lengths, and what cleaning dropped and why."""
+"""The data card: where each text came from, its sizes and lengths, and what cleaning dropped and why."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from nmt.base import layout
-from nmt.base.files import read_json
+from nmt.report.inputs import Text
 from nmt.report.rendering import render
+from nmt.report.results import Results
+from nmt.report.wording import seen
 
 REASONS = {
     "empty": "A side is blank",
     "too_long": "A side is too long",
-    "in_val_or_test": "The source is in val or test",
+    "in_val_or_test": "A side is in a val or test split",
+    "in_training": "Drawn for val or test, but the corpus trains on it",
     "duplicate": "The pair came before",
-    "in_training": "The corpus trains on it",
 }
 
 
-def data_card(summary: dict[str, Any]) -> str:
-    tallies = read_json(layout.CLEANING)
-    sizes = {
+def data_card(results: Results, summary: dict[str, Any]) -> str:
+    overlaps = {ranking.task.name: seen(ranking) for ranking in results.directions()[0]}
+    texts = [
+        _described(text) | {"seen": "" if text.tallies else overlaps[text.name]} for text in results.experiment.texts
+    ]
+    return render("data.md", **summary, texts=texts, padding=results.experiment.padding)
+
+
+def _described(text: Text) -> dict[str, Any]:
+    lengths = {
         split: {
-            "Pairs": f"{tally['kept']:,}",
-            "Source words": _lengths(tally["source_words"]),
-            "Target words": _lengths(tally["target_words"]),
+            "Pairs": f"{tally.kept:,}",
+            "Source words": _lengths(tally.source_words),
+            "Target words": _lengths(tally.target_words),
         }
-        for split, tally in tallies.items()
+        for split, tally in text.tallies.items()
     }
     dropped = {
-        split: {REASONS[reason]: f"{count:,}" for reason, count in tally["dropped"].items()}
-        for split, tally in tallies.items()
+        split: {REASONS[reason]: f"{count:,}" for reason, count in tally.dropped.items()}
+        for split, tally in text.tallies.items()
     }
-    return render(
-        "data.md",
-        **summary,
-        sizes=pd.DataFrame(sizes).T.rename_axis("Split"),
-        dropped=pd.DataFrame(dropped).rename_axis("Reason"),
-        examples=[
-            (REASONS[reason], *pair)
-            for tally in tallies.values()
-            for reason, pairs in tally["examples"].items()
+    return {
+        "text": text,
+        "lengths": pd.DataFrame(lengths).T.rename_axis("Split"),
+        "dropped": pd.DataFrame(dropped).rename_axis("Dropped by cleaning"),
+        "examples": [
+            (REASONS[reason], *pair[:2])
+            for tally in text.tallies.values()
+            for reason, pairs in tally.examples.items()
             for pair in pairs
         ],
-        padding=read_json(layout.BATCHES / "padding.json"),
-    )
+    }
 
 
-def _lengths(histogram: dict[str, int]) -> str:
-    lengths, counts = np.array([int(length) for length in histogram]), np.array(list(histogram.values()))
+def _lengths(histogram: Mapping[int, int]) -> str:
+    if not histogram:
+        return ""
+    lengths, counts = np.array(list(histogram)), np.array(list(histogram.values()))
     median, high = np.quantile(lengths, [0.5, 0.95], weights=counts, method="inverted_cdf")
     return f"{np.average(lengths, weights=counts):.1f} / {median} / {high} / {lengths.max()}"

@@ -1,85 +1,139 @@
-"""Comparing the reports of DVC experiments or git revisions."""
+"""Comparing the reports of DVC experiments or git revisions with a baseline's."""
 
-import io
-import json
-from collections.abc import Iterator
-from dataclasses import dataclass
-from typing import Any
+from collections.abc import Iterator, Sequence
+from textwrap import fill
 
-import dvc.api
-from dvc.exceptions import DvcException
-from scmrepo.exceptions import SCMError
 from tabulate import tabulate
 
-from nmt.base import layout
 from nmt.base.errors import NmtError
-from nmt.base.files import decode, split_lines
 from nmt.base.text import Languages
-from nmt.scoring.significance import compare
+from nmt.report.records import Run
+from nmt.report.revisions import WORKSPACE, Revision, Unavailable, same_set
+from nmt.scoring.scores import Scorer
+from nmt.scoring.significance import compare, mean_bleu
+
+WIDTH = 100
 
 
-@dataclass(frozen=True)
-class Revision:
-    name: str
+def compare_revisions(base: Revision, others: Sequence[Revision], only: str | None) -> Iterator[str]:
+    """For each of the others: the parameters and data that differ, then each system's change in BLEU on each set."""
+    names = chosen_sets([base, *others], only)
+    refusals = []
+    for other in others:
+        yield _parameters(base, other)
+        if base.run and other.run and (changed := _changed_data(base.run, other.run)):
+            yield fill(f"The data changed between {base.name} and {other.name}: {', '.join(changed)}.", WIDTH)
+        untested: dict[str, None] = {}
+        for name in names:
+            if base.bleus(name) and other.bleus(name) and not same_set(base, other, name):
+                kind = "validation sets" if name == "val" else "test sets"
+                refusal = (
+                    f"The data of the set {name} changed: {base.name} and {other.name} were scored on different "
+                    f"{kind}, so these scores cannot be compared."
+                )
+                if name == names[0]:
+                    refusals.append(refusal)
+                else:
+                    yield fill(refusal, WIDTH)
+            elif base.bleus(name) or other.bleus(name):
+                yield _scores(base, other, name, untested)
+        yield from (fill(reason, WIDTH) for reason in untested)
+    yield from (fill(_no_report(each), WIDTH) for each in (base, *others) if not each.run)
+    if refusals:
+        raise NmtError(" ".join(refusals))
 
-    def lines(self, path: str) -> list[str]:
-        try:
-            content = dvc.api.read(path, rev=None if self.name == "workspace" else self.name, mode="rb")
-        except (DvcException, SCMError, OSError) as error:
-            raise NmtError(
-                f"Cannot read {path} in {self.name}: {error}. "
-                "If it is in a DVC remote, `dvc fetch --all-commits` brings it."
-            ) from None
-        return list(split_lines(decode(io.BytesIO(content), path), path))
 
-    def report(self, name: str) -> Any:
-        return json.loads("".join(self.lines((layout.REPORTS / name).as_posix())))
-
-    def outputs(self, system: str) -> list[str]:
-        return self.lines((layout.TRANSLATIONS / system / "test.txt").as_posix())
+def chosen_sets(revisions: Sequence[Revision], only: str | None) -> list[str]:
+    names = list(dict.fromkeys(name for each in revisions if each.run for name in each.run.set_names()))
+    if not names:
+        raise NmtError("There is no report to compare yet. `dvc repro` makes one, and `git commit` keeps it.")
+    if only is not None and only not in names:
+        raise NmtError(f"There is no set named {only}. There is: {', '.join(names)}.")
+    return [only] if only else names
 
 
-def compare_revisions(names: list[str]) -> str:
-    """For each revision after the first: the parameters that differ, then each shared system's change in BLEU."""
-    base, *others = map(Revision, names)
-    return "\n\n".join(table for other in others for table in _tables(base, other))
+def label(revision: Revision, system: str, set_name: str) -> str:
+    """The system's name, with what a reader must know of its score."""
+    assert revision.run
+    languages, seeds = revision.languages(system), revision.seeds(system, set_name)
+    notes = [str(languages)] * (languages != revision.run.languages) + [f"mean of {seeds} seeds"] * (seeds > 1)
+    return f"{system} ({', '.join(notes)})" if notes else system
 
 
-def _tables(base: Revision, other: Revision) -> Iterator[str]:
-    # The report's own record of the parameters, since params.yaml may have been edited after the run.
-    runs, scores = ([each.report(name) for each in (base, other)] for name in ("run.json", "metrics.json"))
-    if runs[0]["test_checksum"] != runs[1]["test_checksum"]:
-        raise NmtError(
-            f"{base.name} and {other.name} were scored on different test sets, so their scores cannot be compared."
-        )
-    languages = Languages(**runs[0]["languages"])
-    references = base.lines((layout.CLEAN / f"test.{languages.target}").as_posix())
-
-    before, after = (dict(_flatten(run["params"])) for run in runs)
-    changed = [
-        (key, before.get(key, "-"), after.get(key, "-")) for key in before | after if before.get(key) != after.get(key)
-    ]
-    yield (
-        tabulate(changed, ["Parameter", base.name, other.name], disable_numparse=True)
-        if changed
-        else f"{base.name} and {other.name} have the same parameters."
+def _no_report(revision: Revision) -> str:
+    if revision.name == WORKSPACE:
+        return "The workspace has no report, so it has no scores here. `dvc repro` makes one."
+    return (
+        f"{revision.name} has no report, so it has no scores here. To keep a run as the baseline for later ones, "
+        "commit it: `git add --all && git commit -m baseline`."
     )
 
-    rows = []
-    for system in scores[0] | scores[1]:
-        bleus = [f"{each[system]['bleu']:.2f}" if system in each else "-" for each in scores]
-        change = (
-            ""
-            if "-" in bleus
-            else compare(base.outputs(system), {system: other.outputs(system)}, references, languages)[system]
+
+def _parameters(base: Revision, other: Revision) -> str:
+    before, after = base.params, other.params
+    rows = [
+        (key, before.get(key, "-"), after.get(key, "-")) for key in before | after if before.get(key) != after.get(key)
+    ]
+    if not rows:
+        return f"{base.name} and {other.name} have the same parameters."
+    return tabulate(rows, ["Parameter", base.name, other.name], disable_numparse=True)
+
+
+def _changed_data(before: Run, after: Run) -> list[str]:
+    """A set that only one of them has shows among the parameters."""
+    further = [name for name, each in before.data_checksums.items() if after.data_checksums.get(name, each) != each]
+    return ["the corpus"] * (before.corpus_checksum != after.corpus_checksum) + further
+
+
+def _scores(base: Revision, other: Revision, set_name: str, untested: dict[str, None]) -> str:
+    """One set's table. Why a difference could not be tested is added to `untested`."""
+    before, after = base.bleus(set_name), other.bleus(set_name)
+    scorers: dict[Languages, Scorer] = {}
+
+    def difference(system: str) -> str:
+        if (languages := base.languages(system)) != other.languages(system):
+            return "not the same languages"
+        try:
+            if languages not in scorers:
+                scorers[languages] = _scorer(base, other, set_name, languages)
+            pair = [list(map(scorers[languages].count, each.outputs(system, set_name))) for each in (base, other)]
+            stale = [
+                each.name
+                for each, counts in zip((base, other), pair, strict=True)
+                if abs(mean_bleu(counts) - each.bleus(set_name)[system]) > 0.011
+            ]
+            if not stale:
+                return str(compare(*pair))
+            reason = f"the translations of {stale[0]} no longer give the scores in its report. `dvc repro` renews it."
+        except Unavailable as error:
+            reason = (
+                f"the translations of {error} are not on this machine, so the scores are those of its report. "
+                "If there is a DVC remote, `dvc pull --all-commits` brings them. "
+                "Otherwise run `dvc repro` and commit, for a baseline of your own."
+            )
+        untested[f"Not tested for significance: {reason}"] = None
+        return f"{after[system] - before[system]:+.2f}, not tested"
+
+    rows = [
+        (
+            label(other if system in after else base, system, set_name),
+            *(f"{each[system]:.2f}" if system in each else "-" for each in (before, after)),
+            difference(system) if system in before and system in after else "",
         )
-        rows.append((system, *bleus, str(change)))
-    yield tabulate(rows, ["Test BLEU", base.name, other.name, "Difference"], disable_numparse=True)
+        for system in before | after
+    ]
+    title = {"test": "Test", "val": "Validation"}.get(set_name, set_name)
+    return tabulate(rows, [f"{title} BLEU", base.name, other.name, "Difference"], disable_numparse=True)
 
 
-def _flatten(tree: dict[str, Any], prefix: str = "") -> Iterator[tuple[str, str]]:
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            yield from _flatten(value, f"{prefix}{key}.")
-        else:
-            yield f"{prefix}{key}", value if isinstance(value, str) else json.dumps(value)
+def _scorer(base: Revision, other: Revision, set_name: str, languages: Languages) -> Scorer:
+    """Both have the same set, so either may give its text."""
+    assert base.run
+    try:
+        sources, *references = base.held_out(set_name)
+    except Unavailable as error:
+        try:
+            sources, *references = other.held_out(set_name)
+        except Unavailable:
+            raise error from None
+    return Scorer(references if languages == base.run.languages else [sources], languages)

@@ -6,7 +6,8 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nmt.report.style import COLOURS, INK, new_figure, style
+from nmt.report.style import COLOURS, INK, SERIES, new_figure, style
+from nmt.scoring.significance import Comparison
 
 Colours = Mapping[str, str]
 Points = Sequence[Mapping[str, float]]
@@ -45,43 +46,35 @@ def draw_bars(
 def draw_curves(axes: Any, curves: Mapping[str, Points], x: str, y: str, colours: Colours | None = None) -> None:
     for name, points in curves.items():
         frame = pd.DataFrame(points).assign(minutes=lambda each: each.seconds / 60)
-        axes.plot(frame[x], frame[y], marker="o", label=name, color=colours[name] if colours else None)
+        axes.plot(frame[x], frame[y], marker="o", label=name, gid=SERIES + name, color=colours and colours[name])
     axes.set(xlabel=LABELS[x], ylabel=LABELS[y])
-    axes.legend()
 
 
-@style()
-def bleu_bars(table: pd.DataFrame, colours: Colours) -> Figure:
-    figure, axes = new_figure(width=6.5, height=1 + 0.33 * len(table))
-    draw_bars(axes, table.bleu.to_dict(), "Test BLEU, with its 95% interval", table.bleu_interval, colours)
-    return figure
-
-
-@style()
-def learning_curves(curves: Mapping[str, Points], panels: Sequence[tuple[str, str]], colours: Colours) -> Figure:
-    figure, _ = new_figure(len(panels))
-    for axes, (x, y) in zip(figure.axes, panels, strict=True):
-        draw_curves(axes, curves, x, y, colours)
-    return figure
-
-
-@style()
-def by_length(frame: pd.DataFrame, column: str, colours: Colours) -> Figure:
-    figure, axes = new_figure()
+def draw_by_length(axes: Any, frame: pd.DataFrame, column: str, colours: Colours | None = None) -> None:
     for name, rows in frame.groupby("system", sort=False):
-        axes.plot(rows.words, rows[column], marker="o", label=name, color=colours[str(name)])
-    axes.set(xlabel="Words in the source", ylabel=LABELS[column])
-    figure.legend(loc="outside upper center", ncols=4, columnspacing=1, handlelength=1.2)
+        groups = [f"{length}\n({sentences:,})" for length, sentences in zip(rows.length, rows.sentences, strict=True)]
+        colour = colours and colours[str(name)]
+        axes.plot(groups, rows[column], marker="o", label=name, gid=f"{SERIES}{name}", color=colour)
+    axes.set(xlabel=f"{frame.unit.iloc[0]} in the source (sentences)", ylabel=LABELS[column])
+
+
+@style()
+def bleu_bars(comparisons: Mapping[str, Comparison], label: str, colours: Colours | None = None) -> Figure:
+    figure, axes = new_figure(width=6.5, height=1 + 0.33 * len(comparisons))
+    bleus, intervals = (
+        {name: each.bleu for name, each in comparisons.items()},
+        [each.interval for each in comparisons.values()],
+    )
+    draw_bars(axes, bleus, f"{label}, with its 95% interval", intervals, colours)
     return figure
 
 
 @style()
-def quality_against_speed(table: pd.DataFrame, colours: Colours) -> Figure:
-    figure, axes = new_figure()
-    for name, row in table.dropna(subset="sentences_per_second").iterrows():
-        axes.scatter(row.sentences_per_second, row.bleu, s=45, label=name, color=colours[str(name)])
-    axes.set(xlabel="Sentences per second", ylabel="BLEU", xlim=(0, None))
-    figure.legend(loc="outside upper center", ncols=4, columnspacing=1, handletextpad=0.1)
+def learning_curves(curves: Mapping[str, Points], colours: Colours) -> Figure:
+    figure, (left, right) = new_figure(2)
+    draw_curves(left, curves, "step", "val_loss", colours)
+    draw_curves(right, curves, "minutes", "val_bleu", colours)
+    figure.legend(left.lines, list(curves), loc="outside right upper")
     return figure
 
 

@@ -1,84 +1,84 @@
 """reports/index.html: one file that needs no network."""
 
 import io
-from collections.abc import Sequence
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 from ruamel.yaml import YAML
 
-from nmt.report import figures
+from nmt.report.browser import MAX_CHARACTERS, MAX_SENTENCES, browser_data
+from nmt.report.figures import Colours, draw_by_length, draw_curves
+from nmt.report.ranking import Ranking
 from nmt.report.rendering import render
 from nmt.report.results import Results
-from nmt.report.style import inline_svg
-from nmt.scoring.breakdown import by_source_length, sentence_bleu
+from nmt.report.style import inline_svg, new_figure, style
+from nmt.scoring.breakdown import by_source_length
 
-MAX_SENTENCES = 1000
-MAX_CHARACTERS = 500
+# In inches: as wide as a phone's screen, so that the text is not scaled down there.
+CHART = {"width": 3.4, "height": 2.9}
+CURVES = {
+    "BLEU by update": {"x": "step", "y": "val_bleu"},
+    "BLEU by minute": {"x": "minutes", "y": "val_bleu"},
+    "Loss by update": {"x": "step", "y": "val_loss"},
+}
+BY_LENGTH = {"BLEU by source length": "bleu", "Output length over reference length": "ratio"}
 
 
-def page(results: Results, summary: dict[str, Any], colours: figures.Colours) -> str:
-    systems = results.systems
-    curves = {name: system.training["points"] for name, system in systems.items() if system.training}
-    lengths = by_source_length(
-        results.sources, {name: each.outputs for name, each in systems.items()}, results.references, results.languages
-    )
-    drawn = {
-        "BLEU by update": figures.learning_curves(curves, [("step", "val_bleu")], colours),
-        "BLEU by minute": figures.learning_curves(curves, [("minutes", "val_bleu")], colours),
-        "Loss by update": figures.learning_curves(curves, [("step", "val_loss")], colours),
-        "Quality against decoding speed": figures.quality_against_speed(results.table(), colours),
-        "BLEU by source length": figures.by_length(lengths, "bleu", colours),
-        "Output length over reference length": figures.by_length(lengths, "ratio", colours),
+def page(results: Results, summary: dict[str, Any], colours: Colours) -> str:
+    curves = results.curves()
+    learning = {
+        title: _chart(partial(draw_curves, curves=curves, colours=colours, **axes))
+        for title, axes in CURVES.items()
+        if curves
     }
-    yaml = YAML(typ="safe", pure=True)
-    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
-    yaml.dump(results.params, params := io.StringIO())
+    decoded = {name: each.decoding for name, each in results.systems.items() if each.decoding}
     return render(
         "index.html",
         **summary,
-        results=results,
         colours=colours,
-        scale=max(each.bleu + each.interval for each in results.against_best.values()) or 1,
-        figures={title: inline_svg(figure) for title, figure in drawn.items()},
-        browser=_browser(results),
+        curves=curves,
+        learning=learning,
+        by_length={ranking.slug: _length_charts(ranking, colours) for ranking in results.rankings},
+        speeds=[
+            (name, comparison.bleu, decoded[name].sentences_per_second)
+            for rankings in results.directions()
+            for name, comparison in rankings[0].against_best.items()
+            if name in decoded
+        ],
+        browser=browser_data(results),
         limits={"sentences": MAX_SENTENCES, "characters": MAX_CHARACTERS},
-        params=params.getvalue(),
+        settings={
+            name: _yaml(_settings(results, name)) for name, each in results.systems.items() if each.record.settings
+        },
+        params=_yaml(results.experiment.params),
     )
 
 
-def _browser(results: Results) -> dict[str, Any]:
-    """The data of the sentence browser: evenly spaced sentences, if there are too many for all."""
-    total = len(results.sources)
-    shown = min(total, MAX_SENTENCES)
-    rows = [index * total // shown for index in range(shown)]
+@style()
+def _chart(draw: Callable[[Any], None]) -> str:
+    figure, axes = new_figure(1, **CHART)
+    draw(axes)
+    return inline_svg(figure)
 
-    def texts(lines: Sequence[str]) -> list[str]:
-        return [lines[row][:MAX_CHARACTERS] for row in rows]
 
-    def bleus(lines: Sequence[str]) -> list[int]:
-        return list(
-            map(
-                round,
-                sentence_bleu(
-                    [lines[row] for row in rows], [results.references[row] for row in rows], results.languages
-                ),
-            )
-        )
-
+def _length_charts(ranking: Ranking, colours: Colours) -> dict[str, str]:
+    first_seeds = {name: seeds[0] for name, seeds in ranking.counts.items()}
+    frame = by_source_length(ranking.task.sources, first_seeds, ranking.task.languages)
     return {
-        "lines": [row + 1 for row in rows],
-        "sources": texts(results.sources),
-        "references": texts(results.references),
-        "systems": {
-            name: {
-                "outputs": texts(system.outputs),
-                "bleu": bleus(system.outputs),
-                "attention": [_rounded(each) for each in system.decoding.get("attention", [])],
-            }
-            for name, system in results.systems.items()
-        },
+        title: _chart(partial(draw_by_length, frame=frame, column=column, colours=colours))
+        for title, column in BY_LENGTH.items()
     }
 
 
-def _rounded(attention: dict[str, Any]) -> dict[str, Any]:
-    return attention | {"weights": [[round(100 * weight) for weight in row] for row in attention["weights"]]}
+def _settings(results: Results, name: str) -> dict[str, Any]:
+    record = results.systems[name].record
+    known = {"languages": str(record.languages), "trained_on": record.trained_on}
+    return {key: value for key, value in known.items() if value} | record.settings
+
+
+def _yaml(tree: dict[str, Any]) -> str:
+    yaml = YAML(typ="safe", pure=True)
+    yaml.sort_base_mapping_type_on_output = False  # type: ignore[assignment]
+    yaml.dump(tree, text := io.StringIO())
+    return text.getvalue()

@@ -1,7 +1,6 @@
-"""An experiment's systems, scored and ranked. Everything else in the report is a view of this."""
+"""An experiment with every set ranked, as numbers. Everything else in the report is a view of this."""
 
 import platform
-from dataclasses import asdict, dataclass
 from importlib.metadata import version
 from statistics import fmean, stdev
 from typing import Any
@@ -9,141 +8,150 @@ from typing import Any
 import pandas as pd
 
 from nmt.base import layout
-from nmt.base.errors import NmtError
-from nmt.base.files import checksum, read_json, read_pairs
-from nmt.base.text import ParallelText
-from nmt.scoring import metrics
-from nmt.scoring.breakdown import COPIED, survival
-from nmt.scoring.significance import Comparison, compare
+from nmt.report.inputs import Experiment
+from nmt.report.ranking import Ranking, Standings
+from nmt.report.records import Run, SetRecord, metric_key
+from nmt.scoring.significance import Comparison
 
 LIBRARIES = ("torch", "sentencepiece", "sacrebleu", "dvc", "numpy", "pandas")
-
-
-@dataclass
-class System:
-    name: str
-    kind: str  # model, baseline or an ensemble's method
-    outputs: list[str]
-    scores: metrics.Scores
-    val_bleu: float
-    members: list[str]
-    seed_bleus: list[float]
-    training: dict[str, Any]  # the train stage's log; empty for anything but a model
-    decoding: dict[str, Any]  # the decoding stage's log; empty for the baseline
+# Programs may count on the order of these columns of scores.csv. Newer ones come after them.
+FIRST_COLUMNS = (
+    "kind bleu bleu_interval chrf val_bleu precision_1 precision_2 precision_3 precision_4 brevity_penalty "
+    "length_ratio difference_vs_best p_value_vs_best verdict_vs_best best_member difference_vs_member "
+    "p_value_vs_member verdict_vs_member seeds bleu_mean bleu_sd numbers_kept placeholders_kept parameters "
+    "training_seconds sentences_per_second signature"
+)
 
 
 class Results:
-    def __init__(self, params: dict[str, Any]) -> None:
-        self.params, self.text = params, ParallelText.open(layout.CLEAN)
-        self.languages = self.text.languages
-        self.sources, self.references = self.text.sources("test"), self.text.references("test")
-        # The names come from params.yaml: a removed model's files stay on disk.
-        systems = [self._read(name) for name in (*params["models"], *params["ensembles"], layout.COPY_SOURCE)]
-        self.systems = {system.name: system for system in sorted(systems, key=lambda each: -each.scores.bleu)}
-        self.best = next(iter(self.systems))
-        self.against_best = self._compare(self.best, list(self.systems))
-        self.against_member: dict[str, tuple[str, Comparison]] = {}
-        for name, system in self.systems.items():
-            if member := next((other for other in self.systems if other in system.members), None):
-                self.against_member[name] = member, self._compare(member, [name])[name]
+    def __init__(self, experiment: Experiment) -> None:
+        self.experiment, self.systems = experiment, experiment.systems
+        self.rankings = [
+            Ranking(task, self.systems, reverse=task.languages != experiment.languages) for task in experiment.tasks
+        ]
+        self.caveats = [caveat for ranking in self.rankings for caveat in ranking.caveats()]
+
+    def directions(self) -> list[list[Ranking]]:
+        """The rankings of each direction, the corpus's first."""
+        languages = dict.fromkeys(ranking.task.languages for ranking in self.rankings)
+        return [[ranking for ranking in self.rankings if ranking.task.languages == each] for each in languages]
+
+    def validation(self, ranking: Ranking) -> Ranking | None:
+        """The validation set that goes with a test set, if it has one."""
+        wanted = f"{ranking.task.name.removesuffix('test')}val", "val", ranking.task.languages
+        found = (each for each in self.rankings if (each.task.name, each.task.split, each.task.languages) == wanted)
+        return next(found, None) if ranking.task.name.endswith("test") else None
+
+    def training_seconds(self, name: str) -> float | None:
+        """Its own, or else the sum of its members'."""
+        system = self.systems[name]
+        logs = [self.systems[each].training for each in dict.fromkeys(system.record.members or [name])]
+        return sum(log.seconds for log in logs if log) if all(logs) else None
+
+    def curves(self) -> dict[str, list[dict[str, float]]]:
+        """A model with `epochs: 0` has none."""
+        logs = {name: system.training for name, system in self.systems.items()}
+        return {name: log.points for name, log in logs.items() if log and log.points}
 
     def metrics(self) -> dict[str, dict[str, float]]:
         """For DVC. It holds no timing, so equal runs give equal files."""
-        found = {}
-        for name in (*self.params["models"], *self.params["ensembles"]):
-            system = self.systems[name]
-            values = {"bleu": system.scores.bleu, "chrf": system.scores.chrf, "val_bleu": system.val_bleu} | _spread(
-                system
-            )
-            found[name] = {key: round(value, 2) for key, value in values.items()}
-        return found
-
-    def table(self) -> pd.DataFrame:
-        """A row for each system, best first."""
-        return pd.DataFrame([self._row(system) for system in self.systems.values()]).set_index("system")
-
-    def provenance(self) -> dict[str, Any]:
-        """What is needed to repeat the run, and to tell whether two runs can be compared."""
-        systems, scores = self.systems.values(), self.systems[self.best].scores
         return {
-            "corpus_checksum": checksum(layout.CLEAN),
-            "test_checksum": checksum(*self.text.paths("test")),
-            "languages": asdict(self.languages),
-            "bleu_signature": scores.signature,
-            "chrf_signature": scores.chrf_signature,
-            "hardware": sorted(
-                {log["hardware"] for system in systems for log in (system.training, system.decoding) if log}
-            ),
-            "versions": {"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
-            "params": self.params,
+            name: {
+                metric_key(ranking.task.name, key): round(value, 2)
+                for ranking in self.rankings
+                for key, value in _headline_scores(ranking, name).items()
+            }
+            for name in self.systems
+            if name != layout.COPY_SOURCE
         }
 
-    def _read(self, name: str) -> System:
-        model, ensemble = self.params["models"].get(name), self.params["ensembles"].get(name, {})
-        kind = "model" if model is not None else ensemble.get("method", "baseline")
-        folder, seeds = layout.TRANSLATIONS / name, (model or {}).get("seeds") or [0]
-        if kind != "baseline" and not folder.is_dir():
-            raise NmtError(f"{folder} is missing; `dvc repro` makes it.")
+    def table(self) -> pd.DataFrame:
+        """A row for each system, best first in each direction."""
+        rows = {name: self._row(name) for rankings in self.directions() for name in rankings[0].systems}
+        table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="system"))
+        return table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS.split(), *table.columns])))
 
-        def scored(split: str, seed: int) -> tuple[list[str], metrics.Scores]:
-            source, reference = self.text.paths(split)
-            path = source if kind == "baseline" else layout.for_seed(folder, seeds, seed) / f"{split}.txt"
-            outputs, references = zip(*read_pairs(path, reference), strict=True)
-            return list(outputs), metrics.score(outputs, references, self.languages)
-
-        outputs, scores = scored("test", seeds[0])
-        return System(
-            name,
-            kind,
-            outputs,
-            scores,
-            val_bleu=scored("val", seeds[0])[1].bleu,
-            members=ensemble.get("members", []),
-            seed_bleus=[scores.bleu, *(scored("test", seed)[1].bleu for seed in seeds[1:])],
-            training=read_json(layout.TRAIN_LOGS / name / "run.json") if kind == "model" else {},
-            decoding=read_json(layout.DECODE_LOGS / f"{name}.json") if kind != "baseline" else {},
+    def provenance(self) -> Run:
+        experiment, test = self.experiment, self.rankings[0]
+        corpus, *others = experiment.texts
+        logs = [log for system in self.systems.values() for log in (system.training, system.decoding) if log]
+        return Run(
+            corpus_checksum=corpus.checksum,
+            test_checksum=test.task.checksum,
+            languages=experiment.languages,
+            bleu_signature=test.scores.signature,
+            chrf_signature=test.scores.chrf_signature,
+            hardware=sorted({log.hardware for log in logs}),
+            versions={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
+            params=experiment.params,
+            code=experiment.code,
+            sets={ranking.task.name: _set_record(ranking) for ranking in self.directions()[0]},
+            data_checksums={text.name: text.checksum for text in others if "train" in text.pairs}
+            | ({"the glossary": experiment.glossary_checksum} if experiment.glossary_checksum else {}),
+            systems={name: system.record for name, system in self.systems.items()},
         )
 
-    def _compare(self, baseline: str, names: list[str]) -> dict[str, Comparison]:
-        return compare(
-            self.systems[baseline].outputs,
-            {name: self.systems[name].outputs for name in names},
-            self.references,
-            self.languages,
-        )
-
-    def _row(self, system: System) -> dict[str, Any]:
-        scores, against_best = system.scores, self.against_best[system.name]
-        member, against_member = self.against_member.get(system.name, (None, None))
-        trained = [self.systems[name].training for name in dict.fromkeys(system.members or [system.name])]
-        kept = {name: survival(pattern, self.sources, system.outputs) for name, pattern in COPIED.items()}
+    def _row(self, name: str) -> dict[str, Any]:
+        system = self.systems[name]
         return {
-            "system": system.name,
-            "kind": system.kind,
-            "bleu": scores.bleu,
-            "bleu_interval": against_best.interval,
-            "chrf": scores.chrf,
-            "val_bleu": system.val_bleu,
+            "kind": system.record.kind,
+            "source_language": system.record.languages.source,
+            "target_language": system.record.languages.target,
+            "seeds": len(system.record.seeds) or 1,
+            "parameters": system.decoding and system.decoding.parameters,
+            "training_seconds": self.training_seconds(name),
+            "sentences_per_second": system.decoding and system.decoding.sentences_per_second,
+        } | {
+            metric_key(ranking.task.name, key): value
+            for ranking in self.rankings
+            if name in ranking.counts
+            for key, value in self._columns(ranking, name).items()
+        }
+
+    def _columns(self, ranking: Ranking, name: str) -> dict[str, Any]:
+        scores, seeds = ranking.counts[name][0].scores, self.systems[name].record.seeds
+        member, against_member = ranking.against_member.get(name, (None, None))
+        return {
+            **_headline_scores(ranking, name),
+            "bleu_interval": ranking.against_best[name].interval,
+            **{
+                f"{metric}_seed_{seed}": value
+                for metric in ("bleu", "chrf")
+                for seed, value in zip(seeds if seeds[1:] else [], ranking.values(name, metric), strict=False)
+            },
             **{f"precision_{order}": value for order, value in enumerate(scores.precisions, 1)},
             "brevity_penalty": scores.brevity_penalty,
             "length_ratio": scores.length_ratio,
-            **_comparison_columns("best", None if system.name == self.best else against_best),
+            **_comparison_columns("best", None if name == ranking.best else ranking.against_best[name]),
             "best_member": member,
             **_comparison_columns("member", against_member),
-            "seeds": len(system.seed_bleus),
-            **(dict.fromkeys(("bleu_mean", "bleu_sd")) | _spread(system)),
-            **{f"{name}_kept": 100 * count / total if total else None for name, (count, total) in kept.items()},
-            "parameters": system.decoding.get("parameters"),
-            "training_seconds": sum(log["seconds"] for log in trained) if all(trained) else None,
-            "sentences_per_second": system.decoding.get("sentences_per_second"),
+            **{f"unseen_{key}": value for key, value in _headline_scores(ranking.unseen, name).items()},
+            **{column: rate.percent for column, rate in ranking.survival[name].rates.items()},
+            "broken_sentences": ranking.survival[name].broken,
             "signature": scores.signature,
         }
+
+
+def _headline_scores(standings: Standings | None, name: str) -> dict[str, float]:
+    """The first seed's scores; with several, their mean and standard deviation too."""
+    found = {}
+    for metric in ("bleu", "chrf"):
+        if values := standings.values(name, metric) if standings else []:
+            found[metric] = values[0]
+        if values[1:]:
+            found |= {f"{metric}_mean": fmean(values), f"{metric}_sd": stdev(values)}
+    return found
 
 
 def _comparison_columns(against: str, comparison: Comparison | None) -> dict[str, Any]:
     return {f"{field}_vs_{against}": getattr(comparison, field, None) for field in ("difference", "p_value", "verdict")}
 
 
-def _spread(system: System) -> dict[str, float]:
-    bleus = system.seed_bleus
-    return {"bleu_mean": fmean(bleus), "bleu_sd": stdev(bleus)} if len(bleus) > 1 else {}
+def _set_record(ranking: Ranking) -> SetRecord:
+    return SetRecord(
+        files=ranking.task.files,
+        checksum=ranking.task.checksum,
+        sentences=len(ranking.task.sources),
+        bleu_signature=ranking.scores.signature,
+        seen=None if ranking.seen is None else len(ranking.seen),
+    )

@@ -16,7 +16,11 @@ from matplotlib.rcsetup import cycler
 from nmt.base.files import atomic
 
 INK = "#20242c"
-COLOURS = ["#3b7dd8", "#e8833a", "#2aa386", "#d1566f", "#8f6fd6", "#b89a1c", "#3fb0d0", "#8a919c"]
+COLOURS = [
+    *("#3b7dd8", "#e8833a", "#2aa386", "#d1566f", "#8f6fd6", "#b89a1c", "#3fb0d0", "#8a919c"),
+    *("#7cb342", "#d95fc4", "#a0693c", "#5d78a0", "#e0402c", "#1e8a3c", "#f0b070", "#b9a5ee"),
+]
+SERIES = "series:"  # begins the id of a system's line
 # For the scripts that matplotlib's own font lacks, whichever of these is installed.
 WIDER_FONTS = (
     "Noto Sans CJK JP",
@@ -47,6 +51,7 @@ def style() -> Iterator[None]:
         "legend.fontsize": 8.5,
         "lines.markersize": 4,
         "svg.hashsalt": "nmt",
+        "pdf.fonttype": 42,  # publishers refuse the default, Type 3
     }
     coloured = ("text.color", "axes.edgecolor", "axes.labelcolor", "xtick.color", "ytick.color", "grid.color")
     settings.update(dict.fromkeys(coloured, INK))
@@ -60,14 +65,18 @@ def new_figure(panels: int = 1, width: float = 5.0, height: float = 3.4) -> tupl
 
 
 def save_figure(figure: Figure, path: Path) -> None:
+    kind = path.suffix[1:].lower()
+    undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)  # so equal runs give equal files
     with style(), atomic(path) as scratch, warnings.catch_warnings(record=True) as caught:
-        figure.savefig(scratch, format=path.suffix[1:].lower(), dpi=130)
+        figure.savefig(scratch, format=kind, dpi=130, metadata=undated)
     if any("Glyph" in str(warning.message) for warning in caught):
-        warnings.warn(f"No installed font has all the characters in {path}; Noto Sans CJK covers many.", stacklevel=2)
+        warnings.warn(
+            f"No installed font has all the characters in {path.name}; Noto Sans CJK covers many.", stacklevel=2
+        )
 
 
 def inline_svg(figure: Figure) -> str:
-    """Transparent and inked in the page's text colour, so it suits light and dark."""
+    """Transparent and inked in the page's text colour, so it suits light and dark. The page can pick out its lines."""
     with style(), matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig(
             buffer := io.StringIO(),
@@ -77,4 +86,4 @@ def inline_svg(figure: Figure) -> str:
         )
     svg = buffer.getvalue()
     svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
-    return svg.replace(INK, "currentColor")
+    return svg.replace(INK, "currentColor").replace(f'id="{SERIES}', 'data-system="')

@@ -1,98 +1,111 @@
-"""The report's tables and sentences, worded once for both the README and the page."""
+"""The report's tables, as text, for both the README and the page. A table with nothing to say has no rows."""
 
-from typing import Any
+from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean, stdev
 
 import pandas as pd
 
-from nmt.base import layout
+from nmt.report.ranking import Ranking, Standings
 from nmt.report.results import Results
-from nmt.scoring.breakdown import COPIED, survival
-
-CREDITS = {
-    "homeassistant": "Text from Home Assistant (home-assistant.io), translated by its community; Apache-2.0.",
-    "multi30k": "Multi30k is for non-commercial use (Elliott et al. 2016, 2017; Barrault et al. 2018).",
-    "opus": "Text from OPUS (https://opus.nlpl.eu); each of its corpora has its own licence.",
-}
+from nmt.report.survival import SHARES, Survival
 
 
-def _column(values: Any, pattern: str) -> Any:
-    return values.map(lambda value: "" if pd.isna(value) else pattern.format(value))
+def _frame(rows: Iterable[tuple[str, Mapping[str, str]]], index: str = "System") -> pd.DataFrame:
+    """Columns that are blank throughout are left out."""
+    named = list(rows)
+    frame = pd.DataFrame([cells for _, cells in named], pd.Index([name for name, _ in named], name=index)).fillna("")
+    return frame.loc[:, (frame != "").any()]
 
 
-def tables(results: Results) -> dict[str, pd.DataFrame]:
-    """Each as text, indexed by system. A table with nothing to say has no rows."""
-    table = results.table()
-    against_best = {name: "best" if name == results.best else str(each) for name, each in results.against_best.items()}
-    ensembles, seeded = table[table.best_member.notna()], table[table.seeds > 1]
-    copied = {name: survival(pattern, results.sources, results.references) for name, pattern in COPIED.items()}
-    columns = {
-        "ranking": {
-            "BLEU": _column(table.bleu, "{:.2f}") + _column(table.bleu_interval, " ± {:.2f}"),
-            "chrF": _column(table.chrf, "{:.2f}"),
-            "Val BLEU": _column(table.val_bleu, "{:.2f}"),
-            "Against the best": pd.Series(against_best),
-            "Parameters": _column(table.parameters / 1e6, "{:.2f} M"),
-            "Training": _column(table.training_seconds, "{:,.0f} s"),
-        },
-        "ensembles": {
-            "Method": ensembles.kind,
-            "Best member": ensembles.best_member,
-            "Against it": pd.Series({name: str(each) for name, (_, each) in results.against_member.items()}),
-        },
-        "seeds": {
-            "Seeds": _column(seeded.seeds, "{}"),
-            "Mean BLEU": _column(seeded.bleu_mean, "{:.2f}"),
-            "Standard deviation": _column(seeded.bleu_sd, "{:.2f}"),
-        },
-        "parts": {f"{order}-grams": _column(table[f"precision_{order}"], "{:.1f}") for order in range(1, 5)}
-        | {
-            "Brevity penalty": _column(table.brevity_penalty, "{:.3f}"),
-            "Length ratio": _column(table.length_ratio, "{:.3f}"),
-            "Sentences/s": _column(table.sentences_per_second, "{:,.0f}"),
-        },
-        "copied": {
-            f"{name.title()} kept (of {total:,})": pd.concat(
-                [_column(table[f"{name}_kept"], "{:.0f}%"), pd.Series({"(references)": f"{kept / total:.0%}"})]
-            )
-            for name, (kept, total) in copied.items()
-            if total
-        },
-    }
-    return {name: pd.DataFrame(each).rename_axis("System") for name, each in columns.items()}
+def _cell(value: float | None, pattern: str) -> str:
+    return "" if value is None else pattern.format(value)
 
 
-def headline(results: Results) -> str:
-    """Who won, and whether that is more than noise."""
-    best = results.systems[results.best]
-    tied = [name for name, each in results.against_best.items() if name != best.name and each.verdict == "within noise"]
-    weak = [
-        name
-        for name, each in results.systems.items()
-        if each.scores.bleu < results.systems[layout.COPY_SOURCE].scores.bleu
-    ]
-    return " ".join(
-        [
-            f"The best system is {best.name}, "
-            f"with {best.scores.bleu:.2f} BLEU on {len(results.sources):,} test sentences.",
-            f"Its lead over {_listed(tied)} is within noise."
-            if tied
-            else "Its lead over every other system is more than noise.",
-            *([f"Copying the source scores higher than {_listed(weak)}."] if weak else []),
-        ]
-    )
+def _mean(values: Sequence[float], interval: float | None = None) -> str:
+    if not values:
+        return ""
+    return f"{fmean(values):.2f}{_cell(interval, ' ± {:.2f}')}{f' (sd {stdev(values):.2f})' if values[1:] else ''}"
 
 
-def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
-
-
-def summary(results: Results) -> dict[str, Any]:
-    """What every template is given."""
-    corpus = results.params["corpus"].get("name", "homeassistant")
+def _standing(standings: Standings, name: str, validation: Standings | None = None) -> dict[str, str]:
+    comparison = standings.against_best.get(name)
     return {
-        "title": f"{corpus}: {results.languages.source} → {results.languages.target}",
-        "headline": headline(results),
-        "tables": tables(results),
-        "run": results.provenance(),
-        "credit": CREDITS.get(corpus.removesuffix("-tok"), ""),
+        "BLEU": _mean(standings.values(name, "bleu"), comparison.interval if comparison else None),
+        "chrF": _mean(standings.values(name, "chrf")),
+        "Val BLEU": _mean(validation.values(name, "bleu")) if validation else "",
+        "Against the best": "best" if name == standings.best else str(comparison or ""),
     }
+
+
+def overview(rankings: Sequence[Ranking]) -> pd.DataFrame:
+    """BLEU of one direction's systems on every set. A star marks the best, and those within noise of it."""
+
+    def cell(ranking: Ranking, name: str) -> str:
+        return "★ " * (name in (ranking.best, *ranking.tied())) + _mean(ranking.values(name, "bleu"))
+
+    return _frame((name, {each.task.name: cell(each, name) for each in rankings}) for name in rankings[0].systems)
+
+
+def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame]:
+    validation, unseen, systems = results.validation(ranking), ranking.unseen, results.systems
+
+    def cost(name: str) -> dict[str, str]:
+        decoding = systems[name].decoding
+        cells = {
+            "Parameters": _cell(decoding and decoding.parameters / 1e6, "{:.2f} M"),
+            "Training": _cell(results.training_seconds(name), "{:,.0f} s"),
+        }
+        return cells if ranking.task.name == "test" else {}
+
+    def seed(name: str, place: int) -> dict[str, str]:
+        columns = {"BLEU": (ranking, "bleu"), "chrF": (ranking, "chrf"), "Val BLEU": (validation, "bleu")}
+        return {"Seed": str(systems[name].record.seeds[place])} | {
+            title: _mean(each.values(name, metric)[place : place + 1]) if each else ""
+            for title, (each, metric) in columns.items()
+        }
+
+    def parts(name: str) -> dict[str, str]:
+        scores, decoding = ranking.counts[name][0].scores, systems[name].decoding
+        speed = decoding.sentences_per_second if decoding and ranking.task.name == "test" else None
+        return {f"{order}-grams": f"{value:.1f}" for order, value in enumerate(scores.precisions, 1)} | {
+            "Brevity penalty": f"{scores.brevity_penalty:.3f}",
+            "Length ratio": f"{scores.length_ratio:.3f}",
+            "Sentences/s": _cell(speed, "{:,.0f}"),
+        }
+
+    return {
+        "ranking": _frame((name, _standing(ranking, name, validation) | cost(name)) for name in ranking.systems),
+        "unseen": _frame((name, _standing(unseen, name)) for name in unseen.counts) if unseen else _frame([]),
+        "ensembles": _frame(
+            (name, {"Method": systems[name].record.kind, "Best member": member, "Against it": str(comparison)})
+            for name, (member, comparison) in ranking.against_member.items()
+        ),
+        "seeds": _frame(
+            (name, seed(name, place)) for name, each in ranking.counts.items() if each[1:] for place in range(len(each))
+        ),
+        "parts": _frame((name, parts(name)) for name in ranking.counts),
+        "survival": _survival(ranking),
+    }
+
+
+def _survival(ranking: Ranking) -> pd.DataFrame:
+    task = ranking.task
+    rows = ranking.survival | {"(references)": Survival(task.protection, task.sources, task.references[0])}
+    any_placeholder = any(each.broken or "placeholders_kept" in each.rates for each in rows.values())
+
+    def cells(each: Survival) -> dict[str, str]:
+        rates = {f"{SHARES[column][1]} (of {rate.total:,})": str(rate) for column, rate in each.rates.items()}
+        return rates | {"Sentences with broken placeholders": f"{each.broken:,}" if any_placeholder else ""}
+
+    return _frame((name, cells(each)) for name, each in rows.items())
+
+
+def sizes(results: Results) -> pd.DataFrame:
+    """The pairs in each split of each text."""
+    return _frame(
+        (
+            (text.name, {"Role": text.role} | {split: f"{count:,}" for split, count in text.pairs.items()})
+            for text in results.experiment.texts
+        ),
+        index="Text",
+    )

@@ -1,12 +1,17 @@
-"""Whether a difference in BLEU is more than the luck of the test set: sacreBLEU's paired bootstrap."""
+"""Whether a difference in BLEU is more than the luck of the test set: a paired bootstrap, as sacreBLEU does it.
 
-from collections.abc import Mapping, Sequence
+A system is the counts of each of its seeds, and its BLEU their mean, on the whole set and on each resample.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass
+from statistics import fmean
 
-from sacrebleu.significance import PairedTest, Result
+import numpy as np
+from numpy.typing import NDArray
+from sacrebleu.significance import estimate_ci
 
-from nmt.base.text import Languages
-from nmt.scoring.metrics import bleu_metric
+from nmt.scoring.scores import Counts
 
 LEVEL = 0.05
 
@@ -26,21 +31,18 @@ class Comparison:
         return f"{self.difference:+.2f}, {self.verdict} (p = {self.p_value:.3f})"
 
 
-def compare(
-    baseline: Sequence[str], systems: Mapping[str, Sequence[str]], references: Sequence[str], languages: Languages
-) -> dict[str, Comparison]:
-    """Each system against the baseline, over 1,000 resamples of the sentences."""
-    test = PairedTest(
-        [("", baseline), *systems.items()], {"BLEU": bleu_metric(languages)}, [references], test_type="bs"
-    )
-    base, *results = (result for result in test()[1]["BLEU"] if isinstance(result, Result))
-    # Given two equal scores, sacreBLEU finds no resample that differs by more, and reports its smallest p-value.
-    return {
-        name: Comparison(
-            result.score,
-            float(result.ci or 0),
-            result.score - base.score,
-            1.0 if result.score == base.score else float(result.p_value or 1),
-        )
-        for name, result in zip(systems, results, strict=True)
-    }
+def mean_bleu(seeds: Sequence[Counts]) -> float:
+    return fmean(each.scores.bleu for each in seeds)
+
+
+def compare(baseline: Sequence[Counts], system: Sequence[Counts]) -> Comparison:
+    difference = mean_bleu(system) - mean_bleu(baseline)
+    gaps = np.abs(_resampled(system) - _resampled(baseline))
+    as_large = int(np.sum(gaps - gaps.mean() > abs(difference)))
+    # Given two equal outputs, no resample differs by more, which would read as the smallest p-value.
+    p_value = (as_large + 1) / (len(gaps) + 1) if difference else 1.0
+    return Comparison(mean_bleu(system), float(estimate_ci(_resampled(system))[1]), difference, p_value)
+
+
+def _resampled(seeds: Sequence[Counts]) -> NDArray[np.float64]:
+    return np.mean([each.resampled_bleu for each in seeds], axis=0)

@@ -2,7 +2,6 @@
 
 from nmt.report.figures import draw_bars
 from nmt.report.style import new_figure
-from nmt.scoring import metrics
 from nmt.studies.lab import Lab, Outcome, finding
 
 BEAMS = (1, 5, 15, 50)
@@ -19,7 +18,7 @@ def search(lab: Lab) -> Outcome:
         for beam in BEAMS
     }
     outputs |= {method: translator.translate(lab.sources, search=method) for method in ("greedy", "sample")}
-    scores = {name: metrics.score(lines, lab.references, lab.languages) for name, lines in outputs.items()}
+    scores = {name: lab.count(lines).scores for name, lines in outputs.items()}
 
     figure, (left, middle, right) = new_figure(3, width=3.7)
     draw_bars(left, {name: scores[name].bleu for name in (f"beam {USUAL}, normalize", "greedy", "sample")}, "Test BLEU")

@@ -10,8 +10,8 @@ from nmt.base import layout
 from nmt.base.files import read_json
 from nmt.base.text import ParallelText
 from nmt.experiment import params
-from nmt.report.figures import draw_bars
-from nmt.report.style import new_figure
+from nmt.report.figures import bleu_bars
+from nmt.scoring.scores import Counts, Scorer
 from nmt.scoring.significance import Comparison, compare
 from nmt.translation.translator import Translator
 
@@ -45,8 +45,11 @@ class Lab:
         """Each model's test output, with beam 5 and length normalisation."""
         return {model: self.translator(model).translate(self.sources) for model in models}
 
+    def count(self, lines: list[str]) -> Counts:
+        return Scorer([self.references], self.languages).count(lines)
+
     def compare(self, outputs: Outputs, name: str, baseline: str) -> Comparison:
-        return compare(outputs[baseline], {name: outputs[name]}, self.references, self.languages)[name]
+        return compare([self.count(outputs[baseline])], [self.count(outputs[name])])
 
     def beats(self, outputs: Outputs, name: str, baseline: str) -> str:
         """The finding for the claim that `name` scores higher than `baseline`."""
@@ -56,8 +59,4 @@ class Lab:
         return f"**{word}.** `{name}` scores {result.bleu:.2f} against {other:.2f} for `{baseline}`: {result}."
 
     def bars(self, outputs: Outputs) -> Figure:
-        results = compare(self.references, outputs, self.references, self.languages).values()
-        figure, axes = new_figure(width=6.5, height=1 + 0.35 * len(outputs))
-        bleus = {name: each.bleu for name, each in zip(outputs, results, strict=True)}
-        draw_bars(axes, bleus, "Test BLEU, with its 95% interval", [each.interval for each in results])
-        return figure
+        return bleu_bars({name: self.compare(outputs, name, name) for name in outputs}, "Test BLEU")

@@ -5,7 +5,8 @@ import warnings
 from nmt.base import layout
 from nmt.ensembles.averaging import average_snapshots
 from nmt.models.folder import Model
-from nmt.report.figures import by_length, colours_for
+from nmt.report.figures import draw_by_length
+from nmt.report.style import new_figure
 from nmt.scoring.breakdown import by_source_length
 from nmt.studies.lab import Lab, Outcome, finding
 from nmt.studies.training import CELL_MODELS
@@ -23,7 +24,7 @@ def cells(lab: Lab) -> Outcome:
 
 def attention(lab: Lab) -> Outcome:
     outputs = lab.translations("attention", "no-attention")
-    frame = by_source_length(lab.sources, outputs, lab.references, lab.languages)
+    frame = by_source_length(lab.sources, {model: lab.count(lines) for model, lines in outputs.items()}, lab.languages)
     attending, plain = (frame[frame.system == model].bleu.tolist() for model in outputs)
     change = "from {:.1f} on the shortest sources to {:.1f} on the longest".format
     findings = [
@@ -31,11 +32,10 @@ def attention(lab: Lab) -> Outcome:
         f"With attention it goes {change(attending[0], attending[-1])}.",
         lab.beats(outputs, "attention", "no-attention"),
     ]
-    return Outcome(
-        "Without attention, quality falls as sentences grow",
-        by_length(frame, "bleu", colours_for(list(outputs))),
-        findings,
-    )
+    figure, axes = new_figure()
+    draw_by_length(axes, frame, "bleu")
+    axes.legend()
+    return Outcome("Without attention, quality falls as sentences grow", figure, findings)
 
 
 def ensembles(lab: Lab) -> Outcome:

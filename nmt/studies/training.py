@@ -5,8 +5,6 @@ from statistics import fmean
 
 from nmt.report.figures import draw_bars, draw_curves
 from nmt.report.style import new_figure
-from nmt.scoring import metrics
-from nmt.scoring.breakdown import sentence_bleu
 from nmt.studies.lab import Lab, Outcome, finding
 
 CELL_MODELS = ("elman", "gru", "lstm", "two-layers", "two-directions")
@@ -33,6 +31,7 @@ def regimes(lab: Lab) -> Outcome:
         findings.append(finding(bool(there) and there[0] < goal["seconds"], sentence))
     figure, axes = new_figure(width=6.5)
     draw_curves(axes, {regime: lab.log(model)["points"] for regime, model in best.items()}, "minutes", "val_loss")
+    axes.legend()
     return Outcome(
         "Minibatches learn faster than online or full-batch updates",
         figure,
@@ -70,8 +69,8 @@ def measures(lab: Lab) -> Outcome:
         (one["val_loss"] - other["val_loss"]) * (one["val_bleu"] - other["val_bleu"]) > 0 for one, other in pairs
     )
     outputs = lab.translations("attention", "no-attention")
-    whole = {model: metrics.score(lines, lab.references, lab.languages).bleu for model, lines in outputs.items()}
-    mean = {model: fmean(sentence_bleu(lines, lab.references, lab.languages)) for model, lines in outputs.items()}
+    whole = {model: lab.count(lines).scores.bleu for model, lines in outputs.items()}
+    mean = {model: fmean(lab.count(lines).sentence_bleu()) for model, lines in outputs.items()}
 
     figure, (left, right) = new_figure(2)
     left.scatter([point["val_loss"] for point in points], [point["val_bleu"] for point in points], s=18)

@@ -1,0 +1,63 @@
+"""`nmt bleu`."""
+
+import json
+import warnings
+from collections.abc import Iterator
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from more_itertools import peekable, rstrip
+
+from nmt.base.errors import NmtError
+from nmt.base.files import aligned, read_lines
+from nmt.base.text import Languages, Row, squeeze
+
+
+def bleu(
+    output: Annotated[Path, typer.Argument(help="Detokenised translations, one a line.")],
+    references: Annotated[
+        list[Path], typer.Argument(metavar="REFERENCE...", help="One or more files of references, line for line.")
+    ],
+    language: Annotated[
+        str | None, typer.Option(help="Chooses the tokeniser. The ending of the first REFERENCE unless given.")
+    ] = None,
+    pretokenized: Annotated[
+        bool, typer.Option("--pretokenized", help="Split at spaces alone, as for multi30k-tok.")
+    ] = False,
+    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object.")] = False,
+) -> None:
+    """Print corpus BLEU with its parts, and chrF."""
+    from nmt.scoring.caveats import Caveats
+    from nmt.scoring.scores import score_rows
+
+    if not (rows := peekable(_rows(output, references))):
+        raise NmtError(f"{output} and {references[0]} are empty.")
+    languages = Languages("", language or _language_in(references[0]), pretokenized)
+    caveats = Caveats(output, references, languages)
+    scores = score_rows(caveats.watch(rows), languages)
+    for caveat in caveats:
+        warnings.warn(caveat, stacklevel=1)
+    if as_json:
+        print(json.dumps(asdict(scores)))
+        return
+    print(f"BLEU             {scores.bleu:.2f}  {scores.signature}")
+    print(f"precisions       {' / '.join(f'{precision:.1f}' for precision in scores.precisions)}")
+    print(f"brevity penalty  {scores.brevity_penalty:.3f}")
+    print(f"length ratio     {scores.length_ratio:.3f}")
+    print(f"chrF             {scores.chrf:.2f}  {scores.chrf_signature}")
+
+
+def _rows(output: Path, references: list[Path]) -> Iterator[Row]:
+    """Each file is read once, as it may be a pipe. No line holds an LF, so that can join a row."""
+    joined = read_lines(output)
+    for reference in references:
+        joined = map("\n".join, aligned(joined, read_lines(reference), output, reference))
+    return rstrip((tuple(map(squeeze, row.split("\n"))) for row in joined), lambda row: not any(row))
+
+
+def _language_in(path: Path) -> str:
+    """`de` for test.de, test.de.2 and test.de.txt."""
+    endings = [ending[1:] for ending in path.suffixes]
+    return next((each for each in reversed(endings) if not each.isdigit() and each.lower() != "txt"), "")

@@ -1,0 +1,58 @@
+"""All that a report is made from. It holds translations and records, and nothing of how a system works."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from nmt.base.records import DecodingLog, Origin, SystemRecord, TrainingLog
+from nmt.base.text import Languages
+from nmt.markup.protection import Protection
+from nmt.preparation.cleaning import Tally
+from nmt.report.records import Code
+
+
+@dataclass(frozen=True)
+class System:
+    record: SystemRecord
+    training: TrainingLog | None = None
+    decoding: DecodingLog | None = None
+
+
+@dataclass(frozen=True)
+class Task:
+    """One set in one direction, and what the systems of that direction made of it."""
+
+    name: str
+    split: str  # val or test
+    languages: Languages
+    files: list[str]
+    checksum: str
+    sources: list[str]
+    references: list[list[str]]  # the lines of each reference
+    outputs: dict[str, list[list[str]]]  # for each system that translated it, the lines of each seed
+    seen: dict[str, set[int]] | None  # the rows with a twin in each training set; None if they were cleaned out
+    protection: Protection  # what a translation must keep
+
+
+@dataclass(frozen=True)
+class Text:
+    """The corpus or another set, for the data card."""
+
+    name: str
+    role: str  # in words
+    checksum: str
+    origin: Origin
+    pairs: dict[str, int]  # in each split
+    tallies: dict[str, Tally]  # of each split that was cleaned
+
+
+@dataclass(frozen=True)
+class Experiment:
+    corpus_name: str
+    languages: Languages
+    systems: dict[str, System]
+    tasks: list[Task]  # the corpus's test set, in the corpus's direction, comes first
+    texts: list[Text]  # the corpus comes first
+    padding: dict[str, float]
+    glossary_checksum: str | None
+    params: dict[str, Any]
+    code: Code

@@ -1,0 +1,188 @@
+"""What a git revision, a DVC experiment or the workspace recorded of its run."""
+
+import io
+import json
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from dvc.api import DVCFileSystem
+from dvc.exceptions import DvcException
+from dvc.repo import Repo
+from dvc.repo.experiments.utils import exp_refs
+from dvc.scm import Git, resolve_rev
+from dvc_data.index.index import DataIndexError
+from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
+from scmrepo.exceptions import SCMError
+
+from nmt.base import layout
+from nmt.base.errors import NmtError
+from nmt.base.files import decode, split_lines
+from nmt.base.text import Languages, squeeze
+from nmt.report.records import Run, metric_key
+
+WORKSPACE = "workspace"
+
+
+class Unavailable(NmtError):
+    """A file that a revision lacks, or whose content is not on this machine."""
+
+
+@dataclass(eq=False)
+class Revision:
+    name: str
+    repo: Repo
+    commit: str | None  # None for the workspace
+
+    @cached_property
+    def run(self) -> Run | None:
+        """None if it has no report."""
+        content = self._tracked(layout.REPORTS / "run.json")
+        return None if content is None else self._parsed("run.json", Run.model_validate_json, content)
+
+    @cached_property
+    def metrics(self) -> dict[str, dict[str, float]]:
+        content = self._tracked(layout.REPORTS / "metrics.json") if self.run else None
+        return self._parsed("metrics.json", json.loads, content or b"{}")
+
+    @cached_property
+    def params(self) -> dict[str, str]:
+        """By dotted key. The report's own record comes first, since params.yaml may have been edited after the run."""
+        if self.run:
+            return _flatten(self.run.params)
+        content = self._tracked(Path("params.yaml")) or b"{}"
+        return _flatten(self._parsed("params.yaml", YAML(typ="safe", pure=True).load, content))
+
+    def bleus(self, set_name: str) -> dict[str, float]:
+        """Of each system that translated the set; with several seeds, the mean."""
+        key = metric_key(set_name, "bleu")
+        return {name: each.get(f"{key}_mean", each[key]) for name, each in self.metrics.items() if key in each}
+
+    def seeds(self, system: str, set_name: str) -> int:
+        """How many its BLEU is the mean of."""
+        assert self.run
+        if metric_key(set_name, "bleu_mean") not in self.metrics[system]:
+            return 1
+        return len(self.run.systems[system].seeds if self.run.sets else self.run.params["models"][system]["seeds"])
+
+    def languages(self, system: str) -> Languages:
+        assert self.run
+        return self.run.systems[system].languages if system in self.run.systems else self.run.languages
+
+    def held_out(self, set_name: str) -> list[list[str]]:
+        """The set's sources, then each of its references."""
+        assert self.run
+        return [self._lines(Path(path)) for path in self.run.files(set_name)]
+
+    def outputs(self, system: str, set_name: str) -> list[list[str]]:
+        """The lines of each seed."""
+        first = self._lines(layout.translation(system, set_name))
+        if self.seeds(system, set_name) == 1:
+            return [first]
+        assert self.run
+        if self.run.sets:
+            return [first, *json.loads(self._cached(layout.further_seeds(system, set_name))).values()]
+        seeds = self.run.params["models"][system]["seeds"][1:]  # version 0.1 gave each a folder
+        return [first, *(self._lines(layout.translation(f"{system}/seed-{seed}", set_name)) for seed in seeds)]
+
+    def _lines(self, path: Path) -> list[str]:
+        return list(map(squeeze, split_lines(decode(io.BytesIO(self._cached(path)), str(path)), str(path))))
+
+    def _tracked(self, path: Path) -> bytes | None:
+        """A file that git holds."""
+        path = self.repo.root_dir / path
+        try:
+            if self.commit is None:
+                return path.read_bytes()
+            return self._git_files.cat_file(path.relative_to(self.repo.scm.root_dir).as_posix())
+        except FileNotFoundError:
+            return None
+
+    def _cached(self, path: Path) -> bytes:
+        """A file that DVC holds."""
+        try:
+            if self.commit is None:
+                return (self.repo.root_dir / path).read_bytes()
+            return self._dvc_files.cat_file(f"/{path.as_posix()}")
+        except (DvcException, DataIndexError, SCMError, OSError):
+            raise Unavailable(self.name) from None
+
+    def _parsed(self, name: str, parse: Any, content: bytes) -> Any:
+        try:
+            return parse(content)
+        except (ValueError, YAMLError):
+            raise NmtError(f"Cannot read {name} in {self.name}: it is damaged, or not one that nmt wrote.") from None
+
+    @cached_property
+    def _git_files(self) -> Any:
+        return self.repo.scm.get_fs(self.commit)
+
+    @cached_property
+    def _dvc_files(self) -> DVCFileSystem:
+        return DVCFileSystem(self.repo.root_dir, rev=self.commit)
+
+
+class History:
+    """The revisions of the experiment folder that we are in."""
+
+    def __init__(self) -> None:
+        try:
+            self.repo = Repo()
+            tracked = isinstance(self.repo.scm, Git)
+        except (DvcException, SCMError):
+            tracked = False
+        if not tracked:
+            raise NmtError("Run this in an experiment folder that is a git repository; `nmt init DIR` makes one.")
+
+    def revision(self, name: str) -> Revision:
+        try:
+            return Revision(name, self.repo, None if name == WORKSPACE else resolve_rev(self.repo.scm, name))
+        except (DvcException, SCMError, ValueError):
+            if Path(name).exists():
+                raise NmtError(
+                    f"{name} is a {'folder' if Path(name).is_dir() else 'file'}, not a revision or an experiment. "
+                    "`nmt bleu` scores a file, and `outside` in params.yaml ranks one among the systems."
+                ) from None
+            raise NmtError(
+                f"Cannot read {name}: no git revision or DVC experiment has that name. "
+                "`nmt compare` alone lists the experiments."
+            ) from None
+
+    def experiments(self) -> list[Revision]:
+        """All that have a report: HEAD, the experiments of every commit, and the workspace unless it is one of them."""
+        scm = self.repo.scm
+        found = [] if scm.no_commits else [self.revision("HEAD")]
+        found += [Revision(ref.name, self.repo, scm.get_ref(str(ref))) for ref in sorted(exp_refs(scm), key=str)]
+        workspace = self.revision(WORKSPACE)
+        if not any((each.params, each.metrics) == (workspace.params, workspace.metrics) for each in found if each.run):
+            found.append(workspace)
+        return [each for each in found if each.run]
+
+
+def same_set(one: Revision, other: Revision, set_name: str) -> bool:
+    """Whether two reports scored the same sentences under this name."""
+    assert one.run and other.run
+    if one.run.sets and other.run.sets:
+        return one.run.sets[set_name].checksum == other.run.sets[set_name].checksum
+    # Version 0.1 recorded no checksum of val, and turned no-break spaces into plain ones, which changes no score.
+    if set_name == "test" and not (one.run.sets or other.run.sets):
+        return one.run.test_checksum == other.run.test_checksum
+    if one.run.corpus_checksum == other.run.corpus_checksum:
+        return True
+    try:
+        words = [[[line.split() for line in side] for side in each.held_out(set_name)] for each in (one, other)]
+    except Unavailable:
+        return one.run.test_checksum == other.run.test_checksum
+    return words[0] == words[1]
+
+
+def _flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
+    flat = {}
+    for key, value in tree.items():
+        if isinstance(value, dict):
+            flat |= _flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value if isinstance(value, str) else json.dumps(value, default=str)
+    return flat

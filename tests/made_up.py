@@ -1,0 +1,133 @@
+"""The files that the pipeline would leave for the report, made up, so that tests know every sentence."""
+
+import random
+from dataclasses import asdict
+from pathlib import Path
+
+from ruamel.yaml import YAML
+
+from nmt.base import layout
+from nmt.base.files import write_json, write_lines
+from nmt.base.records import AttentionMap, DecodingLog, Origin, SourceFile, SystemRecord, TrainingLog
+from nmt.base.text import Languages, ParallelText
+from nmt.preparation.cleaning import Tally
+
+GERMAN = Languages("en", "de")
+ENGLISH_WORDS = "gate pump hen light door valve opens closes waits runs the a slowly now again never".split()  # noqa: SIM905
+GERMAN_WORDS = "Tor Pumpe Henne Licht Tür Ventil öffnet schließt wartet läuft das ein sacht jetzt wieder nie".split()  # noqa: SIM905
+
+
+def pairs(count, seed):
+    draw = random.Random(seed)
+    rows = [draw.choices(range(len(ENGLISH_WORDS)), k=draw.randint(5, 14)) for _ in range(count)]
+    return [tuple(" ".join(words[at] for at in row) for words in (ENGLISH_WORDS, GERMAN_WORDS)) for row in rows]
+
+
+def spoiled(lines, share, seed=0):
+    """With this share of the words wrong."""
+    draw = random.Random(seed)
+    return [" ".join("falsch" if draw.random() < share else word for word in line.split()) for line in lines]
+
+
+class MadeUp:
+    """An experiment in the current folder. `sets` has the rows of each set."""
+
+    def __init__(self, test=None, languages=GERMAN, **params):
+        self.languages, self.params = languages, {"beam": 5, "corpus": {"name": "own"}, "models": {}} | params
+        self.train, self.sets = pairs(50, "train"), {"test": test or pairs(60, "test"), "val": pairs(40, "val")}
+        self._cleaned(layout.CLEAN, layout.CLEANING, {"train": self.train} | self.sets)
+        self._origin(layout.RAW, "data/own/my_pairs.tsv", "train", 150, drawn=["val", "test"])
+        write_json(layout.BATCHES / "padding.json", {"sorted": 0.05, "unsorted": 0.5})
+        self.save()
+
+    def save(self):
+        YAML().dump(self.params, Path("params.yaml"))
+
+    def test_set(self, name, rows):
+        self.sets[name] = rows
+        ParallelText.create(layout.TEST_SETS / name, self.languages).write("test", rows)
+        self._origin(layout.TEST_SETS / name, f"data/tests/{name}/all.csv", "test", len(rows))
+        self._enter("tests", name, {"path": f"data/tests/{name}"})
+
+    def data(self, name, key="data"):
+        splits = {split: pairs(20, name + split) for split in (layout.SPLITS if key == "data" else ["train"])}
+        folder = (layout.CLEAN_SETS if key == "data" else layout.SYNTHETIC) / name
+        self._cleaned(folder, folder / layout.TALLIES, splits)
+        if key == "data":
+            self.sets |= {f"{name}-{split}": splits[split] for split in layout.HELD_OUT}
+            self._origin(layout.RAW_SETS / name, f"data/{name}/de.po", "train", 60)
+        self._enter(key, name, {"name": "own"})
+        return splits["train"]
+
+    def system(self, name, wrong, key="models", lacks=(), reverse=False, steps=3, **record):
+        """`wrong` is the share of wrong words, or a list of one for each seed."""
+        shares = wrong if isinstance(wrong, list) else [wrong]
+        seeds, trained = list(range(1, len(shares) + 1)), key in ("models", "students")
+        defaults = {"kind": {"outside": "outside", "ensembles": "linear"}.get(key, "model")}
+        if trained:
+            defaults |= {"seeds": seeds, "trained_on": ["train"], "settings": {"arch": "rnn", "width": 77}}
+        languages = self.languages.reversed() if reverse else self.languages
+        SystemRecord(languages=languages, **defaults | record).write(layout.system_record(name))
+        for set_name, rows in self.sets.items():
+            if set_name not in lacks:
+                references = [row[not reverse] for row in rows]
+                lines = {seed: spoiled(references, share, f"{name}{seed}") for seed, share in enumerate(shares, 1)}
+                write_lines(layout.translation(name, set_name), lines.pop(1))
+                write_json(layout.further_seeds(name, set_name), lines)
+        if trained:
+            points = [
+                {
+                    "step": 100 * at,
+                    "seconds": 30.0 * at,
+                    "val_loss": 5 / (1 + at) + shares[0],
+                    "val_bleu": 20 * at * (1 - shares[0]),
+                }
+                for at in range(1, steps + 1)
+            ]
+            TrainingLog(hardware="a CPU", seconds=30 * steps, padding=0.1, points=points).write(
+                layout.training_log(name)
+            )
+        if key != "outside":
+            maps = [AttentionMap(source=[name, "gate"], target=["Tor"], weights=[[0.25, 0.75]])]
+            log = DecodingLog(
+                parameters=10**6, sentences_per_second=50 + 300 * shares[0], hardware="a CPU", attention=maps
+            )
+            log.write(layout.decoding_log(name))
+        self._enter(key, name, {"arch": "rnn"} if trained else {})
+
+    def _enter(self, key, name, entry):
+        self.params.setdefault(key, {})[name] = entry
+        self.save()
+
+    def _cleaned(self, folder, tallies, splits):
+        text = ParallelText.create(folder, self.languages)
+        kept = {split: text.write(split, rows) for split, rows in splits.items()}
+        lengths = {"source_words": {5: 3, 9: 1}, "target_words": {4: 4}}
+        write_json(tallies, {split: asdict(Tally(kept=count, **lengths)) for split, count in kept.items()})
+
+    def _origin(self, folder, path, split, count, drawn=()):
+        file = SourceFile(path=path, split=split, columns="English, German", pairs=count)
+        Origin(files=[file], drawn=list(drawn)).write(folder / layout.ORIGIN)
+
+
+def crowded(test=None):
+    """Twelve systems of every sort, on six sets. Ten sentences of `shop` are in training, and four more in `django`."""
+    made = MadeUp(test)
+    django = made.data("django")
+    made.data("back", "synthetic")
+    (source, _), (_, target) = made.train[8:10]
+    twins = [*made.train[:8], (source.upper(), "nur die Quelle ist alt"), ("only the target is old", target)]
+    made.test_set("shop", twins + django[:4] + pairs(26, "shop"))
+    made.test_set("news_2", [(*pair, f"{pair[1]} falsch" * (row % 2)) for row, pair in enumerate(pairs(30, "news"))])
+    made.system("attention", [0.1, 0.4, 0.43])
+    made.system("transformer", 0.2)
+    made.system("plain", 0.8)
+    made.system("mixed", 0.22, trained_on=["train", "django"])
+    made.system("t5", 0.35, steps=0, trained_on=[])
+    made.system("backward", 0.05, reverse=True)
+    made.system("a-student-with-a-long-name", 0.3, "students")
+    made.system("linear", 0.19, "ensembles", members=["attention", "transformer"], settings={"weights": [0.31, 0.69]})
+    made.system("averaged", 0.21, "ensembles", members=["transformer"], kind="average")
+    made.system("vendor_a", 0.5, "outside", lacks=["val", "news_2"])
+    made.system("vendor_b", 0.01, "outside", lacks=["test", "val"])
+    return made
