@@ -7,7 +7,9 @@ from typing import Literal
 
 from nmt.markup.icu import HEAD, find_branches
 
-Kind = Literal["placeholder", "tag", "link", "url", "email", "code", "entity", "custom", "choice", "number", "term"]
+Kind = Literal[
+    "placeholder", "tag", "link", "url", "email", "code", "entity", "custom", "choice", "number", "term", "emoji"
+]
 
 # Repeats are bounded where a failed match could otherwise read to the end of a long line, again and again.
 _FORMAT = r"%(?:\d+\$|\([^()]{1,80}\))?(?:[-+#0]{0,3}(?:\d{1,3}|\*)|[+#])?(?:\.(?:\d+|\*))?"
@@ -32,6 +34,7 @@ _PATTERNS = {
 _SPAN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()), re.DOTALL)
 _SIGN = re.compile(r"[{%$<\]`@&]|://|www\.")  # every span holds one, and most lines hold none
 _POSITIONAL = re.compile(r"%(?![%({]|\d+\$|\d$).*|\{(?:[:!].*)?\}")
+_PLACEHOLDER = re.compile(_PATTERNS["placeholder"])
 _TAG_NAME = re.compile(r"</?([\w:.-]+)")
 
 
@@ -44,8 +47,10 @@ class Span:
 
     @property
     def positional(self) -> bool:
-        """Whether its place among the others says which value it takes, as with `%s` and `{}`."""
-        return self.kind == "placeholder" and bool(_POSITIONAL.fullmatch(self.text))
+        """Whether its place among the others says which value it takes, as with `%s`, `{}` and `<a href=%s>`."""
+        if self.kind == "custom" and _POSITIONAL.fullmatch(self.text):
+            return True
+        return self.kind != "choice" and any(map(_POSITIONAL.fullmatch, _PLACEHOLDER.findall(self.text)))
 
 
 def find_spans(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Span]:

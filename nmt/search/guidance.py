@@ -9,10 +9,11 @@ from torch import Tensor
 from nmt.search.extensions import best_extensions
 from nmt.search.guide import Guide, Node
 
+LAST_RESORT = 1000.0  # a beam that wants to end too early takes other tokens than its nudge only to fill empty places
+
 
 class Candidate(NamedTuple):
     merit: float  # what it is chosen by
-    total: float
     beam: int
     token: int
 
@@ -55,10 +56,10 @@ class Guidance:
         self._blocked_end.masked_fill_(log_probs[..., self.end] > -torch.inf, -torch.inf)
         self._forward = places(forward)
 
-    def nudges(self, log_probs: Tensor) -> tuple[Tensor, Tensor, Tensor]:
-        """Each beam's likeliest token towards a constraint, its log-probability and its merit: (sentences, beams).
+    def nudges(self, log_probs: Tensor) -> tuple[Tensor, Tensor]:
+        """Each beam's likeliest token towards a constraint, and its merit: (sentences, beams).
 
-        The merit adds the probability of an end that came too early. Without it, a model that has
+        The merit is its probability plus that of an end that came too early. Otherwise a model that has
         said all it wants to would babble until the length limit forced the constraints on it.
         """
         shape, size = log_probs.shape[:2], log_probs.shape[2]
@@ -67,32 +68,36 @@ class Guidance:
         winners = (self._forward % size).masked_fill_(values < best[rows], 0)
         tokens = rows.new_zeros(shape.numel()).scatter_reduce_(0, rows, winners, "amax").view(shape)
         best = best.view(shape)
-        return tokens, best, torch.logaddexp(best, self._blocked_end).masked_fill_(best == -torch.inf, -torch.inf)
+        return tokens, torch.logaddexp(best, self._blocked_end).masked_fill_(best == -torch.inf, -torch.inf)
 
     def nudged(self, log_probs: Tensor) -> Tensor:
         """What greedy search and sampling choose from."""
-        tokens, _, merits = self.nudges(log_probs)
+        tokens, merits = self.nudges(log_probs)
         return log_probs.scatter_reduce(-1, tokens[..., None], merits[..., None], "amax")
 
     def allocate(self, log_probs: Tensor, totals: Tensor, free: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-        """`best_extensions` with dynamic beam allocation (Post and Vilar, 2018), for each sentence's `free` places."""
-        beams = torch.arange(totals.shape[1], device=totals.device).expand_as(totals)
-        overall = best_extensions(log_probs, totals, max(free), self.end)
-        own, _, own_tokens = best_extensions(log_probs.flatten(0, 1)[:, None], totals.reshape(-1, 1), 1, self.end)
-        tokens, values, merits = self.nudges(log_probs)
-        columns = (
-            [overall[0], own.view_as(totals), totals + merits],
-            [overall[0], own.view_as(totals), totals + values],
-            [overall[1], beams, beams],
-            [overall[2], own_tokens.view_as(totals), tokens],
+        """`best_extensions` with dynamic beam allocation (Post and Vilar, 2018), for each sentence's `free` places.
+
+        The candidates are the best overall, each beam's own best, and each beam's nudge.
+        """
+        tokens, merits = self.nudges(log_probs)
+        own, _, own_tokens = best_extensions(
+            log_probs.flatten(0, 1)[:, None], totals.new_zeros(totals.numel(), 1), 1, self.end
         )
-        empty, chosen = Candidate(-torch.inf, -torch.inf, 0, self.end), []
+        own, own_tokens = own.view_as(totals), own_tokens.view_as(totals)
+        standing = totals - LAST_RESORT * (self._blocked_end > own)
+        best, best_beams, best_tokens = best_extensions(log_probs, standing, max(free), self.end)
+        beams = torch.arange(totals.shape[1], device=totals.device).expand_as(totals)
+        columns = [best, standing + own, totals + merits], [best_beams, beams, beams], [best_tokens, own_tokens, tokens]
+        chosen = []
         for nodes, places, *fields in zip(self.nodes, free, *(torch.cat(c, 1).tolist() for c in columns), strict=True):
-            distinct = {each[2:]: each for each in map(Candidate, *fields) if each.total > -torch.inf}
-            picked = self._share(sorted(distinct.values(), reverse=True), nodes, places)
-            chosen.append(picked + [empty] * (max(free) - len(picked)))
-        table = torch.tensor(chosen, device=totals.device)  # fp32 holds any token id exactly
-        return table[..., 1], table[..., 2].long(), table[..., 3].long()
+            distinct = {each[1:]: each for each in map(Candidate, *fields) if each.merit > -torch.inf}
+            picked = [each[1:] for each in self._share(sorted(distinct.values(), reverse=True), nodes, places)]
+            chosen.append(picked + [(0, -1)] * (max(free) - len(picked)))
+        origins, tokens = tokens.new_tensor(chosen).unbind(-1)
+        rows, empty = torch.arange(len(totals), device=totals.device)[:, None], tokens < 0
+        totals = totals[rows, origins] + log_probs[rows, origins, tokens]
+        return totals.masked_fill_(empty, -torch.inf), origins, tokens.masked_fill(empty, self.end)
 
     def _share(self, ranked: list[Candidate], nodes: Sequence[Node | None], places: int) -> list[Candidate]:
         """Up to half of the places go to the best candidates that have begun more constraints than any better one."""

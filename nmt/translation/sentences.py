@@ -31,7 +31,7 @@ def tidy(line: str, spans: Sequence[Span]) -> str:
 
     bounds = [0, *(place for span in spans for place in (span.start, span.end)), len(line)]
     parts = (line[start:end] for start, end in pairwise(bounds))
-    return "".join(re.sub("[\r\n]", " ", part) if odd % 2 else prose(part) for odd, part in enumerate(parts)).strip()
+    return "".join(part if odd % 2 else prose(part) for odd, part in enumerate(parts)).strip()
 
 
 def sentence_ends(line: str, spans: Sequence[Span], language: str) -> list[int]:

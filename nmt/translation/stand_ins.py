@@ -17,7 +17,8 @@ MORE_SIGNS = "[]/&"
 NAMES = ("name", "value", "host", "device", "error", "model", "port", "type", "id", "mode")
 NAMES_BY_KIND = {"url": "url", "link": "url", "email": "email", "number": "count", "choice": "count"}
 LETTER = re.compile(r"[^\W\d_]")
-_OWN_NAME = re.compile(r"[$%]?[({]+\s*([a-z][a-z_]{0,30})\b")
+_PICTURE = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
+_EMOJI = re.compile(f"[{_PICTURE}][{_PICTURE}\u200d\ufe0f]*")
 _GLUE = re.compile(r"[:/._-]?")  # as in %H:%M, which is best kept in one piece
 
 
@@ -52,14 +53,14 @@ def make_draft(segment: str, protection: Protection, languages: Languages, brace
     """`braces` says whether the vocabulary has them. `strict` also hides numbers, terms and stray signs."""
     items = _merge(_items(segment, protection, strict), segment)
     start, end = 0, len(segment)
-    while items:  # tags at the edges need no model
+    while items:  # tags and emoji at the edges need no model
         first, last = items[0].span, items[-1].span
         opens, closes = not segment[start : first.start].strip(), not segment[last.end : end].strip()
         if opens and closes and _end_of_pair(items, 0) == len(items) - 1 > 0:
             start, end, items = first.end, last.start, items[1:-1]
-        elif opens and first.kind == "tag" and not items[0].depth and first.text.count("<") == 1:
+        elif opens and _is_no_word(items[0]):
             start, items = first.end, items[1:]
-        elif closes and last.kind == "tag" and not items[-1].depth and last.text.count("<") == 1:
+        elif closes and _is_no_word(items[-1]):
             end, items = last.start, items[:-1]
         else:
             break
@@ -80,6 +81,14 @@ def make_draft(segment: str, protection: Protection, languages: Languages, brace
     return Draft(source[start:], Constraints(constraints, reserved), segment[:start], segment[end:])
 
 
+def _is_no_word(item: Item) -> bool:
+    """A lone tag is none, but `<b>{name}</b>` is part of its sentence."""
+    lone_tag = (
+        item.span.kind == "tag" and not item.depth and item.span.text.rfind("<") == 0 and item.span.text[-1] == ">"
+    )
+    return lone_tag or bool(_EMOJI.fullmatch(item.span.text))
+
+
 def _items(segment: str, protection: Protection, strict: bool) -> list[Item]:
     spans = protection.outer_spans(segment)
     pairs = find_pairs(spans)
@@ -90,6 +99,8 @@ def _items(segment: str, protection: Protection, strict: bool) -> list[Item]:
         for n, span in enumerate(spans)
     ]
     prose = blank_out(segment, spans)
+    items += [Item(Span(*emoji.span(), emoji[0], "emoji"), emoji[0]) for emoji in _EMOJI.finditer(prose)]
+    prose = blank_out(prose, [item.span for item in items[len(spans) :]])
     terms = protection.terms(prose) if strict else []
     items += [Item(span, _like(span, target, segment)) for span, target in terms]
     numbers = protection.numbers(blank_out(prose, [span for span, _ in terms]))
@@ -148,9 +159,9 @@ def _spell(items: Sequence[Item], languages: Languages, braces: bool) -> Iterato
 
 
 def _names(item: Item) -> Iterator[str]:
-    own = _OWN_NAME.match(item.span.text) if item.span.kind == "placeholder" else None
-    counts = item.span.text == "#" or re.fullmatch(r"%[\d$.]*l*[diuf]", item.span.text)
-    first = own[1] if own else "url" if item.depth else "count" if counts else NAMES_BY_KIND.get(item.span.kind)
+    """Short and common names, which models copy better than a span's own."""
+    counts = item.span.text == "#" or re.fullmatch(r"%(\(\w+\))?[\d$.]*l*[diuf]", item.span.text)
+    first = "url" if item.depth else "count" if counts else NAMES_BY_KIND.get(item.span.kind)
     yield from (f"{{{name}}}" for name in (first, *NAMES) if name)
     for size in count(1):
         yield from (f"{{{''.join(letters)}}}" for letters in product(ascii_lowercase, repeat=size))

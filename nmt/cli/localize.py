@@ -1,0 +1,48 @@
+"""`nmt localize`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from nmt.base.settings import validate
+from nmt.cli import options as shared
+from nmt.search.settings import SearchOptions
+
+DEFAULT = SearchOptions()
+LEAST_SURE = 10
+
+
+def localize(
+    folders: shared.Folders,
+    source: Annotated[Path, typer.Option("--input", "-i", help="A PO, POT, JSON or XLIFF catalogue.")],
+    output: Annotated[Path, typer.Option("--output", "-o", help="In the same format. It may be the input.")],
+    glossary: shared.GlossaryOption = None,
+    patterns: shared.PatternsOption = None,
+    beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
+    batch_size: shared.BatchSize = 32,
+    method: shared.MethodOption = "linear",
+    weights: shared.WeightsOption = None,
+    device: shared.DeviceOption = "auto",
+    precision: shared.PrecisionOption = "auto",
+    engine: shared.EngineOption = "torch",
+    prefix: shared.PrefixOption = None,
+    source_language: shared.LanguageOption = None,
+    target_language: shared.LanguageOption = None,
+) -> None:
+    """Fill a catalogue's untranslated entries, and mark them for review."""
+    from nmt.localization import filling
+
+    options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
+    validate(SearchOptions, options)
+    filling.check_paths(source, output)
+    translator = shared.load(
+        folders, method, weights, device, precision, engine, prefix, source_language, target_language
+    )
+    outcome = filling.localize(translator, source, output, **options)
+    failed = f", {outcome.failed:,} left untranslated" if outcome.failed else ""
+    print(f"{output}: {len(outcome.filled):,} entries filled, {outcome.kept:,} already translated{failed}.")
+    if doubtful := sorted(outcome.filled, key=lambda entry: entry.score)[:LEAST_SURE]:
+        print("The model was least sure of these (log-probability per token):")
+    for entry in doubtful:
+        print(f"{entry.score:6.2f}  {entry.name!s:.60}: {entry.source!r:.80} → {entry.translation!r:.80}")

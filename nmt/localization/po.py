@@ -1,0 +1,117 @@
+"""gettext's PO and POT files. A filled entry is marked `fuzzy`."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+from nmt.base.languages import base_language
+from nmt.base.text import Languages
+from nmt.corpus.plurals import PluralForms
+from nmt.localization.catalogue import Catalogue, Edit, Entry, decode
+from nmt.localization.po_syntax import Message, Part, parse, quote
+from nmt.markup.spans import find_spans
+
+_CHARSET = r"(Content-Type:[^\n]*?charset=)([\w.:-]+)"
+# In a format string every sign counts, even the `% d` of "100% done".
+_PERCENT = (
+    r"%(?:\d+\$|\([^()]*\))?[-+ #0'I]*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?(?:<PRI\w+>|[hlLqjzt]*[A-Za-z%@])"
+)
+PATTERNS = {
+    **{f"{name}-format": _PERCENT for name in ("c", "objc", "python", "php", "perl", "javascript", "ruby", "awk")},
+    **{f"{name}-format": r"\{\{|\}\}" for name in ("python-brace", "csharp", "c++", "rust")},
+    **{f"{name}-format": r"%L?(?:\d+|n)" for name in ("qt", "qt-plural", "kde")},
+}
+
+
+def read_po(path: Path, languages: Languages) -> Catalogue:
+    content = path.read_bytes()
+    charset = re.search(_CHARSET.encode(), content)
+    text, encoding = decode(path, content, charset[2].decode() if charset and charset[2] != b"CHARSET" else "utf-8")
+    newline, messages = "\r\n" if "\r\n" in text else "\n", list(parse(path, text))
+    catalogue = Catalogue(text, partial(_encode, encoding))
+    headers = [each for each in messages if not each.parts["msgid"].value and "msgctxt" not in each.parts]
+    header = headers[0].parts.get("msgstr") if headers else None
+    messages = [message for message in messages if message.parts["msgid"].value]
+
+    fields = dict(re.findall(r"(?m)^([\w-]+):[ \t]*(.*)$", header.value if header else ""))
+    catalogue.language, new = fields.get("Language", "").strip(), {}
+    forms = PluralForms.parse(fields.get("Plural-Forms", ""), str(path))
+    if base_language(catalogue.language) == base_language(languages.source) != base_language(languages.target):
+        catalogue.language, forms = "", None  # the source's own catalogue serves as a template
+    if not catalogue.language:
+        catalogue.language = new["Language"] = languages.target.replace("-", "_")
+    if forms is None:
+        forms = PluralForms.of_language(catalogue.language)
+        if "Plural-Forms" in fields or any("msgid_plural" in message.parts for message in messages):
+            new["Plural-Forms"] = forms.header
+    if not charset or charset[2] == b"CHARSET":
+        new["Content-Type"] = "text/plain; charset=UTF-8"
+
+    for message in messages:
+        if entry := _entry(message, forms, newline):
+            catalogue.entries.append(entry)
+        else:
+            catalogue.translated += 1
+        if "fuzzy" not in message.flag_names:
+            key = tuple(message.parts[key].value for key in ("msgctxt", "msgid") if key in message.parts)
+            catalogue.reviewed |= {(key, part.value) for part in message.translations.values() if part.value}
+    if catalogue.entries and new:
+        catalogue.edits = [_set_fields(text, header, new, newline)]
+    return catalogue
+
+
+def _entry(message: Message, forms: PluralForms, newline: str) -> Entry | None:
+    present, singular = message.translations, message.parts["msgid"].value
+    sources = {"msgstr": singular}
+    if plural := message.parts.get("msgid_plural"):
+        sources = {f"msgstr[{form}]": plural.value for form in range(forms.count)}
+        if _singular_fits(singular, plural.value, forms):
+            sources[f"msgstr[{forms.singular}]"] = singular
+    wanted = {key: source for key, source in sources.items() if key not in present or not present[key].value}
+
+    def fill(translations: Sequence[str]) -> list[Edit]:
+        edits, end = [_mark_fuzzy(message, newline)], max(part.end for part in present.values())
+        for key, translation in zip(wanted, translations, strict=True):
+            new, old = quote(key, translation, newline), present.get(key)
+            edits.append(Edit(old.start, old.end, new) if old else Edit(end, end, newline + new))
+        spare = [part for key, part in present.items() if key not in sources and not part.value]
+        return edits + [Edit(max(p.end for p in message.parts.values() if p.end <= s.start), s.end, "") for s in spare]
+
+    patterns = tuple(sorted({PATTERNS[flag] for flag in message.flag_names & PATTERNS.keys()}))
+    return Entry(f"line {message.line}", list(wanted.values()), fill, patterns) if wanted else None
+
+
+def _singular_fits(singular: str, plural: str, forms: PluralForms) -> bool:
+    """ "One file" will not do for a form that also serves 21, as in Russian, or every number, as in Japanese."""
+    ours, theirs = (Counter(span.text for span in find_spans(text)) for text in (singular, plural))
+    return forms.count > 1 and (ours == theirs or (ours < theirs and forms.forms.count(forms.singular) == 1))
+
+
+def _mark_fuzzy(message: Message, newline: str) -> Edit:
+    if message.flags:
+        place = message.flags[-1].start + len("#,")
+        return Edit(place, place, "" if "fuzzy" in message.flag_names else " fuzzy,")
+    place = min(part.start for part in message.parts.values()) if message.previous is None else message.previous
+    return Edit(place, place, f"#, fuzzy{newline}")
+
+
+def _set_fields(text: str, header: Part | None, fields: dict[str, str], newline: str) -> Edit:
+    start = int(text.startswith("\ufeff"))
+    written = text[header.start : header.end] if header else f'msgid ""{newline}msgstr ""'
+    if header and header.value and not header.value.endswith("\n"):
+        written = f'{written[:-1]}\\n"'
+    for name, value in fields.items():
+        old = re.search(rf'(?:(?<=")|(?<=\\n)){name}:.*?\\n', written, re.DOTALL)
+        line = f"{name}: {value}\\n"
+        written = written.replace(old[0], line, 1) if old else f'{written}{newline}"{line}"'
+    return Edit(header.start, header.end, written) if header else Edit(start, start, written + 2 * newline)
+
+
+def _encode(encoding: str, text: str) -> bytes:
+    """A file whose charset cannot hold its translations becomes UTF-8."""
+    try:
+        return text.encode(encoding)
+    except UnicodeEncodeError:
+        return re.sub(_CHARSET, r"\1UTF-8", text, count=1).encode()
