@@ -179,3 +179,12 @@ def server(monkeypatch):
         Thread(target=listener.serve_forever, args=[0.01], daemon=True).start()
         yield site
         listener.shutdown()
+
+
+@pytest.fixture(scope="session")
+def hub_folder(tmp_path_factory):
+    """From a family of Hub models to a tiny one's folder."""
+    from tests.hub_models import build
+
+    root = tmp_path_factory.mktemp("hub")
+    return lambda family: root / family if (root / family).exists() else build(family, root / family)

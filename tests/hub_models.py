@@ -9,6 +9,10 @@ import torch
 import transformers as hf
 
 from nmt.base.text import Languages
+from nmt.hub.model import open_hub
+from nmt.hub.settings import HubSettings
+from nmt.models.padding import pad
+from nmt.training.likelihood import Batch, Likelihood
 
 EN_DE = Languages("en", "de")
 SOURCES = ["the red cat sees a dog", "a dog", "the small house and the old man sleep in a green garden", "no"]
@@ -82,11 +86,11 @@ def _tokenizer(family, folder):
 def _config(family, tokenizer):
     size = len(tokenizer) + (108 if family == "m2m100" else 2)  # as in the real ones, some rows have no token
     if family.startswith("marian"):
-        pad = tokenizer.pad_token_id
+        padding = tokenizer.pad_token_id
         return hf.MarianConfig(
             vocab_size=len(tokenizer),
-            pad_token_id=pad,
-            decoder_start_token_id=pad,
+            pad_token_id=padding,
+            decoder_start_token_id=padding,
             eos_token_id=0,
             activation_function="swish",
             **BART,
@@ -126,6 +130,30 @@ def build(family, folder):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def opened(folder, languages=EN_DE, **keys):
+    return open_hub(HubSettings(hub=str(folder), **keys), languages)
+
+
+def batch_of(model):
+    vocab = model.vocab
+    return Batch(
+        *(
+            pad(rows, vocab.special, torch.device("cpu"))
+            for rows in (vocab.encode(SOURCES), vocab.encode_targets(TARGETS))
+        )
+    )
+
+
+def tune(model, steps=3, rate=0.01):
+    optimizer = torch.optim.Adam(model.network.trainable().values(), rate)
+    for _ in range(steps):
+        Likelihood(model.network.train(), torch.float32)(batch_of(model)).backward()
+        assert all(weight.grad is not None for weight in model.network.trainable().values())
+        optimizer.step()
+        optimizer.zero_grad()
+    model.network.eval()
 
 
 class Original:

@@ -9,7 +9,17 @@ import typer
 
 from nmt.base.errors import NmtError
 from nmt.base.files import read_pairs
-from nmt.cli.options import BatchSize, DeviceOption, Folders, MethodOption, PrecisionOption, WeightsOption, load
+from nmt.cli.options import (
+    BatchSize,
+    DeviceOption,
+    Folders,
+    LanguageOption,
+    MethodOption,
+    PrecisionOption,
+    PrefixOption,
+    WeightsOption,
+    load,
+)
 
 
 def score(
@@ -21,11 +31,14 @@ def score(
     weights: WeightsOption = None,
     device: DeviceOption = "auto",
     precision: PrecisionOption = "auto",
+    prefix: PrefixOption = None,
+    source_language: LanguageOption = None,
+    target_language: LanguageOption = None,
 ) -> None:
     """Print the log-probability of each pair, in all and token by token, as JSON Lines."""
     from more_itertools import chunked
 
-    translator = load(folders, method, weights, device, precision)
+    translator = load(folders, method, weights, device, precision, "torch", prefix, source_language, target_language)
     for pairs in chunked(read_pairs(source, target), 8 * batch_size):
         sources, targets = zip(*pairs, strict=True)
         for result in translator.score(sources, targets, batch_size):
@@ -33,10 +46,13 @@ def score(
 
 
 def attention(
-    folder: Annotated[Path, typer.Argument(metavar="MODEL_DIR", help="A model with attention.")],
+    folder: Annotated[str, typer.Argument(metavar="MODEL", help="A model with attention.")],
     sentence: Annotated[str, typer.Argument(help="The source sentence.")],
     target: Annotated[str | None, typer.Option(help="A translation to follow, in place of the model's own.")] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = Path("attention.png"),
+    prefix: PrefixOption = None,
+    source_language: LanguageOption = None,
+    target_language: LanguageOption = None,
 ) -> None:
     """Draw where a model looks in the source while it writes each token."""
     from nmt.report.figures import heat_map
@@ -44,7 +60,8 @@ def attention(
 
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise NmtError(f"--output must end in .png, .svg or .pdf, not {output.name}.")
-    found = load([folder], "linear", None, "auto", "auto").attention(sentence, target)
+    translator = load([folder], "linear", None, "auto", "auto", "torch", prefix, source_language, target_language)
+    found = translator.attention(sentence, target)
     if found is None:
         raise NmtError(f"{folder} has no attention to draw.")
     save_figure(heat_map(found.source, found.target, found.weights), output)

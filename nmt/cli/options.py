@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -7,18 +8,27 @@ import typer
 
 from nmt.base.errors import NmtError
 from nmt.ensembles.settings import Method
-from nmt.models.settings import Device, Precision
+from nmt.models.settings import Device
+from nmt.search.settings import DecodePrecision, EngineName
 
 if TYPE_CHECKING:
     from nmt.translation.translator import Translator
 
 Folders = Annotated[
-    list[Path], typer.Argument(metavar="MODEL_DIR...", help="One model folder, or several for an ensemble.")
+    list[str],
+    typer.Argument(
+        metavar="MODEL...", help="A model folder, ours or of transformers, or hub:NAME. Several make an ensemble."
+    ),
 ]
 MethodOption = Annotated[Method, typer.Option(help="How several models combine.")]
 WeightsOption = Annotated[str | None, typer.Option(help="One for each model, such as 0.7,0.3. Equal unless given.")]
 DeviceOption = Annotated[Device, typer.Option(help="auto takes a GPU if there is one.")]
-PrecisionOption = Annotated[Precision, typer.Option(help="auto is bf16 where the hardware has it.")]
+PrecisionOption = Annotated[
+    DecodePrecision, typer.Option(help="auto is bf16 where torch has it. int8 needs ctranslate2.")
+]
+EngineOption = Annotated[EngineName, typer.Option(help="ctranslate2 is faster; it runs one Transformer or Hub model.")]
+PrefixOption = Annotated[str | None, typer.Option(help="Hub models: text before each source, such as T5's task.")]
+LanguageOption = Annotated[str | None, typer.Option(help="Hub models that know several: a tag, or their own token.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Sentences handled together.")]
 GlossaryOption = Annotated[Path | None, typer.Option(help="A table of terms and the translations that they must get.")]
 PatternsOption = Annotated[
@@ -27,15 +37,35 @@ PatternsOption = Annotated[
 
 
 def load(
-    folders: list[Path], method: Method, weights: str | None, device: Device, precision: Precision
+    folders: Sequence[str | Path],
+    method: Method,
+    weights: str | None,
+    device: Device,
+    precision: DecodePrecision,
+    engine: EngineName = "torch",
+    prefix: str | None = None,
+    source_language: str | None = None,
+    target_language: str | None = None,
 ) -> "Translator":
     try:
         numbers = None if weights is None else [float(weight) for weight in weights.split(",")]
     except ValueError:
         raise NmtError(f"--weights takes numbers between commas, such as 0.7,0.3, not {weights!r}.") from None
 
-    from nmt.models.hardware import tune_process
     from nmt.translation.translator import Translator
 
-    tune_process()
-    return Translator.load(folders, method=method, weights=numbers, device=device, precision=precision)
+    if engine == "torch":
+        from nmt.models.hardware import tune_process
+
+        tune_process()
+    return Translator.load(
+        folders,
+        method=method,
+        weights=numbers,
+        device=device,
+        precision=precision,
+        engine=engine,
+        prefix=prefix,
+        source_language=source_language,
+        target_language=target_language,
+    )

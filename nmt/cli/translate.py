@@ -20,11 +20,14 @@ from nmt.base.settings import validate
 from nmt.cli.options import (
     BatchSize,
     DeviceOption,
+    EngineOption,
     Folders,
     GlossaryOption,
+    LanguageOption,
     MethodOption,
     PatternsOption,
     PrecisionOption,
+    PrefixOption,
     WeightsOption,
     load,
 )
@@ -60,13 +63,17 @@ def translate(
     weights: WeightsOption = None,
     device: DeviceOption = "auto",
     precision: PrecisionOption = "auto",
+    engine: EngineOption = "torch",
+    prefix: PrefixOption = None,
+    source_language: LanguageOption = None,
+    target_language: LanguageOption = None,
 ) -> None:
     """Translate standard input, line for line. On a terminal, it prompts for each line."""
     options = {key: context.params[key] for key in SearchOptions.model_fields} | {"patterns": patterns or []}
     validate(SearchOptions, options)
     if n_best > 1 and not jsonl:
         raise NmtError("--n-best needs --jsonl, so that each input line still gives one output line.")
-    translator = load(folders, method, weights, device, precision)
+    translator = load(folders, method, weights, device, precision, engine, prefix, source_language, target_language)
     lines = _typed_lines() if sys.stdin.isatty() else _piped_lines()
     if sys.stdin.isatty():
         options["batch_size"] = 1

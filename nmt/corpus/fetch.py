@@ -18,6 +18,7 @@ import urllib3
 from requests.adapters import HTTPAdapter
 from tqdm import tqdm
 
+from nmt.base.cache import cache_folder
 from nmt.base.errors import NmtError
 from nmt.base.files import atomic_folder, stable_hash
 from nmt.base.progress import say
@@ -38,10 +39,6 @@ SERVED_AS = ".served-as"
 
 class NotFound(NmtError):
     """The server has no such file."""
-
-
-def cache_folder() -> Path:
-    return Path(os.environ.get("NMT_CACHE") or pooch.os_cache("nmt"))
 
 
 def is_right(path: Path, sha256: str | None) -> bool:

@@ -12,7 +12,6 @@ from nmt.base.records import AttentionMap, DecodingLog
 from nmt.experiment.options import read_decoding
 from nmt.experiment.sets import HeldOutSet
 from nmt.experiment.systems import open_system, system_folder
-from nmt.models.hardware import describe
 from nmt.translation.translator import Translation, Translator
 
 ATTENTION_MAPS = 3
@@ -23,12 +22,12 @@ def decode_sets(name: str, sets: list[HeldOutSet]) -> None:
     folder, (loading, options) = system_folder(name), read_decoding(name)
     further: dict[str, dict[str, list[str]]] = {each.name: {} for each in sets}
     for stored in sorted(folder.glob("seed-*")):
-        translator, seed = open_system(stored, loading), stored.name.removeprefix("seed-")
+        translator, seed = open_system(stored, loading, options), stored.name.removeprefix("seed-")
         for each in sets:
             found, _ = _translate(f"{name}, seed {seed}", translator, each, options)
             further[each.name][seed] = [best.text for best in found]
 
-    translator = open_system(folder, loading)
+    translator = open_system(folder, loading, options)
     for each in sets:
         (found, speed), path = _translate(name, translator, each, options), layout.translation(name, each.name)
         write_lines(path, (best.text for best in found))
@@ -64,6 +63,6 @@ def _log(name: str, translator: Translator, test: HeldOutSet, speed: float) -> D
     return DecodingLog(
         parameters=sum(weight.numel() for weight in weights),
         sentences_per_second=speed,
-        hardware=describe(translator.device, weights[0].dtype),
+        hardware=translator.engine.hardware,
         attention=[AttentionMap(**asdict(each)) for each in maps if each],
     )

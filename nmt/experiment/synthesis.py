@@ -12,15 +12,17 @@ from nmt.base.text import Pair, ParallelText, squeeze
 from nmt.corpus.monolingual import read_text
 from nmt.experiment.options import keywords
 from nmt.experiment.resume import work_folder, working_in
+from nmt.experiment.systems import open_models
 from nmt.experiment.teaching import SyntheticSettings
-from nmt.translation.translator import Translator
 
 LINES_PER_SAVE = 2048
 
 
 def synthesize(name: str, settings: SyntheticSettings) -> None:
     loading, options = keywords(settings, settings.beam)
-    translator = Translator.load(settings.teachers, method=settings.method, weights=settings.weights, **loading)
+    translator = open_models(
+        settings.teachers, loading | {"method": settings.method, "weights": settings.weights}, options
+    )
     corpus, text = ParallelText.open(layout.CLEAN).languages, settings.input(translator.languages)
     work = work_folder(name, [text, *settings.teachers], settings, options)
     backwards = translator.languages.source == corpus.target

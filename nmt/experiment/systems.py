@@ -1,13 +1,17 @@
 """Opening an experiment's models, students and ensembles by name, each as a `Translator`."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 from nmt.base import layout
 from nmt.base.errors import NmtError
+from nmt.base.progress import say
 from nmt.base.records import EnsembleRecord
 from nmt.experiment import params
-from nmt.translation.translator import Translator
+from nmt.experiment.options import Keywords
+from nmt.hub.loading import ModelName
+from nmt.translation.engine import model_obstacle, search_obstacle
+from nmt.translation.translator import Folder, Translator
 
 FOLDERS = {"models": layout.MODELS, "students": layout.STUDENTS, "ensembles": layout.ENSEMBLES}
 
@@ -19,10 +23,22 @@ def system_folder(name: str) -> Path:
     return known[name]
 
 
-def open_system(folder: Path, loading: dict[str, Any]) -> Translator:
-    """`loading` holds keywords of `Translator.load`."""
+def open_system(folder: Path, loading: Keywords, options: Keywords) -> Translator:
     if (folder / layout.ENSEMBLE).exists() and (
         ensemble := EnsembleRecord.read(folder / layout.ENSEMBLE)
     ).method != "average":
-        return Translator.load(ensemble.folders, method=ensemble.method, weights=ensemble.weights, **loading)
-    return Translator.load(folder, **loading)
+        return open_models(
+            ensemble.folders, loading | {"method": ensemble.method, "weights": ensemble.weights}, options
+        )
+    return open_models([folder], loading, options)
+
+
+def open_models(folders: Sequence[Folder], loading: Keywords, options: Keywords) -> Translator:
+    """One `engine` serves all systems, so torch stands in where CTranslate2 cannot run the models or the search."""
+    if loading["engine"] == "ctranslate2" and (
+        obstacle := model_obstacle([ModelName(folder) for folder in folders])
+        or search_obstacle(options["search"], options["length"])
+    ):
+        say(f"{obstacle} Going on with the engine torch.")
+        loading = loading | {"engine": "torch"} | ({"precision": "auto"} if loading["precision"] == "int8" else {})
+    return Translator.load(folders, **loading)

@@ -63,20 +63,22 @@ class T5Stack:
     longest: int | None = None
 
     def __init__(self, stack: Any) -> None:
-        self._stack, config = stack, stack.config
-        self._scale = config.d_model**-0.5 if config.is_decoder and getattr(config, "scale_decoder_outputs", 0) else 1
+        self.module, config = stack, stack.config
+        self.output_scale = (
+            config.d_model**-0.5 if config.is_decoder and getattr(config, "scale_decoder_outputs", False) else 1.0
+        )
+        self.biased = stack.block[0].layer[0].SelfAttention  # its bias serves every layer
         self.layers = [self._layer(*block.layer) for block in stack.block]
 
     def embed(self, tokens: Tensor, first: int, count: int) -> Tensor:
-        return self._stack.embed_tokens(tokens)
+        return self.module.embed_tokens(tokens)
 
     def bias(self, first: int, count: int) -> Tensor | None:
         """(heads, count, first + count), for `count` positions from `first` on."""
-        attention = self._stack.block[0].layer[0].SelfAttention
-        return attention.compute_bias(count, first + count, past_seen_tokens=first)[0]
+        return self.biased.compute_bias(count, first + count, past_seen_tokens=first)[0]
 
     def finish(self, states: Tensor) -> Tensor:
-        return self._stack.final_layer_norm(states) * self._scale
+        return self.module.final_layer_norm(states) * self.output_scale
 
     @staticmethod
     def _layer(own: Any, *rest: Any) -> Layer:
@@ -96,24 +98,29 @@ class BartStack:
     """The encoder or decoder of Marian, mBART, M2M100 or NLLB: positions are added to the embedding."""
 
     def __init__(self, stack: Any) -> None:
-        self._stack = stack
+        self.module = stack
         self.norms_first = stack.config.model_type != "marian"
         self.longest: int | None = stack.config.max_position_embeddings
         self.layers = [self._layer(layer) for layer in stack.layers]
 
     def embed(self, tokens: Tensor, first: int, count: int) -> Tensor:
-        stack, positions = self._stack, self._stack.embed_positions
-        table = positions.weight if isinstance(positions, nn.Embedding) else positions.weights
+        stack, table = self.module, self.positions()
         # An output that runs on past the table stays at its last position.
-        places = torch.arange(first, first + count, device=tokens.device) + getattr(positions, "offset", 0)
+        places = torch.arange(first, first + count, device=tokens.device)
         states = stack.embed_tokens(tokens) * getattr(stack, "embed_scale", 1) + table[places.clamp(max=len(table) - 1)]
         return stack.layernorm_embedding(states) if hasattr(stack, "layernorm_embedding") else states
+
+    def positions(self) -> Tensor:
+        """(longest, width)."""
+        positions = self.module.embed_positions
+        table = positions.weight if isinstance(positions, nn.Embedding) else positions.weights
+        return table[getattr(positions, "offset", 0) :]
 
     def bias(self, first: int, count: int) -> Tensor | None:
         return None
 
     def finish(self, states: Tensor) -> Tensor:
-        return self._stack.layer_norm(states) if self.norms_first else states
+        return self.module.layer_norm(states) if self.norms_first else states
 
     @staticmethod
     def _layer(layer: Any) -> Layer:

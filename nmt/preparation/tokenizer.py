@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 WORD_START = "▁"
@@ -42,5 +43,7 @@ class Tokenizer(Protocol):
 
     def unspellable(self, text: str, target: bool = False) -> str:
         """The characters of a source, or of a `target`, that encoding would lose; each once."""
+
+    def save(self, folder: Path) -> None: ...
 
     def decode(self, ids: Sequence[int]) -> str: ...

@@ -11,6 +11,8 @@ from nmt.models.settings import Device, Precision
 
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
 Length = Literal["none", "normalize", "prior"]
+EngineName = Literal["torch", "ctranslate2"]
+DecodePrecision = Literal[Precision, "int8"]
 Paths = Annotated[int, Field(ge=1, le=1000)]
 
 
@@ -42,7 +44,14 @@ class SearchSettings(Settings):
 class DecodeSettings(SearchSettings):
     split: bool = False  # an experiment's sets hold a segment a line
     device: Device = "auto"
-    precision: Precision = "auto"
+    precision: DecodePrecision = "auto"
+    engine: EngineName = "torch"
+
+    @model_validator(mode="after")
+    def _engine_has_the_precision(self) -> Self:
+        if self.precision == "int8" and self.engine == "torch":
+            raise ValueError("precision int8 needs the engine ctranslate2")
+        return self
 
 
 class SearchOptions(SearchSettings):

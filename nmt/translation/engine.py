@@ -1,12 +1,15 @@
 """What turns a source's tokens into a translation's."""
 
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from nmt.base.text import Languages
+from nmt.hub.loading import ModelName
+from nmt.models.config import read_config
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.request import Hypothesis, Request
-from nmt.search.settings import SearchOptions
+from nmt.search.settings import Length, Search, SearchOptions
 
 if TYPE_CHECKING:
     from nmt.translation.torch_engine import TorchEngine
@@ -20,8 +23,28 @@ class Engine(Protocol):
     def languages(self) -> Languages: ...
 
     @property
+    def hardware(self) -> str:
+        """What a time was measured on."""
+
+    @property
     def in_torch(self) -> "TorchEngine":
         """The same models in torch, which alone can score and show attention."""
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
         """Each request's `n_best` outputs, best first. Its constraints accept every one."""
+
+
+def model_obstacle(names: Sequence[ModelName]) -> str | None:
+    """Why CTranslate2 cannot run these models, if it cannot."""
+    if len(names) != 1:
+        return "CTranslate2 runs one model, not an ensemble."
+    if isinstance(place := names[0].locate(), Path) and read_config(place).architecture.arch != "transformer":
+        return f"{place} is a recurrent model; CTranslate2 runs only Transformers."
+    return None
+
+
+def search_obstacle(search: Search, length: Length) -> str | None:
+    """Its sampling is left out because a seed would not give one result."""
+    if search not in ("greedy", "beam"):
+        return f"CTranslate2 runs only greedy and beam search, not {search}."
+    return "CTranslate2 has no length prior." if (search, length) == ("beam", "prior") else None

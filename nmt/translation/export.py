@@ -1,4 +1,4 @@
-"""A Transformer in CTranslate2's format."""
+"""A model in CTranslate2's format."""
 
 import json
 from pathlib import Path
@@ -9,19 +9,50 @@ from ctranslate2.specs import TransformerSpec
 
 from nmt.base.errors import NmtError
 from nmt.base.files import atomic_folder
+from nmt.hub.loading import ModelName
+from nmt.hub.network import HubNetwork
 from nmt.models.folder import Model
 from nmt.models.settings import TransformerSettings
-from nmt.models.transformer import sinusoids
+from nmt.models.transformer import Transformer, sinusoids
+from nmt.translation.engine import model_obstacle
+from nmt.translation.hub_export import hub_spec
 
 POSITIONS = 2048
 
 
 def export_ctranslate2(folder: Path, output: Path) -> None:
     """Also writes the vocabulary, and in suppress.json the tokens that our own searches never choose."""
+    name = ModelName(folder)
+    if obstacle := model_obstacle([name]):
+        raise NmtError(obstacle)
+    if not isinstance(name.locate(), Path):
+        raise NmtError(f"{folder} is a Hub model. Run it with nmt translate --engine ctranslate2, which converts it.")
     model = Model.load(folder)
+    with atomic_folder(output) as scratch:
+        write_ctranslate2(model, scratch)
+        suppressed = [[model.vocab.pieces[token]] for token in model.vocab.unprintable]
+        (scratch / "suppress.json").write_text(json.dumps(suppressed))
+
+
+def write_ctranslate2(model: Model, folder: Path, quantize: bool = False, framed: bool = False) -> None:
+    """With `framed`, whoever runs it gives the source's end token and the start token. Quantising spoils `model`."""
+    vocab, pieces = model.vocab, model.vocab.pieces
+    spec = hub_spec(model.network) if isinstance(model.network, HubNetwork) else _own_spec(model)
+    spec.register_source_vocabulary(pieces)
+    spec.register_target_vocabulary(pieces)
+    spec.config.unk_token, spec.config.eos_token = pieces[vocab.special.unknown], pieces[vocab.special.end]
+    spec.config.bos_token = pieces[vocab.special.start]
+    spec.config.decoder_start_token = None if framed else spec.config.bos_token
+    spec.config.add_source_eos = not framed
+    spec.validate()
+    spec.optimize("int8" if quantize else None)
+    spec.save(str(folder))
+    vocab.save(folder)
+
+
+def _own_spec(model: Model) -> TransformerSpec:
     settings = model.architecture
-    if not isinstance(settings, TransformerSettings):
-        raise NmtError(f"{folder} is a recurrent model; CTranslate2 runs only Transformers.")
+    assert isinstance(settings, TransformerSettings) and isinstance(model.network, Transformer)
     weights = model.network.state_dict()
 
     def linear(spec: Any, *names: str) -> None:
@@ -50,15 +81,5 @@ def export_ctranslate2(folder: Path, output: Path) -> None:
             linear(layer.ffn.linear_1, f"{name}.{index}.feedforward.down")
     for tied in (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection):
         tied.weight = weights["embedding"].numpy()
-
-    pieces = model.vocab.pieces
-    spec.register_source_vocabulary(pieces)
-    spec.register_target_vocabulary(pieces)
-    spec.config.add_source_eos = True
     spec.config.layer_norm_epsilon = model.network.output_norm.eps
-    spec.validate()
-    spec.optimize()
-    with atomic_folder(output) as scratch:
-        spec.save(str(scratch))
-        model.vocab.save(scratch)
-        (scratch / "suppress.json").write_text(json.dumps([[pieces[token]] for token in model.vocab.unprintable]))
+    return spec

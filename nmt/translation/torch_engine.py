@@ -12,7 +12,7 @@ from nmt.ensembles.averaging import average
 from nmt.ensembles.interpolation import MIXES, Interpolation, check_compatible
 from nmt.ensembles.settings import Method, shares
 from nmt.models.folder import Model
-from nmt.models.hardware import choose_device, choose_dtype, out_of_memory_names
+from nmt.models.hardware import choose_device, choose_dtype, describe, out_of_memory_names
 from nmt.models.interface import Decoder, shift_right
 from nmt.models.padding import pad
 from nmt.models.settings import Device, Precision
@@ -43,6 +43,7 @@ class TorchEngine:
             models = [average(models, mixture)]
         self.device = choose_device(validate(Device, device, "device"))
         dtype = choose_dtype(validate(Precision, precision, "precision"), self.device)
+        self.hardware = describe(self.device, dtype)
         self.vocab, self.languages, self._length_counts = models[0].vocab, models[0].languages, models[0].length_counts
         self.networks = [model.network.to(self.device, dtype).eval() for model in models]
         self.decoder: Decoder = self.networks[0]

@@ -3,8 +3,9 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
+from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 
 from more_itertools import chunked
 
@@ -12,12 +13,12 @@ from nmt.base.errors import NmtError
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.ensembles.settings import Method
-from nmt.hub.loading import load_model
+from nmt.hub.loading import ModelName
 from nmt.markup.protection import Protection
 from nmt.models.settings import Device, Precision
 from nmt.preparation.tokenizer import Tokenizer
-from nmt.search.settings import SearchOptions
-from nmt.translation.engine import Engine
+from nmt.search.settings import DecodePrecision, DecodeSettings, EngineName, SearchOptions
+from nmt.translation.engine import Engine, model_obstacle
 from nmt.translation.lines import Line, LineTranslator
 from nmt.translation.results import Attention, PairScore, Translation
 
@@ -61,11 +62,29 @@ class Translator:
         method: Method = "linear",
         weights: Sequence[float] | None = None,
         device: Device = "auto",
-        precision: Precision = "auto",
+        precision: DecodePrecision = "auto",
+        engine: EngineName = "torch",
+        prefix: str | None = None,
+        source_language: str | None = None,
+        target_language: str | None = None,
     ) -> "Translator":
-        """Open one model folder, or several (one by one, or as a list) as an ensemble."""
+        """Open one model, or several (one by one, or as a list) as an ensemble.
+
+        A model is one of our folders, a `transformers` folder or `hub:NAME`; the last two may need to be told their
+        prefix or languages.
+        """
+        validate(DecodeSettings, {"device": device, "precision": precision, "engine": engine})
         paths = [path for each in folders for path in ([each] if isinstance(each, str | os.PathLike) else each)]
-        return cls([load_model(path) for path in paths], method, weights, device, precision)
+        names = [ModelName(path, prefix, source_language, target_language) for path in paths]
+        if engine == "torch" or not names:
+            return cls([name.load() for name in names], method, weights, device, cast(Precision, precision))
+        if obstacle := model_obstacle(names):
+            raise NmtError(f"{obstacle} Use the engine torch.")
+        if find_spec("ctranslate2") is None:
+            raise NmtError("The engine ctranslate2 needs its package: pip install ctranslate2")
+        from nmt.translation.ctranslate2_engine import Ctranslate2Engine
+
+        return cls.of(Ctranslate2Engine(names[0], device, precision))
 
     @property
     def vocab(self) -> Tokenizer:

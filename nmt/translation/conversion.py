@@ -1,0 +1,87 @@
+"""CTranslate2's copy of a model, made on first use and kept in the user's cache. Only making it imports torch."""
+
+import warnings
+from dataclasses import dataclass
+from pathlib import Path
+
+import ctranslate2
+from filelock import FileLock
+
+from nmt.base.cache import cache_folder
+from nmt.base.files import atomic_folder, checksum, stable_hash, write_text
+from nmt.base.progress import say
+from nmt.base.settings import Settings
+from nmt.base.text import Languages
+from nmt.hub.files import resolve
+from nmt.hub.loading import ModelName
+from nmt.models.config import FILES
+from nmt.preparation.tokenizer import Tokenizer
+from nmt.preparation.vocab import VOCAB_FILE, Vocabulary
+
+VERSION = 1  # of what is stored; raising it sets older copies aside
+
+
+class Direction(Settings):
+    """What depends on the languages and the prefix. A model with several directions shares one copy among them."""
+
+    languages: Languages
+    before: list[int]  # these three as in `Frame`
+    after: list[int]
+    lead: list[int]
+    longest: int | None = None  # positions
+    warnings: list[str]  # that opening the model gave
+
+
+@dataclass(frozen=True)
+class Converted:
+    folder: Path
+    vocab: Tokenizer
+    direction: Direction
+
+
+def converted(name: ModelName, quantize: bool) -> Converted:
+    place = name.locate()
+    content = checksum(*(place / file for file in FILES)) if isinstance(place, Path) else resolve(place)
+    folder = cache_folder() / "ctranslate2" / f"{stable_hash(content, quantize, VERSION, ctranslate2.__version__):x}"
+    path = folder / f"direction-{stable_hash(repr(name.prefix), name.languages):x}.json"
+    if not path.exists():
+        folder.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(folder.with_suffix(".lock")):
+            if not path.exists():  # another process may have made it meanwhile
+                write_text(path, _convert(name, folder, quantize).model_dump_json())
+    direction = Direction.model_validate_json(path.read_bytes())
+    for message in direction.warnings:
+        warnings.warn(message, stacklevel=2)
+    if (folder / VOCAB_FILE).exists():
+        return Converted(folder, Vocabulary.load(folder), direction)
+    from nmt.hub.tokenizer import HubTokenizer
+
+    return Converted(folder, HubTokenizer.load(folder), direction)
+
+
+def _convert(name: ModelName, folder: Path, quantize: bool) -> Direction:
+    from nmt.hub.model import HubModel
+    from nmt.translation.export import POSITIONS, write_ctranslate2
+
+    with warnings.catch_warnings(record=True) as given:
+        warnings.simplefilter("always")
+        model = name.load()
+    if not folder.exists():
+        say(f"Converting {name.name} for CTranslate2, once, into {folder}")
+        with atomic_folder(folder) as scratch:
+            write_ctranslate2(model, scratch, quantize, framed=True)
+    if not isinstance(model, HubModel):
+        return Direction(
+            languages=model.languages,
+            before=[],
+            after=[],
+            lead=[model.vocab.special.start],
+            longest=POSITIONS,
+            warnings=[],
+        )
+    return Direction(
+        languages=model.languages,
+        **vars(model.network.frame),
+        longest=model.network.decoder.longest,
+        warnings=[str(each.message) for each in given if each.category is UserWarning],
+    )

@@ -1,0 +1,137 @@
+"""Greedy and beam search by CTranslate2. It knows no constraints, so outputs that break them are ours to redo."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING, Any
+
+import ctranslate2
+from more_itertools import chunked
+
+from nmt.base.errors import NmtError
+from nmt.hub.loading import ModelName
+from nmt.models.settings import Device
+from nmt.search.request import Hypothesis, Request, length_limit
+from nmt.search.settings import DecodePrecision, SearchOptions
+from nmt.translation.conversion import converted
+from nmt.translation.engine import search_obstacle
+
+if TYPE_CHECKING:
+    from nmt.translation.torch_engine import TorchEngine
+
+COMPUTE_TYPES = {"auto": "float32", "fp32": "float32", "bf16": "bfloat16", "int8": "int8"}
+PATHS_PER_CPU_BATCH = 160  # larger batches are no faster there, and are harder to share among the cores
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ufffd]")
+
+
+class Ctranslate2Engine:
+    def __init__(self, name: ModelName, device: Device, precision: DecodePrecision) -> None:
+        has_gpu = device != "cpu" and ctranslate2.get_cuda_device_count() > 0
+        if device == "cuda" and not has_gpu:
+            raise NmtError("device is cuda, but CTranslate2 sees no GPU. Use auto or cpu.")
+        self._name, self._device = name, device
+        self._place, kind = "cuda" if has_gpu else "cpu", COMPUTE_TYPES[precision]
+        if kind not in ctranslate2.get_supported_compute_types(self._place):
+            raise NmtError(f"CTranslate2 has no {precision} on this {'GPU' if has_gpu else 'CPU'}. Use int8 or fp32.")
+        stored = converted(name, quantize=precision == "int8")
+        self.vocab, self.languages, self._direction = stored.vocab, stored.direction.languages, stored.direction
+        self._ids = {piece: token for token, piece in enumerate(self.vocab.pieces)}
+        workers = 1 if has_gpu else _cores()
+        self.hardware = f"CTranslate2, {'GPU' if has_gpu else f'{workers} threads'}, {kind}".replace(
+            "1 threads", "1 thread"
+        )
+        try:
+            self._translator = ctranslate2.Translator(
+                str(stored.folder), self._place, compute_type=kind, inter_threads=workers, intra_threads=1
+            )
+        except (RuntimeError, ValueError) as error:
+            raise NmtError(f"CTranslate2 cannot open {stored.folder}: {error}. Delete it to convert again.") from None
+
+    @cached_property
+    def in_torch(self) -> "TorchEngine":
+        from nmt.translation.torch_engine import TorchEngine
+
+        # For a few lines, bf16 would spend more on compiling kernels than it saves.
+        return TorchEngine([self._name.load()], device=self._device, precision="fp32")
+
+    def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
+        if obstacle := search_obstacle(options.search, options.length):
+            raise NmtError(f"{obstacle} Use the engine torch.")
+        found = [
+            [each for each in outputs if self._fit(request, each, options)][: options.n_best]
+            for request, outputs in zip(requests, self._search_freely(requests, options), strict=True)
+        ]
+        if redo := [index for index, outputs in enumerate(found) if len(outputs) < options.n_best]:
+            for index, outputs in zip(redo, self.in_torch.search([requests[i] for i in redo], options), strict=True):
+                found[index] = outputs
+        return found
+
+    def _fit(self, request: Request, output: Hypothesis, options: SearchOptions) -> bool:
+        text = self.vocab.decode(output.tokens)
+        if _UNPRINTABLE.search(text) or not (text or options.length == "none"):
+            return False
+        return not request.constraints or request.constraints.accepts(text)
+
+    def _search_freely(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
+        """All the outputs that each request's beam ends with, best first."""
+        beam = 1 if options.search == "greedy" else options.beam
+        size = options.batch_size if self._place == "cuda" else min(options.batch_size, PATHS_PER_CPU_BATCH // beam)
+        limits = [self._limit(request, options) for request in requests]
+        found: dict[int, list[Hypothesis]] = {}
+
+        def run(batches: list[list[int]]) -> None:
+            started = [self._start([requests[i] for i in batch], limits[batch[0]], beam, options) for batch in batches]
+            for batch, results in zip(batches, started, strict=True):
+                for index, result in zip(batch, results, strict=True):
+                    found[index] = self._outputs(result.result(), limits[index], options)
+
+        longest_first = sorted(range(len(requests)), key=lambda index: -len(requests[index].tokens))
+        run(list(chunked(longest_first, max(1, size))))
+        # A batch has one limit, its longest source's. An output that used more than its own is made again, alone.
+        run([[index] for index in longest_first if any(len(each.tokens) > limits[index] for each in found[index][:1])])
+        return [[each for each in found[index] if len(each.tokens) <= limit] for index, limit in enumerate(limits)]
+
+    def _limit(self, request: Request, options: SearchOptions) -> int:
+        limit, longest = length_limit(request.tokens, options.max_length), self._direction.longest
+        return min(limit, longest - len(self._direction.lead)) if longest else limit
+
+    def _start(self, batch: Sequence[Request], limit: int, beam: int, options: SearchOptions) -> list[Any]:
+        direction, pieces, end = self._direction, self.vocab.pieces, self.vocab.special.end
+        sources = ([*direction.before, *request.tokens, end, *direction.after] for request in batch)
+        forced = len(direction.lead) - 1  # they count as output
+        return self._translator.translate_batch(
+            [[pieces[token] for token in source] for source in sources],
+            [[pieces[token] for token in direction.lead]] * len(batch),
+            asynchronous=True,
+            beam_size=beam,
+            num_hypotheses=beam,
+            length_penalty=_alpha(options),
+            suppress_sequences=[[pieces[token]] for token in self.vocab.unprintable],
+            max_input_length=0,
+            min_decoding_length=forced + (options.length != "none"),
+            max_decoding_length=forced + limit,
+            return_scores=True,
+            return_end_token=True,
+        )
+
+    def _outputs(self, result: Any, limit: int, options: SearchOptions) -> list[Hypothesis]:
+        """Ranked by our rule: CTranslate2's length also counts the forced tokens."""
+        outputs, alpha = [], _alpha(options)
+        for pieces, score in zip(result.hypotheses, result.scores, strict=True):
+            total = score * len(pieces) ** alpha
+            tokens = [self._ids[piece] for piece in pieces[len(self._direction.lead) - 1 :]]
+            tokens = tokens[:-1] if tokens[-1] == self.vocab.special.end else tokens
+            outputs.append(Hypothesis(tokens, total, total / (len(tokens) + 1) ** alpha, cut_off=len(tokens) == limit))
+        return sorted(outputs, key=lambda each: -each.score)
+
+
+def _alpha(options: SearchOptions) -> float:
+    return options.alpha if options.search == "beam" and options.length == "normalize" else 0.0
+
+
+def _cores() -> int:
+    """As many as torch would use."""
+    if (asked := os.environ.get("OMP_NUM_THREADS", "")).isdecimal() and int(asked):
+        return int(asked)
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
