@@ -1,6 +1,8 @@
 """Minimum Bayes risk: of a sentence's samples, choose the one most like all of them by chrF."""
 
+from collections import Counter
 from dataclasses import replace
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,11 +16,10 @@ from nmt.search.request import Hypothesis
 def rank_by_consensus(samples: list[Hypothesis], vocab: Tokenizer) -> list[Hypothesis]:
     """The distinct samples, best first, scored by their mean chrF against all the samples."""
     texts = [vocab.decode(sample.tokens) for sample in samples]
-    utilities = chrf_matrix(texts).mean(1).tolist()
-    distinct = {
-        text: replace(sample, score=utility) for text, sample, utility in zip(texts, samples, utilities, strict=True)
-    }
-    return sorted(distinct.values(), key=lambda each: -each.score)
+    counts, distinct = Counter(texts), dict(zip(texts, samples, strict=True))
+    utilities = chrf_matrix(list(counts)) @ list(counts.values()) / len(texts)
+    scored = (replace(distinct[text], score=utility) for text, utility in zip(counts, utilities.tolist(), strict=True))
+    return sorted(scored, key=lambda each: -each.score)
 
 
 def chrf_matrix(texts: list[str]) -> NDArray[np.float64]:
@@ -35,11 +36,14 @@ def chrf_matrix(texts: list[str]) -> NDArray[np.float64]:
             [columns.setdefault((gram, k), len(columns)) for gram, n in each.items() for k in range(n)]
             for each in counters
         ]
-        table = np.zeros((len(texts), len(columns)), np.float32)
-        for row, places in zip(table, held, strict=True):
-            row[places] = 1
-        sizes = table.sum(1, dtype=np.float64)
-        precision += table @ table.T / sizes.clip(1)[:, None]
+        sizes = np.array([len(places) for places in held], np.float64)
+        rows, places = np.repeat(np.arange(len(texts)), sizes.astype(int)), np.fromiter(chain(*held), int)
+        # Most columns belong to one text, and matter only to its match with itself.
+        shared = np.bincount(places) > 1
+        table = np.zeros((len(texts), int(shared.sum())), np.float32)
+        table[rows[shared[places]], (shared.cumsum() - 1)[places[shared[places]]]] = 1
+        np.fill_diagonal(matches := table @ table.T, sizes)
+        precision += matches / sizes.clip(1)[:, None]
         orders += np.outer(sizes > 0, sizes > 0)
     precision /= orders.clip(1)
     recall, weight = precision.T, CHRF.BETA**2

@@ -36,8 +36,8 @@ class Sampler:
         )
         uniform = 1 - torch.from_numpy(draws).to(problem.device)  # in (0, 1], so a token of probability 0 is never hit
 
-        def draw(log_probs: Tensor, sentences: Tensor, length: int) -> Tensor:
+        def draw(log_probs: Tensor, sentences: Tensor, paths: Tensor, length: int) -> Tensor:
             cumulative = self.probabilities(log_probs).cumsum_(-1)
-            return torch.searchsorted(cumulative, uniform[sentences, length, :, None] * cumulative[..., -1:])[..., 0]
+            return torch.searchsorted(cumulative, uniform[sentences, length, paths, None] * cumulative[..., -1:])[..., 0]
 
         return unroll(decoder, problem, draw, count)
