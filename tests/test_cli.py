@@ -1,8 +1,10 @@
 import json
 import os
 import pty
+import select
 import subprocess
 import sys
+from pathlib import Path
 
 import pytest
 import sacrebleu
@@ -45,6 +47,10 @@ def test_json_lines_hold_ranked_scores(nmt, model, trained):
         (["--beam", 0], "beam"),
         (["--weights", "x"], "--weights"),
         (["no"], "missing"),
+        (["de.po"], "nmt localize MODEL --input de.po"),
+        ([__file__], "nmt translate MODEL < "),
+        (["--pattern", "("], "not a regular expression"),
+        (["--glossary", "none.csv"], "none.csv does not exist"),
     ],
 )
 def test_a_mistake_is_one_plain_line(nmt, model, arguments, message):
@@ -71,6 +77,32 @@ def test_a_terminal_gets_a_prompt_and_each_answer_at_once(model):
         os.write(keyboard, b"\x04")
         assert "> " in process.stderr.read()
     assert process.returncode == 0
+
+
+def test_a_blank_first_line_is_answered_at_once(model):
+    command = [sys.executable, "-m", "nmt", "translate", model, "--batch-size", "1"]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, bufsize=0) as process:
+        process.stdin.write(b"\n")
+        assert select.select([process.stdout], [], [], 120)[0]
+        assert process.stdout.readline() == b"\n"
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a full device")
+def test_a_full_disk_is_one_plain_line(model):
+    command = [sys.executable, "-m", "nmt", "translate", model]
+    environment = {key: value for key, value in os.environ.items() if key != "PYTHONUNBUFFERED"}
+    with Path("/dev/full").open("w") as full:
+        result = subprocess.run(command, input=SENTENCE, stdout=full, stderr=subprocess.PIPE, env=environment)
+    assert (result.returncode, result.stderr.count(b"\n")) == (1, 1)
+    assert b"No space left" in result.stderr
+
+
+def test_protection_has_its_flags(nmt, model, tmp_path):
+    (tmp_path / "terms.csv").write_text("en,de\ncat,Katze\n")
+    line = b"the cat sees JIRA-7 and %s .\n"
+    kept = nmt("translate", model, "--pattern", r"JIRA-\d", "--glossary", tmp_path / "terms.csv", stdin=line).out
+    raw = nmt("translate", model, "--no-protect", stdin=line).out
+    assert [(kept.count(each), raw.count(each)) for each in ("Katze", "JIRA-7", "%s")] == [(1, 0)] * 3
 
 
 def test_score_prefers_the_right_translation(nmt, model, tmp_path):

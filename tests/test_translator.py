@@ -2,6 +2,7 @@ import itertools
 import shutil
 
 import pytest
+import torch
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_lines
@@ -101,3 +102,29 @@ def test_a_bad_option_is_named(translator, options, message):
 def test_one_string_is_not_taken_for_a_list_of_characters(translator):
     with pytest.raises(NmtError, match="list of lines"):
         translator.translate("the cat")
+
+
+@pytest.mark.parametrize("line", [None, 3, b"cat"])
+def test_a_line_that_is_no_string_is_named(translator, line):
+    with pytest.raises(NmtError, match=r"Line 2 is .*, not a string"):
+        translator.translate(["cat", line])
+    with pytest.raises(NmtError, match="not a string"):
+        translator.score(["cat"], [line])
+
+
+def test_outputs_that_reach_the_length_limit_are_flagged(translator):
+    with pytest.warns(UserWarning, match="Line 1 was cut off"):
+        [short] = translator.search(["the red cat sees a dog ."], max_length=2, n_best=3)
+    [[whole]] = translator.search(["the red cat sees a dog ."])
+    assert short[0].cut_off
+    assert not whole.cut_off
+
+
+def test_the_number_of_threads_changes_nothing(translator, trained):
+    lines = [*read_lines(trained / "data/clean/test.en"), "the {cat} sees %s", "2 dogs"]
+    alone = list(translator.search(lines, batch_size=8))
+    torch.set_num_threads(2)
+    try:
+        assert list(translator.search(lines, batch_size=8)) == alone
+    finally:
+        torch.set_num_threads(1)

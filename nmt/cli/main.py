@@ -14,6 +14,7 @@ from nmt.cli import inspect
 from nmt.cli.bleu import bleu
 from nmt.cli.compare import compare
 from nmt.cli.init import init
+from nmt.cli.localize import localize
 from nmt.cli.studies import studies
 from nmt.cli.translate import translate
 from nmt.cli.upgrade import upgrade
@@ -75,7 +76,7 @@ def run_stage(context: typer.Context) -> None:
     raise typer.Exit(subprocess.call(command))
 
 
-for command in (init, upgrade, translate, inspect.score, bleu, inspect.attention, export, compare, studies):
+for command in (init, upgrade, translate, localize, inspect.score, bleu, inspect.attention, export, compare, studies):
     app.command()(command)
 for name, summary in STAGES.items():
     passed_on = {"allow_extra_args": True, "ignore_unknown_options": True}

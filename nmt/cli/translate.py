@@ -1,5 +1,6 @@
 """`nmt translate`."""
 
+import codecs
 import json
 import math
 import sys
@@ -8,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
+from itertools import chain
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -73,6 +76,8 @@ def translate(
     validate(SearchOptions, options)
     if n_best > 1 and not jsonl:
         raise NmtError("--n-best needs --jsonl, so that each input line still gives one output line.")
+    for name in folders:
+        _refuse_file(Path(name))
     translator = load(folders, method, weights, device, precision, engine, prefix, source_language, target_language)
     lines = _typed_lines() if sys.stdin.isatty() else _piped_lines()
     if sys.stdin.isatty():
@@ -89,6 +94,15 @@ def translate(
             warnings.warn(f"Line {number}: exact search ran out of budget; this is the best it found.", stacklevel=1)
 
 
+def _refuse_file(path: Path) -> None:
+    from nmt.localization.filling import READERS
+
+    if path.suffix.lower() in READERS and not path.is_dir() and path.name != "config.json":
+        raise NmtError(f"{path} is a catalogue, not a model. Use: nmt localize MODEL --input {path} --output FILE")
+    if path.is_file():
+        raise NmtError(f"{path} is a file, not a model's folder. To translate it, use: nmt translate MODEL < {path}")
+
+
 def _typed_lines() -> Iterator[str]:
     say("Type a sentence and press Enter. Ctrl-D ends.")
     with suppress(EOFError):
@@ -100,9 +114,10 @@ def _typed_lines() -> Iterator[str]:
 
 def _piped_lines() -> Iterator[str]:
     """One bad byte must not cost the other lines their translations, so it becomes U+FFFD."""
-    chunks, _ = webencodings.iter_decode(
-        iter(partial(sys.stdin.buffer.readline, 1 << 16), b""), "utf-8", errors="replace"
-    )
+    read = partial(sys.stdin.buffer.readline, 1 << 16)
+    if len(first := read()) < len(codecs.BOM_UTF8):  # or the decoder would wait for more, to see if it is such a mark
+        first = codecs.BOM_UTF8 + first
+    chunks, _ = webencodings.iter_decode(chain([first], iter(read, b"")), "utf-8", errors="replace")
     for number, line in enumerate(split_lines(chunks, "standard input", limit=math.inf), 1):
         if "\ufffd" in line:
             warnings.warn(

@@ -38,6 +38,8 @@ class Sampler:
 
         def draw(log_probs: Tensor, sentences: Tensor, paths: Tensor, length: int) -> Tensor:
             cumulative = self.probabilities(log_probs).cumsum_(-1)
-            return torch.searchsorted(cumulative, uniform[sentences, length, paths, None] * cumulative[..., -1:])[..., 0]
+            return torch.searchsorted(cumulative, uniform[sentences, length, paths, None] * cumulative[..., -1:])[
+                ..., 0
+            ]
 
         return unroll(decoder, problem, draw, count)
