@@ -10,13 +10,13 @@ def main() -> None:
     from nmt.experiment.results import load_experiment
     from nmt.report.build import write_report
     from nmt.report.results import Results
-    from nmt.report.wording import headline
+    from nmt.report.wording import headline, overlaps
 
     results = Results(load_experiment())
     write_report(results, layout.REPORTS)
     for caveat in results.caveats:
         warnings.warn(caveat, stacklevel=1)
-    say(f"{headline(results)} See {layout.REPORTS / 'index.html'}")
+    say(" ".join([headline(results), *overlaps(results), f"See {layout.REPORTS / 'index.html'}"]))
 
 
 if __name__ == "__main__":

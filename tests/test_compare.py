@@ -160,7 +160,7 @@ def test_mistakes_are_named(here, nmt, tmp_path):
         assert "Run this in an experiment folder" in nmt("compare").err
 
 
-def test_a_revision_of_version_0_1_is_read(tmp_path, nmt):
+def test_a_revision_of_the_first_release_is_read(tmp_path, nmt):
     """It knew only test and val, gave each seed a folder, and had no no-break spaces."""
     rows = pairs(60, "test")
     with chdir(tmp_path):
@@ -207,6 +207,9 @@ def test_the_ranking_fits_100_columns_and_keeps_other_data_apart(here, nmt):
     output = nmt("compare").out
     assert max(map(len, output.splitlines())) <= 100
     assert "train.a_long_setting_1=" in output and "corpus.name" not in output
+    ParallelText.open(layout.CLEAN).write("train", pairs(40, "other"))
+    record()
+    assert nmt("compare").out.endswith("\n\nThe data changed between HEAD and workspace: the corpus.\n")
     ParallelText.open(layout.CLEAN).write("val", pairs(40, "other"))
     record()
     first, second = nmt("compare").out.split("ranked apart")

@@ -195,7 +195,7 @@ def test_several_seeds_show_their_mean_and_each_score(page, folders):
 def test_a_reviewer_finds_what_is_needed_to_repeat_the_run(page, folders):
     run, section = read_json(folders(build_crowded) / "reports/run.json"), page.locator("#repeat")
     facts = dict(zip(*(section.locator(tag).all_text_contents() for tag in ("dt", "dd")), strict=True))
-    assert facts["Corpus checksum (SHA-256)"] == run["corpus_checksum"]
+    assert facts["Corpus checksum"] == f"SHA-256 {run['corpus_checksum']}"
     assert run["bleu_signature"] in facts["sacreBLEU signature of BLEU"]
     assert facts["Command"].startswith("dvc repro") and facts["Code version"].startswith("nmt ")
     assert section.locator("tbody tr").first.locator("td").all_text_contents() == ["corpus", "50", "60", "40"]

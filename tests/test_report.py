@@ -129,7 +129,7 @@ def test_an_ensemble_is_tested_against_its_best_member(table):
 def test_a_reversed_system_is_ranked_apart(folder, table):
     assert table.bleu.idxmax() == table.index[-1] == "backward"
     assert table.dropna(subset="bleu").verdict_vs_best.isna().sum() == 2
-    assert "For de → en: The only system is backward" in text(folder, "README.md")
+    assert "For de → en, the only system is backward" in text(folder, "README.md")
 
 
 def test_what_the_models_saw_is_counted_and_the_rest_scored(folder, table):

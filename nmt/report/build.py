@@ -34,7 +34,7 @@ def write_report(results: Results, folder: Path) -> None:
 
 def _figures(results: Results, colours: figures.Colours) -> Iterator[tuple[str, Figure]]:
     for ranking in results.rankings:
-        if ranking.task.split == "test":
+        if ranking.slug == "test" or (ranking.task.split == "test" and len(ranking.counts) > 1):
             label = "Test BLEU" if ranking.slug == "test" else f"BLEU on {ranking.title}"
             name = "bleu" if ranking.slug == "test" else f"bleu-{ranking.slug}"
             yield name, figures.bleu_bars(ranking.against_best, label, colours)

@@ -7,7 +7,6 @@ from tabulate import tabulate
 
 from nmt.base.errors import NmtError
 from nmt.base.text import Languages
-from nmt.report.records import Run
 from nmt.report.revisions import WORKSPACE, Revision, Unavailable, same_set
 from nmt.scoring.scores import Scorer
 from nmt.scoring.significance import compare, mean_bleu
@@ -21,8 +20,8 @@ def compare_revisions(base: Revision, others: Sequence[Revision], only: str | No
     refusals = []
     for other in others:
         yield _parameters(base, other)
-        if base.run and other.run and (changed := _changed_data(base.run, other.run)):
-            yield fill(f"The data changed between {base.name} and {other.name}: {', '.join(changed)}.", WIDTH)
+        if base.has_report and other.has_report:
+            yield from changed_data(base, other)
         untested: dict[str, None] = {}
         for name in names:
             if base.bleus(name) and other.bleus(name) and not same_set(base, other, name):
@@ -38,13 +37,13 @@ def compare_revisions(base: Revision, others: Sequence[Revision], only: str | No
             elif base.bleus(name) or other.bleus(name):
                 yield _scores(base, other, name, untested)
         yield from (fill(reason, WIDTH) for reason in untested)
-    yield from (fill(_no_report(each), WIDTH) for each in (base, *others) if not each.run)
+    yield from (fill(_no_report(each), WIDTH) for each in (base, *others) if not each.has_report)
     if refusals:
         raise NmtError(" ".join(refusals))
 
 
 def chosen_sets(revisions: Sequence[Revision], only: str | None) -> list[str]:
-    names = list(dict.fromkeys(name for each in revisions if each.run for name in each.run.set_names()))
+    names = list(dict.fromkeys(name for each in revisions if each.has_report for name in each.run.set_names()))
     if not names:
         raise NmtError("There is no report to compare yet. `dvc repro` makes one, and `git commit` keeps it.")
     if only is not None and only not in names:
@@ -54,7 +53,6 @@ def chosen_sets(revisions: Sequence[Revision], only: str | None) -> list[str]:
 
 def label(revision: Revision, system: str, set_name: str) -> str:
     """The system's name, with what a reader must know of its score."""
-    assert revision.run
     languages, seeds = revision.languages(system), revision.seeds(system, set_name)
     notes = [str(languages)] * (languages != revision.run.languages) + [f"mean of {seeds} seeds"] * (seeds > 1)
     return f"{system} ({', '.join(notes)})" if notes else system
@@ -79,10 +77,11 @@ def _parameters(base: Revision, other: Revision) -> str:
     return tabulate(rows, ["Parameter", base.name, other.name], disable_numparse=True)
 
 
-def _changed_data(before: Run, after: Run) -> list[str]:
-    """A set that only one of them has shows among the parameters."""
-    further = [name for name, each in before.data_checksums.items() if after.data_checksums.get(name, each) != each]
-    return ["the corpus"] * (before.corpus_checksum != after.corpus_checksum) + further
+def changed_data(base: Revision, other: Revision) -> Iterator[str]:
+    """Text that only one of them has is left out, as it shows among the parameters."""
+    before, after = ({"the corpus": each.run.corpus_checksum} | each.run.data_checksums for each in (base, other))
+    if changed := [name for name, checksum in before.items() if after.get(name, checksum) != checksum]:
+        yield fill(f"The data changed between {base.name} and {other.name}: {', '.join(changed)}.", WIDTH)
 
 
 def _scores(base: Revision, other: Revision, set_name: str, untested: dict[str, None]) -> str:
@@ -128,7 +127,6 @@ def _scores(base: Revision, other: Revision, set_name: str, untested: dict[str, 
 
 def _scorer(base: Revision, other: Revision, set_name: str, languages: Languages) -> Scorer:
     """Both have the same set, so either may give its text."""
-    assert base.run
     try:
         sources, *references = base.held_out(set_name)
     except Unavailable as error:

@@ -5,7 +5,7 @@ from textwrap import fill
 
 from tabulate import tabulate
 
-from nmt.report.comparison import WIDTH, chosen_sets, label
+from nmt.report.comparison import WIDTH, changed_data, chosen_sets, label
 from nmt.report.revisions import Revision, same_set
 
 NAME_WIDTH = 24
@@ -26,21 +26,14 @@ def rank_experiments(experiments: Sequence[Revision], set_name: str) -> Iterator
         if number:
             yield f"The data changed: these were scored on another {set_name} set, so they are ranked apart."
         yield _table(group, set_name)
-        if len(data := {_data(each): None for each in group}) > 1:
-            names = ("/".join(each.name for each in group if _data(each) == version) for version in data)
-            yield fill(f"The data changed: the corpus is different for {' and for '.join(names)}.", WIDTH)
+        if notes := [note for each in group[1:] for note in changed_data(group[0], each)]:
+            yield "\n".join(notes)
     if lacking := [each.name for each in experiments if not each.bleus(set_name)]:
         yield fill(f"Not scored on {set_name}: {', '.join(lacking)}.", WIDTH)
 
 
-def _data(experiment: Revision) -> str:
-    assert experiment.run
-    return experiment.run.corpus_checksum
-
-
 def _best_system(experiment: Revision, group: Sequence[Revision], set_name: str) -> str:
     """A system that scores the same in every experiment would hide what they changed, so it comes last."""
-    assert experiment.run
     bleus, forward = experiment.bleus(set_name), experiment.run.languages
 
     def varies(system: str) -> bool:

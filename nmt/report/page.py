@@ -41,9 +41,14 @@ def page(results: Results, summary: dict[str, Any], colours: Colours) -> str:
         learning=learning,
         by_length={ranking.slug: _length_charts(ranking, colours) for ranking in results.rankings},
         speeds=[
-            (name, comparison.bleu, decoded[name].sentences_per_second)
-            for rankings in results.directions()
-            for name, comparison in rankings[0].against_best.items()
+            (
+                name,
+                f"{name} ({test.task.languages})" if reverse else name,
+                each.bleu,
+                decoded[name].sentences_per_second,
+            )
+            for reverse, (test, *_) in enumerate(results.directions())
+            for name, each in test.against_best.items()
             if name in decoded
         ],
         browser=browser_data(results),

@@ -40,7 +40,7 @@ class Run(Record):
     hardware: list[str]
     versions: dict[str, str]
     params: dict[str, Any]
-    # Version 0.1 wrote none of these.
+    # The first release wrote none of these.
     code: Code | None = None
     sets: dict[str, SetRecord] = Field(default_factory=dict)
     data_checksums: dict[str, str] = Field(default_factory=dict)  # of each further training set, and the glossary

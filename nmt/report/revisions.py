@@ -37,23 +37,25 @@ class Revision:
     commit: str | None  # None for the workspace
 
     @cached_property
-    def run(self) -> Run | None:
-        """None if it has no report."""
-        content = self._tracked(layout.REPORTS / "run.json")
-        return None if content is None else self._parsed("run.json", Run.model_validate_json, content)
+    def has_report(self) -> bool:
+        return self._tracked(layout.REPORTS / "run.json") is not None
+
+    @cached_property
+    def run(self) -> Run:
+        return self._parsed("run.json", Run.model_validate_json, self._tracked(layout.REPORTS / "run.json") or b"")
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
-        content = self._tracked(layout.REPORTS / "metrics.json") if self.run else None
+        content = self._tracked(layout.REPORTS / "metrics.json") if self.has_report else None
         return self._parsed("metrics.json", json.loads, content or b"{}")
 
     @cached_property
     def params(self) -> dict[str, str]:
         """By dotted key. The report's own record comes first, since params.yaml may have been edited after the run."""
-        if self.run:
+        if self.has_report:
             return _flatten(self.run.params)
         content = self._tracked(Path("params.yaml")) or b"{}"
-        return _flatten(self._parsed("params.yaml", YAML(typ="safe", pure=True).load, content))
+        return _flatten(self._parsed("params.yaml", YAML(typ="safe", pure=True).load, content) or {})
 
     def bleus(self, set_name: str) -> dict[str, float]:
         """Of each system that translated the set; with several seeds, the mean."""
@@ -62,18 +64,15 @@ class Revision:
 
     def seeds(self, system: str, set_name: str) -> int:
         """How many its BLEU is the mean of."""
-        assert self.run
         if metric_key(set_name, "bleu_mean") not in self.metrics[system]:
             return 1
         return len(self.run.systems[system].seeds if self.run.sets else self.run.params["models"][system]["seeds"])
 
     def languages(self, system: str) -> Languages:
-        assert self.run
         return self.run.systems[system].languages if system in self.run.systems else self.run.languages
 
     def held_out(self, set_name: str) -> list[list[str]]:
         """The set's sources, then each of its references."""
-        assert self.run
         return [self._lines(Path(path)) for path in self.run.files(set_name)]
 
     def outputs(self, system: str, set_name: str) -> list[list[str]]:
@@ -81,10 +80,9 @@ class Revision:
         first = self._lines(layout.translation(system, set_name))
         if self.seeds(system, set_name) == 1:
             return [first]
-        assert self.run
         if self.run.sets:
             return [first, *json.loads(self._cached(layout.further_seeds(system, set_name))).values()]
-        seeds = self.run.params["models"][system]["seeds"][1:]  # version 0.1 gave each a folder
+        seeds = self.run.params["models"][system]["seeds"][1:]  # the first release gave each a folder
         return [first, *(self._lines(layout.translation(f"{system}/seed-{seed}", set_name)) for seed in seeds)]
 
     def _lines(self, path: Path) -> list[str]:
@@ -156,17 +154,16 @@ class History:
         found = [] if scm.no_commits else [self.revision("HEAD")]
         found += [Revision(ref.name, self.repo, scm.get_ref(str(ref))) for ref in sorted(exp_refs(scm), key=str)]
         workspace = self.revision(WORKSPACE)
-        if not any((each.params, each.metrics) == (workspace.params, workspace.metrics) for each in found if each.run):
+        if not any((each.params, each.metrics) == (workspace.params, workspace.metrics) for each in found):
             found.append(workspace)
-        return [each for each in found if each.run]
+        return [each for each in found if each.has_report]
 
 
 def same_set(one: Revision, other: Revision, set_name: str) -> bool:
     """Whether two reports scored the same sentences under this name."""
-    assert one.run and other.run
     if one.run.sets and other.run.sets:
         return one.run.sets[set_name].checksum == other.run.sets[set_name].checksum
-    # Version 0.1 recorded no checksum of val, and turned no-break spaces into plain ones, which changes no score.
+    # The first release recorded no checksum of val, and turned no-break spaces into plain ones, which changes no score.
     if set_name == "test" and not (one.run.sets or other.run.sets):
         return one.run.test_checksum == other.run.test_checksum
     if one.run.corpus_checksum == other.run.corpus_checksum:
@@ -179,7 +176,7 @@ def same_set(one: Revision, other: Revision, set_name: str) -> bool:
 
 
 def _flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat = {}
+    flat: dict[str, str] = {}
     for key, value in tree.items():
         if isinstance(value, dict):
             flat |= _flatten(value, f"{prefix}{key}.")

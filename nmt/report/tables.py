@@ -52,7 +52,7 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
     def cost(name: str) -> dict[str, str]:
         decoding = systems[name].decoding
         cells = {
-            "Parameters": _cell(decoding and decoding.parameters / 1e6, "{:.2f} M"),
+            "Parameters": _cell(decoding.parameters / 1e6 if decoding else None, "{:.2f} M"),
             "Training": _cell(results.training_seconds(name), "{:,.0f} s"),
         }
         return cells if ranking.task.name == "test" else {}

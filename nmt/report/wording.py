@@ -25,6 +25,7 @@ def summary(results: Results) -> dict[str, Any]:
         "title": f"{experiment.corpus_name}: {experiment.languages}",
         "headline": headline(results),
         "caveats": results.caveats,
+        "overlaps": overlaps(results),
         "overviews": {str(each[0].task.languages): tables.overview(each) for each in results.directions()},
         "sections": [
             {"set": each, "verdict": verdict(each), "seen": seen(each), **tables.ranking_tables(results, each)}
@@ -39,10 +40,10 @@ def summary(results: Results) -> dict[str, Any]:
 
 def headline(results: Results) -> str:
     forward, *backward = (rankings[0] for rankings in results.directions())
-    return " ".join([verdict(forward), *(f"For {each.task.languages}: {verdict(each)}" for each in backward)])
+    return " ".join([verdict(forward), *(verdict(each, f"For {each.task.languages}, the") for each in backward)])
 
 
-def verdict(ranking: Ranking) -> str:
+def verdict(ranking: Ranking, opening: str = "The") -> str:
     """Who won, and whether that is more than noise."""
     task, best, tied = ranking.task, ranking.counts[ranking.best], ranking.tied()
     floor = mean_bleu(ranking.counts[layout.COPY_SOURCE]) if layout.COPY_SOURCE in ranking.counts else 0
@@ -51,9 +52,9 @@ def verdict(ranking: Ranking) -> str:
     size = f"{len(task.sources):,} {'test' if task.split == 'test' else 'validation'} sentences"
     references = f", with up to {len(task.references)} references each" if task.references[1:] else ""
     if len(ranking.counts) == 1:
-        return f"The only system is {ranking.best}, with {score} on {size}{references}."
+        return f"{opening} only system is {ranking.best}, with {score} on {size}{references}."
     sentences = [
-        f"The best system is {ranking.best}, with {score} on {size}{references}.",
+        f"{opening} best system is {ranking.best}, with {score} on {size}{references}.",
         f"Its lead over {_listed(tied)} is within noise."
         if tied
         else "Its lead over every other system is more than noise.",
@@ -73,6 +74,15 @@ def seen(ranking: Ranking) -> str:
     elif count:
         found += f": {where}. No unseen part is left to score"
     return f"{found}. What a Hub model or an outside system was trained on elsewhere is unknown."
+
+
+def overlaps(results: Results) -> list[str]:
+    return [
+        f"The models were trained on {len(each.seen):,} of the {len(each.task.sources):,} sentences of {each.title}, "
+        "which flatters their scores on it."
+        for each in results.directions()[0]
+        if each.seen
+    ]
 
 
 def code_version(code: Code) -> str:

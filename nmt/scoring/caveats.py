@@ -63,5 +63,6 @@ class Caveats:
         if 2 * self.unspaced > self.lines and tokenizer_for(self.languages) == "13a":
             yield (
                 f"The script of {self.references[0]} has no spaces between words, but BLEU splits it at spaces, "
-                f"as its language is taken to be {self.languages.target!r}. Name it by a code such as zh, ja or th."
+                f"as its language is taken to be {self.languages.target!r}. "
+                "Name it by a code such as zh, ja or th; `nmt bleu` takes --language."
             )

@@ -66,7 +66,7 @@ class Scorer:
         rows = [[text or None for text in row] if any(row) else row for row in zip(*references, strict=True)]
         self.languages, self.bleu, self.chrf = languages, bleu_metric(languages), CHRF()
         for metric in (self.bleu, self.chrf):
-            metric._ref_cache = metric._cache_references(list(zip(*rows, strict=True)))  # type: ignore[assignment]
+            metric._ref_cache = metric._cache_references(list(zip(*rows, strict=True)))
 
     def count(self, outputs: Sequence[str]) -> Counts:
         counts = (np.array(metric._extract_corpus_statistics(outputs, None)) for metric in (self.bleu, self.chrf))
