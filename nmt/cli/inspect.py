@@ -20,6 +20,7 @@ from nmt.cli.options import (
     WeightsOption,
     load,
 )
+from nmt.cli.output import emit
 
 
 def score(
@@ -42,7 +43,7 @@ def score(
     for pairs in chunked(read_pairs(source, target), 8 * batch_size):
         sources, targets = zip(*pairs, strict=True)
         for result in translator.score(sources, targets, batch_size):
-            print(json.dumps(asdict(result), ensure_ascii=False), flush=True)
+            emit(json.dumps(asdict(result), ensure_ascii=False))
 
 
 def attention(

@@ -7,6 +7,7 @@ import typer
 
 from nmt.base.settings import validate
 from nmt.cli import options as shared
+from nmt.cli.output import emit
 from nmt.search.settings import SearchOptions
 
 DEFAULT = SearchOptions()
@@ -41,8 +42,8 @@ def localize(
     )
     outcome = filling.localize(translator, source, output, **options)
     failed = f", {outcome.failed:,} left untranslated" if outcome.failed else ""
-    print(f"{output}: {len(outcome.filled):,} entries filled, {outcome.kept:,} already translated{failed}.")
+    emit(f"{output}: {len(outcome.filled):,} entries filled, {outcome.kept:,} already translated{failed}.")
     if doubtful := sorted(outcome.filled, key=lambda entry: entry.score)[:LEAST_SURE]:
-        print("The model was least sure of these (log-probability per token):")
+        emit("The model was least sure of these (log-probability per token):")
     for entry in doubtful:
-        print(f"{entry.score:6.2f}  {entry.name!s:.60}: {entry.source!r:.80} → {entry.translation!r:.80}")
+        emit(f"{entry.score:6.2f}  {entry.name!s:.60}: {entry.source!r:.80} → {entry.translation!r:.80}")

@@ -34,6 +34,7 @@ from nmt.cli.options import (
     WeightsOption,
     load,
 )
+from nmt.cli.output import emit
 from nmt.search.settings import Length, Search, SearchOptions
 
 DEFAULT = SearchOptions()
@@ -84,12 +85,9 @@ def translate(
         options["batch_size"] = 1
     for number, found in enumerate(translator.search(lines, **options), 1):
         if jsonl:
-            print(
-                json.dumps(asdict(found[0]) | {"n_best": [asdict(each) for each in found]}, ensure_ascii=False),
-                flush=True,
-            )
+            emit(json.dumps(asdict(found[0]) | {"n_best": [asdict(each) for each in found]}, ensure_ascii=False))
             continue
-        print(found[0].text, flush=True)
+        emit(found[0].text)
         if found[0].finished is False:
             warnings.warn(f"Line {number}: exact search ran out of budget; this is the best it found.", stacklevel=1)
 

@@ -73,7 +73,9 @@ class Guidance:
     def nudged(self, log_probs: Tensor) -> Tensor:
         """What greedy search and sampling choose from."""
         tokens, merits = self.nudges(log_probs)
-        return log_probs.scatter_reduce(-1, tokens[..., None], merits[..., None], "amax")
+        nudged = log_probs.scatter_reduce(-1, tokens[..., None], merits[..., None], "amax")
+        nudged[..., self.end].masked_fill_(nudged.amax(-1) == -torch.inf, 0)  # the vocabulary cannot spell what is left
+        return nudged
 
     def allocate(self, log_probs: Tensor, totals: Tensor, free: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
         """`best_extensions` with dynamic beam allocation (Post and Vilar, 2018), for each sentence's `free` places.

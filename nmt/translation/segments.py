@@ -13,6 +13,7 @@ from nmt.translation import casing
 from nmt.translation.engine import Engine
 from nmt.translation.results import Translation
 from nmt.translation.stand_ins import LETTER, Draft, make_draft
+from nmt.translation.style import Style
 
 COPIED = "could not be translated with its placeholders and markup intact, so part of it was copied"
 
@@ -41,7 +42,7 @@ class SegmentTranslator:
 
     def __init__(self, engine: Engine, options: SearchOptions) -> None:
         self.engine, self.options, self.vocab, self.languages = engine, options, engine.vocab, engine.languages
-        self._braces = not (self.vocab.unspellable("{}_") or self.vocab.unspellable("{}_", target=True))
+        self._style = Style(self.vocab)
 
     def __call__(self, segments: Sequence[Segment]) -> None:
         """Fills in each one's `found`."""
@@ -76,7 +77,7 @@ class SegmentTranslator:
         """With what to do to the case of its translation."""
         if not self.options.protect:
             return Draft(segment.text), str
-        draft = make_draft(segment.text, segment.protection, self.languages, self._braces, strict)
+        draft = make_draft(segment.text, segment.protection, self.languages, self._style, strict)
         prose = segment.protection.prose(segment.text)
         if not casing.is_shouted(prose, self.vocab, self.languages.source):
             return draft, str

@@ -3,18 +3,16 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from itertools import count, product
-from string import ascii_lowercase
 
 from nmt.base.text import Languages
 from nmt.markup.numbers import localized
 from nmt.markup.protection import Protection
 from nmt.markup.spans import Span, blank_out, find_pairs, replace_spans
 from nmt.search.constraints import Constraint, Constraints
+from nmt.translation.style import Style
 
 SIGNS = "{}<>`%$@"  # with these a model could invent a span
 MORE_SIGNS = "[]/&"
-NAMES = ("name", "value", "host", "device", "error", "model", "port", "type", "id", "mode")
 NAMES_BY_KIND = {"url": "url", "link": "url", "email": "email", "number": "count", "choice": "count"}
 LETTER = re.compile(r"[^\W\d_]")
 _PICTURE = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
@@ -49,9 +47,9 @@ class Item:
     depth: int = 0  # 1 opens a pair, -1 closes it
 
 
-def make_draft(segment: str, protection: Protection, languages: Languages, braces: bool, strict: bool) -> Draft:
-    """`braces` says whether the vocabulary has them. `strict` also hides numbers, terms and stray signs."""
-    items = _merge(_items(segment, protection, strict), segment)
+def make_draft(segment: str, protection: Protection, languages: Languages, style: Style, strict: bool) -> Draft:
+    """`strict` also hides numbers, terms and stray signs."""
+    items = _merge(_items(segment, protection, style, strict), segment)
     start, end = 0, len(segment)
     while items:  # tags and emoji at the edges need no model
         first, last = items[0].span, items[-1].span
@@ -69,12 +67,12 @@ def make_draft(segment: str, protection: Protection, languages: Languages, brace
         return Draft(segment[start:end], None, segment[:start], segment[end:])
 
     # A stand-in's first character may appear nowhere else, so where the text has one, it gets a stand-in too.
-    opening = ("{" if braces else "#") + "[" * any(item.depth for item in items)
+    opening = style.marker + "[]" * (style.brackets and any(item.depth for item in items))
     prose = " " * start + blank_out(segment, [item.span for item in items])[start:end]
     strays = re.finditer(f"[{re.escape(opening + SIGNS * strict)}]", prose)
     items += [Item(Span(*stray.span(), stray[0], "custom"), stray[0]) for stray in strays]
-    items.sort(key=lambda item: item.span.start)
-    constraints = _constrain(items, list(_spell(items, languages, braces)))
+    items = _merge(sorted(items, key=lambda item: item.span.start), segment)
+    constraints = _constrain(items, list(_spell(items, languages, style)))
     source = replace_spans(segment[:end], [(i.span, c.spellings[0]) for i, c in zip(items, constraints, strict=True)])
     prose = blank_out(segment, [item.span for item in items])[start:end]
     reserved = "".join(sign for sign in SIGNS + MORE_SIGNS * strict if sign not in prose)
@@ -89,7 +87,7 @@ def _is_no_word(item: Item) -> bool:
     return lone_tag or bool(_EMOJI.fullmatch(item.span.text))
 
 
-def _items(segment: str, protection: Protection, strict: bool) -> list[Item]:
+def _items(segment: str, protection: Protection, style: Style, strict: bool) -> list[Item]:
     spans = protection.outer_spans(segment)
     pairs = find_pairs(spans)
     depths = dict.fromkeys(pairs, 1) | dict.fromkeys(pairs.values(), -1)
@@ -104,13 +102,14 @@ def _items(segment: str, protection: Protection, strict: bool) -> list[Item]:
     terms = protection.terms(prose) if strict else []
     items += [Item(span, _like(span, target, segment)) for span, target in terms]
     numbers = protection.numbers(blank_out(prose, [span for span, _ in terms]))
-    items += [Item(span, span.text if strict or not span.text.isascii() else None) for span in numbers]
+    items += [Item(span, span.text if strict or not style.can_spell(span.text) else None) for span in numbers]
     return sorted(items, key=lambda item: item.span.start)
 
 
 def _like(term: Span, target: str, segment: str) -> str:
     """A term's translation takes a capital if the term owes its own to starting the sentence."""
-    return target[0].upper() + target[1:] if term.start == 0 and segment[0].isupper() and target.islower() else target
+    starts = term.start == 0 and segment[0].isupper() and target.split()[0].islower()
+    return target[0].upper() + target[1:] if starts else target
 
 
 def _merge(items: list[Item], segment: str) -> list[Item]:
@@ -127,7 +126,7 @@ def _merge(items: list[Item], segment: str) -> list[Item]:
         item, last = items[index], _end_of_pair(items, index)
         if last > index and not LETTER.search(prose, item.span.end, items[last].span.start):
             item, index = join(items[index : last + 1]), last
-        if merged and all(each.text and not each.depth for each in (merged[-1], item)):
+        if merged and (merged[-1].text or item.text) and not (merged[-1].depth or item.depth):
             touching = _GLUE.fullmatch(segment, merged[-1].span.end, item.span.start)
             item = join([merged.pop(), item]) if touching else item
         merged.append(item)
@@ -143,28 +142,23 @@ def _end_of_pair(items: Sequence[Item], index: int) -> int:
     return index
 
 
-def _spell(items: Sequence[Item], languages: Languages, braces: bool) -> Iterator[tuple[str, ...]]:
-    """Stand-ins look like the placeholders and Markdown links that models meet in training."""
+def _spell(items: Sequence[Item], languages: Languages, style: Style) -> Iterator[tuple[str, ...]]:
     names: dict[str, str] = {}
     for item in items:
         if item.text is None:
-            yield tuple(dict.fromkeys([item.span.text, localized(item.span.text, languages)]))
-        elif item.depth > 0 or (item.depth and not braces):
-            yield ("[" if item.depth > 0 else "]",)
+            yield tuple(filter(style.can_spell, dict.fromkeys([item.span.text, localized(item.span.text, languages)])))
+        elif item.depth > 0 and style.brackets:
+            yield ("[",)
         else:
             if item.text not in names:
-                choices = _names(item) if braces else (f"#{number}" for number in count(1))
+                choices = style.names(_best_name(item), len(items))
                 names[item.text] = next(name for name in choices if name not in names.values())
-            yield (f"]({names[item.text]})" if item.depth else names[item.text],)
+            yield (style.closing(names[item.text]) if item.depth < 0 else names[item.text],)
 
 
-def _names(item: Item) -> Iterator[str]:
-    """Short and common names, which models copy better than a span's own."""
+def _best_name(item: Item) -> str | None:
     counts = item.span.text == "#" or re.fullmatch(r"%(\(\w+\))?[\d$.]*l*[diuf]", item.span.text)
-    first = "url" if item.depth else "count" if counts else NAMES_BY_KIND.get(item.span.kind)
-    yield from (f"{{{name}}}" for name in (first, *NAMES) if name)
-    for size in count(1):
-        yield from (f"{{{''.join(letters)}}}" for letters in product(ascii_lowercase, repeat=size))
+    return "url" if item.depth else "count" if counts else NAMES_BY_KIND.get(item.span.kind)
 
 
 def _constrain(items: Sequence[Item], spellings: Sequence[tuple[str, ...]]) -> list[Constraint]:

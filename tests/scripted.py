@@ -1,0 +1,41 @@
+"""An engine whose output is known, to test what is done around it."""
+
+from nmt import Translator
+from nmt.base.text import Languages
+from nmt.search.request import Hypothesis
+
+
+class Characters:
+    def __init__(self, unknown=""):
+        self.unknown = unknown
+
+    def encode(self, lines):
+        return [list(map(ord, line)) for line in lines]
+
+    def decode(self, ids):
+        return "".join(map(chr, ids))
+
+    def unspellable(self, text, target=False):
+        return "".join(dict.fromkeys(character for character in text if character in self.unknown))
+
+
+class Scripted:
+    """It writes `rewrite(source)`, if the constraints allow that, and otherwise the source."""
+
+    def __init__(self, rewrite, languages, unknown):
+        self.rewrite, self.languages, self.vocab, self.seen = rewrite, languages, Characters(unknown), []
+
+    def search(self, requests, options):
+        found = []
+        for request in requests:
+            self.seen.append(source := self.vocab.decode(request.tokens))
+            output = self.rewrite(source)
+            if request.constraints and not request.constraints.accepts(output):
+                output = source
+                assert request.constraints.accepts(source), source
+            found.append([Hypothesis(self.vocab.encode([output])[0], -len(output), -len(output) / 10)])
+        return found
+
+
+def scripted(rewrite=lambda source: f"«{source}»", source="en", target="de", unknown=""):
+    return Translator.of(Scripted(rewrite, Languages(source, target), unknown))

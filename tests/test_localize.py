@@ -1,0 +1,207 @@
+import json
+import shutil
+from xml.etree import ElementTree
+
+import polib
+import pytest
+
+from nmt import NmtError
+from nmt.localization.filling import localize
+from tests.scripted import scripted
+from tests.support import run
+
+HEADER = r"""# A comment
+msgid ""
+msgstr ""
+"Content-Type: text/plain; charset=CHARSET\n"
+"Plural-Forms: nplurals=INTEGER; plural=EXPRESSION;\n"
+"""
+PLURAL = """
+#, c-format
+msgid "One file"
+msgid_plural "%d files"
+msgstr[0] ""
+msgstr[1] ""
+"""
+PO = r"""msgid ""
+msgstr ""
+"Language: de\n"
+"Content-Type: text/plain; charset=UTF-8\n"
+
+#. kept as it is
+msgid   "Old"
+msgstr "A"
+  "lt"
+
+#, fuzzy
+msgid "Doubt"
+msgstr "Zweifel"
+
+#, python-format
+#~ msgid "Gone"
+#~ msgstr ""
+
+#: a.py:1
+FUZZY#| msgid "Before"
+msgctxt "menu"
+msgid " Say \"é\"\tnow\n"
+"\n  and\\ "
+msgstr TEXT
+"""
+
+
+@pytest.fixture
+def fill(tmp_path):
+    def call(name, content, target="de", existing=None, encoding="utf-8"):
+        source, output = tmp_path / name, tmp_path / f"out-{name}"
+        source.write_bytes(content.encode(encoding))
+        if existing:
+            output.write_text(existing)
+        call.outcome = localize(scripted(target=target), source, output)
+        return output.read_bytes().decode(encoding)
+
+    return call
+
+
+@pytest.mark.parametrize(("newline", "encoding"), [("\n", "utf-8"), ("\r\n", "utf-8-sig"), ("\n", "latin-1")])
+def test_a_po_file_changes_only_where_it_is_filled(fill, newline, encoding):
+    template = PO.replace("UTF-8", "ISO-8859-1") if encoding == "latin-1" else PO
+    before = template.replace("FUZZY", "").replace("TEXT", '""')
+    text = '""\n" «Say \\"é\\"»\\t«now»\\n"\n"\\n"\n"  «and\\\\» "'
+    after = template.replace("FUZZY", "#, fuzzy\n").replace("TEXT", text)
+    assert fill("a.po", before.replace("\n", newline), encoding=encoding) == after.replace("\n", newline)
+    assert (len(fill.outcome.filled), fill.outcome.kept) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    ("target", "forms"),
+    [("de", ["«One file»", "«%d files»"]), ("ja", ["«%d files»"]), ("ru", ["«%d files»"] * 3)],
+)
+def test_a_template_gets_the_languages_plural_forms(fill, target, forms):
+    catalogue = polib.pofile(fill("a.pot", HEADER + PLURAL, target))
+    assert (list(catalogue[0].msgstr_plural.values()), catalogue[0].flags) == (forms, ["fuzzy", "c-format"])
+    assert catalogue.metadata["Plural-Forms"].startswith(f"nplurals={len(forms)};")
+    assert (catalogue.metadata["Language"], catalogue.metadata["Content-Type"][-5:]) == (target, "UTF-8")
+
+
+def test_a_catalogues_own_rule_and_its_finished_forms_stay(fill):
+    header = HEADER.replace("INTEGER", "3").replace("EXPRESSION", "n==1 ? 0 : n==2 ? 1 : 2") + '"Language: ga\\n"\n'
+    with pytest.warns(UserWarning, match="in ga, but the model writes de"):
+        [entry] = polib.pofile(fill("a.po", header + PLURAL.replace('[1] ""', '[1] "%d eile"')))
+    assert entry.msgstr_plural == {0: "«One file»", 1: "%d eile", 2: "«%d files»"}
+
+
+@pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext")
+def test_msgfmt_accepts_what_the_command_writes(nmt, trained, tmp_path):
+    messages = {
+        "c": ["the %s sees %5.2f dogs\\n", "100% done by the %lu cats", "\\nthe cat <a href='%s'>sees</a> %d%%"],
+        "python": ["the %(cat)s sees `%(dog)r`. A dog likes %(cat)s."],
+        "python-brace": ["the {{ cat sees {0} and {dog!r} }}"],
+    }
+    entries = [f'\n#, {kind}-format\nmsgid "{text}"\nmsgstr ""\n' for kind in messages for text in messages[kind]]
+    (source := tmp_path / "a.pot").write_text(HEADER + PLURAL + "".join(entries))
+    for _ in range(2):  # its own earlier output is no reason to refuse
+        result = nmt("localize", trained / "models/attention", "--input", source, "--output", tmp_path / "de.po")
+        assert "6 entries filled, 0 already translated." in result.out
+    scores = [float(line.split()[0]) for line in result.out.splitlines()[2:]]
+    assert scores == sorted(scores) != []
+    run("msgfmt", "--check-format", "--use-fuzzy", "-o", tmp_path / "de.mo", tmp_path / "de.po")
+    assert all("% d" in each.msgstr for each in polib.pofile(tmp_path / "de.po") if "% d" in each.msgid)
+
+
+def test_reviewed_translations_in_the_output_are_not_overwritten(fill, tmp_path):
+    reviewed = 'msgid "Cat"\nmsgstr "Katze"\n'
+    with pytest.raises(NmtError, match="would be lost"):
+        fill("a.po", 'msgid "Cat"\nmsgstr ""\n', existing=reviewed)
+    assert (tmp_path / "out-a.po").read_text() == reviewed
+
+
+def test_json_keeps_its_layout_and_all_that_is_no_text(fill):
+    text = '{\n\t"a": {"b" : "One\\n", "n": 1.50, "e": ""},\n\t"l": ["Two {x}", null], "@a": {"c": "Note"}\n}'
+    assert fill("en.json", text) == text.replace("One", "«One»").replace("Two {x}", "«Two {x}»")
+
+
+def test_json_adds_to_the_translations_so_far(fill):
+    source = {"a": {"b": "One", "c": "Two", "d": "Three"}, "e": {"f": "Four"}, "g": {"h": "Five"}}
+    existing = {"old": "Alt", "a": {"d": "Drei", "b": ""}, "g": {}}
+    expected = {
+        "old": "Alt",
+        "a": {"d": "Drei", "b": "«One»", "c": "«Two»"},
+        "g": {"h": "«Five»"},
+        "e": {"f": "«Four»"},
+    }
+    found = fill("en.json", json.dumps(source, indent=2), existing=json.dumps(existing, indent=2))
+    assert found == json.dumps(expected, indent=2, ensure_ascii=False)
+
+
+def test_json_whose_keys_are_the_sources_and_json_with_plurals(fill):
+    assert json.loads(fill("a.json", '{"A cat": "", "Dog": "Hund"}')) == {"A cat": "«A cat»", "Dog": "Hund"}
+    found = json.loads(fill("b.json", '{"n_one": "{{n}} cat", "n_other": "{{n}} cats"}', "pl"))
+    assert found == {"n_one": "«{{n}} cat»"} | dict.fromkeys(["n_few", "n_many", "n_other"], "«{{n}} cats»")
+
+
+XLIFF_1 = """<?xml version="1.0" encoding="ENCODING"?>
+<xliff version='1.2' xmlns="urn:oasis:names:tc:xliff:document:1.2"><file source-language="en"LANGUAGE><body>
+  <!-- é <source>no</source> -->
+  <trans-unit id="1">
+    <source>A <g id="1">b</g> <ph id="2">&lt;c&gt;</ph> &amp; <![CDATA[<i>d</i>]]></source>FIRST
+    <alt-trans><target>Other</target></alt-trans>
+  </trans-unit>
+  <trans-unit id="2"><source>Two</source>SECOND</trans-unit>
+  <trans-unit id="3"><source>Three</source><target>Drei</target></trans-unit>
+  <trans-unit id="4"><source>Four</source>FOURTH</trans-unit>
+  <group translate="no"><trans-unit id="5"><source>Five</source></trans-unit></group>
+</body></file></xliff>
+"""
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16", "iso-8859-1"])
+def test_xliff_1(fill, encoding):
+    def document(*parts):
+        text = XLIFF_1.replace("ENCODING", encoding)
+        for name, part in zip(("LANGUAGE", "FIRST", "SECOND", "FOURTH"), parts, strict=True):
+            text = text.replace(name, part)
+        return text
+
+    state = 'state="needs-review-translation"'
+    inline = '«A <g id="1">b</g> <ph id="2">&lt;c&gt;</ph> &amp; &lt;i&gt;d&lt;/i&gt;»'
+    before = document("", "", '<target xml:lang="de" />', "<target state='new'>Four</target>")
+    assert fill("a.xlf", before, encoding=encoding) == document(
+        ' target-language="de"',
+        f"\n    <target {state}>{inline}</target>",
+        f'<target xml:lang="de" {state}>«Two»</target>',
+        f"<target {state}>«Four»</target>",
+    )
+
+
+def test_xliff_2(fill):
+    found = fill(
+        "a.xliff",
+        '<x:xliff xmlns:x="urn:x" version="2.0" srcLang="en"><x:file><x:unit id="u"><x:segment state="initial">'
+        '<x:source>A <x:pc id="1">b</x:pc> <x:ph id="2"/></x:source></x:segment>'
+        "<x:ignorable><x:source>c</x:source></x:ignorable></x:unit></x:file></x:xliff>",
+    )
+    root = ElementTree.fromstring(found)
+    [target], [segment] = root.iter("{urn:x}target"), root.iter("{urn:x}segment")
+    assert ("".join(target.itertext()), [each.get("id") for each in target]) == ("«A b »", ["1", "2"])
+    assert (root.get("trgLang"), segment.attrib) == ("de", {"state": "translated", "subState": "nmt:needs-review"})
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("a.txt", "cat", "must end in"),
+        ("a.po", 'msgid "a"\nmsgstr "b\n', "line 2"),
+        ("a.po", 'msgid "a"\n', "no msgstr"),
+        ("a.json", '{"a": }', "not a JSON catalogue"),
+        ("a.json", "[" * 100_000, "not a JSON catalogue"),
+        ("a.xlf", "<xliff>", "not well-formed"),
+        ("a.xlf", "<html/>", "not XLIFF"),
+        ("a.xlf", '<!DOCTYPE x [<!ENTITY a "b">]><xliff/>', "entities"),
+    ],
+    ids=lambda value: value[:20],
+)
+def test_a_bad_file_is_named_and_nothing_is_written(fill, tmp_path, name, content, message):
+    with pytest.raises(NmtError, match=message):
+        fill(name, content)
+    assert [path.name for path in tmp_path.iterdir()] == [name]
