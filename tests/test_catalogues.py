@@ -60,6 +60,7 @@ def test_msgids_never_pass_for_a_language_that_is_missing(capsys):
 
 def test_a_catalogue_alone_is_read_in_the_direction_of_its_language():
     assert read({"x.po": as_po(pairs("fr", "de"))}, source="fr") == pairs("fr", "de")
+    assert read({"en-de.po": as_po(pairs("en", "de") * 2, "")}) == pairs("en", "de") * 2
     assert read({"x.po": as_po(pairs("de", "en"), "en")}) == pairs("en", "de")
     files = {"de.po": as_po(pairs("fr", "de")), "es.po": as_po([], "es")}
     assert read(files, source="fr", msgid_language="fr") == pairs("fr", "de")
@@ -90,6 +91,8 @@ def test_the_closest_variety_is_taken_throughout(target, expected):
     [
         ({"de.po": as_po(pairs("keys", "de"))}, r"de\.po has keys for msgids, such as 'farm\.water'"),
         ({"fr.po": as_po(pairs("en", "fr"), "de")}, "fr by its path, but de by its Language header"),
+        ({"de.po": as_po(pairs("en", "de")).replace("\n", "\r")}, "CR alone"),
+        ({"de.po": 'msgid "cut"\nmsgstr "abgeschn'}, "line 2: .*a quote is missing"),
         ({"fr.po": as_po(pairs("en", "fr"), "")}, "no training file"),
         ({f"{code}.po": as_po([], code) for code in ("de_AT", "de_CH")}, "could each be 'de'"),
     ],

@@ -183,9 +183,14 @@ def test_a_declaration_that_cannot_be_true_is_ignored(kind, declared):
     assert read({name: text.replace("UTF-8", declared) for name, text in FORMATS[kind](PAIRS).items()}) == PAIRS
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be"])
+def test_declared_utf_16_needs_no_mark(encoding):
+    assert read({"train.tmx": as_tmx(PAIRS).replace("UTF-8", "UTF-16").encode(encoding)}) == PAIRS
+
+
 def test_json_lines_may_be_named_json_and_other_json_is_skipped(capsys):
     files = {"train.json": FORMATS["nested"](PAIRS)["train.jsonl"], "info.json": '{\n"id": "x", "source": "web"\n}'}
-    assert read(files) == PAIRS
+    assert read(files | {"broken.json": "{// no", "sizes.json": '{"en": 5, "splits": {"de": "x"}}'}) == PAIRS
     assert "info.json: it holds no records" in capsys.readouterr().err
 
 

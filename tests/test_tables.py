@@ -6,7 +6,7 @@ from datetime import datetime
 import pytest
 
 from nmt.base.errors import NmtError
-from tests.corpora import PAIRS, as_csv, as_xlsx, lines, own, read, tsv
+from tests.corpora import PAIRS, as_csv, as_xlsx, lines, own, read, tsv, zipped
 
 SAVERS = {"a.tsv": lambda rows: tsv(*rows), "a.csv": as_csv, "a.xlsx": lambda rows: as_xlsx(Sheet=rows)}
 any_table = pytest.mark.parametrize("name", SAVERS)
@@ -53,7 +53,10 @@ def test_the_closest_column_wins(target, header, taken):
 
 
 @any_table
-@pytest.mark.parametrize("titles", [[("Title",)] * 30, [("Project:", "Shop"), ()], [("# Made: Monday", "3 May")]])
+@pytest.mark.parametrize(
+    "titles",
+    [[("Title",)] * 30, [("Project", "Shop"), (), ("Title",)], [("Project:", "Shop")], [("# Made: Monday", "3 May")]],
+)
 def test_titles_are_no_pairs(name, titles):
     assert table(name, [*titles, ("en", "de"), *PAIRS]) == PAIRS
 
@@ -137,6 +140,8 @@ def test_columns_by_position_or_name(name):
         ("a\tb\n", {"columns": ["x", "y"]}, "no row has the names x, y"),
         ("a\tb\n", {"columns": [0, 1]}, "count from 1"),
         ("a\tb\n", {"columns": [1, 1]}, "a different one"),
+        ("a\tb\nc\t\nen\tde\n", {}, "line 1 above it looks like a pair"),
+        ('"a"\t"b"\n' * 3, {}, "quoted like CSV"),
         ("a\tb\n", {"header": 3}, "line 3 is blank"),
         ("a\tb\nc\td\n", {"header": 1}, "its header has a, b"),
         ("English\tFrench\nyes\toui\n", {}, "its header has English, French"),
@@ -159,6 +164,16 @@ def test_several_target_columns_are_references_or_training_pairs(targets):
     assert found.val == [("a", "b", "c"), ("d", "e", ""), ("f", "g", "")]
     assert found.test == [("a", "b", "c")]
     assert [file.pairs for file in found.origin.files] == [4, 3, 1]
+
+
+def test_a_text_file_with_tabs_is_a_table_once_its_columns_are_given():
+    files = {"deu.txt": tsv(*((*pair, "CC-BY") for pair in PAIRS)), "_about.txt": "About it"}
+    assert read({"deu-eng.zip": zipped(files)}, columns=[1, 2]) == PAIRS
+
+
+@pytest.mark.parametrize("preamble", ["sep=;\n", "# Exported: Monday\n# By: us\n"])
+def test_a_preamble_needs_no_header(preamble):
+    assert read({"a.csv": preamble + as_csv(PAIRS, ";")}) == PAIRS
 
 
 def test_a_workbook_has_sheets_for_splits_and_notes():

@@ -47,7 +47,10 @@ class Document:
     def declaring(self, encoding: str | None) -> "Document":
         """The same file, in the encoding that it declares. `ASCII` and a template's `CHARSET` declare nothing."""
         found = webencodings.lookup(encoding) if encoding and "ascii" not in encoding.lower() else None
-        if found is None or found.name.startswith("utf-16"):  # which its byte-order mark announces, if it is true
+        if found and found.name.startswith("utf-16"):  # files keep that word when they are saved as UTF-8
+            with self.open() as stream:
+                found = webencodings.lookup({0: "utf-16be", 1: "utf-16le"}.get(stream.read(2).find(0), ""))
+        if found is None:
             return self
         return replace(self, encoding=found.name, advice=f" It declares {encoding}; mend that, or save it so.")
 

@@ -29,12 +29,18 @@ def read_tsv(document: Document, request: Request) -> list[Part]:
         return (Line(number, line.split("\t")) for number, line in enumerate(document.lines(), 1))
 
     table = Table(document, lines, request)
-    for line in table.head()[:1]:
-        if not names_both(line.cells, request) and names_both([cell.strip('"\r ') for cell in line.cells], request):
-            raise NmtError(
-                f"{document.label} is quoted like CSV, but in TSV a quote is text. Rename it to end in .csv."
-            )
+    if request.settings.header is None and _is_quoted(table.head(), request):
+        raise NmtError(f"{document.label} is quoted like CSV, but in TSV a quote is text. Rename it to end in .csv.")
     return [table.part()]
+
+
+def _is_quoted(head: list[Line], request: Request) -> bool:
+    """Whether quotes hide the header, or stand around every cell of several rows."""
+    cells = [cell.strip() for line in head for cell in line.cells]
+    if head[2:] and all(cell.startswith('"') and cell.endswith('"') for cell in cells):
+        return True
+    first = head[0].cells if head else []
+    return not names_both(first, request) and names_both([cell.strip('"\r ') for cell in first], request)
 
 
 def read_csv(document: Document, request: Request) -> list[Part]:
@@ -48,7 +54,7 @@ def read_csv(document: Document, request: Request) -> list[Part]:
         header = table.header(head)
         if header and names_both(header.cells, request):
             return [table.part()]
-        sample = [line for line in head if not header or line.number >= header.number][:SAMPLE]
+        sample = [line for line in head if not line.is_preamble and (not header or line >= header)][:SAMPLE]
         if sample and all(len(line.cells) > 1 for line in sample):
             splitting.append(table)
     if len(splitting) == 1:

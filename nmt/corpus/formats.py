@@ -58,6 +58,8 @@ def find_parts(documents: list[Document], request: Request, where: str) -> list[
         path = without_txt(document.path)
         if path.suffix.lower() in ENDINGS:
             whole.append(replace(document, path=path))
+        elif request.settings.columns and not path.suffix and "\t" in document.head().partition("\n")[0]:
+            whole.append(replace(document, path=path.with_suffix(".tsv")))  # such as manythings' deu.txt
         elif name := parse_name(document.path, languages):
             sides.append(Side(document, *name))
         elif not document.is_notice and path.suffix not in (".dvc", ".mo", ".pot"):

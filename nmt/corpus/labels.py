@@ -8,7 +8,7 @@ from babel import Locale, localedata
 
 from nmt.base.errors import NmtError
 from nmt.base.languages import base_language, distance, parse_tag
-from nmt.base.text import Languages, squeeze
+from nmt.base.text import BYTE_ORDER_MARK, Languages, squeeze
 from nmt.corpus.parts import Request
 
 # Words for a side that name no language, the surer ones first.
@@ -23,7 +23,8 @@ MAX_LABEL_CHARACTERS = 60
 
 
 def fold(label: str) -> str:
-    return " ".join(squeeze(label).casefold().split())
+    """Without differences of case and spacing. The hash split rests on this, so a change moves pairs."""
+    return " ".join(label.replace(BYTE_ORDER_MARK, "").casefold().split())
 
 
 @cache

@@ -33,6 +33,8 @@ def languages_in(path: PurePosixPath, languages: Languages) -> Iterator[Place]:
     sure = [*re.finditer(r"([^/]+)/LC_MESSAGES/", text), *re.finditer(r"([^/]+)$", text)]
     less_sure = [*re.finditer(r"[._-](?=([^/]+)$)", text), *reversed([*re.finditer(r"([^/]+?)(?:\.lproj)?/", text)])]
     for match in (*sure, *less_sure):
+        if {_side(word, languages) for word in re.split("[-_]", match[1])} == {"source", "target"}:
+            continue  # `en-de` is a direction, not the English of Germany
         tag = tag_of(match[1], languages)
         if tag and (is_common(tag) or _side(tag, languages)):
             yield Place(tag, f"{text[: match.start(1)]}*{text[match.end(1) :]}", match in sure)
@@ -121,8 +123,8 @@ def _closest(catalogues: list[Catalogue], side: str, request: Request) -> dict[s
             families[each.family].append(((gap, side_distance(each.named, side, request.languages) or 0), each))
     chosen, beaten = {}, set()
     for family, found in families.items():
-        (gap, chosen[family]), *others = sorted(found, key=lambda item: item[0])
-        if others and others[0][0] == gap:
+        (best, chosen[family]), *others = sorted(found, key=lambda item: item[0])
+        if others and others[0][0] == best:
             raise NmtError(
                 f"{chosen[family].document.label} and {others[0][1].document.label} could each be "
                 f"{getattr(request.languages, side)!r}. Use the tag of one as corpus.{side}."

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import lru_cache
 from itertools import chain, islice
@@ -28,15 +28,22 @@ def read_jsonl(document: Document, request: Request) -> list[Part]:
 
 def read_json(document: Document, request: Request) -> list[Part]:
     """Data sets often call JSON Lines `.json`, and keep other JSON beside them."""
-    first, _, rest = document.head().lstrip().partition("\n")
+    head = document.head()
+    keys = dict.fromkeys(re.findall(r'"([^"\n]{1,60})"\s*:', head), "")  # so that other JSON need not be valid
+    first, _, rest = head.lstrip().partition("\n")
     source = _on_lines if first.startswith("{") and rest.lstrip().startswith("{") else _in_one_value
-    if not any(_relevant(record, request) for _, record in islice(source(document), SAMPLE)):
+    records = (record for _, record in islice(source(document), SAMPLE))
+    if not (_relevant(keys, request) and any(_relevant(record, request) for record in records)):
         raise Unrelated("it holds no records that name either language")
     return [_part(document, request, source)]
 
 
-def _relevant(record: dict[str, object], request: Request) -> bool:
-    texts = [key for key, value in record.items() if isinstance(value, str) and key != "source" and not is_counter(key)]
+def _relevant(record: Mapping[str, object], request: Request) -> bool:
+    texts = [
+        key
+        for key, value in record.items()
+        if isinstance(value, str) and not value.isdigit() and key != "source" and not is_counter(key)
+    ]
     return names_both(list(record), request) or any(
         rank(key, side, request.languages) for key in texts for side in ROLES
     )

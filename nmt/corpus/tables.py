@@ -2,12 +2,12 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import dropwhile, islice
 from typing import NamedTuple
 
 from nmt.base.errors import NmtError
 from nmt.base.languages import base_language, parse_tag
-from nmt.base.text import Row, squeeze
+from nmt.base.text import BYTE_ORDER_MARK, Row, squeeze
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import find_columns, fold, is_common, is_counter, is_own_name, names_both, rank, tag_of
 from nmt.corpus.parts import Part, Request
@@ -24,7 +24,12 @@ class Line(NamedTuple):
 
     @property
     def blank(self) -> bool:
-        return not any(map(squeeze, self.cells))
+        return not "".join(self.cells).replace(BYTE_ORDER_MARK, "").strip()
+
+    @property
+    def is_preamble(self) -> bool:
+        """A comment or Excel's `sep=;`, which no pair looks like."""
+        return self.at(0).startswith(("# ", "sep=")) and not any(map(str.strip, self.cells[1:]))
 
 
 @dataclass(frozen=True)
@@ -40,11 +45,10 @@ class Table:
         """The line that the settings give, or else the first that names both languages."""
         given, positions = self.request.settings.header, self.positions
         if given is not None:
-            number = head[0].number if given is True and head else given
-            return next((line for line in head if line.number == number), None)
-        for before, line in zip([None, *head], head, strict=False):
+            return next((line for line in head if given is True or line.number == given), None)
+        for line in head:
             # A language menu's "English", translated as "Deutsch", is one pair among others.
-            if before and not self._set_apart(before, line, [0, 1]) and self._is_menu_entry(line):
+            if self._is_menu_entry(line) and _pair_above(line, head, [0, 1]):
                 continue
             if names_both([line.at(place) for place in positions] if positions else line.cells, self.request):
                 return line
@@ -72,25 +76,13 @@ class Table:
         below = [line for line in head if line.number > header.number]
         where = f"{self.document.label}, line {header.number}"
         places = find_columns(header.cells, lambda place: (line.at(place) for line in below), self.request, where)
-        if settings.header is None and (above := [line for line in head if line.number < header.number]):
-            self._check_titles(above, header, places)
-        return self._take(places, len(header.cells), header)
-
-    def _check_titles(self, above: list[Line], header: Line, places: list[int]) -> None:
-        if not self._set_apart(above[-1], header, places):
+        if settings.header is None and (pair := _pair_above(header, head, places)):
             raise self._error(
-                f"line {header.number} looks like a header, but line {above[-1].number} above it looks like a pair. "
+                f"line {header.number} looks like a header, but line {pair.number} above it looks like a pair. "
                 "Put a blank row between a title and the header.",
                 "header",
             )
-
-    @staticmethod
-    def _set_apart(before: Line, line: Line, places: list[int]) -> bool:
-        """Whether a row is no pair, or a blank row follows it."""
-        first = before.at(0).strip()
-        is_pair = all(before.at(place).strip() for place in places[:2]) and not first.startswith("# ")
-        last = before.number + sum(cell.count("\n") for cell in before.cells)
-        return not is_pair or last < line.number - 1
+        return self._take(places, len(header.cells), header)
 
     def _is_menu_entry(self, line: Line) -> bool:
         languages = self.request.languages
@@ -144,7 +136,10 @@ class Table:
         names = tuple(squeeze(header.at(place)) for place in places) if header else ()
 
         def rows() -> Iterator[Row]:
-            below = (line for line in self.lines() if not header or line.number > header.number)
+            if header:
+                below = dropwhile(lambda line: line.number <= header.number, self.lines())
+            else:
+                below = dropwhile(lambda line: line.is_preamble, self.lines())
             for line in self._within(width, below):
                 row = tuple(map(line.at, places))
                 # Files joined with `cat` repeat their header.
@@ -186,3 +181,19 @@ class Table:
         }
         advice = "".join(self.request.advice(setting, values[setting]) for setting in settings)
         return NmtError(f"{self.document.label}: {problem}{advice}")
+
+
+def _pair_above(header: Line, head: list[Line], places: list[int]) -> Line | None:
+    """A row that the header would eat: one with text in both columns, and no blank row between it and the header."""
+    below = header
+    for line in reversed([line for line in head if line.number < header.number]):
+        if line.number + sum(cell.count("\n") for cell in line.cells) < below.number - 1:
+            break
+        source, target = (line.at(place).strip() for place in places[:2])
+        is_note = line.at(0).startswith("# ") or (
+            line.at(0).endswith(":") and not line.at(1).strip().endswith((":", "："))
+        )
+        if source and target and not is_note:
+            return line
+        below = line
+    return None

@@ -58,7 +58,7 @@ def _from_sacrebleu(name: str, languages: Languages, key: str) -> Part:
         source, references = dataset.get_source_file(pair), dataset.get_reference_files(pair)
     except (Exception, SystemExit) as error:  # it exits at a wrong checksum, having logged the file's name
         # It would take a damaged download for a whole one the next time.
-        for url, md5 in zip(dataset.data, dataset.md5 or [], strict=False):
+        for url, md5 in zip(dataset.data or [], dataset.md5 or [], strict=False):
             archive = Path(dataset._rawdir, dataset._get_tarball_filename(url))
             if md5 and archive.exists() and get_md5sum(archive) != md5:
                 archive.unlink()
