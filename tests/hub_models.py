@@ -3,6 +3,7 @@
 import io
 import json
 import random
+from importlib import import_module
 
 import sentencepiece
 import torch
@@ -16,7 +17,7 @@ from nmt.training.likelihood import Batch, Likelihood
 
 EN_DE = Languages("en", "de")
 SOURCES = ["the red cat sees a dog", "a dog", "the small house and the old man sleep in a green garden", "no"]
-TARGETS = ["die rote katze sieht einen hund", "ein hund", "das haus", "nein und der alte mann im garten"]
+TARGETS = ["die rote katze sieht einen hund", "ein hund", "das haus und der alte mann im garten", "nein"]
 FAMILIES = ["marian", "marian-many", "t5", "t5-gated", "mt5", "mbart", "mbart50", "m2m100", "nllb"]
 T5S = ("t5", "t5-gated", "mt5")
 T5_PREFIX = "translate English to German: "
@@ -38,7 +39,7 @@ BART = {
 def _splitter(lines, path=None):
     generator, words = random.Random(0), " ".join(lines).split()
     text = [" ".join(generator.choices(words, k=5)) for _ in range(200)] + [
-        T5_PREFIX + "abcdefghijklmnopqrstuvwxyz/_DE"
+        T5_PREFIX + "abcdefghijklmnopqrstuvwxyz/_DEFP"
     ]
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(text),
@@ -79,7 +80,7 @@ def _tokenizer(family, folder):
         merges = [("▁", "d"), ("e", "n"), ("h", "e"), ("▁", "t"), ("▁t", "he")]
         return hf.NllbTokenizer(vocab=_numbered(fairseq + letters + [a + b for a, b in merges]), merges=merges)
     kind = hf.MBartTokenizer if family == "mbart" else hf.MBart50Tokenizer
-    codes = __import__(kind.__module__, fromlist=["_"]).FAIRSEQ_LANGUAGE_CODES
+    codes = import_module(kind.__module__).FAIRSEQ_LANGUAGE_CODES
     return kind(vocab=[*((piece, 0.0) for piece in fairseq), *scored, *((code, 0.0) for code in [*codes, "<mask>"])])
 
 
@@ -103,8 +104,8 @@ def _config(family, tokenizer):
             d_model=16,
             d_kv=6,
             d_ff=24,
-            num_layers=2,
-            num_decoder_layers=3,
+            num_layers=3,
+            num_decoder_layers=2,
             num_heads=2,
             decoder_start_token_id=0,
             task_specific_params=tasks,
@@ -187,14 +188,8 @@ class Original:
             for place in range(self.forced, labels.index(self.tokenizer.eos_token_id) + 1)
         ]
 
-    def greedy(self, source, length, banned):
-        """The first `length` tokens."""
-        output = self.model.generate(
-            **self.tokenizer(self.prefix + source, return_tensors="pt"),
-            **self.generation,
-            num_beams=1,
-            do_sample=False,
-            max_new_tokens=length + self.forced,
-            bad_words_ids=[[token] for token in banned],
-        )
+    def generate(self, source):
+        """Greedy search's tokens, with the end token."""
+        inputs = self.tokenizer(self.prefix + source, return_tensors="pt")
+        output = self.model.generate(**inputs, **self.generation, num_beams=1, do_sample=False, max_new_tokens=99)
         return output[0, 1 + self.forced :].tolist()

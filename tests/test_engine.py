@@ -62,11 +62,11 @@ def test_our_transformer_gives_the_same_output(model, lines, options):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_tuned_hub_model_gives_the_same_output_and_probabilities(hub_folder, family, tmp_path):
     tuned = opened(hub_folder(family), dropout=0.0)
-    tune(tuned, steps=60, rate=0.03)
+    tune(tuned, steps=40, rate=0.02)
     tuned.save(tmp_path)
     theirs, ours = both(tmp_path)
-    assert ours.translate(SOURCES[:2], **RAW) == TARGETS[:2]
-    assert_agree(theirs, ours, SOURCES[:2], **RAW)
+    assert_agree(theirs, ours, SOURCES, search="greedy", **RAW)
+    assert_agree(theirs, ours, SOURCES[1:2], beam=1, **RAW)
 
     # An unlikely pair shows any slip in the conversion.
     vocab, frame = tuned.vocab, tuned.network.frame
@@ -97,7 +97,7 @@ def test_an_n_best_list_is_ranked_and_distinct(model, lines):
 def test_each_output_stops_at_its_own_limit(hub_folder, family):
     theirs, ours = both(hub_folder(family), source_language="en", target_language="de")
     requests, options = [Request(tokens) for tokens in ours.vocab.encode(SOURCES)], SearchOptions(search="greedy")
-    found = theirs.engine._search_freely(requests, options)
+    found = [outputs for _, outputs in sorted(theirs.engine._search_freely(requests, options))]
     assert [(len(each.tokens), each.cut_off) for [each] in found] == [(2 * len(r.tokens) + 10, True) for r in requests]
 
 

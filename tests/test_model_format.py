@@ -1,4 +1,4 @@
-"""Version 1 of the model folder, written and computed from docs/model-format.md alone. It must always load."""
+"""The model folder, written and computed from docs/model-format.md alone. Version 1 must always load."""
 
 import hashlib
 import io
@@ -8,7 +8,7 @@ import shutil
 import pytest
 import sentencepiece
 import torch
-from safetensors.torch import save_file
+from safetensors.torch import load, save_file
 from torch import nn
 
 from nmt import NmtError, Translator
@@ -150,3 +150,42 @@ def test_a_pickle_is_not_loaded(folder):
     torch.save(Translator.load(folder).networks[0].state_dict(), folder / "model.safetensors")
     with pytest.raises(NmtError, match="damaged"):
         Translator.load(folder)
+
+
+def as_version_1(folder):
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"format_version": 1, "vocab_sha256": config.pop("sha256")["vocab.model"]}
+    (folder / "config.json").write_text(json.dumps(config))
+
+
+def test_version_2_holds_each_other_files_checksum(folder):
+    config = json.loads((folder / "config.json").read_text())
+    others = [path for path in folder.iterdir() if path.is_file() and path.name != "config.json"]
+    assert config["format_version"] == 2
+    assert config["sha256"] == {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in others}
+    del config["sha256"]["model.safetensors"]
+    (folder / "config.json").write_text(json.dumps(config))
+    with pytest.raises(NmtError, match=r"config\.json is truncated or damaged"):
+        Translator.load(folder)
+
+
+@pytest.mark.parametrize(("version", "zeros"), [(2, 4), (1, 512), (1, 4096)])
+@pytest.mark.parametrize("place", [0.2, 0.5, 0.8])
+def test_weights_with_a_zeroed_stretch_are_refused(folder, version, zeros, place):
+    if version == 1:
+        as_version_1(folder)
+    Translator.load(folder)
+    content = bytearray((folder / "model.safetensors").read_bytes())
+    start = int(place * len(content))
+    content[start : start + zeros] = bytes(zeros)
+    (folder / "model.safetensors").write_bytes(content)
+    with pytest.raises(NmtError, match=r"model\.safetensors is truncated or damaged"):
+        Translator.load(folder)
+
+
+def test_version_1_may_hold_scattered_zeros_and_a_bias_of_zeros(folder):
+    as_version_1(folder)
+    weights = load((folder / "model.safetensors").read_bytes())
+    weights["embedding"][:, ::2] = weights["output_norm.bias"][:] = 0
+    save_file(weights, folder / "model.safetensors")
+    Translator.load(folder)

@@ -2,12 +2,13 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections import deque
+from collections.abc import Iterator, Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import ctranslate2
-from more_itertools import chunked
+from more_itertools import chunked, take
 
 from nmt.base.errors import NmtError
 from nmt.hub.loading import ModelName
@@ -22,6 +23,8 @@ if TYPE_CHECKING:
 
 COMPUTE_TYPES = {"auto": "float32", "fp32": "float32", "bf16": "bfloat16", "int8": "int8"}
 PATHS_PER_CPU_BATCH = 160  # larger batches are no faster there, and are harder to share among the cores
+# It stops once this many beams' worth of outputs have ended. At 1, short ones often end the search too soon.
+PATIENCE = 2
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ufffd]")
 
 
@@ -38,12 +41,16 @@ class Ctranslate2Engine:
         self.vocab, self.languages, self._direction = stored.vocab, stored.direction.languages, stored.direction
         self._ids = {piece: token for token, piece in enumerate(self.vocab.pieces)}
         workers = 1 if has_gpu else _cores()
-        self.hardware = f"CTranslate2, {'GPU' if has_gpu else f'{workers} threads'}, {kind}".replace(
-            "1 threads", "1 thread"
-        )
+        threads = "1 thread" if workers == 1 else f"{workers} threads"
+        self.hardware = f"CTranslate2, {'GPU' if has_gpu else threads}, {'fp32' if precision == 'auto' else precision}"
         try:
             self._translator = ctranslate2.Translator(
-                str(stored.folder), self._place, compute_type=kind, inter_threads=workers, intra_threads=1
+                str(stored.folder),
+                self._place,
+                compute_type=kind,
+                inter_threads=workers,
+                intra_threads=1,
+                max_queued_batches=-1,
             )
         except (RuntimeError, ValueError) as error:
             raise NmtError(f"CTranslate2 cannot open {stored.folder}: {error}. Delete it to convert again.") from None
@@ -58,12 +65,16 @@ class Ctranslate2Engine:
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
         if obstacle := search_obstacle(options.search, options.length):
             raise NmtError(f"{obstacle} Use the engine torch.")
-        found = [
-            [each for each in outputs if self._fit(request, each, options)][: options.n_best]
-            for request, outputs in zip(requests, self._search_freely(requests, options), strict=True)
-        ]
-        if redo := [index for index, outputs in enumerate(found) if len(outputs) < options.n_best]:
-            for index, outputs in zip(redo, self.in_torch.search([requests[i] for i in redo], options), strict=True):
+        found: list[list[Hypothesis]] = [[] for _ in requests]
+        redo = []
+        for index, outputs in self._search_freely(requests, options):
+            fit = (each for each in outputs if self._fit(requests[index], each, options))
+            found[index] = take(options.n_best, fit)
+            if len(found[index]) < options.n_best:
+                ours = self.in_torch  # loaded now, while CTranslate2's threads work on
+                redo.append(index)
+        if redo:
+            for index, outputs in zip(redo, ours.search([requests[index] for index in redo], options), strict=True):
                 found[index] = outputs
         return found
 
@@ -73,24 +84,28 @@ class Ctranslate2Engine:
             return False
         return not request.constraints or request.constraints.accepts(text)
 
-    def _search_freely(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        """All the outputs that each request's beam ends with, best first."""
+    def _search_freely(
+        self, requests: Sequence[Request], options: SearchOptions
+    ) -> Iterator[tuple[int, list[Hypothesis]]]:
+        """Each request's index and the outputs that its beam ends with, best first, as they come."""
         beam = 1 if options.search == "greedy" else options.beam
         size = options.batch_size if self._place == "cuda" else min(options.batch_size, PATHS_PER_CPU_BATCH // beam)
         limits = [self._limit(request, options) for request in requests]
-        found: dict[int, list[Hypothesis]] = {}
+        pending: deque[tuple[int, Any]] = deque()
 
-        def run(batches: list[list[int]]) -> None:
-            started = [self._start([requests[i] for i in batch], limits[batch[0]], beam, options) for batch in batches]
-            for batch, results in zip(batches, started, strict=True):
-                for index, result in zip(batch, results, strict=True):
-                    found[index] = self._outputs(result.result(), limits[index], options)
+        def start(batch: list[int]) -> None:
+            results = self._start([requests[index] for index in batch], limits[batch[0]], beam, options)
+            pending.extend(zip(batch, results, strict=True))
 
-        longest_first = sorted(range(len(requests)), key=lambda index: -len(requests[index].tokens))
-        run(list(chunked(longest_first, max(1, size))))
-        # A batch has one limit, its longest source's. An output that used more than its own is made again, alone.
-        run([[index] for index in longest_first if any(len(each.tokens) > limits[index] for each in found[index][:1])])
-        return [[each for each in found[index] if len(each.tokens) <= limit] for index, limit in enumerate(limits)]
+        for batch in chunked(sorted(range(len(requests)), key=lambda each: -len(requests[each].tokens)), size or 1):
+            start(batch)
+        while pending:
+            index, result = pending.popleft()
+            outputs = self._outputs(result.result(), limits[index], options)
+            if outputs and len(outputs[0].tokens) > limits[index]:
+                start([index])  # again, alone: a batch has one limit, which is its longest source's
+            else:
+                yield index, [each for each in outputs if len(each.tokens) <= limits[index]]
 
     def _limit(self, request: Request, options: SearchOptions) -> int:
         limit, longest = length_limit(request.tokens, options.max_length), self._direction.longest
@@ -105,6 +120,7 @@ class Ctranslate2Engine:
             [[pieces[token] for token in direction.lead]] * len(batch),
             asynchronous=True,
             beam_size=beam,
+            patience=PATIENCE,
             num_hypotheses=beam,
             length_penalty=_alpha(options),
             suppress_sequences=[[pieces[token]] for token in self.vocab.unprintable],
