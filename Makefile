@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: repro test studies bench bench-scale
+.PHONY: repro test test-lowest studies bench bench-scale
 
 repro: .venv/installed .git
 	$(ACTIVE) dvc repro
@@ -13,8 +13,16 @@ test: .venv/installed-dev
 	.venv/bin/python -m ruff check .
 	.venv/bin/python -m ruff format --check .
 	.venv/bin/python -m mypy
+	.venv/bin/python .venv/bin/lint-imports --no-cache
 	$(ACTIVE) python -m tests.browser
 	$(ACTIVE) python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+# The same tests, with each dependency at the lowest version that pyproject.toml allows.
+test-lowest:
+	$(PYTHON) -m venv --clear .venv-lowest
+	$(PYTHON) tests/lowest.py > .venv-lowest/constraints.txt
+	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/constraints.txt --editable '.[dev]'
+	.venv-lowest/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 studies: .venv/installed .git
 	$(ACTIVE) nmt studies

@@ -39,8 +39,8 @@ stages:
   download:
     cmd: python -m stages.download
     deps: [
-      stages/download.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+      stages/download.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
+      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
       nmt/corpus/catalogue.py, nmt/corpus/delimited.py, nmt/corpus/django.py, nmt/corpus/fetch.py,
       nmt/corpus/formats.py, nmt/corpus/homeassistant.py, nmt/corpus/labels.py, nmt/corpus/locales.py,
       nmt/corpus/markup.py, nmt/corpus/multi30k.py, nmt/corpus/opus.py, nmt/corpus/own.py, nmt/corpus/parts.py,
@@ -70,8 +70,8 @@ stages:
     do:
       cmd: python -m stages.download ${key}
       deps: [
-        stages/download.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-        nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+        stages/download.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
+        nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
         nmt/corpus/catalogue.py, nmt/corpus/delimited.py, nmt/corpus/django.py, nmt/corpus/fetch.py,
         nmt/corpus/formats.py, nmt/corpus/homeassistant.py, nmt/corpus/labels.py, nmt/corpus/locales.py,
         nmt/corpus/markup.py, nmt/corpus/multi30k.py, nmt/corpus/opus.py, nmt/corpus/own.py, nmt/corpus/parts.py,
@@ -198,18 +198,17 @@ stages:
     do:
       cmd: python -m stages.synthesize ${key}
       deps: [
-        stages/synthesize.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/settings.py,
-        nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py, nmt/corpus/delimited.py,
-        nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py, nmt/corpus/locales.py,
-        nmt/corpus/markup.py, nmt/corpus/monolingual.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
-        nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
-        nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
-        nmt/ensembles/settings.py, nmt/experiment/options.py, nmt/experiment/params.py, nmt/experiment/resume.py,
-        nmt/experiment/sets.py, nmt/experiment/synthesis.py, nmt/experiment/teaching.py, nmt/hub, nmt/markup,
-        nmt/models, nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-        nmt/translation/casing.py, nmt/translation/engine.py, nmt/translation/lines.py, nmt/translation/results.py,
-        nmt/translation/segments.py, nmt/translation/sentences.py, nmt/translation/stand_ins.py,
-        nmt/translation/torch_engine.py, nmt/translation/translator.py,
+        stages/synthesize.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
+        nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+        nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
+        nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/monolingual.py, nmt/corpus/parts.py,
+        nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py,
+        nmt/corpus/tables.py, nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/xliff.py,
+        nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py, nmt/ensembles/settings.py,
+        nmt/experiment/notes.py, nmt/experiment/options.py, nmt/experiment/params.py, nmt/experiment/resume.py,
+        nmt/experiment/sets.py, nmt/experiment/synthesis.py, nmt/experiment/systems.py, nmt/experiment/teaching.py,
+        nmt/hub, nmt/markup, nmt/models, nmt/preparation/batching.py, nmt/preparation/tokenizer.py,
+        nmt/preparation/vocab.py, nmt/search, nmt/translation,
         "data/checksums/teachers/${key}.txt",
       ]
       params: [seed, "synthetic.${key}"]
@@ -288,18 +287,16 @@ stages:
     vars: [{tier: models}]
     cmd: python -m stages.decode ${item.system}
     deps: [
-      stages/decode.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+      stages/decode.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
+      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
       nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
       nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
       nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
       nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
-      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py,
-      nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
+      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py,
+      nmt/experiment/params.py, nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
       nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation/casing.py, nmt/translation/engine.py, nmt/translation/lines.py, nmt/translation/results.py,
-      nmt/translation/segments.py, nmt/translation/sentences.py, nmt/translation/stand_ins.py,
-      nmt/translation/torch_engine.py, nmt/translation/translator.py,
+      nmt/translation,
       "${tier}/${item.system}", data/checksums/glossary.txt, data/clean,
     ]
     params: [seed, beam, decode]
@@ -319,18 +316,16 @@ stages:
     vars: [{tier: models}]
     cmd: python -m stages.decode ${item.system} --data ${item.set}
     deps: [
-      stages/decode.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+      stages/decode.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
+      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
       nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
       nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
       nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
       nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
-      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py,
-      nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
+      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py,
+      nmt/experiment/params.py, nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
       nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation/casing.py, nmt/translation/engine.py, nmt/translation/lines.py, nmt/translation/results.py,
-      nmt/translation/segments.py, nmt/translation/sentences.py, nmt/translation/stand_ins.py,
-      nmt/translation/torch_engine.py, nmt/translation/translator.py,
+      nmt/translation,
       "${tier}/${item.system}", data/checksums/glossary.txt, "data/sets/clean/${item.set}",
     ]
     params: [seed, beam, decode]
@@ -349,18 +344,16 @@ stages:
     vars: [{tier: models}]
     cmd: python -m stages.decode ${item.system} --test ${item.set}
     deps: [
-      stages/decode.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+      stages/decode.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
+      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
       nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
       nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
       nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
       nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
-      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/options.py, nmt/experiment/params.py,
-      nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
+      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py,
+      nmt/experiment/params.py, nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
       nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation/casing.py, nmt/translation/engine.py, nmt/translation/lines.py, nmt/translation/results.py,
-      nmt/translation/segments.py, nmt/translation/sentences.py, nmt/translation/stand_ins.py,
-      nmt/translation/torch_engine.py, nmt/translation/translator.py,
+      nmt/translation,
       "${tier}/${item.system}", data/checksums/glossary.txt, "data/sets/tests/${item.set}",
     ]
     params: [seed, beam, decode]
@@ -386,9 +379,16 @@ stages:
   report:
     cmd: python -m stages.report
     deps: [
-      stages/report.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/settings.py, nmt/base/text.py,
-      nmt/experiment/params.py, nmt/report/build.py, nmt/report/card.py, nmt/report/figures.py, nmt/report/page.py,
-      nmt/report/rendering.py, nmt/report/results.py, nmt/report/style.py, nmt/report/tables.py, nmt/scoring,
+      stages/report.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
+      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
+      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
+      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
+      nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/experiment/params.py, nmt/experiment/results.py,
+      nmt/experiment/sets.py, nmt/markup, nmt/preparation/cleaning.py, nmt/report/browser.py, nmt/report/build.py,
+      nmt/report/card.py, nmt/report/figures.py, nmt/report/inputs.py, nmt/report/latex.py, nmt/report/page.py,
+      nmt/report/ranking.py, nmt/report/records.py, nmt/report/rendering.py, nmt/report/results.py,
+      nmt/report/style.py, nmt/report/survival.py, nmt/report/tables.py, nmt/report/wording.py, nmt/scoring,
       nmt/report/templates, data/raw, data/clean, data/cleaning.json, data/batches, data/sets, data/synthetic,
       translations, logs, data/checksums/glossary.txt,
     ]

@@ -1,9 +1,10 @@
-# Every setting of the experiment. docs/settings.md has the keys that are left out here.
+# Every setting of the experiment. docs/settings.md has the keys that are left out here, and docs/experiments.md
+# the sections that may be added: tests, outside, data, synthetic and students.
 seed: 1  # initial weights, batch order, dropout and sampling
 beam: 5  # outputs that beam search keeps open
 
 corpus:
-  name: homeassistant  # homeassistant | multi30k | multi30k-tok | toy | own | opus
+  name: homeassistant  # homeassistant | django | multi30k | multi30k-tok | toy | own | opus
   source: en  # language to translate from
   target: de  # language to translate into
   path: data/own  # the folder that `own` reads
@@ -24,13 +25,13 @@ batch:
 
 train:  # a model may override any of these
   regime: minibatch  # minibatch | online (an update per pair) | batch (an update per epoch)
-  epochs: 5  # passes over the training pairs
+  epochs: 10  # passes over the training pairs
   optimizer: muon  # muon | adam | sgd
-  learning_rate: 0.006  # at its peak; try 0.002 with adam and 1.0 with sgd
-  weight_decay: 0.1  # on matrices and the embedding
+  learning_rate: 0.007  # at its peak; try 0.002 with adam and 1.0 with sgd
+  weight_decay: 0.15  # on matrices and the embedding
   label_smoothing: 0.1  # share of probability spread over the whole vocabulary
   accumulate: 1  # minibatches per update
-  validate_every: 0.5  # in epochs
+  validate_every: 1.0  # in epochs
   patience: 0  # stop after this many validations without a new best; 0 never stops
   snapshots: 5  # weights kept from the end of training, for averaging
   device: auto  # auto | cpu | cuda
@@ -40,10 +41,10 @@ train:  # a model may override any of these
 pretrained_path: pretrained  # where the model folders that `init` names are kept; DVC tracks it
 
 models:  # each key is a system; add one, and `dvc repro` trains it
-  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, width: 128, epochs: 2}
-  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, width: 128, epochs: 2}
-  attention: {arch: rnn, cell: lstm, layers: 1, bidirectional: true, attention: dot, readout: true}
-  transformer: {arch: transformer, learning_rate: 0.004}
+  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, width: 96, epochs: 2}
+  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, width: 96, epochs: 2}
+  attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 224, made_up_names: 0.5, epochs: 6}
+  transformer: {arch: transformer, layers: 3, decoder_layers: 2, width: 160, feedforward: 384, made_up_names: 0.5}
 
 decode:
   search: beam  # beam | greedy | sample | exact | mbr
@@ -55,8 +56,10 @@ decode:
   samples: 32  # mbr: samples per sentence
   budget: 5000  # exact: prefixes expanded per sentence before giving up
   batch_size: 128  # sentences decoded together
+  protect: true  # placeholders, markup and numbers come through unchanged
+  engine: torch  # torch | ctranslate2
   device: auto  # auto | cpu | cuda
-  precision: auto  # auto | fp32 | bf16
+  precision: auto  # auto | fp32 | bf16 | int8 (with ctranslate2)
 
 ensembles:  # method: linear | log-linear | average; weights: a list, or tune
   linear: {method: linear, members: [attention, transformer]}

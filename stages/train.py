@@ -26,7 +26,7 @@ def main(
                 ["stages.train", model, "--group", group or group_of(model)],
             )
         else:
-            tune_process()
+            tune_process(training=True)
             train_model(plan)
     except KeyboardInterrupt:
         say(f"\nStopped. `dvc repro` or `nmt train {model}` goes on from the last save.")

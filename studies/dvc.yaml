@@ -47,19 +47,18 @@ stages:
   study:
     cmd: python -m stages.study
     deps: [
-      ../stages/study.py, ../nmt/base/files.py, ../nmt/base/languages.py, ../nmt/base/layout.py,
-      ../nmt/base/settings.py, ../nmt/base/text.py, ../nmt/corpus/aligned.py, ../nmt/corpus/archives.py,
-      ../nmt/corpus/delimited.py, ../nmt/corpus/formats.py, ../nmt/corpus/glossary.py, ../nmt/corpus/labels.py,
-      ../nmt/corpus/locales.py, ../nmt/corpus/markup.py, ../nmt/corpus/parts.py, ../nmt/corpus/plurals.py,
-      ../nmt/corpus/po.py, ../nmt/corpus/records.py, ../nmt/corpus/settings.py, ../nmt/corpus/splits.py,
-      ../nmt/corpus/tables.py, ../nmt/corpus/tmx.py, ../nmt/corpus/workbooks.py, ../nmt/corpus/xliff.py,
-      ../nmt/ensembles/averaging.py, ../nmt/ensembles/interpolation.py, ../nmt/ensembles/settings.py,
-      ../nmt/experiment/params.py, ../nmt/hub, ../nmt/markup, ../nmt/models, ../nmt/preparation/batching.py,
-      ../nmt/preparation/tokenizer.py, ../nmt/preparation/vocab.py, ../nmt/report/figures.py,
-      ../nmt/report/rendering.py, ../nmt/report/style.py, ../nmt/scoring, ../nmt/search, ../nmt/studies,
-      ../nmt/translation/casing.py, ../nmt/translation/engine.py, ../nmt/translation/lines.py,
-      ../nmt/translation/results.py, ../nmt/translation/segments.py, ../nmt/translation/sentences.py,
-      ../nmt/translation/stand_ins.py, ../nmt/translation/torch_engine.py, ../nmt/translation/translator.py,
+      ../stages/study.py, ../nmt/base/cache.py, ../nmt/base/files.py, ../nmt/base/languages.py,
+      ../nmt/base/layout.py, ../nmt/base/settings.py, ../nmt/base/text.py, ../nmt/corpus/aligned.py,
+      ../nmt/corpus/archives.py, ../nmt/corpus/delimited.py, ../nmt/corpus/formats.py, ../nmt/corpus/glossary.py,
+      ../nmt/corpus/labels.py, ../nmt/corpus/locales.py, ../nmt/corpus/markup.py, ../nmt/corpus/parts.py,
+      ../nmt/corpus/plurals.py, ../nmt/corpus/po.py, ../nmt/corpus/records.py, ../nmt/corpus/settings.py,
+      ../nmt/corpus/splits.py, ../nmt/corpus/tables.py, ../nmt/corpus/tmx.py, ../nmt/corpus/workbooks.py,
+      ../nmt/corpus/xliff.py, ../nmt/ensembles/averaging.py, ../nmt/ensembles/interpolation.py,
+      ../nmt/ensembles/settings.py, ../nmt/experiment/params.py, ../nmt/hub, ../nmt/markup, ../nmt/models,
+      ../nmt/preparation/batching.py, ../nmt/preparation/tokenizer.py, ../nmt/preparation/vocab.py,
+      ../nmt/report/figures.py, ../nmt/report/rendering.py, ../nmt/report/style.py, ../nmt/scoring/breakdown.py,
+      ../nmt/scoring/metrics.py, ../nmt/scoring/scores.py, ../nmt/scoring/significance.py, ../nmt/search,
+      ../nmt/studies, ../nmt/translation,
       ../nmt/report/templates/studies.md, data/clean, data/tokens, models, snapshots, logs/train,
     ]
     params: [models]

@@ -74,4 +74,5 @@ def test_a_stage_reads_exactly_the_parameters_that_it_declares(whole_copy, monke
 
 def test_the_wheel_carries_what_init_copies():
     build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
-    assert set(build["targets"]["wheel"]["force-include"]) == {*CODE_FILES, *USER_FILES, "recipes", "docs"}
+    template = {source for source, place in build["targets"]["wheel"]["force-include"].items() if "_template" in place}
+    assert template == {*CODE_FILES, *USER_FILES, "recipes", "docs"}

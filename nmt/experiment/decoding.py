@@ -9,6 +9,7 @@ from nmt.base import layout
 from nmt.base.files import read_lines, write_json, write_lines
 from nmt.base.progress import say, track
 from nmt.base.records import AttentionMap, DecodingLog
+from nmt.experiment.notes import Notes
 from nmt.experiment.options import read_decoding
 from nmt.experiment.sets import HeldOutSet
 from nmt.experiment.systems import open_system, system_folder
@@ -42,9 +43,10 @@ def _translate(
 ) -> tuple[list[Translation], float]:
     """The best translation of each source, and the sentences per second."""
     sources, start = held_out.towards(translator.languages).sources(), time.perf_counter()
-    results = track(translator.search(sources, **options), f"{label}: {held_out.name}", len(sources))
-    found = [translations[0] for translations in results]
+    notes = Notes()
+    found = list(track(notes.translate(translator, sources, options), f"{label}: {held_out.name}", len(sources)))
     speed = len(sources) / (time.perf_counter() - start)
+    notes.warn(f"{label}, {held_out.name}")
     proven = f"; exact search finished on {sum(bool(each.finished) for each in found):,}"
     say(
         f"{label}: translated {len(sources):,} {held_out.name} sentences, {speed:,.0f} a second"

@@ -10,6 +10,7 @@ from nmt.base.files import atomic_folder, read_lines, write_lines
 from nmt.base.progress import say, track
 from nmt.base.text import Pair, ParallelText, squeeze
 from nmt.corpus.monolingual import read_text
+from nmt.experiment.notes import Notes
 from nmt.experiment.options import keywords
 from nmt.experiment.resume import work_folder, working_in
 from nmt.experiment.systems import open_models
@@ -25,13 +26,14 @@ def synthesize(name: str, settings: SyntheticSettings) -> None:
     )
     corpus, text = ParallelText.open(layout.CLEAN).languages, settings.input(translator.languages)
     work = work_folder(name, [text, *settings.teachers], settings, options)
-    backwards = translator.languages.source == corpus.target
+    backwards, notes = translator.languages.source == corpus.target, Notes()
 
     def pairs() -> Iterator[Pair]:
         lines = islice(filter(None, map(squeeze, read_text(text, f"synthetic.{name}"))), settings.lines)
         for number, chunk in enumerate(chunked(lines, LINES_PER_SAVE)):
             if not (saved := work / f"{number}.txt").exists():
-                write_lines(saved, translator.translate(chunk, **options))
+                found = notes.translate(translator, chunk, options, first=number * LINES_PER_SAVE + 1)
+                write_lines(saved, (best.text for best in found))
             sides = (read_lines(saved), chunk) if backwards else (chunk, read_lines(saved))
             yield from zip(*sides, strict=True)
 
@@ -39,4 +41,5 @@ def synthesize(name: str, settings: SyntheticSettings) -> None:
         if (work / "0.txt").exists():
             say(f"{name}: going on from the last save")
         count = ParallelText.create(folder, corpus).write("train", track(pairs(), name))
+    notes.warn(name)
     say(f"{name}: translated {count:,} lines, {translator.languages}")

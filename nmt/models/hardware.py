@@ -3,6 +3,7 @@
 import ctypes
 import os
 import platform
+import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -13,11 +14,25 @@ from nmt.models.settings import Device, Precision
 
 
 def choose_device(device: Device) -> torch.device:
-    if device == "cuda" and not torch.cuda.is_available():
-        raise NmtError("device is cuda, but PyTorch sees no GPU. Use auto or cpu.")
-    if device == "cpu" or not torch.cuda.is_available():
+    if device == "cpu":
         return torch.device("cpu")
-    return torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+    gpu = torch.device("cuda", int(os.environ.get("LOCAL_RANK", 0)))
+    obstacle = _gpu_obstacle(gpu)
+    if obstacle and device == "cuda":
+        raise NmtError(f"device is cuda, but {obstacle}. Use auto or cpu.")
+    return torch.device("cpu") if obstacle else gpu
+
+
+def _gpu_obstacle(gpu: torch.device) -> str | None:
+    if not torch.cuda.is_available():
+        return "PyTorch sees no GPU"
+    # A build has kernels for some generations, and may hold code that the driver compiles for any later one.
+    major, minor = torch.cuda.get_device_capability(gpu)
+    built = [(kind, int(number)) for kind, number in re.findall(r"(sm|compute)_(\d+)", str(torch.cuda.get_arch_list()))]
+    fitting = (number <= 10 * major + minor and (kind == "compute" or number // 10 == major) for kind, number in built)
+    if built and not any(fitting):
+        return f"this build of PyTorch has no kernels for {torch.cuda.get_device_name(gpu)} (sm_{major}{minor})"
+    return None
 
 
 def has_fast_bf16(device: torch.device) -> bool:
@@ -36,12 +51,17 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if precision == "bf16" or (precision == "auto" and has_fast_bf16(device)) else torch.float32
 
 
-def tune_process() -> None:
+def tune_process(training: bool = False) -> None:
     """Settings that hold for the whole process, so commands call this and the library does not."""
-    # In bf16, oneDNN compiles a kernel for each shape of matrix product. Its cache should hold an epoch's shapes,
-    # and the one that torch keeps in front of it only adds memory.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "3072")
+    # In bf16, oneDNN compiles and keeps a kernel for each shape of matrix product. Training meets the same shapes in
+    # every epoch; a search seldom meets one twice. The cache that torch keeps in front of it only adds memory.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "1536" if training else "64")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
+    torch.backends.cudnn.rnn.fp32_precision = "ieee"  # type: ignore[attr-defined]  # by default it is TF32
+    if training and torch.cuda.is_available():
+        os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
+        torch.use_deterministic_algorithms(True)
+        torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
     # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3

@@ -13,11 +13,9 @@ EXACT_SENTENCES = 200
 def search(lab: Lab) -> Outcome:
     translator = lab.translator("attention")
     outputs = {
-        f"beam {beam}, {rule}": translator.translate(lab.sources, beam=beam, length=rule)
-        for rule in RULES
-        for beam in BEAMS
+        f"beam {beam}, {rule}": lab.translate(translator, beam=beam, length=rule) for rule in RULES for beam in BEAMS
     }
-    outputs |= {method: translator.translate(lab.sources, search=method) for method in ("greedy", "sample")}
+    outputs |= {method: lab.translate(translator, search=method) for method in ("greedy", "sample")}
     scores = {name: lab.count(lines).scores for name, lines in outputs.items()}
 
     figure, (left, middle, right) = new_figure(3, width=3.7)
@@ -48,7 +46,8 @@ def search(lab: Lab) -> Outcome:
 
     sources = lab.sources[:: max(1, len(lab.sources) // EXACT_SENTENCES)][:EXACT_SENTENCES]
     found = zip(
-        *(translator.search(sources, search=method, length="none") for method in ("exact", "beam")), strict=True
+        *(translator.search(sources, search=method, length="none", protect=False) for method in ("exact", "beam")),
+        strict=True,
     )
     proven = [(exact, beam) for [exact], [beam] in found if exact.finished]
     findings.append(

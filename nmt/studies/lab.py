@@ -41,9 +41,13 @@ class Lab:
     def translator(self, *models: str, **options: Any) -> Translator:
         return Translator.load([layout.MODELS / model for model in models], **options)
 
+    def translate(self, translator: Translator, **options: Any) -> list[str]:
+        """The test set by the raw model, as the claims are about models and not about protection."""
+        return [found[0].text for found, _ in translator.search_quietly(self.sources, protect=False, **options)]
+
     def translations(self, *models: str) -> dict[str, list[str]]:
         """Each model's test output, with beam 5 and length normalisation."""
-        return {model: self.translator(model).translate(self.sources) for model in models}
+        return {model: self.translate(self.translator(model)) for model in models}
 
     def count(self, lines: list[str]) -> Counts:
         return Scorer([self.references], self.languages).count(lines)

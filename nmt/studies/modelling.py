@@ -43,9 +43,9 @@ def ensembles(lab: Lab) -> Outcome:
     best = "attention" if lab.compare(outputs, "attention", "twin").difference >= 0 else "twin"
     for name, method in (("linear", "linear"), ("log-linear", "log-linear"), ("averaged across runs", "average")):
         with warnings.catch_warnings(action="ignore"):  # that such an average fails is the claim under test
-            outputs[name] = lab.translator("attention", "twin", method=method).translate(lab.sources)
+            outputs[name] = lab.translate(lab.translator("attention", "twin", method=method))
     within = average_snapshots(Model.load(layout.MODELS / "attention"), layout.SNAPSHOTS / "attention", last=3)
-    outputs["averaged within a run"] = Translator([within]).translate(lab.sources)
+    outputs["averaged within a run"] = lab.translate(Translator([within]))
     unharmed = lab.compare(outputs, "averaged within a run", "attention")
     findings = [
         lab.beats(outputs, "linear", best),

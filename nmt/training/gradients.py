@@ -3,7 +3,6 @@
 import math
 from copy import deepcopy
 
-import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -26,7 +25,9 @@ class Gradients:
         """Leave in the network the gradient of the loss per target token. Returns the summed loss and the tokens."""
         tokens = sum(int(pairs.target.lengths[rows].sum()) for rows in batches)
         mine, count = batches[self.team.rank :: self.team.size], self.threads.count
-        parts = [part for rows in mine for part in np.array_split(rows, math.ceil(count / len(mine))) if len(part)]
+        # Dealt out in turn, a sorted batch's parts are alike in shape: as much work each, and fewer kernels in bf16.
+        ways = math.ceil(count / max(1, len(mine)))
+        parts = [rows[first::ways] for rows in mine for first in range(min(ways, len(rows)))]
         zero = torch.zeros((), device=self.objectives[0].network.device)
 
         def work(thread: int) -> Tensor:

@@ -30,8 +30,8 @@ class Risk(Objective):
     def draw(self, batch: Batch) -> Candidates:
         def sample(log_probs: Tensor) -> Tensor:
             uniform = 1 - torch.rand(len(log_probs), 1, generator=generator())  # in (0, 1]
-            cumulative = log_probs.softmax(-1).cumsum_(-1)
-            return torch.searchsorted(cumulative, self.send(uniform) * cumulative[:, -1:])[:, 0]
+            cumulative = log_probs.softmax(-1).cpu().cumsum_(-1)  # a GPU's running sum is not deterministic
+            return self.send(torch.searchsorted(cumulative, uniform * cumulative[:, -1:])[:, 0])
 
         source = self.send(batch.source.repeat_interleave(self.samples, 0))
         drawn = roll_out(self.network.eval(), self.vocab, source, sample)
