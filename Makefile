@@ -4,7 +4,9 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: repro test test-lowest studies bench bench-scale
+.PHONY: install repro test test-lowest studies bench bench-scale
+
+install: .venv/installed
 
 repro: .venv/installed .git
 	$(ACTIVE) dvc repro

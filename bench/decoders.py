@@ -4,6 +4,7 @@ import json
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 Translate = Callable[[list[str]], list[str]]
@@ -14,7 +15,7 @@ def ours(*folders: str) -> Translate:
     from nmt.models.hardware import tune_process
 
     tune_process()
-    return Translator.load(folders, device="cpu").translate
+    return partial(Translator.load(folders, device="cpu").translate, protect=False)  # as its peers
 
 
 def ctranslate2(folder: str, precision: str, cores: str) -> Translate:

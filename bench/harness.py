@@ -1,6 +1,7 @@
 """What the benchmarks share: a scratch folder, measured processes, and figures with their spread."""
 
 import os
+import shlex
 import subprocess
 import sys
 import time
@@ -46,6 +47,12 @@ def stage(folder: Path, name: str, *arguments: str) -> Usage:
     return measure([sys.executable, "-m", f"stages.{name}", *arguments], folder)
 
 
+def translate(arguments: list[str], sources: Path) -> Usage:
+    """`nmt translate`, from start to finish."""
+    command = shlex.join([sys.executable, "-W", "ignore", "-m", "nmt", "translate", "--device", "cpu", *arguments])
+    return measure(["sh", "-c", f"exec {command} < {shlex.quote(str(sources))}"], Path())
+
+
 def write_params(folder: Path, **changes: Any) -> None:
     """The default params.yaml with some top-level keys replaced."""
     folder.mkdir(parents=True, exist_ok=True)
@@ -70,5 +77,5 @@ def install(name: str, *requirements: str) -> Path:
 
 def spread(values: Sequence[float]) -> str:
     """The median, then the lowest and the highest."""
-    middle = f"{median(values):,.{0 if median(values) >= 20 else 1}f}"
-    return f"{middle} ({min(values):,.0f}–{max(values):,.0f})" if len(values) > 1 else middle
+    form = f",.{0 if median(values) >= 20 else 1}f"
+    return f"{median(values):{form}}" + (f" ({min(values):{form}}–{max(values):{form}})" if len(values) > 1 else "")

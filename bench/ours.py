@@ -21,7 +21,7 @@ CTRANSLATE2 = ("ctranslate2==4.9.4", "sentencepiece")
 LSTM = {"arch": "rnn", "dropout": 0.0, "learning_rate": 0.012}
 QUICK = LSTM | {"width": 160, "readout": True, "epochs": 2, "validate_every": 0.25}  # soonest to the goal
 MODELS = {
-    "transformer": {"arch": "transformer", **TRANSFORMER, "learning_rate": 0.004, "epochs": 1, "validate_every": 0.2},
+    "transformer": {"arch": "transformer", **TRANSFORMER, "learning_rate": 0.004, "epochs": 2, "validate_every": 0.2},
     "light": LSTM | {"width": 128, "epochs": 3, "validate_every": 3.0},  # fastest to decode
     **{f"quick-{seed}": QUICK | {"seeds": [seed]} for seed in (1, 2, 3)},
 }

@@ -75,10 +75,12 @@ def main() -> None:
 
     slow = seconds_to_goal(joey["curve"], "bleu")
     quick = [seconds_to_goal(run["curve"], "val_bleu") for name, run in ours["training"].items() if "quick" in name]
+    alike = seconds_to_goal(transformer["curve"], "val_bleu")
     print_table(
         [f"To {GOAL_BLEU:.0f} validation BLEU", "Seconds", "Times sooner"],
         [
             ["Joey NMT, Transformer", spread([slow]), "1.0"],
+            ["nmt, the same Transformer", spread([alike]), f"{slow / alike:.1f}"],
             ["nmt, quick LSTM", spread(quick), f"{slow / median(quick):.1f}"],
         ],
     )

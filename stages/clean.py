@@ -9,10 +9,10 @@ from nmt.experiment.cleaning import clean_corpus, clean_entry
 
 def main(entry: Annotated[str | None, typer.Argument(help="A key of `data`; the corpus unless given.")] = None) -> None:
     """Copy raw text without its empty, over-long, duplicate and leaked pairs, and count them."""
+    params.raw("clean" if entry is None else f"data.{entry}")  # says if there is no experiment, or no such entry
     if entry is None:
         clean_corpus()
     else:
-        params.raw(f"data.{entry}")  # names the entries, if this is none of them
         clean_entry(entry)
 
 

@@ -157,6 +157,22 @@ def tune(model, steps=3, rate=0.01):
     model.network.eval()
 
 
+def memorize(model):
+    """A model that is half trained runs on to its limit or writes bare spaces, and which it does depends on the CPU."""
+    optimizer, loss = (
+        torch.optim.Adam(model.network.trainable().values(), 0.01),
+        Likelihood(model.network, torch.float32),
+    )
+    for _ in range(500):
+        optimizer.zero_grad()
+        if (summed := loss(batch_of(model))) < 0.6:  # below ln 2, so each right token is the most probable
+            return
+        summed.backward()
+        torch.nn.utils.clip_grad_norm_(model.network.parameters(), 1.0)
+        optimizer.step()
+    raise AssertionError("it did not learn four pairs")
+
+
 class Original:
     """A folder as plain `transformers` runs it from English to German, following each family's documentation."""
 

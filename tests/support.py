@@ -121,6 +121,22 @@ def write_smoke_params(folder, whole=False):
         YAML().dump(params, folder / "params.yaml")
 
 
+def shrink(folder):
+    """Make a folder from `nmt init` a committed experiment with two tiny models, whose every stage can be a process."""
+    write_smoke_params(folder := Path(folder))
+    models = {
+        "attention": {"arch": "rnn", "width": 32, "epochs": 2},
+        "transformer": {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 64, "epochs": 2},
+    }
+    set_params({"models": models, "ensembles": {"linear": {"method": "linear", "members": list(models)}}}, folder)
+    commit(folder)
+
+
+def commit(folder):
+    run("git", "add", "--all", cwd=folder)
+    run("git", "commit", "--no-gpg-sign", "--message", "Results", cwd=folder)
+
+
 def set_params(changes, folder=Path()):
     """Set dotted keys in params.yaml."""
     yaml = YAML()

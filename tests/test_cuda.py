@@ -10,7 +10,7 @@ from nmt import Translator
 from nmt.base.files import read_lines
 from nmt.training.likelihood import Likelihood
 from stages import train
-from tests.support import ARCHITECTURES, batch_of, gradient, network, set_params
+from tests.support import ARCHITECTURES, batch_of, contents, gradient, network, run, set_params
 from tests.test_training import SOURCES, TARGETS, trainer_for
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
@@ -36,6 +36,16 @@ def test_a_step_does_not_wait_for_the_device(name, tmp_path):
     finally:
         torch.cuda.set_sync_debug_mode("default")
     assert not trainer.network.embedding.cpu().equal(network(name).embedding)
+
+
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("name", ["attention", "transformer"])
+def test_one_seed_gives_one_result(experiment, name, precision):
+    set_params({"train.device": "cuda", "train.precision": precision})
+    log, first = run("nmt", "train", name).stderr, contents(Path("models", name))
+    run("nmt", "train", name)
+    assert contents(Path("models", name)) == first
+    assert precision == "bf16" or "contiguous chunk" not in log
 
 
 @pytest.mark.parametrize("search", ["greedy", "beam", "sample", "exact", "mbr"])

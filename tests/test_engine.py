@@ -14,7 +14,7 @@ from nmt.experiment.systems import open_models
 from nmt.markup.protection import Protection
 from nmt.search.request import Request
 from nmt.search.settings import SearchOptions
-from tests.hub_models import FAMILIES, SOURCES, TARGETS, opened, tune
+from tests.hub_models import FAMILIES, SOURCES, TARGETS, memorize, opened, tune
 
 pytest.importorskip("ctranslate2")
 RAW = {"protect": False}
@@ -62,7 +62,7 @@ def test_our_transformer_gives_the_same_output(model, lines, options):
 @pytest.mark.parametrize("family", FAMILIES)
 def test_a_tuned_hub_model_gives_the_same_output_and_probabilities(hub_folder, family, tmp_path):
     tuned = opened(hub_folder(family), dropout=0.0)
-    tune(tuned, steps=40, rate=0.02)
+    memorize(tuned)
     tuned.save(tmp_path)
     theirs, ours = both(tmp_path)
     assert_agree(theirs, ours, SOURCES, search="greedy", **RAW)

@@ -17,7 +17,7 @@ from nmt.search.request import Request
 from nmt.search.settings import SearchOptions
 from nmt.training.likelihood import Likelihood
 from nmt.translation.torch_engine import TorchEngine
-from tests.hub_models import EN_DE, FAMILIES, SOURCES, T5_PREFIX, TARGETS, Original, batch_of, opened, tune
+from tests.hub_models import EN_DE, FAMILIES, SOURCES, T5_PREFIX, TARGETS, Original, batch_of, memorize, opened, tune
 
 CPU = torch.device("cpu")
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -61,7 +61,7 @@ def test_a_tuned_model_opens_in_plain_transformers_and_here(hub_folder, family, 
 
 @every_family
 def test_greedy_search_equals_generate(hub_folder, family, tmp_path):
-    tune(model := opened(hub_folder(family), dropout=0.0), steps=40, rate=0.02)
+    memorize(model := opened(hub_folder(family), dropout=0.0))
     model.save(tmp_path)
     original, requests = Original(family, tmp_path), [Request(tokens) for tokens in model.vocab.encode(SOURCES)]
     found = TorchEngine([model], device="cpu", precision="fp32").search(requests, SearchOptions(search="greedy"))

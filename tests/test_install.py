@@ -6,7 +6,7 @@ import venv
 
 import pytest
 
-from tests.support import ROOT, run, set_params
+from tests.support import ROOT, run, set_params, shrink
 
 
 def environment_with(package, folder):
@@ -35,11 +35,15 @@ def test_the_wheel_runs_an_experiment(tmp_path):
     assert (tmp_path / package / "py.typed").exists()
 
     # An empty home, so git has no identity.
-    run("nmt", "init", folder := tmp_path / "experiment", "--recipe", "smoke", env=env | {"HOME": str(tmp_path)})
+    run("nmt", "init", folder := tmp_path / "experiment", env=env | {"HOME": str(tmp_path)})
+    shrink(folder)
     set_params({"models": {"small": {"arch": "rnn", "width": 16, "epochs": 1}}, "ensembles": {}}, folder)
-    run("python", "-m", "dvc", "exp", "run", "-S", "beam=2", cwd=folder, env=env)
+    unactivated = env | {"PATH": env["PATH"].partition(":")[2]}
+    run(tmp_path / "environment/bin/python", "-m", "dvc", "exp", "run", "-S", "beam=2", cwd=folder, env=unactivated)
     source = (folder / "data/clean/test.en").read_text()
-    output = run("nmt", "translate", folder / "models/small", "--beam", "2", input=source, cwd=tmp_path, env=env).stdout
+    output = run(
+        "nmt", "translate", folder / "models/small", "--beam", "2", "--no-split", input=source, cwd=tmp_path, env=env
+    ).stdout
     assert output == (folder / "translations/small/test.txt").read_text()
 
 

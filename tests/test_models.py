@@ -19,7 +19,19 @@ from nmt.search.length import Normalize, no_correction
 from nmt.training.likelihood import Likelihood
 from nmt.training.noise import Batch
 from stages import train
-from tests.support import ARCHITECTURES, BOS, CPU, PAD, SPECIAL, batch_of, gradient, network, set_params, toy_problem
+from tests.support import (
+    ARCHITECTURES,
+    BOS,
+    CPU,
+    PAD,
+    SPECIAL,
+    TOY_SIZE,
+    batch_of,
+    gradient,
+    network,
+    set_params,
+    toy_problem,
+)
 
 SOURCES = [[5, 6, 7, 8, 9], [10], [11, 12, 13]]
 TARGETS = [[14, 15], [16, 17, 18, 19, 5, 6], [7]]
@@ -103,7 +115,7 @@ def test_stepwise_decoding_equals_the_forward_pass_through_any_reordering(name):
 @every_architecture
 @pytest.mark.parametrize("rule", [no_correction, Normalize()])
 def test_a_beam_of_one_is_greedy(name, rule):
-    net, problem = network(name, vocab_size=14), toy_problem(SOURCES, max_length=9)
+    net, problem = network(name, vocab_size=TOY_SIZE), toy_problem([[4, 5, 6, 5], [6], [5, 5]], max_length=9)
     beam, greedy = beam_search(net, problem, rule, beam=1), greedy_search(net, problem)
     assert [found.tokens for [found] in beam] == [found.tokens for [found] in greedy]
 

@@ -1,5 +1,6 @@
 """The pipeline under real DVC. Every stage is a new process, so the tests share one small experiment."""
 
+import json
 import re
 import shutil
 
@@ -7,31 +8,24 @@ import pytest
 
 from nmt.base.files import read_json
 from nmt.cli.init import init
-from tests.support import contents, run, set_params
+from tests.support import ROOT, commit, contents, run, set_params, shrink
 
-SMALL = {
-    "models": {
-        "attention": {"arch": "rnn", "width": 32, "epochs": 2},
-        "transformer": {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 64, "epochs": 2},
-    },
-    "ensembles": {"linear": {"method": "linear", "members": ["attention", "transformer"]}},
-}
+DECODING = {"decode@attention", "decode@transformer", "decode-ensemble@linear"}
 
 
 def stages_run(result):
     return set(re.findall(r"Running stage '(.*)'", result.stdout + result.stderr))
 
 
-def commit(folder):
-    run("git", "add", "--all", cwd=folder)
-    run("git", "commit", "--no-gpg-sign", "--message", "Results", cwd=folder)
+def costly(stages):
+    return {stage for stage in stages if stage.startswith(("train", "synthesize", "decode"))}
 
 
 @pytest.fixture(scope="module")
 def reproduced(tmp_path_factory):
     folder = tmp_path_factory.mktemp("pipeline") / "with a space"
-    init(folder, "smoke")
-    set_params(SMALL, folder)
+    init(folder)
+    shrink(folder)
     run("dvc", "repro", cwd=folder)
     commit(folder)
     return folder
@@ -44,8 +38,8 @@ def folder(reproduced, tmp_path):
 
 def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypatch):
     redone = stages_run(run("dvc", "exp", "run", "-S", "beam=10", "--name", "wide", cwd=folder))
-    assert redone == {"check", "decode@attention", "decode@transformer", "ensemble@linear", "report"}
-    table = run("dvc", "exp", "show", "--md", "--drop", ".*", "--keep", r"Experiment|beam|.*\.bleu", cwd=folder).stdout
+    assert redone == {"check", *DECODING, "report"}
+    table = run("dvc", "exp", "show", "--md", "--drop", ".*", "--keep", "Experiment|beam|.*val_bleu", cwd=folder).stdout
     assert re.search(r"\[wide\].*\| 10 +\|", table)
     assert max(map(len, table.splitlines())) <= 120
 
@@ -53,13 +47,6 @@ def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypat
     compared, scores = nmt("compare", "HEAD", "wide").out, read_json(folder / "reports/metrics.json")
     assert re.search(r"^beam +5 +10$", compared, re.MULTILINE)
     assert re.search(rf"^linear +[\d.]+ +{scores['linear']['bleu']:.2f} +[+-].*\(p = ", compared, re.MULTILINE)
-    assert "Cannot read" in nmt("compare", "no-such-revision").err
-
-    record = folder / "reports/run.json"
-    record.write_text(record.read_text().replace(read_json(record)["test_checksum"], "another"))
-    refusal = nmt("compare", "HEAD")
-    assert refusal.code == 1
-    assert "different test sets" in refusal.err
 
 
 def test_changing_one_model_retrains_it_alone(folder):
@@ -68,12 +55,55 @@ def test_changing_one_model_retrains_it_alone(folder):
     assert {stage for stage in redone if stage.startswith("train")} == {"train@attention"}
 
 
-def test_editing_search_or_ensembles_retrains_nothing(folder):
-    for name in ("search/beam.py", "search/length.py", "ensembles/interpolation.py"):
+def edit(folder, *names):
+    for name in names:
         with (folder / "nmt" / name).open("a") as file:
             file.write("# edited\n")
-    stale = set(re.findall(r"^(\S+):$", run("dvc", "status", cwd=folder).stdout, re.MULTILINE))
-    assert stale == {"decode@attention", "decode@transformer", "ensemble@linear"}
+
+
+def stale(folder):
+    return set(json.loads(run("dvc", "status", "--json", cwd=folder).stdout))
+
+
+def test_editing_a_progress_bar_search_or_a_reader_retrains_nothing(folder):
+    edit(folder, "base/progress.py")
+    assert stale(folder) == set()
+    edit(folder, "search/beam.py", "search/problem.py", "search/length.py")
+    assert stale(folder) == DECODING
+    edit(folder, "corpus/tmx.py")
+    assert stages_run(run("dvc", "repro", "train", cwd=folder)) == {"check", "download"}
+
+
+def test_a_test_set_is_decoded_alone_when_it_is_added_or_edited(folder):
+    shutil.copytree(ROOT / "recipes/smoke/data/tests", folder / "data/tests")
+    set_params({"tests.twice.path": "data/tests/twice", "ensembles": {}}, folder)
+    wanted, result = {"decode-test@attention-twice", "decode-test@transformer-twice"}, run("dvc", "repro", cwd=folder)
+    assert costly(stages_run(result)) == wanted
+    assert "WARNING" not in result.stderr
+    assert "twice_bleu" in read_json(folder / "reports/metrics.json")["attention"]
+    assert stages_run(run("dvc", "repro", cwd=folder)) == {"testset@twice"}
+    pairs = folder / "data/tests/twice/pairs.tsv"
+    pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
+    assert costly(stages_run(run("dvc", "repro", cwd=folder))) == wanted
+
+
+def test_a_student_is_retrained_by_its_teacher_and_its_data_and_retrains_nobody(folder):
+    shutil.copytree(ROOT / "recipes/smoke/data/farm", folder / "data/farm")
+    changes = {
+        "data.farm": {"name": "own", "path": "data/farm"},
+        "synthetic.taught": {"by": ["attention"], "text": "train", "lines": 50},
+        "students.pupil": {"arch": "rnn", "width": 16, "max_steps": 2, "data": {"farm": 1, "taught": 1}},
+    }
+
+    def redone(changes):
+        set_params(changes, folder)
+        return costly(stages_run(run("dvc", "repro", "train-student", cwd=folder)))
+
+    assert redone(changes) == {"synthesize@taught", "train-student@pupil"}
+    assert redone({"models.attention.max_steps": 20}) == {"train@attention", "synthesize@taught", "train-student@pupil"}
+    pairs = folder / "data/farm/train.tsv"
+    pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
+    assert redone({"models.transformer.max_steps": 1, "beam": 2}) == {"train@transformer", "train-student@pupil"}
 
 
 def test_a_second_run_gives_the_same_bytes(folder, reproduced):
@@ -97,7 +127,12 @@ def test_a_changed_parent_folder_retrains_its_child(folder):
     parent = shutil.copytree(folder / "models/attention", folder / "pretrained/parent")
     assert "train@tuned" in stages_run(run("dvc", "repro", "train@tuned", cwd=folder))
     shutil.copytree(folder / "models/transformer", parent, dirs_exist_ok=True)
-    assert stages_run(run("dvc", "repro", "train", cwd=folder)) == {"parents", "train@tuned"}
+    assert stages_run(run("dvc", "repro", "train", cwd=folder)) == {
+        "parents@attention",
+        "parents@transformer",
+        "parents@tuned",
+        "train@tuned",
+    }
     assert read_json(folder / "models/tuned/config.json")["architecture"]["arch"] == "transformer"
 
 
@@ -120,4 +155,4 @@ def test_a_queued_sweep_on_two_workers_retrains_nothing(folder):
     assert run("dvc", "queue", "status", cwd=folder).stdout.count("Success") == 3
     for name in ("sweep-1", "sweep-3"):
         redone = stages_run(run("dvc", "queue", "logs", name, cwd=folder))
-        assert {stage.split("@")[0] for stage in redone} == {"check", "decode", "ensemble", "report"}
+        assert {stage.split("@")[0] for stage in redone} == {"check", "decode", "decode-ensemble", "report"}

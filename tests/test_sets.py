@@ -128,15 +128,15 @@ def test_distillation_translates_a_sets_sources_and_goes_on_after_a_kill(whole_c
         {"synthetic.taught": {"by": ["attention", "transformer"], "text": "train", "lines": 25, "precision": "fp32"}}
     )
     monkeypatch.setattr(synthesis, "LINES_PER_SAVE", 10)
-    translate, sizes = Translator.translate, []
+    search, sizes = Translator.search_quietly, []
 
     def dies_once(translator, chunk, **options):
         sizes.append(len(chunk))
         if len(sizes) == 3:
             raise KeyboardInterrupt
-        return translate(translator, chunk, **options)
+        return search(translator, chunk, **options)
 
-    monkeypatch.setattr(Translator, "translate", dies_once)
+    monkeypatch.setattr(Translator, "search_quietly", dies_once)
     with pytest.raises(KeyboardInterrupt):
         synthesize.main("taught")
     synthesize.main("taught")

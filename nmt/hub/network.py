@@ -38,7 +38,8 @@ class HubNetwork(Network):
     def __init__(self, model: Any, special: SpecialTokens, frame: Frame, dropout: float) -> None:
         super().__init__()
         self.model, self.special, self.frame, self.dropout = model, special, frame, Dropout(dropout)
-        self.encoder, self.decoder = map(STACKS[model.config.model_type], (model.get_encoder(), model.get_decoder()))
+        self.encoder: Stack = STACKS[model.config.model_type](model.get_encoder())
+        self.decoder: Stack = STACKS[model.config.model_type](model.get_decoder())
 
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         bias = getattr(self.model, "final_logits_bias", None)

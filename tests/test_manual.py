@@ -1,0 +1,72 @@
+"""The commands of the README and the tutorial, as written, on a small part of the smoke recipe."""
+
+import re
+import shutil
+
+import polib
+import pytest
+
+from nmt.base.files import read_json
+from tests.support import ROOT, run
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+# In place of the default recipe, whose corpus is a download.
+SHRINK = """
+nmt() {
+  command nmt "$@" || return
+  if [ "$1" = init ]; then python -c 'from tests.support import shrink; import sys; shrink(sys.argv[1])' "$2"; fi
+}
+"""
+
+
+def commands(page):
+    """Those that install are left out: the tests run in what they make."""
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(encoding="utf-8"), re.DOTALL)
+    return "".join(block for block in blocks if not re.search(r"^make |pip install", block, re.MULTILINE))
+
+
+def shell(script, folder):
+    return run("bash", "-euo", "pipefail", "-c", script, cwd=folder, env={"PYTHONPATH": str(ROOT)})
+
+
+@pytest.fixture(scope="module")
+def tutorial(tmp_path_factory):
+    (clone := tmp_path_factory.mktemp("manual") / "clone").mkdir()
+    return clone.with_name("first-steps"), shell(SHRINK + commands(ROOT / "docs/tutorial.md"), clone)
+
+
+def test_the_tutorial_ends_in_a_filled_catalogue(tutorial):
+    folder, result = tutorial
+    assert "{host}" in result.stdout
+    assert re.search(r"^beam-1 ", result.stdout, re.MULTILINE)
+    trained = re.findall(r"Running stage '(train.*)'", result.stdout)
+    assert sorted(trained) == ["train-student@tuned", "train@attention", "train@transformer"]
+    assert {"checkout_bleu", "shop-test_bleu"} <= read_json(folder / "reports/metrics.json")["tuned"].keys()
+    reviewed, *filled = polib.pofile(folder / "de.po")
+    assert (reviewed.msgstr, reviewed.fuzzy) == ("Kasse", False)
+    assert [entry.fuzzy for entry in filled] == [True] * 4
+    assert "%(number)s" in filled[0].msgstr
+    assert "Gutschein" in filled[1].msgstr
+
+
+def test_the_readme_works_in_a_clone_that_has_a_report_but_no_cached_run_of_it(tutorial, tmp_path):
+    """As in a clone of this project, after `make repro` on another CPU."""
+    folder = shutil.copytree(tutorial[0], tmp_path / "clone", symlinks=True)
+    run("git", "checkout", "--force", cwd=folder)
+    run("git", "clean", "-df", cwd=folder)
+    run("dvc", "checkout", "--force", cwd=folder)
+    shutil.rmtree(folder / ".dvc/cache")
+    result = shell(commands(ROOT / "README.md"), folder)
+    assert "Running stage 'train" not in result.stdout
+    assert re.search(r"^beam +5 +10$", result.stdout, re.MULTILINE)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_every_link_leads_somewhere(page):
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
+        path = page.parent / target if target else page
+        assert path.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
