@@ -7,7 +7,7 @@ import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import contextmanager
 from pathlib import Path
 from statistics import median
 
@@ -54,9 +54,10 @@ def main(runs: int = 2) -> None:
     for job, seconds in ((f"{UPDATES} updates", training_seconds), ("nmt translate", decoding_seconds)):
         for model in MODELS:
             idle, busy = list[float](), list[float]()
-            for times, surroundings in [(idle, nullcontext), (busy, busy_process)] * runs:
-                with surroundings():
-                    times.append(seconds(model))
+            for _ in range(runs):
+                idle.append(seconds(model))
+                with busy_process():
+                    busy.append(seconds(model))
             rows.append((f"{job}, {model}", spread(idle), spread(busy), median(busy) / median(idle)))
     print(tabulate(rows, ("Seconds", "Idle", "Beside a busy process", "Ratio"), "pipe", floatfmt=".2f"))
 

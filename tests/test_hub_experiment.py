@@ -8,6 +8,7 @@ import typer
 
 from nmt import Translator
 from nmt.base.files import read_json, read_lines, write_lines
+from nmt.experiment.plans import read_plan
 from nmt.models.folder import read_weights
 from nmt.training.trainer import Trainer
 from stages import check, decode, ensemble, report, sift, synthesize, train
@@ -90,3 +91,15 @@ def test_two_processes_tune_as_one_does(folder):
     run("python", "-m", "stages.train", "team")
     alone, team = weights("models/alone"), weights("models/team")
     assert all(team[key].allclose(alone[key], atol=1e-5) for key in alone)
+
+
+def test_adapters_get_a_rate_of_their_own(folder):
+    set_params({"models.adapted": TUNING | {"lora": 2}})
+    assert [read_plan(name).train.learning_rate for name in ("tuned", "adapted")] == [1e-4, 1e-3]
+
+
+def test_pairs_that_it_cannot_spell_are_left_out_and_counted(folder):
+    write_lines(Path("data/clean/train.en"), [*SOURCES, "a {dog", "a dog"])
+    write_lines(Path("data/clean/train.de"), [*TARGETS, "ein hund", "ein ~hund"])
+    with pytest.warns(UserWarning, match=r"2 pairs of train .* such as \{ ~; it trains on the other 4"):
+        train.main("tuned")

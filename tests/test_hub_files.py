@@ -9,11 +9,15 @@ import torch
 from safetensors.torch import load_file, save_file
 
 from nmt import NmtError, Translator
+from nmt.base import layout
+from nmt.base.files import read_json
 from nmt.hub import files
 from nmt.hub.loading import load_model
 from nmt.hub.record import is_hub_folder, read_record
 from nmt.hub.settings import HubSettings
+from stages import check
 from tests.hub_models import EN_DE, SOURCES, TARGETS, Original, opened
+from tests.support import set_params
 
 COMMITS = "1" * 40, "2" * 40
 
@@ -134,3 +138,14 @@ def test_t5_small_gives_the_output_and_scores_of_transformers():
     assert translator.translate(["Delete {count} files?"])[0].count("{count}") == 1
     with pytest.warns(UserWarning, match="cannot read"):
         translator.translate(["Use x^y here."], protect=False)
+
+
+def test_an_experiment_keeps_the_commit_that_it_first_used(offline, tmp_path, empty_experiment):
+    set_params({"models": {"public": {"hub": "some/model", "epochs": 0}}, "ensembles": {}})
+    check.main()
+    (tmp_path / "models--some--model/refs/main").write_text(COMMITS[1])
+    check.main()
+    assert read_json(layout.REVISIONS) == {"some/model@main": COMMITS[0]}
+    layout.REVISIONS.write_text("{}")
+    check.main()
+    assert read_json(layout.REVISIONS) == {"some/model@main": COMMITS[1]}

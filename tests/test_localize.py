@@ -205,3 +205,12 @@ def test_a_bad_file_is_named_and_nothing_is_written(fill, tmp_path, name, conten
     with pytest.raises(NmtError, match=message):
         fill(name, content)
     assert [path.name for path in tmp_path.iterdir()] == [name]
+
+
+def test_it_ends_with_the_entries_that_the_model_was_least_sure_of(nmt, tmp_path, monkeypatch):
+    monkeypatch.setattr("nmt.cli.options.load", lambda *_: scripted())  # the longer its output, the less sure
+    entries = 'msgid "Short"\nmsgstr ""\n' + PLURAL.replace("%d files", "%d of the very many files")
+    (source := tmp_path / "a.pot").write_text(f'{HEADER}\n{entries}\nmsgid "A longer one"\nmsgstr ""\n')
+    count, _, *listed = nmt("localize", "model", "--input", source, "--output", tmp_path / "de.po").out.splitlines()
+    assert "3 entries filled" in count
+    assert [line.split("'")[1] for line in listed] == ["%d of the very many files", "A longer one", "Short"]

@@ -104,7 +104,7 @@ def test_po_plurals_count_and_fuzzy_or_obsolete_entries_do_not():
         ({"train.en": "a\nb\nc\n", "train.de": "a\nb\nc\nd\n"}, r"train\.en has 3 lines but .*train\.de has 4"),
         ({"train.en": "a\n"}, "no partner"),
         ({"train.tsv": "en;de\nyes;ja\n"}, "cannot tell its columns.*a tab between"),
-        ({"train.tsv": '"en"\t"de"\n"yes"\t"ja"\n'}, "quoted like CSV"),
+        ({"train.tsv": '"en"\t"de"\n"yes"\t"ja\n'}, "quoted like CSV"),
         ({"train.tsv": "yes\tja\rno\tnein\r"}, "end in CR alone"),
         ({"train.tsv": "a\tb\nc\td\te\n"}, "line 2: 3 columns"),
         ({"train.tsv": "a\tb\n".encode("utf-16-le")}, r"corpus\.encoding"),

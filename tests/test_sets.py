@@ -16,7 +16,7 @@ from nmt.models.folder import Model
 from nmt.preparation.batching import BatchSettings, TokenPairs
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.vocab import Vocabulary
-from stages import clean, combine, decode, download, outside, sift, synthesize, tokenize, train
+from stages import clean, combine, decode, download, outside, report, sift, synthesize, tokenize, train
 from tests.support import SPECIAL, contents, set_params
 
 
@@ -180,3 +180,48 @@ def test_one_system_may_have_a_search_of_its_own(whole_copy, whole):
     greedy = Translator.load("models/plain", precision="fp32").translate(lines("data/clean/test.en"), search="greedy")
     assert lines("translations/plain/test.txt") == greedy != lines(whole / "translations/plain/test.txt")
     assert lines("translations/stacked/test.txt") == lines(whole / "translations/stacked/test.txt")
+
+
+def test_a_split_that_we_draw_is_kept_out_of_other_entries_and_of_synthetic_data(whole_copy):
+    add_entry("drawn", all=[f"line number {number}\tZeile {number}" for number in range(200)])
+    twin = lines("data/sets/raw/drawn/test.en")[0]
+    add_entry("other", train=[f"{twin}\tx", "kept\tbehalten"], val=["v\tw"], test=["t\tu"])
+    clean.main("other")
+    assert lines("data/sets/clean/other/train.en") == ["kept"]
+    write_lines(Path("data/text.en"), [twin, "a red cat"])
+    set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en"}})
+    synthesize.main("taught")
+    sift.main("taught")
+    assert lines("data/synthetic/taught/train.en") == ["a red cat"]
+
+
+def test_many_lines_with_one_trouble_get_one_warning(whole_copy, monkeypatch):
+    monkeypatch.setattr(synthesis, "LINES_PER_SAVE", 2)
+    write_lines(Path("data/text.en"), ["...", "...", "...", *lines("data/clean/train.en")[:4]])
+    set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en", "max_length": 1}})
+    with pytest.warns(UserWarning) as given:
+        synthesize.main("taught")
+    [message] = (str(each.message) for each in given)
+    assert message == "taught: line 4 was cut off at the length limit (max_length). There are 4 such lines."
+
+
+def test_a_student_inherits_its_parents_direction_and_sets_and_validates_on_its_own(whole_copy):
+    frozen = {"init": "models/backward", "data": {"farm": 1}, "max_steps": 1, "learning_rate": 1e-9}
+    set_params({"students.one": frozen | {"val": "farm"}, "students.other": frozen})
+    for name in ("one", "other"):
+        train.main(name)
+    record, parent = (read_json(Path(f"logs/systems/{name}.json")) for name in ("one", "backward"))
+    assert (record["languages"], record["trained_on"]) == (parent["languages"], ["train", "farm"])
+    on_farm, on_corpus, parents = (
+        max(read_json(Path(f"logs/train/{name}/run.json"))["points"], key=lambda point: point["val_bleu"])["val_loss"]
+        for name in ("one", "other", "backward")
+    )
+    assert on_farm > on_corpus == pytest.approx(parents, abs=1e-3)
+
+
+def test_an_outside_system_may_translate_the_other_way(whole_copy):
+    write_lines(Path("outside/back/test.txt"), lines("data/clean/test.en"))
+    set_params({"outside.back": {"path": "outside/back", "reverse": True}})
+    outside.main("back")
+    report.main()
+    assert read_json(Path("reports/metrics.json"))["back"]["bleu"] == 100

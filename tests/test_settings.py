@@ -3,11 +3,18 @@ import shutil
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
 from nmt.base.errors import NmtError
 from nmt.cli.template import apply_recipe
+from nmt.corpus.settings import CorpusSettings
 from nmt.experiment.checks import check_params
 from nmt.experiment.plans import read_plan
+from nmt.preparation.batching import BatchSettings
+from nmt.preparation.cleaning import CleanSettings
+from nmt.preparation.vocab import TokenizeSettings
+from nmt.search.settings import DecodeSettings
+from nmt.training.settings import TrainSettings
 from tests.support import ARCHITECTURES, ROOT, network, set_params
 
 
@@ -103,3 +110,16 @@ def test_the_default_and_every_recipe_are_valid(empty_experiment, recipe):
 def test_the_size_of_a_model_is_known_without_building_it(name):
     matrices = [weight for weight in network(name, vocab_size=20).parameters() if weight.ndim == 2]
     assert ARCHITECTURES[name].parameters(20) == sum(weight.numel() for weight in matrices)
+
+
+def test_the_values_that_params_yaml_spells_out_are_the_defaults():
+    """Except for those of `train` that are chosen for the default corpus."""
+    written = YAML(typ="safe").load(ROOT / "params.yaml")
+    kinds = {"corpus": CorpusSettings, "clean": CleanSettings, "tokenize": TokenizeSettings, "batch": BatchSettings}
+    differing = {
+        f"{section}.{key}"
+        for section, kind in (kinds | {"train": TrainSettings, "decode": DecodeSettings}).items()
+        for key, value in written[section].items()
+        if value != getattr(kind(), key)
+    }
+    assert differing == {"train.epochs", "train.learning_rate", "train.weight_decay"}

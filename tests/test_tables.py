@@ -1,5 +1,7 @@
 """Headers, columns and keys."""
 
+import csv
+import io
 import json
 from datetime import datetime
 
@@ -141,7 +143,7 @@ def test_columns_by_position_or_name(name):
         ("a\tb\n", {"columns": [0, 1]}, "count from 1"),
         ("a\tb\n", {"columns": [1, 1]}, "a different one"),
         ("a\tb\nc\t\nen\tde\n", {}, "line 1 above it looks like a pair"),
-        ('"a"\t"b"\n' * 3, {}, "quoted like CSV"),
+        ('"a"\t"b"\n' * 3 + '"c" or "d"\t"e"\n', {}, "quoted like CSV"),
         ("a\tb\n", {"header": 3}, "line 3 is blank"),
         ("a\tb\nc\td\n", {"header": 1}, "its header has a, b"),
         ("English\tFrench\nyes\toui\n", {}, "its header has English, French"),
@@ -183,3 +185,23 @@ def test_a_workbook_has_sheets_for_splits_and_notes():
     found = own({"all.xlsx": as_xlsx(**sheets)})
     assert found.train == [("7", "1.5"), ("TRUE", "2024-02-01"), ("a b", "")]
     assert (found.val, found.test) == ([("dev", "x")], [("Test", "x")])
+
+
+@pytest.mark.parametrize("quoting", [csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+@pytest.mark.parametrize("header", [[], [("en", "de")]])
+def test_a_tsv_that_a_spreadsheet_saved_is_unquoted(quoting, header):
+    rows = [*header, *[("one", "eins")] * 300, *PAIRS, ("two\nlines", "ein\tTab")]
+    csv.writer(saved := io.StringIO(), "excel-tab", quoting=quoting).writerows(rows)
+    assert read({"a.tsv": saved.getvalue()})[300:] == [*PAIRS, ("two lines", "ein Tab")]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        [('"Hello"', '"Hallo"'), ("yes", "ja")],
+        [('"It starts', "Es beginnt"), ('and ends."', "und endet.")],
+        [('"Say ""hi"""', "Sag hallo"), ('Type "" here', 'Gib hier "" ein')],
+    ],
+)
+def test_other_quotes_in_a_tsv_are_text(rows):
+    assert table("a.tsv", rows) == rows

@@ -286,3 +286,36 @@ def test_the_risk_gradient_equals_enumeration(sharpness):
     risk.backward()
     assert expected.norm() > 0.01
     torch.testing.assert_close((risk, gradient(net)), (expected_risk, expected), atol=1e-5, rtol=1e-3)
+
+
+def test_a_step_is_clipped_and_decays_only_matrices(tmp_path):
+    trainer = trainer_for("transformer", tmp_path, optimizer="sgd", learning_rate=0.1, weight_decay=0.5, clip=2.0)
+    weights = list(trainer.network.parameters())
+    size = sum(weight.numel() for weight in weights)
+    expected = [weight.detach() * (0.95 if weight.ndim > 1 else 1) - 0.1 * 2.0 / size**0.5 for weight in weights]
+    for weight in weights:
+        weight.grad = torch.ones_like(weight)
+    trainer.optimizer.step(0, 1)
+    torch.testing.assert_close([weight.detach() for weight in weights], expected)
+
+
+def test_each_epoch_has_its_own_order_and_its_own_share_of_a_set(tmp_path, monkeypatch):
+    trainer, seen = trainer_for("elman", tmp_path, epochs=6), []
+    trainer.data = Mixture(trainer.data.pairs.take(np.array([0, 1, 2] * 2)), [2, 4], [0.5, 0.5])
+    add_up = trainer.gradients.add_up
+
+    def watched(pairs, batches, seed):
+        [[slot]] = batches
+        seen.append((int(slot), int(pairs.target.lengths[slot])))
+        return add_up(pairs, batches, seed)
+
+    monkeypatch.setattr(trainer.gradients, "add_up", watched)
+    trainer.run("elman")
+    assert len({tuple(slot for slot, _ in seen[start : start + 3]) for start in range(0, 18, 3)}) > 1
+    assert [length for slot, length in seen if slot == 0] == [2, 40] * 3
+
+
+def test_each_update_draws_its_own_noise(tmp_path):
+    trainer = trainer_for("transformer", tmp_path, token_dropout=0.3)
+    first, again, other = (trainer.gradients.add_up(trainer.data.pairs, [np.arange(3)], seed)[0] for seed in (1, 1, 2))
+    assert first == again != other

@@ -1,8 +1,10 @@
 """TSV and CSV."""
 
 import csv
+import re
 from collections.abc import Iterator
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -15,6 +17,8 @@ from nmt.corpus.parts import Part, Request
 from nmt.corpus.tables import HEADER_WITHIN, Line, Table
 
 DELIMITERS = ",;\t|"
+_CELL = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
+QUOTED_ROW = re.compile(rf"{_CELL}(?:\t{_CELL})*+\r?")
 SAMPLE = 20  # rows by which the delimiter of a table with no header is chosen
 
 
@@ -23,18 +27,33 @@ class BadRow(NmtError):
 
 
 def read_tsv(document: Document, request: Request) -> list[Part]:
-    """A quote is text here: only tabs and LF have a meaning."""
+    """A quote is text, unless the whole file is quoted as a spreadsheet saves it."""
 
     def lines() -> Iterator[Line]:
         return (Line(number, line.split("\t")) for number, line in enumerate(document.lines(), 1))
 
     table = Table(document, lines, request)
-    if request.settings.header is None and _is_quoted(table.head(), request):
-        raise NmtError(f"{document.label} is quoted like CSV, but in TSV a quote is text. Rename it to end in .csv.")
+    wrapped = request.settings.header is None and _wraps_cells(table.head(), request)
+    if (wrapped or any('""' in line for line in document.lines())) and _only_quotes_cells(document):
+        part = Table(document, partial(_csv_lines, document, "\t"), request).part()
+        return [replace(part, columns=f"{part.columns}, quoted cells")]
+    if wrapped:
+        raise NmtError(f"{document.label} starts out quoted like CSV, but not all of its quotes are. Mend those.")
     return [table.part()]
 
 
-def _is_quoted(head: list[Line], request: Request) -> bool:
+def _only_quotes_cells(document: Document) -> bool:
+    """Whether each quote opens a cell, closes one, or is doubled inside one."""
+    row, inside = "", False
+    for line in document.lines():
+        row, inside = row + line, inside != bool(line.count('"') % 2)
+        if len(row) > MAX_LINE_CHARACTERS or not (inside or QUOTED_ROW.fullmatch(row.removeprefix(BYTE_ORDER_MARK))):
+            return False
+        row = row if inside else ""
+    return not inside
+
+
+def _wraps_cells(head: list[Line], request: Request) -> bool:
     """Whether quotes hide the header, or stand around every cell of several rows."""
     cells = [cell.strip() for line in head for cell in line.cells]
     if head[2:] and all(cell.startswith('"') and cell.endswith('"') for cell in cells):

@@ -1,5 +1,7 @@
 """From an entry of `ensembles` to its folder."""
 
+from typing import Any
+
 from nmt.base import layout
 from nmt.base.files import atomic_folder, checksum
 from nmt.base.progress import say
@@ -33,7 +35,7 @@ def build_ensemble(name: str, ensemble: EnsembleSettings, device: Device) -> Non
         say(f"{name}: tuned weights {', '.join(f'{weight:.2f}' for weight in weights)}")
     else:
         weights = shares(ensemble.weights, len(models))
-    settings = ensemble.model_dump() | {"weights": weights}
+    settings: dict[str, Any] = ensemble.model_dump() | {"weights": weights}
     with atomic_folder(layout.ENSEMBLES / name) as folder:
         checksums = {each.as_posix(): checksum(each) for each in folders}
         EnsembleRecord(**settings, folders=[each.as_posix() for each in folders], checksums=checksums).write(
