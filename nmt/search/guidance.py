@@ -1,8 +1,9 @@
 """One step of constrained search: which tokens each beam may take, and how beams that lag behind are helped on."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Iterable, Sequence
+from itertools import islice
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -11,21 +12,17 @@ from nmt.search.guide import Guide, Node
 
 LAST_RESORT = 1000.0  # a beam that wants to end too early takes other tokens than its nudge only to fill empty places
 
-
-class Candidate(NamedTuple):
-    merit: float  # what it is chosen by
-    beam: int
-    token: int
+Candidate = tuple[int, int]  # a beam, and the token that would extend it
 
 
 class Guidance:
     def __init__(self, guides: Sequence[Guide], paths: Tensor, end: int) -> None:
         """`paths` is (sentences, beams, 1 + length). A path that is over, or was never open, has no node."""
-        self.end = end
+        self.end, self.device = end, paths.device
         self.nodes = [
             [guide.walk(path) for path in rows] for guide, rows in zip(guides, paths[..., 1:].tolist(), strict=True)
         ]
-        self.needs = paths.new_tensor([[node.need if node else 0 for node in row] for row in self.nodes])
+        self.needs = self._tensor([[node.need if node else 0 for node in row] for row in self.nodes])
 
     def mask(self, log_probs: Tensor, reserved: Tensor, rooms: Sequence[int]) -> None:
         """Forbid what breaks a constraint, or leaves too little room for the rest.
@@ -43,18 +40,19 @@ class Guidance:
                 allowed.append(first + self.end)
             if node is None or not node.plain or node.plain.need >= room:
                 closed.append(row)
-            for token, following in node.moves.items() if node else ():
-                fits = following and following.need < room
-                (allowed if fits else forbidden).append(first + token)
-                if node and following and fits and following.need < node.need:
-                    forward.append(first + token)
-        flat, places = log_probs.view(-1), self.needs.new_tensor
-        kept, self._blocked_end = flat[(index := places(allowed))], log_probs[..., self.end].clone()
+            if node and node.moves:
+                for places, tokens in zip((allowed, forbidden, forward), node.choices(room), strict=True):
+                    places += map(first.__add__, tokens)
+        flat, index = log_probs.view(-1), self._tensor(allowed)
+        kept, self._blocked_end = flat[index], log_probs[..., self.end].clone()
         log_probs += reserved[:, None]
-        log_probs.view(-1, size).index_fill_(0, places(closed), -torch.inf)
-        flat[places(forbidden)], flat[index] = -torch.inf, kept
+        log_probs.view(-1, size).index_fill_(0, self._tensor(closed), -torch.inf)
+        flat[self._tensor(forbidden)], flat[index] = -torch.inf, kept
         self._blocked_end.masked_fill_(log_probs[..., self.end] > -torch.inf, -torch.inf)
-        self._forward = places(forward)
+        self._forward = self._tensor(forward)
+
+    def _tensor(self, values: Sequence[object]) -> Tensor:
+        return torch.from_numpy(np.array(values, np.int64)).to(self.device)  # numpy reads a list several times faster
 
     def nudges(self, log_probs: Tensor) -> tuple[Tensor, Tensor]:
         """Each beam's likeliest token towards a constraint, and its merit: (sentences, beams).
@@ -90,25 +88,29 @@ class Guidance:
         standing = totals - LAST_RESORT * (self._blocked_end > own)
         best, best_beams, best_tokens = best_extensions(log_probs, standing, max(free), self.end)
         beams = torch.arange(totals.shape[1], device=totals.device).expand_as(totals)
-        columns = [best, standing + own, totals + merits], [best_beams, beams, beams], [best_tokens, own_tokens, tokens]
-        chosen = []
-        for nodes, places, *fields in zip(self.nodes, free, *(torch.cat(c, 1).tolist() for c in columns), strict=True):
-            distinct = {each[1:]: each for each in map(Candidate, *fields) if each.merit > -torch.inf}
-            picked = [each[1:] for each in self._share(sorted(distinct.values(), reverse=True), nodes, places)]
-            chosen.append(picked + [(0, -1)] * (max(free) - len(picked)))
-        origins, tokens = tokens.new_tensor(chosen).unbind(-1)
+        merits, order = torch.cat([best, standing + own, totals + merits], 1).sort(stable=True, descending=True)
+        ranked = (
+            torch.cat(columns, 1).gather(1, order).tolist()
+            for columns in ([best_beams, beams, beams], [best_tokens, own_tokens, tokens])
+        )
+        possible, width, chosen = (merits > -torch.inf).sum(1).tolist(), max(free), []
+        for nodes, places, count, *columns in zip(self.nodes, free, possible, *ranked, strict=True):
+            picked = self._share(dict.fromkeys(islice(zip(*columns, strict=True), count)), nodes, places)
+            chosen.append(picked + [(0, -1)] * (width - len(picked)))
+        origins, tokens = self._tensor(chosen).unbind(-1)
         rows, empty = torch.arange(len(totals), device=totals.device)[:, None], tokens < 0
         totals = totals[rows, origins] + log_probs[rows, origins, tokens]
         return totals.masked_fill_(empty, -torch.inf), origins, tokens.masked_fill(empty, self.end)
 
-    def _share(self, ranked: list[Candidate], nodes: Sequence[Node | None], places: int) -> list[Candidate]:
+    def _share(self, ranked: Iterable[Candidate], nodes: Sequence[Node | None], places: int) -> list[Candidate]:
         """Up to half of the places go to the best candidates that have begun more constraints than any better one."""
         leaders: list[Candidate] = []
         others: list[Candidate] = []
         most = -1
         for candidate in ranked:
-            node = nodes[candidate.beam]
-            node = node and (node.moves.get(candidate.token) or node)
+            beam, token = candidate
+            node = nodes[beam]
+            node = node and (node.moves.get(token) or node)
             if node and node.begun > most and len(leaders) <= places // 2:
                 leaders.append(candidate)
                 most = node.begun

@@ -52,6 +52,20 @@ class Node:
         self.need = guide.need(state)
         self.begun = state.done.bit_count() + bool(state.typed)
         self.complete = guide.constraints.complete(state)
+        self._choices: dict[int, tuple[list[int], list[int], list[int]]] = {}
+
+    def choices(self, room: int) -> tuple[list[int], list[int], list[int]]:
+        """The tokens of `moves` that leave enough room for the rest, those that do not, and those that make headway."""
+        room = min(room, self._ample_room)
+        if room not in self._choices:
+            needs = {token: node.need for token, node in self.moves.items() if node and node.need < room}
+            forward = [token for token, need in needs.items() if need < self.need]
+            self._choices[room] = list(needs), [token for token in self.moves if token not in needs], forward
+        return self._choices[room]
+
+    @cached_property
+    def _ample_room(self) -> int:
+        return 1 + max((node.need for node in self.moves.values() if node), default=0)
 
     @cached_property
     def plain(self) -> "Node | None":
