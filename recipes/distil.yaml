@@ -1,4 +1,4 @@
-# Changes to the default params.yaml: the default ensemble teaches one model to do as well with greedy search.
+# Changes to the default params.yaml: the default ensemble teaches one model, which then decodes fast.
 # It needs the extra `export`, for CTranslate2.
 models:
   attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 224, made_up_names: 0.5, epochs: 6}
@@ -7,7 +7,7 @@ ensembles:
   loglinear: {method: log-linear, members: [attention, transformer], weights: tune}
 synthetic:
   taught: {by: [attention, transformer], text: train, beam: 3}
-students:  # with no smoothing, its most probable tokens lead where the teacher's beam went
-  student: {init: models/transformer, data: {taught: 1}, epochs: 2, learning_rate: 0.002, label_smoothing: 0.0, made_up_names: 0.5}
+students:  # on the ensemble's output alone, it would learn to write too little
+  student: {init: models/transformer, data: {train: 0.5, taught: 0.5}, epochs: 2, learning_rate: 0.001, dropout: 0.05, made_up_names: 0.5}
 decode:
-  per_system: {student: {search: greedy, engine: ctranslate2, precision: int8}}
+  per_system: {student: {beam: 2, alpha: 1.3, engine: ctranslate2, precision: int8}}
