@@ -81,7 +81,7 @@ class Results:
             languages=experiment.languages,
             bleu_signature=test.scores.signature,
             chrf_signature=test.scores.chrf_signature,
-            hardware=sorted({log.hardware for log in logs}),
+            hardware=sorted({log.hardware for log in logs if log.hardware}),  # an untrained model names none
             versions={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
             params=experiment.params,
             code=experiment.code,
