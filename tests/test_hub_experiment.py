@@ -53,6 +53,7 @@ def test_they_are_rows_teachers_parents_and_members(folder):
     report.main()
 
     assert read_json(Path("reports/metrics.json")).keys() == {"base", "tuned", "child", "both"}
+    assert "" not in read_json(Path("reports/run.json"))["hardware"]
     original, base, tuned, child = map(weights, ("pretrained/tiny", "models/base", "models/tuned", "students/child"))
     key = "model.encoder.layers.0.fc1.weight"
     assert base[key].equal(original[key])
