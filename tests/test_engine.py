@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import torch
 
 from nmt import Translator
 from nmt.base.files import read_lines
@@ -123,6 +124,16 @@ def test_two_processes_convert_once_and_the_next_needs_no_torch(model, hub_folde
     outputs, used_torch = zip(*(output.splitlines() for output, _ in results), strict=True)
     assert outputs[0] == outputs[1] != ""
     assert sorted(used_torch) == ["False", "True"]
+
+
+def test_torch_keeps_its_threads(model):
+    before = torch.get_num_threads()
+    torch.set_num_threads(3)
+    try:
+        Translator.load(model, engine="ctranslate2", device="cpu").translate(["the dog"])
+        assert torch.get_num_threads() == 3
+    finally:
+        torch.set_num_threads(before)
 
 
 def test_the_cache_is_keyed_by_content_and_shared_by_directions(hub_folder, tmp_path, cache):

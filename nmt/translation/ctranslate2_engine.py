@@ -4,6 +4,7 @@ import os
 import re
 from collections import deque
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -44,14 +45,17 @@ class Ctranslate2Engine:
         threads = "1 thread" if workers == 1 else f"{workers} threads"
         self.hardware = f"CTranslate2, {'GPU' if has_gpu else threads}, {'fp32' if precision == 'auto' else precision}"
         try:
-            self._translator = ctranslate2.Translator(
-                str(stored.folder),
-                self._place,
-                compute_type=kind,
-                inter_threads=workers,
-                intra_threads=1,
-                max_queued_batches=-1,
-            )
+            # It limits OpenMP to `intra_threads` in the thread that makes it, which would leave torch one core.
+            with ThreadPoolExecutor(1) as aside:
+                self._translator = aside.submit(
+                    ctranslate2.Translator,
+                    str(stored.folder),
+                    self._place,
+                    compute_type=kind,
+                    inter_threads=workers,
+                    intra_threads=1,
+                    max_queued_batches=-1,
+                ).result()
         except (RuntimeError, ValueError) as error:
             raise NmtError(f"CTranslate2 cannot open {stored.folder}: {error}. Delete it to convert again.") from None
 
