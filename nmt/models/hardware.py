@@ -62,12 +62,13 @@ def tune_process(training: bool = False) -> None:
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True)
         torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-    # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse.
+    # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse. A search's
+    # large blocks keep changing size, so that holding on to them would only fragment the heap.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 32 << 20)
-        libc.mallopt(trim_threshold, 256 << 20)
+        libc.mallopt(mmap_threshold, (32 if training else 4) << 20)
+        libc.mallopt(trim_threshold, (256 if training else 32) << 20)
 
 
 @contextmanager
