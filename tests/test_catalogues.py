@@ -102,6 +102,15 @@ def test_a_doubtful_catalogue_is_refused(files, message):
         read(files)
 
 
+def test_a_path_that_only_looks_like_a_language_yields_to_the_header():
+    assert read({"it/app.po": as_po(pairs("en", "de"), "de")}) == pairs("en", "de")
+
+
+def test_of_two_catalogues_with_one_header_the_closer_path_is_taken():
+    files = {f"{code}/app.po": as_po([("Hi", code)], "de") for code in ("de_AT", "de")}
+    assert read(files) == [("Hi", "de")]
+
+
 def plural_entry(count, rule):
     header = f'msgid ""\nmsgstr "Plural-Forms: nplurals={count}; "\n"plural={rule};\\n"\n\n' if rule else ""
     return header + 'msgid "file"\nmsgid_plural "files"\n' + "".join(f'msgstr[{n}] "form {n}"\n' for n in range(count))

@@ -116,6 +116,19 @@ def test_reviewed_translations_in_the_output_are_not_overwritten(fill, tmp_path)
     assert (tmp_path / "out-a.po").read_text() == reviewed
 
 
+def test_only_reviewed_targets_keep_an_xliff_output_from_being_replaced(fill):
+    document = '<xliff version="1.2"><file><trans-unit id="1"><source>Cat</source>{}</trans-unit></file></xliff>'.format
+    unreviewed = document('<target state="needs-review-translation">Kater</target>')
+    assert "«Cat»" in fill("a.xlf", document(""), existing=unreviewed)
+    with pytest.raises(NmtError, match="would be lost"):
+        fill("a.xlf", document(""), existing=document('<target state="final">Katze</target>'))
+
+
+def test_a_catalogue_with_nothing_to_fill_is_left_as_it_is(fill):
+    done = f'{HEADER}\nmsgid "Cat"\nmsgstr "Katze"\n'
+    assert fill("a.po", done) == done
+
+
 def test_json_keeps_its_layout_and_all_that_is_no_text(fill):
     text = '{\n\t"a": {"b" : "One\\n", "n": 1.50, "e": ""},\n\t"l": ["Two {x}", null], "@a": {"c": "Note"}\n}'
     assert fill("en.json", text) == text.replace("One", "«One»").replace("Two {x}", "«Two {x}»")

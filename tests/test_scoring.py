@@ -116,6 +116,13 @@ def test_the_language_comes_from_the_flag_or_the_files_name(bleu):
     assert "no spaces between words" in warning
 
 
+@pytest.mark.parametrize(
+    ("line", "count"), [(f"{THAI} with Bluetooth", 1), (f"{THAI} is a way to say that the day is fine", 0)]
+)
+def test_a_line_counts_as_unspaced_by_most_of_its_characters(bleu, line, count):
+    assert len(bleu({"out": [line], "reference.txt": [line]})[1]) == count
+
+
 def test_memory_does_not_grow_with_the_lines(bleu, nmt):
     def peak(count):
         lines = [f"{'x' * 150} {count} {number}" for number in range(count)]

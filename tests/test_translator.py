@@ -66,6 +66,21 @@ def test_pieces_lose_nothing_and_split_no_word_or_span(translator, text):
     )
 
 
+def test_a_span_is_whole_in_a_piece_of_nearly_full_length(translator):
+    text = ("好" + "\0" * 50) * 200
+    ends = list(piece_ends(text, translator.vocab))
+    assert all("好" in text[end - 1 : end + 1] for end in ends[:-1])
+    assert all(end % 51 == 0 for end in ends)
+    assert len(ends) < 2 * len(translator.vocab.encode(["好{x}" * 200])[0]) / PIECE_TOKENS
+
+
+@pytest.mark.parametrize(("length", "alpha"), [("none", 0), ("normalize", 0.5)])
+def test_the_length_option_chooses_the_score(translator, length, alpha):
+    [[found]] = translator.search(["the red cat sees a dog ."], length=length, alpha=0.5)
+    [tokens] = translator.vocab.encode([found.text])
+    assert found.score == pytest.approx(found.log_probability / (len(tokens) + 1) ** alpha)
+
+
 def test_it_streams_an_endless_input(translator):
     read = itertools.count()
     found = translator.search(("the cat" for _ in read), batch_size=4)
