@@ -107,8 +107,8 @@ def test_a_path_that_only_looks_like_a_language_yields_to_the_header():
 
 
 def test_of_two_catalogues_with_one_header_the_closer_path_is_taken():
-    files = {f"{code}/app.po": as_po([("Hi", code)], "de") for code in ("de_AT", "de")}
-    assert read(files) == [("Hi", "de")]
+    files = {f"{code}/app.po": as_po([("Hi", code)], "pt_BR") for code in ("pt", "pt_BR")}
+    assert read(files, target="pt-BR") == [("Hi", "pt_BR")]
 
 
 def plural_entry(count, rule):
