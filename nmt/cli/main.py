@@ -1,5 +1,7 @@
 """The `nmt` program. Commands import torch and other slow libraries only once they run."""
 
+import atexit
+import gc
 import os
 import subprocess
 import sys
@@ -87,5 +89,8 @@ for name, summary in STAGES.items():
 
 def main() -> None:
     sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
+    # torch's import makes objects by the hundred thousand, which the collector would search over and over, and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     with plain_errors():  # Typer itself keeps a closed pipe quiet
         app()
