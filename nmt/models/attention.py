@@ -1,6 +1,6 @@
 """Scaled dot-product attention, and the keys and values that it keeps while a search goes on."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import torch
@@ -11,6 +11,7 @@ from nmt.models.interface import follow
 
 FLOATS_PER_REGISTER = 16
 MOST_MASKED_BEAMS = 24
+SPARE_STEPS = 6  # a growing `Memory` is copied once in this many steps
 # Not cuDNN's, which makes a plan for each new shape; a run has over a thousand.
 GPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -33,6 +34,12 @@ class Memory:
 
     keys: Tensor
     values: Tensor
+    # A longer memory that this is the start of, if any. The first `then` takes it, so a second cannot overwrite.
+    room: list["Memory"] = field(default_factory=list)
+
+    @property
+    def length(self) -> int:
+        return self.keys.shape[2]
 
     def attend(self, queries: Tensor, bias: Tensor, scale: float) -> Tensor:
         """From `queries` (batch, heads, queries, size); `bias` broadcasts to (batch, heads, queries, length)."""
@@ -45,12 +52,23 @@ class Memory:
         return attention_weights(queries @ self.keys.mT, bias, scale)
 
     def then(self, later: "Memory") -> "Memory":
-        return Memory(torch.cat([self.keys, later.keys], 2), torch.cat([self.values, later.values], 2))
+        end = self.length + later.length
+        room = self.room.pop() if self.room and not self.keys.requires_grad else self
+        if room.length < end:
+            spare = (0, 0, 0, SPARE_STEPS * later.length)
+            room = Memory(nn.functional.pad(self.keys, spare), nn.functional.pad(self.values, spare))
+        room.keys[:, :, self.length : end], room.values[:, :, self.length : end] = later.keys, later.values
+        return room._start(end)
 
     def keep(self, sentences: Tensor | None) -> "Memory":
         if sentences is None:
             return self
-        return Memory(self.keys.index_select(0, sentences), self.values.index_select(0, sentences))
+        [whole] = self.room or [self]
+        kept = Memory(whole.keys.index_select(0, sentences), whole.values.index_select(0, sentences))
+        return kept._start(self.length)
+
+    def _start(self, length: int) -> "Memory":
+        return Memory(self.keys[:, :, :length], self.values[:, :, :length], [self])
 
 
 @dataclass(frozen=True)

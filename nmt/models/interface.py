@@ -72,7 +72,9 @@ class Network(nn.Module):
         return self.log_probabilities(hidden), state
 
     def log_probabilities(self, hidden: Tensor) -> Tensor:
-        return nn.functional.linear(hidden, *self.output_layer()).log_softmax(-1, dtype=torch.float32)
+        logits = nn.functional.linear(hidden, *self.output_layer()).float()
+        # A search's largest tensor: a second one would cost as much in page faults as the softmax does.
+        return torch.log_softmax(logits, -1, out=None if logits.requires_grad else logits)
 
     @property
     def device(self) -> torch.device:
