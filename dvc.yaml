@@ -272,7 +272,7 @@ stages:
         nmt/base/settings.py, nmt/base/text.py, nmt/ensembles, nmt/experiment/ensembles.py, nmt/experiment/params.py,
         nmt/experiment/plans.py, nmt/experiment/sets.py, nmt/hub, nmt/models/attention.py, nmt/models/config.py,
         nmt/models/dropout.py, nmt/models/folder.py, nmt/models/hardware.py, nmt/models/interface.py,
-        nmt/models/padding.py, nmt/models/rnn.py, nmt/models/settings.py, nmt/models/tied.py,
+        nmt/models/padding.py, nmt/models/positions.py, nmt/models/rnn.py, nmt/models/settings.py, nmt/models/tied.py,
         nmt/models/transformer.py, nmt/preparation/batching.py, nmt/preparation/tokenizer.py,
         nmt/preparation/vocab.py, nmt/search/forced.py, nmt/training/settings.py,
         "data/checksums/members/${key}.txt",

@@ -32,6 +32,7 @@ ARCHITECTURES = {
     "stacked": RnnSettings(layers=2, attention="none", width=32, dropout=0.0),
     "lstm": RnnSettings(attention="dot", readout=True, width=32, dropout=0.0),
     "transformer": TransformerSettings(width=32, feedforward=64, dropout=0.0),
+    "rotary": TransformerSettings(width=32, feedforward=48, gated=True, positions="rotary", dropout=0.0),
 }
 
 # The toy vocabulary: four control tokens, a bare space and two words.

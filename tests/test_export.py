@@ -1,10 +1,14 @@
 import json
+from dataclasses import replace
 
 import pytest
+import torch
 from sentencepiece import SentencePieceProcessor
 
 from nmt import Translator
 from nmt.base.files import read_lines
+from nmt.models.folder import Model, build_network
+from nmt.models.settings import TransformerSettings
 
 ctranslate2 = pytest.importorskip("ctranslate2")
 
@@ -22,6 +26,27 @@ def test_ctranslate2_gives_our_greedy_output_and_scores(nmt, trained, tmp_path):
     assert vocab.decode(outputs) == [each.text for each in ours]
     totals = [sum(each.log_probs) for each in theirs.score_batch(sources, outputs)]
     assert totals == pytest.approx([each.log_probability for each in ours], abs=1e-3)
+
+
+@pytest.mark.parametrize(("positions", "gated"), [("rotary", False), ("sinusoidal", True), ("rotary", True)])
+def test_ctranslate2_agrees_on_rotary_positions_and_gates(nmt, trained, tmp_path, positions, gated):
+    torch.manual_seed(0)
+    model = Model.load(trained / "models/transformer")
+    settings = TransformerSettings(width=32, feedforward=48, positions=positions, gated=gated)
+    network = build_network(settings, len(model.vocab))
+    for name, weight in network.named_parameters():
+        if "query" in name:  # sharp attention depends more on positions
+            weight.data *= 8
+    replace(model, network=network, architecture=settings).save(tmp_path)
+    assert nmt("export", tmp_path, tmp_path / "exported").code == 0
+
+    sides = [list(read_lines(trained / f"data/clean/test.{language}"))[:10] for language in ("en", "de")]
+    ours = Translator.load(tmp_path, device="cpu", precision="fp32").score(*sides)
+    vocab = SentencePieceProcessor(str(tmp_path / "vocab.model"))
+    theirs = ctranslate2.Translator(str(tmp_path / "exported")).score_batch(
+        *(vocab.encode(lines, out_type=str) for lines in sides)
+    )
+    assert [sum(each.log_probs) for each in theirs] == pytest.approx([each.log_probability for each in ours], abs=1e-3)
 
 
 def test_a_recurrent_model_and_an_existing_folder_are_refused(nmt, trained, tmp_path):

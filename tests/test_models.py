@@ -11,6 +11,7 @@ from nmt.models import hardware
 from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
 from nmt.models.padding import pad
+from nmt.models.positions import rotation
 from nmt.models.rnn import EncoderLayer
 from nmt.models.settings import RnnSettings
 from nmt.search.beam import beam_search
@@ -110,6 +111,27 @@ def test_stepwise_decoding_equals_the_forward_pass_through_any_reordering(name):
         tokens = torch.randint(4, 20, (len(paths), beams, 1), generator=generator)
         state = net.reorder(state, origins, kept)
         paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens], -1)
+
+
+@every_architecture
+@torch.no_grad()
+def test_a_state_stays_valid_after_another_step_was_taken_from_it(name):
+    net, source = network(name), pad(SOURCES[:1], SPECIAL, CPU)
+    state, path = net.start(source), [BOS, *range(4, 20)]
+    for token in path:
+        log_probs, following = net.step(torch.tensor([[token]]), state)
+        net.step(torch.tensor([[19]]), state)
+        state = following
+    torch.testing.assert_close(log_probs[0, 0], net.log_probabilities(net(source, torch.tensor([path])))[0, -1])
+
+
+def test_with_rotary_positions_a_score_depends_on_the_distance_alone():
+    query, key = torch.randn(2, 1, 1, 1, 8, generator=torch.Generator().manual_seed(0)).expand(-1, -1, -1, 6, -1)
+    turn = rotation(3, 6, 8, CPU)
+    scores = (turn(query.contiguous()) @ turn(key.contiguous()).mT)[0, 0]
+    torch.testing.assert_close(scores[1:, 1:], scores[:-1, :-1])
+    torch.testing.assert_close(scores[0, 0], (query * key).sum(-1)[0, 0, 0])
+    assert (scores[0].diff().abs() > 0.01).all()
 
 
 @every_architecture

@@ -42,18 +42,23 @@ class TransformerSettings(Settings):
     heads: PositiveInt = 4
     width: PositiveInt = 256
     feedforward: PositiveInt = 512
+    gated: bool = False  # SwiGLU feed-forward layers
+    positions: Literal["sinusoidal", "rotary"] = "sinusoidal"
     dropout: Share = 0.1
 
     def parameters(self, vocab_size: int) -> int:
         """Those of its matrices, which are nearly all."""
         decoders = self.decoder_layers or self.layers
         attentions, feedforwards = self.layers + 2 * decoders, self.layers + decoders
-        return self.width * (vocab_size + 4 * attentions * self.width + 2 * feedforwards * self.feedforward)
+        inner = (3 if self.gated else 2) * self.feedforward
+        return self.width * (vocab_size + 4 * attentions * self.width + feedforwards * inner)
 
     @model_validator(mode="after")
     def _heads_share_the_width(self) -> Self:
         if self.width % self.heads or self.width % 2:
             raise ValueError("width must be even and a multiple of heads")
+        if self.positions == "rotary" and self.width % (2 * self.heads):
+            raise ValueError("width must be a multiple of twice the heads when positions is rotary")
         return self
 
 

@@ -1,4 +1,4 @@
-"""A pre-norm Transformer with sinusoidal positions and no biases in its linear layers."""
+"""A pre-norm Transformer with no biases in its linear layers."""
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
@@ -9,18 +9,12 @@ from torch import Tensor, nn
 
 from nmt.models.attention import Lineage, Memory
 from nmt.models.dropout import Dropout
+from nmt.models.positions import Turn, no_turn, rotation, sinusoids
 from nmt.models.settings import TransformerSettings
 from nmt.models.tied import TiedNetwork
 
 # From queries (batch, heads, queries, size), keys and values, and a scale, to the mixed values.
 Attend = Callable[[Tensor, Memory, float], Tensor]
-
-
-def sinusoids(first: int, count: int, width: int, device: torch.device) -> Tensor:
-    """Position encodings (count, width): sines in the first half, cosines in the second."""
-    rates = 10_000 ** (-torch.arange(0, width, 2, device=device) / width)
-    angles = torch.arange(first, first + count, device=device)[:, None] * rates
-    return torch.cat([angles.sin(), angles.cos()], -1)
 
 
 def biased(bias: Tensor) -> Attend:
@@ -37,12 +31,12 @@ class Attention(nn.Module):
             nn.Linear(settings.width, settings.width, bias=False) for _ in range(4)
         )
 
-    def project(self, inputs: Tensor) -> Memory:
-        return Memory(self._split(self.key(inputs)), self._split(self.value(inputs)))
+    def project(self, inputs: Tensor, turn: Turn = no_turn) -> Memory:
+        return Memory(turn(self._split(self.key(inputs))), self._split(self.value(inputs)))
 
-    def forward(self, inputs: Tensor, memory: Memory, attend: Attend) -> Tensor:
+    def forward(self, inputs: Tensor, memory: Memory, attend: Attend, turn: Turn = no_turn) -> Tensor:
         """From `inputs` (batch, queries, width) to the same shape."""
-        return self.out(attend(self._split(self.query(inputs)), memory, self.scale).transpose(1, 2).flatten(2))
+        return self.out(attend(turn(self._split(self.query(inputs))), memory, self.scale).transpose(1, 2).flatten(2))
 
     def weights(self, inputs: Tensor, memory: Memory, bias: Tensor) -> Tensor:
         """(batch, heads, queries, keys)."""
@@ -58,9 +52,12 @@ class FeedForward(nn.Module):
         self.norm = nn.LayerNorm(settings.width)
         self.up = nn.Linear(settings.width, settings.feedforward, bias=False)
         self.down = nn.Linear(settings.feedforward, settings.width, bias=False)
+        self.gate = nn.Linear(settings.width, settings.feedforward, bias=False) if settings.gated else None
 
     def forward(self, inputs: Tensor) -> Tensor:
-        return self.down(self.up(self.norm(inputs)).relu())
+        normed = self.norm(inputs)
+        inner = self.up(normed)
+        return self.down(nn.functional.silu(self.gate(normed)) * inner if self.gate else inner.relu())
 
 
 class EncoderLayer(nn.Module):
@@ -70,9 +67,9 @@ class EncoderLayer(nn.Module):
         self.feedforward = FeedForward(settings)
         self.dropout = Dropout(settings.dropout)
 
-    def forward(self, states: Tensor, attend: Attend) -> Tensor:
+    def forward(self, states: Tensor, attend: Attend, turn: Turn) -> Tensor:
         normed = self.attention.norm(states)
-        states = self.dropout(self.attention(normed, self.attention.project(normed), attend), states)
+        states = self.dropout(self.attention(normed, self.attention.project(normed, turn), attend, turn), states)
         return self.dropout(self.feedforward(states), states)
 
 
@@ -94,13 +91,13 @@ class DecoderLayer(nn.Module):
         self.dropout = Dropout(settings.dropout)
 
     def forward(
-        self, states: Tensor, cache: LayerCache, to_target: Attend, to_source: Attend
+        self, states: Tensor, cache: LayerCache, to_target: Attend, to_source: Attend, turn: Turn
     ) -> tuple[Tensor, LayerCache, Tensor]:
         """New states, the grown cache, and the input of the attention over the source."""
         normed = self.attention.norm(states)
-        newest = self.attention.project(normed)
+        newest = self.attention.project(normed, turn)
         seen = cache.target.then(newest) if cache.target else newest
-        states = self.dropout(self.attention(normed, seen, to_target), states)
+        states = self.dropout(self.attention(normed, seen, to_target, turn), states)
         asking = self.cross.norm(states)
         states = self.dropout(self.cross(asking, cache.source, to_source), states)
         return self.dropout(self.feedforward(states), states), LayerCache(cache.source, seen), asking
@@ -116,6 +113,7 @@ class State:
 class Transformer(TiedNetwork):
     def __init__(self, settings: TransformerSettings, vocab_size: int) -> None:
         super().__init__(vocab_size, settings.width)
+        self.settings = settings
         self.dropout = Dropout(settings.dropout)
         self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
         self.memory_norm = nn.LayerNorm(settings.width)
@@ -125,10 +123,10 @@ class Transformer(TiedNetwork):
         nn.init.constant_(self.output_norm.weight[::2], -1)
 
     def start(self, source: Tensor) -> State:
-        states = self._embed_at(source, 0, source.shape[1])
+        states, turn = self._embed_at(source, 0, source.shape[1])
         bias = self.padding_bias(source, states.dtype)
         for layer in self.encoder:
-            states = layer(states, biased(bias))
+            states = layer(states, biased(bias), turn)
         memory = self.memory_norm(states)
         caches = [LayerCache(cross.project(memory)) for cross in self._cross_attentions()]
         return State(bias, caches, Lineage.empty(len(source), source.device))
@@ -142,8 +140,9 @@ class Transformer(TiedNetwork):
         return cross.weights(asking, state.caches[-1].source, state.source_bias).mean(1)
 
     def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
-        states, lineage = self._embed_at(tokens, state.lineage.position, 1), state.lineage.grown()
-        return self._decode(states, replace(state, lineage=lineage), lineage.attend)[:2]
+        states, turn = self._embed_at(tokens, state.lineage.position, 1)
+        lineage = state.lineage.grown()
+        return self._decode(states, turn, replace(state, lineage=lineage), lineage.attend)[:2]
 
     def reorder(self, state: State, origins: Tensor, sentences: Tensor | None = None) -> State:
         return State(
@@ -157,17 +156,20 @@ class Transformer(TiedNetwork):
 
     def _teach(self, source: Tensor, previous: Tensor) -> tuple[Tensor, State, Tensor]:
         tgt_len = previous.shape[1]
-        states = self._embed_at(previous, 0, tgt_len)
+        states, turn = self._embed_at(previous, 0, tgt_len)
         causal = states.new_full((1, tgt_len, tgt_len), -torch.inf).triu(1)
-        return self._decode(states, self.start(source), biased(causal))
+        return self._decode(states, turn, self.start(source), biased(causal))
 
-    def _decode(self, states: Tensor, state: State, to_target: Attend) -> tuple[Tensor, State, Tensor]:
+    def _decode(self, states: Tensor, turn: Turn, state: State, to_target: Attend) -> tuple[Tensor, State, Tensor]:
         caches = []
         for layer, cache in zip(self.decoder, state.caches, strict=True):
-            states, grown, asking = layer(states, cache, to_target, biased(state.source_bias))
+            states, grown, asking = layer(states, cache, to_target, biased(state.source_bias), turn)
             caches.append(grown)
         return self.output_norm(states), replace(state, caches=caches), asking
 
-    def _embed_at(self, tokens: Tensor, first: int, count: int) -> Tensor:
-        embedded = self.embed(tokens)
-        return self.dropout(embedded + sinusoids(first, count, self.width, tokens.device).to(embedded.dtype))
+    def _embed_at(self, tokens: Tensor, first: int, count: int) -> tuple[Tensor, Turn]:
+        """The first layer's input at `count` positions from `first`, and how self-attention turns its vectors there."""
+        embedded, device = self.embed(tokens), tokens.device
+        if self.settings.positions == "rotary":
+            return self.dropout(embedded), rotation(first, count, self.width // self.settings.heads, device)
+        return self.dropout(embedded + sinusoids(first, count, self.width, device).to(embedded.dtype)), no_turn

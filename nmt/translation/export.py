@@ -5,15 +5,16 @@ from pathlib import Path
 from typing import Any
 
 import torch
-from ctranslate2.specs import TransformerSpec
+from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 
 from nmt.base.errors import NmtError
 from nmt.base.files import atomic_folder
 from nmt.hub.loading import ModelName
 from nmt.hub.network import HubNetwork
 from nmt.models.folder import Model
+from nmt.models.positions import ROTARY_BASE, sinusoids
 from nmt.models.settings import TransformerSettings
-from nmt.models.transformer import Transformer, sinusoids
+from nmt.models.transformer import Transformer
 from nmt.translation.engine import model_obstacle
 from nmt.translation.hub_export import hub_spec
 
@@ -66,18 +67,29 @@ def _own_spec(model: Model) -> TransformerSpec:
         for part, names in zip(spec.linear, [*fused, ("out",)], strict=True):
             linear(part, *(f"{name}.{each}" for each in names))
 
-    spec = TransformerSpec.from_config(
-        (settings.layers, settings.decoder_layers or settings.layers), settings.heads, pre_norm=True
+    options = {
+        "num_heads": settings.heads,
+        "activation": Activation.SWISH if settings.gated else Activation.RELU,
+        "ffn_glu": settings.gated,
+        "rotary_dim": settings.width // settings.heads if settings.positions == "rotary" else None,
+        "rotary_base": ROTARY_BASE,
+    }
+    spec = TransformerSpec(
+        TransformerEncoderSpec(settings.layers, **options),
+        TransformerDecoderSpec(settings.decoder_layers or settings.layers, **options),
     )
     for name, stack, last_norm in (("encoder", spec.encoder, "memory_norm"), ("decoder", spec.decoder, "output_norm")):
-        stack.position_encodings.encodings = sinusoids(0, POSITIONS, settings.width, torch.device("cpu")).numpy()
+        if hasattr(stack, "position_encodings"):  # a rotary encoder must have them too, and does not use them
+            stack.position_encodings.encodings = sinusoids(0, POSITIONS, settings.width, torch.device("cpu")).numpy()
         norm(stack.layer_norm, last_norm)
         for index, layer in enumerate(stack.layer):
             attention(layer.self_attention, f"{name}.{index}.attention", ("query", "key", "value"))
             if name == "decoder":
                 attention(layer.attention, f"{name}.{index}.cross", ("query",), ("key", "value"))
             norm(layer.ffn.layer_norm, f"{name}.{index}.feedforward.norm")
-            linear(layer.ffn.linear_0, f"{name}.{index}.feedforward.up")
+            linear(layer.ffn.linear_0, f"{name}.{index}.feedforward.{'gate' if settings.gated else 'up'}")
+            if settings.gated:
+                linear(layer.ffn.linear_0_noact, f"{name}.{index}.feedforward.up")
             linear(layer.ffn.linear_1, f"{name}.{index}.feedforward.down")
     for tied in (spec.encoder.embeddings[0], spec.decoder.embeddings, spec.decoder.projection):
         tied.weight = weights["embedding"].numpy()
