@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-lowest studies bench bench-scale
+.PHONY: install repro test test-lowest studies bench bench-joey bench-scale
 
 install: .venv/installed
 
@@ -29,7 +29,12 @@ test-lowest:
 studies: .venv/installed .git
 	$(ACTIVE) nmt studies
 
-bench: .venv/installed-dev
+bench: bench-joey repro
+	$(ACTIVE) python -m bench.engine models/transformer data/clean/val.en data/clean/val.de
+	$(ACTIVE) python -m bench.hub data/clean/val.en data/clean/val.de
+	$(ACTIVE) python -m bench.busy
+
+bench-joey: .venv/installed-dev
 	$(ACTIVE) python -m bench.joey
 	$(ACTIVE) python -m bench.ours
 	$(ACTIVE) python -m bench.summary
