@@ -25,7 +25,7 @@ batch:
 
 train:  # a model may override any of these
   regime: minibatch  # minibatch | online (an update per pair) | batch (an update per epoch)
-  epochs: 9  # passes over the training pairs
+  epochs: 8  # passes over the training pairs
   optimizer: muon  # muon | adam | sgd
   learning_rate: 0.007  # at its peak; try 0.002 with adam and 1.0 with sgd
   weight_decay: 0.15  # on matrices and the embedding
@@ -44,7 +44,7 @@ models:  # each key is a system; add one, and `dvc repro` trains it
   plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, width: 96, epochs: 2}
   stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, width: 96, epochs: 2}
   attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 224, made_up_names: 0.5, epochs: 4}
-  transformer: {arch: transformer, layers: 3, decoder_layers: 2, width: 160, feedforward: 384, made_up_names: 0.5}
+  transformer: {arch: transformer, layers: 3, decoder_layers: 2, width: 160, feedforward: 256, gated: true, positions: rotary, made_up_names: 0.5}
 
 decode:
   search: beam  # beam | greedy | sample | exact | mbr

@@ -1,8 +1,8 @@
-# Changes to the default params.yaml: the default ensemble teaches one model, which then decodes fast.
+# Changes to the default params.yaml: an ensemble teaches one model, which then decodes fast.
 # It needs the extra `export`, for CTranslate2.
 models:
   attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 224, made_up_names: 0.5, epochs: 4}
-  transformer: {arch: transformer, layers: 3, decoder_layers: 2, width: 160, feedforward: 384, made_up_names: 0.5}
+  transformer: {arch: transformer, layers: 3, decoder_layers: 2, width: 160, feedforward: 384, made_up_names: 0.5, epochs: 9}
 ensembles:
   loglinear: {method: log-linear, members: [attention, transformer], weights: tune}
 synthetic:
