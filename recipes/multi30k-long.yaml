@@ -1,9 +1,11 @@
-# The multi30k recipe with a third member, of another architecture. docs/speed.md has the result.
+# The multi30k recipe with twice the epochs, and more dropout to go with them. It has not been measured.
 corpus: {name: multi30k-tok}
-train: {epochs: 24, learning_rate: 0.008, weight_decay: 0.2, validate_every: 3.0, snapshots: 0, processes: 2}
+batch: {tokens: 3072}
+train: {epochs: 32, learning_rate: 0.01, weight_decay: 0.2, token_dropout: 0.15, validate_every: 8.0, snapshots: 0}
 models:
-  first: {arch: transformer, layers: 4, width: 128, feedforward: 256, dropout: 0.1, token_dropout: 0.15}
-  second: {arch: transformer, layers: 4, width: 128, feedforward: 256, dropout: 0.15, token_dropout: 0.1, seeds: [2]}
-  recurrent: {arch: rnn, readout: true, dropout: 0.2, token_dropout: 0.1, learning_rate: 0.006, epochs: 18, seeds: [3]}
+  first: {arch: transformer, layers: 4, decoder_layers: 3, width: 128, feedforward: 192, gated: true, positions: rotary, dropout: 0.1, learning_rate: 0.012}
+students:  # each goes on from the first at a rate so high that it ends somewhere else, and makes other mistakes
+  second: {init: models/first, seeds: [2], epochs: 44}
+  third: {init: models/first, seeds: [3], epochs: 44, dropout: 0.15, token_dropout: 0.1}
 ensembles:
-  all: {method: log-linear, members: [first, second, recurrent], weights: tune}
+  all: {method: log-linear, members: [first, second, third], weights: tune}

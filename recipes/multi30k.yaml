@@ -1,8 +1,11 @@
 # Changes to the default params.yaml: the Multi30k benchmark, English to German. docs/speed.md has the result.
 corpus: {name: multi30k-tok}
-train: {epochs: 24, learning_rate: 0.008, weight_decay: 0.2, validate_every: 3.0, snapshots: 0, processes: 2}
-models:  # the two differ in seed and in noise, so that they make different mistakes
-  first: {arch: transformer, layers: 4, width: 128, feedforward: 256, dropout: 0.1, token_dropout: 0.15}
-  second: {arch: transformer, layers: 4, width: 128, feedforward: 256, dropout: 0.15, token_dropout: 0.1, seeds: [2]}
+batch: {tokens: 3072}
+train: {epochs: 16, learning_rate: 0.01, weight_decay: 0.25, token_dropout: 0.15, validate_every: 8.0, snapshots: 0}
+models:
+  first: {arch: transformer, layers: 4, decoder_layers: 3, width: 128, feedforward: 192, gated: true, positions: rotary, dropout: 0.05, learning_rate: 0.012}
+students:  # each goes on from the first at a rate so high that it ends somewhere else, and makes other mistakes
+  second: {init: models/first, seeds: [2], epochs: 22}
+  third: {init: models/first, seeds: [3], epochs: 22, dropout: 0.1, token_dropout: 0.1}
 ensembles:
-  both: {method: log-linear, members: [first, second]}
+  all: {method: log-linear, members: [first, second, third], weights: tune}
