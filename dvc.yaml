@@ -8,18 +8,18 @@ stages:
     desc: Reject a mistake in params.yaml before any work.
     cmd: python -m stages.check
     deps: [
-      stages/check.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
-      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/labels.py, nmt/corpus/locales.py,
-      nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py,
-      nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/test_sets.py,
-      nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/writing.py, nmt/corpus/xliff.py,
-      nmt/ensembles/settings.py, nmt/experiment/checks.py, nmt/experiment/corpora.py, nmt/experiment/options.py,
-      nmt/experiment/outside.py, nmt/experiment/params.py, nmt/experiment/plans.py, nmt/experiment/resume.py,
+      stages/check.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/params.py,
+      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/cleaning, nmt/corpus/aligned.py,
+      nmt/corpus/archives.py, nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/labels.py,
+      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
+      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py,
+      nmt/corpus/test_sets.py, nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/writing.py,
+      nmt/corpus/xliff.py, nmt/ensembles/settings.py, nmt/experiment/checks.py, nmt/experiment/corpora.py,
+      nmt/experiment/options.py, nmt/experiment/outside.py, nmt/experiment/plans.py, nmt/experiment/resume.py,
       nmt/experiment/revisions.py, nmt/experiment/sets.py, nmt/experiment/teaching.py, nmt/hub/files.py,
       nmt/hub/record.py, nmt/hub/settings.py, nmt/models/config.py, nmt/models/settings.py,
-      nmt/preparation/batching.py, nmt/preparation/cleaning.py, nmt/preparation/tokenizer.py,
-      nmt/preparation/vocab.py, nmt/search/settings.py, nmt/training/settings.py,
+      nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search/settings.py,
+      nmt/training/settings.py,
       data/glossary.csv,
     ]
     params:
@@ -40,13 +40,13 @@ stages:
     cmd: python -m stages.download
     deps: [
       stages/download.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
-      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
-      nmt/corpus/catalogue.py, nmt/corpus/delimited.py, nmt/corpus/django.py, nmt/corpus/fetch.py,
-      nmt/corpus/formats.py, nmt/corpus/homeassistant.py, nmt/corpus/labels.py, nmt/corpus/locales.py,
-      nmt/corpus/markup.py, nmt/corpus/multi30k.py, nmt/corpus/opus.py, nmt/corpus/own.py, nmt/corpus/parts.py,
-      nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py,
-      nmt/corpus/tables.py, nmt/corpus/tmx.py, nmt/corpus/toy.py, nmt/corpus/workbooks.py, nmt/corpus/writing.py,
-      nmt/corpus/xliff.py, nmt/experiment/corpora.py, nmt/experiment/params.py,
+      nmt/base/params.py, nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py,
+      nmt/corpus/archives.py, nmt/corpus/catalogue.py, nmt/corpus/delimited.py, nmt/corpus/django.py,
+      nmt/corpus/fetch.py, nmt/corpus/formats.py, nmt/corpus/homeassistant.py, nmt/corpus/labels.py,
+      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/multi30k.py, nmt/corpus/opus.py, nmt/corpus/own.py,
+      nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py,
+      nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py, nmt/corpus/toy.py, nmt/corpus/workbooks.py,
+      nmt/corpus/writing.py, nmt/corpus/xliff.py, nmt/experiment/corpora.py,
       nmt/corpus/multi30k.sha256, data/checked.txt, "${corpus.path}",
     ]
     params: [corpus]
@@ -59,8 +59,8 @@ stages:
       cmd: python -m stages.watch ${key}
       always_changed: true
       deps: [
-        stages/watch.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/settings.py, nmt/base/text.py,
-        nmt/corpus/settings.py, nmt/experiment/corpora.py, nmt/experiment/params.py,
+        stages/watch.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/params.py, nmt/base/settings.py,
+        nmt/base/text.py, nmt/corpus/settings.py, nmt/experiment/corpora.py,
         data/checked.txt,
       ]
       outs: ["data/checksums/data/${key}.txt"]
@@ -71,13 +71,13 @@ stages:
       cmd: python -m stages.download ${key}
       deps: [
         stages/download.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
-        nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
-        nmt/corpus/catalogue.py, nmt/corpus/delimited.py, nmt/corpus/django.py, nmt/corpus/fetch.py,
-        nmt/corpus/formats.py, nmt/corpus/homeassistant.py, nmt/corpus/labels.py, nmt/corpus/locales.py,
-        nmt/corpus/markup.py, nmt/corpus/multi30k.py, nmt/corpus/opus.py, nmt/corpus/own.py, nmt/corpus/parts.py,
-        nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py,
-        nmt/corpus/tables.py, nmt/corpus/tmx.py, nmt/corpus/toy.py, nmt/corpus/workbooks.py, nmt/corpus/writing.py,
-        nmt/corpus/xliff.py, nmt/experiment/corpora.py, nmt/experiment/params.py,
+        nmt/base/params.py, nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py,
+        nmt/corpus/archives.py, nmt/corpus/catalogue.py, nmt/corpus/delimited.py, nmt/corpus/django.py,
+        nmt/corpus/fetch.py, nmt/corpus/formats.py, nmt/corpus/homeassistant.py, nmt/corpus/labels.py,
+        nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/multi30k.py, nmt/corpus/opus.py, nmt/corpus/own.py,
+        nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py,
+        nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py, nmt/corpus/toy.py, nmt/corpus/workbooks.py,
+        nmt/corpus/writing.py, nmt/corpus/xliff.py, nmt/experiment/corpora.py,
         nmt/corpus/multi30k.sha256, "data/checksums/data/${key}.txt",
       ]
       params: [corpus, "data.${key}"]
@@ -90,13 +90,13 @@ stages:
       cmd: python -m stages.testset ${key}
       always_changed: true
       deps: [
-        stages/testset.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-        nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
+        stages/testset.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/params.py,
+        nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
         nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/labels.py, nmt/corpus/locales.py,
         nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py,
         nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/test_sets.py,
         nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/writing.py, nmt/corpus/xliff.py,
-        nmt/experiment/corpora.py, nmt/experiment/params.py,
+        nmt/experiment/corpora.py,
         data/checked.txt,
       ]
       params: [corpus, "tests.${key}"]
@@ -105,8 +105,8 @@ stages:
   clean:
     cmd: python -m stages.clean
     deps: &cleaning [
-      stages/clean.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/records.py, nmt/base/settings.py,
-      nmt/base/text.py, nmt/experiment/cleaning.py, nmt/experiment/params.py, nmt/preparation/cleaning.py,
+      stages/clean.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/params.py, nmt/base/records.py,
+      nmt/base/settings.py, nmt/base/text.py, nmt/cleaning, nmt/experiment/cleaning.py,
       data/raw, data/sets/raw,
     ]
     params: [clean]
@@ -123,8 +123,8 @@ stages:
   tokenize:
     cmd: python -m stages.tokenize
     deps: [
-      stages/tokenize.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/settings.py, nmt/base/text.py,
-      nmt/experiment/params.py, nmt/experiment/sets.py, nmt/preparation/batching.py, nmt/preparation/tokenizer.py,
+      stages/tokenize.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/params.py, nmt/base/settings.py,
+      nmt/base/text.py, nmt/experiment/sets.py, nmt/preparation/batching.py, nmt/preparation/tokenizer.py,
       nmt/preparation/vocab.py,
       data/clean, data/sets/clean,
     ]
@@ -134,8 +134,8 @@ stages:
   batch:
     cmd: python -m stages.batch
     deps: [
-      stages/batch.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/settings.py, nmt/base/text.py,
-      nmt/experiment/params.py, nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py,
+      stages/batch.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/params.py, nmt/base/settings.py,
+      nmt/base/text.py, nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py,
       data/tokens,
     ]
     params: [seed, batch]
@@ -149,8 +149,8 @@ stages:
     do:
       cmd: python -m stages.parents ${key}
       deps: [
-        stages/parents.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/settings.py,
-        nmt/base/text.py, nmt/experiment/params.py, nmt/experiment/plans.py, nmt/experiment/revisions.py,
+        stages/parents.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/params.py,
+        nmt/base/settings.py, nmt/base/text.py, nmt/experiment/plans.py, nmt/experiment/revisions.py,
         nmt/experiment/sets.py, nmt/hub/files.py, nmt/hub/record.py, nmt/hub/settings.py, nmt/models/config.py,
         nmt/models/settings.py, nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py,
         nmt/training/settings.py,
@@ -164,13 +164,12 @@ stages:
     do: &train
       cmd: python -m stages.train ${key}
       deps: [
-        stages/train.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-        nmt/base/settings.py, nmt/base/text.py, nmt/experiment/params.py, nmt/experiment/plans.py,
+        stages/train.py, nmt/base/bleu.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
+        nmt/base/params.py, nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/experiment/plans.py,
         nmt/experiment/resume.py, nmt/experiment/revisions.py, nmt/experiment/sets.py, nmt/experiment/training.py,
         nmt/hub/directions.py, nmt/hub/files.py, nmt/hub/layers.py, nmt/hub/lora.py, nmt/hub/model.py,
-        nmt/hub/network.py, nmt/hub/record.py, nmt/hub/settings.py, nmt/hub/tokenizer.py, nmt/models,
-        nmt/preparation/batching.py, nmt/preparation/mixing.py, nmt/preparation/tokenizer.py,
-        nmt/preparation/vocab.py, nmt/scoring/metrics.py, nmt/training,
+        nmt/hub/network.py, nmt/hub/record.py, nmt/hub/settings.py, nmt/hub/tokenizer.py, nmt/models, nmt/preparation,
+        nmt/training,
         "data/checksums/parents/${key}.txt",
       ]
       params: [seed, batch, train, "models.${key}"]
@@ -186,8 +185,8 @@ stages:
       cmd: python -m stages.teachers ${key}
       always_changed: true
       deps: [
-        stages/teachers.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/records.py, nmt/base/settings.py,
-        nmt/base/text.py, nmt/experiment/params.py, nmt/experiment/sets.py, nmt/experiment/teaching.py,
+        stages/teachers.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/params.py, nmt/base/records.py,
+        nmt/base/settings.py, nmt/base/text.py, nmt/experiment/sets.py, nmt/experiment/teaching.py,
         nmt/models/settings.py, nmt/search/settings.py,
         data/raw, data/clean, data/sets/clean, models,
       ]
@@ -199,13 +198,13 @@ stages:
       cmd: python -m stages.synthesize ${key}
       deps: [
         stages/synthesize.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
-        nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
-        nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
-        nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/monolingual.py, nmt/corpus/parts.py,
-        nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py,
-        nmt/corpus/tables.py, nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/xliff.py,
-        nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py, nmt/ensembles/settings.py,
-        nmt/experiment/notes.py, nmt/experiment/options.py, nmt/experiment/params.py, nmt/experiment/resume.py,
+        nmt/base/params.py, nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py,
+        nmt/corpus/archives.py, nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py,
+        nmt/corpus/labels.py, nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/monolingual.py,
+        nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py,
+        nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/xliff.py,
+        nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py, nmt/ensembles/record.py,
+        nmt/ensembles/settings.py, nmt/experiment/notes.py, nmt/experiment/options.py, nmt/experiment/resume.py,
         nmt/experiment/sets.py, nmt/experiment/synthesis.py, nmt/experiment/systems.py, nmt/experiment/teaching.py,
         nmt/hub, nmt/markup, nmt/models, nmt/preparation/batching.py, nmt/preparation/tokenizer.py,
         nmt/preparation/vocab.py, nmt/search, nmt/translation,
@@ -219,9 +218,9 @@ stages:
     do:
       cmd: python -m stages.sift ${key}
       deps: [
-        stages/sift.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/records.py, nmt/base/settings.py,
-        nmt/base/text.py, nmt/experiment/cleaning.py, nmt/experiment/params.py, nmt/experiment/sets.py,
-        nmt/experiment/teaching.py, nmt/models/settings.py, nmt/preparation/cleaning.py, nmt/search/settings.py,
+        stages/sift.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/params.py, nmt/base/records.py,
+        nmt/base/settings.py, nmt/base/text.py, nmt/cleaning, nmt/experiment/cleaning.py, nmt/experiment/sets.py,
+        nmt/experiment/teaching.py, nmt/models/settings.py, nmt/search/settings.py,
         data/raw, data/sets/raw, "data/sets/synthetic/${key}",
       ]
       params: [clean, "synthetic.${key}"]
@@ -232,8 +231,8 @@ stages:
     do:
       cmd: python -m stages.parents ${key}
       deps: [
-        stages/parents.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/settings.py,
-        nmt/base/text.py, nmt/experiment/params.py, nmt/experiment/plans.py, nmt/experiment/revisions.py,
+        stages/parents.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/params.py,
+        nmt/base/settings.py, nmt/base/text.py, nmt/experiment/plans.py, nmt/experiment/revisions.py,
         nmt/experiment/sets.py, nmt/hub/files.py, nmt/hub/record.py, nmt/hub/settings.py, nmt/models/config.py,
         nmt/models/settings.py, nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py,
         nmt/training/settings.py,
@@ -254,8 +253,8 @@ stages:
     do:
       cmd: python -m stages.members ${key}
       deps: [
-        stages/members.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/settings.py,
-        nmt/base/text.py, nmt/ensembles/settings.py, nmt/experiment/params.py, nmt/experiment/plans.py,
+        stages/members.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/params.py,
+        nmt/base/settings.py, nmt/base/text.py, nmt/ensembles/settings.py, nmt/experiment/plans.py,
         nmt/experiment/sets.py, nmt/hub/record.py, nmt/hub/settings.py, nmt/models/config.py, nmt/models/settings.py,
         nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/training/settings.py,
         data/clean, models, students, snapshots,
@@ -268,8 +267,8 @@ stages:
     do:
       cmd: python -m stages.combine ${key}
       deps: [
-        stages/combine.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-        nmt/base/settings.py, nmt/base/text.py, nmt/ensembles, nmt/experiment/ensembles.py, nmt/experiment/params.py,
+        stages/combine.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/params.py,
+        nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/ensembles, nmt/experiment/ensembles.py,
         nmt/experiment/plans.py, nmt/experiment/sets.py, nmt/hub, nmt/models/attention.py, nmt/models/config.py,
         nmt/models/dropout.py, nmt/models/folder.py, nmt/models/hardware.py, nmt/models/interface.py,
         nmt/models/padding.py, nmt/models/positions.py, nmt/models/rnn.py, nmt/models/settings.py, nmt/models/tied.py,
@@ -288,15 +287,15 @@ stages:
     cmd: python -m stages.decode ${item.system}
     deps: [
       stages/decode.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
-      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
-      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
-      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
-      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
-      nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
-      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py,
-      nmt/experiment/params.py, nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
-      nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation,
+      nmt/base/params.py, nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py,
+      nmt/corpus/archives.py, nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py,
+      nmt/corpus/labels.py, nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py,
+      nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py,
+      nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py,
+      nmt/ensembles/interpolation.py, nmt/ensembles/record.py, nmt/ensembles/settings.py,
+      nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py, nmt/experiment/sets.py,
+      nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models, nmt/preparation/batching.py,
+      nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search, nmt/translation,
       "${tier}/${item.system}", data/checksums/glossary.txt, data/clean,
     ]
     params: [seed, beam, decode]
@@ -317,15 +316,15 @@ stages:
     cmd: python -m stages.decode ${item.system} --data ${item.set}
     deps: [
       stages/decode.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
-      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
-      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
-      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
-      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
-      nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
-      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py,
-      nmt/experiment/params.py, nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
-      nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation,
+      nmt/base/params.py, nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py,
+      nmt/corpus/archives.py, nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py,
+      nmt/corpus/labels.py, nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py,
+      nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py,
+      nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py,
+      nmt/ensembles/interpolation.py, nmt/ensembles/record.py, nmt/ensembles/settings.py,
+      nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py, nmt/experiment/sets.py,
+      nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models, nmt/preparation/batching.py,
+      nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search, nmt/translation,
       "${tier}/${item.system}", data/checksums/glossary.txt, "data/sets/clean/${item.set}",
     ]
     params: [seed, beam, decode]
@@ -345,15 +344,15 @@ stages:
     cmd: python -m stages.decode ${item.system} --test ${item.set}
     deps: [
       stages/decode.py, nmt/base/cache.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
-      nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
-      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
-      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
-      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
-      nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py, nmt/ensembles/interpolation.py,
-      nmt/ensembles/settings.py, nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py,
-      nmt/experiment/params.py, nmt/experiment/sets.py, nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models,
-      nmt/preparation/batching.py, nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search,
-      nmt/translation,
+      nmt/base/params.py, nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py,
+      nmt/corpus/archives.py, nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py,
+      nmt/corpus/labels.py, nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py,
+      nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py,
+      nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/ensembles/averaging.py,
+      nmt/ensembles/interpolation.py, nmt/ensembles/record.py, nmt/ensembles/settings.py,
+      nmt/experiment/decoding.py, nmt/experiment/notes.py, nmt/experiment/options.py, nmt/experiment/sets.py,
+      nmt/experiment/systems.py, nmt/hub, nmt/markup, nmt/models, nmt/preparation/batching.py,
+      nmt/preparation/tokenizer.py, nmt/preparation/vocab.py, nmt/search, nmt/translation,
       "${tier}/${item.system}", data/checksums/glossary.txt, "data/sets/tests/${item.set}",
     ]
     params: [seed, beam, decode]
@@ -369,8 +368,8 @@ stages:
     do:
       cmd: python -m stages.outside ${key}
       deps: [
-        stages/outside.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/records.py, nmt/base/settings.py,
-        nmt/base/text.py, nmt/experiment/outside.py, nmt/experiment/params.py, nmt/experiment/sets.py,
+        stages/outside.py, nmt/base/files.py, nmt/base/layout.py, nmt/base/params.py, nmt/base/records.py,
+        nmt/base/settings.py, nmt/base/text.py, nmt/experiment/outside.py, nmt/experiment/sets.py,
         "${item.path}", data/clean, data/sets/clean, data/sets/tests,
       ]
       params: ["outside.${key}"]
@@ -379,13 +378,13 @@ stages:
   report:
     cmd: python -m stages.report
     deps: [
-      stages/report.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py, nmt/base/records.py,
-      nmt/base/settings.py, nmt/base/text.py, nmt/corpus/aligned.py, nmt/corpus/archives.py,
-      nmt/corpus/delimited.py, nmt/corpus/formats.py, nmt/corpus/glossary.py, nmt/corpus/labels.py,
-      nmt/corpus/locales.py, nmt/corpus/markup.py, nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py,
-      nmt/corpus/records.py, nmt/corpus/settings.py, nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py,
-      nmt/corpus/workbooks.py, nmt/corpus/xliff.py, nmt/experiment/params.py, nmt/experiment/results.py,
-      nmt/experiment/sets.py, nmt/markup, nmt/preparation/cleaning.py, nmt/report/browser.py, nmt/report/build.py,
+      stages/report.py, nmt/base/bleu.py, nmt/base/files.py, nmt/base/languages.py, nmt/base/layout.py,
+      nmt/base/params.py, nmt/base/records.py, nmt/base/settings.py, nmt/base/text.py, nmt/cleaning,
+      nmt/corpus/aligned.py, nmt/corpus/archives.py, nmt/corpus/delimited.py, nmt/corpus/formats.py,
+      nmt/corpus/glossary.py, nmt/corpus/labels.py, nmt/corpus/locales.py, nmt/corpus/markup.py,
+      nmt/corpus/parts.py, nmt/corpus/plurals.py, nmt/corpus/po.py, nmt/corpus/records.py, nmt/corpus/settings.py,
+      nmt/corpus/splits.py, nmt/corpus/tables.py, nmt/corpus/tmx.py, nmt/corpus/workbooks.py, nmt/corpus/xliff.py,
+      nmt/experiment/results.py, nmt/experiment/sets.py, nmt/markup, nmt/report/browser.py, nmt/report/build.py,
       nmt/report/card.py, nmt/report/figures.py, nmt/report/inputs.py, nmt/report/latex.py, nmt/report/page.py,
       nmt/report/ranking.py, nmt/report/records.py, nmt/report/rendering.py, nmt/report/results.py,
       nmt/report/style.py, nmt/report/survival.py, nmt/report/tables.py, nmt/report/wording.py, nmt/scoring,

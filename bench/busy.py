@@ -14,11 +14,10 @@ from statistics import median
 from tabulate import tabulate
 
 from bench.harness import ROOT, WORK, spread, stage, translate, write_params
-from nmt.base import layout
-from nmt.base.errors import run_command
+from nmt.base import layout, params
 from nmt.base.files import read_lines, write_lines
 from nmt.base.records import TrainingLog
-from nmt.experiment import params
+from nmt.console.entry import run_command
 
 FOLDER = WORK / "busy"
 MODELS = ("attention", "transformer")

@@ -7,14 +7,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
+from nmt.console.entry import tune_process
+
 Translate = Callable[[list[str]], list[str]]
 
 
 def ours(*folders: str) -> Translate:
     from nmt import Translator
-    from nmt.models.hardware import tune_process
 
-    tune_process()
     return partial(Translator.load(folders, device="cpu").translate, protect=False)  # as its peers
 
 
@@ -34,6 +34,7 @@ def ctranslate2(folder: str, precision: str, cores: str) -> Translate:
 
 
 if __name__ == "__main__":
+    tune_process(training=False)
     _, path, engine, *arguments = sys.argv
     lines = Path(path).read_text(encoding="utf-8").splitlines()
     translate = ours(*arguments) if engine == "nmt" else ctranslate2(*arguments)

@@ -11,8 +11,8 @@ import sacrebleu
 from tabulate import tabulate
 
 from bench.harness import spread, translate
-from nmt.base.errors import run_command
 from nmt.base.files import read_lines
+from nmt.console.entry import run_command
 
 ENGINES = {"torch": [], "ctranslate2, int8": ["--engine", "ctranslate2", "--precision", "int8"]}
 

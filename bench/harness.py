@@ -14,7 +14,7 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 
 ROOT = Path(__file__).parents[1]
 WORK = ROOT / ".bench"

@@ -16,9 +16,9 @@ from transformers import AutoModelForSeq2SeqLM, AutoTokenizer
 
 from bench.harness import spread
 from nmt import Translator
-from nmt.base.errors import run_command
 from nmt.base.files import read_pairs
-from nmt.models.hardware import describe, has_fast_bf16, tune_process
+from nmt.console.entry import run_command
+from nmt.models.hardware import describe, has_fast_bf16
 from nmt.search.request import length_limit
 
 NAME, PREFIX = "google-t5/t5-small", "translate English to German: "
@@ -48,7 +48,6 @@ def generate(dtype: torch.dtype, batch_size: int) -> Translate:
 
 def main(sources: Path, references: Path, lines: int = 200, runs: int = 1, generate_batch: int = 16) -> None:
     """Print each one's speed and BLEU on `lines` evenly spaced lines. Loading is not timed."""
-    tune_process()
     pairs, cpu = list(read_pairs(sources, references)), torch.device("cpu")
     inputs, wanted = map(list, zip(*pairs[:: max(1, len(pairs) // lines)][:lines], strict=True))
     contenders = {"generate, fp32": generate(torch.float32, generate_batch), "nmt, fp32": ours(precision="fp32")}

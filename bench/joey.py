@@ -13,11 +13,12 @@ from ruamel.yaml import YAML
 from sacrebleu import BLEU
 
 from bench.harness import ENVIRONMENT, GOAL_BLEU, MULTI30K, TRANSFORMER, WORK, install, prepare_multi30k
-from nmt.base.errors import NmtError, run_command
 from nmt.base.files import read_lines, remove, write_json, write_lines
 from nmt.base.layout import CLEAN, SPLITS, TOKENS
-from nmt.base.progress import say
 from nmt.base.text import ParallelText
+from nmt.console.entry import run_command
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.preparation.vocab import Vocabulary
 
 REQUIREMENTS = ("torch==2.13.0", "joeynmt==2.3.0", "importlib_metadata", "setuptools<80", "sentencepiece==0.2.0")

@@ -10,9 +10,9 @@ import torch
 
 from bench.harness import CORES, MULTI30K, TRANSFORMER, WORK, install, measure, prepare_multi30k, stage
 from nmt.base import layout
-from nmt.base.errors import run_command
 from nmt.base.files import read_json, remove, write_json
 from nmt.base.text import ParallelText
+from nmt.console.entry import run_command
 from nmt.models.hardware import choose_dtype, describe
 from nmt.scoring.scores import score
 from nmt.translation.export import export_ctranslate2

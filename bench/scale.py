@@ -9,8 +9,8 @@ import typer
 from tabulate import tabulate
 
 from bench.harness import WORK, stage, write_params
-from nmt.base.errors import run_command
 from nmt.base.files import remove, write_lines
+from nmt.console.entry import run_command
 
 SIZES = (30_000, 300_000, 3_000_000)
 HELD_OUT = 500

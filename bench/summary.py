@@ -8,8 +8,9 @@ from tabulate import tabulate
 
 from bench.harness import GOAL_BLEU, MULTI30K, TRANSFORMER, WORK, spread
 from nmt.base import layout
-from nmt.base.errors import NmtError, run_command
 from nmt.base.files import read_json
+from nmt.console.entry import run_command
+from nmt.console.errors import NmtError
 from nmt.preparation.batching import TokenPairs
 from nmt.preparation.vocab import Vocabulary
 

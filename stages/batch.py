@@ -1,9 +1,8 @@
-from nmt.base import layout
-from nmt.base.errors import run_command
+from nmt.base import layout, params
 from nmt.base.files import atomic_folder, write_json
-from nmt.base.progress import say
 from nmt.base.settings import Seed
-from nmt.experiment import params
+from nmt.console.entry import run_command
+from nmt.console.progress import say
 from nmt.preparation.batching import BatchSettings, TokenPairs, plan_batches
 from nmt.preparation.vocab import Vocabulary
 

@@ -1,9 +1,8 @@
 from pathlib import Path
 
-from nmt.base import layout
-from nmt.base.errors import run_command
+from nmt.base import layout, params
 from nmt.base.files import checksum, write_json, write_lines, write_text
-from nmt.experiment import params
+from nmt.console.entry import run_command
 from nmt.experiment.checks import check_params
 from nmt.experiment.options import read_decoding
 from nmt.experiment.resume import discard_all_but

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import run_command
-from nmt.experiment import params
+from nmt.base import params
+from nmt.console.entry import run_command
 from nmt.experiment.cleaning import clean_corpus, clean_entry
 
 

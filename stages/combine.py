@@ -2,9 +2,9 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import run_command
+from nmt.base import params
+from nmt.console.entry import run_command
 from nmt.ensembles.settings import EnsembleSettings
-from nmt.experiment import params
 from nmt.training.settings import TrainSettings
 
 
@@ -13,9 +13,7 @@ def main(name: Annotated[str, typer.Argument(help="A key of `ensembles` in param
     ensemble: EnsembleSettings = params.read(f"ensembles.{name}", EnsembleSettings)
 
     from nmt.experiment.ensembles import build_ensemble
-    from nmt.models.hardware import tune_process
 
-    tune_process()
     build_ensemble(name, ensemble, params.read("train", TrainSettings).device)
 
 

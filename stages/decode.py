@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import run_command
+from nmt.console.entry import run_command
 from nmt.experiment.sets import corpus_sets, data_sets, named_test_set
 
 
@@ -15,9 +15,7 @@ def main(
     sets = [*(data_sets(data) if data else []), *([named_test_set(test)] if test else [])] or corpus_sets()
 
     from nmt.experiment.decoding import decode_sets
-    from nmt.models.hardware import tune_process
 
-    tune_process()
     decode_sets(model, sets)
 
 

@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from nmt.base import layout
-from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder
+from nmt.console.entry import run_command
 from nmt.corpus.catalogue import write_corpus
 from nmt.experiment.corpora import read_corpus, read_data_entry
 

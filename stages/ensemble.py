@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import run_command
+from nmt.console.entry import run_command
 from stages import combine, decode
 
 

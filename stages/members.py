@@ -2,12 +2,11 @@ from typing import Annotated
 
 import typer
 
-from nmt.base import layout
-from nmt.base.errors import run_command
+from nmt.base import layout, params
 from nmt.base.files import checksum, write_lines
 from nmt.base.text import ParallelText
+from nmt.console.entry import run_command
 from nmt.ensembles.settings import EnsembleSettings
-from nmt.experiment import params
 from nmt.experiment.plans import model_folder
 
 

@@ -3,8 +3,8 @@ from typing import Annotated
 import typer
 
 from nmt.base import layout
-from nmt.base.errors import run_command
 from nmt.base.files import checksum, write_lines
+from nmt.console.entry import run_command
 from nmt.experiment.plans import read_plan
 from nmt.experiment.revisions import revision
 

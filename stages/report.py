@@ -1,8 +1,8 @@
 import warnings
 
 from nmt.base import layout
-from nmt.base.errors import run_command
-from nmt.base.progress import say
+from nmt.console.entry import run_command
+from nmt.console.progress import say
 
 
 def main() -> None:

@@ -1,8 +1,8 @@
 import shutil
 
 from nmt.base import layout
-from nmt.base.errors import run_command
 from nmt.base.files import atomic
+from nmt.console.entry import run_command
 
 
 def main() -> None:

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import run_command
+from nmt.console.entry import run_command
 from nmt.experiment.cleaning import clean_synthetic
 from nmt.experiment.teaching import read_synthetic
 

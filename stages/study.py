@@ -1,7 +1,7 @@
 from nmt.base import layout
-from nmt.base.errors import run_command
 from nmt.base.files import atomic_folder, write_text
-from nmt.base.progress import track
+from nmt.console.entry import run_command
+from nmt.console.progress import track
 from nmt.preparation.batching import TokenPairs
 from nmt.preparation.vocab import Vocabulary
 
@@ -10,13 +10,11 @@ REPORT = ".." / layout.REPORTS / "studies"
 
 def main() -> None:
     """The last stage of studies/dvc.yaml: test each claim on the trained models, and write reports/studies."""
-    from nmt.models.hardware import tune_process
     from nmt.report.rendering import render
     from nmt.report.style import save_figure, style
     from nmt.studies.catalogue import STUDIES
     from nmt.studies.lab import Lab
 
-    tune_process()
     lab, studies = Lab(), []
     with atomic_folder(REPORT) as folder, style():
         for name, study in track(STUDIES.items(), "Studies"):

@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import run_command
+from nmt.console.entry import run_command
 from nmt.experiment.teaching import read_synthetic
 
 
@@ -11,9 +11,7 @@ def main(name: Annotated[str, typer.Argument(help="A key of `synthetic` in param
     settings = read_synthetic(name)
 
     from nmt.experiment.synthesis import synthesize
-    from nmt.models.hardware import tune_process
 
-    tune_process()
     synthesize(name, settings)
 
 

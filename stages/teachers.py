@@ -3,9 +3,9 @@ from typing import Annotated
 import typer
 
 from nmt.base import layout
-from nmt.base.errors import run_command
 from nmt.base.files import checksum, write_lines
 from nmt.base.records import SystemRecord
+from nmt.console.entry import run_command
 from nmt.experiment.teaching import read_synthetic
 
 

@@ -2,12 +2,11 @@ from typing import Annotated
 
 import typer
 
-from nmt.base import layout
-from nmt.base.errors import run_command
+from nmt.base import layout, params
 from nmt.base.files import atomic_folder
+from nmt.console.entry import run_command
 from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.test_sets import write_test_set
-from nmt.experiment import params
 from nmt.experiment.corpora import read_corpus
 
 

@@ -2,8 +2,8 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import run_command
-from nmt.base.progress import say
+from nmt.console.entry import run_command
+from nmt.console.progress import say
 from nmt.experiment.plans import group_of, read_plan
 
 
@@ -16,8 +16,8 @@ def main(
     try:
         # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
         from nmt.experiment.training import train_model
-        from nmt.models.hardware import choose_device, tune_process
-        from nmt.training.team import launch, under_torchrun
+        from nmt.models.hardware import choose_device
+        from nmt.training.processes import launch, under_torchrun
 
         if plan.train.processes > 1 and not under_torchrun():
             launch(
@@ -26,7 +26,6 @@ def main(
                 ["stages.train", model, "--group", group or group_of(model)],
             )
         else:
-            tune_process(training=True)
             train_model(plan)
     except KeyboardInterrupt:
         say(f"\nStopped. `dvc repro` or `nmt train {model}` goes on from the last save.")
@@ -34,4 +33,4 @@ def main(
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_command(main, training=True)

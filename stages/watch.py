@@ -4,8 +4,8 @@ from typing import Annotated
 import typer
 
 from nmt.base import layout
-from nmt.base.errors import run_command
 from nmt.base.files import checksum, write_lines
+from nmt.console.entry import run_command
 from nmt.experiment.corpora import read_data_entry
 
 

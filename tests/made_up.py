@@ -10,7 +10,7 @@ from nmt.base import layout
 from nmt.base.files import write_json, write_lines
 from nmt.base.records import AttentionMap, DecodingLog, Origin, SourceFile, SystemRecord, TrainingLog
 from nmt.base.text import Languages, ParallelText
-from nmt.preparation.cleaning import Tally
+from nmt.cleaning.rules import Tally
 
 GERMAN = Languages("en", "de")
 ENGLISH_WORDS = "gate pump hen light door valve opens closes waits runs the a slowly now again never".split()  # noqa: SIM905

@@ -6,7 +6,7 @@ import io
 import polib
 import pytest
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.corpus.plurals import PluralForms
 from tests.corpora import as_po, read
 

@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from nmt.base import params
 from nmt.cli.template import CODE_FILES, USER_FILES
-from nmt.experiment import params
 from tests.declarations import PIPELINES, ROOT, code_of, file_of, modules_in
 from tests.support import set_params
 

@@ -11,9 +11,9 @@ from types import SimpleNamespace
 
 import pytest
 
-from nmt.base.errors import NmtError
 from nmt.base.files import read_lines
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.corpus import django, fetch, homeassistant, multi30k
 from stages import download
 from tests.corpora import PAIRS, as_po, corpus, lines, save, tsv, zipped

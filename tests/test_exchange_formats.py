@@ -2,7 +2,7 @@
 
 import pytest
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from tests.corpora import read
 
 

@@ -8,9 +8,9 @@ from sacrebleu.dataset import DATASETS
 from sacrebleu.dataset.fake_sgml import FakeSGMLDataset
 from sacrebleu.dataset.wmt_xml import WMTXMLDataset
 
-from nmt.base.errors import NmtError
 from nmt.base.settings import validate
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.corpus.glossary import read_glossary
 from nmt.corpus.monolingual import read_text
 from nmt.corpus.settings import TestSetSettings

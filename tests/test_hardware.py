@@ -3,7 +3,7 @@
 import pytest
 import torch
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.models.hardware import choose_device
 
 RELEASED = ["sm_75", "sm_80", "sm_86", "sm_90a", "sm_100"]

@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt.base.errors import NmtError
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import squeeze
+from nmt.console.errors import NmtError
 from nmt.preparation.batching import Batches, BatchSettings, TokenPairs, plan_batches
 from nmt.preparation.vocab import TokenizeSettings, Vocabulary, learn_vocabulary
 from stages import clean, download, tokenize

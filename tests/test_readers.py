@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nmt.base.errors import NmtError
 from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import squeeze
+from nmt.console.errors import NmtError
 from tests.corpora import PAIRS, as_csv, as_po, as_tmx, as_xliff, as_xliff2, lines, read, tsv, zipped
 
 FORMATS = {

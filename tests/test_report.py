@@ -12,8 +12,8 @@ import pytest
 import sacrebleu
 
 from nmt.base import layout
-from nmt.base.errors import NmtError
 from nmt.base.files import read_json, read_lines, write_json, write_lines
+from nmt.console.errors import NmtError
 from nmt.experiment.results import load_experiment
 from nmt.report.card import data_card
 from nmt.report.results import Results

@@ -8,7 +8,7 @@ import pytest
 import torch
 from sacrebleu import CHRF
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.preparation.vocab import Vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search

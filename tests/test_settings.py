@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from nmt.base.errors import NmtError
+from nmt.cleaning.rules import CleanSettings
 from nmt.cli.template import apply_recipe
+from nmt.console.errors import NmtError
 from nmt.corpus.settings import CorpusSettings
 from nmt.experiment.checks import check_params
 from nmt.experiment.plans import read_plan
 from nmt.preparation.batching import BatchSettings
-from nmt.preparation.cleaning import CleanSettings
 from nmt.preparation.vocab import TokenizeSettings
 from nmt.search.settings import DecodeSettings
 from nmt.training.settings import TrainSettings

@@ -4,7 +4,7 @@ import hashlib
 
 import pytest
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from tests.corpora import lines, own, read, tsv, zipped
 
 FILLER = {"all.tsv": lines(f"source {n}\ttarget {n}" for n in range(200))}

@@ -12,8 +12,8 @@ import torch
 import typer
 from filelock import FileLock
 
-from nmt.base.errors import NmtError
 from nmt.base.files import atomic_folder, read_json, write_text
+from nmt.console.errors import NmtError
 from nmt.training.likelihood import Likelihood
 from nmt.training.optimizers import Optimizer
 from stages import check, train
@@ -35,11 +35,13 @@ stages.train.main("transformer")
 """
 KILLED_WHILE_WRITING = """
 import os, pathlib, sys
-from nmt.base.errors import plain_errors
 from nmt.base.files import atomic
-with plain_errors(), atomic(pathlib.Path("out")) as scratch:
-    scratch.write_text("half")
-    os.kill(os.getpid(), int(sys.argv[1]))
+from nmt.console.entry import run_command
+def main(signal: int):
+    with atomic(pathlib.Path("out")) as scratch:
+        scratch.write_text("half")
+        os.kill(os.getpid(), signal)
+run_command(main)
 """
 
 

@@ -7,7 +7,7 @@ from datetime import datetime
 
 import pytest
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from tests.corpora import PAIRS, as_csv, as_xlsx, lines, own, read, tsv, zipped
 
 SAVERS = {"a.tsv": lambda rows: tsv(*rows), "a.csv": as_csv, "a.xlsx": lambda rows: as_xlsx(Sheet=rows)}

@@ -1,1 +1,1 @@
-"""What every part needs: errors, files, settings, paths and progress."""
+"""Files, text, languages, settings and paths. Training depends on this folder, so an edit here retrains."""

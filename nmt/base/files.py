@@ -15,7 +15,7 @@ from typing import IO, Any
 import psutil
 import webencodings
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 
 MAX_LINE_CHARACTERS = 1_000_000
 

@@ -31,7 +31,6 @@ MODELS = Path("models")
 STUDENTS = Path("students")
 SNAPSHOTS = Path("snapshots")
 ENSEMBLES = Path("ensembles")
-ENSEMBLE = "ensemble.json"
 TRANSLATIONS = Path("translations")
 SYSTEM_RECORDS = Path("logs/systems")
 TRAIN_LOGS = Path("logs/train")

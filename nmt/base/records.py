@@ -1,13 +1,13 @@
 """What one stage writes down for a later one, as typed JSON files."""
 
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from nmt.base.errors import NmtError
 from nmt.base.files import write_json
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 
 
 class Record(BaseModel):
@@ -47,15 +47,6 @@ class SystemRecord(Record):
     members: list[str] = Field(default_factory=list)  # the systems that it combines
     seeds: list[int] = Field(default_factory=list)  # the first is the one in translations/<system>/<set>.txt
     trained_on: list[str] = Field(default_factory=list)  # names of training sets, those of its parents included
-
-
-class EnsembleRecord(Record):
-    method: Literal["linear", "log-linear", "average"]
-    members: list[str]
-    weights: list[float]
-    last: int | None
-    folders: list[str]
-    checksums: dict[str, str]  # of those folders, so that this file changes when a member does
 
 
 class TrainingLog(Record):

@@ -8,8 +8,8 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, count, repeat, takewhile
 from pathlib import Path
 
-from nmt.base.errors import NmtError
 from nmt.base.files import read_json, read_lines, read_pairs, stable_hash, write_json
+from nmt.console.errors import NmtError
 
 Pair = tuple[str, str]
 Row = tuple[str, ...]  # a source, then one or more translations

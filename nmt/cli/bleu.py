@@ -10,9 +10,9 @@ from typing import Annotated
 import typer
 from more_itertools import peekable, rstrip
 
-from nmt.base.errors import NmtError
 from nmt.base.files import aligned, read_lines
 from nmt.base.text import Languages, Row, squeeze
+from nmt.console.errors import NmtError
 
 
 def bleu(

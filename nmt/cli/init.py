@@ -5,11 +5,11 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import NmtError
 from nmt.base.files import remove, write_bytes
-from nmt.base.progress import say
 from nmt.cli.repository import create_repository
 from nmt.cli.template import RECIPES, apply_recipe, code_files, files_in, user_files, write_manifest
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 
 NAMES = ["default", *sorted(path.stem for path in RECIPES.glob("*.yaml"))]
 

@@ -7,7 +7,6 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import NmtError
 from nmt.base.files import read_pairs
 from nmt.cli.options import (
     BatchSize,
@@ -21,6 +20,7 @@ from nmt.cli.options import (
     load,
 )
 from nmt.cli.output import emit
+from nmt.console.errors import NmtError
 
 
 def score(

@@ -11,7 +11,6 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import NmtError, plain_errors
 from nmt.cli import inspect
 from nmt.cli.bleu import bleu
 from nmt.cli.compare import compare
@@ -20,6 +19,8 @@ from nmt.cli.localize import localize
 from nmt.cli.studies import studies
 from nmt.cli.translate import translate
 from nmt.cli.upgrade import upgrade
+from nmt.console.entry import run_command
+from nmt.console.errors import NmtError
 
 STAGES = {
     "check": "Check every key of params.yaml.",
@@ -70,7 +71,6 @@ def export(
 
 def run_stage(context: typer.Context) -> None:
     """Become `python -m stages.<name>`, which finds an experiment's own copy of the code before the installed one."""
-    os.environ["NMT_PROGRAM"] = f"nmt {context.info_name}"
     os.environ.pop("PYTHONSAFEPATH", None)
     command = [sys.executable, "-m", f"stages.{context.info_name}", *context.args]
     if os.name == "posix":
@@ -92,5 +92,4 @@ def main() -> None:
     # torch's import makes objects by the hundred thousand, which the collector would search over and over, and at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
-    with plain_errors():  # Typer itself keeps a closed pipe quiet
-        app()
+    run_command(app)  # Typer itself keeps a closed pipe quiet

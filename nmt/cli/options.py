@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.ensembles.settings import Method
 from nmt.models.settings import Device
 from nmt.search.settings import DecodePrecision, EngineName
@@ -54,10 +54,6 @@ def load(
 
     from nmt.translation.translator import Translator
 
-    if engine == "torch":
-        from nmt.models.hardware import tune_process
-
-        tune_process()
     return Translator.load(
         folders,
         method=method,

@@ -3,7 +3,7 @@
 import os
 import sys
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 
 
 def emit(line: str) -> None:

@@ -4,8 +4,9 @@ import shutil
 import subprocess
 from pathlib import Path
 
-from nmt.base.errors import NmtError, run_command
 from nmt.cli.template import FIRST_COMMIT
+from nmt.console.entry import run_command
+from nmt.console.errors import NmtError
 
 STAND_IN_IDENTITY = {"user.name": "nmt", "user.email": "nmt@localhost"}
 

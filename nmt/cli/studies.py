@@ -7,8 +7,8 @@ from pathlib import Path
 
 import typer
 
-from nmt.base.errors import NmtError
-from nmt.base.progress import say
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 
 FOLDER = Path("studies")
 

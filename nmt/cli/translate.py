@@ -16,9 +16,7 @@ from typing import Annotated
 import typer
 import webencodings
 
-from nmt.base.errors import NmtError
 from nmt.base.files import split_lines
-from nmt.base.progress import say
 from nmt.base.settings import validate
 from nmt.cli.options import (
     BatchSize,
@@ -35,6 +33,8 @@ from nmt.cli.options import (
     load,
 )
 from nmt.cli.output import emit
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.search.settings import Length, Search, SearchOptions
 
 DEFAULT = SearchOptions()

@@ -8,9 +8,7 @@ from typing import Annotated
 
 import typer
 
-from nmt.base.errors import NmtError
 from nmt.base.files import read_json, remove, write_bytes
-from nmt.base.progress import say
 from nmt.cli.repository import git
 from nmt.cli.template import (
     CODE_FILES,
@@ -22,6 +20,8 @@ from nmt.cli.template import (
     user_files,
     write_manifest,
 )
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 
 # What the first release's pipeline wrote and this one does not.
 OUTDATED = ("data/members", "data/parents")

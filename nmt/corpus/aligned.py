@@ -8,11 +8,11 @@ from functools import partial
 from itertools import zip_longest
 from pathlib import PurePosixPath
 
-from nmt.base.errors import NmtError
 from nmt.base.files import aligned
 from nmt.base.languages import distance
-from nmt.base.progress import say
 from nmt.base.text import Languages, Row
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import ROLES, side_distance
 from nmt.corpus.parts import Part

@@ -13,8 +13,8 @@ from typing import IO, cast
 
 import webencodings
 
-from nmt.base.errors import NmtError
 from nmt.base.files import decode, split_lines
+from nmt.console.errors import NmtError
 
 # Text packs to a tenth of its size or so; only an archive made to exhaust a disk comes near this.
 MAX_EXPANSION = 100

@@ -4,11 +4,11 @@ from collections.abc import Callable
 from itertools import islice
 from pathlib import Path
 
-from nmt.base.errors import NmtError
 from nmt.base.files import stable_hash
 from nmt.base.layout import HELD_OUT, SPARE
-from nmt.base.progress import say
 from nmt.base.text import Row
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.corpus import django, homeassistant, multi30k, opus, own, toy
 from nmt.corpus.labels import fold
 from nmt.corpus.parts import Corpus

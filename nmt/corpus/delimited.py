@@ -8,9 +8,9 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 
-from nmt.base.errors import NmtError
 from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import BYTE_ORDER_MARK
+from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import names_both
 from nmt.corpus.parts import Part, Request

@@ -19,9 +19,9 @@ from requests.adapters import HTTPAdapter
 from tqdm import tqdm
 
 from nmt.base.cache import cache_folder
-from nmt.base.errors import NmtError
 from nmt.base.files import atomic_folder, stable_hash
-from nmt.base.progress import say
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.corpus.archives import DAMAGED_ARCHIVE, check_expansion
 
 # A server may ask for a wait of hours, so its Retry-After is not followed.

@@ -6,8 +6,8 @@ from pathlib import Path, PurePosixPath
 
 from more_itertools import map_reduce
 
-from nmt.base.errors import NmtError
-from nmt.base.progress import say
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.corpus.aligned import Side, pair_up, parse_name
 from nmt.corpus.archives import Document, is_hidden, unpack
 from nmt.corpus.delimited import read_csv, read_tsv

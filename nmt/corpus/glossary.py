@@ -2,8 +2,8 @@
 
 from pathlib import Path
 
-from nmt.base.errors import NmtError
 from nmt.base.text import Languages, Pair, squeeze
+from nmt.console.errors import NmtError
 from nmt.corpus.formats import documents_in, find_parts
 from nmt.corpus.parts import Request
 from nmt.corpus.settings import ReadingSettings

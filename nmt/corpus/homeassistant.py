@@ -9,8 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from nmt.base.layout import SPLITS
-from nmt.base.progress import track
 from nmt.base.text import Languages, Pair
+from nmt.console.progress import track
 from nmt.corpus.fetch import fetch_wheel
 from nmt.corpus.labels import closest, fold
 from nmt.corpus.parts import Corpus, published

@@ -6,9 +6,9 @@ from functools import cache, lru_cache
 
 from babel import Locale, localedata
 
-from nmt.base.errors import NmtError
 from nmt.base.languages import base_language, distance, parse_tag
 from nmt.base.text import BYTE_ORDER_MARK, Languages, squeeze
+from nmt.console.errors import NmtError
 from nmt.corpus.parts import Request
 
 # Words for a side that name no language, the surer ones first.

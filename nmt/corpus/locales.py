@@ -8,10 +8,10 @@ from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from nmt.base.errors import NmtError
 from nmt.base.languages import base_language, parse_tag
-from nmt.base.progress import say
 from nmt.base.text import Languages, Pair
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import ROLES, is_common, side_distance, tag_of
 from nmt.corpus.parts import Part, Request

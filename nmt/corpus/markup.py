@@ -9,7 +9,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 
 MAX_DEPTH = 100

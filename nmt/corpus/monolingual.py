@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from nmt.base.errors import NmtError
 from nmt.base.text import squeeze
+from nmt.console.errors import NmtError
 from nmt.corpus.archives import unpack
 
 

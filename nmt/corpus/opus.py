@@ -7,7 +7,7 @@ from pathlib import Path, PurePosixPath
 
 import pooch
 
-from nmt.base.progress import say
+from nmt.console.progress import say
 from nmt.corpus.archives import DAMAGED_ARCHIVE, unpack
 from nmt.corpus.fetch import NotFound, at_hand, download, is_right
 from nmt.corpus.formats import find_parts

@@ -6,9 +6,9 @@ from urllib.parse import unquote, urlsplit
 
 from more_itertools import longest_common_prefix
 
-from nmt.base.errors import NmtError
 from nmt.base.layout import SPLITS
-from nmt.base.progress import say
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.corpus.aligned import parse_name
 from nmt.corpus.archives import Document, unpack
 from nmt.corpus.fetch import fetch, served_as

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
-from nmt.base.errors import NmtError
 from nmt.base.text import Languages, Pair, Row
+from nmt.console.errors import NmtError
 from nmt.corpus.settings import ReadingSettings
 
 

@@ -9,8 +9,8 @@ from functools import cached_property
 from babel import UnknownLocaleError
 from babel.messages.plurals import get_plural
 
-from nmt.base.errors import NmtError
 from nmt.base.languages import base_language
+from nmt.console.errors import NmtError
 
 NUMBERS = range(101)  # beyond these, every language's rule repeats
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 import polib
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.plurals import PluralForms
 

@@ -9,8 +9,8 @@ from itertools import chain, islice
 
 from more_itertools import collapse, flatten
 
-from nmt.base.errors import NmtError
 from nmt.base.text import BYTE_ORDER_MARK, Row
+from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import ROLES, find_columns, is_counter, names_both, rank
 from nmt.corpus.parts import Part, Request, Unrelated

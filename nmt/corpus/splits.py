@@ -4,7 +4,7 @@ import re
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.corpus.parts import Part
 from nmt.corpus.settings import Splits
 

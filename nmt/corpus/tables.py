@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from itertools import dropwhile, islice
 from typing import NamedTuple
 
-from nmt.base.errors import NmtError
 from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import BYTE_ORDER_MARK, Row, squeeze
+from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import find_columns, fold, is_common, is_counter, is_own_name, names_both, rank, tag_of
 from nmt.corpus.parts import Part, Request

@@ -4,9 +4,9 @@ import difflib
 from functools import partial
 from pathlib import Path
 
-from nmt.base.errors import NmtError
 from nmt.base.languages import distance
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.corpus.aligned import read_aligned
 from nmt.corpus.archives import unpack
 from nmt.corpus.formats import documents_in, find_parts

@@ -3,8 +3,8 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
-from nmt.base.errors import NmtError
 from nmt.base.text import Languages, Row
+from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import side_distance
 from nmt.corpus.markup import XML_LANG, plain_text, read_units

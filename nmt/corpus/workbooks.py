@@ -9,8 +9,8 @@ from datetime import datetime
 from functools import partial
 from typing import Any
 
-from nmt.base.errors import NmtError
-from nmt.base.progress import say
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.corpus.archives import Document, check_expansion
 from nmt.corpus.parts import Part, Request
 from nmt.corpus.tables import Line, Table

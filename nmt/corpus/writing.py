@@ -6,9 +6,9 @@ from pathlib import Path
 from more_itertools import flatten
 
 from nmt.base import layout
-from nmt.base.progress import say, track
 from nmt.base.records import Origin, SourceFile
 from nmt.base.text import Languages, ParallelText, Row
+from nmt.console.progress import say, track
 from nmt.corpus.parts import Part
 
 

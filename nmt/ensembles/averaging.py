@@ -8,7 +8,7 @@ from pathlib import Path
 
 from torch import Tensor
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.ensembles.interpolation import check_compatible
 from nmt.models.folder import Model, read_weights
 from nmt.models.interface import Weights

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.models.folder import Model
 from nmt.models.interface import Decoder
 

@@ -4,8 +4,8 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
-from nmt.base.errors import NmtError
 from nmt.base.settings import Settings
+from nmt.console.errors import NmtError
 
 Method = Literal["linear", "log-linear", "average"]
 

@@ -9,12 +9,12 @@ from typing import Any
 
 import psutil
 
-from nmt.base import layout
-from nmt.base.errors import NmtError
+from nmt.base import layout, params
+from nmt.cleaning.rules import CleanSettings
+from nmt.console.errors import NmtError
 from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.test_sets import sacrebleu_pair
 from nmt.ensembles.settings import EnsembleSettings, shares
-from nmt.experiment import params
 from nmt.experiment.corpora import read_corpus, read_data_entry
 from nmt.experiment.options import per_system, read_decoding
 from nmt.experiment.outside import OutsideSettings
@@ -24,7 +24,6 @@ from nmt.experiment.teaching import read_synthetic
 from nmt.hub.files import local_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.settings import Architecture, same_shape
-from nmt.preparation.cleaning import CleanSettings
 from nmt.preparation.vocab import TokenizeSettings
 
 NEEDED = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")

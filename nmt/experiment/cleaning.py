@@ -4,14 +4,13 @@ from collections.abc import Iterable, Iterator
 from dataclasses import asdict
 from pathlib import Path
 
-from nmt.base import layout
-from nmt.base.errors import NmtError
+from nmt.base import layout, params
 from nmt.base.files import atomic_folder, write_json
-from nmt.base.progress import say
 from nmt.base.records import Origin
 from nmt.base.text import ParallelText, Row
-from nmt.experiment import params
-from nmt.preparation.cleaning import CleanSettings, Judge, Tally, Twins, for_scoring, for_training
+from nmt.cleaning.rules import CleanSettings, Judge, Tally, Twins, for_scoring, for_training
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 
 Splits = dict[str, tuple[Iterable[Row], Judge]]
 

@@ -2,10 +2,10 @@
 
 from typing import Any
 
-from nmt.base.errors import NmtError
+from nmt.base import params
 from nmt.base.settings import validate
+from nmt.console.errors import NmtError
 from nmt.corpus.settings import CorpusSettings
-from nmt.experiment import params
 
 
 def read_corpus() -> CorpusSettings:

@@ -7,8 +7,8 @@ from typing import Any
 
 from nmt.base import layout
 from nmt.base.files import read_lines, write_json, write_lines
-from nmt.base.progress import say, track
 from nmt.base.records import AttentionMap, DecodingLog
+from nmt.console.progress import say, track
 from nmt.experiment.notes import Notes
 from nmt.experiment.options import read_decoding
 from nmt.experiment.sets import HeldOutSet

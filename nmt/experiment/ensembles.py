@@ -4,11 +4,12 @@ from typing import Any
 
 from nmt.base import layout
 from nmt.base.files import atomic_folder, checksum
-from nmt.base.progress import say
-from nmt.base.records import EnsembleRecord, SystemRecord
+from nmt.base.records import SystemRecord
 from nmt.base.text import ParallelText
+from nmt.console.progress import say
 from nmt.ensembles.averaging import average, average_snapshots
 from nmt.ensembles.interpolation import MIXES, check_compatible
+from nmt.ensembles.record import RECORD_FILE, EnsembleRecord
 from nmt.ensembles.settings import EnsembleSettings, shares
 from nmt.ensembles.tuning import tune_weights
 from nmt.experiment.plans import model_folder
@@ -39,7 +40,7 @@ def build_ensemble(name: str, ensemble: EnsembleSettings, device: Device) -> Non
     with atomic_folder(layout.ENSEMBLES / name) as folder:
         checksums = {each.as_posix(): checksum(each) for each in folders}
         EnsembleRecord(**settings, folders=[each.as_posix() for each in folders], checksums=checksums).write(
-            folder / layout.ENSEMBLE
+            folder / RECORD_FILE
         )
         if ensemble.method == "average":
             average(models, weights).save(folder)

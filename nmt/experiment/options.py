@@ -2,8 +2,8 @@
 
 from typing import Any
 
+from nmt.base import params
 from nmt.base.settings import Seed, validate
-from nmt.experiment import params
 from nmt.search.settings import DecodeSettings, Paths, SearchSettings
 
 Keywords = dict[str, Any]

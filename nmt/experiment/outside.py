@@ -4,12 +4,12 @@ import warnings
 from pathlib import Path
 
 from nmt.base import layout
-from nmt.base.errors import NmtError
 from nmt.base.files import aligned, atomic_folder, read_lines, write_lines
-from nmt.base.progress import say
 from nmt.base.records import SystemRecord
 from nmt.base.settings import Settings
 from nmt.base.text import ParallelText, squeeze
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.experiment.sets import all_sets
 
 

@@ -6,11 +6,10 @@ from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
-from nmt.base import layout
-from nmt.base.errors import NmtError
+from nmt.base import layout, params
 from nmt.base.settings import Seed, Settings, validate
 from nmt.base.text import Languages
-from nmt.experiment import params
+from nmt.console.errors import NmtError
 from nmt.experiment.sets import CORPUS, training_text
 from nmt.hub.record import is_hub_folder
 from nmt.hub.settings import HubSettings

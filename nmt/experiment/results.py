@@ -8,15 +8,15 @@ from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from nmt.base import layout
-from nmt.base.errors import NmtError
+from nmt.base import layout, params
 from nmt.base.files import aligned, checksum, read_json, read_lines
 from nmt.base.records import DecodingLog, Origin, SystemRecord, TrainingLog
 from nmt.base.text import Languages, squeeze, twin_key
+from nmt.cleaning.rules import Tally
+from nmt.console.errors import NmtError
 from nmt.corpus.glossary import read_glossary
-from nmt.experiment import params, sets
+from nmt.experiment import sets
 from nmt.markup.protection import Protection
-from nmt.preparation.cleaning import Tally
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code
 

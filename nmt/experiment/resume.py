@@ -9,11 +9,11 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 
 from nmt.base import layout
-from nmt.base.errors import NmtError
 from nmt.base.files import checksum, remove, stable_hash
+from nmt.console.errors import NmtError
 
 # An edit to these cannot change a result, so no stage depends on them and no save is lost to them.
-PRESENTATION = ("nmt.base.errors", "nmt.base.progress")
+PRESENTATION = ("nmt.console.entry", "nmt.console.errors", "nmt.console.progress")
 
 
 def work_folder(name: str, inputs: Iterable[Path], *settings: object) -> Path:

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from nmt.base import layout
+from nmt.base import layout, params
 from nmt.base.text import Languages, ParallelText
-from nmt.experiment import params
 
 CORPUS = "train"  # the corpus's name among the training sets
 

@@ -7,8 +7,8 @@ from more_itertools import chunked
 
 from nmt.base import layout
 from nmt.base.files import atomic_folder, read_lines, write_lines
-from nmt.base.progress import say, track
 from nmt.base.text import Pair, ParallelText, squeeze
+from nmt.console.progress import say, track
 from nmt.corpus.monolingual import read_text
 from nmt.experiment.notes import Notes
 from nmt.experiment.options import keywords

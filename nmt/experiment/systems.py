@@ -3,11 +3,10 @@
 from collections.abc import Sequence
 from pathlib import Path
 
-from nmt.base import layout
-from nmt.base.errors import NmtError
-from nmt.base.progress import say
-from nmt.base.records import EnsembleRecord
-from nmt.experiment import params
+from nmt.base import layout, params
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
+from nmt.ensembles.record import RECORD_FILE, EnsembleRecord
 from nmt.experiment.options import Keywords
 from nmt.hub.loading import ModelName
 from nmt.translation.engine import model_obstacle, search_obstacle
@@ -24,9 +23,7 @@ def system_folder(name: str) -> Path:
 
 
 def open_system(folder: Path, loading: Keywords, options: Keywords) -> Translator:
-    if (folder / layout.ENSEMBLE).exists() and (
-        ensemble := EnsembleRecord.read(folder / layout.ENSEMBLE)
-    ).method != "average":
+    if (folder / RECORD_FILE).exists() and (ensemble := EnsembleRecord.read(folder / RECORD_FILE)).method != "average":
         return open_models(
             ensemble.folders, loading | {"method": ensemble.method, "weights": ensemble.weights}, options
         )

@@ -5,9 +5,8 @@ from typing import Annotated, Literal
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from nmt.base import layout
+from nmt.base import layout, params
 from nmt.base.text import Languages, ParallelText
-from nmt.experiment import params
 from nmt.experiment.sets import CORPUS, training_text
 from nmt.search.settings import DecodeSettings, Paths, SearchOptions
 

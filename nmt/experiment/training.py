@@ -13,13 +13,12 @@ from pathlib import Path
 
 import torch
 
-from nmt.base import layout
-from nmt.base.errors import NmtError
+from nmt.base import layout, params
 from nmt.base.files import atomic_folder, stable_hash, write_text
 from nmt.base.records import SystemRecord, TrainingLog
 from nmt.base.settings import Seed
 from nmt.base.text import Languages, Pair, ParallelText
-from nmt.experiment import params
+from nmt.console.errors import NmtError
 from nmt.experiment.plans import ModelPlan
 from nmt.experiment.resume import work_folder, working_in
 from nmt.experiment.revisions import pinned, revision
@@ -27,12 +26,12 @@ from nmt.experiment.sets import CORPUS, training_text
 from nmt.hub.model import open_hub
 from nmt.hub.settings import HubSettings
 from nmt.models.folder import Model, build_network
-from nmt.models.hardware import choose_device, describe, out_of_memory_names
+from nmt.models.hardware import choose_device, describe, out_of_memory_names, repeat_exactly
 from nmt.preparation.batching import Batches, BatchSettings, TokenPairs, write_tokens
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import Vocabulary
-from nmt.training.team import join_team
+from nmt.training.processes import join_team
 from nmt.training.trainer import Trainer
 from nmt.training.validation import Validation
 
@@ -47,6 +46,7 @@ def train_model(plan: ModelPlan) -> None:
         work_folder(plan.name, plan.inputs(), plan, seed, machine, revision(plan)),
         choose_device(plan.train.device),
     )
+    repeat_exactly(device)
     with (
         join_team(device) as team,
         working_in(work) if team.leads else nullcontext(),

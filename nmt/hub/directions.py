@@ -7,9 +7,9 @@ from typing import Any
 
 from babel import Locale
 
-from nmt.base.errors import NmtError
 from nmt.base.languages import base_language, distance
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 
 # By the tokeniser's class. The group is the language's tag; mBART's regions say nothing.

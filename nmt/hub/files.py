@@ -6,8 +6,8 @@ from contextlib import contextmanager, suppress
 from importlib.util import find_spec
 from pathlib import Path
 
-from nmt.base.errors import NmtError
 from nmt.base.files import checksum
+from nmt.console.errors import NmtError
 from nmt.hub.settings import HubSettings
 
 CONFIG_FILE = "config.json"

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nmt.base.errors import NmtError
 from nmt.base.languages import base_language
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.hub.record import is_hub_folder
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import read_config

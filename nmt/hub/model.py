@@ -8,9 +8,9 @@ from typing import Any
 
 import torch
 
-from nmt.base.errors import NmtError
 from nmt.base.files import read_json, write_text
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.hub.directions import directed, frame, language_tokens, stated_languages
 from nmt.hub.files import CONFIG_FILE, fetch, resolve
 from nmt.hub.layers import STACKS

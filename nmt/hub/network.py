@@ -12,7 +12,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.hub.directions import Frame
 from nmt.hub.layers import STACKS, Map, Stack
 from nmt.models.attention import Lineage, Memory

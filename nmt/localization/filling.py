@@ -9,11 +9,11 @@ from typing import Any
 
 from more_itertools import map_reduce
 
-from nmt.base.errors import NmtError
 from nmt.base.files import write_bytes
 from nmt.base.languages import base_language, parse_tag
-from nmt.base.progress import say, track
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
+from nmt.console.progress import say, track
 from nmt.localization.catalogue import Catalogue, Entry, apply
 from nmt.localization.nested_json import read_json
 from nmt.localization.po import read_po

@@ -9,9 +9,9 @@ from pathlib import Path
 
 from babel import Locale, UnknownLocaleError
 
-from nmt.base.errors import NmtError
 from nmt.base.languages import base_language
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.localization.catalogue import Catalogue, Edit, Entry, apply, decode, space_before
 
 Keys = tuple[str | int, ...]

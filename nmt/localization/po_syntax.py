@@ -7,7 +7,7 @@ from pathlib import Path
 
 import polib
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 
 _STRING = r'"(?:[^"\\\n]|\\.)*"'
 _TOKEN = re.compile(

@@ -6,8 +6,8 @@ from functools import partial
 from pathlib import Path
 from xml.sax.saxutils import escape
 
-from nmt.base.errors import NmtError
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.localization.catalogue import Catalogue, Edit, Entry, decode, space_before
 from nmt.localization.xml_syntax import Element, parse
 

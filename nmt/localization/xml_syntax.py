@@ -7,7 +7,7 @@ from pathlib import Path
 from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.localization.catalogue import Edit
 
 _TAG = re.compile(r"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")

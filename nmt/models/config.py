@@ -8,10 +8,10 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, model_validator
 
-from nmt.base.errors import NmtError
 from nmt.base.files import read_json
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.models.settings import Architecture
 from nmt.preparation.vocab import VOCAB_FILE
 

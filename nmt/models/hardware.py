@@ -1,6 +1,5 @@
 """Which device and number format to compute in."""
 
-import ctypes
 import os
 import platform
 import re
@@ -9,7 +8,7 @@ from contextlib import contextmanager
 
 import torch
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.models.settings import Device, Precision
 
 
@@ -20,7 +19,10 @@ def choose_device(device: Device) -> torch.device:
     obstacle = _gpu_obstacle(gpu)
     if obstacle and device == "cuda":
         raise NmtError(f"device is cuda, but {obstacle}. Use auto or cpu.")
-    return torch.device("cpu") if obstacle else gpu
+    if obstacle:
+        return torch.device("cpu")
+    torch.backends.cudnn.rnn.fp32_precision = "ieee"  # type: ignore[attr-defined]  # by default it is TF32
+    return gpu
 
 
 def _gpu_obstacle(gpu: torch.device) -> str | None:
@@ -51,24 +53,12 @@ def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if precision == "bf16" or (precision == "auto" and has_fast_bf16(device)) else torch.float32
 
 
-def tune_process(training: bool = False) -> None:
-    """Settings that hold for the whole process, so commands call this and the library does not."""
-    # In bf16, oneDNN compiles and keeps a kernel for each shape of matrix product. Training meets the same shapes in
-    # every epoch; a search seldom meets one twice. The cache that torch keeps in front of it only adds memory.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "1536" if training else "64")
-    os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
-    torch.backends.cudnn.rnn.fp32_precision = "ieee"  # type: ignore[attr-defined]  # by default it is TF32
-    if training and torch.cuda.is_available():
+def repeat_exactly(device: torch.device) -> None:
+    """Have a GPU add up in one order, so that a seed gives one model. It holds for the whole process."""
+    if device.type == "cuda":
         os.environ.setdefault("CUBLAS_WORKSPACE_CONFIG", ":4096:8")
         torch.use_deterministic_algorithms(True)
         torch.utils.deterministic.fill_uninitialized_memory = False  # type: ignore[attr-defined]
-    # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse. A search's
-    # large blocks keep changing size, so that holding on to them would only fragment the heap.
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
-        libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, (32 if training else 4) << 20)
-        libc.mallopt(trim_threshold, (256 if training else 32) << 20)
 
 
 @contextmanager

@@ -4,8 +4,8 @@ from typing import Any, Literal, Self
 
 from pydantic import PositiveInt, model_validator
 
-from nmt.base.errors import NmtError
 from nmt.base.settings import Settings, Share, validate
+from nmt.console.errors import NmtError
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "fp32", "bf16"]

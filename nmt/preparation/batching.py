@@ -11,9 +11,9 @@ from more_itertools import chunked
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from nmt.base.progress import track
 from nmt.base.settings import Settings
 from nmt.base.text import Pair
+from nmt.console.progress import track
 from nmt.preparation.tokenizer import SpecialTokens, Tokenizer
 
 Ints = NDArray[np.integer[Any]]

@@ -10,9 +10,9 @@ from typing import Annotated
 import sentencepiece
 from pydantic import Field, PositiveInt
 
-from nmt.base.errors import NmtError
 from nmt.base.settings import Settings
 from nmt.base.text import NO_BREAK_SPACES, squeeze
+from nmt.console.errors import NmtError
 from nmt.preparation.tokenizer import WORD_START, SpecialTokens
 
 RESERVED = 4 + 256  # the control tokens, then a token for each byte

@@ -5,8 +5,8 @@ from textwrap import fill
 
 from tabulate import tabulate
 
-from nmt.base.errors import NmtError
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.report.revisions import WORKSPACE, Revision, Unavailable, same_set
 from nmt.scoring.scores import Scorer
 from nmt.scoring.significance import compare, mean_bleu

@@ -18,9 +18,9 @@ from ruamel.yaml.error import YAMLError
 from scmrepo.exceptions import SCMError
 
 from nmt.base import layout
-from nmt.base.errors import NmtError
 from nmt.base.files import decode, split_lines
 from nmt.base.text import Languages, squeeze
+from nmt.console.errors import NmtError
 from nmt.report.records import Run, metric_key
 
 WORKSPACE = "workspace"

@@ -4,8 +4,8 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
+from nmt.base.bleu import tokenizer_for
 from nmt.base.text import Languages
-from nmt.scoring.metrics import tokenizer_for
 from nmt.scoring.scores import Counts
 
 LENGTH_GROUPS = 5

@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 
 import regex
 
+from nmt.base.bleu import tokenizer_for
 from nmt.base.text import Languages, Row
-from nmt.scoring.metrics import tokenizer_for
 
 LETTER_WITH_MARKS = regex.compile(r"\X")
 UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}\p{Tibetan}]")

@@ -13,8 +13,8 @@ from numpy.typing import ArrayLike, NDArray
 from sacrebleu import BLEU, CHRF
 from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
+from nmt.base.bleu import bleu_metric
 from nmt.base.text import Languages, Row
-from nmt.scoring.metrics import bleu_metric
 
 RESAMPLES = 1000
 RESAMPLING_SEED = 12345  # sacreBLEU's, so its --paired-bs gives the same intervals and p-values

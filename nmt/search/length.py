@@ -10,7 +10,7 @@ from typing import Protocol
 import torch
 from torch import Tensor
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.search.problem import Problem
 
 

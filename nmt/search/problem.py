@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.models.padding import pad
 from nmt.preparation.tokenizer import SpecialTokens
 from nmt.search.constraints import Constraints

@@ -6,10 +6,9 @@ from typing import Any
 
 from matplotlib.figure import Figure
 
-from nmt.base import layout
+from nmt.base import layout, params
 from nmt.base.files import read_json
 from nmt.base.text import ParallelText
-from nmt.experiment import params
 from nmt.report.figures import bleu_bars
 from nmt.scoring.scores import Counts, Scorer
 from nmt.scoring.significance import Comparison, compare

@@ -12,7 +12,7 @@ from nmt.models.threads import Threads
 from nmt.preparation.batching import Ints, TokenPairs
 from nmt.training.likelihood import Objective
 from nmt.training.noise import Batch
-from nmt.training.team import Team
+from nmt.training.processes import Team
 
 
 class Gradients:

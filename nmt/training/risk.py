@@ -4,11 +4,11 @@ import torch
 from more_itertools import chunked
 from torch import Tensor
 
+from nmt.base.bleu import bleu_metric
 from nmt.models.dropout import generator
 from nmt.models.folder import Model
 from nmt.models.interface import shift_right
 from nmt.models.padding import pad
-from nmt.scoring.metrics import bleu_metric
 from nmt.training.likelihood import Objective
 from nmt.training.noise import Batch
 from nmt.training.rollout import roll_out

@@ -8,9 +8,9 @@ from pathlib import Path
 
 import torch
 
-from nmt.base.errors import NmtError
 from nmt.base.files import stable_hash
-from nmt.base.progress import say, track
+from nmt.console.errors import NmtError
+from nmt.console.progress import say, track
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype
 from nmt.models.interface import Weights
@@ -21,10 +21,10 @@ from nmt.training.gradients import Gradients
 from nmt.training.likelihood import Likelihood, Objective
 from nmt.training.noise import MadeUpNames
 from nmt.training.optimizers import Optimizer
+from nmt.training.processes import Team
 from nmt.training.risk import Risk
 from nmt.training.saves import Saves
 from nmt.training.settings import TrainSettings
-from nmt.training.team import Team
 from nmt.training.validation import Validation
 
 SECONDS_BETWEEN_SAVES = 45

@@ -5,12 +5,12 @@ from itertools import chain, islice
 
 import torch
 
+from nmt.base.bleu import bleu_metric
 from nmt.base.text import ParallelText
 from nmt.models.interface import Network, shift_right
 from nmt.models.padding import by_length, pad
 from nmt.models.threads import Threads
 from nmt.preparation.tokenizer import Tokenizer
-from nmt.scoring.metrics import bleu_metric
 from nmt.training.rollout import roll_out
 
 MAX_PAIRS = 2000

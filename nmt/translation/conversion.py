@@ -9,9 +9,9 @@ from filelock import FileLock
 
 from nmt.base.cache import cache_folder
 from nmt.base.files import atomic_folder, checksum, stable_hash, write_text
-from nmt.base.progress import say
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
+from nmt.console.progress import say
 from nmt.hub.files import resolve
 from nmt.hub.loading import ModelName
 from nmt.models.config import FILES

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import ctranslate2
 from more_itertools import chunked, take
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.hub.loading import ModelName
 from nmt.models.settings import Device
 from nmt.search.request import Hypothesis, Request, length_limit

@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 
-from nmt.base.errors import NmtError
 from nmt.base.files import atomic_folder
+from nmt.console.errors import NmtError
 from nmt.hub.loading import ModelName
 from nmt.hub.network import HubNetwork
 from nmt.models.folder import Model

@@ -7,7 +7,7 @@ import torch
 from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 from torch import nn
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 from nmt.hub.layers import Attention, Stack, T5Stack
 from nmt.hub.network import HubNetwork
 

@@ -6,8 +6,8 @@ from typing import Self
 
 import torch
 
-from nmt.base.errors import NmtError
 from nmt.base.settings import validate
+from nmt.console.errors import NmtError
 from nmt.ensembles.averaging import average
 from nmt.ensembles.interpolation import MIXES, Interpolation, check_compatible
 from nmt.ensembles.settings import Method, shares

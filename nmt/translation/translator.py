@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Any, Self, cast
 
 from more_itertools import chunked
 
-from nmt.base.errors import NmtError
 from nmt.base.settings import validate
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.ensembles.settings import Method
 from nmt.hub.loading import ModelName
 from nmt.markup.protection import Protection

@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 import torch
 from torch import Tensor, distributed
 
-from nmt.base.errors import NmtError
+from nmt.console.errors import NmtError
 
 T = TypeVar("T")
 

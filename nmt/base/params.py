@@ -8,8 +8,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from nmt.base.errors import NmtError
 from nmt.base.settings import validate
+from nmt.console.errors import NmtError
 
 PARAMS = Path("params.yaml")
 

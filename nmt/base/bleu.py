@@ -1,4 +1,4 @@
-"""BLEU with the tokeniser that the target language needs. Training imports this, so an edit here retrains."""
+"""BLEU with the tokeniser that the target language needs. Validation and the report share it."""
 
 from sacrebleu import BLEU
 

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field
 from pydantic import PositiveInt
 
 from nmt.base.files import stable_hash
-from nmt.base.progress import track
 from nmt.base.settings import Settings
 from nmt.base.text import Row, twin_key
+from nmt.console.progress import track
 
 REASONS = ("empty", "too_long", "in_val_or_test", "duplicate", "in_training")
 EXAMPLES_PER_REASON = 3

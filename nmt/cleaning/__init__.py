@@ -1,0 +1,1 @@
+"""Which pairs are kept, for training and for scoring."""
