@@ -19,6 +19,7 @@ def main() -> None:
     with atomic_folder(layout.BATCHES) as folder:
         plans[settings.sort].save(folder)
         write_json(folder / "padding.json", padding)
+    params.note_used("batch")
     say(
         f"{len(plans[settings.sort]):,} batches; padding is {padding['sorted']:.1%} sorted, "
         f"{padding['unsorted']:.1%} unsorted"

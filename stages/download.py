@@ -2,7 +2,7 @@ from typing import Annotated
 
 import typer
 
-from nmt.base import layout
+from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.console.entry import run_command
 from nmt.corpus.catalogue import write_corpus
@@ -17,6 +17,8 @@ def main(entry: Annotated[str | None, typer.Argument(help="A key of `data`; the 
     settings, key = (read_data_entry(entry), f"data.{entry}") if entry else (read_corpus(), "corpus")
     with atomic_folder(layout.RAW_SETS / entry if entry else layout.RAW) as folder:
         write_corpus(settings, folder, key)
+    if not entry:
+        params.note_used("corpus")
 
 
 if __name__ == "__main__":

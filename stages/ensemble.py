@@ -1,15 +1,49 @@
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from nmt.base import layout, params
+from nmt.base.files import atomic_folder
+from nmt.base.records import SystemRecord
+from nmt.base.settings import validate
+from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
-from stages import combine, decode
+from nmt.ensembles.settings import EnsembleSettings
+from nmt.experiment.systems import folder_of, split_member
+from nmt.models.settings import Device
 
 
-def main(name: Annotated[str, typer.Argument(help="A key of `ensembles` in params.yaml.")]) -> None:
-    """Combine trained models into ensembles/NAME, and translate the validation and test sets into translations/NAME."""
-    combine.main(name)
-    decode.main(name)
+def main(
+    name: Annotated[str, typer.Argument(help="A key of `ensembles` in params.yaml.")],
+    decode: Annotated[bool, typer.Option(help="Translate the validation and test sets with it.")] = True,
+) -> None:
+    """Combine trained models into ensembles/NAME."""
+    settings: EnsembleSettings = params.read(f"ensembles.{name}", EnsembleSettings)
+    device = validate(Device, params.read("train", dict[str, Any]).get("device", "auto"), "train.device")
+    runs = [split_member(member, lambda model: _record(model).seeds) for member in settings.members]
+
+    from nmt.ensembles.building import Member, build_ensemble
+
+    members = [
+        Member(*(layout.for_seed(each, _record(model).seeds, seed) for each in (folder_of(model), layout.SNAPSHOTS / model)))
+        for model, seed in runs
+    ]
+    with atomic_folder(layout.ENSEMBLES / name) as folder:
+        built = build_ensemble(settings, members, ParallelText.open(layout.CLEAN), device, folder)
+    SystemRecord(
+        kind=settings.method,
+        languages=_record(runs[0][0]).languages,
+        settings=settings.model_dump() | {"weights": built.weights},
+        members=settings.members,
+    ).write(layout.system_record(name))
+    if decode:
+        from stages.decode import main as decode_system
+
+        decode_system(name)
+
+
+def _record(model: str) -> SystemRecord:
+    return SystemRecord.read(layout.system_record(model))
 
 
 if __name__ == "__main__":

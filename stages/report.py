@@ -7,7 +7,7 @@ from nmt.console.progress import say
 
 def main() -> None:
     """Score every system on every set, and write the tables, figures and page in reports/."""
-    from nmt.experiment.results import load_experiment
+    from nmt.report.loading import load_experiment
     from nmt.report.build import write_report
     from nmt.report.results import Results
     from nmt.report.wording import headline, overlaps

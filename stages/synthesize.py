@@ -1,18 +1,50 @@
+from collections.abc import Iterator
 from typing import Annotated
 
 import typer
+from more_itertools import chunked
 
+from nmt.base import layout
+from nmt.base.files import atomic_folder, read_lines, write_lines
+from nmt.base.resume import work_folder, working_in
+from nmt.base.text import Pair, ParallelText
 from nmt.console.entry import run_command
-from nmt.experiment.teaching import read_synthetic
+from nmt.console.progress import say, track
+from nmt.experiment.synthetic import read_synthesis
+from nmt.translation.batch import NoteTally, open_for
+from nmt.translation.plan import CODE
+
+LINES_PER_SAVE = 2048
 
 
-def main(name: Annotated[str, typer.Argument(help="A key of `synthetic` in params.yaml.")]) -> None:
-    """Translate text into training pairs, going on from the last save if a run was cut short."""
-    settings = read_synthetic(name)
+def main(
+    name: Annotated[str, typer.Argument(help="A key of `synthetic` in params.yaml.")],
+    clean: Annotated[bool, typer.Option(help="Clean and tag the pairs, into data/synthetic/NAME.")] = True,
+) -> None:
+    """Translate text into training pairs. It streams, and goes on from the last save if a run was cut short."""
+    plan, corpus = read_synthesis(name), ParallelText.open(layout.CLEAN).languages
+    translator = open_for(plan.teachers, plan.decoding.settings, plan.settings.method, plan.settings.weights)
+    work, notes = work_folder(name, plan.in_full(), CODE), NoteTally()
+    backwards = translator.languages.source == corpus.target
 
-    from nmt.experiment.synthesis import synthesize
+    def pairs() -> Iterator[Pair]:
+        for number, chunk in enumerate(chunked(plan.lines(), LINES_PER_SAVE)):
+            if not (saved := work / f"{number}.txt").exists():
+                found = notes.translate(translator, chunk, plan.decoding.options(), number * LINES_PER_SAVE + 1)
+                write_lines(saved, (best.text for best in found))
+            sides = (read_lines(saved), chunk) if backwards else (chunk, read_lines(saved))
+            yield from zip(*sides, strict=True)
 
-    synthesize(name, settings)
+    with working_in(work), atomic_folder(layout.UNCLEANED / name) as folder:
+        if (work / "0.txt").exists():
+            say(f"{name}: going on from the last save")
+        count = ParallelText.create(folder, corpus).write("train", track(pairs(), name))
+    notes.warn(name)
+    say(f"{name}: translated {count:,} lines, {translator.languages}")
+    if clean:
+        from stages.clean import main as clean_set
+
+        clean_set(name)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ from nmt.base.files import atomic_folder
 from nmt.base.settings import Seed
 from nmt.console.entry import run_command
 from nmt.console.progress import say
-from nmt.experiment.sets import CORPUS, training_text
+from nmt.base.sets import CORPUS, training_text
 from nmt.preparation.batching import write_tokens
 from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
 
@@ -18,6 +18,7 @@ def main() -> None:
     with atomic_folder(layout.TOKENS) as folder:
         vocab.save(folder)
         write_tokens(training_text(CORPUS).pairs("train"), vocab, folder)
+    params.note_used("tokenize")
 
 
 if __name__ == "__main__":

@@ -1,35 +1,45 @@
+from contextlib import nullcontext
 from typing import Annotated
 
 import typer
 
 from nmt.console.entry import run_command
 from nmt.console.progress import say
-from nmt.experiment.plans import group_of, read_plan
+from nmt.experiment.models import read_model
+from nmt.experiment.revisions import pin
+from nmt.training.plan import ModelPlan
+from nmt.training.seeds import assemble, set_aside
+from nmt.base.resume import working_in
 
 
-def main(
-    model: Annotated[str, typer.Argument(help="A key of `models` or `students` in params.yaml.")],
-    group: Annotated[str | None, typer.Option(hidden=True, help="Where studies/params.yaml keeps it.")] = None,
-) -> None:
+def main(model: Annotated[str, typer.Argument(help="A key of `models` or `students` in params.yaml.")]) -> None:
     """Train one model into models/MODEL or students/MODEL, going on from its last save if a run was cut short."""
-    plan = read_plan(model, group)
     try:
-        # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
-        from nmt.experiment.training import train_model
-        from nmt.models.hardware import choose_device
-        from nmt.training.processes import launch, under_torchrun
-
-        if plan.train.processes > 1 and not under_torchrun():
-            launch(
-                plan.train.processes,
-                choose_device(plan.train.device),
-                ["stages.train", model, "--group", group or group_of(model)],
-            )
-        else:
-            train_model(plan)
+        _train(pin(read_model(model)))
     except KeyboardInterrupt:
         say(f"\nStopped. `dvc repro` or `nmt train {model}` goes on from the last save.")
         raise typer.Exit(130) from None
+
+
+def _train(plan: ModelPlan) -> None:
+    # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
+    from nmt.models.hardware import choose_device, out_of_memory_names, repeat_exactly
+    from nmt.training.processes import join_processes, launch, under_torchrun
+    from nmt.training.runs import train_seeds
+
+    device = choose_device(plan.train.device)
+    if plan.train.processes > 1 and not under_torchrun():
+        launch(plan.train.processes, device, ["stages.train", plan.name])
+        return
+    repeat_exactly(device)
+    work = plan.work_folder(plan.of_each_seed())
+    with join_processes(device) as processes, working_in(work) if processes.leads else nullcontext():
+        if processes.leads:
+            set_aside(plan, work)
+        with out_of_memory_names("batch.tokens, or the model's width"):
+            train_seeds(plan, work, processes)
+        if processes.leads:
+            assemble(plan, work)
 
 
 if __name__ == "__main__":

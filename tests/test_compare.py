@@ -12,7 +12,7 @@ from dvc.repo import Repo
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.base.text import ParallelText
-from nmt.experiment.results import load_experiment
+from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from tests.conftest import built_once
 from tests.made_up import MadeUp, pairs

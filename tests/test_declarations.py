@@ -1,16 +1,21 @@
-"""dvc.yaml must declare the code that a stage imports and the parameters it reads: no fewer, and no more."""
+"""dvc.yaml must declare the code that a stage imports, the keys that it reads and the files that it writes."""
 
 import importlib
-import tomllib
+import re
 from pathlib import Path
 
+import grimp
 import pytest
+import typer
+from dvc.parsing import DataResolver
+from dvc.repo import Repo
 from ruamel.yaml import YAML
 
 from nmt.base import params
-from nmt.cli.template import CODE_FILES, USER_FILES
-from tests.declarations import PIPELINES, ROOT, code_of, file_of, modules_in
-from tests.support import set_params
+from nmt.base.files import remove
+from nmt.training import plan as training
+from nmt.translation import plan as translation
+from tests.support import ROOT, contents, set_params
 
 
 def stages_of(path):
@@ -18,61 +23,94 @@ def stages_of(path):
 
 
 STAGES = stages_of(ROOT / "dvc.yaml")
+ALL_STAGES = STAGES | {f"studies: {name}": stage for name, stage in stages_of(ROOT / "studies/dvc.yaml").items()}
+BY_FOLDER = {name: stage for name, stage in ALL_STAGES.items() if any("nmt/" in dep for dep in stage["deps"])}
 
 
-def declared_code(stage, folder=ROOT):
-    code = [(folder / dep).resolve() for dep in stage["deps"] if dep.removeprefix("../").startswith(("nmt", "stages"))]
-    return set().union(*map(modules_in, code))
+def declared_folders(stage):
+    return {dep.partition("nmt/")[2] for dep in stage["deps"] if "nmt/" in dep}
 
 
-@pytest.mark.parametrize("path", PIPELINES, ids=["main", "studies"])
-def test_a_stage_depends_on_exactly_the_code_that_it_imports(path):
-    for name, stage in stages_of(path).items():
-        imported = code_of(file_of(stage["cmd"].split()[2]))
-        assert len(imported) > 1
-        assert declared_code(stage, path.parent) == imported, f"{name}: run `python -m tests.declarations`"
+def has_plan(stage):
+    return any(re.fullmatch(r"data/plans/(?!own).*\.json", dep) for dep in stage["deps"])
 
 
-@pytest.mark.parametrize("stage", ["train", "train-student"])
-@pytest.mark.parametrize("part", ["search", "corpus", "ensembles", "translation", "report", "markup", "cli"])
-def test_training_depends_on_no_reader_and_no_search(stage, part):
-    assert modules_in(ROOT / "nmt" / part)
-    assert not declared_code(STAGES[stage]) & modules_in(ROOT / "nmt" / part)
+@pytest.fixture(scope="module")
+def graph():
+    graph = grimp.build_graph("nmt", "stages", cache_dir=None, exclude_type_checking_imports=True)
+    # The pipeline gives a translator the terms of its plan, and no file to read.
+    graph.remove_import(importer="nmt.translation.translator", imported="nmt.corpus.glossary")
+    return graph
+
+
+@pytest.mark.parametrize("name", BY_FOLDER)
+def test_a_costly_stage_depends_on_exactly_the_folders_that_it_imports(graph, name):
+    stage = BY_FOLDER[name]
+    # DVC turns off the next stage that a command runs by hand, and a plan holds all that nmt.experiment decides.
+    spared = ("stages", "nmt.console", *["nmt.experiment"] * has_plan(stage))
+    found = [script := stage["cmd"].split()[2]]
+    for module in found:
+        imported = graph.find_modules_directly_imported_by(module)
+        found += [each for each in imported if each not in found and not each.startswith(spared)]
+    assert declared_folders(stage) == {module.split(".")[1] for module in found[1:]}
+    assert any(dep.endswith(f"{script.replace('.', '/')}.py") for dep in stage["deps"])
+
+
+def test_the_other_stages_depend_on_all_the_code():
+    for name in ALL_STAGES.keys() - BY_FOLDER.keys():
+        deps = {dep.removeprefix("../") for dep in ALL_STAGES[name]["deps"]}
+        assert {"nmt", "stages"} <= deps or ALL_STAGES[name].get("always_changed"), name
+
+
+def test_a_save_is_named_after_the_code_that_dvc_watches():
+    assert set(training.CODE) == declared_folders(STAGES["train"])
+    assert set(translation.CODE) == declared_folders(STAGES["synthesize"])
+
+
+def resolved(name):
+    """The stage as DVC expands it for the experiment in this folder."""
+    Path("data/own-files.json").write_bytes((ROOT / "data/own-files.json").read_bytes())
+    with Repo.init(no_scm=True, force=True) as repo:
+        return DataResolver(repo, repo.root_dir, YAML(typ="safe").load(ROOT / "dvc.yaml")).resolve_one(name)[name]
+
+
+def call(command):
+    """Run a stage's command in this process."""
+    _, _, script, *arguments = command.split()
+    (app := typer.Typer()).command()(importlib.import_module(script).main)
+    app(arguments, standalone_mode=False)
+
+
+def outputs(stage):
+    listed = [each for kind in ("outs", "plots", "metrics") for each in stage.get(kind, [])]
+    return [Path(each if isinstance(each, str) else next(iter(each))) for each in listed]
 
 
 @pytest.mark.parametrize(
-    ("stage", "key"),
+    "name",
     [
-        ("download", ""),
-        ("download-data", "farm"),
-        ("testset", "twice"),
-        ("clean", ""),
-        ("tokenize", ""),
-        ("batch", ""),
-        ("train", "plain"),
-        ("train-student", "tuned"),
-        ("synthesize", "back"),
-        ("sift", "back"),
-        ("ensemble", "loglinear"),
-        ("decode", "plain"),
-        ("outside", "dictionary"),
+        *("check", "plan-corpus", "download", "clean", "tokenize", "batch", "plan@plain", "train@plain"),
+        *("ensemble@loglinear", "plan-decode", "decode@plain", "testset@twice", "plan-data@farm", "download-data@farm"),
+        *("plan-synthetic@back", "synthesize@back", "clean-synthetic@back", "plan-student@tuned", "train-student@tuned"),
+        *("decode-test@plain-twice", "decode-data-student@tuned-farm", "outside@dictionary", "report"),
     ],
 )
-def test_a_stage_reads_exactly_the_parameters_that_it_declares(whole_copy, monkeypatch, stage, key):
+def test_a_stage_writes_its_outputs_and_nothing_else_and_reads_only_its_keys(whole_copy, monkeypatch, name):
     set_params({"train.max_steps": 1})
-    read, raw = set(), params.raw
-    monkeypatch.setattr(params, "raw", lambda key: read.add(key) or raw(key))
-    importlib.import_module(STAGES[stage]["cmd"].split()[2]).main(*filter(None, [key]))
-
-    def filled(texts):
-        return {text.replace("${key}", key).replace("${item.system}", key) for text in texts}
-
-    # A student's plan builds on its parent's, whose folder it depends on.
-    assert read - {"models.attention"} == filled(STAGES[stage]["params"])
-    assert all(Path(out).exists() for out in filled(STAGES[stage]["outs"]))
-
-
-def test_the_wheel_carries_what_init_copies():
-    build = tomllib.loads((ROOT / "pyproject.toml").read_text())["tool"]["hatch"]["build"]
-    template = {source for source, place in build["targets"]["wheel"]["force-include"].items() if "_template" in place}
-    assert template == {*CODE_FILES, *USER_FILES, "recipes", "docs"}
+    stage = resolved(name)
+    for path in outputs(stage):
+        remove(path)
+    before = contents(Path())
+    keys = stage.get("params", [])
+    if not has_plan(stage) and {"params.yaml": None} not in keys:
+        # It is shown only its keys, and the bare names of the entries, which the folders that it depends on list.
+        whole = params.load_all()
+        shown = {key: {each: {} for each in whole[key]} for key in ("models", "students", "data", "synthetic", "tests")}
+        for key in filter(lambda key: isinstance(key, str), keys):
+            section, _, entry = key.partition(".")
+            shown[section] = shown.get(section, {}) | {entry: whole[section][entry]} if entry else whole[section]
+        monkeypatch.setattr(params, "load_all", lambda: shown)
+    call(stage["cmd"])
+    assert [path for path in outputs(stage) if not path.exists()] == []
+    written = [path for path, content in contents(Path()).items() if before.get(path) != content]
+    assert [path for path in written if not any(map(path.is_relative_to, [*outputs(stage), ".resume"]))] == []

@@ -8,7 +8,7 @@ import typer
 
 from nmt import Translator
 from nmt.base.files import read_json, read_lines, write_lines
-from nmt.experiment.plans import read_plan
+from nmt.experiment.models import read_plan
 from nmt.models.folder import read_weights
 from nmt.training.trainer import Trainer
 from stages import check, decode, ensemble, report, sift, synthesize, train

@@ -14,7 +14,7 @@ import sacrebleu
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.console.errors import NmtError
-from nmt.experiment.results import load_experiment
+from nmt.report.loading import load_experiment
 from nmt.report.card import data_card
 from nmt.report.results import Results
 from nmt.report.tables import ranking_tables
@@ -254,7 +254,7 @@ def test_what_survives_is_counted_as_search_protects_it(here):
     made.system("system", 0)
     write_lines(layout.translation("system", "test"), [row[2] for row in rows])
     results = Results(load_experiment())
-    shares = ranking_tables(results, results.rankings[0])["survival"]
+    shares = ranking_tables(results, results.rankings[0])["kept"]
     assert shares.loc["system"].to_dict() == {
         "Placeholders kept (of 7)": "71.4%",
         "Numbers kept (of 2)": "50.0%",

@@ -10,7 +10,7 @@ from nmt.cli.template import apply_recipe
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import CorpusSettings
 from nmt.experiment.checks import check_params
-from nmt.experiment.plans import read_plan
+from nmt.experiment.models import read_plan
 from nmt.preparation.batching import BatchSettings
 from nmt.preparation.vocab import TokenizeSettings
 from nmt.search.settings import DecodeSettings

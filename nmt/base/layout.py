@@ -6,7 +6,8 @@ SPLITS = ("train", "val", "test")
 HELD_OUT = ("val", "test")
 SPARE = "spare"  # the raw pairs past `corpus.pairs`
 
-CHECKED = Path("data/checked.txt")
+PACKAGE = Path(__file__).parents[1]  # the code that is running
+
 RAW = Path("data/raw")
 CLEAN = Path("data/clean")
 CLEANING = Path("data/cleaning.json")
@@ -14,7 +15,9 @@ TOKENS = Path("data/tokens")
 BATCHES = Path("data/batches")
 REVISIONS = Path("data/revisions.json")
 GLOSSARY = Path("data/glossary.csv")
-CHECKSUMS = Path("data/checksums")
+PLANS = Path("data/plans")
+OWN_PLANS = Path("data/plans/own")
+OWN_FILES = Path("data/own-files.json")
 
 # Each holds a folder for each entry of `data`, `tests` or `synthetic`.
 RAW_SETS = Path("data/sets/raw")
@@ -35,6 +38,7 @@ TRANSLATIONS = Path("translations")
 SYSTEM_RECORDS = Path("logs/systems")
 TRAIN_LOGS = Path("logs/train")
 DECODE_LOGS = Path("logs/decode")
+USED_PARAMS = Path("logs/params")
 REPORTS = Path("reports")
 RESUME = Path(".resume")
 
@@ -55,12 +59,20 @@ def further_seeds(system: str, set_name: str) -> Path:
     return TRANSLATIONS / system / "seeds" / f"{set_name}.json"
 
 
+def made_with(system: str, set_name: str) -> Path:
+    return TRANSLATIONS / system / "made" / f"{set_name}.json"
+
+
 def system_record(system: str) -> Path:
     return SYSTEM_RECORDS / f"{system}.json"
 
 
 def training_log(system: str) -> Path:
     return TRAIN_LOGS / system / "run.json"
+
+
+def seed_logs(system: str) -> Path:
+    return TRAIN_LOGS / system / "seeds.json"
 
 
 def decoding_log(system: str) -> Path:

@@ -8,6 +8,8 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
+from nmt.base import layout
+from nmt.base.files import write_json
 from nmt.base.settings import validate
 from nmt.console.errors import NmtError
 
@@ -46,3 +48,8 @@ def read(key: str, kind: Any) -> Any:
 def section(key: str) -> dict[str, Any]:
     """The entries of a key such as `tests`, unchecked. It may be left out."""
     return validate(dict[Any, Any], load_all().get(key, {}), key)
+
+
+def note_used(key: str) -> None:
+    """For the report, which shows what made its results even if params.yaml has changed since."""
+    write_json(layout.USED_PARAMS / f"{key}.json", raw(key))

@@ -47,6 +47,7 @@ class SystemRecord(Record):
     members: list[str] = Field(default_factory=list)  # the systems that it combines
     seeds: list[int] = Field(default_factory=list)  # the first is the one in translations/<system>/<set>.txt
     trained_on: list[str] = Field(default_factory=list)  # names of training sets, those of its parents included
+    decoding: dict[str, Any] = Field(default_factory=dict)  # the settings and the engine that made its translations
 
 
 class TrainingLog(Record):
@@ -54,6 +55,11 @@ class TrainingLog(Record):
     seconds: float  # spent on updates
     padding: float
     points: list[dict[str, int | float]]  # one for each validation
+
+
+class SeedLogs(Record):
+    job: str  # equal for runs that differ only in their seeds
+    logs: dict[int, TrainingLog]
 
 
 class AttentionMap(Record):

@@ -4,7 +4,9 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 
-from pydantic import PositiveInt
+from typing import Annotated
+
+from pydantic import BeforeValidator, PositiveInt
 
 from nmt.base.files import stable_hash
 from nmt.base.settings import Settings
@@ -16,6 +18,8 @@ EXAMPLES_PER_REASON = 3
 EXAMPLE_CHARACTERS = 120
 
 Judge = Callable[[Row], str | None]  # why a row must go, if it must
+# What each back-translated source is to start with.
+Tag = Annotated[str | None, BeforeValidator(lambda tag: "[BT]" if tag is True else tag or None)]
 
 
 class CleanSettings(Settings):

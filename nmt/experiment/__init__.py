@@ -1,1 +1,1 @@
-"""An experiment folder: what params.yaml asks for, and the work behind each stage. Only this part reads it."""
+"""What the entries of params.yaml mean. A plan holds the outcome, so an edit here reruns only what it changes."""

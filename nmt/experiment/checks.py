@@ -7,29 +7,28 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import psutil
-
 from nmt.base import layout, params
+from nmt.base.sets import CORPUS
 from nmt.cleaning.rules import CleanSettings
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.test_sets import sacrebleu_pair
 from nmt.ensembles.settings import EnsembleSettings, shares
-from nmt.experiment.corpora import read_corpus, read_data_entry
-from nmt.experiment.options import per_system, read_decoding
-from nmt.experiment.outside import OutsideSettings
-from nmt.experiment.plans import ModelPlan, read_plan
-from nmt.experiment.sets import CORPUS
-from nmt.experiment.teaching import read_synthetic
+from nmt.experiment.corpora import read_corpus
+from nmt.experiment.decoding import per_system, read_decoding
+from nmt.experiment.models import read_model
+from nmt.experiment.own_files import check_files
+from nmt.experiment.synthetic import read_synthetic
+from nmt.experiment.systems import DECODED, SECTIONS, TRAINED, split_member, systems
 from nmt.hub.files import local_folder
 from nmt.hub.settings import HubSettings
+from nmt.models.architectures import source_files
 from nmt.models.settings import Architecture, same_shape
 from nmt.preparation.vocab import TokenizeSettings
+from nmt.training.plan import ModelPlan
 
 NEEDED = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
 KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles")
-SYSTEMS = ("models", "students", "ensembles", "outside")
-TRAINING_BYTES = 16  # for each parameter: itself, its gradient, the optimiser's state and the best weights
 
 Plans = dict[str, ModelPlan]
 
@@ -40,9 +39,12 @@ def check_params() -> Plans:
     if not params.read("models", dict[Any, Any]):
         raise NmtError("models: name at least one")
     _check_names()
+    check_files()
     _check_text()
-    _check_decoding()
-    plans = {name: read_plan(name, group) for group in ("models", "students") for name in params.section(group)}
+    _among("decode.per_system", per_system(), systems(DECODED), "systems")
+    for name in ("", *per_system()):
+        read_decoding(name)
+    plans = {name: read_model(name) for name in systems(TRAINED)}
     for plan in plans.values():
         _check_plan(plan)
     for name in params.section("synthetic"):
@@ -50,8 +52,13 @@ def check_params() -> Plans:
     for name in params.section("ensembles"):
         _check_ensemble(f"ensembles.{name}", plans)
     for name in params.section("outside"):
-        if not Path(path := params.read(f"outside.{name}", OutsideSettings).path).is_dir():
+        if not Path(path := params.raw(f"outside.{name}.path")).is_dir():
             raise NmtError(f"outside.{name}.path: there is no folder {path}. It holds a <set>.txt for each set.")
+    for plan in plans.values():
+        if isinstance(plan.architecture, Architecture) and source_files(plan.architecture):
+            from nmt.models.trial import try_architecture  # it needs torch, which our own architectures can spare
+
+            try_architecture(plan.architecture, f"{plan.folder.parent}.{plan.name}")
     return plans
 
 
@@ -60,10 +67,10 @@ def _check_names() -> None:
     entries = params.section("data")
     held_out = [*layout.HELD_OUT, *(f"{name}-{split}" for name in entries for split in layout.HELD_OUT)]
     for keys, reserved, noun in (
-        (SYSTEMS, [layout.COPY_SOURCE], "system"),
+        (SECTIONS, [layout.COPY_SOURCE], "system"),
         (("data", "synthetic"), [*layout.SPLITS, layout.SPARE], "set"),
         (("tests",), held_out, "set"),
-        (("synthetic",), [*params.section("models"), *params.section("students")], "model"),  # they share .resume
+        (("synthetic",), list(systems(TRAINED)), "model"),  # they share .resume
     ):
         taken = {name.lower() for name in reserved}
         for key, name in [(each, entry) for each in keys for entry in params.section(each)]:
@@ -72,75 +79,35 @@ def _check_names() -> None:
             if name.lower() in taken:
                 raise NmtError(f"{key}.{name}: another {noun} has this name")
             taken.add(name.lower())
-    systems = [name for key in SYSTEMS for name in params.section(key)]
     for key in ("data", "tests"):
-        for joined, count in Counter(f"{system}-{each}" for system in systems for each in params.section(key)).items():
+        for joined, count in Counter(f"{system}-{each}" for system in systems() for each in params.section(key)).items():
             if count > 1:
                 raise NmtError(f"{key}: two pairs of a system and a set both spell {joined}; rename one")
 
 
 def _check_text() -> None:
     params.read("clean", CleanSettings)
-    paths = {"corpus.path": read_corpus().path, "pretrained_path": params.read("pretrained_path", str)}
-    paths |= {f"data.{name}.path": read_data_entry(name).path for name in params.section("data")}
+    if not Path(pretrained := params.read("pretrained_path", str)).exists():
+        raise NmtError(f"pretrained_path: there is no {pretrained}")
     for name in params.section("tests"):
-        test = params.read(key := f"tests.{name}", TestSetSettings)
-        paths[f"{key}.path"] = test.path
-        if test.sacrebleu:
-            sacrebleu_pair(test.sacrebleu, read_corpus().languages, key)
-    for key, path in paths.items():
-        if path and not Path(path).exists():
-            raise NmtError(f"{key}: there is no {path}")
+        if known := params.read(key := f"tests.{name}", TestSetSettings).sacrebleu:
+            sacrebleu_pair(known, read_corpus().languages, key)
     _among("tokenize.data", params.read("tokenize", TokenizeSettings).data, [CORPUS, *params.section("data")], "sets")
-
-
-def _check_decoding() -> None:
-    decoded = [name for key in ("models", "students", "ensembles") for name in params.section(key)]
-    _among("decode.per_system", per_system(), decoded, "systems")
-    for name, keys in per_system().items():
-        read_decoding(name)
-        if shared := keys.keys() & {"glossary", "patterns"}:
-            raise NmtError(f"decode.per_system.{name}.{min(shared)}: all systems are held to the same")
-    path = read_decoding()[1]["glossary"]
-    if path and not Path(path).exists():
-        raise NmtError(f"decode.glossary: there is no {path}")
-    if path and Path(path) != layout.GLOSSARY:
-        warnings.warn(
-            f"decode.glossary: DVC watches only {layout.GLOSSARY}. "
-            f"After you edit {path}, run `dvc repro --force check`.",
-            stacklevel=2,
-        )
 
 
 def _check_plan(plan: ModelPlan) -> None:
     group, real = plan.folder.parent.name, [CORPUS, *params.section("data")]
     key, synthetic = f"{group}.{plan.name}", params.section("synthetic")
-    if group == "models" and (plan.data.keys() & synthetic or (plan.init and plan.init.parent == layout.MODELS)):
+    hub = plan.architecture if isinstance(plan.architecture, HubSettings) and not plan.init else None
+    start = local_folder(hub) if hub else plan.init
+    if group == "models" and (plan.data.keys() & synthetic or (start and start.parent == layout.MODELS)):
         raise NmtError(f"{key}: it learns from other models, so it belongs in students")
     _among(f"{key}.data", plan.data, [*real, *synthetic], "sets")
     _among(f"{key}.val", [plan.val], real, "sets")
     if plan.reverse and any(read_synthetic(name).tag for name in plan.data.keys() & synthetic):
         raise NmtError(f"{key}.data: a reverse model would learn to write the tag of a tagged set")
-    pretrained = Path(params.read("pretrained_path", str))
-    if plan.init and plan.init.parent != layout.MODELS and not plan.init.resolve().is_relative_to(pretrained.resolve()):
-        raise NmtError(
-            f"{key}.init: DVC tracks only what is in {pretrained}. "
-            f"Copy {plan.init} there, or set pretrained_path to it."
-        )
-    if isinstance(plan.architecture, HubSettings):
-        folder = None if plan.init else local_folder(plan.architecture)
-        if folder and not folder.resolve().is_relative_to(pretrained.resolve()):
-            warnings.warn(
-                f"{key}.hub: DVC will not notice a change to {folder}, as it is not in {pretrained}.", stacklevel=2
-            )
-    elif plan.uses_vocabulary:
-        parameters = plan.architecture.parameters(params.read("tokenize", TokenizeSettings).vocab_size)
-        if (needed := TRAINING_BYTES * parameters) > (memory := psutil.virtual_memory().total):
-            raise NmtError(
-                f"{key}.width: this model has {parameters / 1e6:,.0f} million parameters. Training it takes over "
-                f"{needed / 2**30:,.0f} GB, and this machine has {memory / 2**30:,.0f}. "
-                "Lower its width, its layers or its other sizes."
-            )
+    if start and start.parent != layout.MODELS and any(start.resolve().is_relative_to(Path(each).resolve()) for each in DECODED):
+        raise NmtError(f"{key}: the pipeline may write {start} after this model. Copy it to pretrained/, and name that.")
 
 
 def _check_synthetic(name: str, plans: Plans) -> None:
@@ -163,10 +130,16 @@ def _check_synthetic(name: str, plans: Plans) -> None:
 
 def _check_ensemble(key: str, plans: Plans) -> None:
     ensemble: EnsembleSettings = params.read(key, EnsembleSettings)
-    _among(f"{key}.members", ensemble.members, plans, "models or students")
-    _same_direction(f"{key}.members", ensemble.members, plans)
-    first = plans[ensemble.members[0]]
-    for plan in map(plans.__getitem__, ensemble.members):
+    models = [member.partition("/")[0] for member in ensemble.members]
+    _among(f"{key}.members", models, plans, "models or students")
+    _same_direction(f"{key}.members", models, plans)
+    try:
+        for member in ensemble.members:
+            split_member(member, lambda name: plans[name].seeds)
+    except NmtError as error:
+        raise NmtError(f"{key}.members: {error}") from None
+    first = plans[models[0]]
+    for plan in map(plans.__getitem__, models):
         if (ensemble.last or 0) > (kept := plan.train.snapshots if plan.train.epochs else 0):
             raise NmtError(f"{key}.last: {plan.name} keeps only {kept} snapshots; raise train.snapshots")
         if ensemble.last and isinstance(plan.architecture, HubSettings) and plan.architecture.lora:

@@ -1,5 +1,6 @@
 """`corpus` and the entries of `data` in params.yaml."""
 
+from pathlib import Path
 from typing import Any
 
 from nmt.base import params
@@ -20,3 +21,8 @@ def read_data_entry(name: str) -> CorpusSettings:
     if not entry.keys() & {"name", "path", "urls"}:
         raise NmtError(f"{key}: give the path of your files, or the name of a corpus")
     return validate(CorpusSettings, {"name": "own", "source": corpus.source, "target": corpus.target} | entry, key)
+
+
+def own_path(corpus: CorpusSettings) -> Path | None:
+    """Where its files are, unless it is downloaded."""
+    return Path(corpus.path) if corpus.name == "own" and not corpus.urls else None

@@ -1,27 +1,30 @@
 """data/revisions.json: the commit that each Hub model's name stood for when the experiment first used it."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from nmt.base import layout
 from nmt.base.files import read_json, write_json
-from nmt.experiment.plans import ModelPlan
+from nmt.training.plan import ModelPlan
 from nmt.hub.files import local_folder, resolve
 from nmt.hub.settings import HubSettings
 
 
-def pinned(settings: HubSettings) -> HubSettings:
-    """With the recorded commit, or else today's; or with a folder's checksum."""
-    recorded = read_json(layout.REVISIONS) if layout.REVISIONS.exists() else {}
-    return settings.model_copy(update={"revision": recorded.get(_name(settings)) or resolve(settings)})
-
-
-def revision(plan: ModelPlan) -> str | None:
-    return pinned(plan.architecture).revision if isinstance(plan.architecture, HubSettings) else None
+def pin(plan: ModelPlan) -> ModelPlan:
+    """With a Hub model's recorded commit, or else today's; or with its folder's checksum."""
+    if not isinstance(settings := plan.architecture, HubSettings):
+        return plan
+    return replace(plan, architecture=settings.model_copy(update={"revision": _revision(settings)}))
 
 
 def record_revisions(plans: Iterable[ModelPlan]) -> None:
     models = [plan.architecture for plan in plans if isinstance(plan.architecture, HubSettings) and not plan.init]
-    write_json(layout.REVISIONS, {_name(each): pinned(each).revision for each in models if not local_folder(each)})
+    write_json(layout.REVISIONS, {_name(each): _revision(each) for each in models if not local_folder(each)})
+
+
+def _revision(settings: HubSettings) -> str:
+    recorded = read_json(layout.REVISIONS) if layout.REVISIONS.exists() else {}
+    return recorded.get(_name(settings)) or resolve(settings)
 
 
 def _name(settings: HubSettings) -> str:

@@ -1,41 +1,41 @@
-"""Opening an experiment's models, students and ensembles by name, each as a `Translator`."""
+"""The table of systems: the section of params.yaml that each stands in, which is also the folder that it is in."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from pathlib import Path
 
-from nmt.base import layout, params
+from nmt.base import params
+from nmt.base.settings import Settings
 from nmt.console.errors import NmtError
-from nmt.console.progress import say
-from nmt.ensembles.record import RECORD_FILE, EnsembleRecord
-from nmt.experiment.options import Keywords
-from nmt.hub.loading import ModelName
-from nmt.translation.engine import model_obstacle, search_obstacle
-from nmt.translation.translator import Folder, Translator
 
-FOLDERS = {"models": layout.MODELS, "students": layout.STUDENTS, "ensembles": layout.ENSEMBLES}
+TRAINED = ("models", "students")
+DECODED = (*TRAINED, "ensembles")
+SECTIONS = (*DECODED, "outside")
 
 
-def system_folder(name: str) -> Path:
-    known = {system: folder / system for key, folder in FOLDERS.items() for system in params.section(key)}
-    if name not in known:
-        raise NmtError(f"params.yaml has no system named {name}; it has: {', '.join(known)}.")
+class OutsideSettings(Settings):
+    path: str
+    reverse: bool = False
+
+
+def systems(sections: tuple[str, ...] = SECTIONS) -> dict[str, str]:
+    """Each system's section. The names come from params.yaml, as a removed system's files stay on disk."""
+    return {name: section for section in sections for name in params.section(section)}
+
+
+def section_of(name: str, sections: tuple[str, ...] = DECODED) -> str:
+    if name not in (known := systems(sections)):
+        raise NmtError(f"params.yaml has no {name} in {' or '.join(sections)}; it has: {', '.join(known)}.")
     return known[name]
 
 
-def open_system(folder: Path, loading: Keywords, options: Keywords) -> Translator:
-    if (folder / RECORD_FILE).exists() and (ensemble := EnsembleRecord.read(folder / RECORD_FILE)).method != "average":
-        return open_models(
-            ensemble.folders, loading | {"method": ensemble.method, "weights": ensemble.weights}, options
-        )
-    return open_models([folder], loading, options)
+def folder_of(name: str) -> Path:
+    return Path(section_of(name), name)
 
 
-def open_models(folders: Sequence[Folder], loading: Keywords, options: Keywords) -> Translator:
-    """One `engine` serves all systems, so torch stands in where CTranslate2 cannot run the models or the search."""
-    if loading["engine"] == "ctranslate2" and (
-        obstacle := model_obstacle([ModelName(folder) for folder in folders])
-        or search_obstacle(options["search"], options["length"])
-    ):
-        say(f"{obstacle} Going on with the engine torch.")
-        loading = loading | {"engine": "torch"} | ({"precision": "auto"} if loading["precision"] == "int8" else {})
-    return Translator.load(folders, **loading)
+def split_member(member: str, seeds_of: Callable[[str], list[int]]) -> tuple[str, int]:
+    """The model and the seed that `base/seed-2` names. `base` alone is its first seed."""
+    name, slash, _ = member.partition("/")
+    runs = {f"{name}/seed-{seed}": seed for seed in seeds_of(name)}
+    if slash and member not in runs:
+        raise NmtError(f"{member} is not one of the seeds of {name}: {', '.join(runs)}. Its key `seeds` lists them.")
+    return name, runs.get(member, next(iter(runs.values())))

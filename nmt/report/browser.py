@@ -8,7 +8,7 @@ from unicodedata import bidirectional
 from nmt.base.records import AttentionMap
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
-from nmt.report.survival import faults, pieces
+from nmt.report.kept import faults, pieces
 
 MAX_SENTENCES = 1000
 MAX_CHARACTERS = 500
@@ -34,7 +34,7 @@ def _set(ranking: Ranking) -> dict[str, Any]:
         return [_shortened(pieces(task.protection, lines[row])) for row in rows]
 
     def system(name: str) -> dict[str, Any]:
-        verdicts = [ranking.survival[name].verdicts[row] for row in rows]
+        verdicts = [ranking.kept[name].verdicts[row] for row in rows]
         return {
             "name": name,
             "outputs": texts(task.outputs[name][0]),

@@ -43,7 +43,7 @@ def compare_revisions(base: Revision, others: Sequence[Revision], only: str | No
 
 
 def chosen_sets(revisions: Sequence[Revision], only: str | None) -> list[str]:
-    names = list(dict.fromkeys(name for each in revisions if each.has_report for name in each.run.set_names()))
+    names = list(dict.fromkeys(name for each in revisions if each.has_report for name in each.run.sets))
     if not names:
         raise NmtError("There is no report to compare yet. `dvc repro` makes one, and `git commit` keeps it.")
     if only is not None and only not in names:

@@ -14,6 +14,7 @@ from nmt.report.records import Code
 class System:
     record: SystemRecord
     training: TrainingLog | None = None
+    training_seconds: float | None = None  # an ensemble's is the sum of its members'
     decoding: DecodingLog | None = None
 
 

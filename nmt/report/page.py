@@ -79,7 +79,8 @@ def _length_charts(ranking: Ranking, colours: Colours) -> dict[str, str]:
 def _settings(results: Results, name: str) -> dict[str, Any]:
     record = results.systems[name].record
     known = {"languages": str(record.languages), "trained_on": record.trained_on}
-    return {key: value for key, value in known.items() if value} | record.settings
+    decoding = {"decode": record.decoding} if record.decoding else {}
+    return {key: value for key, value in known.items() if value} | record.settings | decoding
 
 
 def _yaml(tree: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from more_itertools import consume, first_true
 
 from nmt.report.inputs import System, Task
-from nmt.report.survival import Survival
+from nmt.report.kept import Kept
 from nmt.scoring.caveats import Caveats, differ_in_form, form_caveat
 from nmt.scoring.scores import Counts, Scorer
 from nmt.scoring.significance import Comparison, compare, mean_bleu
@@ -38,7 +38,7 @@ class Ranking(Standings):
         self.slug = f"{task.name}.reversed" if reverse else task.name
         rivals = [name for name, each in systems.items() if each.record.languages.source == task.languages.source]
         self.systems = list(dict.fromkeys([*self.counts, *rivals]))  # those that lack this set come last
-        self.survival = {name: Survival(task.protection, task.sources, task.outputs[name][0]) for name in self.counts}
+        self.kept = {name: Kept(task.protection, task.sources, task.outputs[name][0]) for name in self.counts}
 
         self.against_member: dict[str, tuple[str, Comparison]] = {}
         for name, counts in self.counts.items():

@@ -1,10 +1,13 @@
 """The report's files that programs read: run.json, and the keys of metrics.json and scores.csv."""
 
-from typing import Any
+import json
+from typing import Any, Self
 
 from pydantic import Field
 
 from nmt.base import layout
+from nmt.base.files import checksum
+from nmt.console.version import VERSION
 from nmt.base.records import Record, SystemRecord
 from nmt.base.text import Languages, ParallelText
 
@@ -16,7 +19,7 @@ def metric_key(set_name: str, metric: str) -> str:
 
 class SetRecord(Record):
     files: list[str]  # the source's, then each reference's
-    checksum: str
+    checksum: str | None  # the first release took none of val
     sentences: int
     bleu_signature: str
     seen: int | None = None  # sentences with a twin in the training data, if they were not cleaned out of it
@@ -24,32 +27,46 @@ class SetRecord(Record):
 
 class Code(Record):
     version: str
-    checksum: str  # of the `nmt` package as it ran
-    commit: str | None  # the last one that changed the code
-    edited: bool  # since that commit
+    checksum: str  # of the folders nmt and stages; a commit would not survive a rebase
+
+    @classmethod
+    def running(cls) -> Self:
+        return cls(version=VERSION, checksum=checksum(layout.PACKAGE, layout.PACKAGE.parent / "stages"))
 
 
 class Run(Record):
     """What is needed to repeat a run, and to tell whether two runs can be compared."""
 
     corpus_checksum: str
-    test_checksum: str
     languages: Languages
     bleu_signature: str
     chrf_signature: str
     hardware: list[str]
     versions: dict[str, str]
     params: dict[str, Any]
-    # The first release wrote none of these.
-    code: Code | None = None
-    sets: dict[str, SetRecord] = Field(default_factory=dict)
+    code: Code | None  # the first release named none
+    sets: dict[str, SetRecord]
     data_checksums: dict[str, str] = Field(default_factory=dict)  # of each further training set, and the glossary
-    systems: dict[str, SystemRecord] = Field(default_factory=dict)
+    systems: dict[str, SystemRecord]
 
-    def set_names(self) -> list[str]:
-        return list(self.sets or ("test", "val"))
 
-    def files(self, set_name: str) -> list[str]:
-        if self.sets:
-            return self.sets[set_name].files
-        return [path.as_posix() for path in ParallelText(layout.CLEAN, self.languages).paths(set_name)]
+def parse_run(content: bytes) -> Run:
+    """A run.json of any release. The first knew only the corpus's sets, and its systems only by their parameters."""
+    fields = json.loads(content)
+    if "sets" not in fields:
+        languages = Languages(**fields["languages"])
+        fields["code"] = None
+        fields["sets"] = {
+            split: SetRecord(
+                files=[path.as_posix() for path in ParallelText(layout.CLEAN, languages).paths(split)],
+                checksum=fields["test_checksum"] if split == "test" else None,
+                sentences=0,
+                bleu_signature=fields["bleu_signature"],
+            )
+            for split in ("test", "val")
+        }
+        fields["systems"] = {
+            name: SystemRecord(kind="model", languages=languages, seeds=entry.get("seeds", []))
+            for name, entry in fields["params"]["models"].items()
+        }
+    return Run.model_validate(fields)

@@ -14,13 +14,6 @@ from nmt.report.records import Run, SetRecord, metric_key
 from nmt.scoring.significance import Comparison
 
 LIBRARIES = ("torch", "sentencepiece", "sacrebleu", "dvc", "numpy", "pandas")
-# Programs may count on the order of these columns of scores.csv. Newer ones come after them.
-FIRST_COLUMNS = (
-    "kind bleu bleu_interval chrf val_bleu precision_1 precision_2 precision_3 precision_4 brevity_penalty "
-    "length_ratio difference_vs_best p_value_vs_best verdict_vs_best best_member difference_vs_member "
-    "p_value_vs_member verdict_vs_member seeds bleu_mean bleu_sd numbers_kept placeholders_kept parameters "
-    "training_seconds sentences_per_second signature"
-)
 
 
 class Results:
@@ -42,12 +35,6 @@ class Results:
         found = (each for each in self.rankings if (each.task.name, each.task.split, each.task.languages) == wanted)
         return next(found, None) if ranking.task.name.endswith("test") else None
 
-    def training_seconds(self, name: str) -> float | None:
-        """Its own, or else the sum of its members'."""
-        system = self.systems[name]
-        logs = [self.systems[each].training for each in dict.fromkeys(system.record.members or [name])]
-        return sum(log.seconds for log in logs if log) if all(logs) else None
-
     def curves(self) -> dict[str, list[dict[str, float]]]:
         """A model with `epochs: 0` has none."""
         logs = {name: system.training for name, system in self.systems.items()}
@@ -68,8 +55,7 @@ class Results:
     def table(self) -> pd.DataFrame:
         """A row for each system, best first in each direction."""
         rows = {name: self._row(name) for rankings in self.directions() for name in rankings[0].systems}
-        table = pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="system"))
-        return table.reindex(columns=list(dict.fromkeys([*FIRST_COLUMNS.split(), *table.columns])))
+        return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="system"))
 
     def provenance(self) -> Run:
         experiment, test = self.experiment, self.rankings[0]
@@ -77,7 +63,6 @@ class Results:
         logs = [log for system in self.systems.values() for log in (system.training, system.decoding) if log]
         return Run(
             corpus_checksum=corpus.checksum,
-            test_checksum=test.task.checksum,
             languages=experiment.languages,
             bleu_signature=test.scores.signature,
             chrf_signature=test.scores.chrf_signature,
@@ -93,20 +78,20 @@ class Results:
 
     def _row(self, name: str) -> dict[str, Any]:
         system = self.systems[name]
-        return {
-            "kind": system.record.kind,
-            "source_language": system.record.languages.source,
-            "target_language": system.record.languages.target,
-            "seeds": len(system.record.seeds) or 1,
-            "parameters": system.decoding and system.decoding.parameters,
-            "training_seconds": self.training_seconds(name),
-            "sentences_per_second": system.decoding and system.decoding.sentences_per_second,
-        } | {
+        languages = {"source_language": system.record.languages.source, "target_language": system.record.languages.target}
+        scores = {
             metric_key(ranking.task.name, key): value
             for ranking in self.rankings
             if name in ranking.counts
             for key, value in self._columns(ranking, name).items()
         }
+        costs = {
+            "seeds": len(system.record.seeds) or 1,
+            "parameters": system.decoding and system.decoding.parameters,
+            "training_seconds": system.training_seconds,
+            "sentences_per_second": system.decoding and system.decoding.sentences_per_second,
+        }
+        return {"kind": system.record.kind} | scores | languages | costs
 
     def _columns(self, ranking: Ranking, name: str) -> dict[str, Any]:
         scores, seeds = ranking.counts[name][0].scores, self.systems[name].record.seeds
@@ -126,8 +111,8 @@ class Results:
             "best_member": member,
             **_comparison_columns("member", against_member),
             **{f"unseen_{key}": value for key, value in _headline_scores(ranking.unseen, name).items()},
-            **{column: rate.percent for column, rate in ranking.survival[name].rates.items()},
-            "broken_sentences": ranking.survival[name].broken,
+            **{column: rate.percent for column, rate in ranking.kept[name].rates.items()},
+            "broken_sentences": ranking.kept[name].broken,
             "signature": scores.signature,
         }
 

@@ -21,7 +21,7 @@ from nmt.base import layout
 from nmt.base.files import decode, split_lines
 from nmt.base.text import Languages, squeeze
 from nmt.console.errors import NmtError
-from nmt.report.records import Run, metric_key
+from nmt.report.records import Run, metric_key, parse_run
 
 WORKSPACE = "workspace"
 
@@ -42,7 +42,7 @@ class Revision:
 
     @cached_property
     def run(self) -> Run:
-        return self._parsed("run.json", Run.model_validate_json, self._tracked(layout.REPORTS / "run.json") or b"")
+        return self._parsed("run.json", parse_run, self._tracked(layout.REPORTS / "run.json") or b"")
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
@@ -66,23 +66,23 @@ class Revision:
         """How many its BLEU is the mean of."""
         if metric_key(set_name, "bleu_mean") not in self.metrics[system]:
             return 1
-        return len(self.run.systems[system].seeds if self.run.sets else self.run.params["models"][system]["seeds"])
+        return len(self.run.systems[system].seeds)
 
     def languages(self, system: str) -> Languages:
         return self.run.systems[system].languages if system in self.run.systems else self.run.languages
 
     def held_out(self, set_name: str) -> list[list[str]]:
         """The set's sources, then each of its references."""
-        return [self._lines(Path(path)) for path in self.run.files(set_name)]
+        return [self._lines(Path(path)) for path in self.run.sets[set_name].files]
 
     def outputs(self, system: str, set_name: str) -> list[list[str]]:
         """The lines of each seed."""
         first = self._lines(layout.translation(system, set_name))
         if self.seeds(system, set_name) == 1:
             return [first]
-        if self.run.sets:
+        if self.run.code:
             return [first, *json.loads(self._cached(layout.further_seeds(system, set_name))).values()]
-        seeds = self.run.params["models"][system]["seeds"][1:]  # the first release gave each a folder
+        seeds = self.run.systems[system].seeds[1:]  # the first release gave each a folder
         return [first, *(self._lines(layout.translation(f"{system}/seed-{seed}", set_name)) for seed in seeds)]
 
     def _lines(self, path: Path) -> list[str]:
@@ -110,7 +110,7 @@ class Revision:
     def _parsed(self, name: str, parse: Any, content: bytes) -> Any:
         try:
             return parse(content)
-        except (ValueError, YAMLError):
+        except (ValueError, KeyError, TypeError, YAMLError):
             raise NmtError(f"Cannot read {name} in {self.name}: it is damaged, or not one that nmt wrote.") from None
 
     @cached_property
@@ -161,17 +161,14 @@ class History:
 
 def same_set(one: Revision, other: Revision, set_name: str) -> bool:
     """Whether two reports scored the same sentences under this name."""
-    if one.run.sets and other.run.sets:
-        return one.run.sets[set_name].checksum == other.run.sets[set_name].checksum
-    # The first release recorded no checksum of val, and turned no-break spaces into plain ones, which changes no score.
-    if set_name == "test" and not (one.run.sets or other.run.sets):
-        return one.run.test_checksum == other.run.test_checksum
-    if one.run.corpus_checksum == other.run.corpus_checksum:
+    checksums = [each.run.sets[set_name].checksum for each in (one, other)]
+    same_corpus = set_name in layout.HELD_OUT and one.run.corpus_checksum == other.run.corpus_checksum
+    if same_corpus or (None not in checksums and checksums[0] == checksums[1]):
         return True
-    try:
+    try:  # the first release turned no-break spaces into plain ones, which changes no score
         words = [[[line.split() for line in side] for side in each.held_out(set_name)] for each in (one, other)]
     except Unavailable:
-        return one.run.test_checksum == other.run.test_checksum
+        return None in checksums and same_set(one, other, "test")
     return words[0] == words[1]
 
 

@@ -7,7 +7,7 @@ import pandas as pd
 
 from nmt.report.ranking import Ranking, Standings
 from nmt.report.results import Results
-from nmt.report.survival import SHARES, Survival
+from nmt.report.kept import SHARES, Kept
 
 
 def _frame(rows: Iterable[tuple[str, Mapping[str, str]]], index: str = "System") -> pd.DataFrame:
@@ -53,7 +53,7 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
         decoding = systems[name].decoding
         cells = {
             "Parameters": _cell(decoding.parameters / 1e6 if decoding else None, "{:.2f} M"),
-            "Training": _cell(results.training_seconds(name), "{:,.0f} s"),
+            "Training": _cell(results.systems[name].training_seconds, "{:,.0f} s"),
         }
         return cells if ranking.task.name == "test" else {}
 
@@ -84,16 +84,16 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
             (name, seed(name, place)) for name, each in ranking.counts.items() if each[1:] for place in range(len(each))
         ),
         "parts": _frame((name, parts(name)) for name in ranking.counts),
-        "survival": _survival(ranking),
+        "kept": _kept(ranking),
     }
 
 
-def _survival(ranking: Ranking) -> pd.DataFrame:
+def _kept(ranking: Ranking) -> pd.DataFrame:
     task = ranking.task
-    rows = ranking.survival | {"(references)": Survival(task.protection, task.sources, task.references[0])}
+    rows = ranking.kept | {"(references)": Kept(task.protection, task.sources, task.references[0])}
     any_placeholder = any(each.broken or "placeholders_kept" in each.rates for each in rows.values())
 
-    def cells(each: Survival) -> dict[str, str]:
+    def cells(each: Kept) -> dict[str, str]:
         rates = {f"{SHARES[column][1]} (of {rate.total:,})": str(rate) for column, rate in each.rates.items()}
         return rates | {"Sentences with broken placeholders": f"{each.broken:,}" if any_placeholder else ""}
 

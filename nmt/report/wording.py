@@ -33,7 +33,7 @@ def summary(results: Results) -> dict[str, Any]:
         ],
         "sizes": tables.sizes(results),
         "run": results.provenance(),
-        "code": code_version(experiment.code),
+        "code": f"nmt {experiment.code.version} (code checksum {experiment.code.checksum[:12]})",
         "credit": " ".join(dict.fromkeys(filter(None, credits))),
     }
 
@@ -83,11 +83,6 @@ def overlaps(results: Results) -> list[str]:
         for each in results.directions()[0]
         if each.seen
     ]
-
-
-def code_version(code: Code) -> str:
-    commit = f", commit {code.commit[:12]}{' with uncommitted edits' * code.edited}" if code.commit else ""
-    return f"nmt {code.version}{commit}"
 
 
 def _listed(names: list[str]) -> str:

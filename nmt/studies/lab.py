@@ -9,6 +9,7 @@ from matplotlib.figure import Figure
 from nmt.base import layout, params
 from nmt.base.files import read_json
 from nmt.base.text import ParallelText
+from nmt.experiment.systems import folder_of
 from nmt.report.figures import bleu_bars
 from nmt.scoring.scores import Counts, Scorer
 from nmt.scoring.significance import Comparison, compare
@@ -38,7 +39,7 @@ class Lab:
         return read_json(layout.TRAIN_LOGS / model / "run.json")
 
     def translator(self, *models: str, **options: Any) -> Translator:
-        return Translator.load([layout.MODELS / model for model in models], **options)
+        return Translator.load([folder_of(model) for model in models], **options)
 
     def translate(self, translator: Translator, **options: Any) -> list[str]:
         """The test set by the raw model, as the claims are about models and not about protection."""

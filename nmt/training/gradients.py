@@ -12,19 +12,19 @@ from nmt.models.threads import Threads
 from nmt.preparation.batching import Ints, TokenPairs
 from nmt.training.likelihood import Objective
 from nmt.training.noise import Batch
-from nmt.training.processes import Team
+from nmt.training.processes import Processes
 
 
 class Gradients:
-    def __init__(self, objective: Objective, team: Team, threads: Threads) -> None:
-        self.team, self.threads = team, threads
+    def __init__(self, objective: Objective, processes: Processes, threads: Threads) -> None:
+        self.processes, self.threads = processes, threads
         self.objectives = [objective, *(_sharing_weights(objective) for _ in range(threads.count - 1))]
         self.weights = [list(each.network.trainable().values()) for each in self.objectives]
 
     def add_up(self, pairs: TokenPairs, batches: list[Ints], seed: int) -> tuple[Tensor, int]:
         """Leave in the network the gradient of the loss per target token. Returns the summed loss and the tokens."""
         tokens = sum(int(pairs.target.lengths[rows].sum()) for rows in batches)
-        mine, count = batches[self.team.rank :: self.team.size], self.threads.count
+        mine, count = batches[self.processes.rank :: self.processes.size], self.threads.count
         # Dealt out in turn, a sorted batch's parts are alike in shape: as much work each, and fewer kernels in bf16.
         ways = math.ceil(count / max(1, len(mine)))
         parts = [rows[first::ways] for rows in mine for first in range(min(ways, len(rows)))]
@@ -44,7 +44,7 @@ class Gradients:
 
         loss = torch.stack(self.threads.map(work, range(count))).sum()
         gradients = [_gather(*copies) for copies in zip(*self.weights, strict=True)]
-        self.team.add_up([loss, *gradients])
+        self.processes.add_up([loss, *gradients])
         return loss, tokens
 
 

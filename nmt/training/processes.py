@@ -16,7 +16,7 @@ T = TypeVar("T")
 
 
 @dataclass(frozen=True)
-class Team:
+class Processes:
     rank: int = 0
     size: int = 1
 
@@ -26,7 +26,7 @@ class Team:
         return self.rank == 0
 
     def add_up(self, tensors: list[Tensor]) -> None:
-        """Replace each tensor by its sum over the team, in one exchange."""
+        """Replace each tensor by its sum over the processes, in one exchange."""
         if self.size > 1:
             distributed.all_reduce(flat := torch.cat([tensor.flatten() for tensor in tensors]))
             for tensor, total in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
@@ -45,7 +45,7 @@ def under_torchrun() -> bool:
 
 
 def launch(processes: int, device: torch.device, arguments: list[str]) -> None:
-    """Run `python -m <arguments>` as a team on this machine, with the cores shared out and no GPU shared."""
+    """Run `python -m <arguments>` in several processes on this machine, with the cores shared out and no GPU shared."""
     from torch.distributed.elastic.multiprocessing.api import SignalException
     from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
     from torch.distributed.run import main as torchrun
@@ -62,15 +62,15 @@ def launch(processes: int, device: torch.device, arguments: list[str]) -> None:
 
 
 @contextmanager
-def join_team(device: torch.device) -> Iterator[Team]:
+def join_processes(device: torch.device) -> Iterator[Processes]:
     if not under_torchrun():
-        yield Team()
+        yield Processes()
         return
     if device.type == "cuda":
         torch.cuda.set_device(device)
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        yield Team(distributed.get_rank(), distributed.get_world_size())
+        yield Processes(distributed.get_rank(), distributed.get_world_size())
     except RuntimeError as error:
         if isinstance(error, distributed.DistError) or "gloo" in str(error):
             raise NmtError("Lost contact with another training process.") from None

@@ -9,10 +9,11 @@ from pathlib import Path
 import torch
 
 from nmt.base.files import stable_hash
+from nmt.base.records import TrainingLog
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
 from nmt.models.folder import Model
-from nmt.models.hardware import choose_device, choose_dtype
+from nmt.models.hardware import choose_device, choose_dtype, describe
 from nmt.models.interface import Weights
 from nmt.models.threads import MOST_THREADS, Threads
 from nmt.preparation.batching import Batches
@@ -21,7 +22,7 @@ from nmt.training.gradients import Gradients
 from nmt.training.likelihood import Likelihood, Objective
 from nmt.training.noise import MadeUpNames
 from nmt.training.optimizers import Optimizer
-from nmt.training.processes import Team
+from nmt.training.processes import Processes
 from nmt.training.risk import Risk
 from nmt.training.saves import Saves
 from nmt.training.settings import TrainSettings
@@ -41,6 +42,7 @@ class History:
     loss: float = 0.0  # summed since the last validation
     loss_tokens: int = 0
     points: list[dict[str, float]] = field(default_factory=list)  # one for each validation
+    hardware: list[str] = field(default_factory=list)  # more than one if it went on with another
 
     @property
     def best(self) -> dict[str, float]:
@@ -70,34 +72,36 @@ class Trainer:
         settings: TrainSettings,
         seed: int,
         folder: Path,
-        team: Team | None = None,
+        processes: Processes | None = None,
     ) -> None:
         self.data, self.validation, self.settings, self.seed = data, validation, settings, seed
-        self.team, self.saves = team or Team(), Saves(folder)
+        self.processes, self.saves = processes or Processes(), Saves(folder)
         device = choose_device(settings.device)
         self.dtype = choose_dtype(settings.precision, device)
         self.network = model.network.to(device).train()
         side_by_side = self.network.trains_in_threads and settings.regime != "online"
         self.threads = Threads(device, MOST_THREADS if side_by_side else 1)
-        self.gradients = Gradients(objective_for(model, settings, self.dtype), self.team, self.threads)
+        self.gradients = Gradients(objective_for(model, settings, self.dtype), self.processes, self.threads)
         self.optimizer = Optimizer(self.network, settings, self.dtype, self.threads)
 
         self.batches = batches.singly() if settings.regime == "online" else batches
         # With fewer GPUs than `processes`, each takes more batches, so that the update stays the same.
-        shares = max(settings.processes, self.team.size)
+        shares = max(settings.processes, self.processes.size)
         self.batches_per_step = len(batches) if settings.regime == "batch" else settings.accumulate * shares
         self.steps_per_epoch = math.ceil(len(self.batches) / self.batches_per_step)
         self.steps = self.steps_per_epoch * settings.epochs
         self.steps = min(self.steps, settings.max_steps or self.steps)
 
-        self.history = History()
+        each = f"{self.processes.size} processes, each: " if self.processes.size > 1 else ""
+        self.hardware = each + describe(device, self.dtype)
+        self.history = History(hardware=[self.hardware])
         self.best_weights: Weights = {}
         self._loss = torch.zeros((), dtype=torch.float64, device=device)
 
     def run(self, label: str) -> History:
         """Train from the last save, if any, to the end, and leave the best weights in the network."""
         chosen = self.settings.regime == "batch" or self.steps == self.settings.max_steps
-        if self.steps < FEWEST_USEFUL_STEPS and not chosen and self.team.leads:
+        if self.steps < FEWEST_USEFUL_STEPS and not chosen and self.processes.leads:
             warnings.warn(
                 f"{label} gets only {self.steps} updates, too few to learn much. "
                 "Lower batch.tokens or accumulate, or raise epochs.",
@@ -106,18 +110,26 @@ class Trainer:
         self._resume(label)
         with self.threads:
             self._loop(label)
-        if self.team.leads:
+        if self.processes.leads:
             self.network.set_weights(self.best_weights)
         return self.history
 
     def snapshots(self) -> list[Path]:
         return self.saves.snapshots(self.history.step)
 
+    def log(self) -> TrainingLog:
+        return TrainingLog(
+            hardware=", then ".join(self.history.hardware),
+            seconds=self.history.seconds,
+            padding=self.batches.padding_share(self.data.in_epoch(0)),
+            points=self.history.points,
+        )
+
     def _loop(self, label: str) -> None:
         history, steps = self.history, range(self.history.step, self.steps)
         validate_every = max(1, round(self.settings.validate_every * self.steps_per_epoch))
         last_save = time.monotonic()
-        for step in track(steps, label) if self.team.leads else steps:
+        for step in track(steps, label) if self.processes.leads else steps:
             if self._out_of_patience():
                 break
             epoch, place = divmod(step, self.steps_per_epoch)
@@ -138,7 +150,7 @@ class Trainer:
 
             if validating:
                 self._validate(label)
-            if self.team.leads:
+            if self.processes.leads:
                 self._snapshot()
                 overdue = time.monotonic() - last_save > SECONDS_BETWEEN_SAVES
                 if overdue or done % self.steps_per_epoch == 0 or done == self.steps:
@@ -158,7 +170,7 @@ class Trainer:
 
     def _validate(self, label: str) -> None:
         history = self.history
-        val_loss, val_bleu = self.team.from_leader(lambda: self.validation(self.network, self.threads))
+        val_loss, val_bleu = self.processes.from_leader(lambda: self.validation(self.network, self.threads))
         point = {
             "step": history.step,
             "epoch": history.step / self.steps_per_epoch,
@@ -171,7 +183,7 @@ class Trainer:
         self._loss.zero_()
         history.loss_tokens = 0
         history.points.append(point)
-        if self.team.leads:
+        if self.processes.leads:
             if history.best is point:
                 self.best_weights = self.network.copy_weights()
             say(
@@ -203,10 +215,14 @@ class Trainer:
         )
 
     def _resume(self, label: str) -> None:
-        if state := self.team.from_leader(self.saves.read_state):
+        if state := self.processes.from_leader(self.saves.read_state):
             self.history, self.best_weights = History(**state["history"]), state["best"]
             self.network.set_weights(state["network"])
             self.optimizer.load_state_dict(state["optimizer"])
             self._loss += self.history.loss
-            if self.team.leads:
-                say(f"{label}: going on from step {self.history.step:,} of {self.steps:,}")
+            message = f"{label}: going on from step {self.history.step:,} of {self.steps:,}"
+            if (saved_on := self.history.hardware[-1]) != self.hardware:
+                self.history.hardware.append(self.hardware)
+                message += f". It was saved on {saved_on}, so it will not end in the very bytes of an unbroken run."
+            if self.processes.leads:
+                say(message)

@@ -1,82 +1,104 @@
 """Reading an experiment's files into the report's input."""
 
-import shutil
-import subprocess
 from collections.abc import Iterable, Iterator, Mapping
-from importlib.metadata import version
 from pathlib import Path
 
 from pydantic import TypeAdapter
 
-from nmt.base import layout, params
-from nmt.base.files import aligned, checksum, read_json, read_lines
-from nmt.base.records import DecodingLog, Origin, SystemRecord, TrainingLog
+from nmt.base import layout, params, sets
+from nmt.base.files import aligned, checksum, read_json, read_lines, stable_hash
+from nmt.base.records import DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog
 from nmt.base.text import Languages, squeeze, twin_key
 from nmt.cleaning.rules import Tally
 from nmt.console.errors import NmtError
-from nmt.corpus.glossary import read_glossary
-from nmt.experiment import sets
+from nmt.experiment.as_made import params_as_made
+from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
 from nmt.markup.protection import Protection
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code
+from nmt.translation.plan import MadeWith
 
 Seen = dict[str, set[int]]
 
 
 def load_experiment() -> Experiment:
-    """The names come from params.yaml, as a removed system's files stay on disk."""
-    languages, decode = sets.training_text(sets.CORPUS).languages, params.section("decode")
-    systems = dict(_systems()) | {layout.COPY_SOURCE: System(SystemRecord(kind="baseline", languages=languages))}
+    languages = sets.training_text(sets.CORPUS).languages
     held_out = sorted(sets.all_sets(), key=lambda each: each.split != "test")
-    trained_on = dict.fromkeys(name for system in systems.values() for name in system.record.trained_on)
+    made = {name: found for name in systems(DECODED) if (found := _made_with(name, held_out))}
+    if not made:
+        raise NmtError("No model has translated anything yet; `dvc repro` does that.")
+    found = {name: _system(name, section, made.get(name)) for name, section in systems().items()}
+    found[layout.COPY_SOURCE] = System(SystemRecord(kind="baseline", languages=languages))
+    trained_on = dict.fromkeys(name for system in found.values() for name in system.record.trained_on)
     seen = _seen([each for each in held_out if not each.cleaned_out], trained_on, languages)
-    glossary = Path(decode["glossary"]) if decode.get("glossary") else None
-    terms = read_glossary(glossary, languages) if glossary else []
+    plan = next(iter(made.values())).plan  # all systems are held to the same patterns and terms
     directions = {
-        direction: Protection(decode.get("patterns", []), pairs, languages.pretokenized)
-        for direction, pairs in ((languages, terms), (languages.reversed(), [pair[::-1] for pair in terms]))
+        direction: Protection(plan.settings.patterns, plan.options(reverse)["glossary"], languages.pretokenized)
+        for direction, reverse in ((languages, False), (languages.reversed(), True))
     }
     tasks = (
-        _task(each, direction, systems, seen.get(each.name), directions[direction])
+        _task(each, direction, found, seen.get(each.name), directions[direction])
         for direction in directions
         for each in held_out
     )
+    records = {name: system.record for name, system in found.items()}
+    used = params_as_made(records, {name: each.plan for name, each in made.items()})
     return Experiment(
-        corpus_name=params.section("corpus").get("name", "homeassistant"),
+        corpus_name=used["corpus"].get("name", "homeassistant"),
         languages=languages,
-        systems=systems,
+        systems=found,
         tasks=[task for task in tasks if task.outputs],
         texts=list(_texts()),
         padding=read_json(layout.BATCHES / "padding.json"),
-        glossary_checksum=checksum(glossary) if glossary else None,
-        params=params.load_all(),
-        code=_code(),
+        glossary_checksum=f"{stable_hash(plan.terms):x}" if plan.terms else None,
+        params=used,
+        code=Code.running(),
     )
 
 
-def _systems() -> Iterator[tuple[str, System]]:
-    for key in ("models", "students", "ensembles", "outside"):
-        for name in params.section(key):
-            # Logs that this kind does not write would be left over from an earlier system of the same name.
-            training, decoding = layout.training_log(name), layout.decoding_log(name)
-            system = System(
-                SystemRecord.read(layout.system_record(name)),
-                TrainingLog.read(training) if key in ("models", "students") and training.exists() else None,
-                DecodingLog.read(decoding) if key != "outside" and decoding.exists() else None,
-            )
-            yield name, system
+def _made_with(system: str, held_out: list[sets.HeldOutSet]) -> MadeWith | None:
+    names = [each.name for each in held_out if layout.translation(system, each.name).exists()]
+    found = {name: MadeWith.read(layout.made_with(system, name)) for name in names}
+    for name in names:
+        if found[name] != found[names[0]]:
+            raise NmtError(f"{system} translated {names[0]} and {name} with different settings; run `dvc repro`.")
+    return found[names[0]] if names else None
+
+
+def _system(name: str, section: str, made: MadeWith | None) -> System:
+    """Logs that its kind does not write would be left over from an earlier system of the same name."""
+    record, log = SystemRecord.read(layout.system_record(name)), layout.decoding_log(name)
+    trained = [name] if section in TRAINED else record.members
+    runs = dict.fromkeys(split_member(each, lambda model: list(_logs(model))) for each in trained)
+    logs, models = [_logs(model)[seed] for model, seed in runs], list(dict.fromkeys(model for model, _ in runs))
+    data = (each for model in models for each in SystemRecord.read(layout.system_record(model)).trained_on)
+    known = {
+        "members": models if record.members else [],
+        "trained_on": list(dict.fromkeys(data)),
+        "decoding": made.plan.settings.model_dump() | {"beam": made.plan.beam, "engine": made.engine} if made else {},
+    }
+    return System(
+        record.model_copy(update=known),
+        training=logs[0] if section in TRAINED else None,
+        training_seconds=sum(each.seconds for each in logs) if logs else None,
+        decoding=DecodingLog.read(log) if made and log.exists() else None,
+    )
+
+
+def _logs(model: str) -> dict[int, TrainingLog]:
+    return SeedLogs.read(layout.seed_logs(model)).logs
 
 
 def _task(
     held_out: sets.HeldOutSet,
     languages: Languages,
-    systems: Mapping[str, System],
+    found: Mapping[str, System],
     seen: Seen | None,
     protection: Protection,
 ) -> Task:
     files, directed = held_out.text.all_paths(held_out.split), held_out.towards(languages)
     sources, outputs = directed.sources(), {}
-    for name, system in systems.items():
+    for name, system in found.items():
         if system.record.languages.source != languages.source:
             continue
         if name == layout.COPY_SOURCE:
@@ -128,35 +150,24 @@ def _seen(held_out: list[sets.HeldOutSet], training_sets: Iterable[str], languag
 
 
 def _texts() -> Iterator[Text]:
+    def origin_of(folder: Path) -> Origin:
+        return Origin.read(folder / layout.ORIGIN)
+
     def cleaned(name: str, role: str, folder: Path, tallies_file: Path, origin: Origin) -> Text:
         tallies = TypeAdapter(dict[str, Tally]).validate_json(tallies_file.read_bytes())
         return Text(
             name, role, checksum(folder), origin, {split: each.kept for split, each in tallies.items()}, tallies
         )
 
-    yield cleaned("corpus", "corpus", layout.CLEAN, layout.CLEANING, _origin(layout.RAW))
+    yield cleaned("corpus", "corpus", layout.CLEAN, layout.CLEANING, origin_of(layout.RAW))
     for key, role in (("data", "further data"), ("synthetic", "synthetic pairs")):
         for name in params.section(key):
             origin, folder = (
-                _origin(layout.RAW_SETS / name) if key == "data" else Origin(),
+                origin_of(layout.RAW_SETS / name) if key == "data" else Origin(),
                 sets.training_text(name).folder,
             )
             yield cleaned(name, role, folder, folder / layout.TALLIES, origin)
     for name in params.section("tests"):
         each = sets.named_test_set(name)
         digest = checksum(*each.text.all_paths(each.split))
-        yield Text(name, "test set", digest, _origin(each.text.folder), {each.split: len(each.sources())}, {})
-
-
-def _origin(folder: Path) -> Origin:
-    return Origin.read(folder / layout.ORIGIN) if (folder / layout.ORIGIN).exists() else Origin()
-
-
-def _code() -> Code:
-    def git(*arguments: str) -> str:
-        command = ["git", "--no-optional-locks", *arguments, "--", "nmt", "stages", "dvc.yaml"]
-        return subprocess.run(command, capture_output=True, text=True).stdout.strip() if shutil.which("git") else ""
-
-    commit, edited = git("log", "-1", "--format=%H"), git("status", "--porcelain")
-    package = Path(__file__).parents[1]
-    return Code(version=version("nmt"), checksum=checksum(package), commit=commit or None, edited=bool(edited))
+        yield Text(name, "test set", digest, origin_of(each.text.folder), {each.split: len(each.sources())}, {})

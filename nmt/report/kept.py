@@ -14,7 +14,7 @@ SHARES = {
 }
 
 
-class Survival:
+class Kept:
     """The verdict on each line of one output."""
 
     def __init__(self, protection: Protection, sources: Sequence[str], outputs: Sequence[str]) -> None:

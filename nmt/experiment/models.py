@@ -10,12 +10,14 @@ from nmt.base import layout, params
 from nmt.base.settings import Seed, Settings, validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.experiment.sets import CORPUS, training_text
+from nmt.base.sets import CORPUS, training_text
 from nmt.hub.record import is_hub_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.config import read_config
 from nmt.models.settings import Architecture, parse_architecture, same_shape
 from nmt.preparation.batching import BatchSettings
+from nmt.experiment.systems import TRAINED, section_of
+from nmt.training.plan import ModelPlan
 from nmt.training.settings import TrainSettings
 
 Weight = Annotated[float, Field(ge=0, le=1000)]
@@ -56,87 +58,36 @@ class Extras(Settings):
         return {name: weight for name, weight in data.items() if weight}
 
 
-@dataclass(frozen=True)
-class ModelPlan:
-    """Everything that params.yaml says about one model."""
-
-    name: str
-    folder: Path
-    architecture: Architecture | HubSettings
-    init: Path | None
-    reverse: bool
-    data: dict[str, float]  # each training set's weight
-    val: str
-    train: TrainSettings
-    batch: BatchSettings
-    seeds: list[int]
-    inherited: list[str]  # the sets that its parent in this experiment was trained on
-
-    @property
-    def uses_vocabulary(self) -> bool:
-        """Whether it takes the experiment's, having none of its own."""
-        return self.init is None and not isinstance(self.architecture, HubSettings)
-
-    @property
-    def trained_on(self) -> list[str]:
-        return list(dict.fromkeys([*self.inherited, *(self.data if self.train.epochs else [])]))
-
-    def languages(self, corpus: Languages) -> Languages:
-        return corpus.reversed() if self.reverse else corpus
-
-    def inputs(self) -> list[Path]:
-        """All the files that training reads."""
-        paths = [layout.CLEAN / "languages.json", *([self.init] if self.init else [])]
-        if self.train.epochs:
-            paths += [path for name in self.data for path in training_text(name).paths("train")]
-            paths += training_text(self.val).all_paths("val")
-        return [*paths, layout.TOKENS, layout.BATCHES] if self.uses_vocabulary else paths
-
-    def settings(self) -> dict[str, Any]:
-        """In full, as an entry that would give the same model."""
-        extras = {
-            "init": self.init and self.init.as_posix(),
-            "reverse": self.reverse,
-            "data": self.data,
-            "val": self.val,
-        }
-        return self.architecture.model_dump() | extras | self.train.model_dump() | {"batch": self.batch.model_dump()}
-
-
-def group_of(name: str) -> str:
-    return "students" if name in params.section("students") else "models"
-
-
-def model_folder(name: str) -> Path:
-    return (layout.STUDENTS if group_of(name) == "students" else layout.MODELS) / name
-
-
-def read_plan(name: str, group: str | None = None) -> ModelPlan:
-    key = f"{group or group_of(name)}.{name}"
+def read_model(name: str) -> ModelPlan:
+    section = section_of(name, TRAINED)
+    key = f"{section}.{name}"
     entry = dict(params.read(key, dict[str, Any]))
     extras = validate(Extras, _take(entry, Extras), key)
     overrides = _take(entry, TrainSettings)
 
     init = Path(extras.init) if extras.init else None
-    teacher = _teacher(key, init)
-    architecture = _architecture(entry, key, init, teacher)
+    parent = _parent(key, init)
+    architecture = _architecture(entry, key, init, parent)
     usual = params.read("train", TrainSettings).model_dump()
     if isinstance(architecture, HubSettings):
         usual |= FINE_TUNING | ({"learning_rate": LORA_RATE} if architecture.lora else {})
     train = validate(TrainSettings, usual | overrides, key)
     batch = validate(BatchSettings, params.read("batch", BatchSettings).model_dump() | extras.batch, f"{key}.batch")
+    seed = params.read("seed", Seed)
     plan = ModelPlan(
-        name,
-        model_folder(name),
-        architecture,
-        init,
-        bool(teacher and teacher.reverse) if extras.reverse is None else extras.reverse,
-        extras.data,
-        extras.val,
-        train,
-        batch,
-        extras.seeds or [params.read("seed", Seed)],
-        teacher.trained_on if teacher else [],
+        name=name,
+        folder=Path(section, name),
+        architecture=architecture,
+        init=init,
+        reverse=bool(parent and parent.reverse) if extras.reverse is None else extras.reverse,
+        data=extras.data,
+        val=extras.val,
+        train=train,
+        batch=batch,
+        own_batches=bool(extras.batch),
+        batch_seed=seed,
+        seeds=extras.seeds or [seed],
+        inherited=parent.trained_on if parent else [],
     )
     if train.regime == "online" and train.accumulate * train.processes > 1:
         raise NmtError(f"{key}: the online regime updates after each pair, so accumulate and processes must be 1")
@@ -151,28 +102,28 @@ def _take(entry: dict[str, Any], kind: type[Settings]) -> dict[str, Any]:
     return {field: entry.pop(field) for field in kind.model_fields if field in entry}
 
 
-def _teacher(key: str, init: Path | None) -> ModelPlan | None:
+def _parent(key: str, init: Path | None) -> ModelPlan | None:
     """The plan of the model that a student starts from, whose folder need not exist yet."""
     if not (key.startswith("students.") and init and init.parent == layout.MODELS):
         return None
     if init.name not in (models := params.section("models")):
         raise NmtError(f"{key}.init: {init.name} is not one of the models: {', '.join(models)}")
-    return read_plan(init.name, "models")
+    return read_model(init.name)
 
 
 def _architecture(
-    entry: dict[str, Any], key: str, init: Path | None, teacher: ModelPlan | None
+    entry: dict[str, Any], key: str, init: Path | None, parent: ModelPlan | None
 ) -> Architecture | HubSettings:
     if init is None:
         return validate(HubSettings, entry, key) if "hub" in entry else parse_architecture(entry, key)
     if "hub" in entry:
         raise NmtError(f"{key}: give init or hub, not both")
     try:
-        parent = teacher.architecture if teacher else None if is_hub_folder(init) else read_config(init).architecture
+        start = parent.architecture if parent else None if is_hub_folder(init) else read_config(init).architecture
     except NmtError as error:
         raise NmtError(f"{key}.init: {error}") from None
-    if not isinstance(parent, Architecture):
+    if not isinstance(start, Architecture):
         return validate(HubSettings, entry | {"hub": init.as_posix()}, key)
-    if not same_shape(architecture := parse_architecture(parent.model_dump() | entry, key), parent):
+    if not same_shape(architecture := parse_architecture(start.model_dump() | entry, key), start):
         raise NmtError(f"{key}: with init, the architecture is that of {init}; only dropout may differ")
     return architecture

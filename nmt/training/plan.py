@@ -1,0 +1,88 @@
+"""All that decides how one model is trained. It needs no torch."""
+
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nmt.base import layout
+from nmt.base.plans import Plan, run_files
+from nmt.base.resume import work_folder
+from nmt.base.sets import CORPUS, training_text
+from nmt.base.text import Languages, ParallelText
+from nmt.hub.settings import HubSettings
+from nmt.models.architectures import source_files
+from nmt.models.settings import Architecture
+from nmt.preparation.batching import BatchSettings
+from nmt.preparation.vocab import VOCAB_FILE
+from nmt.training.settings import TrainSettings
+
+CODE = ("base", "preparation", "models", "hub", "training")  # the folders that dvc.yaml gives `train`
+
+
+@dataclass(frozen=True)
+class ModelPlan:
+    name: str
+    folder: Path
+    architecture: Architecture | HubSettings
+    init: Path | None
+    reverse: bool
+    data: dict[str, float]  # each training set's weight
+    val: str
+    train: TrainSettings
+    batch: BatchSettings
+    own_batches: bool  # whether its entry overrides `batch`
+    batch_seed: int  # all of its seeds share one grouping into batches
+    seeds: list[int]
+    inherited: list[str]  # the sets that its parent in this experiment was trained on
+
+    @property
+    def uses_vocabulary(self) -> bool:
+        """Whether it takes the experiment's, having none of its own."""
+        return self.init is None and not isinstance(self.architecture, HubSettings)
+
+    @property
+    def uses_tokens(self) -> bool:
+        """Whether what `tokenize` wrote is what it trains on."""
+        return self.uses_vocabulary and not self.reverse and self.data == {CORPUS: 1}
+
+    @property
+    def uses_batches(self) -> bool:
+        return self.uses_tokens and not self.own_batches and not self.train.pairs
+
+    @property
+    def trained_on(self) -> list[str]:
+        return list(dict.fromkeys([*self.inherited, *(self.data if self.train.epochs else [])]))
+
+    @property
+    def languages(self) -> Languages:
+        corpus = ParallelText.open(layout.CLEAN).languages
+        return corpus.reversed() if self.reverse else corpus
+
+    def settings(self) -> dict[str, Any]:
+        """In full, as an entry that would give the same model."""
+        extras = {
+            "init": self.init and self.init.as_posix(),
+            "reverse": self.reverse,
+            "data": self.data,
+            "val": self.val,
+        }
+        return self.architecture.model_dump() | extras | self.train.model_dump() | {"batch": self.batch.model_dump()}
+
+    def of_each_seed(self) -> Plan:
+        """A Hub model's files are in its settings, as its revision."""
+        paths = [layout.CLEAN / "languages.json", *(run_files(self.init) if self.init else [])]
+        if self.train.epochs:
+            paths += [path for name in self.data for path in training_text(name).paths("train")]
+            paths += training_text(self.val).all_paths("val")
+        if self.uses_vocabulary:
+            paths += [layout.TOKENS if self.uses_tokens else layout.TOKENS / VOCAB_FILE]
+        if isinstance(self.architecture, Architecture):
+            paths += [Path(os.path.relpath(path)) for path in source_files(self.architecture)]
+        settings = self.settings() | {"batch_seed": self.batch_seed, "trained_on": self.trained_on}
+        return Plan.of(settings, [*paths, layout.BATCHES] if self.uses_batches else paths)
+
+    def work_folder(self, each_seed: Plan) -> Path:
+        """The same for any list of seeds. A torchrun by hand with more than `processes` takes other steps."""
+        shares = max(self.train.processes, int(os.environ.get("WORLD_SIZE", 1)))
+        return work_folder(self.name, each_seed.with_settings(processes=shares), CODE)

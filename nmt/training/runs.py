@@ -1,0 +1,131 @@
+"""From a plan to finished runs: the weights that each starts from, the pairs that it sees, and what it leaves."""
+
+import shutil
+import warnings
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import psutil
+import torch
+
+from nmt.base import layout
+from nmt.base.files import atomic_folder, stable_hash, write_lines
+from nmt.base.records import SystemRecord, TrainingLog
+from nmt.base.sets import training_text
+from nmt.base.text import Languages, Pair
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
+from nmt.hub.model import open_hub
+from nmt.hub.settings import HubSettings
+from nmt.models.folder import Model, build_network, count_parameters
+from nmt.preparation.batching import Batches, TokenPairs, write_tokens
+from nmt.preparation.mixing import Mixture
+from nmt.preparation.tokenizer import Tokenizer
+from nmt.preparation.vocab import Vocabulary
+from nmt.training.plan import ModelPlan
+from nmt.training.processes import Processes
+from nmt.training.seeds import FinishedRun, finished
+from nmt.training.trainer import Trainer
+from nmt.training.validation import Validation
+
+TRAINING_BYTES = 16  # for each parameter: itself, its gradient, the optimiser's state and the best weights
+
+
+def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
+    """Finish a run in `work` for each seed that has none."""
+    data: Mixture | None = None
+    for seed in plan.seeds:
+        label = plan.name if len(plan.seeds) == 1 else f"{plan.name}, seed {seed}"
+        if processes.from_leader(finished(work, seed).folder.exists):
+            if processes.leads:
+                say(f"{label}: already trained")
+            continue
+        model, trainer = _starting_point(plan, seed), None
+        if plan.train.epochs:
+            if data is None:
+                data, batches = _prepare(plan, model, work / f"tokens-{processes.rank}")
+            model = replace(model, length_counts=data.pairs.length_counts())
+            validation = Validation(training_text(plan.val).towards(plan.languages), model.vocab)
+            trainer = Trainer(model, data, batches, validation, plan.train, seed, work / f"seed-{seed}", processes)
+            trainer.run(label)
+        if processes.leads:
+            with atomic_folder(finished(work, seed).folder) as folder:
+                _finish(plan, model, trainer, FinishedRun(folder))
+
+
+def _starting_point(plan: ModelPlan, seed: int) -> Model:
+    languages = plan.languages
+    if isinstance(plan.architecture, HubSettings):
+        torch.manual_seed(seed)
+        return open_hub(plan.architecture, languages)
+    if plan.init:
+        parent = Model.load(plan.init)
+        if parent.languages.source == languages.target or (
+            not plan.train.epochs and str(parent.languages) != str(languages)
+        ):
+            warnings.warn(
+                f"{plan.init} translates {parent.languages}, but {plan.name} is to translate {languages}.", stacklevel=2
+            )
+        network = build_network(plan.architecture, len(parent.vocab))  # anew, as its dropout may differ
+        network.set_weights(parent.network.copy_weights())
+        return replace(parent, network=network, architecture=plan.architecture, languages=languages)
+    vocab = Vocabulary.load(layout.TOKENS)
+    _check_memory(plan, count_parameters(plan.architecture, len(vocab)))
+    origin = f"{stable_hash(seed, plan.architecture.model_dump(exclude={'dropout'}), len(vocab)):x}"
+    torch.manual_seed(seed)
+    return Model(build_network(plan.architecture, len(vocab)), plan.architecture, vocab, languages, {}, origin)
+
+
+def _check_memory(plan: ModelPlan, parameters: int) -> None:
+    if (needed := TRAINING_BYTES * parameters) > (memory := psutil.virtual_memory().total):
+        raise NmtError(
+            f"{plan.folder.parent}.{plan.name}.width: this model has {parameters / 1e6:,.0f} million parameters. "
+            f"Training it takes over {needed / 2**30:,.0f} GB, and this machine has {memory / 2**30:,.0f}. "
+            "Lower its width, its layers or its other sizes."
+        )
+
+
+def _prepare(plan: ModelPlan, model: Model, folder: Path) -> tuple[Mixture, Batches]:
+    if plan.uses_tokens:
+        data = Mixture(TokenPairs.open(layout.TOKENS, model.vocab.special))
+    else:
+        with atomic_folder(folder) as scratch:
+            sizes = [
+                write_tokens(_pairs(name, model.languages, model.vocab), model.vocab, scratch) for name in plan.data
+            ]
+        data = Mixture(TokenPairs.open(folder, model.vocab.special), sizes, list(plan.data.values()))
+    if plan.uses_batches:
+        return data, Batches.open(layout.BATCHES)
+    return data, data.plan(plan.batch, plan.batch_seed, plan.train.pairs)
+
+
+def _pairs(name: str, languages: Languages, vocab: Tokenizer) -> Iterator[Pair]:
+    """A pair that the vocabulary cannot spell would teach the model to drop text."""
+    kept, left_out = 0, Counter[str]()
+    for source, target in training_text(name).towards(languages).pairs("train"):
+        if lost := vocab.unspellable(source) or vocab.unspellable(target, target=True):
+            left_out[lost[0]] += 1
+        else:
+            kept += 1
+            yield source, target
+    if left_out:
+        such = " ".join(character for character, _ in left_out.most_common(8))
+        problem = f"{left_out.total():,} pairs of {name} hold characters that the model cannot spell, such as {such}"
+        if not kept:
+            raise NmtError(f"All {problem}")
+        warnings.warn(f"{problem}; it trains on the other {kept:,}.", stacklevel=2)
+
+
+def _finish(plan: ModelPlan, model: Model, trainer: Trainer | None, run: FinishedRun) -> None:
+    run.model.mkdir()
+    model.save(run.model)
+    snapshots = trainer.snapshots() if trainer else []
+    write_lines(run.snapshots / "index.txt", (path.name for path in snapshots))  # DVC warns of an empty folder
+    for path in snapshots:
+        shutil.copy(path, run.snapshots)
+    settings = plan.settings() | model.architecture.model_dump()  # a Hub model has filled in its prefix and tokens
+    record = SystemRecord(kind="model", languages=model.languages, settings=settings, trained_on=plan.trained_on)
+    record.write(run.record)
+    (trainer.log() if trainer else TrainingLog(hardware="", seconds=0, padding=0, points=[])).write(run.log)

@@ -1,0 +1,48 @@
+from typing import Annotated
+
+import typer
+
+from nmt.base import layout, params
+from nmt.base.plans import Plan
+from nmt.console.entry import run_command
+from nmt.console.errors import NmtError
+from nmt.experiment.corpora import own_path, read_corpus, read_data_entry
+from nmt.experiment.decoding import per_system, read_decoding
+from nmt.experiment.models import read_model
+from nmt.experiment.own_files import check_files, plan_files
+from nmt.experiment.revisions import pin
+from nmt.experiment.synthetic import read_synthesis
+from nmt.training.seeds import set_aside
+
+KEYS = "corpus, data.NAME, models.NAME, students.NAME, synthetic.NAME, decode or files"
+
+
+def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
+    """Write data/plans/KEY.json: what a costly stage will do, and the checksums of what it reads."""
+    if key == "files":
+        check_files()
+        plan_files()
+    else:
+        _plan(key).write(layout.PLANS / f"{key}.json")
+
+
+def _plan(key: str) -> Plan:
+    match key.split("."):
+        case ["corpus"] | ["data", _]:
+            corpus = read_corpus() if key == "corpus" else read_data_entry(key.removeprefix("data."))
+            return Plan.of(corpus.model_dump(), filter(None, [own_path(corpus)]))
+        case ["models" | "students", name]:
+            params.raw(key)  # says if there is no such entry
+            model = pin(read_model(name))
+            set_aside(model, model.work_folder(each_seed := model.of_each_seed()))
+            return each_seed.with_settings(seeds=model.seeds)
+        case ["synthetic", name]:
+            return read_synthesis(name).in_full()
+        case ["decode"]:
+            own = {name: read_decoding(name).model_dump(exclude={"terms"}) for name in per_system()}
+            return Plan.of(read_decoding().model_dump() | {"per_system": own})
+    raise NmtError(f"There is no plan for {key}; give one of {KEYS}.")
+
+
+if __name__ == "__main__":
+    run_command(main)
