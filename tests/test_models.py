@@ -10,15 +10,14 @@ from nmt.base.files import read_json
 from nmt.models import hardware
 from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
-from nmt.models.padding import pad
 from nmt.models.positions import rotation
 from nmt.models.rnn import EncoderLayer
 from nmt.models.settings import RnnSettings
+from nmt.models.trial import try_architecture
 from nmt.search.beam import beam_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize, no_correction
 from nmt.training.likelihood import Likelihood
-from nmt.training.noise import Batch
 from stages import train
 from tests.support import (
     ARCHITECTURES,
@@ -47,10 +46,8 @@ def loss_and_gradient(net, batch, dtype=torch.float32):
 
 
 @every_architecture
-def test_padding_changes_neither_loss_nor_gradient(name):
-    net, batch = network(name), batch_of(SOURCES, TARGETS)
-    wider = Batch(nn.functional.pad(batch.source, (0, 4)), nn.functional.pad(batch.target, (0, 3)))
-    torch.testing.assert_close(loss_and_gradient(net, wider), loss_and_gradient(net, batch), atol=1e-4, rtol=1e-4)
+def test_it_makes_none_of_the_classic_mistakes(name):
+    try_architecture(ARCHITECTURES[name], name)
 
 
 @every_architecture
@@ -82,47 +79,6 @@ def test_bf16_is_close_to_fp32(name):
     rough = deepcopy(net).bfloat16()
     steps = [each.step(torch.full((3, 1), BOS), each.start(batch.source))[0] for each in (net, rough)]
     torch.testing.assert_close(*steps, atol=0.2, rtol=0)
-
-
-@every_architecture
-@torch.no_grad()
-def test_stepwise_decoding_equals_the_forward_pass_through_any_reordering(name):
-    net, generator = network(name), torch.Generator().manual_seed(0)
-    source, state = pad(SOURCES, SPECIAL, CPU), net.start(pad(SOURCES, SPECIAL, CPU))
-    paths = torch.full((3, 1, 1), BOS)
-    for beams, kept in (
-        (3, None),
-        (3, None),
-        (2, torch.tensor([0, 2])),
-        (40, None),
-        (30, None),
-        (4, None),
-        (1, torch.tensor([1])),
-        (1, None),
-    ):
-        log_probs, state = net.step(paths[..., -1], state)
-        whole = net(source.repeat_interleave(paths.shape[1], 0), paths.flatten(0, 1))[:, -1]
-        torch.testing.assert_close(
-            log_probs.flatten(0, 1), (whole @ net.embedding.T).log_softmax(-1), atol=1e-4, rtol=0
-        )
-        if kept is not None:
-            source, paths = source[kept], paths[kept]
-        origins = torch.randint(paths.shape[1], (len(paths), beams), generator=generator)
-        tokens = torch.randint(4, 20, (len(paths), beams, 1), generator=generator)
-        state = net.reorder(state, origins, kept)
-        paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens], -1)
-
-
-@every_architecture
-@torch.no_grad()
-def test_a_state_stays_valid_after_another_step_was_taken_from_it(name):
-    net, source = network(name), pad(SOURCES[:1], SPECIAL, CPU)
-    state, path = net.start(source), [BOS, *range(4, 20)]
-    for token in path:
-        log_probs, following = net.step(torch.tensor([[token]]), state)
-        net.step(torch.tensor([[19]]), state)
-        state = following
-    torch.testing.assert_close(log_probs[0, 0], net.log_probabilities(net(source, torch.tensor([path])))[0, -1])
 
 
 def test_with_rotary_positions_a_score_depends_on_the_distance_alone():

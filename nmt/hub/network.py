@@ -17,7 +17,7 @@ from nmt.hub.directions import Frame
 from nmt.hub.layers import STACKS, Map, Stack
 from nmt.models.attention import Lineage, Memory
 from nmt.models.dropout import Dropout
-from nmt.models.interface import Network
+from nmt.models.interface import Network, Weights
 from nmt.preparation.tokenizer import SpecialTokens
 
 # From queries (batch, heads, queries, size), keys and values, and a scale, to the mixed values.
@@ -33,13 +33,15 @@ class State:
 
 
 class HubNetwork(Network):
-    trains_in_threads = True
-
     def __init__(self, model: Any, special: SpecialTokens, frame: Frame, dropout: float) -> None:
         super().__init__()
         self.model, self.special, self.frame, self.dropout = model, special, frame, Dropout(dropout)
         self.encoder: Stack = STACKS[model.config.model_type](model.get_encoder())
         self.decoder: Stack = STACKS[model.config.model_type](model.get_decoder())
+
+    def stored(self) -> Weights:
+        """The rest is in the folder that it came from."""
+        return dict(self.trainable())
 
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         bias = getattr(self.model, "final_logits_bias", None)

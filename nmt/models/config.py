@@ -4,15 +4,15 @@ import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, TypeAdapter, model_validator
+from pydantic import NonNegativeInt, PositiveInt, SerializeAsAny, TypeAdapter, model_validator
 
 from nmt.base.files import read_json
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.models.settings import Architecture
+from nmt.models.settings import Architecture, parse_architecture
 from nmt.preparation.vocab import VOCAB_FILE
 
 FORMAT_VERSION = 2
@@ -26,7 +26,7 @@ LengthCounts = dict[NonNegativeInt, dict[NonNegativeInt, PositiveInt]]  # source
 
 class Config(Settings):
     format_version: Literal[1, 2] = 2
-    architecture: Annotated[Architecture, Field(discriminator="arch")]
+    architecture: SerializeAsAny[Architecture]
     languages: Languages
     origin: str  # equal for models that descend from the same random initial weights
     sha256: dict[str, str]  # of each other file; in format 1, of the vocabulary alone
@@ -80,9 +80,11 @@ def read_config(folder: Path) -> Config:
         fields = read_json(path)
         if fields["format_version"] == 1:
             fields["sha256"] = {VOCAB_FILE: fields.pop("vocab_sha256")}
-        return Config.model_validate_json(json.dumps(fields))
+        values = fields["architecture"]
+        config = Config.model_validate_json(json.dumps(fields | {"architecture": {"arch": values["arch"]}}))
     except (ValueError, KeyError, TypeError):
         raise damaged(path) from None
+    return config.model_copy(update={"architecture": parse_architecture(values, "architecture")})
 
 
 def read_lengths(folder: Path) -> LengthCounts:

@@ -1,16 +1,19 @@
 """A model with all that translating needs, and its folder. Loading runs no code from the folder."""
 
 import json
+from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
+import torch
 from safetensors import SafetensorError
-from torch import Tensor
 
 from nmt.base.files import write_bytes, write_json
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
+from nmt.models.architectures import class_in, located, user_files
 from nmt.models.config import (
     CONFIG_FILE,
     FILES,
@@ -26,18 +29,28 @@ from nmt.models.config import (
 )
 from nmt.models.interface import Network, Weights
 from nmt.models.rnn import Rnn
-from nmt.models.settings import Architecture, RnnSettings
+from nmt.models.settings import Architecture
 from nmt.models.transformer import Transformer
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import Vocabulary
 
-HOLE = 16  # zeros in a row; a lost sector of a disk is 128
+NETWORKS: dict[str, Callable[[Any, int], Network]] = {"rnn": Rnn, "transformer": Transformer}
 
 
 def build_network(architecture: Architecture, vocab_size: int) -> Network:
-    if isinstance(architecture, RnnSettings):
-        return Rnn(architecture, vocab_size)
-    return Transformer(architecture, vocab_size)
+    kind = NETWORKS.get(architecture.arch) or class_in(user_files()[architecture.arch], Network)
+    return kind(architecture, vocab_size)
+
+
+def count_parameters(architecture: Architecture, vocab_size: int) -> int:
+    """On the meta device, where tensors have shapes and take no memory."""
+    with located(user_files().get(architecture.arch, architecture.arch)):
+        try:
+            with torch.device("meta"):
+                network = build_network(architecture, vocab_size)
+        except RuntimeError:  # it reads a tensor's values while it is built
+            network = build_network(architecture, vocab_size)
+    return sum(weight.numel() for weight in network.parameters())
 
 
 def read_weights(path: Path) -> Weights:
@@ -64,8 +77,6 @@ class Model:
         config = read_config(folder)
         verify(folder, config.sha256)
         vocab, weights = Vocabulary.load(folder), read_weights(folder / WEIGHTS_FILE)
-        if WEIGHTS_FILE not in config.sha256 and any(map(_has_hole, weights.values())):
-            raise damaged(folder / WEIGHTS_FILE)
         network = build_network(config.architecture, len(vocab))
         try:
             network.load_state_dict(weights)
@@ -85,11 +96,4 @@ class Model:
         self.vocab.save(folder)
         sha256 = checksums(folder / name for name in FILES if name != CONFIG_FILE)
         config = Config(architecture=self.architecture, languages=self.languages, origin=self.origin, sha256=sha256)
-        write_json(folder / CONFIG_FILE, config.model_dump())
-
-
-def _has_hole(weight: Tensor) -> bool:
-    """Whether a matrix holds a run of zeros. Matrices start out random, and training makes no number exactly zero."""
-    if weight.ndim < 2 or len(zeros := (weight.flatten() == 0).nonzero()[:, 0]) < HOLE:
-        return False
-    return bool((zeros[HOLE - 1 :] - zeros[: len(zeros) - HOLE + 1] == HOLE - 1).any())
+        write_json(folder / CONFIG_FILE, config.model_dump(mode="json"))

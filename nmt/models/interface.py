@@ -37,12 +37,10 @@ class Network(nn.Module):
     """
 
     special: SpecialTokens
-    # Whether its dropout draws from `nmt.models.dropout.generator`, so that threads can train it reproducibly.
-    trains_in_threads = False
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         """The output layer's input (batch, tgt_len, width), given each position's `previous` token (batch, tgt_len)."""
-        raise NotImplementedError
+        raise NotImplementedError("the network has no method forward")
 
     def forward_in(self, dtype: torch.dtype, source: Tensor, previous: Tensor) -> Tensor:
         """`forward` for training: computed in `dtype`, while the weights and their gradients stay in fp32."""
@@ -55,7 +53,7 @@ class Network(nn.Module):
 
     def alignment(self, source: Tensor, previous: Tensor) -> Tensor | None:
         """Attention over the source (batch, tgt_len, src_len), if the network has any."""
-        raise NotImplementedError
+        return None
 
     def start(self, source: Tensor) -> Any:
         raise NotImplementedError
@@ -83,14 +81,28 @@ class Network(nn.Module):
     def trainable(self) -> dict[str, nn.Parameter]:
         return {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
 
+    def stored(self) -> Weights:
+        """All that must be saved to get the network back: buffers and frozen weights too."""
+        return self.state_dict()
+
     def copy_weights(self) -> Weights:
-        """Of all that training changes."""
-        return {name: weight.detach().to("cpu", copy=True) for name, weight in self.trainable().items()}
+        return {name: weight.detach().to("cpu", copy=True).contiguous() for name, weight in self.stored().items()}
 
     @torch.no_grad()
     def set_weights(self, weights: Weights) -> None:
-        for name, weight in self.trainable().items():
+        for name, weight in self.stored().items():
             weight.copy_(weights[name])
+
+    @torch.no_grad()
+    def draws_on_torch(self) -> bool:
+        """Whether training takes noise from torch's global generator, as `nn.Dropout` and `torch.rand` do.
+
+        Threads would draw from it in any order. They each have their own for `nmt.models.dropout.Dropout`.
+        """
+        tokens = torch.full((2, 8), self.special.end, device=self.device)
+        before = torch.get_rng_state()
+        self.train()(tokens, tokens)
+        return not before.equal(torch.get_rng_state())
 
 
 def shift_right(target: Tensor, special: SpecialTokens) -> Tensor:

@@ -2,17 +2,25 @@
 
 from typing import Any, Literal, Self
 
-from pydantic import PositiveInt, model_validator
+from pydantic import Json, PositiveInt, model_validator
+from pydantic_core import to_json
 
 from nmt.base.settings import Settings, Share, validate
 from nmt.console.errors import NmtError
+from nmt.models.architectures import class_in, located, user_files
 
 Device = Literal["auto", "cpu", "cuda"]
 Precision = Literal["auto", "fp32", "bf16"]
 
 
-class RnnSettings(Settings):
-    arch: Literal["rnn"] = "rnn"
+class Architecture(Settings):
+    """The base of each architecture's settings."""
+
+    arch: str  # a built-in one's name, or that of a file in architectures/
+
+
+class RnnSettings(Architecture):
+    arch: str = "rnn"
     cell: Literal["elman", "gru", "lstm"] = "lstm"
     layers: PositiveInt = 1
     bidirectional: bool = True
@@ -21,13 +29,6 @@ class RnnSettings(Settings):
     width: PositiveInt = 256
     dropout: Share = 0.1
 
-    def parameters(self, vocab_size: int) -> int:
-        """Those of its matrices, which are nearly all."""
-        cell = {"elman": 2, "gru": 6, "lstm": 8}[self.cell]
-        encoder = 0.75 * cell + 1 if self.bidirectional else cell
-        rest = {"none": 1, "dot": 3, "additive": 4}[self.attention] + cell * self.readout
-        return int(vocab_size * self.width + (self.layers * (encoder + cell) + rest) * self.width**2)
-
     @model_validator(mode="after")
     def _directions_share_the_width(self) -> Self:
         if self.bidirectional and self.width % 2:
@@ -35,8 +36,8 @@ class RnnSettings(Settings):
         return self
 
 
-class TransformerSettings(Settings):
-    arch: Literal["transformer"] = "transformer"
+class TransformerSettings(Architecture):
+    arch: str = "transformer"
     layers: PositiveInt = 2
     decoder_layers: PositiveInt | None = None  # as `layers` unless given
     heads: PositiveInt = 4
@@ -45,13 +46,6 @@ class TransformerSettings(Settings):
     gated: bool = False  # SwiGLU feed-forward layers
     positions: Literal["sinusoidal", "rotary"] = "sinusoidal"
     dropout: Share = 0.1
-
-    def parameters(self, vocab_size: int) -> int:
-        """Those of its matrices, which are nearly all."""
-        decoders = self.decoder_layers or self.layers
-        attentions, feedforwards = self.layers + 2 * decoders, self.layers + decoders
-        inner = (3 if self.gated else 2) * self.feedforward
-        return self.width * (vocab_size + 4 * attentions * self.width + feedforwards * inner)
 
     @model_validator(mode="after")
     def _heads_share_the_width(self) -> Self:
@@ -62,18 +56,27 @@ class TransformerSettings(Settings):
         return self
 
 
-Architecture = RnnSettings | TransformerSettings
-ARCHITECTURES: dict[str, type[Architecture]] = {"rnn": RnnSettings, "transformer": TransformerSettings}
+BUILT_IN: dict[str, type[Architecture]] = {"rnn": RnnSettings, "transformer": TransformerSettings}
 
 
 def parse_architecture(values: dict[str, Any], key: str) -> Architecture:
+    """Only a user's architecture imports torch."""
+    files = user_files()
+    names = ", ".join(BUILT_IN | files)
     if "arch" not in values:
-        raise NmtError(
-            f"{key}.arch: missing. Give {' or '.join(ARCHITECTURES)}, or a model to start from in init or hub"
-        )
-    if (arch := str(values["arch"])) not in ARCHITECTURES:
-        raise NmtError(f"{key}.arch: must be one of {', '.join(ARCHITECTURES)}, not {arch!r}")
-    return validate(ARCHITECTURES[arch], values, key)
+        raise NmtError(f"{key}.arch: missing. Give one of {names}, or a model to start from in init or hub")
+    if not (path := files.get(arch := str(values["arch"]))):
+        if arch not in BUILT_IN:
+            raise NmtError(f"{key}.arch: must be one of {names}, or a file's name in architectures/, not {arch!r}")
+        return validate(BUILT_IN[arch], values, key)
+    if arch in BUILT_IN:
+        raise NmtError(f"{path} has the name of a built-in architecture. Rename the file.")
+    kind = class_in(path, Architecture)
+    with located(path):
+        try:  # as JSON, in which config.json holds them: there, a list may stand for a tuple
+            return validate(Json[kind], to_json(values | {"arch": arch}), key)  # type: ignore[misc, valid-type]
+        except NmtError as error:
+            raise NmtError(f"{error} (the settings are in {path})") from None
 
 
 def same_shape(one: Settings, other: Settings) -> bool:

@@ -1,15 +1,22 @@
-"""What our own architectures share: one embedding for source, target and output layer."""
+"""What architectures share: one embedding for source, target and output layer."""
+
+from itertools import chain
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 
-from nmt.models.interface import Network
+from nmt.models.interface import Network, follow
 from nmt.preparation.vocab import Vocabulary
 
 
 class TiedNetwork(Network):
+    """A subclass is built from `(settings, vocab_size)` and needs only `forward`.
+
+    Search then repeats the full pass at each step. Its own `start`, `advance` and `reorder` make that much faster.
+    """
+
     special = Vocabulary.special
-    trains_in_threads = True
 
     def __init__(self, vocab_size: int, width: int) -> None:
         super().__init__()
@@ -21,8 +28,25 @@ class TiedNetwork(Network):
         """Unlike autocast, this keeps every activation in `dtype`. The casts are in the graph."""
         if dtype == torch.float32:
             return self(source, previous)
-        cast = {name: weight.to(dtype) for name, weight in self.named_parameters() if name != "embedding"}
+        cast = {
+            name: each.to(dtype)
+            for prefix, module in self.named_modules()  # one by one, as two modules may share a weight
+            for name, each in chain(module.named_parameters(prefix, False), module.named_buffers(prefix, False))
+            if each.is_floating_point() and name != "embedding"
+        }
         return torch.func.functional_call(self, cast, (source, previous), tie_weights=False)
+
+    def start(self, source: Tensor) -> Any:
+        return source[:, None], source.new_empty(len(source), 1, 0)
+
+    def advance(self, tokens: Tensor, state: Any) -> tuple[Tensor, Any]:
+        source, previous = state[0], torch.cat([state[1], tokens[..., None]], -1)
+        hidden = self(source.flatten(0, 1), previous.flatten(0, 1))[:, -1]
+        return hidden.unflatten(0, tokens.shape), (source, previous)
+
+    def reorder(self, state: Any, origins: Tensor, sentences: Tensor | None = None) -> Any:
+        """For a tuple of tensors, each (sentences, beams, ...)."""
+        return tuple(follow(part, origins, sentences) for part in state)
 
     def output_layer(self) -> tuple[Tensor, None]:
         return self.embedding, None
