@@ -11,7 +11,7 @@ from nmt.models import hardware
 from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
 from nmt.models.positions import rotation
-from nmt.models.rnn import EncoderLayer
+from nmt.models.rnn import RecurrentLayer
 from nmt.models.settings import RnnSettings
 from nmt.models.trial import try_architecture
 from nmt.search.beam import beam_search
@@ -111,7 +111,7 @@ def test_it_learns_the_toy_language(name, experiment):
 
 @pytest.mark.parametrize("cell", ["elman", "gru", "lstm"])
 def test_mirrored_rows_equal_a_packed_bidirectional_layer(cell):
-    layer = EncoderLayer(RnnSettings(cell=cell, width=8))
+    layer = RecurrentLayer(RnnSettings(cell=cell, width=8))
     packed = type(layer.rightward)(8, 4, batch_first=True, bidirectional=True)
     leftward = {f"{key}_reverse": value for key, value in layer.leftward.state_dict().items()}
     packed.load_state_dict(layer.rightward.state_dict() | leftward)

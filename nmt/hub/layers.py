@@ -13,7 +13,7 @@ Map = Callable[[Tensor], Tensor]
 
 
 @dataclass(frozen=True)
-class Attention:
+class HubAttention:
     norm: Map
     query: Map
     key: Map
@@ -37,7 +37,7 @@ class Attention:
 
 
 @dataclass(frozen=True)
-class FeedForward:
+class HubFeedForward:
     norm: Map
     up: Map
     activation: Map
@@ -51,9 +51,9 @@ class FeedForward:
 
 @dataclass(frozen=True)
 class Layer:
-    attention: Attention
-    cross: Attention | None
-    feedforward: FeedForward
+    attention: HubAttention
+    cross: HubAttention | None
+    feedforward: HubFeedForward
 
 
 class T5Stack:
@@ -82,15 +82,15 @@ class T5Stack:
 
     @staticmethod
     def _layer(own: Any, *rest: Any) -> Layer:
-        def attention(norm: Map, part: Any) -> Attention:
-            return Attention(norm, part.q, part.k, part.v, part.o, part.n_heads, 1.0)
+        def attention(norm: Map, part: Any) -> HubAttention:
+            return HubAttention(norm, part.q, part.k, part.v, part.o, part.n_heads, 1.0)
 
         dense = rest[-1].DenseReluDense
         up, gated = (dense.wi, None) if hasattr(dense, "wi") else (dense.wi_0, dense.wi_1)
         return Layer(
             attention(own.layer_norm, own.SelfAttention),
             attention(rest[0].layer_norm, rest[0].EncDecAttention) if len(rest) > 1 else None,
-            FeedForward(rest[-1].layer_norm, up, dense.act, dense.wo, gated),
+            HubFeedForward(rest[-1].layer_norm, up, dense.act, dense.wo, gated),
         )
 
 
@@ -124,13 +124,15 @@ class BartStack:
 
     @staticmethod
     def _layer(layer: Any) -> Layer:
-        def attention(norm: Map, part: Any) -> Attention:
-            return Attention(norm, part.q_proj, part.k_proj, part.v_proj, part.out_proj, part.num_heads, part.scaling)
+        def attention(norm: Map, part: Any) -> HubAttention:
+            return HubAttention(
+                norm, part.q_proj, part.k_proj, part.v_proj, part.out_proj, part.num_heads, part.scaling
+            )
 
         return Layer(
             attention(layer.self_attn_layer_norm, layer.self_attn),
             attention(layer.encoder_attn_layer_norm, layer.encoder_attn) if hasattr(layer, "encoder_attn") else None,
-            FeedForward(layer.final_layer_norm, layer.fc1, layer.activation_fn, layer.fc2),
+            HubFeedForward(layer.final_layer_norm, layer.fc1, layer.activation_fn, layer.fc2),
         )
 
 

@@ -16,7 +16,7 @@ from nmt.hub.files import CONFIG_FILE, fetch, resolve
 from nmt.hub.layers import STACKS
 from nmt.hub.lora import add_adapters, merged_weights
 from nmt.hub.network import HubNetwork
-from nmt.hub.record import RECORD_FILE, Record, read_record
+from nmt.hub.record import RECORD_FILE, HubRecord, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import checksums, damaged, verify
 from nmt.models.folder import Model
@@ -41,7 +41,7 @@ class HubModel(Model):
         with _quiet():
             model.save_pretrained(folder, state_dict=merged_weights(model))
             self.original_tokenizer.save_pretrained(folder)
-        record = Record(
+        record = HubRecord(
             languages=self.languages,
             settings=settings,
             origin=self.origin,

@@ -25,7 +25,7 @@ Attend = Callable[[Tensor, Memory, float], Tensor]
 
 
 @dataclass(frozen=True)
-class State:
+class HubState:
     source_bias: Tensor  # (sentences, 1, 1, src_len)
     sources: list[Memory]  # one for each layer of the decoder
     targets: list[Memory]  # the same, once there are earlier positions
@@ -63,35 +63,35 @@ class HubNetwork(Network):
         weights = weights * (source != self.special.pad)[:, None]
         return weights / weights.sum(-1, keepdim=True)
 
-    def start(self, source: Tensor) -> State:
+    def start(self, source: Tensor) -> HubState:
         state = self._read(source)
         for token in self.frame.lead[:-1]:
             _, state = self.advance(source.new_full((len(source), 1), token), state)
         return state
 
-    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+    def advance(self, tokens: Tensor, state: HubState) -> tuple[Tensor, HubState]:
         position = state.lineage.position
         bias = self.decoder.bias(position, 1)
         lineage = state.lineage.grown(None if bias is None else bias[:, 0])
         states, targets, _ = self._run(self.decoder, self.decoder.embed(tokens, position, 1), lineage.attend, state)
         return states, replace(state, targets=targets, lineage=lineage)
 
-    def reorder(self, state: State, origins: Tensor, sentences: Tensor | None = None) -> State:
-        return State(
+    def reorder(self, state: HubState, origins: Tensor, sentences: Tensor | None = None) -> HubState:
+        return HubState(
             state.source_bias if sentences is None else state.source_bias[sentences],
             [memory.keep(sentences) for memory in state.sources],
             [memory.keep(sentences) for memory in state.targets],
             state.lineage.reorder(origins, sentences),
         )
 
-    def _read(self, source: Tensor) -> State:
+    def _read(self, source: Tensor) -> HubState:
         tokens = self._framed(source)
         states = self._embed(self.encoder, tokens)
         padding = torch.zeros_like(tokens, dtype=states.dtype).masked_fill_(tokens == self.special.pad, -torch.inf)
         padding, bias = padding[:, None, None], self.encoder.bias(0, tokens.shape[1])
         memory, _, _ = self._run(self.encoder, states, partial(_biased, padding if bias is None else padding + bias))
         sources = [layer.cross.project(memory) for layer in self.decoder.layers if layer.cross]
-        return State(padding, sources, [], Lineage.empty(len(source), source.device))
+        return HubState(padding, sources, [], Lineage.empty(len(source), source.device))
 
     def _framed(self, source: Tensor) -> Tensor:
         before = source.new_tensor(self.frame.before).expand(len(source), -1)
@@ -100,7 +100,7 @@ class HubNetwork(Network):
             tokens.scatter_(1, (tokens != self.special.pad).sum(1, keepdim=True), token)
         return tokens
 
-    def _teach(self, state: State, previous: Tensor) -> tuple[Tensor, Tensor]:
+    def _teach(self, state: HubState, previous: Tensor) -> tuple[Tensor, Tensor]:
         """The output, and the last layer's queries to the source, at the positions of `previous`."""
         lead = previous.new_tensor(self.frame.lead[:-1]).expand(len(previous), -1)
         states = self._embed(self.decoder, torch.cat([lead, previous], 1))
@@ -117,7 +117,7 @@ class HubNetwork(Network):
         return stack.embed(tokens, 0, tokens.shape[1])
 
     def _run(
-        self, stack: Stack, states: Tensor, attend: Attend, state: State | None = None
+        self, stack: Stack, states: Tensor, attend: Attend, state: HubState | None = None
     ) -> tuple[Tensor, list[Memory], Tensor]:
         """A stack's output, the keys and values that each layer attended to, and the last queries."""
 

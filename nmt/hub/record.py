@@ -14,7 +14,7 @@ from nmt.models.config import CONFIG_FILE, LengthCounts, check_version, damaged
 RECORD_FILE = "nmt.json"
 
 
-class Record(Settings):
+class HubRecord(Settings):
     format_version: Literal[2] = 2
     languages: Languages
     settings: HubSettings  # that it was made with; the revision, prefix and tokens are filled in
@@ -42,12 +42,12 @@ def is_hub_folder(folder: Path) -> bool:
         return False
 
 
-def read_record(folder: Path) -> Record | None:
+def read_record(folder: Path) -> HubRecord | None:
     """None for a folder that we did not write."""
     if not (path := folder / RECORD_FILE).exists():
         return None
     try:
         check_version(path)
-        return Record.model_validate_json(path.read_bytes())
+        return HubRecord.model_validate_json(path.read_bytes())
     except (ValueError, KeyError, TypeError):
         raise damaged(path) from None

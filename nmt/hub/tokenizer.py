@@ -27,7 +27,6 @@ class HubTokenizer:
         self.pieces, self.special, self.unprintable, self._splitters = pieces, special, unprintable, splitters
         banned = set(unprintable) | {special.end}
         self._ids = {piece: token for token, piece in enumerate(pieces) if token not in banned}
-        self.space = self._ids.get(WORD_START, special.unknown)
 
     @classmethod
     def of(cls, original: Any, size: int, start: int, language_tokens: Sequence[int]) -> "HubTokenizer":

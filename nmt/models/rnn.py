@@ -18,7 +18,7 @@ from nmt.models.tied import TiedNetwork
 CELLS: dict[str, type[nn.RNN | nn.GRU | nn.LSTM]] = {"elman": nn.RNN, "gru": nn.GRU, "lstm": nn.LSTM}
 
 
-class EncoderLayer(nn.Module):
+class RecurrentLayer(nn.Module):
     """Packed sequences lose the fused CPU kernel, so the backward direction reads mirrored rows instead."""
 
     def __init__(self, settings: RnnSettings) -> None:
@@ -83,7 +83,7 @@ class Source:
 
 
 @dataclass(frozen=True)
-class State:
+class RnnState:
     own: Tensor  # (sentences, beams, layers, parts, width); an LSTM has two parts, its output and its cell
     source: Source | None = None
 
@@ -94,7 +94,7 @@ class Rnn(TiedNetwork):
         width, cell = settings.width, CELLS[settings.cell]
         self.parts = 2 if settings.cell == "lstm" else 1
         self.dropout = Dropout(settings.dropout)
-        self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
+        self.encoder = nn.ModuleList(RecurrentLayer(settings) for _ in range(settings.layers))
         self.decoder = nn.ModuleList(cell(width, width, batch_first=True) for _ in range(settings.layers))
         self.attention: DotAttention | AdditiveAttention | None = None
         if settings.attention != "none":
@@ -103,7 +103,7 @@ class Rnn(TiedNetwork):
         self.combine = nn.Linear(2 * width if self.attention else width, width)
         self.readout = cell(width, width, batch_first=True) if settings.readout else None
 
-    def start(self, source: Tensor) -> State:
+    def start(self, source: Tensor) -> RnnState:
         lengths = (source != self.special.pad).sum(1)
         states = embedded = self.embed(source)
         firsts = []
@@ -114,10 +114,10 @@ class Rnn(TiedNetwork):
             firsts.append(torch.zeros_like(first))
         own = torch.stack(firsts, 1)[:, None, :, None].expand(-1, 1, -1, self.parts, -1)
         if self.attention is None:
-            return State(own)
+            return RnnState(own)
         # With the embedding added, attention can copy a name straight to the tied output layer.
         memory = self.dropout(self.memory_norm(states.add(embedded, alpha=0.5)))
-        return State(own, Source(memory, self.attention.key(memory), self.padding_bias(source, memory.dtype)))
+        return RnnState(own, Source(memory, self.attention.key(memory), self.padding_bias(source, memory.dtype)))
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         return self._decode(previous, self.start(source))[0]
@@ -125,16 +125,16 @@ class Rnn(TiedNetwork):
     def alignment(self, source: Tensor, previous: Tensor) -> Tensor | None:
         return self._decode(previous, self.start(source))[2]
 
-    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+    def advance(self, tokens: Tensor, state: RnnState) -> tuple[Tensor, RnnState]:
         hidden, finals, _ = self._decode(tokens.reshape(-1, 1), state)
         own = torch.stack(finals, 1).view(state.own.shape)
         return hidden.view(*tokens.shape, -1), replace(state, own=own)
 
-    def reorder(self, state: State, origins: Tensor, sentences: Tensor | None = None) -> State:
+    def reorder(self, state: RnnState, origins: Tensor, sentences: Tensor | None = None) -> RnnState:
         source = state.source if sentences is None or state.source is None else state.source.keep(sentences)
-        return State(follow(state.own, origins, sentences), source)
+        return RnnState(follow(state.own, origins, sentences), source)
 
-    def _decode(self, tokens: Tensor, state: State) -> tuple[Tensor, list[Tensor], Tensor | None]:
+    def _decode(self, tokens: Tensor, state: RnnState) -> tuple[Tensor, list[Tensor], Tensor | None]:
         """Run over `tokens` (sentences × beams, steps).
 
         Returns the output layer's input, the last value (rows, width) of each part of each layer, and the attention.

@@ -22,7 +22,7 @@ def biased(bias: Tensor) -> Attend:
     return lambda queries, memory, scale: memory.attend(queries, bias[:, None], scale)
 
 
-class Attention(nn.Module):
+class MultiHeadAttention(nn.Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.heads, self.scale = settings.heads, (settings.width // settings.heads) ** -0.5
@@ -63,7 +63,7 @@ class FeedForward(nn.Module):
 class EncoderLayer(nn.Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.attention = Attention(settings)
+        self.attention = MultiHeadAttention(settings)
         self.feedforward = FeedForward(settings)
         self.dropout = Dropout(settings.dropout)
 
@@ -85,8 +85,8 @@ class LayerCache:
 class DecoderLayer(nn.Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.attention = Attention(settings)
-        self.cross = Attention(settings)
+        self.attention = MultiHeadAttention(settings)
+        self.cross = MultiHeadAttention(settings)
         self.feedforward = FeedForward(settings)
         self.dropout = Dropout(settings.dropout)
 
@@ -104,7 +104,7 @@ class DecoderLayer(nn.Module):
 
 
 @dataclass(frozen=True)
-class State:
+class TransformerState:
     source_bias: Tensor  # (sentences, 1, src_len)
     caches: list[LayerCache]
     lineage: Lineage
@@ -122,14 +122,14 @@ class Transformer(TiedNetwork):
         # all gains at 1, the first updates would be spent on unlearning to repeat that token.
         nn.init.constant_(self.output_norm.weight[::2], -1)
 
-    def start(self, source: Tensor) -> State:
+    def start(self, source: Tensor) -> TransformerState:
         states, turn = self._embed_at(source, 0, source.shape[1])
         bias = self.padding_bias(source, states.dtype)
         for layer in self.encoder:
             states = layer(states, biased(bias), turn)
         memory = self.memory_norm(states)
         caches = [LayerCache(cross.project(memory)) for cross in self._cross_attentions()]
-        return State(bias, caches, Lineage.empty(len(source), source.device))
+        return TransformerState(bias, caches, Lineage.empty(len(source), source.device))
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         return self._teach(source, previous)[0]
@@ -139,28 +139,30 @@ class Transformer(TiedNetwork):
         *_, cross = self._cross_attentions()
         return cross.weights(asking, state.caches[-1].source, state.source_bias).mean(1)
 
-    def advance(self, tokens: Tensor, state: State) -> tuple[Tensor, State]:
+    def advance(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, TransformerState]:
         states, turn = self._embed_at(tokens, state.lineage.position, 1)
         lineage = state.lineage.grown()
         return self._decode(states, turn, replace(state, lineage=lineage), lineage.attend)[:2]
 
-    def reorder(self, state: State, origins: Tensor, sentences: Tensor | None = None) -> State:
-        return State(
+    def reorder(self, state: TransformerState, origins: Tensor, sentences: Tensor | None = None) -> TransformerState:
+        return TransformerState(
             state.source_bias if sentences is None else state.source_bias[sentences],
             [cache.keep(sentences) for cache in state.caches],
             state.lineage.reorder(origins, sentences),
         )
 
-    def _cross_attentions(self) -> Iterator[Attention]:
+    def _cross_attentions(self) -> Iterator[MultiHeadAttention]:
         return (cast(DecoderLayer, layer).cross for layer in self.decoder)
 
-    def _teach(self, source: Tensor, previous: Tensor) -> tuple[Tensor, State, Tensor]:
+    def _teach(self, source: Tensor, previous: Tensor) -> tuple[Tensor, TransformerState, Tensor]:
         tgt_len = previous.shape[1]
         states, turn = self._embed_at(previous, 0, tgt_len)
         causal = states.new_full((1, tgt_len, tgt_len), -torch.inf).triu(1)
         return self._decode(states, turn, self.start(source), biased(causal))
 
-    def _decode(self, states: Tensor, turn: Turn, state: State, to_target: Attend) -> tuple[Tensor, State, Tensor]:
+    def _decode(
+        self, states: Tensor, turn: Turn, state: TransformerState, to_target: Attend
+    ) -> tuple[Tensor, TransformerState, Tensor]:
         caches = []
         for layer, cache in zip(self.decoder, state.caches, strict=True):
             states, grown, asking = layer(states, cache, to_target, biased(state.source_bias), turn)

@@ -28,10 +28,6 @@ class Tokenizer(Protocol):
     def unprintable(self) -> list[int]:
         """Tokens that no translation may hold."""
 
-    @property
-    def space(self) -> int:
-        """The token that starts a word and holds none of it."""
-
     def __len__(self) -> int:
         """The size of the output layer."""
 

@@ -57,10 +57,6 @@ class Vocabulary:
         special = self.special.pad, self.special.unknown, self.special.start
         return [*special, *(self.pieces.index(f"<0x{byte:02X}>") for byte in (*range(0x21), 0x7F))]
 
-    @property
-    def space(self) -> int:
-        return int(self._processor.piece_to_id(WORD_START))
-
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         return list(self._processor.encode([self._tidy(line).replace(WORD_START, TYPED_WORD_START) for line in lines]))
 
