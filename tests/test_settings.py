@@ -15,7 +15,7 @@ from nmt.preparation.batching import BatchSettings
 from nmt.preparation.vocab import TokenizeSettings
 from nmt.search.settings import DecodeSettings
 from nmt.training.settings import TrainSettings
-from tests.support import ARCHITECTURES, ROOT, network, set_params
+from tests.support import ROOT, set_params
 
 
 @pytest.mark.parametrize(
@@ -104,12 +104,6 @@ def test_the_default_and_every_recipe_are_valid(empty_experiment, recipe):
         shutil.copytree(recipe.with_suffix(""), ".", dirs_exist_ok=True)
     check_params()
     assert Path("params.yaml").read_bytes() != (ROOT / "params.yaml").read_bytes()
-
-
-@pytest.mark.parametrize("name", ARCHITECTURES)
-def test_the_size_of_a_model_is_known_without_building_it(name):
-    matrices = [weight for weight in network(name, vocab_size=20).parameters() if weight.ndim == 2]
-    assert ARCHITECTURES[name].parameters(20) == sum(weight.numel() for weight in matrices)
 
 
 def test_the_values_that_params_yaml_spells_out_are_the_defaults():

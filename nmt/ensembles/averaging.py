@@ -35,7 +35,7 @@ def average_snapshots(model: Model, folder: Path, last: int) -> Model:
             f"last is {last}, but {folder} holds only {len(paths)} snapshots; a run keeps at most one for each step."
         )
     snapshots = [read_weights(path) for path in paths[-last:]]
-    if snapshots[0].keys() != model.network.trainable().keys():
+    if snapshots[0].keys() != model.network.stored().keys():
         raise NmtError(
             f"The snapshots in {folder} do not hold the model's weights, so they cannot be averaged. "
             "With lora, they hold only its adapters."

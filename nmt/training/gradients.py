@@ -35,7 +35,7 @@ class Gradients:
             for rows in parts[thread::count]:
                 # Noise depends on the pairs and the update, not on who got them or what ran before.
                 generator().manual_seed(noise := stable_hash(seed, int(rows[0])))
-                if not self.objectives[thread].network.trains_in_threads:
+                if count == 1:  # the only way that a network which draws on torch's generator trains
                     torch.manual_seed(noise)
                 loss = self.objectives[thread](Batch.of(pairs, rows))
                 (loss / tokens).backward()

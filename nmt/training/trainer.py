@@ -79,7 +79,7 @@ class Trainer:
         device = choose_device(settings.device)
         self.dtype = choose_dtype(settings.precision, device)
         self.network = model.network.to(device).train()
-        side_by_side = self.network.trains_in_threads and settings.regime != "online"
+        side_by_side = settings.regime != "online" and not self.network.draws_on_torch()
         self.threads = Threads(device, MOST_THREADS if side_by_side else 1)
         self.gradients = Gradients(objective_for(model, settings, self.dtype), self.processes, self.threads)
         self.optimizer = Optimizer(self.network, settings, self.dtype, self.threads)
@@ -208,7 +208,7 @@ class Trainer:
         self.saves.write_state(
             {
                 "history": asdict(self.history),
-                "network": {name: weight.detach() for name, weight in self.network.trainable().items()},
+                "network": {name: weight.detach() for name, weight in self.network.stored().items()},
                 "optimizer": self.optimizer.state_dict(),
                 "best": self.best_weights,
             }

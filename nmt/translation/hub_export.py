@@ -8,7 +8,7 @@ from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEnc
 from torch import nn
 
 from nmt.console.errors import NmtError
-from nmt.hub.layers import Attention, Stack, T5Stack
+from nmt.hub.layers import HubAttention, Stack, T5Stack
 from nmt.hub.network import HubNetwork
 
 ACTIVATIONS = {
@@ -73,7 +73,7 @@ def _stack(kind: Any, stack: Stack) -> Any:
     return spec
 
 
-def _attention(spec: Any, attention: Attention, *fused: list[Any]) -> None:
+def _attention(spec: Any, attention: HubAttention, *fused: list[Any]) -> None:
     spec.queries_scale = attention.scale
     _norm(spec.layer_norm, attention.norm)
     for part, modules in zip(spec.linear, [*fused, [attention.out]], strict=True):
