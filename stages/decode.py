@@ -4,6 +4,7 @@ from dataclasses import asdict
 from typing import Annotated
 
 import typer
+from nmt.translation.batch import open_for, translate_all
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
@@ -13,7 +14,6 @@ from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.systems import folder_of
-from nmt.translation.batch import open_for, translate_all
 from nmt.translation.plan import DecodePlan, MadeWith
 from nmt.translation.translator import Translation, Translator
 

@@ -24,10 +24,10 @@ def main(
 
     from nmt.ensembles.building import Member, build_ensemble
 
-    members = [
-        Member(*(layout.for_seed(each, _record(model).seeds, seed) for each in (folder_of(model), layout.SNAPSHOTS / model)))
-        for model, seed in runs
-    ]
+    members = []
+    for model, seed in runs:
+        folders = folder_of(model), layout.SNAPSHOTS / model
+        members.append(Member(*(layout.for_seed(each, _record(model).seeds, seed) for each in folders)))
     with atomic_folder(layout.ENSEMBLES / name) as folder:
         built = build_ensemble(settings, members, ParallelText.open(layout.CLEAN), device, folder)
     SystemRecord(

@@ -7,8 +7,8 @@ from nmt.console.progress import say
 
 def main() -> None:
     """Score every system on every set, and write the tables, figures and page in reports/."""
-    from nmt.report.loading import load_experiment
     from nmt.report.build import write_report
+    from nmt.report.loading import load_experiment
     from nmt.report.results import Results
     from nmt.report.wording import headline, overlaps
 

@@ -1,9 +1,9 @@
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
+from nmt.base.sets import CORPUS, training_text
 from nmt.base.settings import Seed
 from nmt.console.entry import run_command
 from nmt.console.progress import say
-from nmt.base.sets import CORPUS, training_text
 from nmt.preparation.batching import write_tokens
 from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
 

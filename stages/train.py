@@ -3,13 +3,13 @@ from typing import Annotated
 
 import typer
 
+from nmt.base.resume import working_in
 from nmt.console.entry import run_command
 from nmt.console.progress import say
 from nmt.experiment.models import read_model
 from nmt.experiment.revisions import pin
 from nmt.training.plan import ModelPlan
 from nmt.training.seeds import assemble, set_aside
-from nmt.base.resume import working_in
 
 
 def main(model: Annotated[str, typer.Argument(help="A key of `models` or `students` in params.yaml.")]) -> None:

@@ -26,7 +26,6 @@ from stages import (
     ensemble,
     outside,
     report,
-    sift,
     synthesize,
     testset,
     tokenize,
@@ -98,11 +97,10 @@ def whole(tmp_path_factory, trained):
         set_params(EXACT | {"synthetic.back.precision": "fp32"})
         check.main()
         download.main("farm")
-        clean.main("farm")
+        clean.main()
         testset.main("twice")
         train.main("backward")
         synthesize.main("back")
-        sift.main("back")
         train.main("tuned")
         for name in ("backward", "tuned"):
             decode.main(name)

@@ -8,11 +8,15 @@ from ruamel.yaml import YAML
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
-from nmt.base.records import AttentionMap, DecodingLog, Origin, SourceFile, SystemRecord, TrainingLog
+from nmt.base.records import AttentionMap, DecodingLog, Origin, SeedLogs, SourceFile, SystemRecord, TrainingLog
 from nmt.base.text import Languages, ParallelText
 from nmt.cleaning.rules import Tally
+from nmt.experiment.decoding import read_decoding
+from nmt.experiment.models import read_model
+from nmt.translation.plan import MadeWith
 
 GERMAN = Languages("en", "de")
+USUAL = {"seed": 1, "beam": 5, "batch": {}, "train": {}, "decode": {}}
 ENGLISH_WORDS = "gate pump hen light door valve opens closes waits runs the a slowly now again never".split()  # noqa: SIM905
 GERMAN_WORDS = "Tor Pumpe Henne Licht Tür Ventil öffnet schließt wartet läuft das ein sacht jetzt wieder nie".split()  # noqa: SIM905
 
@@ -33,7 +37,8 @@ class MadeUp:
     """An experiment in the current folder. `sets` has the rows of each set."""
 
     def __init__(self, test=None, languages=GERMAN, **params):
-        self.languages, self.params = languages, {"beam": 5, "corpus": {"name": "own"}, "models": {}} | params
+        corpus = {"name": "own", "source": languages.source, "target": languages.target}
+        self.languages, self.params = languages, USUAL | {"corpus": corpus, "models": {}} | params
         self.train, self.sets = pairs(50, "train"), {"test": test or pairs(60, "test"), "val": pairs(40, "val")}
         self._cleaned(layout.CLEAN, layout.CLEANING, {"train": self.train} | self.sets)
         self._origin(layout.RAW, "data/own/my_pairs.tsv", "train", 150, drawn=["val", "test"])
@@ -63,9 +68,16 @@ class MadeUp:
         """`wrong` is the share of wrong words, or a list of one for each seed."""
         shares = wrong if isinstance(wrong, list) else [wrong]
         seeds, trained = list(range(1, len(shares) + 1)), key in ("models", "students")
+        entry = {
+            "ensembles": {"method": "linear", "members": record.get("members")},
+            "outside": {},
+        }.get(key, {"arch": "rnn", "width": 77, "seeds": seeds})
+        self._enter(key, name, entry)
         defaults = {"kind": {"outside": "outside", "ensembles": "linear"}.get(key, "model")}
         if trained:
-            defaults |= {"seeds": seeds, "trained_on": ["train"], "settings": {"arch": "rnn", "width": 77}}
+            defaults |= {"seeds": seeds, "trained_on": ["train"], "settings": read_model(name).settings()}
+        if key == "ensembles":
+            record["settings"] = entry | {"weights": None, "last": None} | record.get("settings", {})
         languages = self.languages.reversed() if reverse else self.languages
         SystemRecord(languages=languages, **defaults | record).write(layout.system_record(name))
         for set_name, rows in self.sets.items():
@@ -74,6 +86,7 @@ class MadeUp:
                 lines = {seed: spoiled(references, share, f"{name}{seed}") for seed, share in enumerate(shares, 1)}
                 write_lines(layout.translation(name, set_name), lines.pop(1))
                 write_json(layout.further_seeds(name, set_name), lines)
+                MadeWith(plan=read_decoding(), engine="torch").write(layout.made_with(name, set_name))
         if trained:
             points = [
                 {
@@ -84,16 +97,14 @@ class MadeUp:
                 }
                 for at in range(1, steps + 1)
             ]
-            TrainingLog(hardware="a CPU", seconds=30 * steps, padding=0.1, points=points).write(
-                layout.training_log(name)
-            )
+            log = TrainingLog(hardware="a CPU", seconds=30 * steps, padding=0.1, points=points)
+            SeedLogs(job="", logs=dict.fromkeys(seeds, log)).write(layout.seed_logs(name))
         if key != "outside":
             maps = [AttentionMap(source=[name, "gate"], target=["Tor"], weights=[[0.25, 0.75]])]
             log = DecodingLog(
                 parameters=10**6, sentences_per_second=50 + 300 * shares[0], hardware="a CPU", attention=maps
             )
             log.write(layout.decoding_log(name))
-        self._enter(key, name, {"arch": "rnn"} if trained else {})
 
     def _enter(self, key, name, entry):
         self.params.setdefault(key, {})[name] = entry

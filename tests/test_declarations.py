@@ -86,15 +86,13 @@ def outputs(stage):
     return [Path(each if isinstance(each, str) else next(iter(each))) for each in listed]
 
 
-@pytest.mark.parametrize(
-    "name",
-    [
-        *("check", "plan-corpus", "download", "clean", "tokenize", "batch", "plan@plain", "train@plain"),
-        *("ensemble@loglinear", "plan-decode", "decode@plain", "testset@twice", "plan-data@farm", "download-data@farm"),
-        *("plan-synthetic@back", "synthesize@back", "clean-synthetic@back", "plan-student@tuned", "train-student@tuned"),
-        *("decode-test@plain-twice", "decode-data-student@tuned-farm", "outside@dictionary", "report"),
-    ],
-)
+ONE_OF_EACH = """check plan-corpus download clean tokenize batch plan@plain train@plain ensemble@loglinear plan-decode
+    decode@plain testset@twice plan-data@farm download-data@farm plan-synthetic@back synthesize@back
+    clean-synthetic@back plan-student@tuned train-student@tuned decode-test@plain-twice decode-data-student@tuned-farm
+    outside@dictionary report"""
+
+
+@pytest.mark.parametrize("name", ONE_OF_EACH.split())
 def test_a_stage_writes_its_outputs_and_nothing_else_and_reads_only_its_keys(whole_copy, monkeypatch, name):
     set_params({"train.max_steps": 1})
     stage = resolved(name)

@@ -8,10 +8,10 @@ import typer
 
 from nmt import Translator
 from nmt.base.files import read_json, read_lines, write_lines
-from nmt.experiment.models import read_plan
+from nmt.experiment.models import read_model
 from nmt.models.folder import read_weights
 from nmt.training.trainer import Trainer
-from stages import check, decode, ensemble, report, sift, synthesize, train
+from stages import check, decode, ensemble, report, synthesize, train
 from tests.hub_models import SOURCES, TARGETS
 from tests.support import contents, run, set_params
 
@@ -45,7 +45,6 @@ def test_they_are_rows_teachers_parents_and_members(folder):
     for name in ("base", "tuned"):
         train.main(name)
     synthesize.main("taught")
-    sift.main("taught")
     train.main("child")
     for name in ("base", "tuned", "child"):
         decode.main(name)
@@ -96,7 +95,7 @@ def test_two_processes_tune_as_one_does(folder):
 
 def test_adapters_get_a_rate_of_their_own(folder):
     set_params({"models.adapted": TUNING | {"lora": 2}})
-    assert [read_plan(name).train.learning_rate for name in ("tuned", "adapted")] == [1e-4, 1e-3]
+    assert [read_model(name).train.learning_rate for name in ("tuned", "adapted")] == [1e-4, 1e-3]
 
 
 def test_pairs_that_it_cannot_spell_are_left_out_and_counted(folder):

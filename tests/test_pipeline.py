@@ -6,7 +6,7 @@ import shutil
 
 import pytest
 
-from nmt.base.files import read_json
+from nmt.base.files import read_json, write_lines
 from nmt.cli.init import init
 from tests.support import ROOT, commit, contents, run, set_params, shrink
 
@@ -38,7 +38,7 @@ def folder(reproduced, tmp_path):
 
 def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypatch):
     redone = stages_run(run("dvc", "exp", "run", "-S", "beam=10", "--name", "wide", cwd=folder))
-    assert redone == {"check", *DECODING, "report"}
+    assert redone == {"check", "plan-decode", *DECODING, "report"}
     table = run("dvc", "exp", "show", "--md", "--drop", ".*", "--keep", "Experiment|beam|.*val_bleu", cwd=folder).stdout
     assert re.search(r"\[wide\].*\| 10 +\|", table)
     assert max(map(len, table.splitlines())) <= 120
@@ -49,15 +49,19 @@ def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypat
     assert re.search(rf"^linear +[\d.]+ +{scores['linear']['bleu']:.2f} +[+-].*\(p = ", compared, re.MULTILINE)
 
 
-def test_changing_one_model_retrains_it_alone(folder):
-    set_params({"models.attention.epochs": 1}, folder)
-    redone = stages_run(run("dvc", "repro", "train", cwd=folder))
-    assert {stage for stage in redone if stage.startswith("train")} == {"train@attention"}
+def trained(folder, changes):
+    set_params(changes, folder)
+    result = run("dvc", "repro", "train", cwd=folder)
+    return {stage for stage in stages_run(result) if stage.startswith("train")}, result.stderr
+
+
+def test_changing_one_model_retrains_it_alone_and_a_key_that_it_overrides_retrains_nothing(folder):
+    assert trained(folder, {"models.attention.epochs": 1, "train.epochs": 7})[0] == {"train@attention"}
 
 
 def edit(folder, *names):
     for name in names:
-        with (folder / "nmt" / name).open("a") as file:
+        with (folder / name).open("a") as file:
             file.write("# edited\n")
 
 
@@ -65,13 +69,38 @@ def stale(folder):
     return set(json.loads(run("dvc", "status", "--json", cwd=folder).stdout))
 
 
-def test_editing_a_progress_bar_search_or_a_reader_retrains_nothing(folder):
-    edit(folder, "base/progress.py")
-    assert stale(folder) == set()
-    edit(folder, "search/beam.py", "search/problem.py", "search/length.py")
-    assert stale(folder) == DECODING
-    edit(folder, "corpus/tmx.py")
-    assert stages_run(run("dvc", "repro", "train", cwd=folder)) == {"check", "download"}
+def test_editing_a_progress_bar_search_a_reader_or_the_report_retrains_nothing(folder):
+    edit(folder, "nmt/console/progress.py", "nmt/report/page.py", "nmt/experiment/models.py", "architectures/primer.py")
+    assert costly(stale(folder)) == set()
+    edit(folder, "nmt/search/beam.py", "nmt/corpus/formats/tmx.py")
+    assert costly(stale(folder)) == DECODING
+    redone = stages_run(run("dvc", "repro", "train", cwd=folder))
+    assert {stage for stage in redone if not stage.startswith("plan")} == {"check", "download"}
+
+
+def test_an_architecture_is_one_file_and_an_edit_retrains_only_its_models(folder):
+    mine = shutil.copy(folder / "architectures/primer.py", folder / "architectures/mine.py")
+    assert trained(folder, {"models.own": {"arch": "mine", "width": 16, "max_steps": 5}})[0] == {"train@own"}
+    assert run("nmt", "translate", "models/own", input="a cat\n", cwd=folder).stdout.count("\n") == 1
+    mine.write_text(mine.read_text().replace("self.width**-0.5", "self.width**-0.25"))
+    refused = run("nmt", "translate", "models/own", input="a cat\n", cwd=folder, check=False)
+    assert refused.returncode and not refused.stdout and "code" in refused.stderr
+    assert trained(folder, {})[0] == {"train@own"}
+
+
+def test_a_glossary_is_used_and_watched_wherever_it_lies(folder, tmp_path):
+    def translation():
+        assert costly(stages_run(run("dvc", "repro", "decode@attention", cwd=folder))) == {"decode@attention"}
+        return (folder / "translations/attention/test.txt").read_text()
+
+    (folder / "data/glossary.csv").write_text("source,target\ncat,koko\n")
+    with_default = translation()
+    (terms := tmp_path / "terms.csv").write_text("source,target\ncat,kokomiu\n")
+    set_params({"decode.glossary": str(terms)}, folder)
+    assert "kokomiu" in translation()
+    terms.write_text("source,target\ncat,koko\n")
+    assert translation() == with_default
+    assert stages_run(run("dvc", "repro", "decode@attention", cwd=folder)) == {"plan-own@files"}
 
 
 def test_a_test_set_is_decoded_alone_when_it_is_added_or_edited(folder):
@@ -81,7 +110,7 @@ def test_a_test_set_is_decoded_alone_when_it_is_added_or_edited(folder):
     assert costly(stages_run(result)) == wanted
     assert "WARNING" not in result.stderr
     assert "twice_bleu" in read_json(folder / "reports/metrics.json")["attention"]
-    assert stages_run(run("dvc", "repro", cwd=folder)) == {"testset@twice"}
+    assert stages_run(run("dvc", "repro", cwd=folder)) == {"plan-own@files"}
     pairs = folder / "data/tests/twice/pairs.tsv"
     pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
     assert costly(stages_run(run("dvc", "repro", cwd=folder))) == wanted
@@ -122,21 +151,32 @@ def test_a_mistyped_key_stops_before_any_work(folder):
     assert stages_run(result) == {"check"}
 
 
-def test_a_changed_parent_folder_retrains_its_child(folder):
-    set_params({"models.tuned": {"init": "pretrained/parent", "max_steps": 1}}, folder)
-    parent = shutil.copytree(folder / "models/attention", folder / "pretrained/parent")
-    assert "train@tuned" in stages_run(run("dvc", "repro", "train@tuned", cwd=folder))
+@pytest.mark.parametrize("place", ["pretrained/parent", "../parent"])
+def test_a_changed_parent_folder_retrains_its_child_wherever_it_lies(folder, place):
+    parent = shutil.copytree(folder / "models/attention", folder / place)
+    assert trained(folder, {"models.tuned": {"init": place, "max_steps": 1}})[0] == {"train@tuned"}
     shutil.copytree(folder / "models/transformer", parent, dirs_exist_ok=True)
-    assert stages_run(run("dvc", "repro", "train", cwd=folder)) == {
-        "parents@attention",
-        "parents@transformer",
-        "parents@tuned",
-        "train@tuned",
-    }
+    assert trained(folder, {})[0] == {"train@tuned"}
     assert read_json(folder / "models/tuned/config.json")["architecture"]["arch"] == "transformer"
 
 
-def test_a_second_clone_has_nothing_to_do_after_a_pull(folder, tmp_path):
+def test_a_temporary_run_stops_if_it_would_miss_a_corpus_file(folder):
+    def temporary_run():
+        return run("dvc", "exp", "run", "--temp", "plan-corpus", cwd=folder, check=False)
+
+    write_lines(folder / "data/own/one.tsv", ["en\tde", "a cat\teine Katze"])
+    set_params({"corpus.name": "own"}, folder)
+    run("dvc", "add", "data/own", cwd=folder)
+    run("dvc", "repro", "plan-corpus", cwd=folder)
+    commit(folder)
+    assert temporary_run().returncode == 0
+    write_lines(folder / "data/own/two.tsv", ["en\tde", "a dog\tein Hund"])
+    result = temporary_run()
+    assert result.returncode
+    assert re.search(r"would miss data/own/two.tsv.*`dvc add data/own`", result.stderr)
+
+
+def test_a_second_clone_has_nothing_to_do_after_a_pull_and_trains_a_new_seed_alone(folder, tmp_path):
     run("dvc", "remote", "add", "--default", "team", tmp_path / "remote", cwd=folder)
     commit(folder)
     run("dvc", "push", cwd=folder)
@@ -147,6 +187,24 @@ def test_a_second_clone_has_nothing_to_do_after_a_pull(folder, tmp_path):
     assert "import time" in idle.stderr
     assert not re.search(r"\| +torch$", idle.stderr, re.MULTILINE)
     assert contents(clone / "models") == contents(folder / "models")
+    assert stale(clone) == set()
+    _, log = trained(clone, {"models.attention.seeds": [1, 2]})
+    assert set(re.findall(r"attention, seed (\d): epoch", log)) == {"2"}
+    assert contents(clone / "models").items() > contents(folder / "models").items()
+
+
+def test_an_experiment_is_shared_with_its_translations(folder, tmp_path):
+    run("dvc", "remote", "add", "--default", "team", tmp_path / "remote", cwd=folder)
+    commit(folder)
+    run("git", "clone", "--bare", folder, tmp_path / "origin.git")
+    run("git", "remote", "add", "origin", tmp_path / "origin.git", cwd=folder)
+    run("dvc", "exp", "run", "-S", "beam=1", "--name", "narrow", cwd=folder)
+    run("dvc", "exp", "push", "origin", "narrow", cwd=folder)
+    run("git", "clone", tmp_path / "origin.git", clone := tmp_path / "clone")
+    run("dvc", "exp", "pull", "origin", "narrow", cwd=clone)
+    run("dvc", "exp", "apply", "narrow", cwd=clone)
+    assert contents(clone / "translations") == contents(folder / "translations")
+    assert stale(clone) == set()
 
 
 def test_a_queued_sweep_on_two_workers_retrains_nothing(folder):
@@ -155,4 +213,10 @@ def test_a_queued_sweep_on_two_workers_retrains_nothing(folder):
     assert run("dvc", "queue", "status", cwd=folder).stdout.count("Success") == 3
     for name in ("sweep-1", "sweep-3"):
         redone = stages_run(run("dvc", "queue", "logs", name, cwd=folder))
-        assert {stage.split("@")[0] for stage in redone} == {"check", "decode", "decode-ensemble", "report"}
+        assert {stage.split("@")[0] for stage in redone} == {
+            "check",
+            "plan-decode",
+            "decode",
+            "decode-ensemble",
+            "report",
+        }

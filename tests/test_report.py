@@ -14,8 +14,8 @@ import sacrebleu
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.console.errors import NmtError
-from nmt.report.loading import load_experiment
 from nmt.report.card import data_card
+from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from nmt.report.tables import ranking_tables
 from nmt.report.wording import headline, summary

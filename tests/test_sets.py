@@ -12,12 +12,11 @@ from hypothesis import strategies as st
 from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import Languages, ParallelText
-from nmt.experiment import synthesis
 from nmt.models.folder import Model
 from nmt.preparation.batching import BatchSettings, TokenPairs
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.vocab import Vocabulary
-from stages import clean, combine, decode, download, outside, report, sift, synthesize, tokenize, train
+from stages import clean, decode, download, ensemble, outside, report, synthesize, tokenize, train
 from tests.support import SPECIAL, contents, set_params
 
 
@@ -39,8 +38,7 @@ def test_no_set_trains_on_a_twin_of_any_held_out_sentence(experiment):
     twins = [f"{tested[0].upper()}\tx", f"y\t{validated[1]}", "Tu\u0308r\tz", kept]
     add_entry("one", train=twins, val=["v\tw"], test=[f"{trained[0]}\tanother"])
     add_entry("two", train=["V\tq", kept], val=["Tür\tdoor"], test=["t\tu"])
-    for name in (None, "one", "two"):
-        clean.main(name)
+    clean.main()
     assert lines("data/sets/clean/one/train.en") == lines("data/sets/clean/two/train.en") == ["kept"]
     assert lines("data/sets/clean/one/test.en") == [trained[0]]
     assert set(lines("data/raw/train.en")) - set(lines("data/clean/train.en")) == {trained[0]}
@@ -50,7 +48,6 @@ def test_splits_that_we_draw_for_an_entry_leave_the_corpus_as_it_is(experiment):
     before, shared = contents(Path("data/clean")), list(ParallelText.open(Path("data/clean")).pairs("train"))[:200]
     add_entry("more", all=[*map("\t".join, shared), *(f"new {n}\tneu {n}" for n in range(200))])
     clean.main()
-    clean.main("more")
     assert contents(Path("data/clean")) == before
     for split in ("val", "test"):
         assert {line.split()[0] for line in lines(f"data/sets/clean/more/{split}.en")} == {"new"}
@@ -59,7 +56,7 @@ def test_splits_that_we_draw_for_an_entry_leave_the_corpus_as_it_is(experiment):
 
 def test_the_vocabulary_learns_from_an_entry_only_when_asked(experiment):
     add_entry("greek", train=["ω\tΩ"], val=["a\tb"], test=["c\td"])
-    clean.main("greek")
+    clean.main()
     tokenize.main()
     assert "ω" not in Vocabulary.load(Path("data/tokens")).pieces
     set_params({"tokenize.data": ["train", "greek"]})
@@ -111,7 +108,7 @@ def test_no_epochs_give_the_model_as_it_is_and_a_student_joins_an_ensemble(whole
     same = {"init": "models/backward", "epochs": 0}
     set_params({"students.same": same, "ensembles.pair": {"method": "linear", "members": ["backward", "same"]}})
     train.main("same")
-    combine.main("pair")
+    ensemble.main("pair", decode=False)
     torch.testing.assert_close(
         *(Model.load(Path(each)).network.state_dict() for each in ("students/same", "models/backward")), atol=0, rtol=0
     )
@@ -124,7 +121,6 @@ def test_back_translation_is_tagged_and_loses_held_out_sentences(whole_copy):
     mono = ["la miu eta un koko vidat .", "", lines("data/clean/test.de")[0], lines("data/sets/clean/farm/val.de")[0]]
     write_lines(Path("data/mono.txt"), mono)
     synthesize.main("back")
-    sift.main("back")
     assert lines("data/synthetic/back/train.de") == mono[:1]
     [expected] = Translator.load("models/backward", precision="fp32").translate(mono[:1], split=False)
     assert lines("data/synthetic/back/train.en") == [f"[BT] {expected}"]
@@ -134,7 +130,7 @@ def test_distillation_translates_a_sets_sources_and_goes_on_after_a_kill(whole_c
     set_params(
         {"synthetic.taught": {"by": ["attention", "transformer"], "text": "train", "lines": 25, "precision": "fp32"}}
     )
-    monkeypatch.setattr(synthesis, "LINES_PER_SAVE", 10)
+    monkeypatch.setattr(synthesize, "LINES_PER_SAVE", 10)
     search, sizes = Translator.search_quietly, []
 
     def dies_once(translator, chunk, **options):
@@ -147,7 +143,6 @@ def test_distillation_translates_a_sets_sources_and_goes_on_after_a_kill(whole_c
     with pytest.raises(KeyboardInterrupt):
         synthesize.main("taught")
     synthesize.main("taught")
-    sift.main("taught")
     assert sizes == [10, 10, 5, 5]
     sources = lines("data/clean/train.en")[:25]
     teachers = Translator.load("models/attention", "models/transformer", precision="fp32")
@@ -193,17 +188,16 @@ def test_a_split_that_we_draw_is_kept_out_of_other_entries_and_of_synthetic_data
     add_entry("drawn", all=[f"line number {number}\tZeile {number}" for number in range(200)])
     twin = lines("data/sets/raw/drawn/test.en")[0]
     add_entry("other", train=[f"{twin}\tx", "kept\tbehalten"], val=["v\tw"], test=["t\tu"])
-    clean.main("other")
+    clean.main()
     assert lines("data/sets/clean/other/train.en") == ["kept"]
     write_lines(Path("data/text.en"), [twin, "a red cat"])
     set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en"}})
     synthesize.main("taught")
-    sift.main("taught")
     assert lines("data/synthetic/taught/train.en") == ["a red cat"]
 
 
 def test_many_lines_with_one_trouble_get_one_warning(whole_copy, monkeypatch):
-    monkeypatch.setattr(synthesis, "LINES_PER_SAVE", 2)
+    monkeypatch.setattr(synthesize, "LINES_PER_SAVE", 2)
     write_lines(Path("data/text.en"), ["...", "...", "...", *lines("data/clean/train.en")[:4]])
     set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en", "max_length": 1}})
     with pytest.warns(UserWarning) as given:

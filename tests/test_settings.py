@@ -10,7 +10,7 @@ from nmt.cli.template import apply_recipe
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import CorpusSettings
 from nmt.experiment.checks import check_params
-from nmt.experiment.models import read_plan
+from nmt.experiment.models import read_model
 from nmt.preparation.batching import BatchSettings
 from nmt.preparation.vocab import TokenizeSettings
 from nmt.search.settings import DecodeSettings
@@ -28,7 +28,7 @@ from tests.support import ROOT, set_params
         ("corpus.name", "wmt"),
         ("corpus.target", "en"),
         ("corpus.encoding", "utf-9"),
-        ("corpus.path", "nowhere"),
+        ("corpus", {"name": "own", "path": "nowhere"}),
         ("tokenize.vocab_size", "many"),
         ("tokenize.vocab_size", 4_000_000_000),
         ("tokenize.data", ["nothing"]),
@@ -71,6 +71,7 @@ from tests.support import ROOT, set_params
         ("models.a b", {"arch": "rnn"}),
         ("ensembles.plain", {"method": "linear", "members": ["plain"]}),
         ("ensembles.linear.members", ["attention", "nobody"]),
+        ("ensembles.linear.members", ["attention/seed-1", "attention/seed-2"]),
         ("ensembles.linear.weights", "best"),
         ("ensembles.averaged.last", 9),
         ("ensembles.averaged.members", ["attention", "transformer"]),
@@ -92,7 +93,7 @@ def test_yaml_is_read_as_dvc_reads_it(empty_experiment):
     text = Path("params.yaml").read_text().replace("target: de", "target: no")
     Path("params.yaml").write_text(text.replace("learning_rate: 0.02", "learning_rate: 1e-3"))
     check_params()
-    assert read_plan("plain").train.learning_rate == 0.001
+    assert read_model("plain").train.learning_rate == 0.001
 
 
 @pytest.mark.parametrize("recipe", sorted((ROOT / "recipes").glob("*.yaml")), ids=lambda path: path.stem)

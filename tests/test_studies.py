@@ -11,7 +11,7 @@ from nmt.base.text import Languages
 from nmt.cli.init import init
 from nmt.studies import decoding, modelling, training
 from nmt.studies.lab import Lab
-from stages import study, train
+from stages import plan, study, train
 from tests.support import run, shrink
 
 SOURCES = [" ".join(f"s{line}w{word}" for word in range(4 + line // 2)) for line in range(40)]
@@ -28,17 +28,19 @@ def test_each_study_gives_a_figure_and_findings(tmp_path, monkeypatch):
     for entry in params["models"].values():
         entry.update(width=16, max_steps=3, pairs=200, validate_every=100.0)
     params["models"]["attention"].update(max_steps=60, pairs=2000, learning_rate=0.03, batch={"tokens": 512})
-    for entry in params["tuned"].values():
+    for entry in params["students"].values():
         entry.update(max_steps=1)
     YAML().dump(params, Path("params.yaml"))
 
     # DVC runs a stage of each kind but the last. As processes, all of them would take minutes.
     run("dvc", "repro", "batch", cwd=folder)
-    log = run("dvc", "repro", "tune@minimum-risk", env={"PYTHONPATH": str(folder)}).stdout
-    assert re.findall(r"Running stage '(.*)'", log) == ["share", "train@attention", "tune@minimum-risk"]
-    for group in ("models", "tuned"):
-        for name in params[group].keys() - {"attention", "minimum-risk"}:
-            train.main(name, group)
+    log = run("dvc", "repro", "train-student@minimum-risk", env={"PYTHONPATH": str(folder)}).stdout
+    ran = re.findall(r"Running stage '(.*)'", log)
+    assert [stage for stage in ran if "train" in stage] == ["train@attention", "train-student@minimum-risk"]
+    for section in ("models", "students"):
+        for name in params[section].keys() - {"attention", "minimum-risk"}:
+            plan.main(f"{section}.{name}")
+            train.main(name)
     monkeypatch.setattr(decoding, "EXACT_SENTENCES", 3)
     study.main()
     run("dvc", "commit", "--force")  # fails if a declared output or dependency is missing

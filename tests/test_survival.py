@@ -2,6 +2,7 @@
 
 import errno
 import os
+import re
 import shutil
 import signal
 from contextlib import chdir
@@ -12,6 +13,7 @@ import torch
 import typer
 from filelock import FileLock
 
+from nmt.base import params
 from nmt.base.files import atomic_folder, read_json, write_text
 from nmt.console.errors import NmtError
 from nmt.training.likelihood import Likelihood
@@ -99,10 +101,7 @@ def test_ctrl_c_says_how_to_go_on_and_early_stopping_resumes(experiment, tmp_pat
 
 @pytest.mark.parametrize("change", ["nothing", "setting", "data"])
 def test_only_the_same_run_is_resumed(experiment, monkeypatch, capsys, change):
-    set_params({"train.epochs": 2})
-    fail_at(40, KeyboardInterrupt, monkeypatch)
-    with pytest.raises(typer.Exit):
-        train.main("plain")
+    interrupted(monkeypatch)
     if change == "setting":
         set_params({"train.weight_decay": 0.05})
     if change == "data":
@@ -155,11 +154,39 @@ def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
     assert contents(tmp_path) == {Path("out/new"): b"new"}
 
 
-def test_the_saves_of_a_removed_model_go(experiment):
-    for name in ("plain.1f", "gone.1f"):
-        write_text(Path(".resume", name, "state.pt"), "")
+def interrupted(monkeypatch):
+    set_params({"train.epochs": 2})
+    fail_at(40, KeyboardInterrupt, monkeypatch)
+    with pytest.raises(typer.Exit):
+        train.main("plain")
+
+
+def test_a_model_that_is_commented_out_keeps_its_save(experiment, monkeypatch, capsys):
+    interrupted(monkeypatch)
+    whole = Path("params.yaml").read_text()
+    Path("params.yaml").write_text(whole.replace("  plain:", "  # plain:"))
+    assert "plain" not in params.section("models")
     check.main()
-    assert [path.parent.name for path in Path(".resume").rglob("*.pt")] == ["plain.1f"]
+    Path("params.yaml").write_text(whole)
+    train.main("plain")
+    assert "going on" in capsys.readouterr().err
+
+
+def test_a_save_goes_on_with_another_number_of_threads_and_says_so(experiment, monkeypatch):
+    interrupted(monkeypatch)
+    log = run("python", "-c", "import torch, stages.train; torch.set_num_threads(2); stages.train.main('plain')").stderr
+    assert re.search(r"going on from step \d+ of \d+. It was saved on .*1 thread", log)
+    assert re.search("1 thread.*, then .*2 threads", read_json(Path("logs/train/plain/run.json"))["hardware"])
+
+
+def test_a_save_outlives_a_run_with_other_settings_that_is_stopped(experiment, monkeypatch, capsys):
+    interrupted(monkeypatch)
+    set_params({"models.plain.clip": 2.0})
+    interrupted(monkeypatch)
+    assert "was saved with other settings" in capsys.readouterr().err
+    set_params({"models.plain.clip": 1.0})
+    train.main("plain")
+    assert "going on" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGKILL])

@@ -7,6 +7,8 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+import psutil
+
 from nmt.base import layout, params
 from nmt.base.sets import CORPUS
 from nmt.cleaning.rules import CleanSettings
@@ -29,6 +31,8 @@ from nmt.training.plan import ModelPlan
 
 NEEDED = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
 KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles")
+TRAINING_BYTES = 16  # for each parameter: itself, its gradient, the optimiser's state and the best weights
+SMALL = 1024  # the sum of an architecture's sizes
 
 Plans = dict[str, ModelPlan]
 
@@ -55,10 +59,7 @@ def check_params() -> Plans:
         if not Path(path := params.raw(f"outside.{name}.path")).is_dir():
             raise NmtError(f"outside.{name}.path: there is no folder {path}. It holds a <set>.txt for each set.")
     for plan in plans.values():
-        if isinstance(plan.architecture, Architecture) and source_files(plan.architecture):
-            from nmt.models.trial import try_architecture  # it needs torch, which our own architectures can spare
-
-            try_architecture(plan.architecture, f"{plan.folder.parent}.{plan.name}")
+        _check_network(plan)
     return plans
 
 
@@ -80,7 +81,9 @@ def _check_names() -> None:
                 raise NmtError(f"{key}.{name}: another {noun} has this name")
             taken.add(name.lower())
     for key in ("data", "tests"):
-        for joined, count in Counter(f"{system}-{each}" for system in systems() for each in params.section(key)).items():
+        for joined, count in Counter(
+            f"{system}-{each}" for system in systems() for each in params.section(key)
+        ).items():
             if count > 1:
                 raise NmtError(f"{key}: two pairs of a system and a set both spell {joined}; rename one")
 
@@ -106,8 +109,35 @@ def _check_plan(plan: ModelPlan) -> None:
     _among(f"{key}.val", [plan.val], real, "sets")
     if plan.reverse and any(read_synthetic(name).tag for name in plan.data.keys() & synthetic):
         raise NmtError(f"{key}.data: a reverse model would learn to write the tag of a tagged set")
-    if start and start.parent != layout.MODELS and any(start.resolve().is_relative_to(Path(each).resolve()) for each in DECODED):
-        raise NmtError(f"{key}: the pipeline may write {start} after this model. Copy it to pretrained/, and name that.")
+    if (
+        start
+        and start.parent != layout.MODELS
+        and any(start.resolve().is_relative_to(Path(each).resolve()) for each in DECODED)
+    ):
+        raise NmtError(
+            f"{key}: the pipeline may write {start} after this model. Copy it to pretrained/, and name that."
+        )
+
+
+def _check_network(plan: ModelPlan) -> None:
+    """This takes seconds to import torch, which a small model of a built-in architecture is spared."""
+    if not isinstance(architecture := plan.architecture, Architecture):
+        return
+    own, key = source_files(architecture), f"{plan.folder.parent}.{plan.name}"
+    if not own and sum(size for _, size in architecture if isinstance(size, int)) <= SMALL:
+        return
+    from nmt.models.folder import count_parameters
+    from nmt.models.trial import try_architecture
+
+    if own:
+        try_architecture(architecture, key)
+    parameters = count_parameters(architecture, params.read("tokenize", TokenizeSettings).vocab_size)
+    if (needed := TRAINING_BYTES * parameters) > (memory := psutil.virtual_memory().total):
+        raise NmtError(
+            f"{key}.width: this model has {parameters / 1e6:,.0f} million parameters. Training it takes over "
+            f"{needed / 2**30:,.0f} GB, and this machine has {memory / 2**30:,.0f}. "
+            "Lower its width, its layers or its other sizes."
+        )
 
 
 def _check_synthetic(name: str, plans: Plans) -> None:

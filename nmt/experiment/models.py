@@ -1,22 +1,20 @@
 """One entry of `models` or `students` in params.yaml, merged with `train`, `batch` and its parent."""
 
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Annotated, Any
 
 from pydantic import Field, field_validator
 
 from nmt.base import layout, params
+from nmt.base.sets import CORPUS
 from nmt.base.settings import Seed, Settings, validate
-from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.base.sets import CORPUS, training_text
+from nmt.experiment.systems import TRAINED, section_of
 from nmt.hub.record import is_hub_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.config import read_config
 from nmt.models.settings import Architecture, parse_architecture, same_shape
 from nmt.preparation.batching import BatchSettings
-from nmt.experiment.systems import TRAINED, section_of
 from nmt.training.plan import ModelPlan
 from nmt.training.settings import TrainSettings
 

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from nmt.base import layout
 from nmt.base.files import read_json, write_json
-from nmt.training.plan import ModelPlan
 from nmt.hub.files import local_folder, resolve
 from nmt.hub.settings import HubSettings
+from nmt.training.plan import ModelPlan
 
 
 def pin(plan: ModelPlan) -> ModelPlan:

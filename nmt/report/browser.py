@@ -6,9 +6,9 @@ from typing import Any
 from unicodedata import bidirectional
 
 from nmt.base.records import AttentionMap
+from nmt.report.kept import faults, pieces
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
-from nmt.report.kept import faults, pieces
 
 MAX_SENTENCES = 1000
 MAX_CHARACTERS = 500

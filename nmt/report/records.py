@@ -7,9 +7,9 @@ from pydantic import Field
 
 from nmt.base import layout
 from nmt.base.files import checksum
-from nmt.console.version import VERSION
 from nmt.base.records import Record, SystemRecord
 from nmt.base.text import Languages, ParallelText
+from nmt.console.version import VERSION
 
 
 def metric_key(set_name: str, metric: str) -> str:

@@ -78,20 +78,25 @@ class Results:
 
     def _row(self, name: str) -> dict[str, Any]:
         system = self.systems[name]
-        languages = {"source_language": system.record.languages.source, "target_language": system.record.languages.target}
+        languages = {
+            "source_language": system.record.languages.source,
+            "target_language": system.record.languages.target,
+        }
         scores = {
             metric_key(ranking.task.name, key): value
             for ranking in self.rankings
             if name in ranking.counts
             for key, value in self._columns(ranking, name).items()
         }
-        costs = {
+        rest = {
+            "source_language": system.record.languages.source,
+            "target_language": system.record.languages.target,
             "seeds": len(system.record.seeds) or 1,
             "parameters": system.decoding and system.decoding.parameters,
             "training_seconds": system.training_seconds,
             "sentences_per_second": system.decoding and system.decoding.sentences_per_second,
         }
-        return {"kind": system.record.kind} | scores | languages | costs
+        return {"kind": system.record.kind} | scores | rest
 
     def _columns(self, ranking: Ranking, name: str) -> dict[str, Any]:
         scores, seeds = ranking.counts[name][0].scores, self.systems[name].record.seeds

@@ -5,9 +5,9 @@ from statistics import fmean, stdev
 
 import pandas as pd
 
+from nmt.report.kept import SHARES, Kept
 from nmt.report.ranking import Ranking, Standings
 from nmt.report.results import Results
-from nmt.report.kept import SHARES, Kept
 
 
 def _frame(rows: Iterable[tuple[str, Mapping[str, str]]], index: str = "System") -> pd.DataFrame:

@@ -5,7 +5,6 @@ from typing import Any
 from nmt.base import layout
 from nmt.report import tables
 from nmt.report.ranking import Ranking
-from nmt.report.records import Code
 from nmt.report.results import Results
 from nmt.scoring.significance import mean_bleu
 

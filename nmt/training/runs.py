@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-import psutil
 import torch
 
 from nmt.base import layout
@@ -19,7 +18,7 @@ from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.hub.model import open_hub
 from nmt.hub.settings import HubSettings
-from nmt.models.folder import Model, build_network, count_parameters
+from nmt.models.folder import Model, build_network
 from nmt.preparation.batching import Batches, TokenPairs, write_tokens
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.tokenizer import Tokenizer
@@ -29,8 +28,6 @@ from nmt.training.processes import Processes
 from nmt.training.seeds import FinishedRun, finished
 from nmt.training.trainer import Trainer
 from nmt.training.validation import Validation
-
-TRAINING_BYTES = 16  # for each parameter: itself, its gradient, the optimiser's state and the best weights
 
 
 def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
@@ -72,19 +69,9 @@ def _starting_point(plan: ModelPlan, seed: int) -> Model:
         network.set_weights(parent.network.copy_weights())
         return replace(parent, network=network, architecture=plan.architecture, languages=languages)
     vocab = Vocabulary.load(layout.TOKENS)
-    _check_memory(plan, count_parameters(plan.architecture, len(vocab)))
     origin = f"{stable_hash(seed, plan.architecture.model_dump(exclude={'dropout'}), len(vocab)):x}"
     torch.manual_seed(seed)
     return Model(build_network(plan.architecture, len(vocab)), plan.architecture, vocab, languages, {}, origin)
-
-
-def _check_memory(plan: ModelPlan, parameters: int) -> None:
-    if (needed := TRAINING_BYTES * parameters) > (memory := psutil.virtual_memory().total):
-        raise NmtError(
-            f"{plan.folder.parent}.{plan.name}.width: this model has {parameters / 1e6:,.0f} million parameters. "
-            f"Training it takes over {needed / 2**30:,.0f} GB, and this machine has {memory / 2**30:,.0f}. "
-            "Lower its width, its layers or its other sizes."
-        )
 
 
 def _prepare(plan: ModelPlan, model: Model, folder: Path) -> tuple[Mixture, Batches]:
