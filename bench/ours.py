@@ -15,7 +15,7 @@ from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
 from nmt.models.hardware import choose_dtype, describe
 from nmt.scoring.scores import score
-from nmt.translation.export import export_ctranslate2
+from nmt.translation.engines.export import export_ctranslate2
 
 CTRANSLATE2 = ("ctranslate2==4.9.4", "sentencepiece")
 LSTM = {"arch": "rnn", "dropout": 0.0, "learning_rate": 0.012}

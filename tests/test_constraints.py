@@ -10,13 +10,13 @@ import torch
 
 from nmt.base.files import stable_hash
 from nmt.search.beam import beam_search
-from nmt.search.constraints import Constraint, Constraints
+from nmt.search.constrained.constraints import Constraint, Constraints
 from nmt.search.exact import exact_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize
 from nmt.search.lexicon import Lexicon
-from nmt.search.problem import Problem, Rules
 from nmt.search.sampling import Sampler
+from nmt.search.source_batch import Rules, SourceBatch
 from tests.support import CPU, EOS, SPECIAL, TOY_PIECES, TableDecoder
 
 X, Y = Constraint(("{x}",)), Constraint(("{y}",))
@@ -51,21 +51,21 @@ class Random(TableDecoder):
     def text(self, tokens):
         return "".join(self.pieces[token] for token in tokens).replace("▁", " ")
 
-    def problem(self, items, limit):
+    def batch(self, items, limit):
         rules = Rules(SPECIAL, Lexicon(self.pieces, range(4)), max_length=limit)
-        return Problem([[4]], rules, CPU, [] if items is None else [Constraints(items, "{}")])
+        return SourceBatch([[4]], rules, CPU, [] if items is None else [Constraints(items, "{}")])
 
     def allowed(self, pattern, limit):
         outputs = (each for n in range(limit) for each in product(range(4, len(self.pieces)), repeat=n + 1))
         return [each for each in outputs if re.fullmatch(pattern.replace("_", "[axy ]*"), self.text(each))]
 
 
-def searches(decoder, problem):
-    yield from greedy_search(decoder, problem)
-    yield from Sampler(1, temperature=3.0)(decoder, problem, 50)
-    yield from Sampler(1, top_k=1)(decoder, problem, 1)
+def searches(decoder, batch):
+    yield from greedy_search(decoder, batch)
+    yield from Sampler(1, temperature=3.0)(decoder, batch, 50)
+    yield from Sampler(1, top_k=1)(decoder, batch, 1)
     for beam in (1, 2, 5):
-        yield from beam_search(decoder, problem, Normalize(), beam, beam)
+        yield from beam_search(decoder, batch, Normalize(), beam, beam)
 
 
 @pytest.mark.parametrize("seed", range(2))
@@ -74,13 +74,13 @@ def test_a_wide_beam_lists_exactly_the_allowed_outputs_and_exact_search_finds_th
     pieces, items, limit, pattern = CASES[name]
     decoder = Random(pieces, seed)
     scores = {each: decoder.log_probability([4], each) / (len(each) + 1) for each in decoder.allowed(pattern, limit)}
-    truth, problem = sorted(scores, key=scores.get, reverse=True), decoder.problem(items, limit)
-    [wide] = beam_search(decoder, problem, Normalize(), 1000, 1000)
+    truth, batch = sorted(scores, key=scores.get, reverse=True), decoder.batch(items, limit)
+    [wide] = beam_search(decoder, batch, Normalize(), 1000, 1000)
     assert 5 < len(truth) < 1000
     assert {tuple(each.tokens): each.score for each in wide} == pytest.approx(scores, abs=1e-4)
-    [[best]] = exact_search(decoder, problem, Normalize(), 1, 10_000)
+    [[best]] = exact_search(decoder, batch, Normalize(), 1, 10_000)
     assert (tuple(best.tokens), best.finished) == (truth[0], True)
-    for found in searches(decoder, problem):
+    for found in searches(decoder, batch):
         assert found
         for each in found:
             assert each.log_probability / (len(each.tokens) + 1) == pytest.approx(scores[tuple(each.tokens)], abs=1e-4)
@@ -90,8 +90,8 @@ def test_a_wide_beam_lists_exactly_the_allowed_outputs_and_exact_search_finds_th
 @pytest.mark.parametrize("seed", range(3))
 def test_numbers_stay_whole_and_apart_even_if_the_limit_is_too_short(seed, limit):
     decoder = Random(["a", "1", "5", "15", "▁1", ".", ",", ".5", "▁"], seed)
-    problem = decoder.problem([Constraint(("1",)), Constraint(("15",)), Constraint(("1.5", "1,5"))], limit)
-    for found in searches(decoder, problem):
+    batch = decoder.batch([Constraint(("1",)), Constraint(("15",)), Constraint(("1.5", "1,5"))], limit)
+    for found in searches(decoder, batch):
         assert found
         for each in found:
             assert sorted(re.findall(r"1[.,]5|\d+", decoder.text(each.tokens).replace(",", "."))) == ["1", "1.5", "15"]
@@ -100,12 +100,12 @@ def test_numbers_stay_whole_and_apart_even_if_the_limit_is_too_short(seed, limit
 def test_one_token_may_end_one_constraint_and_begin_the_next():
     table = {"": {"▁{": 1.0}, " {": {"x": 1.0}, " {x": {"}{": 1.0}, " {x}{": {"y}": 1.0}, "else": {"</s>": 1.0}}
     decoder = Random([*BRACES, "}{"], table=table)
-    assert greedy_search(decoder, decoder.problem([Y, X], 9))[0][0].tokens == [5, 6, 12, 7]
+    assert greedy_search(decoder, decoder.batch([Y, X], 9))[0][0].tokens == [5, 6, 12, 7]
 
 
 def test_a_constraint_that_cannot_be_spelled_gives_no_finite_score():
     decoder = Random(BRACES)
-    found = searches(decoder, decoder.problem([Constraint(("{z}",))], 4))
+    found = searches(decoder, decoder.batch([Constraint(("{z}",))], 4))
     assert {each.score for outputs in found for each in outputs} == {-np.inf}
 
 
@@ -113,24 +113,24 @@ def test_a_model_that_wants_to_end_writes_what_is_left_and_does_not_babble():
     table = {"": {"a": 1.0}, "a": {"</s>": 0.9, "x": 0.1}, "a{x}": {"</s>": 1.0}, "else": {"x": 0.99, "</s>": 0.001}}
     table["a"]["{x}"] = 0.01
     decoder = Random(BRACES, table=table)
-    problem = decoder.problem([X], 30)
-    for [found] in (*greedy_search(decoder, problem), *beam_search(decoder, problem, Normalize(), 1)):
+    batch = decoder.batch([X], 30)
+    for [found] in (*greedy_search(decoder, batch), *beam_search(decoder, batch, Normalize(), 1)):
         assert decoder.text(found.tokens) == "a{x}"
 
 
 def test_a_beam_keeps_a_place_for_an_unlikely_start_of_a_constraint():
     table = {"": {"a": 0.5, "x": 0.4, "{x}": 0.1}, "{x}": {"</s>": 1.0}, "else": {"a": 0.5, "x": 0.5}}
     decoder = Random(BRACES, table=table)
-    [[found]] = beam_search(decoder, decoder.problem([X], 6), Normalize(), 2)
+    [[found]] = beam_search(decoder, decoder.batch([X], 6), Normalize(), 2)
     assert decoder.text(found.tokens) == "{x}"
 
 
 def test_a_beam_that_wants_to_end_gives_its_places_to_others():
     table = {"": {"a": 1.0}, "a": {"</s>": 0.6, "x": 0.39, "{x}": 0.001, "▁{": 1e-4}, "a{x}": {"</s>": 1.0}}
     decoder = Random(BRACES, table=table | {"else": {"x": 1.0}})
-    problem, paths = decoder.problem([X], 9), torch.tensor([[[2, 4], [2, 6]]])
+    batch, paths = decoder.batch([X], 9), torch.tensor([[[2, 4], [2, 6]]])
     log_probs = torch.tensor(np.log([[decoder.distribution((), (token,)) for token in (4, 6)]]), dtype=torch.float32)
-    guidance = problem.mask(log_probs, paths, torch.tensor([0]))
+    guidance = batch.mask(log_probs, paths, torch.tensor([0]))
     _, origins, tokens = guidance.allocate(log_probs, torch.tensor([[0.0, -5.0]]), [2])
     assert (origins.tolist(), decoder.text(tokens[0].tolist())) == ([[0, 1]], "{x}x")
 
@@ -140,7 +140,7 @@ def test_bytes_make_whole_printable_characters(items):
     raw = "ß\x9b\ufffd\u200b好🙂".encode()
     decoder = Random(["a", "{x}", "\x1b[", "\xa0", *(f"<0x{byte:02X}>" for byte in sorted(set(raw)))])
     texts = set()
-    for found in searches(decoder, decoder.problem(items, 7)):
+    for found in searches(decoder, decoder.batch(items, 7)):
         for each in found:
             pieces = [decoder.pieces[token] for token in each.tokens]
             texts.add(b"".join(bytes.fromhex(p[3:5]) if p[0] == "<" else p.encode() for p in pieces).decode())

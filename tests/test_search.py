@@ -70,9 +70,9 @@ def assert_same(found, expected):
 @pytest.mark.parametrize("name", RULES)
 def test_exact_search_and_a_wide_beam_find_the_true_best(name, seed):
     (rule, formula), decoder = RULES[name], TableDecoder(seed)
-    problem = toy_problem(SOURCES, allow_empty=name == "none")
-    wide = beam_search(decoder, problem, rule, beam=200, n_best=5)
-    exact = exact_search(decoder, problem, rule, beam=1, budget=1000)
+    batch = toy_problem(SOURCES, allow_empty=name == "none")
+    wide = beam_search(decoder, batch, rule, beam=200, n_best=5)
+    exact = exact_search(decoder, batch, rule, beam=1, budget=1000)
     for source, n_best, proven in zip(SOURCES, wide, exact, strict=True):
         truth = ranked(decoder, source, formula, allow_empty=name == "none")
         assert_same(n_best, truth[:5])
@@ -85,32 +85,32 @@ def test_real_networks_agree_with_enumeration(name):
     net, outputs = network(name, TOY_SIZE), list(allowed_outputs(4, False))
     rows = token_log_probabilities(net, [[A, B]] * len(outputs), outputs, 64, CPU)
     best = list(outputs[np.argmax([np.mean(row) for row in rows])])
-    problem = toy_problem([[A, B]])
-    assert beam_search(net, problem, Normalize(), 200)[0][0].tokens == best
-    assert exact_search(net, problem, Normalize(), 1, 1000)[0][0].tokens == best
+    batch = toy_problem([[A, B]])
+    assert beam_search(net, batch, Normalize(), 200)[0][0].tokens == best
+    assert exact_search(net, batch, Normalize(), 1, 1000)[0][0].tokens == best
 
 
 def test_exact_search_says_when_its_budget_ran_out():
-    decoder, problem = TableDecoder(), toy_problem([[A]], max_length=8)
-    [[found]] = exact_search(decoder, problem, Normalize(), beam=1, budget=2)
+    decoder, batch = TableDecoder(), toy_problem([[A]], max_length=8)
+    [[found]] = exact_search(decoder, batch, Normalize(), beam=1, budget=2)
     assert found.finished is False
-    assert found.score >= beam_search(decoder, problem, Normalize(), 1)[0][0].score
+    assert found.score >= beam_search(decoder, batch, Normalize(), 1)[0][0].score
 
 
 @pytest.mark.parametrize("name", RULES)
 def test_the_best_output_does_not_depend_on_n_best(name):
     for seed in range(8):
-        decoder, problem = TableDecoder(seed), toy_problem(SOURCES, max_length=7)
-        one, five = (beam_search(decoder, problem, RULES[name][0], 5, n_best) for n_best in (1, 5))
+        decoder, batch = TableDecoder(seed), toy_problem(SOURCES, max_length=7)
+        one, five = (beam_search(decoder, batch, RULES[name][0], 5, n_best) for n_best in (1, 5))
         assert [found[0] for found in one] == [found[0] for found in five]
 
 
 @pytest.mark.parametrize("n_best", [1, 5])
 def test_a_longer_path_wins_under_normalisation(n_best):
     table = {(): {A: 0.7, B: 0.3}, (A,): {EOS: 0.9, A: 0.1}} | {(B,) * n: {B: 1.0} for n in range(1, 6)}
-    decoder, problem = TableDecoder(table=table), toy_problem([[A]], max_length=8)
-    assert beam_search(decoder, problem, no_correction, 5, n_best)[0][0].tokens == [A]
-    assert beam_search(decoder, problem, Normalize(), 5, n_best)[0][0].tokens == [B] * 6
+    decoder, batch = TableDecoder(table=table), toy_problem([[A]], max_length=8)
+    assert beam_search(decoder, batch, no_correction, 5, n_best)[0][0].tokens == [A]
+    assert beam_search(decoder, batch, Normalize(), 5, n_best)[0][0].tokens == [B] * 6
 
 
 @pytest.mark.parametrize("seed", range(6))

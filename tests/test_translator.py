@@ -6,8 +6,7 @@ import torch
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_lines
-from nmt.search.pieces import PIECE_TOKENS
-from nmt.translation.sentences import piece_ends
+from nmt.translation.sentences import PIECE_TOKENS, piece_ends
 
 METHODS = ["greedy", "beam", "sample", "exact", "mbr"]
 ODD_LINES = ["", "the cat", " \t ", "</s> <s> <pad> <unk>", "a\rb\u2028c\x85d", "\0", "▁", "好 🙂", "\u200b"]

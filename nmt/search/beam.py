@@ -7,13 +7,13 @@ import torch
 from nmt.models.interface import Decoder
 from nmt.search.extensions import best_extensions
 from nmt.search.length import LengthRule, best_possible
-from nmt.search.problem import Problem
 from nmt.search.request import Hypothesis
+from nmt.search.source_batch import SourceBatch
 
 
 @torch.inference_mode()
 def beam_search(
-    decoder: Decoder, problem: Problem, rule: LengthRule, beam: int, n_best: int = 1
+    decoder: Decoder, batch: SourceBatch, rule: LengthRule, beam: int, n_best: int = 1
 ) -> list[list[Hypothesis]]:
     """Each sentence's `n_best` outputs, best first.
 
@@ -21,26 +21,26 @@ def beam_search(
     output that ends keeps its place. A sentence leaves the batch once no open output can enter its
     list, so stopping never changes a result.
     """
-    found: list[list[Hypothesis]] = [[] for _ in range(len(problem))]
-    to_beat = [-torch.inf] * len(problem)
-    state = decoder.start(problem.source)
-    sentences = torch.arange(len(problem), device=problem.device)
-    paths = problem.first_tokens()[..., None]  # (sentences, beams, 1 + length)
-    totals = torch.zeros(len(problem), 1, device=problem.device)  # (sentences, beams); -inf marks an empty beam
+    found: list[list[Hypothesis]] = [[] for _ in range(len(batch))]
+    to_beat = [-torch.inf] * len(batch)
+    state = decoder.start(batch.source)
+    sentences = torch.arange(len(batch), device=batch.device)
+    paths = batch.first_tokens()[..., None]  # (sentences, beams, 1 + length)
+    totals = torch.zeros(len(batch), 1, device=batch.device)  # (sentences, beams); -inf marks an empty beam
     free = torch.full_like(sentences, beam)[:, None]
 
-    for length in range(int(problem.limits.max()) + 1):
+    for length in range(int(batch.limits.max()) + 1):
         log_probs, state = decoder.step(paths[..., -1], state)
-        if guidance := problem.mask(log_probs, paths, sentences):
+        if guidance := batch.mask(log_probs, paths, sentences):
             totals, origins, tokens = guidance.allocate(log_probs, totals, free[:, 0].tolist())
         else:
             totals, origins, tokens = best_extensions(log_probs, totals, int(free.max()), decoder.special.end)
-        totals.masked_fill_(torch.arange(totals.shape[1], device=problem.device) >= free, -torch.inf)
+        totals.masked_fill_(torch.arange(totals.shape[1], device=batch.device) >= free, -torch.inf)
         paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens[..., None]], -1)
 
         ended = (tokens == decoder.special.end) & totals.isfinite()
         if len(owners := sentences[ended.nonzero()[:, 0]]):
-            scores = rule(totals[ended], torch.full_like(owners, length), problem.source_lengths[owners])
+            scores = rule(totals[ended], torch.full_like(owners, length), batch.source_lengths[owners])
             hypotheses = map(Hypothesis, paths[ended][:, 1:-1].tolist(), totals[ended].tolist(), scores.tolist())
             for owner, hypothesis in zip(owners.tolist(), hypotheses, strict=True):
                 insort(found[owner], hypothesis, key=lambda each: -each.score)
@@ -49,7 +49,7 @@ def beam_search(
                     to_beat[owner] = found[owner][-1].score
             totals, free = totals.masked_fill(ended, -torch.inf), free - ended.sum(1, keepdim=True)
 
-        hope = best_possible(rule, totals.amax(1), length + 1, problem, sentences)
+        hope = best_possible(rule, totals.amax(1), length + 1, batch, sentences)
         going = (hope > hope.new_tensor(to_beat)[sentences]).nonzero()[:, 0]
         if not len(going):
             break

@@ -9,33 +9,33 @@ from torch import Tensor
 from nmt.models.interface import Decoder
 from nmt.search.beam import beam_search
 from nmt.search.length import LengthRule, best_possible
-from nmt.search.problem import Problem
 from nmt.search.request import Hypothesis
+from nmt.search.source_batch import SourceBatch
 
 SIBLINGS = 32  # prefixes that go through the model in one call
 
 
 @torch.inference_mode()
 def exact_search(
-    decoder: Decoder, problem: Problem, rule: LengthRule, beam: int, budget: int
+    decoder: Decoder, batch: SourceBatch, rule: LengthRule, beam: int, budget: int
 ) -> list[list[Hypothesis]]:
     """Each sentence's best output, with `finished` false if `budget` expanded prefixes did not prove it best."""
     return [
-        [_descend(decoder, problem.only(index), rule, best, budget) for best in found]
-        for index, found in enumerate(beam_search(decoder, problem, rule, beam))
+        [_descend(decoder, batch.only(index), rule, best, budget) for best in found]
+        for index, found in enumerate(beam_search(decoder, batch, rule, beam))
     ]
 
 
-def _descend(decoder: Decoder, problem: Problem, rule: LengthRule, best: Hypothesis, budget: int) -> Hypothesis:
-    only = torch.zeros(1, dtype=torch.long, device=problem.device)
+def _descend(decoder: Decoder, batch: SourceBatch, rule: LengthRule, best: Hypothesis, budget: int) -> Hypothesis:
+    only = torch.zeros(1, dtype=torch.long, device=batch.device)
     # An entry: the parents' state, then each prefix's parent (n,), tokens (n, 1 + length) and log-probability (n,).
     stack: list[tuple[Any, Tensor, Tensor, Tensor]] = [
-        (decoder.start(problem.source), only, problem.first_tokens(), only.float())
+        (decoder.start(batch.source), only, batch.first_tokens(), only.float())
     ]
     while stack:
         state, parents, paths, totals = stack.pop()
         length = paths.shape[1] - 1
-        hopeful = best_possible(rule, totals, length, problem, only) > best.score
+        hopeful = best_possible(rule, totals, length, batch, only) > best.score
         parents, paths, totals = parents[hopeful], paths[hopeful], totals[hopeful]
         if len(paths) > SIBLINGS:
             stack.append((state, parents[SIBLINGS:], paths[SIBLINGS:], totals[SIBLINGS:]))
@@ -46,9 +46,9 @@ def _descend(decoder: Decoder, problem: Problem, rule: LengthRule, best: Hypothe
             return replace(best, finished=False)
 
         log_probs, state = decoder.step(paths[None, :, -1], decoder.reorder(state, parents[None]))
-        problem.mask(log_probs, paths[None], only)
+        batch.mask(log_probs, paths[None], only)
         extended = log_probs[0] + totals[:, None]  # (n, vocab)
-        score, row = rule(extended[:, decoder.special.end], only + length, problem.source_lengths).max(0)
+        score, row = rule(extended[:, decoder.special.end], only + length, batch.source_lengths).max(0)
         if score > best.score:
             best = Hypothesis(paths[row, 1:].tolist(), float(extended[row, decoder.special.end]), float(score))
         extended[:, decoder.special.end] = -torch.inf

@@ -7,8 +7,8 @@ from torch import Tensor
 
 from nmt.models.interface import Decoder, follow
 from nmt.search.extensions import best_extensions
-from nmt.search.problem import Problem
 from nmt.search.request import Hypothesis
+from nmt.search.source_batch import SourceBatch
 
 # From log-probabilities (sentences, paths, vocab), which sentences (sentences, 1) and paths (sentences, paths)
 # these are, and the position, to tokens (sentences, paths).
@@ -16,19 +16,19 @@ Choice = Callable[[Tensor, Tensor, Tensor, int], Tensor]
 
 
 @torch.inference_mode()
-def unroll(decoder: Decoder, problem: Problem, choose: Choice, count: int = 1) -> list[list[Hypothesis]]:
+def unroll(decoder: Decoder, batch: SourceBatch, choose: Choice, count: int = 1) -> list[list[Hypothesis]]:
     """Follow `count` independent outputs for each sentence. Finished ones leave the batch where they can."""
-    previous, end = problem.first_tokens(count), decoder.special.end
-    state = decoder.reorder(decoder.start(problem.source), torch.zeros_like(previous))
-    sentences = torch.arange(len(problem), device=problem.device)[:, None]
-    paths = torch.arange(count, device=problem.device).expand_as(previous)
-    outputs = previous.new_full((len(problem), count, int(problem.limits.max()) + 2), end)
+    previous, end = batch.first_tokens(count), decoder.special.end
+    state = decoder.reorder(decoder.start(batch.source), torch.zeros_like(previous))
+    sentences = torch.arange(len(batch), device=batch.device)[:, None]
+    paths = torch.arange(count, device=batch.device).expand_as(previous)
+    outputs = previous.new_full((len(batch), count, int(batch.limits.max()) + 2), end)
     outputs[..., 0] = previous
-    totals = torch.zeros(previous.shape, device=problem.device)
+    totals = torch.zeros(previous.shape, device=batch.device)
     for length in range(outputs.shape[-1] - 1):
         log_probs, state = decoder.step(previous, state)
         ended = (previous == end) & (length > 0)  # the start token may be the end token
-        guidance = problem.mask(log_probs, outputs[sentences, paths, : length + 1], sentences[:, 0])
+        guidance = batch.mask(log_probs, outputs[sentences, paths, : length + 1], sentences[:, 0])
         previous = choose(guidance.nudged(log_probs) if guidance else log_probs, sentences, paths, length)
         outputs[sentences, paths, length + 1] = previous.masked_fill_(ended, end)
         totals[sentences, paths] += log_probs.gather(-1, previous[..., None])[..., 0].masked_fill(ended, 0)
@@ -46,8 +46,8 @@ def unroll(decoder: Decoder, problem: Problem, choose: Choice, count: int = 1) -
     ]
 
 
-def greedy_search(decoder: Decoder, problem: Problem) -> list[list[Hypothesis]]:
+def greedy_search(decoder: Decoder, batch: SourceBatch) -> list[list[Hypothesis]]:
     def most_probable(log_probs: Tensor, sentences: Tensor, paths: Tensor, length: int) -> Tensor:
         return best_extensions(log_probs, log_probs.new_zeros(len(sentences), 1), 1, decoder.special.end)[2]
 
-    return unroll(decoder, problem, most_probable)
+    return unroll(decoder, batch, most_probable)

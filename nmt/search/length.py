@@ -11,7 +11,7 @@ import torch
 from torch import Tensor
 
 from nmt.console.errors import NmtError
-from nmt.search.problem import Problem
+from nmt.search.source_batch import SourceBatch
 
 
 class LengthRule(Protocol):
@@ -58,13 +58,13 @@ class Prior:
 
 
 def best_possible(
-    rule: LengthRule, log_probability: Tensor, length: int, problem: Problem, sentences: Tensor
+    rule: LengthRule, log_probability: Tensor, length: int, batch: SourceBatch, sentences: Tensor
 ) -> Tensor:
     """The highest score that an unfinished output of `length` tokens could still reach; all are (n,).
 
     Its log-probability can only fall, so the bound is the rule's maximum over the lengths left.
     """
-    limits = problem.limits[sentences, None]
+    limits = batch.limits[sentences, None]
     lengths = torch.arange(length, max(length, int(limits.max())) + 1, device=limits.device)
-    scores = rule(log_probability[:, None], lengths, problem.source_lengths[sentences, None])
+    scores = rule(log_probability[:, None], lengths, batch.source_lengths[sentences, None])
     return scores.masked_fill(lengths > limits, -torch.inf).amax(1)

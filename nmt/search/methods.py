@@ -17,15 +17,15 @@ from nmt.search.greedy import greedy_search
 from nmt.search.length import LengthRule, Normalize, Prior, no_correction
 from nmt.search.lexicon import Lexicon
 from nmt.search.mbr import rank_by_consensus
-from nmt.search.problem import Problem, Rules
 from nmt.search.request import Hypothesis, Request
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
+from nmt.search.source_batch import Rules, SourceBatch
 
 PATHS_PER_SENTENCE = 8  # a search that follows more gets smaller batches, so memory stays level
 
 
-class Searcher:
+class BatchedSearch:
     def __init__(
         self,
         decoder: Decoder,
@@ -62,25 +62,25 @@ class Searcher:
             for batch in by_length([requests[index].tokens for index in group], batch_size):
                 yield [group[place] for place in batch]
 
-    def _solve(self, batch: Sequence[Request]) -> list[list[Hypothesis]]:
-        constraints = [request.constraints for request in batch if request.constraints]
-        problem = Problem([request.tokens for request in batch], self.rules, self.device, constraints)
+    def _solve(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
+        constraints = [request.constraints for request in requests if request.constraints]
+        batch = SourceBatch([request.tokens for request in requests], self.rules, self.device, constraints)
         return [
             [replace(each, cut_off=len(each.tokens) == limit) for each in found]
-            for found, limit in zip(self._search(problem), problem.limits.tolist(), strict=True)
+            for found, limit in zip(self._search(batch), batch.limits.tolist(), strict=True)
         ]
 
-    def _search(self, problem: Problem) -> list[list[Hypothesis]]:
+    def _search(self, batch: SourceBatch) -> list[list[Hypothesis]]:
         decoder, options = self.decoder, self.options
         match options.search:
             case "greedy":
-                return greedy_search(decoder, problem)
+                return greedy_search(decoder, batch)
             case "beam":
-                return beam_search(decoder, problem, self.rule, options.beam, options.n_best)
+                return beam_search(decoder, batch, self.rule, options.beam, options.n_best)
             case "exact":
-                return exact_search(decoder, problem, self.rule, options.beam, options.budget)
+                return exact_search(decoder, batch, self.rule, options.beam, options.budget)
             case "sample":
-                return self.sampler(decoder, problem, options.n_best)
+                return self.sampler(decoder, batch, options.n_best)
             case "mbr":
-                drawn = self.sampler(decoder, problem, options.samples)
+                drawn = self.sampler(decoder, batch, options.samples)
                 return [rank_by_consensus(samples, self.vocab)[: options.n_best] for samples in drawn]

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from nmt.search.constraints import Constraints
+from nmt.search.constrained.constraints import Constraints
 
 
 @dataclass(frozen=True)

@@ -8,8 +8,8 @@ from torch import Tensor
 
 from nmt.models.interface import Decoder
 from nmt.search.greedy import unroll
-from nmt.search.problem import Problem
 from nmt.search.request import Hypothesis
+from nmt.search.source_batch import SourceBatch
 
 
 @dataclass(frozen=True)
@@ -28,13 +28,13 @@ class Sampler:
         ranked *= ranked.cumsum(-1) - ranked < self.top_p * ranked.sum(-1, keepdim=True)
         return torch.zeros_like(probs).scatter_(-1, tokens, ranked)
 
-    def __call__(self, decoder: Decoder, problem: Problem, count: int) -> list[list[Hypothesis]]:
+    def __call__(self, decoder: Decoder, batch: SourceBatch, count: int) -> list[list[Hypothesis]]:
         """`count` samples of each sentence. Its draws depend on the seed and its own tokens, never on the batch."""
-        shape = (int(problem.limits.max()) + 1, count)
+        shape = (int(batch.limits.max()) + 1, count)
         draws = np.stack(
-            [np.random.default_rng([self.seed, *source]).random(shape, np.float32) for source in problem.sources]
+            [np.random.default_rng([self.seed, *source]).random(shape, np.float32) for source in batch.sources]
         )
-        uniform = 1 - torch.from_numpy(draws).to(problem.device)  # in (0, 1], so a token of probability 0 is never hit
+        uniform = 1 - torch.from_numpy(draws).to(batch.device)  # in (0, 1], so a token of probability 0 is never hit
 
         def draw(log_probs: Tensor, sentences: Tensor, paths: Tensor, length: int) -> Tensor:
             cumulative = self.probabilities(log_probs).cumsum_(-1)
@@ -42,4 +42,4 @@ class Sampler:
                 ..., 0
             ]
 
-        return unroll(decoder, problem, draw, count)
+        return unroll(decoder, batch, draw, count)

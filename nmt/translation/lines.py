@@ -7,16 +7,15 @@ from statistics import fmean
 
 from nmt.markup.protection import Protection
 from nmt.markup.spans import Span, blank_out, replace_spans
-from nmt.search.pieces import MAX_SOURCE_TOKENS
 from nmt.search.settings import SearchOptions
-from nmt.translation.engine import Engine
-from nmt.translation.results import Translation
+from nmt.translation.engines.interface import Engine
+from nmt.translation.outputs import Translation
 from nmt.translation.segments import COPIED, Segment, SegmentTranslator
-from nmt.translation.sentences import joiner, piece_ends, sentence_ends, tidy
+from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, sentence_ends, tidy
 
 
 @dataclass
-class Line:
+class SourceLine:
     text: str
     protection: Protection
     notes: list[str] = field(default_factory=list)  # warnings; each completes "Line 7 …"
@@ -27,7 +26,7 @@ class LineTranslator:
         self.vocab, self.languages, self.options = engine.vocab, engine.languages, options
         self._translate_segments = SegmentTranslator(engine, options)
 
-    def __call__(self, lines: Sequence[Line]) -> list[list[Translation]]:
+    def __call__(self, lines: Sequence[SourceLine]) -> list[list[Translation]]:
         """Each line's `n_best` translations."""
         for line in lines:
             line.text = tidy(line.text, self._spans(line))
@@ -40,14 +39,14 @@ class LineTranslator:
         self._translate_segments([segment for own in segments for segment in own])
         return [self._join(*each) for each in zip(lines, cuts, segments, inner, strict=True)]
 
-    def _spans(self, line: Line) -> list[Span]:
+    def _spans(self, line: SourceLine) -> list[Span]:
         return line.protection.outer_spans(line.text) if self.options.protect else []
 
-    def _translate_branches(self, lines: Sequence[Line]) -> list[list[Translation]]:
+    def _translate_branches(self, lines: Sequence[SourceLine]) -> list[list[Translation]]:
         """Translate the branches of ICU choices where they stand. To its sentence, a choice is then one more span."""
         branches = [[each for span in self._spans(line) for each in line.protection.branches(span)] for line in lines]
         inner = [
-            Line(branch.text, inside, line.notes)
+            SourceLine(branch.text, inside, line.notes)
             for line, own in zip(lines, branches, strict=True)
             for branch, inside in own
         ]
@@ -58,7 +57,7 @@ class LineTranslator:
             line.text = replace_spans(line.text, [(branch, text) for (branch, _), text in zip(own, texts, strict=True)])
         return found
 
-    def _cut(self, line: Line) -> Iterator[str]:
+    def _cut(self, line: SourceLine) -> Iterator[str]:
         text, spans, pieces = line.text, self._spans(line), 0
         split = self.options.protect if self.options.split is None else self.options.split
         ends = sentence_ends(text, spans, self.languages.source) if split else [len(text)]
@@ -72,7 +71,7 @@ class LineTranslator:
             line.notes.append(f"has more than {MAX_SOURCE_TOKENS} tokens; it was translated in {pieces} pieces")
 
     def _join(
-        self, line: Line, cuts: Sequence[str], segments: Sequence[Segment], inner: Sequence[Translation]
+        self, line: SourceLine, cuts: Sequence[str], segments: Sequence[Segment], inner: Sequence[Translation]
     ) -> list[Translation]:
         """The n-th best of a line is made of its segments' n-th best."""
         joiners = ["", *(joiner(*pair, self.languages.target) for pair in pairwise(cuts))]

@@ -10,10 +10,10 @@ from nmt.markup.spans import replace_spans
 from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation import casing
-from nmt.translation.engine import Engine
-from nmt.translation.results import Translation
+from nmt.translation.engines.interface import Engine
+from nmt.translation.outputs import Translation
+from nmt.translation.stand_in_style import StandInStyle
 from nmt.translation.stand_ins import LETTER, Draft, make_draft
-from nmt.translation.style import Style
 
 COPIED = "could not be translated with its placeholders and markup intact, so part of it was copied"
 
@@ -42,7 +42,7 @@ class SegmentTranslator:
 
     def __init__(self, engine: Engine, options: SearchOptions) -> None:
         self.engine, self.options, self.vocab, self.languages = engine, options, engine.vocab, engine.languages
-        self._style = Style(self.vocab)
+        self._style = StandInStyle(self.vocab)
 
     def __call__(self, segments: Sequence[Segment]) -> None:
         """Fills in each one's `found`."""

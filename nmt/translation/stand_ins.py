@@ -8,8 +8,8 @@ from nmt.base.text import Languages
 from nmt.markup.numbers import localized
 from nmt.markup.protection import Protection
 from nmt.markup.spans import Span, blank_out, find_pairs, replace_spans
-from nmt.search.constraints import Constraint, Constraints
-from nmt.translation.style import Style
+from nmt.search.constrained.constraints import Constraint, Constraints
+from nmt.translation.stand_in_style import StandInStyle
 
 SIGNS = "{}<>`%$@"  # with these a model could invent a span
 MORE_SIGNS = "[]/&"
@@ -47,7 +47,7 @@ class Item:
     depth: int = 0  # 1 opens a pair, -1 closes it
 
 
-def make_draft(segment: str, protection: Protection, languages: Languages, style: Style, strict: bool) -> Draft:
+def make_draft(segment: str, protection: Protection, languages: Languages, style: StandInStyle, strict: bool) -> Draft:
     """`strict` also hides numbers, terms and stray signs."""
     items = _merge(_items(segment, protection, style, strict), segment)
     start, end = 0, len(segment)
@@ -87,7 +87,7 @@ def _is_no_word(item: Item) -> bool:
     return lone_tag or bool(_EMOJI.fullmatch(item.span.text))
 
 
-def _items(segment: str, protection: Protection, style: Style, strict: bool) -> list[Item]:
+def _items(segment: str, protection: Protection, style: StandInStyle, strict: bool) -> list[Item]:
     spans = protection.outer_spans(segment)
     pairs = find_pairs(spans)
     depths = dict.fromkeys(pairs, 1) | dict.fromkeys(pairs.values(), -1)
@@ -142,7 +142,7 @@ def _end_of_pair(items: Sequence[Item], index: int) -> int:
     return index
 
 
-def _spell(items: Sequence[Item], languages: Languages, style: Style) -> Iterator[tuple[str, ...]]:
+def _spell(items: Sequence[Item], languages: Languages, style: StandInStyle) -> Iterator[tuple[str, ...]]:
     names: dict[str, str] = {}
     for item in items:
         if item.text is None:

@@ -18,9 +18,9 @@ from nmt.markup.protection import Protection
 from nmt.models.settings import Device, Precision
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.settings import DecodePrecision, DecodeSettings, EngineName, SearchOptions
-from nmt.translation.engine import Engine, model_obstacle
-from nmt.translation.lines import Line, LineTranslator
-from nmt.translation.results import Attention, PairScore, Translation
+from nmt.translation.engines.interface import Engine, model_obstacle
+from nmt.translation.lines import LineTranslator, SourceLine
+from nmt.translation.outputs import Attention, PairScore, Translation
 
 if TYPE_CHECKING:
     import torch
@@ -45,7 +45,7 @@ class Translator:
         device: Device = "auto",
         precision: Precision = "auto",
     ) -> None:
-        from nmt.translation.torch_engine import TorchEngine
+        from nmt.translation.engines.torch_engine import TorchEngine
 
         self.engine: Engine = TorchEngine(models, method, weights, device, precision)
 
@@ -82,7 +82,7 @@ class Translator:
             raise NmtError(f"{obstacle} Use the engine torch.")
         if find_spec("ctranslate2") is None:
             raise NmtError("The engine ctranslate2 needs its package: pip install ctranslate2")
-        from nmt.translation.ctranslate2_engine import Ctranslate2Engine
+        from nmt.translation.engines.ctranslate2_engine import Ctranslate2Engine
 
         return cls.of(Ctranslate2Engine(names[0], device, precision))
 
@@ -117,7 +117,7 @@ class Translator:
 
         def stream() -> Iterator[tuple[list[Translation], list[str]]]:
             for chunk in chunked(texts, 1 if settings.batch_size == 1 else BATCHES_AHEAD * settings.batch_size):
-                batch = [Line(text, protection) for text in chunk]
+                batch = [SourceLine(text, protection) for text in chunk]
                 for line, found in zip(batch, translate(batch), strict=True):
                     cut_off = ["was cut off at the length limit (max_length)"] * found[0].cut_off
                     yield found, [*dict.fromkeys(line.notes), *cut_off]

@@ -61,7 +61,7 @@ def converted(name: ModelName, quantize: bool) -> Converted:
 
 def _convert(name: ModelName, folder: Path, quantize: bool) -> Direction:
     from nmt.hub.model import HubModel
-    from nmt.translation.export import POSITIONS, write_ctranslate2
+    from nmt.translation.engines.export import POSITIONS, write_ctranslate2
 
     with warnings.catch_warnings(record=True) as given:
         warnings.simplefilter("always")

@@ -12,7 +12,7 @@ from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import Length, Search, SearchOptions
 
 if TYPE_CHECKING:
-    from nmt.translation.torch_engine import TorchEngine
+    from nmt.translation.engines.torch_engine import TorchEngine
 
 
 class Engine(Protocol):

@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
+from nmt.search.constrained.automaton import Node, TokenAutomaton
 from nmt.search.extensions import best_extensions
-from nmt.search.guide import Guide, Node
 
 LAST_RESORT = 1000.0  # a beam that wants to end too early takes other tokens than its nudge only to fill empty places
 
@@ -16,11 +16,12 @@ Candidate = tuple[int, int]  # a beam, and the token that would extend it
 
 
 class Guidance:
-    def __init__(self, guides: Sequence[Guide], paths: Tensor, end: int) -> None:
+    def __init__(self, automata: Sequence[TokenAutomaton], paths: Tensor, end: int) -> None:
         """`paths` is (sentences, beams, 1 + length). A path that is over, or was never open, has no node."""
         self.end, self.device = end, paths.device
         self.nodes = [
-            [guide.walk(path) for path in rows] for guide, rows in zip(guides, paths[..., 1:].tolist(), strict=True)
+            [automaton.walk(path) for path in rows]
+            for automaton, rows in zip(automata, paths[..., 1:].tolist(), strict=True)
         ]
         self.needs = self._tensor([[node.need if node else 0 for node in row] for row in self.nodes])
 

@@ -18,10 +18,10 @@ from nmt.models.padding import pad
 from nmt.models.settings import Device, Precision
 from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
-from nmt.search.methods import Searcher
+from nmt.search.methods import BatchedSearch
 from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
-from nmt.translation.results import Attention, PairScore
+from nmt.translation.outputs import Attention, PairScore
 
 MAX_PAIR_TOKENS = 2048
 
@@ -55,9 +55,9 @@ class TorchEngine:
         return self
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        searcher = Searcher(self.decoder, self.vocab, self._lexicon, self._length_counts, self.device, options)
+        search = BatchedSearch(self.decoder, self.vocab, self._lexicon, self._length_counts, self.device, options)
         with out_of_memory_names("the batch size (decode.batch_size, --batch-size)"):
-            return searcher(requests)
+            return search(requests)
 
     def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int) -> list[PairScore]:
         source_ids, target_ids = _whole(sources, self.vocab.encode), _whole(targets, self.vocab.encode_targets)

@@ -17,7 +17,7 @@ class Constraint:
     closes: bool = False  # whether it ends that tag
 
 
-class State(NamedTuple):
+class Progress(NamedTuple):
     done: int = 0
     typed: str = ""  # the start of a spelling
 
@@ -44,7 +44,7 @@ class Constraints:
             self._choices[done] = {spelling: index for index, item in ready[::-1] for spelling in item.spellings}
         return self._choices[done]
 
-    def read(self, state: State, text: str) -> State | None:
+    def read(self, state: Progress, text: str) -> Progress | None:
         """The state after `text`; None if that breaks a rule."""
         for character in text:
             if state.typed or character in self.reserved:
@@ -53,18 +53,18 @@ class Constraints:
                 state = following
         return state
 
-    def settled(self, state: State) -> State | None:
+    def settled(self, state: Progress) -> Progress | None:
         """The state if the spelling under way stops here, or stopped before a last separator."""
         if not state.typed:
             return state
         index = self.choices(state.done).get(state.typed if state.typed[-1].isdigit() else state.typed[:-1])
-        return None if index is None else State(state.done | 1 << index)
+        return None if index is None else Progress(state.done | 1 << index)
 
-    def complete(self, state: State | None) -> bool:
-        return state is not None and self.settled(state) == State((1 << len(self.items)) - 1)
+    def complete(self, state: Progress | None) -> bool:
+        return state is not None and self.settled(state) == Progress((1 << len(self.items)) - 1)
 
     def accepts(self, output: str) -> bool:
-        return self.complete(self.read(State(), output))
+        return self.complete(self.read(Progress(), output))
 
     def parts(self, output: str) -> Iterator[tuple[str, Constraint | None]]:
         """An accepted output, cut into spellings and the text around them."""
@@ -77,12 +77,12 @@ class Constraints:
                 done, free = done | 1 << choices[spelling], place + len(spelling)
         yield output[free:], None
 
-    def _step(self, state: State, character: str) -> State | None:
+    def _step(self, state: Progress, character: str) -> Progress | None:
         choices, typed = self.choices(state.done), state.typed + character
         if typed in choices and not character.isdigit():
-            return State(state.done | 1 << choices[typed])
+            return Progress(state.done | 1 << choices[typed])
         if any(spelling.startswith(typed) for spelling in choices):
-            return State(state.done, typed)
+            return Progress(state.done, typed)
         if state.typed and not character.isdigit() and (settled := self.settled(state)):
             return self.read(settled, character)
         return None

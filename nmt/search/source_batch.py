@@ -9,9 +9,9 @@ from torch import Tensor
 from nmt.console.errors import NmtError
 from nmt.models.padding import pad
 from nmt.preparation.tokenizer import SpecialTokens
-from nmt.search.constraints import Constraints
-from nmt.search.guidance import Guidance
-from nmt.search.guide import Guide
+from nmt.search.constrained.automaton import TokenAutomaton
+from nmt.search.constrained.constraints import Constraints
+from nmt.search.constrained.guidance import Guidance
 from nmt.search.lexicon import LONGEST_CHARACTER, Lexicon
 from nmt.search.request import length_limit
 
@@ -26,7 +26,7 @@ class Rules:
     max_length: int | None = None
 
 
-class Problem:
+class SourceBatch:
     """Sources to translate under some rules. Either each has constraints or none has."""
 
     def __init__(
@@ -40,12 +40,12 @@ class Problem:
         self.source = pad(sources, rules.special, device)  # (sentences, src_len)
         self.source_lengths = self._tensor([len(source) for source in sources])
         lexicon, end = rules.lexicon, rules.special.end
-        self._guides = [Guide(each, lexicon) for each in constraints]
+        self._automata = [TokenAutomaton(each, lexicon) for each in constraints]
         self._reserved = torch.zeros(len(constraints), lexicon.size, device=device)
         limits = [length_limit(source, rules.max_length) for source in sources]
-        for index, guide in enumerate(self._guides):
-            limits[index] = max(limits[index], guide.start.need)
-            self._reserved[index, [end, *guide.reserved]] = -torch.inf
+        for index, automaton in enumerate(self._automata):
+            limits[index] = max(limits[index], automaton.start.need)
+            self._reserved[index, [end, *automaton.reserved]] = -torch.inf
         self.limits, self._tightest = self._tensor(limits), min(limits)
         self._banned = self._tensor([token for token in lexicon.banned if token != end])
         self._blank, self._leading_bytes = self._tensor(lexicon.blank), self._tensor(lexicon.leading_bytes)
@@ -55,8 +55,8 @@ class Problem:
     def __len__(self) -> int:
         return len(self.sources)
 
-    def only(self, index: int) -> "Problem":
-        return Problem([self.sources[index]], self.rules, self.device, self.constraints[index : index + 1])
+    def only(self, index: int) -> "SourceBatch":
+        return SourceBatch([self.sources[index]], self.rules, self.device, self.constraints[index : index + 1])
 
     def first_tokens(self, beams: int = 1) -> Tensor:
         return torch.full((len(self), beams), self.rules.special.start, device=self.device)
@@ -71,8 +71,8 @@ class Problem:
         end, length, guidance = self.rules.special.end, paths.shape[-1] - 1, None
         room = (self.limits[sentences] - length)[:, None]
         unfinished = self._unfinished_characters(log_probs, paths)
-        if self._guides:
-            guidance = Guidance([self._guides[index] for index in sentences.tolist()], paths, end)
+        if self._automata:
+            guidance = Guidance([self._automata[index] for index in sentences.tolist()], paths, end)
             guidance.mask(log_probs, self._reserved[sentences], room[:, 0].tolist())
         log_probs.index_fill_(-1, self._banned, -torch.inf)
         # A bare space must be followed by text, or an output could look empty.

@@ -16,11 +16,11 @@ from nmt.hub.loading import ModelName
 from nmt.models.settings import Device
 from nmt.search.request import Hypothesis, Request, length_limit
 from nmt.search.settings import DecodePrecision, SearchOptions
-from nmt.translation.conversion import converted
-from nmt.translation.engine import search_obstacle
+from nmt.translation.engines.conversion import converted
+from nmt.translation.engines.interface import search_obstacle
 
 if TYPE_CHECKING:
-    from nmt.translation.torch_engine import TorchEngine
+    from nmt.translation.engines.torch_engine import TorchEngine
 
 COMPUTE_TYPES = {"auto": "float32", "fp32": "float32", "bf16": "bfloat16", "int8": "int8"}
 PATHS_PER_CPU_BATCH = 160  # larger batches are no faster there, and are harder to share among the cores
@@ -61,7 +61,7 @@ class Ctranslate2Engine:
 
     @cached_property
     def in_torch(self) -> "TorchEngine":
-        from nmt.translation.torch_engine import TorchEngine
+        from nmt.translation.engines.torch_engine import TorchEngine
 
         # For a few lines, bf16 would spend more on compiling kernels than it saves.
         return TorchEngine([self._name.load()], device=self._device, precision="fp32")

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from functools import cached_property
 from itertools import chain
 
-from nmt.search.constraints import Constraints, State
+from nmt.search.constrained.constraints import Constraints, Progress
 from nmt.search.lexicon import Lexicon
 
 
-class Guide:
+class TokenAutomaton:
     """A spelling may be cut into tokens in any way, so the model can write `}.` as the one token that it knows."""
 
     def __init__(self, constraints: Constraints, lexicon: Lexicon) -> None:
@@ -18,10 +18,10 @@ class Guide:
         # One more token sets a number apart from the next.
         self._costs = {each: [n + each[-1].isdigit() for n in lexicon.fewest_tokens(each)] for each in spellings}
         self._whole = [min(self._costs[each][0] for each in item.spellings) for item in constraints.items]
-        self._nodes: dict[State, Node] = {}
-        self.start = self.node(State())
+        self._nodes: dict[Progress, Node] = {}
+        self.start = self.node(Progress())
 
-    def node(self, state: State) -> "Node":
+    def node(self, state: Progress) -> "Node":
         if state not in self._nodes:
             self._nodes[state] = Node(self, state)
         return self._nodes[state]
@@ -34,7 +34,7 @@ class Guide:
             node = following
         return node
 
-    def need(self, state: State) -> int:
+    def need(self, state: Progress) -> int:
         """A number of tokens in which all that is left can be written."""
         left = sum(cost for index, cost in enumerate(self._whole) if not state.done >> index & 1)
         if not state.typed:
@@ -47,11 +47,11 @@ class Guide:
 
 
 class Node:
-    def __init__(self, guide: Guide, state: State) -> None:
-        self._guide, self._state = guide, state
-        self.need = guide.need(state)
+    def __init__(self, automaton: TokenAutomaton, state: Progress) -> None:
+        self._automaton, self._state = automaton, state
+        self.need = automaton.need(state)
         self.begun = state.done.bit_count() + bool(state.typed)
-        self.complete = guide.constraints.complete(state)
+        self.complete = automaton.constraints.complete(state)
         self._choices: dict[int, tuple[list[int], list[int], list[int]]] = {}
 
     def choices(self, room: int) -> tuple[list[int], list[int], list[int]]:
@@ -70,14 +70,14 @@ class Node:
     @cached_property
     def plain(self) -> "Node | None":
         """Where a token leads that is not in `moves` and holds no reserved character."""
-        settled = self._guide.constraints.settled(self._state)
-        return settled and self._guide.node(settled)
+        settled = self._automaton.constraints.settled(self._state)
+        return settled and self._automaton.node(settled)
 
     @cached_property
     def moves(self) -> "dict[int, Node | None]":
         """Where the tokens lead that begin or go on with a spelling. Other reserved tokens lead nowhere."""
-        guide, (done, typed) = self._guide, self._state
-        constraints, lexicon = guide.constraints, guide.lexicon
+        automaton, (done, typed) = self._automaton, self._state
+        constraints, lexicon = automaton.constraints, automaton.lexicon
         rests = [each[len(typed) :] for each in constraints.choices(done) if typed and each.startswith(typed)]
         groups = [lexicon.along(rest[0] if self.plain else rest) for rest in rests if rest]
         if self.plain:
@@ -85,7 +85,7 @@ class Node:
             groups += map(iter, map(lexicon.holding, firsts))
         states = {token: constraints.read(self._state, lexicon.texts[token]) for token in sorted(set(chain(*groups)))}
         return {
-            token: state and guide.node(state)
+            token: state and automaton.node(state)
             for token, state in states.items()
             if state or constraints.reserved.isdisjoint(lexicon.texts[token])
         }

@@ -12,7 +12,7 @@ NAMES = ("name", "value", "host", "device", "error", "model", "port", "type", "i
 MARKERS = "#@*_=+|/XQZxqz"
 
 
-class Style:
+class StandInStyle:
     """`{name}` and `[text]({url})`, which models meet in training; else `#1` and `[text]`; else whatever there is."""
 
     def __init__(self, vocab: Tokenizer) -> None:

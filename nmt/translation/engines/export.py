@@ -15,8 +15,8 @@ from nmt.models.folder import Model
 from nmt.models.positions import ROTARY_BASE, sinusoids
 from nmt.models.settings import TransformerSettings
 from nmt.models.transformer import Transformer
-from nmt.translation.engine import model_obstacle
-from nmt.translation.hub_export import hub_spec
+from nmt.translation.engines.hub_export import hub_spec
+from nmt.translation.engines.interface import model_obstacle
 
 POSITIONS = 2048
 

@@ -1,0 +1,1 @@
+"""Search whose output must hold placeholders, markup, numbers or terms."""
