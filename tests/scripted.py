@@ -38,4 +38,4 @@ class Scripted:
 
 
 def scripted(rewrite=lambda source: f"«{source}»", source="en", target="de", unknown=""):
-    return Translator.of(Scripted(rewrite, Languages(source, target), unknown))
+    return Translator(Scripted(rewrite, Languages(source, target), unknown))

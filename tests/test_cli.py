@@ -12,6 +12,7 @@ from matplotlib.image import imread
 
 from nmt.base.files import read_lines
 from nmt.cli.main import STAGES
+from nmt.translation.settings import LoadOptions
 from tests.support import run
 
 SENTENCE, TRANSLATION = b"the red cat sees a dog .", "la miu rubo un vau vidat ."
@@ -57,6 +58,28 @@ def test_a_mistake_is_one_plain_line(nmt, model, arguments, message):
     result = nmt("translate", model, *arguments)
     assert (result.code, result.out, result.err.count("\n")) == (1, "", 1)
     assert message in result.err
+
+
+@pytest.mark.parametrize(
+    ("command", "lacking"),
+    [("translate", ""), ("localize", ""), ("score", "engine"), ("attention", "method weights device precision engine")],
+)
+def test_help_lists_the_options_of_loading(nmt, command, lacking):
+    shown = nmt(command, "--help").out
+    assert {key for key in LoadOptions.model_fields if f"--{key.replace('_', '-')}" not in shown} == set(
+        lacking.split()
+    )
+
+
+def test_every_command_takes_an_ensemble(nmt, trained, tmp_path):
+    ensemble, source, catalogue = trained / "ensembles/loglinear", tmp_path / "in", tmp_path / "de.json"
+    source.write_bytes(SENTENCE)
+    (tmp_path / "en.json").write_text(json.dumps({"key": SENTENCE.decode()}))
+    assert nmt("translate", ensemble, stdin=SENTENCE).out == TRANSLATION + "\n"
+    assert nmt("localize", ensemble, "-i", tmp_path / "en.json", "-o", catalogue).code == 0
+    assert json.loads(catalogue.read_text()) == {"key": TRANSLATION}
+    assert json.loads(nmt("score", ensemble, "--source", source, "--target", source).out)["log_probability"] < 0
+    assert nmt("attention", ensemble, "the cat", "-o", tmp_path / "map.png").code == 0
 
 
 def test_a_closed_pipe_is_quiet(model):

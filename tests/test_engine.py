@@ -11,10 +11,11 @@ import torch
 
 from nmt import Translator
 from nmt.base.files import read_lines
-from nmt.experiment.systems import open_models
 from nmt.markup.protection import Protection
 from nmt.search.request import Request
-from nmt.search.settings import SearchOptions
+from nmt.search.settings import DecodeSettings, SearchOptions
+from nmt.translation.batch import open_for
+from nmt.translation.engines import conversion
 from tests.hub_models import FAMILIES, SOURCES, TARGETS, memorize, opened, tune
 
 pytest.importorskip("ctranslate2")
@@ -151,6 +152,23 @@ def test_the_cache_is_keyed_by_content_and_shared_by_directions(hub_folder, tmp_
     assert stored(copy, "de") == (2, "deu_Latn")
 
 
+def test_an_edit_to_the_code_that_converts_sets_the_copy_aside(model, tmp_path, monkeypatch, capsys):
+    package = shutil.copytree(conversion.PACKAGE, tmp_path / "nmt", ignore=shutil.ignore_patterns("__pycache__"))
+
+    def converts():
+        Translator.load(model, engine="ctranslate2", device="cpu")
+        return "Converting" in capsys.readouterr().err
+
+    assert converts()
+    monkeypatch.setattr(conversion, "PACKAGE", package)
+    for name in ("translation/engines/export.py", "models/transformer.py", "hub/layers.py", "preparation/vocab.py"):
+        assert not converts()
+        (package / name).write_text((package / name).read_text() + "# edited\n")
+        assert converts()
+    (package / "search/beam.py").write_text("# edited\n")
+    assert not converts()
+
+
 def test_a_warning_about_the_direction_outlives_the_conversion(hub_folder):
     for _ in range(2):
         with pytest.warns(UserWarning, match="needs fine-tuning"):
@@ -159,7 +177,8 @@ def test_a_warning_about_the_direction_outlives_the_conversion(hub_folder):
 
 def test_what_it_cannot_do_is_refused(nmt, trained, model):
     for arguments, cause in [
-        ([trained / "models/attention"], "recurrent"),
+        ([trained / "models/attention"], "has the architecture rnn"),
+        ([trained / "ensembles/linear"], "not an ensemble"),
         ([model, model], "not an ensemble"),
         ([model, "--search", "mbr"], "not mbr"),
         ([model, "--length", "prior"], "no length prior"),
@@ -170,13 +189,14 @@ def test_what_it_cannot_do_is_refused(nmt, trained, model):
 
 
 def test_the_pipeline_falls_back_with_a_note(trained, model, capsys):
-    loading = {"engine": "ctranslate2", "precision": "int8"}
     for folders, search, falls_back in [
         ([model], "beam", False),
         ([model], "sample", True),
         ([model, model], "beam", True),
+        ([trained / "ensembles/averaged"], "beam", False),
+        ([trained / "ensembles/linear"], "beam", True),
         ([trained / "models/attention"], "beam", True),
     ]:
-        translator = open_models(folders, loading, {"search": search, "length": "normalize"})
-        assert ("CTranslate2" not in translator.engine.hardware) == falls_back
+        translator = open_for(folders, DecodeSettings(engine="ctranslate2", precision="int8", search=search))
+        assert translator.engine.name == ("torch" if falls_back else "ctranslate2")
         assert ("Going on with the engine torch" in capsys.readouterr().err) == falls_back

@@ -1,23 +1,30 @@
+import shutil
 import warnings
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
 
 from nmt import NmtError, Translator
-from nmt.base.files import read_json, read_lines
+from nmt.base.files import checksum, read_lines, write_json, write_lines
+from nmt.base.text import ParallelText
+from nmt.ensembles.building import Member, build_ensemble
 from nmt.ensembles.interpolation import MIXES, Interpolation
+from nmt.ensembles.settings import EnsembleSettings
 from nmt.ensembles.tuning import tune_weights
 from nmt.models.folder import Model, read_weights
 from nmt.models.padding import pad
 from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.length import no_correction
-from stages import ensemble
-from tests.support import BOS, CPU, EOS, SPECIAL, TOY_SIZE, A, B, TableDecoder, allowed_outputs, set_params, toy_problem
+from nmt.translation.engines.torch_engine import TorchEngine
+from tests.hub_models import opened
+from tests.support import BOS, CPU, EOS, SPECIAL, TOY_SIZE, A, B, TableDecoder, allowed_outputs, contents, toy_problem
 
 WEIGHTS = [0.5, 0.2, 0.3]
+PAIR = ["the red cat sees a dog ."], ["la miu rubo un vau vidat ."]
 MEMBERS = [TableDecoder(seed) for seed in range(3)]
 
 
@@ -59,12 +66,103 @@ def test_tuning_finds_the_weights_that_a_grid_does(method):
     assert tuned == pytest.approx([best, 1 - best], abs=0.01)
 
 
-def test_the_stage_tunes_any_number_of_mixed_members(finished):
-    set_params({"ensembles.linear.members": ["plain", "attention", "transformer"], "ensembles.linear.weights": "tune"})
-    ensemble.main("linear")
-    weights = read_json(finished / "ensembles/linear/ensemble.json")["weights"]
+def build(folder, members=("attention", "transformer"), method="log-linear", **keys):
+    """In an experiment's folder."""
+    settings = EnsembleSettings(method=method, members=list(members), **keys)
+    parts = [Member(Path("models", name), Path("snapshots", name)) for name in members]
+    folder.mkdir()
+    return build_ensemble(settings, parts, ParallelText.open(Path("data/clean")), "cpu", folder)
+
+
+def score(*folders, **options):
+    return Translator.load(*folders, precision="fp32", **options).score(*PAIR)
+
+
+def test_a_tuned_ensemble_needs_nothing_outside_its_folder(finished, tmp_path, monkeypatch):
+    names = ["plain", "attention", "attention/seed-2"]
+    shutil.copytree("models/transformer", "models/attention/seed-2")
+    weights = build(Path("built"), names, "linear", weights="tune").weights
     assert sum(weights) == pytest.approx(1)
     assert weights[1] > 0.5  # attention is by far the best
+    expected = score([f"models/{name}" for name in names], weights=weights)
+    shutil.move("built", tmp_path / "shipped")
+    monkeypatch.chdir(tmp_path)
+    shutil.rmtree(finished)
+    assert score("shipped") == expected
+
+
+@pytest.mark.parametrize("keys", [{"weights": "tune"}, {"method": "average", "members": ["transformer"], "last": 2}])
+def test_its_bytes_repeat_even_when_a_member_gains_a_seed(finished, keys):
+    build(Path("first"), **keys)
+    for stored in ("models", "snapshots"):
+        shutil.copytree(f"{stored}/attention", f"{stored}/transformer/seed-2")
+    build(Path("second"), **keys)
+    assert contents(Path("first")) == contents(Path("second"))
+
+
+def test_hub_models_can_be_members(finished, hub_folder):
+    opened(hub_folder("marian")).save(Path("models/marian"))
+    expected = score("models/marian")[0].log_probability
+    for method in ("linear", "average"):
+        build(Path(method), ["marian", "marian"], method)
+    shutil.rmtree("models")
+    assert [score(name)[0].log_probability for name in ("linear", "average")] == pytest.approx([expected] * 2)
+
+
+@pytest.mark.parametrize("name", ["linear", "loglinear", "averaged"])
+def test_its_folder_translates_as_the_pipeline_did(trained, name):
+    translator = Translator.load(trained / "ensembles" / name, device="cpu", precision="fp32")
+    found = translator.translate(read_lines(trained / "data/clean/test.en"), split=False)
+    assert found == list(read_lines(trained / "translations" / name / "test.txt"))
+
+
+@pytest.fixture
+def stored(request, finished):
+    """An ensemble's folder as a version wrote it, and its second member's."""
+    folder, places = finished / "ensembles/stored", ["models/attention", "models/transformer"]
+    if request.param == "today":
+        return folder, folder / build(folder, weights=[0.25, 0.75]).folders[1]
+    record = {"method": "log-linear", "members": ["attention", "transformer"], "weights": [0.25, 0.75], "last": None}
+    if request.param == "0.1":
+        sums = (checksum(Path("models", name), Path("snapshots", name)) for name in record["members"])
+        write_lines(Path("data/members/stored.txt"), sums)
+    if request.param == "0.2":
+        shutil.copytree("models/plain", "models/transformer/seed-2")
+        record |= {"folders": places, "checksums": {place: checksum(Path(place)) for place in places}}
+    write_json(folder / "ensemble.json", record)
+    return folder, finished / places[1]
+
+
+@pytest.mark.parametrize("stored", ["0.1", "0.2", "today"], indirect=True)
+def test_it_opens_from_anywhere_until_a_member_is_missing(stored, monkeypatch):
+    (folder, member), members = stored, ["models/attention", "models/transformer"]
+    expected = score(members, method="log-linear", weights=np.array([1, 3]))
+    assert expected not in (score(members, method="log-linear"), score(members, weights=(1, 3)))
+    shutil.copytree("models/plain", "models/attention/seed-2")
+    monkeypatch.chdir(folder)
+    assert score(".") == score(folder, method="log-linear") == expected
+    shutil.rmtree(member)
+    with pytest.raises(NmtError, match=r"member \S*transformer of .* is missing"):
+        score(folder)
+
+
+@pytest.mark.parametrize("stored", ["0.1", "0.2", "today"], indirect=True)
+def test_a_member_that_has_changed_is_refused_by_name(stored):
+    folder, member = stored
+    shutil.copytree("ensembles/averaged", member, dirs_exist_ok=True, ignore=lambda *_: ["ensemble.json"])
+    with pytest.raises(NmtError, match=r"member \S*transformer of .* has changed"):
+        score(folder)
+
+
+def test_an_ensemble_is_never_taken_for_another(finished):
+    for others, options in [(["models/plain"], {}), ([], {"method": "linear"}), ([], {"weights": [1, 2]})]:
+        with pytest.raises(NmtError, match="name its members in its place: ensembles/loglinear/members/1-"):
+            score(*others, "ensembles/loglinear", **options)
+    path = Path("ensembles/linear/ensemble.json")
+    for text in (path.read_text().replace('"format_version": 2', '"format_version": 3'), "{"):
+        path.write_text(text)
+        with pytest.raises(NmtError, match="damaged, or in a newer format"):
+            score(path.parent)
 
 
 @pytest.mark.parametrize("method", ["linear", "log-linear", "average"])
@@ -82,17 +180,17 @@ def test_vocabularies_of_one_size_are_told_apart_by_content(trained):
     assert len(one) == len(other)
     model = Model.load(trained / "models/attention")
     with pytest.raises(NmtError, match="different vocabularies"):
-        Translator([replace(model, vocab=one), replace(model, vocab=other)])
+        Translator(TorchEngine([replace(model, vocab=one), replace(model, vocab=other)]))
 
 
 def test_averaging_refuses_other_shapes_and_warns_of_other_origins(trained):
     model = Model.load(trained / "models/attention")
     with pytest.raises(NmtError, match="different shapes"):
-        Translator([model, Model.load(trained / "models/stacked")], "average")
+        Translator(TorchEngine([model, Model.load(trained / "models/stacked")], "average"))
     with pytest.warns(UserWarning, match="Separately initialised"):
-        Translator([model, replace(model, origin="another")], "average")
+        Translator(TorchEngine([model, replace(model, origin="another")], "average"))
     with warnings.catch_warnings(action="error"):
-        Translator([model, model], "average")
+        Translator(TorchEngine([model, model], "average"))
 
 
 def test_an_average_is_an_ordinary_model_folder_of_mean_weights(trained):

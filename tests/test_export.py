@@ -49,6 +49,12 @@ def test_ctranslate2_agrees_on_rotary_positions_and_gates(nmt, trained, tmp_path
     assert [sum(each.log_probs) for each in theirs] == pytest.approx([each.log_probability for each in ours], abs=1e-3)
 
 
+def test_of_the_ensembles_only_an_average_is_exported(nmt, trained, tmp_path):
+    assert "not an ensemble" in nmt("export", trained / "ensembles/linear", tmp_path / "new").err
+    assert nmt("export", trained / "ensembles/averaged", tmp_path / "new").code == 0
+    ctranslate2.Translator(str(tmp_path / "new"))
+
+
 def test_a_recurrent_model_and_an_existing_folder_are_refused(nmt, trained, tmp_path):
-    assert "only Transformers" in nmt("export", trained / "models/attention", tmp_path / "new").err
+    assert "has the architecture rnn" in nmt("export", trained / "models/attention", tmp_path / "new").err
     assert "already exists" in nmt("export", trained / "models/transformer", tmp_path).err

@@ -1,16 +1,18 @@
 """What happens to a line on its way to the model and back."""
 
 import re
+import warnings
 from dataclasses import replace
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from nmt import Translator
-from nmt.hub.loading import load_model
+from nmt import NmtError, Translator
+from nmt.hub.loading import ModelName
 from nmt.markup.protection import Protection
 from nmt.models.folder import Model
+from nmt.translation.engines.torch_engine import TorchEngine
 from tests.hub_models import T5_PREFIX
 from tests.scripted import scripted
 from tests.support import network
@@ -30,12 +32,12 @@ LINES = {
 @pytest.fixture(params=["untrained", "ensemble", "t5", "marian"])
 def translator(request, trained, hub_folder):
     if request.param in ("t5", "marian"):
-        model = load_model(hub_folder(request.param), T5_PREFIX if request.param == "t5" else None)
-        return Translator([model], precision="fp32")
+        model = ModelName(hub_folder(request.param), T5_PREFIX if request.param == "t5" else None).load()
+        return Translator(TorchEngine([model], precision="fp32"))
     models = [Model.load(trained / "models" / name) for name in ("attention", "transformer")]
     if request.param == "untrained":
         models = [replace(models[0], network=network("lstm", len(models[0].vocab)))]
-    return Translator(models, precision="fp32")
+    return Translator(TorchEngine(models, precision="fp32"))
 
 
 @pytest.mark.parametrize("search", METHODS)
@@ -43,7 +45,7 @@ def test_every_search_of_every_model_keeps_every_span(translator, search):
     options = {"search": search, "samples": 3, "budget": 5, "max_length": 16, "beam": 3}
     results = translator.search_quietly(LINES, n_best=2 if search in ("beam", "sample") else 1, **options)
     for (line, pattern), (found, notes) in zip(LINES.items(), results, strict=True):
-        assert not any("copied" in note for note in notes)
+        assert not any(note.kind == "copied" for note in notes)
         for each in found:
             assert re.fullmatch(pattern, each.text)
             assert Protection().check(line, each.text).perfect
@@ -148,6 +150,17 @@ def test_a_term_is_forced_only_where_the_model_does_not_choose_it(tmp_path):
     translator = scripted(lambda source: source.replace("cat", "Katzen").replace("dog", "Hund"))
     found = translator.translate(["a cat", "Old dog runs", "cat", "{cat} dogma"], glossary=tmp_path / "terms.tsv")
     assert found == ["a Katzen", "Alter Köter runs", "Katze", "{cat} Hundma"]
+
+
+def test_a_glossary_may_be_pairs_and_an_empty_one_is_none():
+    translator = scripted(lambda source: source.replace("dog", "Hund"))
+    for pair in (("old dog", "alter Köter"), ["old dog", " alter\nKöter"]):
+        assert translator.translate(["an old dog runs"], glossary=[pair, ("runs", "")]) == ["an alter Köter runs"]
+    with warnings.catch_warnings(action="error"):
+        assert translator.translate(["an old dog"], glossary=[], protect=False) == ["an old Hund"]
+    for bad in (["ab"], [("a", "b", "c")], [("a", None)], {"a": "b"}):
+        with pytest.raises(NmtError, match="glossary: must be a path, or a list"):
+            translator.translate(["a"], glossary=bad)
 
 
 def test_what_a_model_invents_or_glues_to_a_span_is_mended():

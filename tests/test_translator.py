@@ -1,12 +1,15 @@
 import itertools
 import shutil
+import warnings
 
 import pytest
 import torch
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_lines
+from nmt.translation.batch import NoteTally, translate_all
 from nmt.translation.sentences import PIECE_TOKENS, piece_ends
+from tests.scripted import scripted
 
 METHODS = ["greedy", "beam", "sample", "exact", "mbr"]
 ODD_LINES = ["", "the cat", " \t ", "</s> <s> <pad> <unk>", "a\rb\u2028c\x85d", "\0", "▁", "好 🙂", "\u200b"]
@@ -132,6 +135,20 @@ def test_outputs_that_reach_the_length_limit_are_flagged(translator):
     [[whole]] = translator.search(["the red cat sees a dog ."])
     assert short[0].cut_off
     assert not whole.cut_off
+
+
+def test_a_set_gets_one_warning_for_each_kind_of_trouble(recwarn):
+    warnings.simplefilter("always")
+    translator, lines = scripted(unknown="~^"), ["a", "Go ~ now. Stop ^ here.", "a " * 200, "b ~"]
+    assert [best.text for best in translate_all(translator, lines, {}, "set")][::3] == ["«a»", "«b ~»"]
+    tally = NoteTally()
+    for start in (0, 1, 2, 3):
+        list(tally.translate(translator, lines[start : start + 1], {}, first=start + 1))
+    tally.warn("set")
+    unreadable, long, *chunked = (str(each.message) for each in recwarn)
+    assert unreadable == "set: line 2 holds ~, which the model cannot read; it may be missing. There are 2 such lines."
+    assert long.startswith("set: line 3 has more than 256 tokens") and long.endswith("pieces.")
+    assert chunked == [unreadable, long]
 
 
 def test_the_number_of_threads_changes_nothing(translator, trained):

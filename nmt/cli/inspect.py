@@ -8,52 +8,37 @@ from typing import Annotated
 import typer
 
 from nmt.base.files import read_pairs
-from nmt.cli.options import (
-    BatchSize,
-    DeviceOption,
-    Folders,
-    LanguageOption,
-    MethodOption,
-    PrecisionOption,
-    PrefixOption,
-    WeightsOption,
-    load,
-)
+from nmt.cli.options import BatchSize, Folders, load, loading_flags
 from nmt.cli.output import emit
 from nmt.console.errors import NmtError
+from nmt.translation.settings import LoadOptions
 
 
+@loading_flags(without=["engine"])
 def score(
     folders: Folders,
+    loading: LoadOptions,
     source: Annotated[Path, typer.Option(help="Source sentences, one a line.")],
     target: Annotated[Path, typer.Option(help="Their translations, line for line.")],
     batch_size: BatchSize = 128,
-    method: MethodOption = "linear",
-    weights: WeightsOption = None,
-    device: DeviceOption = "auto",
-    precision: PrecisionOption = "auto",
-    prefix: PrefixOption = None,
-    source_language: LanguageOption = None,
-    target_language: LanguageOption = None,
 ) -> None:
     """Print the log-probability of each pair, in all and token by token, as JSON Lines."""
     from more_itertools import chunked
 
-    translator = load(folders, method, weights, device, precision, "torch", prefix, source_language, target_language)
+    translator = load(folders, loading)
     for pairs in chunked(read_pairs(source, target), 8 * batch_size):
         sources, targets = zip(*pairs, strict=True)
         for result in translator.score(sources, targets, batch_size):
             emit(json.dumps(asdict(result), ensure_ascii=False))
 
 
+@loading_flags(without=["method", "weights", "device", "precision", "engine"])
 def attention(
-    folder: Annotated[str, typer.Argument(metavar="MODEL", help="A model with attention.")],
+    folder: Annotated[str, typer.Argument(metavar="MODEL", help="A model or ensemble with attention.")],
     sentence: Annotated[str, typer.Argument(help="The source sentence.")],
+    loading: LoadOptions,
     target: Annotated[str | None, typer.Option(help="A translation to follow, in place of the model's own.")] = None,
     output: Annotated[Path, typer.Option("--output", "-o", help="A .png, .svg or .pdf file.")] = Path("attention.png"),
-    prefix: PrefixOption = None,
-    source_language: LanguageOption = None,
-    target_language: LanguageOption = None,
 ) -> None:
     """Draw where a model looks in the source while it writes each token."""
     from nmt.report.figures import heat_map
@@ -61,7 +46,7 @@ def attention(
 
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise NmtError(f"--output must end in .png, .svg or .pdf, not {output.name}.")
-    translator = load([folder], "linear", None, "auto", "auto", "torch", prefix, source_language, target_language)
+    translator = load([folder], loading)
     found = translator.attention(sentence, target)
     if found is None:
         raise NmtError(f"{folder} has no attention to draw.")

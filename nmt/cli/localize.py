@@ -9,27 +9,22 @@ from nmt.base.settings import validate
 from nmt.cli import options as shared
 from nmt.cli.output import emit
 from nmt.search.settings import SearchOptions
+from nmt.translation.settings import LoadOptions
 
 DEFAULT = SearchOptions()
 LEAST_SURE = 10
 
 
+@shared.loading_flags()
 def localize(
     folders: shared.Folders,
+    loading: LoadOptions,
     source: Annotated[Path, typer.Option("--input", "-i", help="A PO, POT, JSON or XLIFF catalogue.")],
     output: Annotated[Path, typer.Option("--output", "-o", help="In the same format. It may be the input.")],
     glossary: shared.GlossaryOption = None,
     patterns: shared.PatternsOption = None,
     beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
     batch_size: shared.BatchSize = 32,
-    method: shared.MethodOption = "linear",
-    weights: shared.WeightsOption = None,
-    device: shared.DeviceOption = "auto",
-    precision: shared.PrecisionOption = "auto",
-    engine: shared.EngineOption = "torch",
-    prefix: shared.PrefixOption = None,
-    source_language: shared.LanguageOption = None,
-    target_language: shared.LanguageOption = None,
 ) -> None:
     """Fill a catalogue's untranslated entries, and mark them for review."""
     from nmt.localization import filling
@@ -37,9 +32,7 @@ def localize(
     options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
     validate(SearchOptions, options)
     filling.check_paths(source, output)
-    translator = shared.load(
-        folders, method, weights, device, precision, engine, prefix, source_language, target_language
-    )
+    translator = shared.load(folders, loading)
     outcome = filling.localize(translator, source, output, **options)
     failed = f", {outcome.failed:,} left untranslated" if outcome.failed else ""
     emit(f"{output}: {len(outcome.filled):,} entries filled, {outcome.kept:,} already translated{failed}.")

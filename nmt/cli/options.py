@@ -1,34 +1,40 @@
 """Arguments that several commands share."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import wraps
+from inspect import Parameter, signature
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
+from nmt.base.settings import validate
 from nmt.console.errors import NmtError
-from nmt.ensembles.settings import Method
-from nmt.models.settings import Device
-from nmt.search.settings import DecodePrecision, EngineName
+from nmt.translation.settings import LoadOptions
 
 if TYPE_CHECKING:
     from nmt.translation.translator import Translator
 
+Command = Callable[..., None]
+
+LOADING_HELP = {
+    "method": "How several models combine. linear unless given.",
+    "weights": "One for each model, such as 0.7,0.3. Equal unless given.",
+    "device": "auto takes a GPU if there is one.",
+    "precision": "auto is bf16 where torch has it. int8 needs ctranslate2.",
+    "engine": "ctranslate2 is faster; it runs one Transformer or Hub model.",
+    "prefix": "Hub models: text before each source, such as T5's task.",
+    "source_language": "Hub models that know several: a tag, or their own token.",
+    "target_language": "Hub models that know several: a tag, or their own token.",
+}
+
 Folders = Annotated[
     list[str],
     typer.Argument(
-        metavar="MODEL...", help="A model folder, ours or of transformers, or hub:NAME. Several make an ensemble."
+        metavar="MODEL...",
+        help="The folder of a model (ours or of transformers) or an ensemble, or hub:NAME. Several make an ensemble.",
     ),
 ]
-MethodOption = Annotated[Method, typer.Option(help="How several models combine.")]
-WeightsOption = Annotated[str | None, typer.Option(help="One for each model, such as 0.7,0.3. Equal unless given.")]
-DeviceOption = Annotated[Device, typer.Option(help="auto takes a GPU if there is one.")]
-PrecisionOption = Annotated[
-    DecodePrecision, typer.Option(help="auto is bf16 where torch has it. int8 needs ctranslate2.")
-]
-EngineOption = Annotated[EngineName, typer.Option(help="ctranslate2 is faster; it runs one Transformer or Hub model.")]
-PrefixOption = Annotated[str | None, typer.Option(help="Hub models: text before each source, such as T5's task.")]
-LanguageOption = Annotated[str | None, typer.Option(help="Hub models that know several: a tag, or their own token.")]
 BatchSize = Annotated[int, typer.Option(min=1, help="Sentences handled together.")]
 GlossaryOption = Annotated[Path | None, typer.Option(help="A table of terms and the translations that they must get.")]
 PatternsOption = Annotated[
@@ -36,32 +42,37 @@ PatternsOption = Annotated[
 ]
 
 
-def load(
-    folders: Sequence[str | Path],
-    method: Method,
-    weights: str | None,
-    device: Device,
-    precision: DecodePrecision,
-    engine: EngineName = "torch",
-    prefix: str | None = None,
-    source_language: str | None = None,
-    target_language: str | None = None,
-) -> "Translator":
+def loading_flags(without: Sequence[str] = ()) -> Callable[[Command], Command]:
+    """Show Typer a flag for each field of `LoadOptions`, and give them to the command as one argument, `loading`."""
+    flags = []
+    for key, text in LOADING_HELP.items():
+        field = LoadOptions.model_fields[key]
+        kind: Any = str | None if key == "weights" else field.annotation
+        flag: Any = Annotated[kind, typer.Option(help=text)]
+        if key not in without:
+            flags.append(Parameter(key, Parameter.KEYWORD_ONLY, default=field.default, annotation=flag))
+
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def with_flags(**arguments: Any) -> None:
+            given = {flag.name: arguments.pop(flag.name) for flag in flags}
+            command(**arguments, loading=validate(LoadOptions, given | {"weights": _numbers(given.get("weights"))}))
+
+        own = [each for each in signature(command).parameters.values() if each.name != "loading"]
+        with_flags.__signature__ = signature(command).replace(parameters=[*own, *flags])  # type: ignore[attr-defined]
+        return with_flags
+
+    return decorate
+
+
+def _numbers(weights: str | None) -> list[float] | None:
     try:
-        numbers = None if weights is None else [float(weight) for weight in weights.split(",")]
+        return None if weights is None else [float(weight) for weight in weights.split(",")]
     except ValueError:
         raise NmtError(f"--weights takes numbers between commas, such as 0.7,0.3, not {weights!r}.") from None
 
+
+def load(folders: Sequence[str], loading: LoadOptions) -> "Translator":
     from nmt.translation.translator import Translator
 
-    return Translator.load(
-        folders,
-        method=method,
-        weights=numbers,
-        device=device,
-        precision=precision,
-        engine=engine,
-        prefix=prefix,
-        source_language=source_language,
-        target_language=target_language,
-    )
+    return Translator.load(folders, **dict(loading))

@@ -18,31 +18,21 @@ import webencodings
 
 from nmt.base.files import split_lines
 from nmt.base.settings import validate
-from nmt.cli.options import (
-    BatchSize,
-    DeviceOption,
-    EngineOption,
-    Folders,
-    GlossaryOption,
-    LanguageOption,
-    MethodOption,
-    PatternsOption,
-    PrecisionOption,
-    PrefixOption,
-    WeightsOption,
-    load,
-)
+from nmt.cli.options import BatchSize, Folders, GlossaryOption, PatternsOption, load, loading_flags
 from nmt.cli.output import emit
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.search.settings import Length, Search, SearchOptions
+from nmt.translation.settings import LoadOptions
 
 DEFAULT = SearchOptions()
 
 
+@loading_flags()
 def translate(
     context: typer.Context,
     folders: Folders,
+    loading: LoadOptions,
     search: Annotated[Search, typer.Option(help="How a translation is chosen.")] = DEFAULT.search,
     beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
     length: Annotated[Length, typer.Option(help="The cure for too short output.")] = DEFAULT.length,
@@ -63,14 +53,6 @@ def translate(
     split: Annotated[bool | None, typer.Option(help="Sentence by sentence. As --protect unless given.")] = None,
     jsonl: Annotated[bool, typer.Option("--jsonl", help="Write a JSON object with scores for each line.")] = False,
     batch_size: BatchSize = DEFAULT.batch_size,
-    method: MethodOption = "linear",
-    weights: WeightsOption = None,
-    device: DeviceOption = "auto",
-    precision: PrecisionOption = "auto",
-    engine: EngineOption = "torch",
-    prefix: PrefixOption = None,
-    source_language: LanguageOption = None,
-    target_language: LanguageOption = None,
 ) -> None:
     """Translate standard input, line for line. On a terminal, it prompts for each line."""
     options = {key: context.params[key] for key in SearchOptions.model_fields} | {"patterns": patterns or []}
@@ -79,7 +61,7 @@ def translate(
         raise NmtError("--n-best needs --jsonl, so that each input line still gives one output line.")
     for name in folders:
         _refuse_file(Path(name))
-    translator = load(folders, method, weights, device, precision, engine, prefix, source_language, target_language)
+    translator = load(folders, loading)
     lines = _typed_lines() if sys.stdin.isatty() else _piped_lines()
     if sys.stdin.isatty():
         options["batch_size"] = 1

@@ -58,10 +58,5 @@ class ModelName:
         return Model.load(place) if isinstance(place, Path) else open_hub(place, self.languages)
 
 
-def load_model(
-    name: str | os.PathLike[str],
-    prefix: str | None = None,
-    source_language: str | None = None,
-    target_language: str | None = None,
-) -> "Model":
-    return ModelName(name, prefix, source_language, target_language).load()
+def load_model(name: str | os.PathLike[str]) -> "Model":
+    return ModelName(name).load()

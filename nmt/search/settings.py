@@ -2,11 +2,20 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Any, Literal, Self
 
-from pydantic import AfterValidator, Field, NonNegativeFloat, NonNegativeInt, PositiveInt, model_validator
+from pydantic import (
+    AfterValidator,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveInt,
+    field_validator,
+    model_validator,
+)
 
 from nmt.base.settings import Seed, Settings
+from nmt.base.text import Pair, squeeze
 from nmt.models.settings import Device, Precision
 
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
@@ -41,8 +50,7 @@ class SearchSettings(Settings):
     split: bool | None = None  # into sentences; as `protect` unless given
 
 
-class DecodeSettings(SearchSettings):
-    split: bool = False  # an experiment's sets hold a segment a line
+class EngineSettings(Settings):
     device: Device = "auto"
     precision: DecodePrecision = "auto"
     engine: EngineName = "torch"
@@ -54,10 +62,27 @@ class DecodeSettings(SearchSettings):
         return self
 
 
+class DecodeSettings(EngineSettings, SearchSettings):
+    split: bool = False  # an experiment's sets hold a segment a line
+
+
 class SearchOptions(SearchSettings):
+    glossary: str | Path | list[Pair] | None = None  # type: ignore[assignment]  # pairs are in the model's direction
     beam: Paths = 5
     n_best: Paths = 1
     seed: Seed = 1
+
+    @field_validator("glossary", mode="before")
+    @classmethod
+    def _file_or_pairs(cls, glossary: Any) -> Any:
+        def is_pair(row: Any) -> bool:
+            return isinstance(row, list | tuple) and len(row) == 2 and all(isinstance(side, str) for side in row)
+
+        if isinstance(glossary, str | Path | None):
+            return glossary
+        if not (isinstance(glossary, list) and all(map(is_pair, glossary))):
+            raise ValueError("must be a path, or a list of (term, translation) pairs")
+        return [pair for row in glossary if all(pair := tuple(map(squeeze, row)))]  # as a file's are read
 
     @model_validator(mode="after")
     def _enough_outputs_to_list(self) -> Self:

@@ -9,7 +9,7 @@ from nmt.markup.protection import Protection
 from nmt.markup.spans import Span, blank_out, replace_spans
 from nmt.search.settings import SearchOptions
 from nmt.translation.engines.interface import Engine
-from nmt.translation.outputs import Translation
+from nmt.translation.outputs import Note, Translation
 from nmt.translation.segments import COPIED, Segment, SegmentTranslator
 from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, sentence_ends, tidy
 
@@ -18,7 +18,7 @@ from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, sen
 class SourceLine:
     text: str
     protection: Protection
-    notes: list[str] = field(default_factory=list)  # warnings; each completes "Line 7 …"
+    notes: list[Note] = field(default_factory=list)
 
 
 class LineTranslator:
@@ -68,7 +68,9 @@ class LineTranslator:
             pieces += len(bounds) - 1 if len(bounds) > 2 else 0
             yield from (text[start + first : start + last] for first, last in pairwise(bounds))
         if pieces:
-            line.notes.append(f"has more than {MAX_SOURCE_TOKENS} tokens; it was translated in {pieces} pieces")
+            line.notes.append(
+                Note("long", f"has more than {MAX_SOURCE_TOKENS} tokens; it was translated in {pieces} pieces")
+            )
 
     def _join(
         self, line: SourceLine, cuts: Sequence[str], segments: Sequence[Segment], inner: Sequence[Translation]

@@ -1,6 +1,7 @@
 """What a `Translator` returns."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 
 @dataclass(frozen=True)
@@ -10,6 +11,14 @@ class Translation:
     log_probability: float
     finished: bool | None = None  # exact search only: whether it is proven best
     cut_off: bool = False  # whether it reached the length limit
+
+
+@dataclass(frozen=True)
+class Note:
+    """A warning about one line."""
+
+    kind: Literal["long", "unreadable", "copied", "cut off"]
+    text: str  # completes "Line 7 …"
 
 
 @dataclass(frozen=True)

@@ -11,18 +11,18 @@ from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation import casing
 from nmt.translation.engines.interface import Engine
-from nmt.translation.outputs import Translation
+from nmt.translation.outputs import Note, Translation
 from nmt.translation.stand_in_style import StandInStyle
 from nmt.translation.stand_ins import LETTER, Draft, make_draft
 
-COPIED = "could not be translated with its placeholders and markup intact, so part of it was copied"
+COPIED = Note("copied", "could not be translated with its placeholders and markup intact, so part of it was copied")
 
 
 @dataclass
 class Segment:
     text: str
     protection: Protection
-    notes: list[str]  # its line's warnings
+    notes: list[Note]  # its line's
     found: list[Translation] = field(default_factory=list)  # empty if it is to be copied
 
     def copy(self) -> str:
@@ -66,7 +66,9 @@ class SegmentTranslator:
         results = self.engine.search(requests, self.options)
         for segment, draft, recase, found in zip(segments, drafts, recasings, results, strict=True):
             if lost := self.vocab.unspellable(draft.source):
-                segment.notes.append(f"holds {' '.join(lost)}, which the model cannot read; it may be missing")
+                segment.notes.append(
+                    Note("unreadable", f"holds {' '.join(lost)}, which the model cannot read; it may be missing")
+                )
             restored = [self._restore(segment, draft, recase, each, strict) for each in found]
             segment.found = [translation for translation, _ in restored]
             if not (restored and all(fit for _, fit in restored)):

@@ -3,88 +3,47 @@
 import os
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Self, cast
+from typing import TYPE_CHECKING, Any
 
 from more_itertools import chunked
 
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.ensembles.settings import Method
-from nmt.hub.loading import ModelName
 from nmt.markup.protection import Protection
-from nmt.models.settings import Device, Precision
 from nmt.preparation.tokenizer import Tokenizer
-from nmt.search.settings import DecodePrecision, DecodeSettings, EngineName, SearchOptions
-from nmt.translation.engines.interface import Engine, model_obstacle
+from nmt.search.settings import SearchOptions
+from nmt.translation.engines.interface import Engine
 from nmt.translation.lines import LineTranslator, SourceLine
-from nmt.translation.outputs import Attention, PairScore, Translation
+from nmt.translation.loading import Folder, find_models, open_engine
+from nmt.translation.outputs import Attention, Note, PairScore, Translation
+from nmt.translation.settings import LoadOptions
 
 if TYPE_CHECKING:
-    import torch
-
-    from nmt.models.folder import Model
     from nmt.models.interface import Network
 
-Folder = str | os.PathLike[str]
 BATCHES_AHEAD = 8  # how much input is read, and sorted by length, before any output
+CUT_OFF = Note("cut off", "was cut off at the length limit (max_length)")
 
 __all__ = ["Translation", "Translator"]
 
 
 class Translator:
-    """Made by `Translator.load`. The `options` of its methods are the fields of `SearchOptions`."""
+    """Made by `Translator.load`. The `options` of translating are the fields of `SearchOptions`."""
 
-    def __init__(
-        self,
-        models: Sequence["Model"],
-        method: Method = "linear",
-        weights: Sequence[float] | None = None,
-        device: Device = "auto",
-        precision: Precision = "auto",
-    ) -> None:
-        from nmt.translation.engines.torch_engine import TorchEngine
-
-        self.engine: Engine = TorchEngine(models, method, weights, device, precision)
+    def __init__(self, engine: Engine) -> None:
+        self.engine = engine
 
     @classmethod
-    def of(cls, engine: Engine) -> Self:
-        translator = cls.__new__(cls)
-        translator.engine = engine
-        return translator
-
-    @classmethod
-    def load(
-        cls,
-        *folders: Folder | Sequence[Folder],
-        method: Method = "linear",
-        weights: Sequence[float] | None = None,
-        device: Device = "auto",
-        precision: DecodePrecision = "auto",
-        engine: EngineName = "torch",
-        prefix: str | None = None,
-        source_language: str | None = None,
-        target_language: str | None = None,
-    ) -> "Translator":
-        """Open one model, or several (one by one, or as a list) as an ensemble.
+    def load(cls, *folders: Folder | Sequence[Folder], **options: Any) -> "Translator":
+        """Open one model or ensemble, or several models (one by one, or as a list) as an ensemble.
 
         A model is one of our folders, a `transformers` folder or `hub:NAME`; the last two may need to be told their
-        prefix or languages.
+        prefix or languages. The `options` are `method`, `weights` and the other fields of `LoadOptions`.
         """
-        validate(DecodeSettings, {"device": device, "precision": precision, "engine": engine})
         paths = [path for each in folders for path in ([each] if isinstance(each, str | os.PathLike) else each)]
-        names = [ModelName(path, prefix, source_language, target_language) for path in paths]
-        if engine == "torch" or not names:
-            return cls([name.load() for name in names], method, weights, device, cast(Precision, precision))
-        if obstacle := model_obstacle(names):
-            raise NmtError(f"{obstacle} Use the engine torch.")
-        if find_spec("ctranslate2") is None:
-            raise NmtError("The engine ctranslate2 needs its package: pip install ctranslate2")
-        from nmt.translation.engines.ctranslate2_engine import Ctranslate2Engine
-
-        return cls.of(Ctranslate2Engine(names[0], device, precision))
+        return cls(open_engine(*find_models(paths, validate(LoadOptions, options))))
 
     @property
     def vocab(self) -> Tokenizer:
@@ -98,10 +57,6 @@ class Translator:
     def networks(self) -> list["Network"]:
         return self.engine.in_torch.networks
 
-    @property
-    def device(self) -> "torch.device":
-        return self.engine.in_torch.device
-
     def translate(self, lines: Iterable[str], **options: Any) -> list[str]:
         """The best translation of each line."""
         return [translations[0].text for translations in self.search(lines, **options)]
@@ -110,17 +65,16 @@ class Translator:
         """Each line's `n_best` translations with their scores, in order, reading only a few batches ahead."""
         return _warn(self.search_quietly(lines, **options))
 
-    def search_quietly(self, lines: Iterable[str], **options: Any) -> Iterator[tuple[list[Translation], list[str]]]:
+    def search_quietly(self, lines: Iterable[str], **options: Any) -> Iterator[tuple[list[Translation], list[Note]]]:
         """As `search`, but each line comes with its warnings, for a caller that has a better name for it."""
         settings: SearchOptions = validate(SearchOptions, options)
         texts, protection, translate = _texts(lines), self._protection(settings), LineTranslator(self.engine, settings)
 
-        def stream() -> Iterator[tuple[list[Translation], list[str]]]:
+        def stream() -> Iterator[tuple[list[Translation], list[Note]]]:
             for chunk in chunked(texts, 1 if settings.batch_size == 1 else BATCHES_AHEAD * settings.batch_size):
                 batch = [SourceLine(text, protection) for text in chunk]
                 for line, found in zip(batch, translate(batch), strict=True):
-                    cut_off = ["was cut off at the length limit (max_length)"] * found[0].cut_off
-                    yield found, [*dict.fromkeys(line.notes), *cut_off]
+                    yield found, [*dict.fromkeys(line.notes), *[CUT_OFF] * found[0].cut_off]
 
         return stream()
 
@@ -140,14 +94,15 @@ class Translator:
         return self.engine.in_torch.attention(source, target)
 
     def _protection(self, options: SearchOptions) -> Protection:
-        if options.glossary is None:
+        if not (glossary := options.glossary):
             return Protection(options.patterns, pretokenized=self.languages.pretokenized)
         if not options.protect:
             warnings.warn("The glossary is not used, as protect is off.", stacklevel=2)
             return Protection()
-        from nmt.corpus.glossary import read_glossary  # its readers are slow to import
+        if not isinstance(glossary, list):
+            from nmt.corpus.glossary import read_glossary  # its readers are slow to import
 
-        glossary = read_glossary(Path(options.glossary), self.languages)
+            glossary = read_glossary(Path(glossary), self.languages)
         return Protection(options.patterns, glossary, self.languages.pretokenized)
 
 
@@ -162,8 +117,8 @@ def _texts(lines: Iterable[str]) -> Iterator[str]:
     return (checked(number, line) for number, line in enumerate(lines, 1))
 
 
-def _warn(results: Iterable[tuple[list[Translation], list[str]]]) -> Iterator[list[Translation]]:
+def _warn(results: Iterable[tuple[list[Translation], list[Note]]]) -> Iterator[list[Translation]]:
     for number, (found, notes) in enumerate(results, 1):
         for note in notes:
-            warnings.warn(f"Line {number} {note}.", stacklevel=2)
+            warnings.warn(f"Line {number} {note.text}.", stacklevel=2)
         yield found

@@ -18,7 +18,8 @@ from nmt.models.config import FILES
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import VOCAB_FILE, Vocabulary
 
-VERSION = 1  # of what is stored; raising it sets older copies aside
+PACKAGE = Path(__file__).parents[2]
+CODE = ("translation/engines", "models", "hub", "preparation")  # that makes a copy; an edit there sets it aside
 
 
 class Direction(Settings):
@@ -42,7 +43,8 @@ class Converted:
 def converted(name: ModelName, quantize: bool) -> Converted:
     place = name.locate()
     content = checksum(*(place / file for file in FILES)) if isinstance(place, Path) else resolve(place)
-    folder = cache_folder() / "ctranslate2" / f"{stable_hash(content, quantize, VERSION, ctranslate2.__version__):x}"
+    code = checksum(*(path for part in CODE for path in sorted((PACKAGE / part).rglob("*.py"))))
+    folder = cache_folder() / "ctranslate2" / f"{stable_hash(content, quantize, code, ctranslate2.__version__):x}"
     path = folder / f"direction-{stable_hash(repr(name.prefix), name.languages):x}.json"
     if not path.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)

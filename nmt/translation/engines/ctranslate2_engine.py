@@ -15,7 +15,7 @@ from nmt.console.errors import NmtError
 from nmt.hub.loading import ModelName
 from nmt.models.settings import Device
 from nmt.search.request import Hypothesis, Request, length_limit
-from nmt.search.settings import DecodePrecision, SearchOptions
+from nmt.search.settings import DecodePrecision, EngineName, SearchOptions
 from nmt.translation.engines.conversion import converted
 from nmt.translation.engines.interface import search_obstacle
 
@@ -30,15 +30,17 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ufffd]")
 
 
 class Ctranslate2Engine:
-    def __init__(self, name: ModelName, device: Device, precision: DecodePrecision) -> None:
+    name: EngineName = "ctranslate2"
+
+    def __init__(self, model: ModelName, device: Device, precision: DecodePrecision) -> None:
         has_gpu = device != "cpu" and ctranslate2.get_cuda_device_count() > 0
         if device == "cuda" and not has_gpu:
             raise NmtError("device is cuda, but CTranslate2 sees no GPU. Use auto or cpu.")
-        self._name, self._device = name, device
+        self._model, self._device = model, device
         self._place, kind = "cuda" if has_gpu else "cpu", COMPUTE_TYPES[precision]
         if kind not in ctranslate2.get_supported_compute_types(self._place):
             raise NmtError(f"CTranslate2 has no {precision} on this {'GPU' if has_gpu else 'CPU'}. Use int8 or fp32.")
-        stored = converted(name, quantize=precision == "int8")
+        stored = converted(model, quantize=precision == "int8")
         self.vocab, self.languages, self._direction = stored.vocab, stored.direction.languages, stored.direction
         self._ids = {piece: token for token, piece in enumerate(self.vocab.pieces)}
         workers = 1 if has_gpu else _cores()
@@ -64,7 +66,7 @@ class Ctranslate2Engine:
         from nmt.translation.engines.torch_engine import TorchEngine
 
         # For a few lines, bf16 would spend more on compiling kernels than it saves.
-        return TorchEngine([self._name.load()], device=self._device, precision="fp32")
+        return TorchEngine([self._model.load()], device=self._device, precision="fp32")
 
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
         if obstacle := search_obstacle(options.search, options.length):

@@ -9,7 +9,6 @@ from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEnc
 
 from nmt.base.files import atomic_folder
 from nmt.console.errors import NmtError
-from nmt.hub.loading import ModelName
 from nmt.hub.network import HubNetwork
 from nmt.models.folder import Model
 from nmt.models.positions import ROTARY_BASE, sinusoids
@@ -17,18 +16,20 @@ from nmt.models.settings import TransformerSettings
 from nmt.models.transformer import Transformer
 from nmt.translation.engines.hub_export import hub_spec
 from nmt.translation.engines.interface import model_obstacle
+from nmt.translation.loading import find_models
+from nmt.translation.settings import LoadOptions
 
 POSITIONS = 2048
 
 
 def export_ctranslate2(folder: Path, output: Path) -> None:
     """Also writes the vocabulary, and in suppress.json the tokens that our own searches never choose."""
-    name = ModelName(folder)
-    if obstacle := model_obstacle([name]):
+    names, _ = find_models([folder], LoadOptions())
+    if obstacle := model_obstacle(names):
         raise NmtError(obstacle)
-    if not isinstance(name.locate(), Path):
+    if not isinstance(place := names[0].locate(), Path):
         raise NmtError(f"{folder} is a Hub model. Run it with nmt translate --engine ctranslate2, which converts it.")
-    model = Model.load(folder)
+    model = Model.load(place)
     with atomic_folder(output) as scratch:
         write_ctranslate2(model, scratch)
         suppressed = [[model.vocab.pieces[token]] for token in model.vocab.unprintable]

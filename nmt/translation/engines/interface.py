@@ -9,13 +9,15 @@ from nmt.hub.loading import ModelName
 from nmt.models.config import read_config
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.request import Hypothesis, Request
-from nmt.search.settings import Length, Search, SearchOptions
+from nmt.search.settings import EngineName, Length, Search, SearchOptions
 
 if TYPE_CHECKING:
     from nmt.translation.engines.torch_engine import TorchEngine
 
 
 class Engine(Protocol):
+    name: EngineName
+
     @property
     def vocab(self) -> Tokenizer: ...
 
@@ -37,9 +39,10 @@ class Engine(Protocol):
 def model_obstacle(names: Sequence[ModelName]) -> str | None:
     """Why CTranslate2 cannot run these models, if it cannot."""
     if len(names) != 1:
-        return "CTranslate2 runs one model, not an ensemble."
-    if isinstance(place := names[0].locate(), Path) and read_config(place).architecture.arch != "transformer":
-        return f"{place} is a recurrent model; CTranslate2 runs only Transformers."
+        return "CTranslate2 runs one model, not an ensemble (unless that is the folder of an average)."
+    place = names[0].locate()
+    if isinstance(place, Path) and (arch := read_config(place).architecture.arch) != "transformer":
+        return f"{place} has the architecture {arch}; CTranslate2 runs only nmt's own transformer, and Hub models."
     return None
 
 

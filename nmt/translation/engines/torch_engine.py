@@ -6,7 +6,6 @@ from typing import Self
 
 import torch
 
-from nmt.base.settings import validate
 from nmt.console.errors import NmtError
 from nmt.ensembles.averaging import average
 from nmt.ensembles.interpolation import MIXES, Interpolation, check_compatible
@@ -20,29 +19,29 @@ from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
 from nmt.search.methods import BatchedSearch
 from nmt.search.request import Hypothesis, Request
-from nmt.search.settings import SearchOptions
+from nmt.search.settings import EngineName, SearchOptions
 from nmt.translation.outputs import Attention, PairScore
 
 MAX_PAIR_TOKENS = 2048
 
 
 class TorchEngine:
+    name: EngineName = "torch"
+
     def __init__(
         self,
         models: Sequence[Model],
         method: Method = "linear",
-        weights: Sequence[float] | None = None,
+        weights: list[float] | None = None,
         device: Device = "auto",
         precision: Precision = "auto",
     ) -> None:
-        if not models:
-            raise NmtError("Name at least one model folder.")
         check_compatible(models)
-        mixture = shares(None if weights is None else list(weights), len(models))
-        if validate(Method, method, "method") == "average":
+        mixture = shares(weights, len(models))
+        if method == "average":
             models = [average(models, mixture)]
-        self.device = choose_device(validate(Device, device, "device"))
-        dtype = choose_dtype(validate(Precision, precision, "precision"), self.device)
+        self.device = choose_device(device)
+        dtype = choose_dtype(precision, self.device)
         self.hardware = describe(self.device, dtype)
         self.vocab, self.languages, self._length_counts = models[0].vocab, models[0].languages, models[0].length_counts
         self.networks = [model.network.to(self.device, dtype).eval() for model in models]

@@ -1,0 +1,51 @@
+"""From the names of models, or of an ensemble, to an engine that runs them."""
+
+import os
+from collections.abc import Sequence
+from importlib.util import find_spec
+from pathlib import Path
+from typing import cast
+
+from nmt.console.errors import NmtError
+from nmt.ensembles.record import member_folders, read_interpolation
+from nmt.ensembles.settings import shares
+from nmt.hub.loading import ModelName
+from nmt.models.settings import Precision
+from nmt.translation.engines.interface import Engine, model_obstacle
+from nmt.translation.settings import LoadOptions
+
+Folder = str | os.PathLike[str]
+
+
+def find_models(folders: Sequence[Folder], options: LoadOptions) -> tuple[list[ModelName], LoadOptions]:
+    """An interpolated ensemble's folder stands for its members, its method and its weights."""
+    if not folders:
+        raise NmtError("Name at least one model folder.")
+    members = folders
+    for folder in map(Path, folders):
+        if ensemble := read_interpolation(folder):
+            members = member_folders(folder, ensemble)
+            advice = f"name its members in its place: {' '.join(map(str, members))}"
+            if len(folders) > 1:
+                raise NmtError(f"{folder} is an ensemble already. To combine it with other models, {advice}")
+            if options.weights is not None or options.method not in (None, ensemble.method):
+                raise NmtError(f"{folder} has its own method, {ensemble.method}, and weights. For others, {advice}")
+            options = options.model_copy(update={"method": ensemble.method, "weights": ensemble.weights})
+    shares(options.weights, len(members))
+    direction = options.prefix, options.source_language, options.target_language
+    return [ModelName(member, *direction) for member in members], options
+
+
+def open_engine(names: Sequence[ModelName], options: LoadOptions) -> Engine:
+    if options.engine == "torch":
+        models, precision = [name.load() for name in names], cast(Precision, options.precision)
+        from nmt.translation.engines.torch_engine import TorchEngine
+
+        return TorchEngine(models, options.method or "linear", options.weights, options.device, precision)
+    if obstacle := model_obstacle(names):
+        raise NmtError(f"{obstacle} Use the engine torch.")
+    if find_spec("ctranslate2") is None:
+        raise NmtError("The engine ctranslate2 needs its package: pip install ctranslate2")
+    from nmt.translation.engines.ctranslate2_engine import Ctranslate2Engine
+
+    return Ctranslate2Engine(names[0], options.device, options.precision)
