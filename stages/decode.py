@@ -4,7 +4,6 @@ from dataclasses import asdict
 from typing import Annotated
 
 import typer
-from nmt.translation.batch import open_for, translate_all
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
@@ -14,8 +13,10 @@ from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.systems import folder_of
+from nmt.translation.batch import open_for, translate_all
+from nmt.translation.outputs import Translation
 from nmt.translation.plan import DecodePlan, MadeWith
-from nmt.translation.translator import Translation, Translator
+from nmt.translation.translator import Translator
 
 ATTENTION_MAPS = 3
 

@@ -18,7 +18,7 @@ from nmt.models.settings import RnnSettings, TransformerSettings
 from nmt.preparation.batching import TokenPairs
 from nmt.preparation.vocab import Vocabulary
 from nmt.search.lexicon import Lexicon
-from nmt.search.problem import Problem, Rules
+from nmt.search.source_batch import Rules, SourceBatch
 from nmt.training.noise import Batch
 
 SPECIAL = Vocabulary.special
@@ -58,7 +58,7 @@ def gradient(module):
 
 
 def toy_problem(sources, max_length=4, allow_empty=False):
-    return Problem(sources, Rules(SPECIAL, Lexicon(TOY_PIECES, range(4)), allow_empty, max_length), CPU)
+    return SourceBatch(sources, Rules(SPECIAL, Lexicon(TOY_PIECES, range(4)), allow_empty, max_length), CPU)
 
 
 def allowed_outputs(max_length, allow_empty):

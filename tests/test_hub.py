@@ -9,14 +9,14 @@ from safetensors.torch import save_file
 from nmt import NmtError, Translator
 from nmt.base.text import Languages
 from nmt.ensembles.averaging import average, average_snapshots
-from nmt.hub.loading import load_model
+from nmt.hub.loading import ModelName, load_model
 from nmt.models.attention import MOST_MASKED_BEAMS
 from nmt.models.dropout import generator
 from nmt.search.forced import token_log_probabilities
 from nmt.search.request import Request
 from nmt.search.settings import SearchOptions
 from nmt.training.likelihood import Likelihood
-from nmt.translation.torch_engine import TorchEngine
+from nmt.translation.engines.torch_engine import TorchEngine
 from tests.hub_models import EN_DE, FAMILIES, SOURCES, T5_PREFIX, TARGETS, Original, batch_of, memorize, opened, tune
 
 CPU = torch.device("cpu")
@@ -88,7 +88,9 @@ def test_attention_is_the_last_layers_over_the_source_alone(hub_folder, family, 
     original.model = type(original.model).from_pretrained(hub_folder(family), attn_implementation="eager")
     batch = original.tokenizer(original.prefix + SOURCES[0], text_target=TARGETS[0], return_tensors="pt")
     weights = original.model(**batch, output_attentions=True).cross_attentions[-1][0].mean(0)
-    found = Translator([opened(hub_folder(family))], device="cpu", precision="fp32").attention(SOURCES[0], TARGETS[0])
+    found = Translator(TorchEngine([opened(hub_folder(family))], device="cpu", precision="fp32")).attention(
+        SOURCES[0], TARGETS[0]
+    )
     first = weights.shape[1] - len(found.source) if before is None else before
     expected = weights[original.forced : len(weights) - after, first : weights.shape[1] - after]
     torch.testing.assert_close(torch.tensor(found.weights), expected / expected.sum(1, keepdim=True))
@@ -127,19 +129,19 @@ def test_tokens_can_be_overridden_and_a_saved_folder_keeps_them(hub_folder, tmp_
         opened(hub_folder("nllb"), private)
     opened(hub_folder("nllb"), private, source_token="eng_Latn", target_token="fra_Latn").save(tmp_path)
     assert opened(tmp_path, private).architecture.target_token == "fra_Latn"
-    turned = load_model(tmp_path, target_language="de")
+    turned = ModelName(tmp_path, target_language="de").load()
     assert (turned.architecture.source_token, turned.architecture.target_token) == ("eng_Latn", "deu_Latn")
 
 
 def test_a_prefix_follows_from_the_languages_and_they_from_it(hub_folder, tmp_path):
-    assert load_model(hub_folder("t5"), prefix=T5_PREFIX).languages == EN_DE
+    assert ModelName(hub_folder("t5"), prefix=T5_PREFIX).load().languages == EN_DE
     with pytest.warns(UserWarning, match="has learnt en → de"):
         assert (
             opened(hub_folder("t5"), Languages("fr", "pt-BR")).architecture.prefix == "translate French to Portuguese: "
         )
     opened(hub_folder("t5"), prefix="a dog: ").save(tmp_path)
     assert load_model(tmp_path).architecture.prefix == "a dog: "
-    assert load_model(tmp_path, prefix="").network.frame.before == []
+    assert ModelName(tmp_path, prefix="").load().network.frame.before == []
 
 
 def test_a_marian_model_knows_its_languages(hub_folder):
@@ -169,14 +171,16 @@ def test_a_model_that_can_do_several_things_must_be_told_which(nmt, hub_folder, 
 def test_our_own_models_refuse_a_prefix_and_other_languages(trained):
     for keywords, cause in (({"prefix": "x"}, "takes no prefix"), ({"target_language": "ja"}, "does not fit")):
         with pytest.raises(NmtError, match=cause):
-            load_model(trained / "models/transformer", **keywords)
+            ModelName(trained / "models/transformer", **keywords).load()
 
 
 def test_hub_models_combine_and_average(hub_folder, tmp_path):
     first, second = opened(hub_folder("marian")), opened(hub_folder("marian"))
     tune(second)
-    scores = [Translator([model], precision="fp32").score(SOURCES, TARGETS)[0] for model in (first, second)]
-    mixed = Translator([first, second], precision="fp32").score(SOURCES, TARGETS)[0]
+    scores = [
+        Translator(TorchEngine([model], precision="fp32")).score(SOURCES, TARGETS)[0] for model in (first, second)
+    ]
+    mixed = Translator(TorchEngine([first, second], precision="fp32")).score(SOURCES, TARGETS)[0]
     expected = torch.tensor([each.token_log_probabilities for each in scores]).exp().mean(0).log()
     assert mixed.token_log_probabilities == pytest.approx(expected.tolist(), abs=1e-4)
 
@@ -186,7 +190,7 @@ def test_hub_models_combine_and_average(hub_folder, tmp_path):
     weights = [model.network.output_layer()[0] for model in (first, second, mean)]
     torch.testing.assert_close(weights[2], (weights[0] + weights[1]) / 2)
     with pytest.raises(NmtError, match="different"):
-        Translator([opened(hub_folder("nllb")), opened(hub_folder("nllb"), Languages("en", "fr"))])
+        Translator(TorchEngine([opened(hub_folder("nllb")), opened(hub_folder("nllb"), Languages("en", "fr"))]))
 
 
 def test_snapshots_of_adapters_are_not_averaged(hub_folder, tmp_path):
@@ -212,12 +216,12 @@ def test_bf16_is_close_to_fp32(hub_folder, family):
     exact, rough = (Likelihood(model.network, dtype)(batch_of(model)) for dtype in (torch.float32, torch.bfloat16))
     rough.backward()
     assert rough.item() == pytest.approx(exact.item(), rel=0.02)
-    scores = Translator([model], precision="bf16").score(SOURCES, TARGETS)
+    scores = Translator(TorchEngine([model], precision="bf16")).score(SOURCES, TARGETS)
     assert -sum(each.log_probability for each in scores) == pytest.approx(exact.item(), rel=0.02)
 
 
 def test_a_sentence_past_the_models_positions(hub_folder):
-    translator = Translator([opened(hub_folder("marian"))], precision="fp32")
+    translator = Translator(TorchEngine([opened(hub_folder("marian"))], precision="fp32"))
     [[found]] = translator.engine.search([Request([5] * 100)], SearchOptions(search="greedy"))
     assert len(found.tokens) == 210
     with pytest.raises(NmtError, match="reads at most 128"):

@@ -12,7 +12,7 @@ from nmt import NmtError, Translator
 from nmt.base import layout
 from nmt.base.files import read_json
 from nmt.hub import files
-from nmt.hub.loading import load_model
+from nmt.hub.loading import ModelName, load_model
 from nmt.hub.record import is_hub_folder, read_record
 from nmt.hub.settings import HubSettings
 from stages import check
@@ -41,7 +41,7 @@ def offline(hub_folder, tmp_path, monkeypatch):
 def test_a_name_resolves_offline_and_its_revision_is_recorded(offline, tmp_path):
     assert files.resolve(HubSettings(hub="some/model")) == COMMITS[0]
     for revision in ("old", COMMITS[1]):
-        model = load_model(f"hub:some/model@{revision}", prefix="")
+        model = ModelName(f"hub:some/model@{revision}", prefix="").load()
         assert model.network.model.config.model_type == "t5"
     model.save(saved := tmp_path / "saved")
     assert is_hub_folder(saved)
@@ -109,7 +109,7 @@ def test_missing_weights_and_a_missing_tokeniser_are_not_made_up(folder, hub_fol
         load_model(folder)
     bare = shutil.copytree(hub_folder("t5"), tmp_path / "bare", ignore=shutil.ignore_patterns("tokenizer*"))
     with pytest.raises(NmtError, match="tokeniser is missing"):
-        load_model(bare, prefix="")
+        ModelName(bare, prefix="").load()
 
 
 def test_a_zeroed_stretch_in_a_folder_that_we_saved_is_refused(folder, tmp_path):

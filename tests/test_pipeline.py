@@ -213,10 +213,4 @@ def test_a_queued_sweep_on_two_workers_retrains_nothing(folder):
     assert run("dvc", "queue", "status", cwd=folder).stdout.count("Success") == 3
     for name in ("sweep-1", "sweep-3"):
         redone = stages_run(run("dvc", "queue", "logs", name, cwd=folder))
-        assert {stage.split("@")[0] for stage in redone} == {
-            "check",
-            "plan-decode",
-            "decode",
-            "decode-ensemble",
-            "report",
-        }
+        assert redone == {"check", "plan-decode", *DECODING, "report"}

@@ -81,9 +81,8 @@ def _check_names() -> None:
                 raise NmtError(f"{key}.{name}: another {noun} has this name")
             taken.add(name.lower())
     for key in ("data", "tests"):
-        for joined, count in Counter(
-            f"{system}-{each}" for system in systems() for each in params.section(key)
-        ).items():
+        stages = Counter(f"{system}-{each}" for system in systems() for each in params.section(key))
+        for joined, count in stages.items():
             if count > 1:
                 raise NmtError(f"{key}: two pairs of a system and a set both spell {joined}; rename one")
 
@@ -109,14 +108,9 @@ def _check_plan(plan: ModelPlan) -> None:
     _among(f"{key}.val", [plan.val], real, "sets")
     if plan.reverse and any(read_synthetic(name).tag for name in plan.data.keys() & synthetic):
         raise NmtError(f"{key}.data: a reverse model would learn to write the tag of a tagged set")
-    if (
-        start
-        and start.parent != layout.MODELS
-        and any(start.resolve().is_relative_to(Path(each).resolve()) for each in DECODED)
-    ):
-        raise NmtError(
-            f"{key}: the pipeline may write {start} after this model. Copy it to pretrained/, and name that."
-        )
+    written = (Path(section).resolve() for section in DECODED)
+    if start and start.parent != layout.MODELS and any(map(start.resolve().is_relative_to, written)):
+        raise NmtError(f"{key}: the pipeline may write {start} after this model. Name a copy of it in pretrained/.")
 
 
 def _check_network(plan: ModelPlan) -> None:

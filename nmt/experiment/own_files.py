@@ -21,9 +21,8 @@ def named_files() -> dict[str, Path]:
     named = {"corpus.path": own_path(read_corpus()), "decode.glossary": params.section("decode").get("glossary")}
     named |= {f"data.{name}.path": own_path(read_data_entry(name)) for name in params.section("data")}
     for section, kind in (("tests", TestSetSettings), ("outside", OutsideSettings)):
-        named |= {
-            f"{section}.{name}.path": params.read(f"{section}.{name}", kind).path for name in params.section(section)
-        }
+        for name in params.section(section):
+            named[f"{section}.{name}.path"] = params.read(f"{section}.{name}", kind).path
     for name in params.section("synthetic"):
         settings = read_synthetic(name)
         named[f"synthetic.{name}.text"] = None if settings.names_a_set else settings.text

@@ -21,7 +21,7 @@ from nmt.localization.xliff import read_xliff
 from nmt.markup.protection import Protection
 from nmt.markup.spans import blank_out
 from nmt.translation.lines import with_edges
-from nmt.translation.results import Translation
+from nmt.translation.outputs import Translation
 from nmt.translation.translator import Translator
 
 READERS = {".po": read_po, ".pot": read_po, ".xlf": read_xliff, ".xliff": read_xliff, ".json": read_json}
@@ -111,7 +111,7 @@ class _Messages:
             if not self._protection.check(source, text).intact:
                 warnings.warn(f"{entry.name}: left untranslated, as its markup would not be intact.", stacklevel=1)
                 return []
-            notes |= dict.fromkeys(note for _, own in results for note in own)
+            notes |= dict.fromkeys(note.text for _, own in results for note in own)
             found.append(Translation(text, min(best.score for (best, *_), _ in results), 0.0))
         for note in notes:
             warnings.warn(f"{entry.name}: the entry {note}.", stacklevel=1)

@@ -78,10 +78,6 @@ class Results:
 
     def _row(self, name: str) -> dict[str, Any]:
         system = self.systems[name]
-        languages = {
-            "source_language": system.record.languages.source,
-            "target_language": system.record.languages.target,
-        }
         scores = {
             metric_key(ranking.task.name, key): value
             for ranking in self.rankings

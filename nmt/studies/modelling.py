@@ -10,6 +10,7 @@ from nmt.report.style import new_figure
 from nmt.scoring.breakdown import by_source_length
 from nmt.studies.lab import Lab, Outcome, finding
 from nmt.studies.training import CELL_MODELS
+from nmt.translation.engines.torch_engine import TorchEngine
 from nmt.translation.translator import Translator
 
 
@@ -45,7 +46,7 @@ def ensembles(lab: Lab) -> Outcome:
         with warnings.catch_warnings(action="ignore"):  # that such an average fails is the claim under test
             outputs[name] = lab.translate(lab.translator("attention", "twin", method=method))
     within = average_snapshots(Model.load(layout.MODELS / "attention"), layout.SNAPSHOTS / "attention", last=3)
-    outputs["averaged within a run"] = lab.translate(Translator([within]))
+    outputs["averaged within a run"] = lab.translate(Translator(TorchEngine([within])))
     unharmed = lab.compare(outputs, "averaged within a run", "attention")
     findings = [
         lab.beats(outputs, "linear", best),
