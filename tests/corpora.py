@@ -15,7 +15,7 @@ from nmt.base import layout
 from nmt.base.records import Origin
 from nmt.base.settings import validate
 from nmt.base.text import ParallelText, squeeze
-from nmt.corpus.catalogue import write_corpus
+from nmt.corpus.registry import write_corpus
 from nmt.corpus.settings import CorpusSettings
 
 PAIRS = [

@@ -7,7 +7,7 @@ import polib
 import pytest
 
 from nmt.console.errors import NmtError
-from nmt.corpus.plurals import PluralForms
+from nmt.corpus.formats.plurals import PluralForms
 from tests.corpora import as_po, read
 
 TEXTS = {

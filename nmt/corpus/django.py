@@ -8,9 +8,9 @@ from nmt.base.layout import SPLITS
 from nmt.base.text import Languages, Pair
 from nmt.corpus.archives import Document, unpack
 from nmt.corpus.fetch import fetch_wheel
+from nmt.corpus.formats.po import read_catalogue
 from nmt.corpus.labels import closest, fold
 from nmt.corpus.parts import Corpus, published
-from nmt.corpus.po import read_catalogue
 from nmt.corpus.settings import CorpusSettings
 
 VERSION = "6.1.4"

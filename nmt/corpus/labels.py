@@ -9,7 +9,7 @@ from babel import Locale, localedata
 from nmt.base.languages import base_language, distance, parse_tag
 from nmt.base.text import BYTE_ORDER_MARK, Languages, squeeze
 from nmt.console.errors import NmtError
-from nmt.corpus.parts import Request
+from nmt.corpus.parts import Reading
 
 # Words for a side that name no language, the surer ones first.
 ROLES = {
@@ -99,19 +99,19 @@ def rank(label: str, side: str, languages: Languages) -> tuple[int, int] | None:
     label = _unnumbered(label) if side == "target" else fold(label)
     words = [word for word in re.split(r"[\s_.:()\[\]]+", label) if word and word not in FILLERS]
     rest = [word for word in words if word not in ROLE_WORDS]
-    for tier, reading in enumerate((label, " ".join(rest), "-".join(rest)), 1):
-        if (tag := tag_of(reading, languages)) and (gap := side_distance(tag, side, languages)) is not None:
+    for tier, name in enumerate((label, " ".join(rest), "-".join(rest)), 1):
+        if (tag := tag_of(name, languages)) and (gap := side_distance(tag, side, languages)) is not None:
             return 6 if is_counter(label) else tier, gap
     return next(
         ((tier, 0) for tier, roles in enumerate(ROLES[side], 4) if words and words[0] in roles and not rest), None
     )
 
 
-def names_both(labels: Sequence[str], request: Request) -> bool:
+def names_both(labels: Sequence[str], reading: Reading) -> bool:
     """Whether these labels are those of a header: they hold the names in `columns`, or else both sides."""
-    if names := [fold(column) for column in request.settings.columns or [] if isinstance(column, str)]:
+    if names := [fold(column) for column in reading.settings.columns or [] if isinstance(column, str)]:
         return set(names) <= set(map(fold, labels))
-    sources, targets = (_candidates(labels, side, request.languages) for side in ROLES)
+    sources, targets = (_candidates(labels, side, reading.languages) for side in ROLES)
     return bool(sources and targets) and len(sources | targets) > 1
 
 
@@ -120,18 +120,18 @@ def _candidates(labels: Sequence[str], side: str, languages: Languages) -> dict[
 
 
 def find_columns(
-    labels: Sequence[str], values: Callable[[int], Iterable[str]], request: Request, where: str
+    labels: Sequence[str], values: Callable[[int], Iterable[str]], reading: Reading, where: str
 ) -> list[int]:
     """The places of the source and of each reference among labels that name both. `values` samples a column."""
-    advice = request.advice("columns", "the names or positions of the source and the target")
+    advice = reading.advice("columns", "the names or positions of the source and the target")
     folded = list(map(fold, labels))
-    if columns := request.settings.columns:
+    if columns := reading.settings.columns:
         if repeated := [column for column in columns if isinstance(column, str) and folded.count(fold(column)) > 1]:
             raise NmtError(f"{where} has several columns named {repeated[0]!r}. Give their positions instead.")
         return [folded.index(fold(column)) if isinstance(column, str) else column - 1 for column in columns]
 
     def find(side: str) -> list[int]:
-        code, ranks = getattr(request.languages, side), _candidates(labels, side, request.languages)
+        code, ranks = getattr(reading.languages, side), _candidates(labels, side, reading.languages)
         counters = [place for place in ranks if is_counter(labels[place]) and _identifies(values(place))]
         if not (ranks := {place: found for place, found in ranks.items() if place not in counters}):
             raise NmtError(

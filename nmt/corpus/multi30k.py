@@ -4,9 +4,9 @@ from functools import partial
 from pathlib import Path
 
 from nmt.base.files import read_lines
-from nmt.corpus.aligned import read_aligned
 from nmt.corpus.archives import unpack
 from nmt.corpus.fetch import fetch
+from nmt.corpus.formats.aligned import read_aligned
 from nmt.corpus.parts import Corpus, Part
 from nmt.corpus.settings import CorpusSettings
 

@@ -10,8 +10,8 @@ import pooch
 from nmt.console.progress import say
 from nmt.corpus.archives import DAMAGED_ARCHIVE, unpack
 from nmt.corpus.fetch import NotFound, at_hand, download, is_right
-from nmt.corpus.formats import find_parts
-from nmt.corpus.parts import Corpus, Request
+from nmt.corpus.parts import Corpus, Reading
+from nmt.corpus.readers import find_parts
 from nmt.corpus.settings import CorpusSettings, Opus
 
 
@@ -22,7 +22,7 @@ def read(settings: CorpusSettings, key: str) -> Corpus:
     if opus.sha256 is None:
         say(f"To pin this corpus, set {key}.opus.sha256 to {pooch.file_hash(str(archive))}")
     documents = [each for each in unpack(archive, label=url) if each.path.suffix not in (".xml", ".ids", ".scores")]
-    return {"train": find_parts(documents, Request(settings.languages, settings, key), url)}
+    return {"train": find_parts(documents, Reading(settings.languages, settings, key), url)}
 
 
 def _fetch(opus: Opus, codes: list[str]) -> tuple[str, Path]:

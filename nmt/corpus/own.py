@@ -9,11 +9,11 @@ from more_itertools import longest_common_prefix
 from nmt.base.layout import SPLITS
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.corpus.aligned import parse_name
 from nmt.corpus.archives import Document, unpack
 from nmt.corpus.fetch import fetch, served_as
-from nmt.corpus.formats import ENDINGS, documents_in, find_parts, without_txt
-from nmt.corpus.parts import Corpus, Request
+from nmt.corpus.formats.aligned import parse_name
+from nmt.corpus.parts import Corpus, Reading
+from nmt.corpus.readers import ENDINGS, documents_in, find_parts, without_txt
 from nmt.corpus.settings import CorpusSettings
 from nmt.corpus.splits import matches, split_of
 
@@ -24,7 +24,7 @@ def read(settings: CorpusSettings, key: str) -> Corpus:
     if skipped := len(documents) - len(wanted):
         say(f"Skipping {skipped:,} of the files, as {key}.splits.skip says")
     parts = find_parts(
-        wanted, Request(settings.languages, settings, key), f"{key}.urls" if settings.urls else settings.path
+        wanted, Reading(settings.languages, settings, key), f"{key}.urls" if settings.urls else settings.path
     )
 
     paths = list(dict.fromkeys([*(each.path for each in documents), *(path for part in parts for path in part.paths)]))

@@ -11,7 +11,7 @@ from nmt.corpus.settings import ReadingSettings
 
 
 @dataclass(frozen=True)
-class Request:
+class Reading:
     languages: Languages
     settings: ReadingSettings
     key: str | None  # where the settings stand in params.yaml; a glossary has no such place

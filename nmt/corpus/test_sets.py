@@ -7,10 +7,10 @@ from pathlib import Path
 from nmt.base.languages import distance
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.corpus.aligned import read_aligned
 from nmt.corpus.archives import unpack
-from nmt.corpus.formats import documents_in, find_parts
-from nmt.corpus.parts import Part, Request
+from nmt.corpus.formats.aligned import read_aligned
+from nmt.corpus.parts import Part, Reading
+from nmt.corpus.readers import documents_in, find_parts
 from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.writing import Writer
 
@@ -20,7 +20,7 @@ def write_test_set(settings: TestSetSettings, languages: Languages, folder: Path
     if settings.sacrebleu is not None:
         parts = [_from_sacrebleu(settings.sacrebleu, languages, key)]
     elif (root := Path(settings.path or "")).exists():
-        parts = find_parts(documents_in(root), Request(languages, settings, key), str(root))
+        parts = find_parts(documents_in(root), Reading(languages, settings, key), str(root))
     else:
         raise NmtError(f"{key}.path is {root}, which does not exist.")
     writer = Writer(folder, languages)

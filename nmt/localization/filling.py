@@ -37,7 +37,7 @@ class Filled:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class Summary:
     filled: list[Filled]
     kept: int  # entries that had a translation
     failed: int
@@ -54,7 +54,7 @@ def check_paths(source: Path, output: Path) -> None:
         raise NmtError(f"{output} is a folder; name a file.")
 
 
-def localize(translator: Translator, source: Path, output: Path, **options: Any) -> Outcome:
+def localize(translator: Translator, source: Path, output: Path, **options: Any) -> Summary:
     """`options` are those of `Translator.search`."""
     check_paths(source, output)
     catalogue = _read(source, output, translator.languages)
@@ -71,7 +71,7 @@ def localize(translator: Translator, source: Path, output: Path, **options: Any)
                 text, worst = min(zip(entry.sources, found, strict=True), key=lambda pair: pair[1].score)
                 filled.append(Filled(entry.name, text, worst.text, worst.score))
     write_bytes(output.resolve(), catalogue.encode(apply(catalogue.text, edits)))
-    return Outcome(filled, catalogue.translated, len(catalogue.entries) - len(filled))
+    return Summary(filled, catalogue.translated, len(catalogue.entries) - len(filled))
 
 
 def _read(source: Path, output: Path, languages: Languages) -> Catalogue:

@@ -8,9 +8,9 @@ from pathlib import Path
 
 from nmt.base.languages import base_language
 from nmt.base.text import Languages
-from nmt.corpus.plurals import PluralForms
+from nmt.corpus.formats.plurals import PluralForms
+from nmt.corpus.formats.po_syntax import Clause, Message, parse, quote
 from nmt.localization.catalogue import Catalogue, Edit, Entry, decode
-from nmt.localization.po_syntax import Message, Part, parse, quote
 from nmt.markup.spans import find_spans
 
 _CHARSET = r"(Content-Type:[^\n]*?charset=)([\w.:-]+)"
@@ -31,9 +31,9 @@ def read_po(path: Path, languages: Languages) -> Catalogue:
     text, encoding = decode(path, content, charset[2].decode() if charset and charset[2] != b"CHARSET" else "utf-8")
     newline, messages = "\r\n" if "\r\n" in text else "\n", list(parse(path, text))
     catalogue = Catalogue(text, partial(_encode, encoding))
-    headers = [each for each in messages if not each.parts["msgid"].value and "msgctxt" not in each.parts]
-    header = headers[0].parts.get("msgstr") if headers else None
-    messages = [message for message in messages if message.parts["msgid"].value]
+    headers = [each for each in messages if not each.clauses["msgid"].value and "msgctxt" not in each.clauses]
+    header = headers[0].clauses.get("msgstr") if headers else None
+    messages = [message for message in messages if message.clauses["msgid"].value]
 
     fields = dict(re.findall(r"(?m)^([\w-]+):[ \t]*(.*)$", header.value if header else ""))
     catalogue.language, new = fields.get("Language", "").strip(), {}
@@ -44,7 +44,7 @@ def read_po(path: Path, languages: Languages) -> Catalogue:
         catalogue.language = new["Language"] = languages.target.replace("-", "_")
     if forms is None:
         forms = PluralForms.of_language(catalogue.language)
-        if "Plural-Forms" in fields or any("msgid_plural" in message.parts for message in messages):
+        if "Plural-Forms" in fields or any("msgid_plural" in message.clauses for message in messages):
             new["Plural-Forms"] = forms.header
     if not charset or charset[2] == b"CHARSET":
         new["Content-Type"] = "text/plain; charset=UTF-8"
@@ -55,29 +55,31 @@ def read_po(path: Path, languages: Languages) -> Catalogue:
         else:
             catalogue.translated += 1
         if "fuzzy" not in message.flag_names:
-            key = tuple(message.parts[key].value for key in ("msgctxt", "msgid") if key in message.parts)
-            catalogue.reviewed |= {(key, part.value) for part in message.translations.values() if part.value}
+            key = tuple(message.clauses[key].value for key in ("msgctxt", "msgid") if key in message.clauses)
+            catalogue.reviewed |= {(key, clause.value) for clause in message.translations.values() if clause.value}
     if catalogue.entries and new:
         catalogue.edits = [_set_fields(text, header, new, newline)]
     return catalogue
 
 
 def _entry(message: Message, forms: PluralForms, newline: str) -> Entry | None:
-    present, singular = message.translations, message.parts["msgid"].value
+    present, singular = message.translations, message.clauses["msgid"].value
     sources = {"msgstr": singular}
-    if plural := message.parts.get("msgid_plural"):
+    if plural := message.clauses.get("msgid_plural"):
         sources = {f"msgstr[{form}]": plural.value for form in range(forms.count)}
         if _singular_fits(singular, plural.value, forms):
             sources[f"msgstr[{forms.singular}]"] = singular
     wanted = {key: source for key, source in sources.items() if key not in present or not present[key].value}
 
     def fill(translations: Sequence[str]) -> list[Edit]:
-        edits, end = [_mark_fuzzy(message, newline)], max(part.end for part in present.values())
+        edits, end = [_mark_fuzzy(message, newline)], max(clause.end for clause in present.values())
         for key, translation in zip(wanted, translations, strict=True):
             new, old = quote(key, translation, newline), present.get(key)
             edits.append(Edit(old.start, old.end, new) if old else Edit(end, end, newline + new))
-        spare = [part for key, part in present.items() if key not in sources and not part.value]
-        return edits + [Edit(max(p.end for p in message.parts.values() if p.end <= s.start), s.end, "") for s in spare]
+        spare = [clause for key, clause in present.items() if key not in sources and not clause.value]
+        return edits + [
+            Edit(max(p.end for p in message.clauses.values() if p.end <= s.start), s.end, "") for s in spare
+        ]
 
     patterns = tuple(sorted({PATTERNS[flag] for flag in message.flag_names & PATTERNS.keys()}))
     return Entry(f"line {message.line}", list(wanted.values()), fill, patterns) if wanted else None
@@ -93,11 +95,11 @@ def _mark_fuzzy(message: Message, newline: str) -> Edit:
     if message.flags:
         place = message.flags[-1].start + len("#,")
         return Edit(place, place, "" if "fuzzy" in message.flag_names else " fuzzy,")
-    place = min(part.start for part in message.parts.values()) if message.previous is None else message.previous
+    place = min(clause.start for clause in message.clauses.values()) if message.previous is None else message.previous
     return Edit(place, place, f"#, fuzzy{newline}")
 
 
-def _set_fields(text: str, header: Part | None, fields: dict[str, str], newline: str) -> Edit:
+def _set_fields(text: str, header: Clause | None, fields: dict[str, str], newline: str) -> Edit:
     start = int(text.startswith("\ufeff"))
     written = text[header.start : header.end] if header else f'msgid ""{newline}msgstr ""'
     if header and header.value and not header.value.endswith("\n"):

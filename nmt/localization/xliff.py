@@ -8,8 +8,8 @@ from xml.sax.saxutils import escape
 
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
+from nmt.corpus.formats.xml_syntax import Element, parse
 from nmt.localization.catalogue import Catalogue, Edit, Entry, decode, space_before
-from nmt.localization.xml_syntax import Element, parse
 
 REVIEW_1 = {"state": "needs-review-translation"}  # of the target
 REVIEW_2 = {"state": "translated", "subState": "nmt:needs-review"}  # of the segment

@@ -13,43 +13,43 @@ from nmt.base.text import BYTE_ORDER_MARK, Row
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import ROLES, find_columns, is_counter, names_both, rank
-from nmt.corpus.parts import Part, Request, Unrelated
+from nmt.corpus.parts import Part, Reading, Unrelated
 
 SAMPLE = 200  # records
 HALF_CHARACTER = re.compile("[\ud800-\udfff]")
 
-Records = Iterator[tuple[str, dict[str, object]]]  # each with its place, for messages
+Objects = Iterator[tuple[str, dict[str, object]]]  # each with its place, for messages
 _parse = json.JSONDecoder(parse_int=str, parse_float=str).decode
 
 
-def read_jsonl(document: Document, request: Request) -> list[Part]:
-    return [_part(document, request, _on_lines)]
+def read_jsonl(document: Document, reading: Reading) -> list[Part]:
+    return [_part(document, reading, _on_lines)]
 
 
-def read_json(document: Document, request: Request) -> list[Part]:
+def read_json(document: Document, reading: Reading) -> list[Part]:
     """Data sets often call JSON Lines `.json`, and keep other JSON beside them."""
     head = document.head()
     keys = dict.fromkeys(re.findall(r'"([^"\n]{1,60})"\s*:', head), "")  # so that other JSON need not be valid
     first, _, rest = head.lstrip().partition("\n")
     source = _on_lines if first.startswith("{") and rest.lstrip().startswith("{") else _in_one_value
     records = (record for _, record in islice(source(document), SAMPLE))
-    if not (_relevant(keys, request) and any(_relevant(record, request) for record in records)):
+    if not (_relevant(keys, reading) and any(_relevant(record, reading) for record in records)):
         raise Unrelated("it holds no records that name either language")
-    return [_part(document, request, source)]
+    return [_part(document, reading, source)]
 
 
-def _relevant(record: Mapping[str, object], request: Request) -> bool:
+def _relevant(record: Mapping[str, object], reading: Reading) -> bool:
     texts = [
         key
         for key, value in record.items()
         if isinstance(value, str) and not value.isdigit() and key != "source" and not is_counter(key)
     ]
-    return names_both(list(record), request) or any(
-        rank(key, side, request.languages) for key in texts for side in ROLES
+    return names_both(list(record), reading) or any(
+        rank(key, side, reading.languages) for key in texts for side in ROLES
     )
 
 
-def _on_lines(document: Document) -> Records:
+def _on_lines(document: Document) -> Objects:
     for number, line in enumerate(document.lines(), 1):
         if line := line.removeprefix(BYTE_ORDER_MARK).strip():
             where = f"{document.label}, line {number}"
@@ -58,7 +58,7 @@ def _on_lines(document: Document) -> Records:
             yield where, _texts(record)
 
 
-def _in_one_value(document: Document) -> Records:
+def _in_one_value(document: Document) -> Objects:
     value = _load(document.whole(), document.label)
     for number, record in enumerate(value if isinstance(value, list) else [value], 1):
         yield f"{document.label}, record {number}", _texts(record) if isinstance(record, dict) else {}
@@ -75,26 +75,26 @@ def _texts(record: dict[str, object]) -> dict[str, object]:
     return nested if isinstance(nested := record.get("translation"), dict) else record
 
 
-def _part(document: Document, request: Request, source: Callable[[Document], Records]) -> Part:
+def _part(document: Document, reading: Reading, source: Callable[[Document], Objects]) -> Part:
     """A record that lacks a language has a blank side."""
-    if any(isinstance(column, int) for column in request.settings.columns or []):  # positions are for tables
-        request = replace(request, settings=request.settings.model_copy(update={"columns": None}))
+    if any(isinstance(column, int) for column in reading.settings.columns or []):  # positions are for tables
+        reading = replace(reading, settings=reading.settings.model_copy(update={"columns": None}))
     sample = [record for _, record in islice(source(document), SAMPLE)]
 
     def choose(labels: Sequence[str]) -> list[str]:
         def values(place: int) -> Iterator[str]:
             return (str(record.get(labels[place]) or "") for record in sample)
 
-        found = names_both(labels, request)
-        return [labels[place] for place in find_columns(labels, values, request, document.label)] if found else []
+        found = names_both(labels, reading)
+        return [labels[place] for place in find_columns(labels, values, reading, document.label)] if found else []
 
     records = chain(sorted(sample, key=len, reverse=True), (record for _, record in source(document)))
     if not (usual := next(filter(None, (choose(list(record)) for record in records)), [])):
-        wanted = request.settings.columns or [request.languages.source, request.languages.target]
+        wanted = reading.settings.columns or [reading.languages.source, reading.languages.target]
         seen = list(dict.fromkeys(flatten(sample)))
         raise NmtError(
             f"{document.label} has no record with both {' and '.join(map(str, wanted))}. "
-            f"It has: {', '.join(seen[:30]) or 'nothing'}.{request.advice('columns', 'the keys to take')}"
+            f"It has: {', '.join(seen[:30]) or 'nothing'}.{reading.advice('columns', 'the keys to take')}"
         )
 
     @lru_cache(maxsize=256)

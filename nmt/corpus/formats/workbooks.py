@@ -12,17 +12,17 @@ from typing import Any
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.corpus.archives import Document, check_expansion
-from nmt.corpus.parts import Part, Request
-from nmt.corpus.tables import Line, Table
+from nmt.corpus.formats.tables import Table, TableRow
+from nmt.corpus.parts import Part, Reading
 
 
-def read_xlsx(document: Document, request: Request) -> list[Part]:
+def read_xlsx(document: Document, reading: Reading) -> list[Part]:
     """Where some sheets have a header, the others are notes."""
     tables = []
     for sheet in _load(document).worksheets:
         named = replace(document, label=f"{document.label}:{sheet.title}", path=document.path / sheet.title)
         if sheet.sheet_state == "visible":
-            tables.append(Table(named, partial(_lines, sheet, named.label), request))
+            tables.append(Table(named, partial(_lines, sheet, named.label), reading))
         else:
             say(f"Skipping {named.label}: the sheet is hidden")
     filled = [table for table in tables if table.head()]
@@ -51,11 +51,11 @@ def _load(document: Document) -> Any:
         raise _damaged(document.label, error) from None
 
 
-def _lines(sheet: Any, label: str) -> Iterator[Line]:
+def _lines(sheet: Any, label: str) -> Iterator[TableRow]:
     sheet.reset_dimensions()  # some programs state a size that cuts the sheet short
     try:
         for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield Line(number, list(map(_text, cells)))
+            yield TableRow(number, list(map(_text, cells)))
     except Exception as error:
         raise _damaged(label, error) from None
 

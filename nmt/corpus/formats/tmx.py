@@ -6,14 +6,14 @@ from functools import lru_cache
 from nmt.base.text import Languages, Row
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
+from nmt.corpus.formats.xml_stream import XML_LANG, plain_text, read_units
 from nmt.corpus.labels import side_distance
-from nmt.corpus.markup import XML_LANG, plain_text, read_units
-from nmt.corpus.parts import Part, Request
+from nmt.corpus.parts import Part, Reading
 
 
-def read_tmx(document: Document, request: Request) -> list[Part]:
+def read_tmx(document: Document, reading: Reading) -> list[Part]:
     """Several variants in the target language are several references; of several sources, the first counts."""
-    languages = request.languages
+    languages = reading.languages
     seen: dict[str, None] = {}
     for tags, _ in _units(document):
         sources, targets = _sides(tags, languages)

@@ -1,4 +1,4 @@
-"""A PO file's messages, with the place of each part. A library that parses and writes would rewrap every line."""
+"""A PO file's messages, with the place of each clause. A library that parses and writes would rewrap every line."""
 
 import re
 from collections.abc import Iterator
@@ -19,7 +19,7 @@ _LETTERS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
 
 
 @dataclass(frozen=True)
-class Part:
+class Clause:
     start: int
     end: int
     value: str
@@ -28,17 +28,17 @@ class Part:
 @dataclass
 class Message:
     line: int = 0
-    parts: dict[str, Part] = field(default_factory=dict)
-    flags: list[Part] = field(default_factory=list)  # the `#,` lines
+    clauses: dict[str, Clause] = field(default_factory=dict)
+    flags: list[Clause] = field(default_factory=list)  # the `#,` lines
     previous: int | None = None  # where its `#|` lines start
 
     @property
-    def translations(self) -> dict[str, Part]:
-        return {key: part for key, part in self.parts.items() if key.startswith("msgstr")}
+    def translations(self) -> dict[str, Clause]:
+        return {key: clause for key, clause in self.clauses.items() if key.startswith("msgstr")}
 
     @property
     def flag_names(self) -> set[str]:
-        return {name.strip() for part in self.flags for name in part.value[2:].split(",")}
+        return {name.strip() for clause in self.flags for name in clause.value[2:].split(",")}
 
 
 def parse(path: Path, text: str) -> Iterator[Message]:
@@ -48,20 +48,20 @@ def parse(path: Path, text: str) -> Iterator[Message]:
         if message.translations and not key.startswith("msgstr"):
             yield message
             message = Message()
-        if token["stray"] or key in message.parts or (key.startswith("msgstr") and "msgid" not in message.parts):
+        if token["stray"] or key in message.clauses or (key.startswith("msgstr") and "msgid" not in message.clauses):
             raise NmtError(f"{path}, line {line}: this is not PO syntax: {text[place:].splitlines()[0][:40]!r}.")
         if key:
             value = "".join(_ESCAPE.sub(_unescape, each[1:-1]) for each in re.findall(_STRING, token["value"]))
-            message.parts[key], message.line = Part(*token.span(), value), message.line or line
+            message.clauses[key], message.line = Clause(*token.span(), value), message.line or line
         elif token[0].startswith("#~"):
             message = Message()  # the comments so far were an obsolete message's
         elif token[0].startswith("#,"):
-            message.flags.append(Part(*token.span(), token[0]))
+            message.flags.append(Clause(*token.span(), token[0]))
         elif token[0].startswith("#|") and message.previous is None:
             message.previous = place
     if message.translations:
         yield message
-    elif message.parts:
+    elif message.clauses:
         raise NmtError(f"{path}, line {message.line}: this message has no msgstr.")
 
 

@@ -13,9 +13,9 @@ from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.corpus.archives import Document
+from nmt.corpus.formats.po import MessageKey, Rendering, read_catalogue, read_header
 from nmt.corpus.labels import ROLES, is_common, side_distance, tag_of
-from nmt.corpus.parts import Part, Request
-from nmt.corpus.po import Message, Translation, read_catalogue, read_header
+from nmt.corpus.parts import Part, Reading
 
 # farm.water, FARM_WATER, farmWater, farm-water, 1001
 KEY = re.compile(r"(?=[\w.:/-]+$)(.*\w[._:/]\w|.*[a-z][A-Z]|[a-z\d]+(-[a-z\d]+)+$|\d{3})", re.ASCII)
@@ -45,14 +45,14 @@ def _side(tag: str, languages: Languages) -> str | None:
 
 
 @dataclass(frozen=True)
-class Catalogue:
+class PoFile:
     document: Document
     language: str
     named: str  # its language as its path spells it
     family: str
 
     @classmethod
-    def identify(cls, document: Document, languages: Languages) -> "Catalogue":
+    def identify(cls, document: Document, languages: Languages) -> "PoFile":
         """By its header, or else its path. With neither, it translates into the target language."""
         stated = read_header(document).get("language", "")
         stated = "" if stated.upper() in ("LANGUAGE", "LL") else tag_of(stated, languages) or stated
@@ -73,7 +73,7 @@ class Catalogue:
         return cls(document, stated or languages.target, stated or languages.target, str(document.path))
 
     @cached_property
-    def messages(self) -> dict[Message, Translation]:
+    def messages(self) -> dict[MessageKey, Rendering]:
         return read_catalogue(self.document, self.language)
 
     @cached_property
@@ -83,12 +83,12 @@ class Catalogue:
         return keys if len(keys) > max(1, len(self.messages) / 2) else []
 
 
-def read_catalogues(documents: list[Document], request: Request) -> list[Part]:
+def read_catalogues(documents: list[Document], reading: Reading) -> list[Part]:
     """Join the source's and the target's catalogues on msgid. The msgids stand in for the language they are in."""
-    languages = request.languages
-    catalogues = [Catalogue.identify(document, languages) for document in documents]
-    sources, targets = (_closest(catalogues, side, request) for side in ROLES)
-    stated = request.settings.msgid_language
+    languages = reading.languages
+    catalogues = [PoFile.identify(document, languages) for document in documents]
+    sources, targets = (_closest(catalogues, side, reading) for side in ROLES)
+    stated = reading.settings.msgid_language
     original = stated or _msgid_language(catalogues, [*sources.values()], [*targets.values()], languages)
     parts, lonely = [], []
     for family in targets | sources:
@@ -105,7 +105,7 @@ def read_catalogues(documents: list[Document], request: Request) -> list[Part]:
             raise NmtError(
                 f"{keyed.document.label} has keys for msgids, such as {keyed.keys[0]!r}, and no catalogue of the same "
                 f"name in {languages.source} gives their text."
-                + request.advice("msgid_language", f"{languages.source} if they are text after all")
+                + reading.advice("msgid_language", f"{languages.source} if they are text after all")
             )
         else:
             lonely += present
@@ -115,30 +115,30 @@ def read_catalogues(documents: list[Document], request: Request) -> list[Part]:
     return parts
 
 
-def _closest(catalogues: list[Catalogue], side: str, request: Request) -> dict[str, Catalogue]:
+def _closest(catalogues: list[PoFile], side: str, reading: Reading) -> dict[str, PoFile]:
     """Each family's catalogue for one side. Where `pt` stands beside `pt_BR`, no `pt_BR` is taken for `pt`."""
-    families: dict[str, list[tuple[tuple[int, int], Catalogue]]] = defaultdict(list)
+    families: dict[str, list[tuple[tuple[int, int], PoFile]]] = defaultdict(list)
     for each in catalogues:
-        if (gap := side_distance(each.language, side, request.languages)) is not None:
-            families[each.family].append(((gap, side_distance(each.named, side, request.languages) or 0), each))
+        if (gap := side_distance(each.language, side, reading.languages)) is not None:
+            families[each.family].append(((gap, side_distance(each.named, side, reading.languages) or 0), each))
     chosen, beaten = {}, set()
     for family, found in families.items():
         (best, chosen[family]), *others = sorted(found, key=lambda item: item[0])
         if others and others[0][0] == best:
             raise NmtError(
                 f"{chosen[family].document.label} and {others[0][1].document.label} could each be "
-                f"{getattr(request.languages, side)!r}. Use the tag of one as corpus.{side}."
+                f"{getattr(reading.languages, side)!r}. Use the tag of one as corpus.{side}."
             )
         beaten |= {parse_tag(each.named) for _, each in others} - {parse_tag(chosen[family].named)}
     return {family: each for family, each in chosen.items() if parse_tag(each.named) not in beaten}
 
 
 def _msgid_language(
-    catalogues: list[Catalogue], sources: list[Catalogue], targets: list[Catalogue], languages: Languages
+    catalogues: list[PoFile], sources: list[PoFile], targets: list[PoFile], languages: Languages
 ) -> str | None:
     """English, as gettext has it, unless the catalogues show otherwise."""
 
-    def count(chosen: list[Catalogue]) -> Counter[str]:
+    def count(chosen: list[PoFile]) -> Counter[str]:
         messages = (message for each in chosen if not each.keys for message in each.messages.values())
         return Counter(
             "blank" if not each.text else "copied" if each.text == each.msgid else "new" for each in messages
@@ -157,8 +157,8 @@ def _msgid_language(
     return next(iter(copying + alone), "en")
 
 
-def _join(source: Catalogue | None, target: Catalogue | None, msgids: str | None) -> Iterator[Pair]:
-    def text(catalogue: Catalogue | None, side: str, key: Message, msgid: str) -> str:
+def _join(source: PoFile | None, target: PoFile | None, msgids: str | None) -> Iterator[Pair]:
+    def text(catalogue: PoFile | None, side: str, key: MessageKey, msgid: str) -> str:
         found = catalogue.messages.get(key) if catalogue else None
         if catalogue and catalogue.keys and found and found.text == msgid and KEY.match(msgid):
             return ""  # the key stands in for a missing translation
@@ -169,7 +169,7 @@ def _join(source: Catalogue | None, target: Catalogue | None, msgids: str | None
         yield text(source, "source", key, message.msgid), text(target, "target", key, message.msgid)
 
 
-def _report_skipped(catalogues: list[Catalogue], reason: str) -> None:
+def _report_skipped(catalogues: list[PoFile], reason: str) -> None:
     if catalogues:
         files = catalogues[0].document.label + (f" and {len(catalogues) - 1:,} more" if catalogues[1:] else "")
         say(f"Skipping {files}: {reason} ({', '.join(sorted({each.named for each in catalogues}))})")

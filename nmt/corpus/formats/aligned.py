@@ -48,8 +48,8 @@ def read_aligned(source: Document, *references: Document) -> Iterator[Row]:
     return _joined([read_aligned(source, reference) for reference in references])
 
 
-def _joined(readings: list[Iterator[Row]]) -> Iterator[Row]:
-    for pairs in zip_longest(*readings, fillvalue=("", "")):  # they can differ only in blank lines at the end
+def _joined(files: list[Iterator[Row]]) -> Iterator[Row]:
+    for pairs in zip_longest(*files, fillvalue=("", "")):  # they can differ only in blank lines at the end
         yield pairs[0][0], *(target for _, target in pairs)
 
 

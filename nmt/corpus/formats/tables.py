@@ -10,12 +10,12 @@ from nmt.base.text import BYTE_ORDER_MARK, Row, squeeze
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import find_columns, fold, is_common, is_counter, is_own_name, names_both, rank, tag_of
-from nmt.corpus.parts import Part, Request
+from nmt.corpus.parts import Part, Reading
 
 HEADER_WITHIN = 200  # rows that are not blank
 
 
-class Line(NamedTuple):
+class TableRow(NamedTuple):
     number: int
     cells: list[str]
 
@@ -35,34 +35,34 @@ class Line(NamedTuple):
 @dataclass(frozen=True)
 class Table:
     document: Document
-    lines: Callable[[], Iterable[Line]]
-    request: Request
+    lines: Callable[[], Iterable[TableRow]]
+    reading: Reading
 
-    def head(self) -> list[Line]:
+    def head(self) -> list[TableRow]:
         return list(islice((line for line in self.lines() if not line.blank), HEADER_WITHIN))
 
-    def header(self, head: list[Line]) -> Line | None:
+    def header(self, head: list[TableRow]) -> TableRow | None:
         """The line that the settings give, or else the first that names both languages."""
-        given, positions = self.request.settings.header, self.positions
+        given, positions = self.reading.settings.header, self.positions
         if given is not None:
             return next((line for line in head if given is True or line.number == given), None)
         for line in head:
             # A language menu's "English", translated as "Deutsch", is one pair among others.
             if self._is_menu_entry(line) and _pair_above(line, head, [0, 1]):
                 continue
-            if names_both([line.at(place) for place in positions] if positions else line.cells, self.request):
+            if names_both([line.at(place) for place in positions] if positions else line.cells, self.reading):
                 return line
         return None
 
     @property
     def positions(self) -> list[int] | None:
         """The places of the columns, if the settings give them all by position."""
-        columns = self.request.settings.columns or []
+        columns = self.reading.settings.columns or []
         places = [column - 1 for column in columns if isinstance(column, int)]
         return places if places and len(places) == len(columns) else None
 
     def part(self) -> Part:
-        head, settings = self.head(), self.request.settings
+        head, settings = self.head(), self.reading.settings
         if not settings.columns and settings.header is None and (tagged := self._tagged(head)):
             return tagged
         if self.positions and head and max(self.positions) >= (width := max(len(line.cells) for line in head)):
@@ -71,11 +71,11 @@ class Table:
             if settings.header:
                 raise self._error(f"line {settings.header:d} is blank or too far down to be its header.", "header")
             return self._headless(head)
-        if not self.positions and not names_both(header.cells, self.request):
+        if not self.positions and not names_both(header.cells, self.reading):
             raise self._wrong_header(header)
         below = [line for line in head if line.number > header.number]
         where = f"{self.document.label}, line {header.number}"
-        places = find_columns(header.cells, lambda place: (line.at(place) for line in below), self.request, where)
+        places = find_columns(header.cells, lambda place: (line.at(place) for line in below), self.reading, where)
         if settings.header is None and (pair := _pair_above(header, head, places)):
             raise self._error(
                 f"line {header.number} looks like a header, but line {pair.number} above it looks like a pair. "
@@ -84,24 +84,24 @@ class Table:
             )
         return self._take(places, len(header.cells), header)
 
-    def _is_menu_entry(self, line: Line) -> bool:
-        languages = self.request.languages
+    def _is_menu_entry(self, line: TableRow) -> bool:
+        languages = self.reading.languages
         return is_own_name(line.at(0), languages.source) and is_own_name(line.at(1), languages.target)
 
-    def _headless(self, head: list[Line]) -> Part:
+    def _headless(self, head: list[TableRow]) -> Part:
         if self.positions:
             return self._take(self.positions, None)
-        if columns := self.request.settings.columns:
+        if columns := self.reading.settings.columns:
             raise self._error(f"no row has the names {', '.join(map(str, columns))}.", "columns")
         if not (first := next((line for line in head if len(line.cells) > 1), None)):
             raise self.unclear()
-        if self.request.settings.header is None and self._names_one_language(first):
+        if self.reading.settings.header is None and self._names_one_language(first):
             raise self._wrong_header(first)
         return self._take([0, 1], 2)
 
-    def _names_one_language(self, line: Line) -> bool:
+    def _names_one_language(self, line: TableRow) -> bool:
         """Whether a row is the header of a table for other languages: `en,fr` or `English,French`."""
-        languages = self.request.languages
+        languages = self.reading.languages
         cells = [fold(cell) for cell in line.cells if not is_counter(cell)]
         if languages.source.lower() in cells or languages.target.lower() in cells:
             return True
@@ -109,13 +109,13 @@ class Table:
         named = {base_language(tag) for tag in tags if is_common(tag)}
         return len(named) > 1 and bool(named & {base_language(languages.source), base_language(languages.target)})
 
-    def _tagged(self, head: list[Line]) -> Part | None:
+    def _tagged(self, head: list[TableRow]) -> Part | None:
         """The Tatoeba Challenge's form: each row has two language tags, and a text for each."""
         width = len(head[0].cells) if head else 0
         tags = [place for place in range(width) if all(parse_tag(line.at(place)) for line in head)]
         if len(tags) != 2 or (len(head) == 1 and width != 4) or width == 2:
             return None
-        if not any(names_both([line.at(place) for place in tags], self.request) for line in head[-1:] + head[1:]):
+        if not any(names_both([line.at(place) for place in tags], self.reading) for line in head[-1:] + head[1:]):
             return None
         if width != 4:
             raise self._error("each row names its languages, so it has no header to tell the texts by.", "columns")
@@ -125,14 +125,14 @@ class Table:
             for line in self._within(width, self.lines()):
                 for source, target in ((0, 1), (1, 0)):
                     sides = {"source": line.at(tags[source]), "target": line.at(tags[target])}
-                    if all(rank(tag, side, self.request.languages) for side, tag in sides.items()):
+                    if all(rank(tag, side, self.reading.languages) for side, tag in sides.items()):
                         yield line.at(texts[source]), line.at(texts[target])
                         break
 
         columns = f"columns {texts[0] + 1} and {texts[1] + 1}, by the tags in {tags[0] + 1} and {tags[1] + 1}"
         return Part(self.document.label, columns, rows, (self.document.path,))
 
-    def _take(self, places: list[int], width: int | None, header: Line | None = None) -> Part:
+    def _take(self, places: list[int], width: int | None, header: TableRow | None = None) -> Part:
         names = tuple(squeeze(header.at(place)) for place in places) if header else ()
 
         def rows() -> Iterator[Row]:
@@ -151,27 +151,27 @@ class Table:
         columns += f"header on line {header.number}" if header else "no header"
         return Part(self.document.label, columns, rows, (self.document.path,))
 
-    def _within(self, width: int | None, lines: Iterable[Line]) -> Iterator[Line]:
+    def _within(self, width: int | None, lines: Iterable[TableRow]) -> Iterator[TableRow]:
         for line in lines:
             if width and any(map(str.strip, line.cells[width:])):
                 raise NmtError(
                     f"{self.document.label}, line {line.number}: {len(line.cells)} columns where {width} are expected. "
                     "Look for a separator inside a text or lines that end in CR alone, or add a header row that names "
-                    "the languages." + self.request.advice("columns", "[1, 2] to take just those two")
+                    "the languages." + self.reading.advice("columns", "[1, 2] to take just those two")
                 )
             if not line.blank:
                 yield line
 
     def unclear(self) -> NmtError:
-        languages = self.request.languages
+        languages = self.reading.languages
         return NmtError(
             f"{self.document.label}: cannot tell its columns. "
             f"Give it a header row that names {languages.source} and {languages.target}; in TSV, with a tab between."
         )
 
-    def _wrong_header(self, line: Line) -> NmtError:
-        languages, names = self.request.languages, ", ".join(cell.strip()[:40] for cell in line.cells[:20])
-        wanted = self.request.settings.columns or [languages.source, languages.target]
+    def _wrong_header(self, line: TableRow) -> NmtError:
+        languages, names = self.reading.languages, ", ".join(cell.strip()[:40] for cell in line.cells[:20])
+        wanted = self.reading.settings.columns or [languages.source, languages.target]
         return self._error(f"its header has {names}, not {' and '.join(map(str, wanted))}.", "columns", "header")
 
     def _error(self, problem: str, *settings: str) -> NmtError:
@@ -179,11 +179,11 @@ class Table:
             "columns": "the names or positions of the source and the target",
             "header": "the header's line number, or to false if there is none",
         }
-        advice = "".join(self.request.advice(setting, values[setting]) for setting in settings)
+        advice = "".join(self.reading.advice(setting, values[setting]) for setting in settings)
         return NmtError(f"{self.document.label}: {problem}{advice}")
 
 
-def _pair_above(header: Line, head: list[Line], places: list[int]) -> Line | None:
+def _pair_above(header: TableRow, head: list[TableRow], places: list[int]) -> TableRow | None:
     """A row that the header would eat: one with text in both columns, and no blank row between it and the header."""
     below = header
     for line in reversed([line for line in head if line.number < header.number]):

@@ -8,17 +8,17 @@ from more_itertools import map_reduce
 
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.corpus.aligned import Side, pair_up, parse_name
 from nmt.corpus.archives import Document, is_hidden, unpack
-from nmt.corpus.delimited import read_csv, read_tsv
-from nmt.corpus.locales import read_catalogues
-from nmt.corpus.parts import Part, Request, Unrelated
-from nmt.corpus.records import read_json, read_jsonl
-from nmt.corpus.tmx import read_tmx
-from nmt.corpus.workbooks import read_xlsx
-from nmt.corpus.xliff import read_xliff
+from nmt.corpus.formats.aligned import Side, pair_up, parse_name
+from nmt.corpus.formats.delimited import read_csv, read_tsv
+from nmt.corpus.formats.json_objects import read_json, read_jsonl
+from nmt.corpus.formats.locales import read_catalogues
+from nmt.corpus.formats.tmx import read_tmx
+from nmt.corpus.formats.workbooks import read_xlsx
+from nmt.corpus.formats.xliff import read_xliff
+from nmt.corpus.parts import Part, Reading, Unrelated
 
-READERS: dict[str, Callable[[Document, Request], list[Part]]] = {
+READERS: dict[str, Callable[[Document, Reading], list[Part]]] = {
     ".tsv": read_tsv,
     ".csv": read_csv,
     ".xlsx": read_xlsx,
@@ -48,17 +48,17 @@ def without_txt(path: PurePosixPath) -> PurePosixPath:
     return path.with_suffix("") if path.suffix.lower() == ".txt" else path
 
 
-def find_parts(documents: list[Document], request: Request, where: str) -> list[Part]:
+def find_parts(documents: list[Document], reading: Reading, where: str) -> list[Part]:
     """The parts that the documents hold, in their order. Each file that is left out is named."""
-    languages = request.languages
-    advice = request.advice("encoding", "the file's encoding, such as windows-1252 or utf-16le") or Document.advice
-    documents = [replace(document, encoding=request.settings.encoding, advice=advice) for document in documents]
+    languages = reading.languages
+    advice = reading.advice("encoding", "the file's encoding, such as windows-1252 or utf-16le") or Document.advice
+    documents = [replace(document, encoding=reading.settings.encoding, advice=advice) for document in documents]
     sides, whole = [], []
     for document in documents:
         path = without_txt(document.path)
         if path.suffix.lower() in ENDINGS:
             whole.append(replace(document, path=path))
-        elif request.settings.columns and not path.suffix and "\t" in document.head().partition("\n")[0]:
+        elif reading.settings.columns and not path.suffix and "\t" in document.head().partition("\n")[0]:
             whole.append(replace(document, path=path.with_suffix(".tsv")))  # such as manythings' deu.txt
         elif name := parse_name(document.path, languages):
             sides.append(Side(document, *name))
@@ -72,10 +72,10 @@ def find_parts(documents: list[Document], request: Request, where: str) -> list[
             catalogues.append(document)
             continue
         try:
-            parts += READERS[ending](document, request)
+            parts += READERS[ending](document, reading)
         except Unrelated as reason:
             say(f"Skipping {document.label}: {reason}")
-    parts += read_catalogues(catalogues, request)
+    parts += read_catalogues(catalogues, reading)
     if not parts:
         raise NmtError(
             f"Found no corpus for {languages} in {where}. Expected files that end in .{languages.source} and "

@@ -10,7 +10,7 @@ import polib
 
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
-from nmt.corpus.plurals import PluralForms
+from nmt.corpus.formats.plurals import PluralForms
 
 STRING = r'"((?:[^"\\\n]|\\.)*)"'
 HEADER = re.compile(rf'^[ \t]*msgid\s*""\s*msgstr((?:\s*{STRING})+)', re.MULTILINE)
@@ -18,7 +18,7 @@ HEADER = re.compile(rf'^[ \t]*msgid\s*""\s*msgstr((?:\s*{STRING})+)', re.MULTILI
 NOT_LINE_ENDS = re.compile("[\r\v\f\x1c-\x1e\x85\u2028\u2029]")
 
 
-class Message(NamedTuple):
+class MessageKey(NamedTuple):
     context: str | None
     entry: str  # the entry's msgid
     plural: bool
@@ -26,7 +26,7 @@ class Message(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Translation:
+class Rendering:
     msgid: str  # or msgid_plural
     text: str  # blank if fuzzy or missing
 
@@ -40,7 +40,7 @@ def read_header(document: Document) -> dict[str, str]:
     }
 
 
-def read_catalogue(document: Document, language: str) -> dict[Message, Translation]:
+def read_catalogue(document: Document, language: str) -> dict[MessageKey, Rendering]:
     header = read_header(document)
     charset = re.search(r"charset\s*=\s*([\w.:-]+)", header.get("content-type", ""), re.IGNORECASE)
     lines = document.declaring(charset and charset[1]).whole().split("\n")
@@ -56,7 +56,9 @@ def read_catalogue(document: Document, language: str) -> dict[Message, Translati
     for entry in entries:
         seen[entry.msgctxt, entry.msgid] += 1
         for plural, translation in enumerate(_translations(entry, declared, language)):
-            messages[Message(entry.msgctxt, entry.msgid, bool(plural), seen[entry.msgctxt, entry.msgid])] = translation
+            messages[MessageKey(entry.msgctxt, entry.msgid, bool(plural), seen[entry.msgctxt, entry.msgid])] = (
+                translation
+            )
     return messages
 
 
@@ -78,14 +80,14 @@ def _tidy(line: str, where: str) -> str:
     return " ".join(keyword.groups('""')) if keyword else line
 
 
-def _translations(entry: Any, declared: PluralForms | None, language: str) -> Iterator[Translation]:
+def _translations(entry: Any, declared: PluralForms | None, language: str) -> Iterator[Rendering]:
     """That of `msgid`, then that of any `msgid_plural`."""
     if not entry.msgid_plural:
-        yield Translation(entry.msgid, "" if entry.fuzzy else entry.msgstr)
+        yield Rendering(entry.msgid, "" if entry.fuzzy else entry.msgstr)
         return
     forms = declared or PluralForms.of_language(language)
     places = forms.singular, forms.plural
     if not declared and forms.count != len(entry.msgstr_plural):
         places = 0, min(1, len(entry.msgstr_plural) - 1)
     for msgid, place in zip((entry.msgid, entry.msgid_plural), places, strict=True):
-        yield Translation(msgid, "" if entry.fuzzy else entry.msgstr_plural.get(place, ""))
+        yield Rendering(msgid, "" if entry.fuzzy else entry.msgstr_plural.get(place, ""))

@@ -5,18 +5,18 @@ from xml.etree.ElementTree import Element
 
 from nmt.base.text import Pair
 from nmt.corpus.archives import Document
+from nmt.corpus.formats.locales import languages_in
+from nmt.corpus.formats.xml_stream import XML_LANG, Unit, plain_text, read_units
 from nmt.corpus.labels import side_distance
-from nmt.corpus.locales import languages_in
-from nmt.corpus.markup import XML_LANG, Unit, plain_text, read_units
-from nmt.corpus.parts import Part, Request, Unrelated
+from nmt.corpus.parts import Part, Reading, Unrelated
 
 # A target in such a state is a copy of the source or a guess, like a fuzzy entry of a PO file.
 UNFINISHED = ("new", "initial", "needs-")
 
 
-def read_xliff(document: Document, request: Request) -> list[Part]:
+def read_xliff(document: Document, reading: Reading) -> list[Part]:
     """A file that translates the other way is read backwards."""
-    languages = request.languages
+    languages = reading.languages
     named = next((place.tag for place in languages_in(document.path, languages)), None)
 
     def tags(unit: Unit) -> Pair:

@@ -1,0 +1,1 @@
+"""A parser for each file format, and the pairs that it gives. Localization uses the same parsers."""
