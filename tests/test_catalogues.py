@@ -93,6 +93,8 @@ def test_the_closest_variety_is_taken_throughout(target, expected):
         ({"fr.po": as_po(pairs("en", "fr"), "de")}, "fr by its path, but de by its Language header"),
         ({"de.po": as_po(pairs("en", "de")).replace("\n", "\r")}, "CR alone"),
         ({"de.po": 'msgid "cut"\nmsgstr "abgeschn'}, "line 2: .*a quote is missing"),
+        ({"de.po": 'msgid "a"\nmsgstr "b"\n\nmsgid "cut"\n'}, "line 4: .*no msgstr"),
+        ({"de.po": 'msgid "oil"\nmsgstr "\\366l"'}, "line 2: .*not utf-8"),
         ({"fr.po": as_po(pairs("en", "fr"), "")}, "no training file"),
         ({f"{code}.po": as_po([], code) for code in ("de_AT", "de_CH")}, "could each be 'de'"),
     ],
@@ -144,7 +146,14 @@ def test_a_broken_plural_rule_is_refused(header):
         PluralForms.parse(header)
 
 
+@pytest.mark.parametrize("encoding", ["UTF-8", "ISO-8859-1"])
+def test_escapes_spell_bytes_and_any_other_backslash_is_text(encoding):
+    octal = "".join(f"\\{byte:o}" for byte in "ö".encode(encoding))
+    text = as_po([]).replace("UTF-8", encoding) + rf'msgid "\x41\101 \"C:\Users\\new\"" msgstr "{octal}l"'
+    assert read({"x.po": text}) == [(r'AA "C:\Users\new"', "öl")]
+
+
 def test_comments_as_gettext_accepts_them():
-    text = '#comment\n#.note\n#:a.c:1\nmsgid"a"\nmsgstr "b"\n\n#,fuzzy\n#|msgid "x"\nmsgid "c"\nmsgstr "d"\n\n'
+    text = 'domain "x"\n#comment\n#.note\n#:a.c:1\nmsgid"a"\nmsgstr "b"\n\n#,fuzzy\n#~\n#|msgid "x"\nmsgid "c"\nmsgstr "d"\n\n'
     text += '#, fuzzy\n#~| msgid "o"\n#~msgid "old"\n#~ msgstr "alt"\n#~\n\n  msgid "e"\nmsgstr\n"f"\n#~\n# end\n'
     assert read({"x.po": text}) == [("a", "b"), ("c", ""), ("e", "f")]

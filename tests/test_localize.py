@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 from xml.etree import ElementTree
 
@@ -7,6 +8,7 @@ import pytest
 
 from nmt import NmtError
 from nmt.localization.filling import localize
+from tests.corpora import as_po, as_xliff, as_xliff2, read, xliff
 from tests.scripted import scripted
 from tests.support import run
 
@@ -91,7 +93,7 @@ def test_a_catalogues_own_rule_and_its_finished_forms_stay(fill):
     assert entry.msgstr_plural == {0: "«One file»", 1: "%d eile", 2: "«%d files»"}
 
 
-@pytest.mark.skipif(not shutil.which("msgfmt"), reason="needs gettext")
+@pytest.mark.skipif(not (shutil.which("msgfmt") or os.environ.get("NMT_REQUIRE_GETTEXT")), reason="needs gettext")
 def test_msgfmt_accepts_what_the_command_writes(nmt, trained, tmp_path):
     messages = {
         "c": ["the %s sees %5.2f dogs\\n", "100% done by the %lu cats", "\\nthe cat <a href='%s'>sees</a> %d%%"],
@@ -122,6 +124,37 @@ def test_only_reviewed_targets_keep_an_xliff_output_from_being_replaced(fill):
     assert "«Cat»" in fill("a.xlf", document(""), existing=unreviewed)
     with pytest.raises(NmtError, match="would be lost"):
         fill("a.xlf", document(""), existing=document('<target state="final">Katze</target>'))
+
+
+@pytest.mark.parametrize(
+    ("name", "save", "mark"),
+    [
+        ("a.po", as_po, "#, fuzzy\n"),
+        ("a.xlf", as_xliff, ' state="needs-review-translation"'),
+        ("a.xlf", as_xliff2, ' subState="nmt:needs-review"'),
+    ],
+)
+def test_what_is_filled_is_a_corpus_only_once_it_is_reviewed(fill, name, save, mark):
+    source = 'Say "größe" & C:\\new'
+    filled = fill(name, save([("Cat", "Katze"), (source, "")]))
+    assert read({name: filled}) == [("Cat", "Katze"), (source, "")]
+    assert read({name: filled.replace(mark, "")}) == [("Cat", "Katze"), (source, f"«{source}»")]
+
+
+def test_a_gettext_header_in_xliff_is_no_text(fill):
+    header = '<trans-unit restype="x-gettext-domain-header"><source>Language: de</source></trans-unit>'
+    assert fill("a.xlf", xliff(header)) == xliff(header)
+
+
+@pytest.mark.parametrize(("name", "save"), [("a.po", as_po), ("a.xlf", as_xliff)])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16-le", "utf-16-be"])
+def test_declared_utf_16_is_believed_only_where_it_is_true(fill, name, save, encoding):
+    assert "«größe»" in fill(name, save([("größe", "")]).replace("UTF-8", "UTF-16"), encoding=encoding)
+
+
+def test_a_charset_that_cannot_hold_the_translations_becomes_utf_8(fill):
+    filled = fill("a.po", as_po([("Cat", "")]).replace("charset=UTF-8", 'char"\n"set=ASCII'))
+    assert (polib.pofile(filled).encoding, polib.pofile(filled)[0].msgstr) == ("UTF-8", "«Cat»")
 
 
 def test_a_catalogue_with_nothing_to_fill_is_left_as_it_is(fill):
@@ -206,6 +239,7 @@ def test_xliff_2(fill):
         ("a.txt", "cat", "must end in"),
         ("a.po", 'msgid "a"\nmsgstr "b\n', "line 2"),
         ("a.po", 'msgid "a"\n', "no msgstr"),
+        ("a.po", 'msgid "a"\rmsgstr ""\r', "CR alone"),
         ("a.json", '{"a": }', "not a JSON catalogue"),
         ("a.json", "[" * 100_000, "not a JSON catalogue"),
         ("a.xlf", "<xliff>", "not well-formed"),

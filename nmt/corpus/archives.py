@@ -15,12 +15,12 @@ import webencodings
 
 from nmt.base.files import decode, split_lines
 from nmt.console.errors import NmtError
+from nmt.corpus.formats.encodings import HEAD_BYTES, declared_encoding
 
 # Text packs to a tenth of its size or so; only an archive made to exhaust a disk comes near this.
 MAX_EXPANSION = 100
 ALWAYS_ALLOWED_BYTES = 64 << 20
 MAX_WHOLE_CHARACTERS = 50_000_000
-HEAD_BYTES = 1 << 18
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
 Opener = Callable[[], AbstractContextManager[IO[bytes]]]
@@ -44,13 +44,11 @@ class Document:
         with self.open() as stream:
             return str(webencodings.decode(stream.read(HEAD_BYTES), "utf-8")[0]).replace("\0", "")
 
-    def declaring(self, encoding: str | None) -> "Document":
-        """The same file, in the encoding that it declares. `ASCII` and a template's `CHARSET` declare nothing."""
-        found = webencodings.lookup(encoding) if encoding and "ascii" not in encoding.lower() else None
-        if found and found.name.startswith("utf-16"):  # files keep that word when they are saved as UTF-8
-            with self.open() as stream:
-                found = webencodings.lookup({0: "utf-16be", 1: "utf-16le"}.get(stream.read(2).find(0), ""))
-        if found is None:
+    def as_declared(self) -> "Document":
+        """The same file, in the encoding that it declares. Files that claim ASCII seldom keep to it."""
+        with self.open() as stream:
+            encoding = declared_encoding(stream.read(HEAD_BYTES))
+        if not encoding or "ascii" in encoding.lower() or not (found := webencodings.lookup(encoding)):
             return self
         return replace(self, encoding=found.name, advice=f" It declares {encoding}; mend that, or save it so.")
 

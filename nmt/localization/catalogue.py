@@ -1,20 +1,12 @@
 """What every format of catalogue comes down to: its text, and for each entry the edits that fill it."""
 
-import codecs
-from collections.abc import Callable, Hashable, Iterable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from nmt.console.errors import NmtError
-
-MARKS = {codecs.BOM_UTF8: "utf-8", codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
-
-
-class Edit(NamedTuple):
-    start: int
-    end: int
-    text: str
+from nmt.corpus.formats.encodings import HEAD_BYTES, declared_encoding
+from nmt.markup.edits import Edit
 
 
 @dataclass(frozen=True)
@@ -36,21 +28,14 @@ class Catalogue:
     reviewed: set[Hashable] = field(default_factory=set)  # the translations that are a person's work
 
 
-def decode(path: Path, content: bytes, declared: str = "utf-8") -> tuple[str, str]:
+def read_file(path: Path) -> tuple[str, str]:
     """The text and its encoding. A byte-order mark stays in the text, so that it is written again."""
-    encoding = next((name for mark, name in MARKS.items() if content.startswith(mark)), declared)
+    content = path.read_bytes()
+    encoding = declared_encoding(content[:HEAD_BYTES]) or "utf-8"
     try:
         return content.decode(encoding), encoding
     except (UnicodeError, LookupError):
         raise NmtError(f"{path} is not valid {encoding} text. Save it as UTF-8.") from None
-
-
-def apply(text: str, edits: Iterable[Edit]) -> str:
-    parts, place = [], 0
-    for edit in sorted(edits, key=lambda each: each[:2]):
-        parts += [text[place : edit.start], edit.text]
-        place = edit.end
-    return "".join([*parts, text[place:]])
 
 
 def space_before(text: str, place: int) -> str:

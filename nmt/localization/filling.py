@@ -14,10 +14,11 @@ from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
-from nmt.localization.catalogue import Catalogue, Entry, apply
+from nmt.localization.catalogue import Catalogue, Entry
 from nmt.localization.nested_json import read_json
 from nmt.localization.po import read_po
 from nmt.localization.xliff import read_xliff
+from nmt.markup.edits import splice
 from nmt.markup.protection import Protection
 from nmt.markup.spans import blank_out
 from nmt.translation.lines import with_edges
@@ -70,7 +71,7 @@ def localize(translator: Translator, source: Path, output: Path, **options: Any)
                 edits += entry.fill([each.text for each in found])
                 text, worst = min(zip(entry.sources, found, strict=True), key=lambda pair: pair[1].score)
                 filled.append(Filled(entry.name, text, worst.text, worst.score))
-    write_bytes(output.resolve(), catalogue.encode(apply(catalogue.text, edits)))
+    write_bytes(output.resolve(), catalogue.encode(splice(catalogue.text, edits)))
     return Summary(filled, catalogue.translated, len(catalogue.entries) - len(filled))
 
 

@@ -12,7 +12,8 @@ from babel import Locale, UnknownLocaleError
 from nmt.base.languages import base_language
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.localization.catalogue import Catalogue, Edit, Entry, apply, decode, space_before
+from nmt.localization.catalogue import Catalogue, Entry, read_file, space_before
+from nmt.markup.edits import Edit, splice
 
 Keys = tuple[str | int, ...]
 CATEGORIES = ("zero", "one", "two", "few", "many")
@@ -37,7 +38,7 @@ class Value:
 
 def read_json(path: Path, languages: Languages, existing: Path | None = None) -> Catalogue:
     text, encoding = _read(path)
-    text = apply(text, _plural_forms(text, _locate(text), _categories(languages.target)))
+    text = splice(text, _plural_forms(text, _locate(text), _categories(languages.target)))
     strings = {keys: leaf.plain for keys, leaf in _locate(text).leaves() if isinstance(leaf.plain, str)}
     sources, done = {keys: source for keys, source in strings.items() if source.strip()}, {}
     if not sources or any(" " in str(keys[-1]) for keys in strings if keys and not strings[keys]):
@@ -45,7 +46,7 @@ def read_json(path: Path, languages: Languages, existing: Path | None = None) ->
     if existing:
         old, encoding = _read(existing)
         done |= {keys: str(leaf.plain) for keys, leaf in _locate(old).leaves() if leaf.plain not in ("", None)}
-        text = apply(old, _additions(text, _locate(text), old, _locate(old), existing))
+        text = splice(old, _additions(text, _locate(text), old, _locate(old), existing))
     catalogue = Catalogue(text, partial(str.encode, encoding=encoding, errors="backslashreplace"))
     escaped = text.isascii() and "\\u" in text
     for keys, leaf in _locate(text).leaves():
@@ -61,7 +62,7 @@ def _fill(leaf: Value, escaped: bool, translations: Sequence[str]) -> list[Edit]
 
 
 def _read(path: Path) -> tuple[str, str]:
-    text, encoding = decode(path, path.read_bytes())
+    text, encoding = read_file(path)
     try:
         if not isinstance(json.loads(text.removeprefix("\ufeff")), dict | list):
             raise ValueError("it holds no object")

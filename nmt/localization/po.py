@@ -2,18 +2,20 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import partial
 from pathlib import Path
 
 from nmt.base.languages import base_language
 from nmt.base.text import Languages
+from nmt.corpus.formats.encodings import IN_PO
 from nmt.corpus.formats.plurals import PluralForms
-from nmt.corpus.formats.po_syntax import Clause, Message, parse, quote
-from nmt.localization.catalogue import Catalogue, Edit, Entry, decode
+from nmt.corpus.formats.po_syntax import Clause, Message, header_fields, parse, quote
+from nmt.localization.catalogue import Catalogue, Entry, read_file
+from nmt.markup.edits import Edit, splice
 from nmt.markup.spans import find_spans
 
-_CHARSET = r"(Content-Type:[^\n]*?charset=)([\w.:-]+)"
+IN_UTF_8 = {"Content-Type": "text/plain; charset=UTF-8"}
 # In a format string every sign counts, even the `% d` of "100% done".
 _PERCENT = (
     r"%(?:\d+\$|\([^()]*\))?[-+ #0'I]*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?(?:<PRI\w+>|[hlLqjzt]*[A-Za-z%@])"
@@ -26,28 +28,24 @@ PATTERNS = {
 
 
 def read_po(path: Path, languages: Languages) -> Catalogue:
-    content = path.read_bytes()
-    charset = re.search(_CHARSET.encode(), content)
-    text, encoding = decode(path, content, charset[2].decode() if charset and charset[2] != b"CHARSET" else "utf-8")
-    newline, messages = "\r\n" if "\r\n" in text else "\n", list(parse(path, text))
-    catalogue = Catalogue(text, partial(_encode, encoding))
-    headers = [each for each in messages if not each.clauses["msgid"].value and "msgctxt" not in each.clauses]
-    header = headers[0].clauses.get("msgstr") if headers else None
-    messages = [message for message in messages if message.clauses["msgid"].value]
+    text, encoding = read_file(path)
+    newline, messages = "\r\n" if "\r\n" in text else "\n", list(parse(text, path, encoding))
+    catalogue = Catalogue(text, partial(_encode, encoding, newline))
+    header, messages = _header(messages), [message for message in messages if message.text("msgid")]
 
-    fields = dict(re.findall(r"(?m)^([\w-]+):[ \t]*(.*)$", header.value if header else ""))
-    catalogue.language, new = fields.get("Language", "").strip(), {}
-    forms = PluralForms.parse(fields.get("Plural-Forms", ""), str(path))
+    fields = header_fields(text)
+    catalogue.language, new = fields.get("language", ""), {}
+    forms = PluralForms.parse(fields.get("plural-forms", ""), str(path))
     if base_language(catalogue.language) == base_language(languages.source) != base_language(languages.target):
         catalogue.language, forms = "", None  # the source's own catalogue serves as a template
     if not catalogue.language:
         catalogue.language = new["Language"] = languages.target.replace("-", "_")
     if forms is None:
         forms = PluralForms.of_language(catalogue.language)
-        if "Plural-Forms" in fields or any("msgid_plural" in message.clauses for message in messages):
+        if "plural-forms" in fields or any("msgid_plural" in message.clauses for message in messages):
             new["Plural-Forms"] = forms.header
-    if not charset or charset[2] == b"CHARSET":
-        new["Content-Type"] = "text/plain; charset=UTF-8"
+    if not IN_PO.search(fields.get("content-type", "")):
+        new |= IN_UTF_8
 
     for message in messages:
         if entry := _entry(message, forms, newline):
@@ -55,21 +53,26 @@ def read_po(path: Path, languages: Languages) -> Catalogue:
         else:
             catalogue.translated += 1
         if "fuzzy" not in message.flag_names:
-            key = tuple(message.clauses[key].value for key in ("msgctxt", "msgid") if key in message.clauses)
-            catalogue.reviewed |= {(key, clause.value) for clause in message.translations.values() if clause.value}
+            catalogue.reviewed |= {
+                (message.identity, each.value) for each in message.translations.values() if each.value
+            }
     if catalogue.entries and new:
         catalogue.edits = [_set_fields(text, header, new, newline)]
     return catalogue
 
 
+def _header(messages: Iterable[Message]) -> Clause | None:
+    return next((message.clauses.get("msgstr") for message in messages if message.is_header), None)
+
+
 def _entry(message: Message, forms: PluralForms, newline: str) -> Entry | None:
-    present, singular = message.translations, message.clauses["msgid"].value
+    present, singular = message.translations, message.text("msgid")
     sources = {"msgstr": singular}
     if plural := message.clauses.get("msgid_plural"):
         sources = {f"msgstr[{form}]": plural.value for form in range(forms.count)}
         if _singular_fits(singular, plural.value, forms):
             sources[f"msgstr[{forms.singular}]"] = singular
-    wanted = {key: source for key, source in sources.items() if key not in present or not present[key].value}
+    wanted = {key: source for key, source in sources.items() if not message.text(key)}
 
     def fill(translations: Sequence[str]) -> list[Edit]:
         edits, end = [_mark_fuzzy(message, newline)], max(clause.end for clause in present.values())
@@ -105,15 +108,16 @@ def _set_fields(text: str, header: Clause | None, fields: dict[str, str], newlin
     if header and header.value and not header.value.endswith("\n"):
         written = f'{written[:-1]}\\n"'
     for name, value in fields.items():
-        old = re.search(rf'(?:(?<=")|(?<=\\n)){name}:.*?\\n', written, re.DOTALL)
+        old = re.search(rf'(?:(?<=")|(?<=\\n)){name}:.*?\\n', written, re.DOTALL | re.IGNORECASE)
         line = f"{name}: {value}\\n"
         written = written.replace(old[0], line, 1) if old else f'{written}{newline}"{line}"'
     return Edit(header.start, header.end, written) if header else Edit(start, start, written + 2 * newline)
 
 
-def _encode(encoding: str, text: str) -> bytes:
+def _encode(encoding: str, newline: str, text: str) -> bytes:
     """A file whose charset cannot hold its translations becomes UTF-8."""
     try:
         return text.encode(encoding)
     except UnicodeEncodeError:
-        return re.sub(_CHARSET, r"\1UTF-8", text, count=1).encode()
+        header = _header(parse(text, "", encoding))
+        return splice(text, [_set_fields(text, header, IN_UTF_8, newline)]).encode()

@@ -8,55 +8,55 @@ from xml.sax.saxutils import escape
 
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
+from nmt.corpus.formats.xliff import LANGUAGES, REVIEW, UNTRANSLATED, awaits_review, is_translatable
 from nmt.corpus.formats.xml_syntax import Element, parse
-from nmt.localization.catalogue import Catalogue, Edit, Entry, decode, space_before
+from nmt.localization.catalogue import Catalogue, Entry, read_file, space_before
+from nmt.markup.edits import Edit
 
-REVIEW_1 = {"state": "needs-review-translation"}  # of the target
-REVIEW_2 = {"state": "translated", "subState": "nmt:needs-review"}  # of the segment
-UNTRANSLATED = ("new", "needs-translation", "initial")
 WRAPPERS = ("g", "pc", "mrk")  # inline elements around text; the others hold code
-_DECLARED = re.compile(rb"""<\?xml[^>]*encoding=["']([\w.-]+)""")
 _MARKER = re.compile(r"(</?xliff\d+>|\{:xliff\d+\})")
 
 
 def read_xliff(path: Path, languages: Languages) -> Catalogue:
-    declared = _DECLARED.match(content := path.read_bytes())
-    text, encoding = decode(path, content, declared[1].decode() if declared else "utf-8")
+    text, encoding = read_file(path)
     root = parse(path, text)
     if root.name != "xliff":
         raise NmtError(f"{path} is not XLIFF: its first element is <{root.name}>.")
     catalogue = Catalogue(text, partial(str.encode, encoding=encoding, errors="xmlcharrefreplace"))
-    second = root.attributes.get("version", "").startswith("2")
-    attribute, holders = ("trgLang", [root]) if second else ("target-language", root.children("file"))
-    for holder in holders:
+    version = 2 if root.attributes.get("version", "").startswith("2") else 1
+    _, attribute = LANGUAGES[version]
+    for holder in [root] if version == 2 else root.children("file"):
         catalogue.language = holder.attributes.get(attribute, "")
         if not catalogue.language and holder.closing:
-            catalogue.edits.append(holder.set({attribute: languages.target.replace("_", "-")}))
-    for name, unit in _units(root):
+            catalogue.edits.append(_set(holder, {attribute: languages.target.replace("_", "-")}))
+    for name, unit in _units(root, {}):
         source, target = (next(unit.children(side), None) for side in ("source", "target"))
         markup: dict[str, str] = {}
         if source is None or not (original := _flatten(source, text, markup)).strip():
             continue
         present = _flatten(target, text, {}) if target else ""
-        state = (unit if second else target or unit).attributes
+        state = (unit if version == 2 else target or unit).attributes
         if not present.strip() or (present == original and state.get("state") in UNTRANSLATED):
-            catalogue.entries.append(Entry(name, [original], partial(_fill, text, unit, markup, second)))
+            catalogue.entries.append(Entry(name, [original], partial(_fill, text, unit, markup, version)))
             continue
         catalogue.translated += 1
-        if not (REVIEW_2 if second else REVIEW_1).items() <= state.items():
+        if not awaits_review(state):
             catalogue.reviewed.add((name, present))
     return catalogue
 
 
-def _units(element: Element, name: str = "", translate: str = "yes") -> Iterator[tuple[str, Element]]:
-    """The elements that hold a source and its target, each with its id."""
-    translate = element.attributes.get("translate", translate)
-    name = element.attributes.get("id", name) if element.name != "segment" else name
+def _units(element: Element, around: dict[str, str]) -> Iterator[tuple[str, Element]]:
+    """The elements that hold a source and its target, each with its unit's id."""
+    context = around | element.attributes
     if element.name not in ("trans-unit", "segment"):
         for child in element.children():
-            yield from _units(child, name, translate)
-    elif translate != "no":
-        yield name, element
+            yield from _units(child, context)
+    elif is_translatable(context):
+        yield (around if element.name == "segment" else context).get("id", ""), element
+
+
+def _set(element: Element, attributes: dict[str, str]) -> Edit:
+    return Edit(element.start, element.start + len(element.opening), element.opening_with(attributes))
 
 
 def _flatten(element: Element, text: str, markup: dict[str, str]) -> str:
@@ -80,10 +80,10 @@ def _is_protected(element: Element) -> bool:
     return element.attributes.get("translate") == "no" or element.attributes.get("mtype") == "protected"
 
 
-def _fill(text: str, unit: Element, markup: dict[str, str], second: bool, translations: Sequence[str]) -> list[Edit]:
+def _fill(text: str, unit: Element, markup: dict[str, str], version: int, translations: Sequence[str]) -> list[Edit]:
     content = "".join(markup.get(part) or escape(part, {"\r": "&#13;"}) for part in _MARKER.split(translations[0]))
     content = content.replace("\n", "\r\n") if "\r\n" in text[:1000] and "\r" not in content else content
-    edits, marks = ([unit.set(REVIEW_2)], {}) if second else ([], REVIEW_1)
+    edits, marks = ([_set(unit, REVIEW[2])], {}) if version == 2 else ([], REVIEW[1])
     if target := next(unit.children("target"), None):
         return [
             *edits,

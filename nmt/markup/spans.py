@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
+from nmt.markup.edits import Edit, splice
 from nmt.markup.icu import HEAD, find_branches
 
 Kind = Literal[
@@ -101,9 +102,4 @@ def blank_out(text: str, spans: Sequence[Span], filler: str = "\0") -> str:
 
 
 def replace_spans(text: str, replacements: Sequence[tuple[Span, str]]) -> str:
-    """The spans are in order, and do not overlap."""
-    parts, place = [], 0
-    for span, new in replacements:
-        parts += [text[place : span.start], new]
-        place = span.end
-    return "".join([*parts, text[place:]])
+    return splice(text, (Edit(span.start, span.end, new) for span, new in replacements))

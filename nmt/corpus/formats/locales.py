@@ -13,7 +13,8 @@ from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.corpus.archives import Document
-from nmt.corpus.formats.po import MessageKey, Rendering, read_catalogue, read_header
+from nmt.corpus.formats.po import MessageKey, Rendering, read_catalogue
+from nmt.corpus.formats.po_syntax import header_fields
 from nmt.corpus.labels import ROLES, is_common, side_distance, tag_of
 from nmt.corpus.parts import Part, Reading
 
@@ -54,7 +55,7 @@ class PoFile:
     @classmethod
     def identify(cls, document: Document, languages: Languages) -> "PoFile":
         """By its header, or else its path. With neither, it translates into the target language."""
-        stated = read_header(document).get("language", "")
+        stated = header_fields(document.head()).get("language", "")
         stated = "" if stated.upper() in ("LANGUAGE", "LL") else tag_of(stated, languages) or stated
         places = list(languages_in(document.path, languages))
         for tag, rest, _ in places:

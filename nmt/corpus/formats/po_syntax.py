@@ -2,24 +2,25 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
-from pathlib import Path
-
-import polib
+from typing import NamedTuple
 
 from nmt.console.errors import NmtError
 
-_STRING = r'"(?:[^"\\\n]|\\.)*"'
+_STRING = re.compile(r'"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
 _TOKEN = re.compile(
-    rf"(?P<comment>#[^\r\n]*)|(?P<key>msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)(?P<value>(?:\s*{_STRING})+)"
-    r"|(?P<stray>[^\s\ufeff])"
+    r"[\s\ufeff]*(?P<token>(?:#|domain\b)[^\n]*"
+    rf"|(?P<key>msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)(?P<value>(?:\s*{_STRING.pattern})+)|(?P<stray>.)|$)"
 )
-_ESCAPE = re.compile(r"\\(x[0-9A-Fa-f]{1,2}|[0-7]{1,3}|.)")
-_LETTERS = dict(zip("abfnrtv", "\a\b\f\n\r\t\v", strict=True))
+_ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{1,2}|\\[0-3]?[0-7]{1,2})+|\\[abfnrtv"\\]')  # any other backslash is text
+_CHARACTERS = {f"\\{letter}": each for letter, each in zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True)}
+_ESCAPES = {ord(each): escape for escape, each in _CHARACTERS.items()}
 
 
-@dataclass(frozen=True)
-class Clause:
+class Clause(NamedTuple):
+    """A keyword with its text, or a comment."""
+
     start: int
     end: int
     value: str
@@ -28,9 +29,21 @@ class Clause:
 @dataclass
 class Message:
     line: int = 0
-    clauses: dict[str, Clause] = field(default_factory=dict)
+    clauses: dict[str, Clause] = field(default_factory=dict)  # by keyword
     flags: list[Clause] = field(default_factory=list)  # the `#,` lines
     previous: int | None = None  # where its `#|` lines start
+
+    def text(self, key: str) -> str:
+        return self.clauses[key].value if key in self.clauses else ""
+
+    @property
+    def identity(self) -> tuple[str | None, str]:
+        """Its msgctxt and msgid."""
+        return self.text("msgctxt") if "msgctxt" in self.clauses else None, self.text("msgid")
+
+    @property
+    def is_header(self) -> bool:
+        return self.identity == (None, "")
 
     @property
     def translations(self) -> dict[str, Clause]:
@@ -41,38 +54,58 @@ class Message:
         return {name.strip() for clause in self.flags for name in clause.value[2:].split(",")}
 
 
-def parse(path: Path, text: str) -> Iterator[Message]:
-    message, line, place = Message(), 1, 0
-    for token in _TOKEN.finditer(text):
-        line, place, key = line + text.count("\n", place, token.start()), token.start(), token["key"] or ""
-        if message.translations and not key.startswith("msgstr"):
+def parse(text: str, label: object, encoding: str) -> Iterator[Message]:
+    """Obsolete messages are left out. `encoding` is that of the bytes that escapes spell."""
+    if "\rmsgstr" in text:
+        raise NmtError(f"{label}: lines end in CR alone. Save the file with LF or CRLF.")
+    message, translated, line, place = Message(), False, 1, 0
+    for match in _TOKEN.finditer(text):
+        (start, end), token, key = match.span("token"), match["token"], match["key"] or ""
+        line, place = line + text.count("\n", place, start), start
+        if translated and not key.startswith("msgstr"):
             yield message
             message = Message()
-        if token["stray"] or key in message.clauses or (key.startswith("msgstr") and "msgid" not in message.clauses):
-            raise NmtError(f"{path}, line {line}: this is not PO syntax: {text[place:].splitlines()[0][:40]!r}.")
+        translated = key.startswith("msgstr")
+        if match["stray"] or key in message.clauses or (translated and "msgid" not in message.clauses):
+            raise NmtError(
+                f"{label}, line {line}: not a valid PO file at {text[start : start + 40].splitlines()[0]!r}. "
+                "Perhaps a quote is missing or not escaped, or a keyword is out of place."
+            )
         if key:
-            value = "".join(_ESCAPE.sub(_unescape, each[1:-1]) for each in re.findall(_STRING, token["value"]))
-            message.clauses[key], message.line = Clause(*token.span(), value), message.line or line
-        elif token[0].startswith("#~"):
+            try:
+                value = _unquote(match["value"], encoding)
+            except UnicodeError:
+                raise NmtError(f"{label}, line {line}: its escapes spell bytes that are not {encoding}.") from None
+            message.clauses[key], message.line = Clause(start, end, value), message.line or line
+        elif token.startswith("#~") and "msgid" in token:
             message = Message()  # the comments so far were an obsolete message's
-        elif token[0].startswith("#,"):
-            message.flags.append(Clause(*token.span(), token[0]))
-        elif token[0].startswith("#|") and message.previous is None:
-            message.previous = place
-    if message.translations:
-        yield message
-    elif message.clauses:
-        raise NmtError(f"{path}, line {message.line}: this message has no msgstr.")
+        elif token.startswith("#,"):
+            message.flags.append(Clause(start, end, token))
+        elif token.startswith("#|") and message.previous is None:
+            message.previous = start
+    if message.clauses:
+        raise NmtError(f"{label}, line {message.line}: this message has no msgstr.")
+
+
+def header_fields(head: str) -> dict[str, str]:
+    """By lower-case name. What follows the header is not read, and a fault is left for `parse` to name."""
+    with suppress(NmtError):
+        header = next((each.text("msgstr") for each in parse(head, "", "latin-1") if each.is_header), "")
+        return {name.lower(): value.strip() for name, value in re.findall(r"([\w-]+)[ \t]*:(.*)", header)}
+    return {}
 
 
 def quote(key: str, value: str, newline: str) -> str:
     """As gettext does, a text of several lines starts below its keyword."""
-    lines = re.findall(r"[^\n]*\n|[^\n]+", value)
-    return f"{key} " + newline.join(f'"{polib.escape(line)}"' for line in (lines if len(lines) == 1 else ["", *lines]))
+    lines = [line.translate(_ESCAPES) for line in re.findall(r"[^\n]*\n|[^\n]+", value)]
+    return f"{key} " + newline.join(f'"{line}"' for line in (lines if len(lines) == 1 else ["", *lines]))
 
 
-def _unescape(match: re.Match[str]) -> str:
-    code = match[1]
-    if code[0] in "01234567" or len(code) > 1:
-        return chr(int(code[1:], 16) if code[0] == "x" else int(code, 8))
-    return _LETTERS.get(code, code)
+def _unquote(strings: str, encoding: str) -> str:
+    def unescape(match: re.Match[str]) -> str:
+        if match[0] in _CHARACTERS:
+            return _CHARACTERS[match[0]]
+        spelled = bytes(int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in match[0].split("\\")[1:])
+        return spelled.decode("ascii" if spelled.isascii() else encoding)
+
+    return "".join(_ESCAPE.sub(unescape, each) for each in _STRING.findall(strings))

@@ -1,6 +1,6 @@
-"""XLIFF 1.2 and 2.0."""
+"""XLIFF 1.2 and 2.0: which units count, their languages and states, and the pairs that they give."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from nmt.base.text import Pair
@@ -10,8 +10,26 @@ from nmt.corpus.formats.xml_stream import XML_LANG, Unit, plain_text, read_units
 from nmt.corpus.labels import side_distance
 from nmt.corpus.parts import Part, Reading, Unrelated
 
-# A target in such a state is a copy of the source or a guess, like a fuzzy entry of a PO file.
-UNFINISHED = ("new", "initial", "needs-")
+# The attributes that name the source's and the target's language: of a `file` in version 1, of the root in version 2.
+LANGUAGES = {1: ("source-language", "target-language"), 2: ("srcLang", "trgLang")}
+# What marks our own translations for review: on the target in version 1, on the segment in version 2.
+REVIEW = {1: {"state": "needs-review-translation"}, 2: {"state": "translated", "subState": "nmt:needs-review"}}
+UNTRANSLATED = ("new", "initial", "needs-translation")
+
+
+def is_translatable(context: Mapping[str, str]) -> bool:
+    """`context` is a unit's attributes, over those of the elements around it."""
+    return context.get("translate") != "no" and context.get("restype") != "x-gettext-domain-header"
+
+
+def awaits_review(state: Mapping[str, str]) -> bool:
+    """Whether these attributes of a target or segment mark a machine's work, which may be replaced."""
+    return any(marks.items() <= state.items() for marks in REVIEW.values())
+
+
+def is_finished(state: Mapping[str, str]) -> bool:
+    """Any other target is a copy of the source or a guess, like a fuzzy entry of a PO file."""
+    return not (awaits_review(state) or state.get("state", "").startswith((*UNTRANSLATED, "needs-")))
 
 
 def read_xliff(document: Document, reading: Reading) -> list[Part]:
@@ -20,8 +38,10 @@ def read_xliff(document: Document, reading: Reading) -> list[Part]:
     named = next((place.tag for place in languages_in(document.path, languages)), None)
 
     def tags(unit: Unit) -> Pair:
-        source = unit.context.get("source-language") or unit.context.get("srcLang") or languages.source
-        target = unit.context.get("target-language") or unit.context.get("trgLang")
+        source, target = (
+            unit.context.get(one) or unit.context.get(two) for one, two in zip(*LANGUAGES.values(), strict=True)
+        )
+        source = source or languages.source
         if not target and (element := unit.element.find("target")) is not None:
             target = element.get(XML_LANG)
         other = languages.target if side_distance(source, "target", languages) is None else languages.source
@@ -52,11 +72,11 @@ def read_xliff(document: Document, reading: Reading) -> list[Part]:
 
 def _pairs(unit: Unit) -> Iterator[Pair]:
     element = unit.element
-    if unit.context.get("translate") == "no" or element.get("restype") == "x-gettext-domain-header":
+    if not is_translatable(unit.context):
         return
     for segment in element.findall("segment") if element.tag == "unit" else [element]:
         target = segment.find("target")
-        if target is not None and (segment.get("state") or target.get("state", "")).startswith(UNFINISHED):
+        if target is not None and not is_finished(target.attrib | segment.attrib):
             target = None
         sources, targets = _marked(segment.find("seg-source")), _marked(target)
         if sources and targets:

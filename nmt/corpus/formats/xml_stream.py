@@ -63,12 +63,11 @@ class _Units(TreeBuilder):
 
 
 def read_units(document: Document, *tags: str) -> Iterator[Unit]:
-    declared = re.match(r"""\s*<\?xml[^>]*?encoding\s*=\s*["']([^"']+)""", document.head())
     units = _Units(document.label, tags)
     parser = DefusedXMLParser(target=units)
     pending = 0
     try:
-        for chunk in document.declaring(declared and declared[1]).chunks():
+        for chunk in document.as_declared().chunks():
             parser.feed(chunk)
             pending = 0 if units.closed or units.in_attachment else pending + len(chunk)
             if pending > MAX_UNIT_CHARACTERS:

@@ -8,7 +8,6 @@ from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 from nmt.console.errors import NmtError
-from nmt.localization.catalogue import Edit
 
 _TAG = re.compile(r"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _ATTRIBUTE = re.compile(r"""\s([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
@@ -38,9 +37,6 @@ class Element:
             lambda old: old[0].replace(old[2], quoteattr(left.pop(old[1]))) if old[1] in left else old[0], tag
         )
         return tag + "".join(f" {name}={quoteattr(value)}" for name, value in left.items()) + ">"
-
-    def set(self, attributes: dict[str, str]) -> Edit:
-        return Edit(self.start, self.start + len(self.opening), self.opening_with(attributes))
 
 
 def parse(path: Path, text: str) -> Element:
