@@ -26,6 +26,7 @@ def xliff(*units, source="en", target="de"):
         ("Tor.<ph>{0}</ph>Zu", "Tor. Zu"),
         ("(<ph>{0}</ph>Tor<ph>{1}</ph>)", "(Tor)"),
         ("門<ph>{0}</ph>を", "門を"),
+        ("ปิด<ph>{0}</ph>ประตู", "ปิดประตู"),
         ('Garten<bpt i="1">&lt;a title="<sub>Hilfe</sub>"&gt;</bpt>tor<ept i="1">&lt;/a&gt;</ept>', "Gartentor"),
         ("das <hi>große</hi> Tor", "das große Tor"),
     ],

@@ -2,15 +2,11 @@
 
 from sacrebleu import BLEU
 
-from nmt.base.languages import base_language
+from nmt.base.languages import UNSPACED_LANGUAGES, base_language
 from nmt.base.text import Languages
 
-# The last languages write no spaces between words, and any finer tokeniser that sacreBLEU has for them is a download.
-TOKENIZERS = (
-    dict.fromkeys(("zh", "yue"), "zh")
-    | {"ja": "ja-mecab", "ko": "ko-mecab"}
-    | dict.fromkeys(("th", "km", "lo", "my", "bo", "dz", "shn"), "char")
-)
+# For the other languages without spaces, any finer tokeniser that sacreBLEU has is a download.
+TOKENIZERS = dict.fromkeys(UNSPACED_LANGUAGES, "char") | {"zh": "zh", "yue": "zh", "ja": "ja-mecab", "ko": "ko-mecab"}
 
 
 def tokenizer_for(languages: Languages) -> str:

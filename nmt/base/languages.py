@@ -1,9 +1,13 @@
 """Language tags, however they are spelled: `de`, `deu`, `pt_BR`, `sr@latin`, `cmn_Hans`."""
 
 import re
+from collections.abc import Mapping
 from functools import lru_cache
+from typing import Any, TypeVar
 
 from langcodes import Language
+
+T = TypeVar("T")
 
 # In no standard, but common in corpora.
 ALIASES = {"zhs": "zh-Hans", "zht": "zh-Hant", "cn": "zh", "jp": "ja", "cz": "cs"}
@@ -12,6 +16,12 @@ NOT_LANGUAGES = ("src", "tgt", "trg", "und")
 GETTEXT_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "arabic": "Arab", "devanagari": "Deva"}
 # language_REGION.codeset@modifier, of which a BCP 47 tag is a case
 _LOCALE = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{1,8})*)(?:\.(?:utf|iso)[\w-]+)?(?:@([a-z]+))?")
+
+# No spaces between words: Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han, as the inside of a character class.
+UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
+UNSPACED_CHARACTER = re.compile(f"[{UNSPACED}]")
+UNSPACED_LANGUAGES = ("zh", "yue", "ja", "th", "km", "lo", "my", "bo", "dz", "shn")
+SCRIPTS_WITH_UNSPACED_SENTENCES = ("Hans", "Hant", "Hani", "Jpan")
 
 
 @lru_cache(maxsize=4096)
@@ -67,3 +77,9 @@ def distance(found: str, wanted: str) -> int | None:
     if any(mine and theirs and mine != theirs for mine, theirs in details):
         return None
     return 1 + (one.language != other.language) + sum(mine != theirs for mine, theirs in details) + 5 * other_script
+
+
+def nearest(distances: Mapping[T, Any]) -> list[T]:
+    """The keys that share the least `distance`, in their order. None is no match."""
+    least = min((each for each in distances.values() if each is not None), default=None)
+    return [key for key, each in distances.items() if each is not None and each == least]

@@ -6,7 +6,7 @@ from functools import cache, lru_cache
 
 from babel import Locale, localedata
 
-from nmt.base.languages import base_language, distance, parse_tag
+from nmt.base.languages import base_language, distance, nearest, parse_tag
 from nmt.base.text import BYTE_ORDER_MARK, Languages, squeeze
 from nmt.console.errors import NmtError
 from nmt.corpus.parts import Reading
@@ -65,8 +65,8 @@ def tag_of(label: str, languages: Languages) -> str | None:
 def side_distance(label: str, side: str, languages: Languages) -> int | None:
     """How far a language is from the source or the target. None if it is another, or closer to the other side."""
     tag = tag_of(label, languages) or label
-    gaps = {name: gap for name in ROLES if (gap := distance(tag, getattr(languages, name))) is not None}
-    return gaps[side] if side in gaps and gaps[side] == min(gaps.values()) else None
+    gaps = {name: distance(tag, getattr(languages, name)) for name in ROLES}
+    return gaps[side] if side in nearest(gaps) else None
 
 
 def is_counter(label: str) -> bool:
@@ -137,7 +137,7 @@ def find_columns(
             raise NmtError(
                 f"{where}: {labels[counters[0]]!r} holds numbers or keys, and nothing else is {code}.{advice}"
             )
-        best = [place for place, found in ranks.items() if found == min(ranks.values())]
+        best = nearest(ranks)
         if len(best) > 1 and (side == "source" or len({_unnumbered(labels[place]) for place in best}) > 1):
             names = " and ".join(repr(labels[place]) for place in best)
             raise NmtError(f"{where}: {names} could each be {code!r}.{advice}")
@@ -159,8 +159,7 @@ def _identifies(values: Iterable[str]) -> bool:
 def closest(available: Iterable[str], side: str, languages: Languages, corpus: str) -> str:
     """Which of a built-in corpus's languages is meant."""
     code, tags = getattr(languages, side), sorted(set(available))
-    gaps = {tag: gap for tag in tags if (gap := distance(tag, code)) is not None}
-    best = [tag for tag, gap in gaps.items() if gap == min(gaps.values())]
+    best = nearest({tag: distance(tag, code) for tag in tags})
     if len(best) != 1:
         raise NmtError(f"corpus.{side} is {code!r}, but {corpus} has only: {', '.join(best or tags)}")
     return best[0]

@@ -4,7 +4,7 @@ import difflib
 from functools import partial
 from pathlib import Path
 
-from nmt.base.languages import distance
+from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import unpack
@@ -37,15 +37,15 @@ def sacrebleu_pair(name: str, languages: Languages, key: str) -> str:
         similar = difflib.get_close_matches(name, DATASETS, 5)
         hint = f" Similar names: {', '.join(similar)}." if similar else ""
         raise NmtError(f"{key}.sacrebleu: sacreBLEU has no set {name!r}.{hint} `sacrebleu --list` shows them all.")
-    gaps = {}
+    gaps: dict[str, int] = {}
     for pair in DATASETS[name].langpairs:
         source, _, target = pair.partition("-")
         found = distance(source, languages.source), distance(target, languages.target)
         if found[0] is not None and found[1] is not None:
             gaps[pair] = found[0] + found[1]
-    if not gaps:
+    if not (best := nearest(gaps)):
         raise NmtError(f"{key}.sacrebleu: {name} has no {languages}, only {', '.join(DATASETS[name].langpairs)}.")
-    return str(min(gaps, key=gaps.__getitem__))
+    return best[0]
 
 
 def _from_sacrebleu(name: str, languages: Languages, key: str) -> Part:

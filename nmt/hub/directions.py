@@ -7,7 +7,7 @@ from typing import Any
 
 from babel import Locale
 
-from nmt.base.languages import base_language, distance
+from nmt.base.languages import base_language, distance, nearest
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
@@ -107,8 +107,7 @@ def _choose_token(name: str, side: str, wanted: str, tags: dict[str, str]) -> st
         return wanted
     if wanted == UNKNOWN_LANGUAGE:
         raise NmtError(f"{name} knows many languages. {NAME_THE_LANGUAGES}.")
-    near = {token: far for token, tag in tags.items() if (far := distance(tag, wanted)) is not None}
-    best = [token for token, far in near.items() if far == min(near.values())]
+    best = nearest({token: distance(tag, wanted) for token, tag in tags.items()})
     if len(best) != 1:
         raise NmtError(
             f"{name} has {'several tokens' if best else 'no token'} for the language {wanted}. "

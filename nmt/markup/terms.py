@@ -4,11 +4,11 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
+from nmt.base.languages import UNSPACED
 from nmt.base.text import Pair
 from nmt.markup.spans import Span
 
-# Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han put no spaces between words, so a term may start anywhere in them.
-UNSPACED = "\u0e00-\u109f\u1780-\u17ff\u3000-\u30ff\u3400-\u9fff\uf900-\ufaff\uff00-\uffef\U00020000-\U0003ffff"
+# In a script without spaces, a term may start anywhere.
 _WORD = re.compile(rf"(?:[^\W{UNSPACED}]|[\u0300-\u036f\u0900-\u0963\u0966-\u0dff])+|\S")
 
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 
 import pandas as pd
 
-from nmt.base.bleu import tokenizer_for
+from nmt.base.languages import UNSPACED_LANGUAGES, base_language
 from nmt.base.text import Languages
 from nmt.scoring.scores import Counts
 
@@ -16,7 +16,7 @@ def by_source_length(sources: Sequence[str], counts: Mapping[str, Counts], langu
 
     Words are what lies between spaces. A script that has none is measured in characters.
     """
-    unspaced = tokenizer_for(languages.reversed()) in ("zh", "ja-mecab", "char")
+    unspaced = base_language(languages.source) in UNSPACED_LANGUAGES and not languages.pretokenized
     lengths = pd.Series([len("".join(words) if unspaced else words) for words in map(str.split, sources)])
     rows = []
     for _, group in lengths.groupby((lengths.rank(method="min") - 1) * LENGTH_GROUPS // len(lengths)):

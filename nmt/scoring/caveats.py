@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator, Sequence
 import regex
 
 from nmt.base.bleu import tokenizer_for
+from nmt.base.languages import UNSPACED_CHARACTER
 from nmt.base.text import Languages, Row
 
 LETTER_WITH_MARKS = regex.compile(r"\X")
-UNSPACED = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Khmer}\p{Lao}\p{Myanmar}\p{Tibetan}]")
 
 
 def differ_in_form(output: str, references: Sequence[str]) -> bool:
@@ -48,7 +48,7 @@ class Caveats:
         for output, *references in rows:
             self.lines += 1
             self.in_other_form += differ_in_form(output, references)
-            self.unspaced += 2 * len(UNSPACED.findall(references[0])) > len(references[0])
+            self.unspaced += 2 * len(UNSPACED_CHARACTER.findall(references[0])) > len(references[0])
             self.blank.update(name for name, text in zip(self.references, references, strict=True) if not text)
             yield output, *references
 

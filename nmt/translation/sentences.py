@@ -7,18 +7,15 @@ from itertools import accumulate, pairwise
 
 import sentencex
 
-from nmt.base.languages import base_language, script_of
+from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, base_language, script_of
 from nmt.base.text import squeeze
 from nmt.markup.spans import Span, blank_out
-from nmt.markup.terms import UNSPACED
 from nmt.preparation.tokenizer import Tokenizer
 
 # Soft hyphen, zero-width space, word joiner, marks of direction and controls. ZWJ and ZWNJ are spelling, and stay.
 _INVISIBLE = re.compile("[\u00ad\u200b\u2060\u200e\u200f\u202a-\u202e\u2066-\u2069\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _BLOCK_TAG = re.compile(r"</?(?:p|br|hr|div|li|ul|ol|dt|dd|tr|td|th|h[1-6]|blockquote)[\s/>]", re.IGNORECASE)
-_UNSPACED = re.compile(f"[{UNSPACED}]")
-UNSPACED_SCRIPTS = ("Hans", "Hant", "Hani", "Jpan")  # Thai has no spaces between words, but has between sentences
 MAX_SOURCE_TOKENS = 256
 PIECE_TOKENS = 64  # of the pieces of a longer one: models are trained on sentences, and do best near their length
 
@@ -71,6 +68,6 @@ def joiner(before: str, after: str, language: str) -> str:
     spaced = before[-1].isspace() or after[0].isspace()
     if before.rstrip()[-1:] == ">" or after.lstrip()[:1] == "<":
         return " " * spaced
-    if script_of(language) in UNSPACED_SCRIPTS:
+    if script_of(language) in SCRIPTS_WITH_UNSPACED_SENTENCES:
         return ""
-    return " " * (spaced or bool(_UNSPACED.search(before[-2:] + after[0])))
+    return " " * (spaced or bool(UNSPACED_CHARACTER.search(before[-2:] + after[0])))

@@ -9,7 +9,7 @@ from itertools import zip_longest
 from pathlib import PurePosixPath
 
 from nmt.base.files import aligned
-from nmt.base.languages import distance
+from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages, Row
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
@@ -104,5 +104,4 @@ def _part(found: list[Side], languages: Languages) -> list[Part]:
 
 
 def _closest(sides: list[Side]) -> list[Side]:
-    least = min((each.distance for each in sides), default=0)
-    return sorted((each for each in sides if each.distance == least), key=lambda each: each.number)
+    return sorted(nearest({each: each.distance for each in sides}), key=lambda each: each.number)

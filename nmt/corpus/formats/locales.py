@@ -8,7 +8,7 @@ from functools import cached_property, partial
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from nmt.base.languages import base_language, parse_tag
+from nmt.base.languages import base_language, nearest, parse_tag
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
@@ -118,19 +118,19 @@ def read_catalogues(documents: list[Document], reading: Reading) -> list[Part]:
 
 def _closest(catalogues: list[PoFile], side: str, reading: Reading) -> dict[str, PoFile]:
     """Each family's catalogue for one side. Where `pt` stands beside `pt_BR`, no `pt_BR` is taken for `pt`."""
-    families: dict[str, list[tuple[tuple[int, int], PoFile]]] = defaultdict(list)
+    families: dict[str, dict[PoFile, tuple[int, int]]] = defaultdict(dict)
     for each in catalogues:
         if (gap := side_distance(each.language, side, reading.languages)) is not None:
-            families[each.family].append(((gap, side_distance(each.named, side, reading.languages) or 0), each))
+            families[each.family][each] = gap, side_distance(each.named, side, reading.languages) or 0
     chosen, beaten = {}, set()
     for family, found in families.items():
-        (best, chosen[family]), *others = sorted(found, key=lambda item: item[0])
-        if others and others[0][0] == best:
+        chosen[family], *ties = nearest(found)
+        if ties:
             raise NmtError(
-                f"{chosen[family].document.label} and {others[0][1].document.label} could each be "
+                f"{chosen[family].document.label} and {ties[0].document.label} could each be "
                 f"{getattr(reading.languages, side)!r}. Use the tag of one as corpus.{side}."
             )
-        beaten |= {parse_tag(each.named) for _, each in others} - {parse_tag(chosen[family].named)}
+        beaten |= {parse_tag(each.named) for each in found} - {parse_tag(chosen[family].named)}
     return {family: each for family, each in chosen.items() if parse_tag(each.named) not in beaten}
 
 

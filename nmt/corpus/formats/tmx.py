@@ -3,11 +3,12 @@
 from collections.abc import Iterator
 from functools import lru_cache
 
+from nmt.base.languages import nearest
 from nmt.base.text import Languages, Row
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 from nmt.corpus.formats.xml_stream import XML_LANG, plain_text, read_units
-from nmt.corpus.labels import side_distance
+from nmt.corpus.labels import ROLES, side_distance
 from nmt.corpus.parts import Part, Reading
 
 
@@ -43,13 +44,6 @@ def _units(document: Document) -> Iterator[tuple[tuple[str, ...], list[str]]]:
 
 
 @lru_cache(maxsize=256)
-def _sides(tags: tuple[str, ...], languages: Languages) -> tuple[list[int], list[int]]:
+def _sides(tags: tuple[str, ...], languages: Languages) -> list[list[int]]:
     """The places of the closest variants to each language."""
-
-    def closest(side: str) -> list[int]:
-        gaps = {
-            place: gap for place, tag in enumerate(tags) if (gap := side_distance(tag, side, languages)) is not None
-        }
-        return [place for place, gap in gaps.items() if gap == min(gaps.values())]
-
-    return closest("source"), closest("target")
+    return [nearest({place: side_distance(tag, side, languages) for place, tag in enumerate(tags)}) for side in ROLES]

@@ -1,7 +1,6 @@
 """What TMX and XLIFF share: XML streamed unit by unit, and inline codes. Nothing is fetched and no entity expanded."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
@@ -9,6 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
+from nmt.base.languages import UNSPACED_CHARACTER
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 
@@ -122,5 +122,4 @@ def _is_break(code: Element) -> bool:
 
 
 def _is_spaced_letter(character: str) -> bool:
-    """Chinese and Japanese put no space between words."""
-    return character.isalnum() and not unicodedata.name(character, "").startswith(("CJK", "HIRAGANA", "KATAKANA"))
+    return character.isalnum() and not UNSPACED_CHARACTER.match(character)
