@@ -1,6 +1,8 @@
 """Checked downloads. A file enters the cache only once it is whole and right."""
 
 import gzip
+import hashlib
+import math
 import os
 import shutil
 import subprocess
@@ -12,16 +14,14 @@ from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
-import pooch
 import requests
 import urllib3
 from requests.adapters import HTTPAdapter
-from tqdm import tqdm
 
 from nmt.base.cache import cache_folder
 from nmt.base.files import atomic_folder, stable_hash
 from nmt.console.errors import NmtError
-from nmt.console.progress import say
+from nmt.console.progress import say, track
 from nmt.corpus.archives import DAMAGED_ARCHIVE, check_expansion
 
 # A server may ask for a wait of hours, so its Retry-After is not followed.
@@ -34,6 +34,7 @@ RETRY = urllib3.Retry(
     raise_on_status=False,
     respect_retry_after_header=False,
 )
+MEGABYTE = 1_000_000
 SERVED_AS = ".served-as"
 
 
@@ -41,10 +42,15 @@ class NotFound(NmtError):
     """The server has no such file."""
 
 
+def sha256_of(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()
+
+
 def is_right(path: Path, sha256: str | None) -> bool:
     """Only a zip, which checks itself, may lack a checksum."""
     if sha256:
-        return bool(pooch.file_hash(str(path)) == sha256.lower())
+        return sha256_of(path) == sha256.lower()
     try:
         with zipfile.ZipFile(path) as archive:
             return archive.testzip() is None
@@ -60,7 +66,7 @@ def verify(path: Path, sha256: str | None, origin: object) -> None:
     with path.open("rb") as stream:
         page = stream.read(512).lstrip().lower().startswith((b"<!doctype html", b"<html"))
     cause = "is a web page, not the corpus" if page else "has changed or is incomplete"
-    raise NmtError(f"{origin} {cause}: its SHA-256 checksum is {pooch.file_hash(str(path))}, not {sha256}.")
+    raise NmtError(f"{origin} {cause}: its SHA-256 checksum is {sha256_of(path)}, not {sha256}.")
 
 
 def from_mirror(path: str, sha256: str | None, fits: Callable[[Path], bool] = lambda _: True) -> Path | None:
@@ -149,9 +155,9 @@ def _get(url: str, file: Path) -> requests.Response:
             session.mount(scheme, HTTPAdapter(max_retries=RETRY))
         with session.get(url, headers={"Accept-Encoding": "identity"}, stream=True, timeout=60) as response:
             response.raise_for_status()
-            size = response.raw.length_remaining
-            with file.open("wb") as stream, tqdm.wrapattr(stream, "write", size, disable=None, leave=False) as counted:
-                shutil.copyfileobj(response.raw, counted)
+            megabytes = math.ceil((response.raw.length_remaining or 0) / MEGABYTE) or None
+            with file.open("wb") as stream:
+                stream.writelines(track(iter(partial(response.raw.read, MEGABYTE), b""), "Megabytes", megabytes))
     return response
 
 

@@ -5,11 +5,9 @@ import zipfile
 from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
-import pooch
-
 from nmt.console.progress import say
 from nmt.corpus.archives import DAMAGED_ARCHIVE, unpack
-from nmt.corpus.fetch import NotFound, at_hand, download, is_right
+from nmt.corpus.fetch import NotFound, at_hand, download, is_right, sha256_of
 from nmt.corpus.parts import Corpus, Reading
 from nmt.corpus.readers import find_parts
 from nmt.corpus.settings import CorpusSettings, Opus
@@ -20,7 +18,7 @@ def read(settings: CorpusSettings, key: str) -> Corpus:
     assert opus is not None  # the settings see to that
     url, archive = _fetch(opus, sorted([settings.source, settings.target]))
     if opus.sha256 is None:
-        say(f"To pin this corpus, set {key}.opus.sha256 to {pooch.file_hash(str(archive))}")
+        say(f"To pin this corpus, set {key}.opus.sha256 to {sha256_of(archive)}")
     documents = [each for each in unpack(archive, label=url) if each.path.suffix not in (".xml", ".ids", ".scores")]
     return {"train": find_parts(documents, Reading(settings.languages, settings, key), url)}
 
