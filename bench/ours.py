@@ -14,7 +14,7 @@ from nmt.base.files import read_json, remove, write_json
 from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
 from nmt.models.hardware import choose_dtype, describe
-from nmt.scoring.scores import score
+from nmt.scoring.scores import Scorer
 from nmt.translation.engines.export import export_ctranslate2
 
 CTRANSLATE2 = ("ctranslate2==4.9.4", "sentencepiece")
@@ -50,15 +50,14 @@ def train(name: str) -> dict[str, Any]:
 def decode(contenders: dict[str, list[object]]) -> dict[str, dict[str, Any]]:
     """Three rounds in which each takes a turn, so that a noisy minute hurts all alike."""
     text = ParallelText.open(MULTI30K / layout.CLEAN)
+    scorer = Scorer([text.references("test")], text.languages)
     results: dict[str, dict[str, Any]] = {name: {"speeds": []} for name in contenders}
     for _ in range(3):
         for name, (python, *arguments) in contenders.items():
             usage = measure([python, "-m", "bench.decoders", text.paths("test")[0], *arguments], MULTI30K)
             seconds, output = json.loads(usage.output)
             results[name]["speeds"].append(len(output) / seconds)
-            results[name].update(
-                megabytes=usage.megabytes, bleu=score(output, text.references("test"), text.languages).bleu
-            )
+            results[name].update(megabytes=usage.megabytes, bleu=scorer.count(output).scores.bleu)
     return results
 
 

@@ -13,7 +13,7 @@ from sacrebleu.significance import PairedTest
 from nmt.base.files import write_lines
 from nmt.base.text import Languages
 from nmt.scoring.breakdown import by_source_length
-from nmt.scoring.scores import CHUNK_LINES, Scorer, score, score_rows
+from nmt.scoring.scores import CHUNK_LINES, Scorer, score_rows
 from nmt.scoring.significance import compare
 from tests.made_up import GERMAN, pairs, spoiled
 
@@ -103,7 +103,7 @@ def test_another_unicode_form_gets_a_warning_and_sacrebleus_score(bleu, line):
 def test_the_tokeniser_follows_the_target_language(targets, tokenizer, reference):
     expected = sacrebleu.corpus_bleu([reference[:-1]], [[reference]], tokenize=tokenizer).score
     for target in targets.split():
-        scores = score([reference[:-1]], [reference], Languages("en", target))
+        scores = score_rows([(reference[:-1], reference)], Languages("en", target))
         assert f"tok:{tokenizer}" in scores.signature
         assert scores.bleu == expected > 50
 

@@ -73,11 +73,6 @@ class Scorer:
         return Counts(self, *counts)
 
 
-def score(outputs: Sequence[str], references: Sequence[str], languages: Languages) -> Scores:
-    """Against one reference for each sentence."""
-    return score_rows(zip(outputs, references, strict=True), languages)
-
-
 def score_rows(rows: Iterable[Row], languages: Languages) -> Scores:
     """Each row is an output, then its references. There must be one; memory does not grow with their number."""
     words = characters = np.zeros(1, np.int64)
