@@ -154,6 +154,7 @@ def test_escapes_spell_bytes_and_any_other_backslash_is_text(encoding):
 
 
 def test_comments_as_gettext_accepts_them():
-    text = 'domain "x"\n#comment\n#.note\n#:a.c:1\nmsgid"a"\nmsgstr "b"\n\n#,fuzzy\n#~\n#|msgid "x"\nmsgid "c"\nmsgstr "d"\n\n'
+    text = 'domain "x"\n#comment\n#.note\n#:a.c:1\nmsgid"a"\nmsgstr "b"\n\n'
+    text += '#,fuzzy\n#~\n#|msgid "x"\nmsgid "c"\nmsgstr "d"\n\n'
     text += '#, fuzzy\n#~| msgid "o"\n#~msgid "old"\n#~ msgstr "alt"\n#~\n\n  msgid "e"\nmsgstr\n"f"\n#~\n# end\n'
     assert read({"x.po": text}) == [("a", "b"), ("c", ""), ("e", "f")]

@@ -20,7 +20,7 @@ from nmt.localization.po import read_po
 from nmt.localization.xliff import read_xliff
 from nmt.markup.edits import splice
 from nmt.markup.protection import Protection
-from nmt.markup.spans import blank_out
+from nmt.markup.spans import mask_spans
 from nmt.translation.lines import with_edges
 from nmt.translation.outputs import Translation
 from nmt.translation.translator import Translator
@@ -119,5 +119,5 @@ class _Messages:
         return found
 
     def _lines(self, message: str) -> list[str]:
-        ends = [gap.end() for gap in _LAYOUT.finditer(blank_out(message, self._protection.outer_spans(message)))]
+        ends = [gap.end() for gap in _LAYOUT.finditer(mask_spans(message, self._protection.outer_spans(message)))]
         return [message[start:end] for start, end in zip([0, *ends], [*ends, len(message)], strict=True)]

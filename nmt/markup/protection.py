@@ -10,7 +10,7 @@ from typing import NamedTuple
 from nmt.base.text import Pair
 from nmt.markup.icu import find_branches
 from nmt.markup.numbers import count_kept, find_numbers
-from nmt.markup.spans import Span, blank_out, find_pairs, find_spans
+from nmt.markup.spans import Span, find_pairs, find_spans, mask_spans
 from nmt.markup.terms import Terms, count_met
 
 _COUNT = re.compile("#")
@@ -59,7 +59,7 @@ class Protection:
         return list(self._terms.find(self.prose(source)))
 
     def prose(self, text: str) -> str:
-        return blank_out(text, self.spans(text))
+        return mask_spans(text, self.spans(text))
 
     def branches(self, span: Span) -> Iterator[tuple[Span, "Protection"]]:
         """The text of each branch of an ICU choice, with what is protected there. Other spans have none."""
@@ -71,12 +71,12 @@ class Protection:
 
     def check(self, source: str, output: str) -> Verdict:
         wanted, found = self.spans(source), self.spans(output)
-        missing, prose = _surplus(wanted, found), blank_out(source, wanted)
+        missing, prose = _surplus(wanted, found), mask_spans(source, wanted)
         numbers, targets = find_numbers(prose), [target for _, target in self._terms.find(prose)]
         return Verdict(
             intact=not (wanted or found) or self._structure(source) == self._structure(output),
             spans=Share(len(wanted) - len(missing), len(wanted)),
-            numbers=Share(count_kept(numbers, find_numbers(blank_out(output, found))), len(numbers)),
+            numbers=Share(count_kept(numbers, find_numbers(mask_spans(output, found))), len(numbers)),
             terms=Share(count_met(targets, output), len(targets)),
             missing=missing,
             invented=_surplus(found, wanted),

@@ -96,7 +96,7 @@ def find_pairs(spans: Sequence[Span]) -> dict[int, int]:
     return pairs
 
 
-def blank_out(text: str, spans: Sequence[Span], filler: str = "\0") -> str:
+def mask_spans(text: str, spans: Sequence[Span], filler: str = "\0") -> str:
     """The text with `filler` for each character of the spans, so that offsets hold."""
     return replace_spans(text, [(span, filler * len(span.text)) for span in spans])
 

@@ -9,7 +9,7 @@ import sentencex
 
 from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, base_language, script_of
 from nmt.base.text import squeeze
-from nmt.markup.spans import Span, blank_out
+from nmt.markup.spans import Span, mask_spans
 from nmt.preparation.tokenizer import Tokenizer
 
 # Soft hyphen, zero-width space, word joiner, marks of direction and controls. ZWJ and ZWNJ are spelling, and stay.
@@ -34,7 +34,7 @@ def tidy(line: str, spans: Sequence[Span]) -> str:
 
 def sentence_ends(line: str, spans: Sequence[Span], language: str) -> list[int]:
     """Where sentences and HTML blocks end; never inside a span."""
-    sentences = sentencex.segment(base_language(language), blank_out(line, spans, "X"))
+    sentences = sentencex.segment(base_language(language), mask_spans(line, spans, "X"))
     blocks = [place for span in spans if _BLOCK_TAG.match(span.text) for place in (span.start, span.end)]
     return sorted({*accumulate(map(len, sentences)), *blocks, len(line)} - {0})
 
