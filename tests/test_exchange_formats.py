@@ -3,7 +3,7 @@
 import pytest
 
 from nmt.console.errors import NmtError
-from tests.corpora import read
+from tests.corpora import read, xliff
 
 
 def tmx(*variants, encoding="UTF-8"):
@@ -11,10 +11,8 @@ def tmx(*variants, encoding="UTF-8"):
     return f'<?xml version="1.0" encoding="{encoding}"?><tmx><body><tu>{inside}</tu></body></tmx>'.encode(encoding)
 
 
-def xliff(*units, source="en", target="de"):
-    inside = "".join(f'<trans-unit id="{number}">{unit}</trans-unit>' for number, unit in enumerate(units))
-    languages = f'source-language="{source}" target-language="{target}"'
-    return f'<xliff version="1.2"><file {languages}><body>{inside}</body></file></xliff>'
+def units(*contents, **languages):
+    return xliff("".join(f"<trans-unit>{content}</trans-unit>" for content in contents), **languages)
 
 
 @pytest.mark.parametrize(
@@ -33,7 +31,7 @@ def xliff(*units, source="en", target="de"):
 )
 def test_codes_stay_out_of_the_sentence_and_part_only_words(segment, expected):
     assert read({"a.tmx": tmx(("en", "gate"), ("de", segment))}) == [("gate", expected)]
-    assert read({"a.xlf": xliff(f"<source>gate</source><target>{segment}</target>")}) == [("gate", expected)]
+    assert read({"a.xlf": units(f"<source>gate</source><target>{segment}</target>")}) == [("gate", expected)]
 
 
 @pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16", "windows-1252"])
@@ -53,12 +51,12 @@ def test_a_memory_in_other_languages_names_them():
 
 def test_an_unfinished_target_is_no_translation():
     unit = '<source>Close</source><target state="{}">Zu</target>'.format
-    found = read({"a.xlf": xliff(unit("final"), unit("new"), unit("needs-review-translation"))})
+    found = read({"a.xlf": units(unit("final"), unit("new"), unit("needs-review-translation"))})
     assert found == [("Close", "Zu"), ("Close", ""), ("Close", "")]
 
 
 def test_a_file_in_the_other_direction_is_read_backwards():
-    assert read({"a.xlf": xliff("<source>Zu</source><target>Close</target>", source="de", target="en")}) == [
+    assert read({"a.xlf": units("<source>Zu</source><target>Close</target>", source="de", target="en")}) == [
         ("Close", "Zu")
     ]
 
@@ -69,4 +67,4 @@ def test_marked_sentences_are_paired_by_their_ids():
         f"<source>One. Two.</source><seg-source>{mark(1, 'One.')} {mark(2, 'Two.')}</seg-source>"
         f"<target>{mark(2, 'Zwei.')} {mark(1, 'Eins.')}</target>"
     )
-    assert read({"a.xlf": xliff(unit)}) == [("One.", "Eins."), ("Two.", "Zwei.")]
+    assert read({"a.xlf": units(unit)}) == [("One.", "Eins."), ("Two.", "Zwei.")]

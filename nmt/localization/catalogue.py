@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nmt.console.errors import NmtError
 from nmt.corpus.formats.encodings import HEAD_BYTES, declared_encoding
-from nmt.markup.edits import Edit
+from nmt.markup.spans import Edit
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,8 @@ from nmt.localization.catalogue import Catalogue, Entry
 from nmt.localization.nested_json import read_json
 from nmt.localization.po import read_po
 from nmt.localization.xliff import read_xliff
-from nmt.markup.edits import splice
 from nmt.markup.protection import Protection
-from nmt.markup.spans import mask_spans
+from nmt.markup.spans import mask_spans, splice
 from nmt.translation.lines import with_edges
 from nmt.translation.outputs import Translation
 from nmt.translation.translator import Translator

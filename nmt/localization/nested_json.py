@@ -13,7 +13,7 @@ from nmt.base.languages import base_language
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.localization.catalogue import Catalogue, Entry, read_file, space_before
-from nmt.markup.edits import Edit, splice
+from nmt.markup.spans import Edit, splice
 
 Keys = tuple[str | int, ...]
 CATEGORIES = ("zero", "one", "two", "few", "many")

@@ -12,8 +12,7 @@ from nmt.corpus.formats.encodings import IN_PO
 from nmt.corpus.formats.plurals import PluralForms
 from nmt.corpus.formats.po_syntax import Clause, Message, header_fields, parse, quote
 from nmt.localization.catalogue import Catalogue, Entry, read_file
-from nmt.markup.edits import Edit, splice
-from nmt.markup.spans import find_spans
+from nmt.markup.spans import Edit, find_spans, splice
 
 IN_UTF_8 = {"Content-Type": "text/plain; charset=UTF-8"}
 # In a format string every sign counts, even the `% d` of "100% done".
@@ -53,9 +52,7 @@ def read_po(path: Path, languages: Languages) -> Catalogue:
         else:
             catalogue.translated += 1
         if "fuzzy" not in message.flag_names:
-            catalogue.reviewed |= {
-                (message.identity, each.value) for each in message.translations.values() if each.value
-            }
+            catalogue.reviewed |= {(message.identity, text) for text in map(message.text, message.translations) if text}
     if catalogue.entries and new:
         catalogue.edits = [_set_fields(text, header, new, newline)]
     return catalogue
@@ -119,5 +116,4 @@ def _encode(encoding: str, newline: str, text: str) -> bytes:
     try:
         return text.encode(encoding)
     except UnicodeEncodeError:
-        header = _header(parse(text, "", encoding))
-        return splice(text, [_set_fields(text, header, IN_UTF_8, newline)]).encode()
+        return splice(text, [_set_fields(text, _header(parse(text, "", encoding)), IN_UTF_8, newline)]).encode()

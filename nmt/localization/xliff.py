@@ -8,10 +8,10 @@ from xml.sax.saxutils import escape
 
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.corpus.formats.xliff import LANGUAGES, REVIEW, UNTRANSLATED, awaits_review, is_translatable
+from nmt.corpus.formats.xliff import REVIEW, TARGET_TAG, UNTRANSLATED, awaits_review, is_translatable
 from nmt.corpus.formats.xml_syntax import Element, parse
 from nmt.localization.catalogue import Catalogue, Entry, read_file, space_before
-from nmt.markup.edits import Edit
+from nmt.markup.spans import Edit
 
 WRAPPERS = ("g", "pc", "mrk")  # inline elements around text; the others hold code
 _MARKER = re.compile(r"(</?xliff\d+>|\{:xliff\d+\})")
@@ -24,11 +24,10 @@ def read_xliff(path: Path, languages: Languages) -> Catalogue:
         raise NmtError(f"{path} is not XLIFF: its first element is <{root.name}>.")
     catalogue = Catalogue(text, partial(str.encode, encoding=encoding, errors="xmlcharrefreplace"))
     version = 2 if root.attributes.get("version", "").startswith("2") else 1
-    _, attribute = LANGUAGES[version]
     for holder in [root] if version == 2 else root.children("file"):
-        catalogue.language = holder.attributes.get(attribute, "")
+        catalogue.language = holder.attributes.get(TARGET_TAG[version], "")
         if not catalogue.language and holder.closing:
-            catalogue.edits.append(_set(holder, {attribute: languages.target.replace("_", "-")}))
+            catalogue.edits.append(_set(holder, {TARGET_TAG[version]: languages.target.replace("_", "-")}))
     for name, unit in _units(root, {}):
         source, target = (next(unit.children(side), None) for side in ("source", "target"))
         markup: dict[str, str] = {}

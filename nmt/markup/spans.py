@@ -1,11 +1,10 @@
-"""Finding placeholders, tags, links, addresses and code in a text."""
+"""Finding placeholders, tags, links, addresses and code in a text, and changing a text by offsets."""
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from nmt.markup.edits import Edit, splice
 from nmt.markup.icu import HEAD, find_branches
 
 Kind = Literal[
@@ -52,6 +51,12 @@ class Span:
         if self.kind == "custom" and _POSITIONAL.fullmatch(self.text):
             return True
         return self.kind != "choice" and any(map(_POSITIONAL.fullmatch, _PLACEHOLDER.findall(self.text)))
+
+
+class Edit(NamedTuple):
+    start: int
+    end: int
+    text: str
 
 
 def find_spans(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Span]:
@@ -103,3 +108,12 @@ def mask_spans(text: str, spans: Sequence[Span], filler: str = "\0") -> str:
 
 def replace_spans(text: str, replacements: Sequence[tuple[Span, str]]) -> str:
     return splice(text, (Edit(span.start, span.end, new) for span, new in replacements))
+
+
+def splice(text: str, edits: Iterable[Edit]) -> str:
+    """The edits do not overlap. Insertions at one place keep their order."""
+    parts, place = [], 0
+    for edit in sorted(edits, key=lambda each: each[:2]):
+        parts += [text[place : edit.start], edit.text]
+        place = edit.end
+    return "".join([*parts, text[place:]])

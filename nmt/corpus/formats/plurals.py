@@ -46,15 +46,12 @@ class PluralForms:
         forms = tuple(map(gettext.c2py(usual.plural_expr), NUMBERS))
         return cls(usual.plural_forms, usual.num_plurals, forms)
 
-    def form(self, number: int) -> int:
-        return self.forms[number]
-
     @property
     def singular(self) -> int:
-        return self.form(1)
+        return self.forms[1]
 
     @cached_property
     def plural(self) -> int:
         """The first form past 1 that serves many numbers: not Arabic's dual, and in Japanese the only form."""
         uses = Counter(self.forms)
-        return next((form for form in self.forms[2:] if form != self.singular and uses[form] > 1), self.form(2))
+        return next((form for form in self.forms[2:] if form != self.singular and uses[form] > 1), self.forms[2])

@@ -9,12 +9,8 @@ from nmt.corpus.archives import Document
 from nmt.corpus.formats.plurals import PluralForms
 from nmt.corpus.formats.po_syntax import Message, header_fields, parse
 
-
-class MessageKey(NamedTuple):
-    context: str | None
-    entry: str  # the entry's msgid
-    plural: bool
-    repeat: int  # from 1; only catalogues joined with `cat` repeat an entry
+# msgctxt, msgid, 1 for the plural, and which repeat of the entry it is: catalogues joined with `cat` have some.
+MessageKey = tuple[str | None, str, int, int]
 
 
 class Rendering(NamedTuple):
@@ -33,9 +29,7 @@ def read_catalogue(document: Document, language: str) -> dict[MessageKey, Render
         seen[identity := message.identity] += 1
         for plural, (msgid, msgstr) in enumerate(_keywords(message, declared, language)):
             translation = "" if "fuzzy" in message.flag_names else message.text(msgstr)
-            renderings[MessageKey(*identity, bool(plural), seen[identity])] = Rendering(
-                message.text(msgid), translation
-            )
+            renderings[*identity, plural, seen[identity]] = Rendering(message.text(msgid), translation)
     return renderings
 
 

@@ -11,7 +11,7 @@ from nmt.corpus.labels import side_distance
 from nmt.corpus.parts import Part, Reading, Unrelated
 
 # The attributes that name the source's and the target's language: of a `file` in version 1, of the root in version 2.
-LANGUAGES = {1: ("source-language", "target-language"), 2: ("srcLang", "trgLang")}
+SOURCE_TAG, TARGET_TAG = {1: "source-language", 2: "srcLang"}, {1: "target-language", 2: "trgLang"}
 # What marks our own translations for review: on the target in version 1, on the segment in version 2.
 REVIEW = {1: {"state": "needs-review-translation"}, 2: {"state": "translated", "subState": "nmt:needs-review"}}
 UNTRANSLATED = ("new", "initial", "needs-translation")
@@ -38,9 +38,7 @@ def read_xliff(document: Document, reading: Reading) -> list[Part]:
     named = next((place.tag for place in languages_in(document.path, languages)), None)
 
     def tags(unit: Unit) -> Pair:
-        source, target = (
-            unit.context.get(one) or unit.context.get(two) for one, two in zip(*LANGUAGES.values(), strict=True)
-        )
+        source, target = (unit.context.get(tag[1]) or unit.context.get(tag[2]) for tag in (SOURCE_TAG, TARGET_TAG))
         source = source or languages.source
         if not target and (element := unit.element.find("target")) is not None:
             target = element.get(XML_LANG)

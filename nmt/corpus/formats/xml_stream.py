@@ -8,7 +8,7 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from nmt.base.languages import UNSPACED_CHARACTER
+from nmt.base.languages import UNSPACED
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 
@@ -21,6 +21,8 @@ PAIRED_CODES = ("bpt", "ept", "it", "bx", "ex", "sc", "ec", "sm", "em", "sub")
 LONE_CODES = ("ph", "x", "ut")
 BREAK_TYPE = re.compile(r"\b(lb|pb|cb|br|tab|break|newline)\b", re.IGNORECASE)
 BREAK_CODE = re.compile(r"</?(br|p|li|div|td)\b|\\(n|t|par|line|tab)\b|^\s+$", re.IGNORECASE)
+WORD_START = re.compile(rf"[^\W_{UNSPACED}]")
+WORD_END = re.compile(rf"{WORD_START.pattern}|[.,:;!?]")
 GAP = "\0"  # where a lone code stood; XML cannot hold this character
 
 
@@ -93,10 +95,7 @@ def plain_text(element: Element | None) -> str:
         return ""
     text, *rest = "".join(_pieces(element)).split(GAP)
     for piece in rest:
-        parts_words = (
-            text and piece and _is_spaced_letter(piece[0]) and (_is_spaced_letter(text[-1]) or text[-1] in ".,:;!?")
-        )
-        text += f" {piece}" if parts_words else piece
+        text += f" {piece}" if WORD_END.match(text[-1:]) and WORD_START.match(piece) else piece
     return text
 
 
@@ -119,7 +118,3 @@ def _is_break(code: Element) -> bool:
     return bool(
         BREAK_TYPE.search(kind) or BREAK_CODE.search(code.text or code.get("equiv-text") or code.get("equiv", ""))
     )
-
-
-def _is_spaced_letter(character: str) -> bool:
-    return character.isalnum() and not UNSPACED_CHARACTER.match(character)
