@@ -5,7 +5,7 @@ import typer
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.console.entry import run_command
-from nmt.corpus.catalogue import write_corpus
+from nmt.corpus.registry import write_corpus
 from nmt.experiment.corpora import read_corpus, read_data_entry
 
 

@@ -6,7 +6,7 @@ from itertools import pairwise
 from statistics import fmean
 
 from nmt.markup.protection import Protection
-from nmt.markup.spans import Span, blank_out, replace_spans
+from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.settings import SearchOptions
 from nmt.translation.engines.interface import Engine
 from nmt.translation.outputs import Note, Translation
@@ -61,8 +61,8 @@ class LineTranslator:
         text, spans, pieces = line.text, self._spans(line), 0
         split = self.options.protect if self.options.split is None else self.options.split
         ends = sentence_ends(text, spans, self.languages.source) if split else [len(text)]
-        whole = blank_out(text, spans)
-        whole = blank_out(whole, line.protection.numbers(whole))
+        whole = mask_spans(text, spans)
+        whole = mask_spans(whole, line.protection.numbers(whole))
         for start, end in pairwise([0, *ends]):
             bounds = [0, *piece_ends(whole[start:end], self.vocab)]
             pieces += len(bounds) - 1 if len(bounds) > 2 else 0

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from nmt.base.text import Languages
 from nmt.markup.numbers import localized
 from nmt.markup.protection import Protection
-from nmt.markup.spans import Span, blank_out, find_pairs, replace_spans
+from nmt.markup.spans import Span, find_pairs, mask_spans, replace_spans
 from nmt.search.constrained.constraints import Constraint, Constraints
 from nmt.translation.stand_in_style import StandInStyle
 
@@ -68,13 +68,13 @@ def make_draft(segment: str, protection: Protection, languages: Languages, style
 
     # A stand-in's first character may appear nowhere else, so where the text has one, it gets a stand-in too.
     opening = style.marker + "[]" * (style.brackets and any(item.depth for item in items))
-    prose = " " * start + blank_out(segment, [item.span for item in items])[start:end]
+    prose = " " * start + mask_spans(segment, [item.span for item in items])[start:end]
     strays = re.finditer(f"[{re.escape(opening + SIGNS * strict)}]", prose)
     items += [Item(Span(*stray.span(), stray[0], "custom"), stray[0]) for stray in strays]
     items = _merge(sorted(items, key=lambda item: item.span.start), segment)
     constraints = _constrain(items, list(_spell(items, languages, style)))
     source = replace_spans(segment[:end], [(i.span, c.spellings[0]) for i, c in zip(items, constraints, strict=True)])
-    prose = blank_out(segment, [item.span for item in items])[start:end]
+    prose = mask_spans(segment, [item.span for item in items])[start:end]
     reserved = "".join(sign for sign in SIGNS + MORE_SIGNS * strict if sign not in prose)
     return Draft(source[start:], Constraints(constraints, reserved), segment[:start], segment[end:])
 
@@ -96,12 +96,12 @@ def _items(segment: str, protection: Protection, style: StandInStyle, strict: bo
         Item(span, span.text, span.positional or (span.kind in ("tag", "link") and n not in depths), depths.get(n, 0))
         for n, span in enumerate(spans)
     ]
-    prose = blank_out(segment, spans)
+    prose = mask_spans(segment, spans)
     items += [Item(Span(*emoji.span(), emoji[0], "emoji"), emoji[0]) for emoji in _EMOJI.finditer(prose)]
-    prose = blank_out(prose, [item.span for item in items[len(spans) :]])
+    prose = mask_spans(prose, [item.span for item in items[len(spans) :]])
     terms = protection.terms(prose) if strict else []
     items += [Item(span, _like(span, target, segment)) for span, target in terms]
-    numbers = protection.numbers(blank_out(prose, [span for span, _ in terms]))
+    numbers = protection.numbers(mask_spans(prose, [span for span, _ in terms]))
     items += [Item(span, span.text if strict or not style.can_spell(span.text) else None) for span in numbers]
     return sorted(items, key=lambda item: item.span.start)
 
@@ -121,7 +121,7 @@ def _merge(items: list[Item], segment: str) -> list[Item]:
         span = replace(group[0].span, end=end, text=segment[start:end])
         return Item(span, text, any(item.ordered for item in group))
 
-    prose, merged, index = blank_out(segment, [item.span for item in items]), list[Item](), 0
+    prose, merged, index = mask_spans(segment, [item.span for item in items]), list[Item](), 0
     while index < len(items):
         item, last = items[index], _end_of_pair(items, index)
         if last > index and not LETTER.search(prose, item.span.end, items[last].span.start):
