@@ -71,7 +71,7 @@ class MadeUp:
         entry = {
             "ensembles": {"method": "linear", "members": record.get("members")},
             "outside": {},
-        }.get(key, {"arch": "rnn", "width": 77, "seeds": seeds})
+        }.get(key, {"arch": "rnn", "width": 78, "seeds": seeds})
         self._enter(key, name, entry)
         defaults = {"kind": {"outside": "outside", "ensembles": "linear"}.get(key, "model")}
         if trained:

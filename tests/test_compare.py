@@ -176,7 +176,7 @@ def test_a_revision_of_the_first_release_is_read(tmp_path, nmt):
             for key, each in read_json(RUN).items()
             if key not in ("code", "sets", "data_checksums", "systems")
         }
-        old["params"]["models"]["model"]["seeds"] = [1, 2]
+        old["test_checksum"] = read_json(RUN)["sets"]["test"]["checksum"]
         write_json(RUN, old)
         scores = {key: read_json(METRICS)["model"][key] for key in ("bleu", "chrf", "val_bleu", "bleu_mean", "bleu_sd")}
         write_json(METRICS, {"model": scores})

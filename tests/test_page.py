@@ -201,7 +201,7 @@ def test_a_reviewer_finds_what_is_needed_to_repeat_the_run(page, folders):
     assert section.locator("tbody tr").first.locator("td").all_text_contents() == ["corpus", "50", "60", "40"]
     assert section.get_by_role("link", name="data card").get_attribute("href") == "data.md"
     expect(section.locator("details", has_text="linear (linear)")).to_contain_text("weights: [0.31, 0.69]")
-    expect(section.locator("details", has_text="mixed (model)")).to_contain_text("width: 77")
+    expect(section.locator("details", has_text="mixed (model)")).to_contain_text("width: 78")
 
 
 def test_a_phone_can_read_it(page):

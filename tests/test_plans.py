@@ -79,7 +79,7 @@ def test_a_new_list_of_seeds_trains_only_the_new_ones_and_gives_what_training_al
 def test_no_seed_is_kept_when_anything_else_changed(experiment, capsys):
     set_params({"train.max_steps": 3})
     train.main("plain")
-    set_params({"models.plain.seeds": [1, 2], "tokenize.vocab_size": 100})
+    set_params({"models.plain.seeds": [1, 2], "tokenize.vocab_size": 290})
     tokenize.main()
     batch.main()
     train.main("plain")

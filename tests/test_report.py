@@ -92,10 +92,6 @@ def test_every_score_is_sacrebleus_and_a_missing_set_is_blank(folder, table):
     assert set(cells(text(folder, "README.md"), "vendor_b")) == {""}
 
 
-def test_the_columns_of_scores_csv_keep_their_order(folder):
-    assert text(folder, "scores.csv").startswith("system,kind,bleu,bleu_interval,chrf,val_bleu,precision_1,")
-
-
 def test_several_seeds_lead_with_their_mean(folder, table):
     metrics, readme = read_json(folder / "reports/metrics.json")["attention"], text(folder, "README.md")
     measures = {

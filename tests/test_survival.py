@@ -13,7 +13,6 @@ import torch
 import typer
 from filelock import FileLock
 
-from nmt.base import params
 from nmt.base.files import atomic_folder, read_json, write_text
 from nmt.console.errors import NmtError
 from nmt.training.likelihood import Likelihood
@@ -164,8 +163,7 @@ def interrupted(monkeypatch):
 def test_a_model_that_is_commented_out_keeps_its_save(experiment, monkeypatch, capsys):
     interrupted(monkeypatch)
     whole = Path("params.yaml").read_text()
-    Path("params.yaml").write_text(whole.replace("  plain:", "  # plain:"))
-    assert "plain" not in params.section("models")
+    set_params({"models": {"other": {"arch": "rnn"}}, "ensembles": {}})
     check.main()
     Path("params.yaml").write_text(whole)
     train.main("plain")

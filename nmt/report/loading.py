@@ -12,6 +12,7 @@ from nmt.base.text import Languages, squeeze, twin_key
 from nmt.cleaning.rules import Tally
 from nmt.console.errors import NmtError
 from nmt.experiment.as_made import params_as_made
+from nmt.experiment.decoding import read_decoding
 from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
 from nmt.markup.protection import Protection
 from nmt.report.inputs import Experiment, System, Task, Text
@@ -24,14 +25,12 @@ Seen = dict[str, set[int]]
 def load_experiment() -> Experiment:
     languages = sets.training_text(sets.CORPUS).languages
     held_out = sorted(sets.all_sets(), key=lambda each: each.split != "test")
-    made = {name: found for name in systems(DECODED) if (found := _made_with(name, held_out))}
-    if not made:
-        raise NmtError("No model has translated anything yet; `dvc repro` does that.")
+    made = {name: each for name in systems(DECODED) if (each := _made_with(name, held_out))}
     found = {name: _system(name, section, made.get(name)) for name, section in systems().items()}
     found[layout.COPY_SOURCE] = System(SystemRecord(kind="baseline", languages=languages))
     trained_on = dict.fromkeys(name for system in found.values() for name in system.record.trained_on)
     seen = _seen([each for each in held_out if not each.cleaned_out], trained_on, languages)
-    plan = next(iter(made.values())).plan  # all systems are held to the same patterns and terms
+    plan = next(iter(made.values())).plan if made else read_decoding()  # all are held to the same patterns and terms
     directions = {
         direction: Protection(plan.settings.patterns, plan.options(reverse)["glossary"], languages.pretokenized)
         for direction, reverse in ((languages, False), (languages.reversed(), True))

@@ -98,9 +98,12 @@ class Optimizer:
         nn.utils.clip_grad_norm_(self.weights, self.settings.clip, foreach=True)
         self.threads.map(move, self.parts)
 
-    def state_dict(self) -> list[dict[str, Any]]:
-        return [part.state_dict() for part in self.parts]
+    def state_dict(self) -> list[dict[str, Tensor]]:
+        """By weight and not by part, so that a save fits any number of threads."""
+        states = {weight: state for part in self.parts for weight, state in part.state.items()}
+        return [states.get(weight, {}) for weight in self.weights]
 
-    def load_state_dict(self, states: list[dict[str, Any]]) -> None:
-        for part, state in zip(self.parts, states, strict=True):
-            part.load_state_dict(state)
+    def load_state_dict(self, states: list[dict[str, Tensor]]) -> None:
+        owners = {weight: part for part in self.parts for group in part.param_groups for weight in group["params"]}
+        for weight, state in zip(self.weights, states, strict=True):
+            owners[weight].state[weight] = {key: value.to(weight.device) for key, value in state.items()}
