@@ -10,7 +10,7 @@ import torch
 
 from nmt import NmtError, Translator
 from nmt.base import layout
-from nmt.base.files import read_json
+from nmt.base.files import read_json, write_json
 from nmt.models import architectures
 from nmt.models.architectures import source_files
 from nmt.models.folder import Model, build_network, count_parameters
@@ -220,7 +220,7 @@ def test_source_files_follow_imports(write):
 
 
 def train_mine(name="mine"):
-    set_params({f"models.{name}": {"arch": "mine", "width": 16, "max_steps": 6}})
+    set_params({f"models.{name}": {"arch": "mine", "width": 16, "max_steps": 4, "layers": 1}})
     train.main(name)
     return Model.load(Path("models", name))
 
@@ -234,7 +234,8 @@ def train_mine(name="mine"):
     ],
     ids=["ours", "nn.Dropout", "torch.rand"],
 )
-def test_one_seed_gives_one_model_on_two_cores(write, experiment, text, threads):
+def test_one_seed_gives_one_model_on_two_cores(write, experiment, monkeypatch, text, threads):
+    monkeypatch.setattr("nmt.training.validation.MAX_PAIRS", 2)
     write(mine=text)
     torch.set_num_threads(2)
     try:
@@ -252,4 +253,56 @@ def test_buffers_and_frozen_weights_are_saved(write, experiment):
     torch.manual_seed(read_json(layout.system_record("mine"))["seeds"][0])
     first = build_network(loaded.architecture, len(loaded.vocab))
     assert loaded.network.b.equal(first.b) and loaded.network.out.weight.equal(first.out.weight)
-    assert Translator.load("models/mine").translate(["a"])[0]
+
+
+@pytest.fixture
+def saved(write, experiment):
+    """A briefly trained copy of the primer."""
+    write(mine=PRIMER)
+    train_mine()
+    return experiment / "models/mine"
+
+
+@pytest.mark.parametrize(
+    ("files", "sign"),
+    [
+        ({"other": PRIMER}, "there is no architecture 'mine'"),
+        ({"mine": edited("self.width**-0.5", "self.width**-0.45")}, "scores a test sentence otherwise"),
+        ({"mine": edited("state.position + tokens.shape[2]", "0")}, "scores a test sentence otherwise"),
+        ({"mine": PRIMER.replace("layers", "depth")}, "layers: unknown key"),
+        ({"mine": PRIMER.replace("self.out ", "self.last ")}, "the weight last.bias is new"),
+        ({"mine": edited(OUTPUT, "self.out(stats)")}, "NameError"),
+        ({"mine": PRIMER + ")"}, "SyntaxError"),
+    ],
+)
+def test_other_code_is_refused_by_its_cause(saved, write, files, sign):
+    write(**files)
+    with pytest.raises(NmtError, match=rf"differs from the code that trained .*{sign}.* restore .*mine\.py"):
+        Translator.load(saved)
+
+
+def test_an_edit_that_computes_the_same_opens_and_changes_the_next_folder(saved, write, tmp_path):
+    expected, config = Translator.load(saved).score(["a b"], ["c"]), read_json(saved / "config.json")
+    write(mine=PRIMER + "# a remark")
+    assert Translator.load(saved).score(["a b"], ["c"]) == expected
+    Model.load(saved).save(tmp_path)
+    assert [key for key, value in read_json(tmp_path / "config.json").items() if value != config[key]] == [
+        "code_sha256"
+    ]
+
+
+def test_loading_runs_no_code_from_a_model_folder(saved, write, monkeypatch):
+    folder, config = write(), read_json(saved / "config.json")
+    (saved / "architectures").mkdir()
+    for path in (saved / "mine.py", saved / "architectures/mine.py", folder.parent / "x.py"):
+        path.write_text("raise SystemExit('it ran')")
+    monkeypatch.chdir(saved)
+    monkeypatch.syspath_prepend(saved)
+    for arch in ("mine", "../x", str(saved / "mine"), "this"):
+        write_json(saved / "config.json", config | {"architecture": {"arch": arch}})
+        with pytest.raises(NmtError, match="there is no architecture"):
+            Translator.load(saved)
+    assert "this" not in sys.modules
+    write(mine=PRIMER)
+    write_json(saved / "config.json", config)
+    Translator.load(saved)

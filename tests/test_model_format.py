@@ -1,9 +1,12 @@
 """The model folder, written and computed from docs/model-format.md alone. Version 1 must always load."""
 
 import hashlib
+import inspect
 import io
 import json
 import shutil
+import textwrap
+from dataclasses import replace
 
 import pytest
 import sentencepiece
@@ -12,7 +15,12 @@ from safetensors.torch import save_file
 from torch import nn
 
 from nmt import NmtError, Translator
-from nmt.models.config import FILES
+from nmt.models import positions, rnn, tied, transformer
+from nmt.models.attention import Lineage
+from nmt.models.config import FILES, read_config
+from nmt.models.folder import Model
+from nmt.preparation.vocab import Vocabulary
+from tests.support import ARCHITECTURES, network
 
 WIDTH, SOURCE, TARGET = 8, "a cab", "bad dab"
 
@@ -141,7 +149,7 @@ def test_a_truncated_or_missing_file_is_named(folder, name):
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
-    (folder / "config.json").write_text('{"format_version": 3}')
+    (folder / "config.json").write_text('{"format_version": 4}')
     with pytest.raises(NmtError, match="newer format"):
         Translator.load(folder)
 
@@ -152,16 +160,21 @@ def test_a_pickle_is_not_loaded(folder):
         Translator.load(folder)
 
 
-def as_version_1(folder):
+def test_version_2_opens_without_a_probe_and_version_3_does_not(folder):
+    expected = Translator.load(folder).score([SOURCE], [TARGET])
     config = json.loads((folder / "config.json").read_text())
-    config |= {"format_version": 1, "vocab_sha256": config.pop("sha256")["vocab.model"]}
+    del config["probe"], config["code_sha256"]
+    (folder / "config.json").write_text(json.dumps(config | {"format_version": 2}))
+    assert Translator.load(folder).score([SOURCE], [TARGET]) == expected
     (folder / "config.json").write_text(json.dumps(config))
+    with pytest.raises(NmtError, match=r"config\.json is truncated or damaged"):
+        Translator.load(folder)
 
 
-def test_version_2_holds_each_other_files_checksum(folder):
+def test_the_config_holds_each_other_files_checksum(folder):
     config = json.loads((folder / "config.json").read_text())
     others = [path for path in folder.iterdir() if path.is_file() and path.name != "config.json"]
-    assert config["format_version"] == 2
+    assert config["format_version"] == 3
     assert config["sha256"] == {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in others}
     del config["sha256"]["model.safetensors"]
     (folder / "config.json").write_text(json.dumps(config))
@@ -176,3 +189,73 @@ def test_weights_with_a_zeroed_stretch_are_refused(folder):
     (folder / "model.safetensors").write_bytes(content)
     with pytest.raises(NmtError, match=r"model\.safetensors is truncated or damaged"):
         Translator.load(folder)
+
+
+def test_the_probe_is_the_documented_one(folder):
+    model = Model.load(folder)
+    spread = [4 + 7919 * index % (len(model.vocab) - 4) for index in range(1, 65)]
+    pairs = (spread[:24], spread[24:34]), (*model.vocab.encode(["The 2 dogs ran, Bo!"]), spread[44:54])
+    expected = []
+    for source, target in pairs:
+        logits = (
+            model.network(torch.tensor([[*source, 3]]), torch.tensor([[2, *target[:-1]]])) @ model.network.embedding.T
+        )
+        expected += logits[0].log_softmax(-1)[range(10), target].tolist()
+    assert read_config(folder).probe.full == pytest.approx(expected, abs=1e-4)
+
+
+@pytest.mark.parametrize(
+    ("name", "owner", "function", "old", "new"),
+    [
+        ("rotary", transformer, "rotation", "ROTARY_BASE", "220"),
+        ("transformer", positions, "_angles", "first, first + count", "first + 1, first + 1 + count"),
+        ("transformer", transformer, "sinusoids", "10_000", "9_000"),
+        ("transformer", tied.TiedNetwork, "embed", "**0.5", "**0.5 * 1.01"),
+        ("transformer", transformer.FeedForward, "forward", "inner.relu()", "nn.functional.gelu(inner)"),
+        ("transformer", transformer.EncoderLayer, "forward", "turn), states)", "turn), normed)"),
+        ("transformer", transformer.MultiHeadAttention, "forward", "self.scale", "self.scale * 1.05"),
+        ("transformer", tied.TiedNetwork, "padding_bias", "-torch.inf", "0"),
+        ("transformer", Lineage, "attend", "to(queries.dtype), scale", "to(queries.dtype), scale * 1.05"),
+        ("transformer", Lineage, "reorder", "origins, sentences)", "origins * 0, sentences)"),
+        ("lstm", rnn.Rnn, "start", "alpha=0.5", "alpha=0.55"),
+        ("lstm", rnn.DotAttention, "forward", "** -0.5", "** -0.45"),
+        ("lstm", rnn.RecurrentLayer, "forward", ".tanh()", ".relu()"),
+        ("gru", rnn.AdditiveAttention, "forward", ".tanh()", ".sigmoid()"),
+        ("elman", tied.TiedNetwork, "embed", "**0.5", "**0.5 * 1.01"),
+        ("transformer", Vocabulary, "encode", "_tidy(line)", "_tidy(line.lower())"),
+    ],
+)
+def test_code_that_computes_something_else_is_refused(folder, monkeypatch, name, owner, function, old, new):
+    model = Model.load(folder)
+    replace(model, network=network(name, len(model.vocab)), architecture=ARCHITECTURES[name]).save(folder)
+    Model.load(folder)
+    original, edited = getattr(owner, function), {}
+    exec(textwrap.dedent(inspect.getsource(original)).replace(old, new), original.__globals__, edited)
+    monkeypatch.setattr(owner, function, edited[function])
+    with pytest.raises(NmtError, match=r"code here differs from the code that trained .* scores a test sentence"):
+        Model.load(folder)
+
+
+def test_the_probe_depends_on_the_saved_weights_alone(folder):
+    model, before = Model.load(folder), (folder / "config.json").read_bytes()
+    model.network.train()
+    random_state = torch.get_rng_state()
+    torch.set_num_threads(2)
+    torch.set_float32_matmul_precision("medium")
+    try:
+        with torch.autocast("cpu"):
+            model.save(folder)
+            Model.load(folder)
+    finally:
+        torch.set_float32_matmul_precision("highest")
+        torch.set_num_threads(1)
+    assert (folder / "config.json").read_bytes() == before
+    assert torch.get_rng_state().equal(random_state)
+
+
+def test_an_average_has_a_probe_of_its_own(trained):
+    assert Model.load(trained / "ensembles/averaged")
+    assert all(
+        read_config(trained / "ensembles/averaged").probe != read_config(member).probe
+        for member in (trained / "models").iterdir()
+    )

@@ -4,7 +4,6 @@ Its weights stay in its own modules, but the passes are ours: beams share the so
 and dropout is reproducible in threads.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
@@ -15,13 +14,10 @@ from torch import Tensor, nn
 from nmt.console.errors import NmtError
 from nmt.hub.directions import Frame
 from nmt.hub.layers import STACKS, Map, Stack
-from nmt.models.attention import Lineage, Memory
+from nmt.models.attention import Attend, Lineage, Memory
 from nmt.models.dropout import Dropout
 from nmt.models.interface import Network, Weights
 from nmt.preparation.tokenizer import SpecialTokens
-
-# From queries (batch, heads, queries, size), keys and values, and a scale, to the mixed values.
-Attend = Callable[[Tensor, Memory, float], Tensor]
 
 
 @dataclass(frozen=True)

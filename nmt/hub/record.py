@@ -47,7 +47,7 @@ def read_record(folder: Path) -> HubRecord | None:
     if not (path := folder / RECORD_FILE).exists():
         return None
     try:
-        check_version(path)
+        check_version(path, 2)
         return HubRecord.model_validate_json(path.read_bytes())
     except (ValueError, KeyError, TypeError):
         raise damaged(path) from None

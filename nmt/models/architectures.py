@@ -48,7 +48,7 @@ def class_in(path: Path, base: type[T]) -> type[T]:
 
 
 @contextmanager
-def located(path: Path | str) -> Iterator[None]:
+def located(path: Path) -> Iterator[None]:
     """Turn an exception into a message with the last line of the user's that it passed, or else with `path`."""
     try:
         yield
@@ -61,6 +61,11 @@ def located(path: Path | str) -> Iterator[None]:
             places, cause = [*places, (str(error.filename), error.lineno)], error.msg
         own = [f"{file}, line {line}" for file, line in places if Path(file).is_relative_to(FOLDER)]
         raise NmtError(f"{own[-1] if own else path}: {type(error).__name__}: {cause}") from None
+
+
+def source_of(architecture: "Architecture") -> Path:
+    """The file that defines its network."""
+    return user_files().get(architecture.arch, Path(__file__).with_name(f"{architecture.arch}.py"))
 
 
 def source_files(architecture: "Architecture") -> list[Path]:

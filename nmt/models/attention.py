@@ -1,5 +1,6 @@
 """Scaled dot-product attention, and the keys and values that it keeps while a search goes on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -69,6 +70,10 @@ class Memory:
 
     def _start(self, length: int) -> "Memory":
         return Memory(self.keys[:, :, :length], self.values[:, :, :length], [self])
+
+
+# From queries (batch, heads, queries, size), keys and values, and a scale, to the mixed values.
+Attend = Callable[[Tensor, Memory, float], Tensor]
 
 
 @dataclass(frozen=True)

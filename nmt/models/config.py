@@ -4,18 +4,19 @@ import hashlib
 import json
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Literal, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import NonNegativeInt, PositiveInt, SerializeAsAny, TypeAdapter, model_validator
+from pydantic import Field, NonNegativeInt, PositiveInt, SerializeAsAny, TypeAdapter, model_validator
 
 from nmt.base.files import read_json
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.models.settings import Architecture, parse_architecture
+from nmt.models.architectures import FOLDER, user_files
+from nmt.models.settings import BUILT_IN, Architecture, parse_architecture
 from nmt.preparation.vocab import VOCAB_FILE
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 LENGTHS_FILE = "lengths.json"
@@ -24,22 +25,43 @@ FILES = (CONFIG_FILE, WEIGHTS_FILE, VOCAB_FILE, LENGTHS_FILE)
 LengthCounts = dict[NonNegativeInt, dict[NonNegativeInt, PositiveInt]]  # source length: target length: pairs
 
 
+class Probe(Settings):
+    """The log-probabilities that probe.py finds, by each pass."""
+
+    full: Annotated[list[float], Field(min_length=20, max_length=20)]
+    stepwise: Annotated[list[float], Field(min_length=20, max_length=20)]
+
+
 class Config(Settings):
-    format_version: Literal[1, 2] = 2
+    format_version: Literal[1, 2, 3] = 3
     architecture: SerializeAsAny[Architecture]
     languages: Languages
     origin: str  # equal for models that descend from the same random initial weights
     sha256: dict[str, str]  # of each other file; in format 1, of the vocabulary alone
+    code_sha256: str | None = None  # of a user's architecture: the folder changes with it. Loading goes by the probe
+    probe: Probe | None = None  # since format 3
 
     @model_validator(mode="after")
-    def _every_file_has_a_checksum(self) -> Self:
+    def _is_whole(self) -> Self:
         if set(self.sha256) != ({VOCAB_FILE} if self.format_version == 1 else set(FILES) - {CONFIG_FILE}):
             raise ValueError("sha256 must name each other file")
+        if self.format_version >= 3 and not self.probe:
+            raise ValueError("the probe is missing")
         return self
 
 
 def damaged(path: Path) -> NmtError:
     return NmtError(f"{path} is truncated or damaged. Copy the model folder again.")
+
+
+def other_code(model: Path, arch: str, sign: str) -> NmtError:
+    code = (
+        "nmt/models/ and nmt/preparation/" if arch in BUILT_IN else user_files().get(arch, f"architectures/{arch}.py")
+    )
+    return NmtError(
+        f"The code here differs from the code that trained {model}: {sign}. Use the model in the experiment folder "
+        f"that made it, or restore {code} as it was then, or train it again (`dvc repro`)."
+    )
 
 
 def checksums(paths: Iterable[Path]) -> dict[str, str]:
@@ -59,11 +81,10 @@ def verify(folder: Path, sha256: dict[str, str]) -> None:
             raise damaged(folder / name)
 
 
-def check_version(path: Path) -> None:
-    if (version := read_json(path)["format_version"]) > FORMAT_VERSION:
+def check_version(path: Path, newest: int) -> None:
+    if (version := read_json(path)["format_version"]) > newest:
         raise NmtError(
-            f"{path.parent} is in a newer format (version {version}; this release reads up to {FORMAT_VERSION}). "
-            "Upgrade nmt."
+            f"{path.parent} is in a newer format (version {version}; this release reads up to {newest}). Upgrade nmt."
         )
 
 
@@ -74,7 +95,7 @@ def read_config(folder: Path) -> Config:
         raise NmtError(f"The model folder {folder} is missing.")
     try:
         if path.exists():  # the version comes first: a newer format may well have other files
-            check_version(path)
+            check_version(path, FORMAT_VERSION)
         if missing := [name for name in FILES if not (folder / name).is_file()]:
             raise _incomplete(folder, missing)
         fields = read_json(path)
@@ -84,7 +105,12 @@ def read_config(folder: Path) -> Config:
         config = Config.model_validate_json(json.dumps(fields | {"architecture": {"arch": values["arch"]}}))
     except (ValueError, KeyError, TypeError):
         raise damaged(path) from None
-    return config.model_copy(update={"architecture": parse_architecture(values, "architecture")})
+    if (arch := config.architecture.arch) not in BUILT_IN | user_files():
+        raise other_code(folder, arch, f"there is no architecture {arch!r} in {FOLDER}")
+    try:
+        return config.model_copy(update={"architecture": parse_architecture(values, "architecture")})
+    except NmtError as error:
+        raise other_code(folder, arch, str(error).rstrip(".")) from None
 
 
 def read_lengths(folder: Path) -> LengthCounts:

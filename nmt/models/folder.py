@@ -10,10 +10,11 @@ import safetensors.torch
 import torch
 from safetensors import SafetensorError
 
-from nmt.base.files import write_bytes, write_json
+from nmt.base.files import checksum, write_bytes, write_json
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
-from nmt.models.architectures import class_in, located, user_files
+from nmt.console.errors import NmtError
+from nmt.models.architectures import class_in, located, source_files, source_of, user_files
 from nmt.models.config import (
     CONFIG_FILE,
     FILES,
@@ -23,13 +24,16 @@ from nmt.models.config import (
     LengthCounts,
     checksums,
     damaged,
+    other_code,
     read_config,
     read_lengths,
     verify,
 )
 from nmt.models.interface import Network, Weights
+from nmt.models.probe import TOLERANCE, distance, take_probe
 from nmt.models.rnn import Rnn
 from nmt.models.settings import Architecture
+from nmt.models.threads import one_core
 from nmt.models.transformer import Transformer
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import Vocabulary
@@ -44,13 +48,24 @@ def build_network(architecture: Architecture, vocab_size: int) -> Network:
 
 def count_parameters(architecture: Architecture, vocab_size: int) -> int:
     """On the meta device, where tensors have shapes and take no memory."""
-    with located(user_files().get(architecture.arch, architecture.arch)):
+    with located(source_of(architecture)):
         try:
             with torch.device("meta"):
                 network = build_network(architecture, vocab_size)
         except RuntimeError:  # it reads a tensor's values while it is built
             network = build_network(architecture, vocab_size)
     return sum(weight.numel() for weight in network.parameters())
+
+
+def _restored(architecture: Architecture, vocab_size: int, weights: Weights) -> Network:
+    """In fp32 on the CPU, ready to decode."""
+    with located(source_of(architecture)), torch.random.fork_rng([]):
+        network = build_network(architecture, vocab_size)
+    shapes = [{(name, weight.shape) for name, weight in each.items()} for each in (weights, network.stored())]
+    if unfit := shapes[0] ^ shapes[1]:
+        raise NmtError(f"the weight {min(unfit)[0]} is new, gone or of another shape")
+    network.set_weights(weights)
+    return network.eval()
 
 
 def read_weights(path: Path) -> Weights:
@@ -77,12 +92,15 @@ class Model:
         config = read_config(folder)
         verify(folder, config.sha256)
         vocab, weights = Vocabulary.load(folder), read_weights(folder / WEIGHTS_FILE)
-        network = build_network(config.architecture, len(vocab))
         try:
-            network.load_state_dict(weights)
-        except RuntimeError:
-            raise damaged(folder / WEIGHTS_FILE) from None
-        return Model(network.eval(), config.architecture, vocab, config.languages, read_lengths(folder), config.origin)
+            network = _restored(config.architecture, len(vocab), weights)
+            with located(source_of(config.architecture)):
+                gap = distance(config.probe, take_probe(network, vocab)) if config.probe else 0
+            if gap > TOLERANCE:
+                raise NmtError(f"it scores a test sentence otherwise, by {gap:.2g}")
+        except NmtError as error:
+            raise other_code(folder, config.architecture.arch, str(error).rstrip(".")) from None
+        return Model(network, config.architecture, vocab, config.languages, read_lengths(folder), config.origin)
 
     def shape(self) -> object:
         """Equal for models whose weights fit each other."""
@@ -91,9 +109,19 @@ class Model:
     def save(self, folder: Path) -> None:
         """Fill `folder`. Inside `atomic_folder`, the files appear together or not at all."""
         assert isinstance(self.vocab, Vocabulary) and isinstance(self.architecture, Architecture)
-        write_bytes(folder / WEIGHTS_FILE, safetensors.torch.save(self.network.copy_weights()))
+        weights, code = self.network.copy_weights(), source_files(self.architecture)
+        with one_core():  # more would add up in another order, and change the last digits
+            probe = take_probe(_restored(self.architecture, len(self.vocab), weights), self.vocab)
+        write_bytes(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
         (folder / LENGTHS_FILE).write_text(json.dumps(self.length_counts))
         self.vocab.save(folder)
         sha256 = checksums(folder / name for name in FILES if name != CONFIG_FILE)
-        config = Config(architecture=self.architecture, languages=self.languages, origin=self.origin, sha256=sha256)
+        config = Config(
+            architecture=self.architecture,
+            languages=self.languages,
+            origin=self.origin,
+            sha256=sha256,
+            code_sha256=checksum(*code) if code else None,
+            probe=probe,
+        )
         write_json(folder / CONFIG_FILE, config.model_dump(mode="json"))

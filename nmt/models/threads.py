@@ -4,8 +4,9 @@ Left alone, torch splits each small operation among all the cores, which wait fo
 second. That gains little, and beside any other busy program it is slower than one core.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import Self, TypeVar
 
 import torch
@@ -13,6 +14,16 @@ import torch
 T = TypeVar("T")
 R = TypeVar("R")
 MOST_THREADS = 4  # more would queue for the interpreter's lock; further cores are shared out among these
+
+
+@contextmanager
+def one_core() -> Iterator[None]:
+    cores = torch.get_num_threads()
+    torch.set_num_threads(1)
+    try:
+        yield
+    finally:
+        torch.set_num_threads(cores)
 
 
 class Threads:

@@ -1,20 +1,17 @@
 """A pre-norm Transformer with no biases in its linear layers."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast
 
 import torch
 from torch import Tensor, nn
 
-from nmt.models.attention import Lineage, Memory
+from nmt.models.attention import Attend, Lineage, Memory
 from nmt.models.dropout import Dropout
 from nmt.models.positions import Turn, no_turn, rotation, sinusoids
 from nmt.models.settings import TransformerSettings
 from nmt.models.tied import TiedNetwork
-
-# From queries (batch, heads, queries, size), keys and values, and a scale, to the mixed values.
-Attend = Callable[[Tensor, Memory, float], Tensor]
 
 
 def biased(bias: Tensor) -> Attend:

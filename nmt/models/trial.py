@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from nmt.console.errors import NmtError
-from nmt.models.architectures import located, user_files
+from nmt.models.architectures import located, source_of
 from nmt.models.folder import build_network
 from nmt.models.interface import Network, shift_right
 from nmt.models.padding import pad
@@ -51,7 +51,7 @@ class Trial:
     """Each check relies on those before it, so that a mistake is not taken for another."""
 
     def __init__(self, architecture: Architecture) -> None:
-        self.architecture, self.path = architecture, user_files().get(architecture.arch, architecture.arch)
+        self.architecture, self.path = architecture, source_of(architecture)
 
     def run(self) -> None:
         with located(self.path), torch.random.fork_rng([]):
@@ -65,7 +65,8 @@ class Trial:
             previous = shift_right(target, network.special)
             with torch.no_grad():
                 for weight in network.trainable().values():  # a layer that starts at zero would hide what it does
-                    weight += 0.3 * torch.randn_like(weight) * (weight[0].numel() if weight.ndim else 1) ** -0.5
+                    inputs = weight.shape[1:].numel()
+                    weight.add_(torch.randn_like(weight), alpha=0.3 / inputs**0.5)
                 self._full_pass(network, source, previous)
                 for when, steps in SEARCHES.items():
                     self._search(network, source, steps, when)
