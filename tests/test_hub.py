@@ -9,8 +9,9 @@ from safetensors.torch import save_file
 from nmt import NmtError, Translator
 from nmt.base.text import Languages
 from nmt.ensembles.averaging import average, average_snapshots
+from nmt.hub.layers import BartStack, T5Stack
 from nmt.hub.loading import ModelName, load_model
-from nmt.models.attention import MOST_MASKED_BEAMS
+from nmt.models.attention import MOST_MASKED_BEAMS, Lineage
 from nmt.models.dropout import generator
 from nmt.search.forced import token_log_probabilities
 from nmt.search.request import Request
@@ -226,3 +227,31 @@ def test_a_sentence_past_the_models_positions(hub_folder):
     assert len(found.tokens) == 210
     with pytest.raises(NmtError, match="reads at most 128"):
         translator.score(["a dog " * 100], ["ein hund"])
+
+
+@pytest.mark.parametrize(
+    ("family", "owner", "method", "kind"),
+    [
+        ("t5", T5Stack, "bias", "full"),
+        ("marian", BartStack, "positions", "full"),
+        ("nllb", Lineage, "attend", "stepwise"),
+    ],
+)
+def test_a_pass_that_differs_from_the_models_own_is_refused(hub_folder, monkeypatch, family, owner, method, kind):
+    original = getattr(owner, method)
+    monkeypatch.setattr(owner, method, lambda *arguments: 1.05 * original(*arguments))
+    with pytest.raises(NmtError, match=f"{kind} pass computes something else .* than transformers"):
+        opened(hub_folder(family))
+
+
+@pytest.mark.parametrize("family", ["t5", "mbart", "m2m100"])
+def test_that_comparison_leaves_the_random_generator_alone(hub_folder, monkeypatch, family):
+    def state_after_opening():
+        torch.manual_seed(0)
+        opened(folder, lora=2)
+        return torch.get_rng_state()
+
+    folder = hub_folder(family)
+    checked = state_after_opening()
+    monkeypatch.setattr("nmt.hub.model._hold_to_its_own_pass", lambda *_: None)
+    assert state_after_opening().equal(checked)

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -20,6 +21,9 @@ from nmt.hub.record import RECORD_FILE, HubRecord, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import checksums, damaged, verify
 from nmt.models.folder import Model
+from nmt.models.probe import TEXT, plain_fp32
+
+TOLERANCE = 2e-3  # of a log-probability
 
 
 @dataclass
@@ -75,9 +79,37 @@ def open_hub(settings: HubSettings, languages: Languages | None = None) -> HubMo
     marks = tokenizer.convert_tokens_to_ids(list(language_tokens(tokenizer)))
     vocab = HubTokenizer.of(tokenizer, len(model.lm_head.weight), around.lead[-1], marks)
     network = HubNetwork(model, vocab.special, around, settings.dropout).eval()
+    _hold_to_its_own_pass(network, vocab.encode([TEXT])[0], settings.hub)
     counts = record.length_counts if record and record.languages == languages else {}
     origin = record.origin if record else str(settings.revision)
     return HubModel(network, settings, vocab, languages, counts, origin, tokenizer)
+
+
+@plain_fp32()
+def _hold_to_its_own_pass(network: HubNetwork, tokens: list[int], name: str) -> None:
+    """Our full and stepwise passes must give what `transformers` does, for every token of the vocabulary."""
+    around, source = network.frame, [*tokens, network.special.end]
+    previous = torch.tensor([[around.lead[-1], *tokens[:4]]])
+    full = network.log_probabilities(network(torch.tensor([source]), previous))
+    state, steps = network.start(torch.tensor([source])), []
+    for token in previous.split(1, 1):
+        log_probs, state = network.step(token, state)
+        steps.append(log_probs)
+    with _reading(name):
+        logits = network.model(
+            input_ids=torch.tensor([around.before + source + around.after]),
+            decoder_input_ids=torch.tensor([around.lead + tokens[:4]]),
+        )[0]
+    own = logits[:, len(around.lead) - 1 :].log_softmax(-1)
+    for kind, ours in (("full", full), ("stepwise", torch.cat(steps, 1))):
+        if not ours.allclose(own, rtol=1e-5, atol=TOLERANCE, equal_nan=True):
+            gap = float((ours - own).nan_to_num().abs().max())
+            raise NmtError(
+                f"nmt's {kind} pass computes something else for {name} than transformers {version('transformers')} "
+                f"does: a score differs by {gap:.2g}. Undo any edit to nmt/hub/ or "
+                "nmt/models/, and take the transformers of constraints.txt. If that does not help, "
+                "the model has a feature that nmt lacks."
+            )
 
 
 def _read_description(folder: Path, name: str) -> tuple[Any, Any]:
