@@ -123,8 +123,6 @@ def _check_network(plan: ModelPlan) -> None:
     from nmt.models.folder import count_parameters
     from nmt.models.trial import try_architecture
 
-    if own:
-        try_architecture(architecture, key)
     parameters = count_parameters(architecture, params.read("tokenize", TokenizeSettings).vocab_size)
     if (needed := TRAINING_BYTES * parameters) > (memory := psutil.virtual_memory().total):
         raise NmtError(
@@ -132,6 +130,8 @@ def _check_network(plan: ModelPlan) -> None:
             f"{needed / 2**30:,.0f} GB, and this machine has {memory / 2**30:,.0f}. "
             "Lower its width, its layers or its other sizes."
         )
+    if own:
+        try_architecture(architecture, key)
 
 
 def _check_synthetic(name: str, plans: Plans) -> None:

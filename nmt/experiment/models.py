@@ -66,6 +66,8 @@ def read_model(name: str) -> ModelPlan:
     init = Path(extras.init) if extras.init else None
     parent = _parent(key, init)
     architecture = _architecture(entry, key, init, parent)
+    if taken := type(architecture).model_fields.keys() & {*TrainSettings.model_fields, *Extras.model_fields}:
+        raise NmtError(f"{key}.arch: its setting {min(taken)} has the name of a key of every model. Rename it.")
     usual = params.read("train", TrainSettings).model_dump()
     if isinstance(architecture, HubSettings):
         usual |= FINE_TUNING | ({"learning_rate": LORA_RATE} if architecture.lora else {})

@@ -18,7 +18,10 @@ from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.hub.model import open_hub
 from nmt.hub.settings import HubSettings
+from nmt.models.architectures import source_files
 from nmt.models.folder import Model, build_network
+from nmt.models.settings import Architecture
+from nmt.models.trial import try_architecture
 from nmt.preparation.batching import Batches, TokenPairs, write_tokens
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.tokenizer import Tokenizer
@@ -32,6 +35,8 @@ from nmt.training.validation import Validation
 
 def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
     """Finish a run in `work` for each seed that has none."""
+    if isinstance(plan.architecture, Architecture) and source_files(plan.architecture):
+        try_architecture(plan.architecture, plan.name)  # a run by hand may have skipped `check`
     data: Mixture | None = None
     for seed in plan.seeds:
         label = plan.name if len(plan.seeds) == 1 else f"{plan.name}, seed {seed}"

@@ -35,7 +35,7 @@ FEWEST_USEFUL_STEPS = 50
 
 
 @dataclass
-class History:
+class TrainingHistory:
     step: int = 0
     tokens: int = 0
     seconds: float = 0.0  # spent on updates; validating and saving are not counted
@@ -94,11 +94,11 @@ class Trainer:
 
         each = f"{self.processes.size} processes, each: " if self.processes.size > 1 else ""
         self.hardware = each + describe(device, self.dtype)
-        self.history = History(hardware=[self.hardware])
+        self.history = TrainingHistory(hardware=[self.hardware])
         self.best_weights: Weights = {}
         self._loss = torch.zeros((), dtype=torch.float64, device=device)
 
-    def run(self, label: str) -> History:
+    def run(self, label: str) -> TrainingHistory:
         """Train from the last save, if any, to the end, and leave the best weights in the network."""
         chosen = self.settings.regime == "batch" or self.steps == self.settings.max_steps
         if self.steps < FEWEST_USEFUL_STEPS and not chosen and self.processes.leads:
@@ -216,7 +216,7 @@ class Trainer:
 
     def _resume(self, label: str) -> None:
         if state := self.processes.from_leader(self.saves.read_state):
-            self.history, self.best_weights = History(**state["history"]), state["best"]
+            self.history, self.best_weights = TrainingHistory(**state["history"]), state["best"]
             self.network.set_weights(state["network"])
             self.optimizer.load_state_dict(state["optimizer"])
             self._loss += self.history.loss
