@@ -6,12 +6,12 @@ CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
 .PHONY: install repro test test-lowest studies bench bench-joey bench-scale
 
-install: .venv/installed
+install: .venv/installed data/own
 
-repro: .venv/installed .git
+repro: install .git
 	$(ACTIVE) dvc repro
 
-test: .venv/installed-dev
+test: .venv/installed-dev .git
 	.venv/bin/python -m ruff check .
 	.venv/bin/python -m ruff format --check .
 	.venv/bin/python -m mypy
@@ -26,7 +26,7 @@ test-lowest:
 	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/constraints.txt --editable '.[dev]'
 	.venv-lowest/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
-studies: .venv/installed .git
+studies: install .git
 	$(ACTIVE) nmt studies
 
 bench: bench-joey repro
@@ -41,6 +41,10 @@ bench-joey: .venv/installed-dev
 
 bench-scale: .venv/installed
 	$(ACTIVE) python -m bench.scale
+
+# For your corpus. Git keeps nothing of it, so a clone lacks it.
+data/own:
+	mkdir -p $@
 
 # DVC needs a repository, and `dvc exp` a first commit. A source archive has neither.
 .git: | .venv/installed

@@ -7,7 +7,7 @@ import typer
 
 from nmt.base.files import remove, write_bytes
 from nmt.cli.repository import create_repository
-from nmt.cli.template import RECIPES, apply_recipe, code_files, files_in, user_files, write_manifest
+from nmt.cli.template import OWN_CORPUS, RECIPES, apply_recipe, code_files, recipe_files, write_manifest
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 
@@ -24,12 +24,14 @@ def init(
     if (existed := folder.exists()) and (folder.is_file() or any(folder.iterdir())):
         raise NmtError(f"{folder} already exists and is not empty.")
     try:
-        for name, source in (code_files() | user_files() | files_in(RECIPES / recipe)).items():
-            write_bytes(folder / name, source.read_bytes())
+        code = code_files()
+        for name, content in (code | recipe_files("default") | recipe_files(recipe)).items():
+            write_bytes(folder / name, content)
+        (folder / OWN_CORPUS).mkdir()
         if recipe != "default":
             apply_recipe(folder / "params.yaml", RECIPES / f"{recipe}.yaml")
-        write_manifest(folder)
-        create_repository(folder)
+        write_manifest(folder, code)
+        create_repository(folder, ignored_too=True)  # a recipe's own text, which lies where a corpus would
     except BaseException:  # half a folder would block the next try
         for made in list(folder.iterdir()) if existed else [folder]:
             remove(made)

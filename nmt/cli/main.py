@@ -2,10 +2,8 @@
 
 import atexit
 import gc
-import os
-import subprocess
+import runpy
 import sys
-from importlib.metadata import version
 from pathlib import Path
 from typing import Annotated
 
@@ -14,6 +12,7 @@ import typer
 from nmt.cli import inspect
 from nmt.cli.bleu import bleu
 from nmt.cli.compare import compare
+from nmt.cli.handover import hand_over
 from nmt.cli.init import init
 from nmt.cli.localize import localize
 from nmt.cli.studies import studies
@@ -21,6 +20,7 @@ from nmt.cli.translate import translate
 from nmt.cli.upgrade import upgrade
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
+from nmt.console.version import VERSION
 
 STAGES = {
     "check": "Check every key of params.yaml.",
@@ -29,6 +29,7 @@ STAGES = {
     "clean": "Drop empty, over-long, duplicate and leaked pairs.",
     "tokenize": "Learn the vocabulary and encode the training split.",
     "batch": "Group the training pairs into minibatches.",
+    "plan": "Write what a costly stage will do, and the checksums of what it reads.",
     "train": "Train one model or student.",
     "synthesize": "Have models translate text into training pairs.",
     "decode": "Translate the validation and test sets with one model.",
@@ -42,7 +43,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"nmt {version('nmt')}")
+        print(f"nmt {VERSION}")
         raise typer.Exit
 
 
@@ -69,27 +70,26 @@ def export(
     export_ctranslate2(folder, output)
 
 
-def run_stage(context: typer.Context) -> None:
-    """Become `python -m stages.<name>`, which finds an experiment's own copy of the code before the installed one."""
-    os.environ.pop("PYTHONSAFEPATH", None)
-    command = [sys.executable, "-m", f"stages.{context.info_name}", *context.args]
-    if os.name == "posix":
-        os.execv(sys.executable, command)
-    raise typer.Exit(subprocess.call(command))
-
-
 for command in (init, upgrade, translate, localize, inspect.score, bleu, inspect.attention, export, compare, studies):
     app.command()(command)
-for name, summary in STAGES.items():
-    passed_on = {"allow_extra_args": True, "ignore_unknown_options": True}
-    app.command(name, help=summary, add_help_option=False, context_settings=passed_on, rich_help_panel="Stages")(
-        run_stage
-    )
+for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own
+    app.command(name, help=summary, rich_help_panel="Stages")(lambda: None)
 
 
-def main() -> None:
+def run_here() -> None:
+    """Run the command line with this copy of the code."""
+    if sys.argv[1:] and sys.argv[1] in STAGES:
+        runpy.run_module(f"stages.{sys.argv.pop(1)}", run_name="__main__", alter_sys=True)
+        return
     sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
     # torch's import makes objects by the hundred thousand, which the collector would search over and over, and at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
     run_command(app)  # Typer itself keeps a closed pipe quiet
+
+
+def main() -> None:
+    """Every version enters every other here, so this function keeps its name and place."""
+    if sys.argv[1:2] not in (["init"], ["upgrade"]):
+        hand_over()
+    run_here()

@@ -1,71 +1,53 @@
 """What an experiment folder is made of: a copy of the code, and the files that its user goes on to fill."""
 
 import hashlib
+import tomllib
 from io import StringIO
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from nmt.base.files import write_json, write_text
+from nmt.console.version import VERSION
 
 PACKAGE = Path(__file__).parents[1]
-# A wheel carries these inside the package (pyproject.toml lists them); a checkout has them at its root.
+# A wheel carries inside the package what a checkout has at its root.
 TEMPLATE = PACKAGE / "_template" if (PACKAGE / "_template").is_dir() else PACKAGE.parent
 RECIPES = TEMPLATE / "recipes"
-CODE_FOLDERS = ("nmt", "stages", "recipes", "docs")
-CODE_FILES = (
-    ".gitignore",
-    "Makefile",
-    "constraints.txt",
-    "data/own/README.md",
-    "dvc.yaml",
-    "pretrained/README.md",
-    "pyproject.toml",
-    "studies/.gitignore",
-    "studies/dvc.yaml",
-)
-USER_FILES = (
-    ".dvc/.gitignore",
-    ".dvc/config",
-    ".dvcignore",
-    ".gitattributes",
-    "LICENSE",
-    "data/glossary.csv",
-    "params.yaml",
-    "studies/.dvc/config",
-    "studies/.dvcignore",
-    "studies/params.yaml",
-)
+PACKAGES = ("nmt", "stages", "architectures/primer.py")  # not the user's architectures
+OWN_CORPUS = "data/own"
+END_OF_OURS = b"# Your own lines go below, where `nmt upgrade` keeps them.\n"  # in .gitignore
 REPLACED_WHOLE = ("models", "ensembles")
 FIRST_COMMIT = "Start an experiment"
 MANIFEST = ".nmt.json"  # the code as it was given, by which an upgrade tells the user's edits
 
 
-def files_in(folder: Path) -> dict[str, Path]:
-    paths = {path.relative_to(folder): path for path in sorted(folder.rglob("*")) if path.is_file()}
-    return {name.as_posix(): path for name, path in paths.items() if not {"__pycache__", "_template"} & set(name.parts)}
-
-
-def code_files() -> dict[str, Path]:
+def code_files() -> dict[str, bytes]:
     """What `nmt upgrade` replaces, by its place in an experiment folder."""
-    roots = {name: (PACKAGE.parent if name in ("nmt", "stages") else TEMPLATE) / name for name in CODE_FOLDERS}
-    inside = {f"{root}/{name}": path for root, folder in roots.items() for name, path in files_in(folder).items()}
-    return inside | {name: TEMPLATE / name for name in CODE_FILES}
+    build = tomllib.loads((TEMPLATE / "pyproject.toml").read_text(encoding="utf-8"))["tool"]["hatch"]["build"]
+    files = _read(PACKAGE.parent, *PACKAGES) | _read(TEMPLATE, *build["targets"]["wheel"]["force-include"])
+    return files | {".gitignore": b"".join(files[".gitignore"].partition(END_OF_OURS)[:2])}
 
 
-def user_files() -> dict[str, Path]:
-    """What is written once, and is the user's from then on."""
-    return {name: TEMPLATE / name for name in USER_FILES} | {"README.md": RECIPES / "experiment.md"}
+def recipe_files(recipe: str) -> dict[str, bytes]:
+    """What is written once, and is the user's from then on. A checkout's own params.yaml, say, is its user's too."""
+    return _read(RECIPES / recipe, ".")
 
 
-def digest(path: Path) -> str:
-    """The name that git gives the file's content."""
-    content = path.read_bytes()
+def _read(root: Path, *names: str) -> dict[str, bytes]:
+    paths = [path for name in names for path in (root / name, *sorted((root / name).rglob("*"))) if path.is_file()]
+    places = [path.relative_to(root) for path in paths]
+    skipped = {"__pycache__", "_template"}
+    return {place.as_posix(): (root / place).read_bytes() for place in places if skipped.isdisjoint(place.parts)}
+
+
+def digest(content: bytes) -> str:
+    """The name that git gives it."""
     return hashlib.sha1(b"blob %d\0%b" % (len(content), content), usedforsecurity=False).hexdigest()
 
 
-def write_manifest(folder: Path) -> None:
-    write_json(folder / MANIFEST, {name: digest(path) for name, path in code_files().items()})
+def write_manifest(folder: Path, code: dict[str, bytes]) -> None:
+    write_json(folder / MANIFEST, {"version": VERSION, "files": {name: digest(code[name]) for name in code}})
 
 
 def apply_recipe(params_path: Path, recipe_path: Path) -> None:

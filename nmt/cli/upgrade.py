@@ -1,77 +1,164 @@
 """`nmt upgrade`: bringing an experiment folder's copy of the code up to the installed version."""
 
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
+from textwrap import shorten
 from typing import Annotated
 
 import typer
+from pydantic import BaseModel, Field
 
-from nmt.base.files import read_json, remove, write_bytes
+from nmt.base.files import read_json, write_bytes
 from nmt.cli.repository import git
 from nmt.cli.template import (
-    CODE_FILES,
-    CODE_FOLDERS,
     FIRST_COMMIT,
     MANIFEST,
+    OWN_CORPUS,
+    PACKAGE,
     code_files,
     digest,
-    user_files,
+    recipe_files,
     write_manifest,
 )
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
+from nmt.console.version import VERSION
 
-# What the first release's pipeline wrote and this one does not.
-OUTDATED = ("data/members", "data/parents")
+# An edit here is the user's: it stays, and blocks nothing.
+THEIRS = ("architectures/", "data/", "pretrained/", "CHANGELOG.md", "LICENSE")
+# Lines that earlier versions had in .gitignore. Any other that this version lacks is the user's.
+RETIRED_LINES = (
+    b"# What DVC keeps",
+    b"# What DVC keeps. The rest of data/ is yours, and is for git or `dvc add`.",
+    b"/data/*",
+    b"!/data/own",
+    b"/.venv",
+)
+
+
+class Manifest(BaseModel):
+    version: str = Field(pattern=r"^[0-9]+(\.[0-9]+)*$")
+    files: dict[str, Annotated[str, Field(pattern=r"^[0-9a-f]+$")]]  # the digest of each, as nmt wrote it
 
 
 def upgrade(folder: Annotated[Path, typer.Argument(help="A folder that `nmt init` made.")] = Path()) -> None:
     """Bring an experiment folder's code up to this version, keeping its parameters, data and results."""
-    given, new = _as_given(folder), code_files()
-    if any(path.is_relative_to(folder.resolve() / "nmt") for path in new.values()):
+    manifest, code = _read_manifest(folder), code_files()
+    if PACKAGE.resolve() == folder.resolve() / "nmt":
         raise NmtError(f"This nmt runs from {folder} itself. Install the newer version, and run that.")
-    wanted = {name: digest(path) for name, path in new.items()}
-    present = {name: digest(folder / name) for name in given | wanted if (folder / name).is_file()}
-    # A file that this version leaves as it was keeps its edits.
-    changes = [name for name in given | wanted if wanted.get(name) not in (given.get(name), present.get(name))]
-    if edited := [name for name in changes if name in present and present[name] != given.get(name)]:
+    if _numbers(manifest.version) > _numbers(VERSION):
         raise NmtError(
-            f"You edited {', '.join(edited)}, which the upgrade would overwrite, so nothing was changed. "
-            "Move your version aside, upgrade, and make your edits again."
+            f"{folder} has version {manifest.version}, and this nmt is the older {VERSION}. Install a newer."
         )
-    changes += [name for name in wanted.keys() - present.keys() if name not in changes]
+    changes = _changes(folder, manifest.files, code)
 
     # Until the manifest is written, an upgrade that is cut short can simply be run again.
     for name in changes:
-        if name in new:
-            write_bytes(folder / name, new[name].read_bytes())
+        if name in code:
+            write_bytes(folder / name, code[name] + _own_lines(folder / name, code[name]))
         else:
             (folder / name).unlink()
-    for name, source in user_files().items():
+    if removed := [name for name in changes if name not in code]:
+        say(f"Removed these files, which an earlier version wrote: {', '.join(removed)}.")
+    for name, content in recipe_files("default").items():
         if not (folder / name).exists():
-            write_bytes(folder / name, source.read_bytes())
-    for name in OUTDATED:
-        remove(folder / name)
-    write_manifest(folder)
+            write_bytes(folder / name, content)
+    (folder / OWN_CORPUS).mkdir(exist_ok=True)
+    if _numbers(manifest.version) < [0, 3]:
+        _rename_tuned(folder / "studies/params.yaml")
+        _untrack_private_files(folder, code[".gitignore"])
+    write_manifest(folder, code)
     if not changes:
         say(f"{folder} is up to date.")
         return
-    say(f"Upgraded {len(changes)} files in {folder}. Parameters, data and results are as they were.")
+    say(f"Upgraded {len(changes)} files in {folder} to version {VERSION}. Data and results are as they were.")
     say(_what_reruns(folder))
 
 
-def _as_given(folder: Path) -> dict[str, str]:
-    """The digest of each file as nmt wrote it. The first release kept no list, but committed its files."""
-    if (folder / MANIFEST).is_file():
-        return read_json(folder / MANIFEST)
-    roots = git(folder, "log", "--max-parents=0", "--format=%H %s", check=False) if (folder / ".git").exists() else ""
-    commit, _, subject = roots.partition(" ")
+def _numbers(version: str) -> list[int]:
+    return [int(part) for part in version.split(".")]
+
+
+def _read_manifest(folder: Path) -> Manifest:
+    """Version 0.2 wrote the digests alone. Version 0.1 wrote none, but committed its files."""
+    if not (folder / MANIFEST).exists() and not _log(folder, "--", MANIFEST):
+        return Manifest(version="0.1", files=_first_commit(folder))
+    try:
+        stored = read_json(folder / MANIFEST)
+        stored = stored if "version" in stored else {"version": "0.2", "files": stored}
+        manifest = Manifest.model_validate(stored)
+        if "dvc.yaml" in manifest.files and all(".." not in n and not Path(n).anchor for n in manifest.files):
+            return manifest
+    except (FileNotFoundError, ValueError, TypeError):
+        pass
+    raise NmtError(
+        f"{folder / MANIFEST} is missing or damaged, perhaps by a merge, so nothing was changed. "
+        f"Restore it from the commit that this code came from: git checkout COMMIT -- {MANIFEST}"
+    )
+
+
+def _first_commit(folder: Path) -> dict[str, str]:
+    commit, _, subject = _log(folder, "--max-parents=0").partition(" ")
     if subject != FIRST_COMMIT:
         raise NmtError(f"{folder} is not a folder that `nmt init` made, or has lost its first commit.")
-    entries = git(folder, "ls-tree", "-r", "-z", commit, "--", *CODE_FOLDERS, *CODE_FILES)
-    return {name: about.split()[2] for about, name in (entry.split("\t") for entry in entries.split("\0") if entry)}
+    ours = ["nmt", "stages", "recipes", "data/own/README.md", *code_files()]
+    entries = git(folder, "ls-tree", "-r", "-z", commit, "--", *ours).split("\0")[:-1]
+    return {name: about.split()[2] for about, name in (entry.split("\t") for entry in entries)}
+
+
+def _log(folder: Path, *arguments: str) -> str:
+    return git(folder, "log", "--format=%H %s", *arguments, check=False) if (folder / ".git").exists() else ""
+
+
+def _changes(folder: Path, given: dict[str, str], code: dict[str, bytes]) -> list[str]:
+    """The files to write or remove. One that this version leaves as it was keeps its edits."""
+    wanted = {name: digest(content) for name, content in code.items()}
+    present = {name: digest((folder / name).read_bytes()) for name in given | wanted if (folder / name).is_file()}
+    edited = {name for name in present if present[name] != given.get(name) and Path(name).name != ".gitignore"}
+    kept = {name for name in present if wanted.get(name) == given.get(name)}
+    kept |= {name for name in edited if name.startswith(THEIRS)}
+    changes = [name for name in given | wanted if wanted.get(name) != present.get(name) and name not in kept]
+    if blocking := [name for name in changes if name in edited]:
+        raise NmtError(
+            f"You edited {', '.join(blocking)}, which the upgrade would overwrite, so nothing was changed. "
+            "Move your version aside, upgrade, and make your edits again."
+        )
+    return changes
+
+
+def _own_lines(path: Path, ours: bytes) -> bytes:
+    """What the user, or `dvc add`, put in a .gitignore."""
+    lines = path.read_bytes().splitlines() if path.name == ".gitignore" and path.exists() else []
+    return b"".join(line + b"\n" for line in lines if line not in (*ours.splitlines(), *RETIRED_LINES))
+
+
+def _rename_tuned(path: Path) -> None:
+    renamed, count = re.subn(rb"(?m)^(['\"]?)tuned\1(?= *:)", b"students", path.read_bytes())
+    if count:
+        write_bytes(path, renamed)
+        say(f"Renamed the key `tuned` to `students` in {path}.")
+
+
+def _untrack_private_files(folder: Path, gitignore: bytes) -> None:
+    """Git would go on staging a file that it tracks, and DVC refuses to keep one."""
+    rules = [f"--exclude={line}" for line in gitignore.decode().splitlines() if line and line[0] != "#"]
+    tracked = git(folder, "ls-files", "-z", "--cached", "--ignored", *rules, check=False).split("\0")[:-1]
+    made_up = {name for name, content in recipe_files("smoke").items() if _holds(folder / name, content)}
+    if private := [name for name in tracked if name not in made_up]:
+        git(folder, "update-index", "--force-remove", "-z", "--stdin", stdin="\0".join(private))
+    if kept := [name for name in private if (folder / name).exists()]:
+        names = shorten(", ".join(kept), 1000, placeholder=" and more, which `git status` lists")
+        say(
+            f"Took these out of git's index, as they may hold your text or weights: {names}. "
+            "The files stay, as do their copies in earlier commits. To share your data, `dvc add` it."
+        )
+
+
+def _holds(path: Path, content: bytes) -> bool:
+    return path.is_file() and path.read_bytes() == content
 
 
 def _what_reruns(folder: Path) -> str:
