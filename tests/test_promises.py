@@ -1,33 +1,41 @@
-"""What the first release wrote, and what was written against it, still works. Its own code is taken from git."""
+"""What each release wrote, and what was written against it, still works. Its own code is taken from git."""
 
-import json
+import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 
-from nmt.base.files import read_json
-from nmt.cli.template import code_files
-from stages import batch, check, clean, decode, download, ensemble, report, tokenize, train
+from nmt import Translator
+from nmt.base.files import read_json, read_lines, write_lines, write_text
+from nmt.cli.init import init
+from nmt.cli.template import apply_recipe, code_files
+from stages import check
 from tests.conftest import built_once
-from tests.support import ROOT, contents, run
+from tests.support import ROOT, commit, contents, run, set_params
 
-RELEASE = "7e40187"
-MODELS, ENSEMBLES = ["plain", "stacked", "attention", "transformer"], ["linear", "loglinear", "averaged"]
-PIPELINE = f"""
-from stages import batch, clean, decode, download, ensemble, report, tokenize, train
-for stage in (download, clean, tokenize, batch):
-    stage.main()
-for name in {MODELS}:
-    train.main(name), decode.main(name)
-for name in {ENSEMBLES}:
-    ensemble.main(name)
-report.main()
+FIRST, SECOND = "7e40187", "d9465e9"
+pytestmark = pytest.mark.skipif(bool(os.environ.get("NMT_WITHOUT_RELEASES")), reason="NMT_WITHOUT_RELEASES is set")
+
+# `dvc repro`, but in one process, to import torch once.
+PIPELINE = """
+import runpy, sys
+import networkx
+from dvc.repo import Repo
+
+for stage in networkx.dfs_postorder_nodes(Repo().index.graph):
+    _, _, module, *sys.argv[1:] = stage.cmd.split()
+    try:
+        runpy.run_module(module, run_name="__main__")
+    except SystemExit as ending:
+        assert not ending.code, stage
+Repo().commit(force=True)
 """
-# Every name that the release's docs/reference.md lists.
+# Every name that docs/reference.md listed in the first release.
 SCRIPT = """
-import json
 from nmt import NmtError, Translation, Translator
 
 lines, found = ["the red cat sees a dog .", "", "a\\u00a0fish likes the old horse ."], []
@@ -46,93 +54,183 @@ for folders in (["models/attention"], ["ensembles/averaged"], [["models/attentio
 try:
     Translator.load("nowhere")
 except NmtError:
-    found.append(Translation("text", 0.0, 0.0).finished)
-print(json.dumps(found))
+    found.append("refused")
 """
+HUB_SCRIPT = """
+from nmt import Translator
+
+translator = Translator.load("models/tuned", precision="fp32")
+found = translator.translate(["the red cat sees a dog"], max_length=8)
+for each in translator.score(["a dog"], ["ein hund"]):
+    found += [*each.tokens, *each.token_log_probabilities]
+"""
+KEEP_ANSWERS = "import json, pathlib; pathlib.Path('answers.json').write_text(json.dumps(found))"
 
 
-@pytest.fixture(scope="module")
-def released(tmp_path_factory):
-    """A folder that the release's `nmt init` made, and in which its code ran the smoke recipe."""
-    archive = subprocess.run(["git", "archive", RELEASE], cwd=ROOT, capture_output=True)
-    if archive.returncode:
-        pytest.skip("this copy of the project lacks the release's commit")
+def made_by(release, tmp_path_factory):
+    """A folder as the release's `nmt init --recipe smoke` made it."""
 
     def build(folder):
+        archive = subprocess.run(["git", "archive", release], cwd=ROOT, capture_output=True)
+        assert not archive.returncode, (
+            f"This copy lacks the commit {release}, a release. In a shallow clone, run `git fetch --unshallow`. "
+            "To leave these tests out, set NMT_WITHOUT_RELEASES=1."
+        )
         source = tmp_path_factory.mktemp("release")
         subprocess.run(["tar", "-x"], input=archive.stdout, cwd=source, check=True)
         run("python", "-m", "nmt", "init", folder, "--recipe", "smoke", cwd=source)
-        params = folder / "params.yaml"
-        params.write_text(params.read_text().replace("precision: auto", "precision: fp32"))
-        run("python", "-c", PIPELINE, cwd=folder)
+        shutil.copy(source / "params.yaml", folder / "default.yaml")
 
-    return built_once(tmp_path_factory, "released", build)
+    return built_once(tmp_path_factory, f"made-{release}", build)
+
+
+def run_by(release, tmp_path_factory):
+    """That folder, after the release's pipeline ran on its corpus and the results were committed."""
+
+    def build(folder):
+        shutil.copytree(made_by(release, tmp_path_factory), folder, dirs_exist_ok=True)
+        params = YAML().load(folder / "params.yaml")
+        params["models"].pop("backward", None)
+        for key in ("data", "tests", "outside", "synthetic", "students"):
+            params.pop(key, None)
+        YAML().dump(params, folder / "params.yaml")
+        set_params({"train.precision": "fp32", "decode.precision": "fp32", "train.epochs": 2})
+        if release == SECOND:
+            set_params({"models.transformer.positions": "rotary", "models.transformer.gated": True})
+        run("python", "-c", PIPELINE + SCRIPT + KEEP_ANSWERS)
+        commit(folder)
+
+    return built_once(tmp_path_factory, f"run-{release}", build)
+
+
+@pytest.fixture(params=[FIRST, SECOND])
+def release(request):
+    return request.param
 
 
 @pytest.fixture
-def folder(released, tmp_path, monkeypatch):
-    monkeypatch.chdir(shutil.copytree(released, tmp_path / "folder"))
-    return tmp_path / "folder"
+def enter(tmp_path_factory, tmp_path, monkeypatch):
+    def copy(build, release):
+        original = build(release, tmp_path_factory)
+        monkeypatch.chdir(shutil.copytree(original, tmp_path / "folder"))
+        return original
+
+    return copy
 
 
-def test_a_script_gets_the_same_answers_from_the_same_model_folders(released):
-    assert read_json(released / "models/attention/config.json")["format_version"] == 1
-    then = json.loads(run("python", "-c", SCRIPT, cwd=released).stdout)
-    now = json.loads(run("python", "-P", "-c", SCRIPT, cwd=released, env={"PYTHONPATH": str(ROOT)}).stdout)
-    assert now == pytest.approx(then, abs=1e-4)
-    assert len(now) > 100
+def assert_same_answers(script):
+    exec(script, names := {})
+    assert names["found"] == pytest.approx(read_json(Path("answers.json")), abs=1e-4)
 
 
-def test_its_params_give_the_same_text_and_its_weights_the_same_scores(folder, released):
-    for stage in (check, download, clean, tokenize, batch):
-        stage.main()
-    for name in ("data/clean", "data/tokens", "data/batches"):
-        assert contents(folder / name) == contents(released / name)
-    for name in MODELS:
-        train.main(name)
-        for stored in ("models", "snapshots"):
-            shutil.rmtree(folder / stored / name)
-            shutil.copytree(released / stored / name, folder / stored / name)
-        decode.main(name)
-    for name in ENSEMBLES:
-        ensemble.main(name)
-    report.main()
-    then, now = (read_json(each / "reports/metrics.json") for each in (released, folder))
-    assert {name: {key: now[name][key] for key in scores} for name, scores in then.items()} == then
+def test_a_script_gets_the_same_answers(enter, release):
+    enter(run_by, release)
+    assert_same_answers(SCRIPT)
 
 
-def test_an_upgrade_replaces_the_code_and_nothing_else(folder, released, nmt):
-    Path("notes.txt").write_text("mine")
+def test_its_models_and_ensembles_give_the_translations_that_it_stored(enter, release):
+    enter(run_by, release)
+    systems, sources = [*Path("models").iterdir(), *Path("ensembles").iterdir()], Path("data/clean/test.en")
+    assert len(systems) == 7
+    for system in systems:
+        found = Translator.load(system, precision="fp32").translate(list(read_lines(sources))[:10], split=False)
+        assert found == list(read_lines(Path("translations", system.name, "test.txt")))[:10], system
+
+
+def test_a_hub_model_that_it_tuned_gives_the_same_answers(enter, hub_folder):
+    from tests.hub_models import SOURCES, TARGETS
+
+    enter(run_by, SECOND)
+    shutil.copytree(hub_folder("marian-many"), "pretrained/tiny")
+    for split in ("train", "val"):  # text that its small vocabulary can spell
+        write_lines(Path(f"data/clean/{split}.en"), SOURCES)
+        write_lines(Path(f"data/clean/{split}.de"), TARGETS)
+    set_params({"models.tuned": {"hub": "pretrained/tiny", "target_token": ">>deu<<", "epochs": 1}})
+    run("python", "-c", "from stages import train; train.main('tuned')" + HUB_SCRIPT + KEEP_ANSWERS)
+    shutil.rmtree("pretrained/tiny")
+    assert Path("models/tuned/nmt.json").exists()
+    assert_same_answers(HUB_SCRIPT)
+
+
+def test_the_settings_of_its_recipes_are_valid(enter, release, nmt):
+    original = enter(made_by, release)
+    assert nmt("upgrade").code == 0
+    for recipe in (None, *sorted(original.glob("recipes/*.yaml"))):
+        shutil.copy("default.yaml", "params.yaml")
+        if recipe:
+            apply_recipe(Path("params.yaml"), recipe)
+        if "hub:" not in Path("params.yaml").read_text():  # which would ask the Hub for a revision
+            check.main()
+
+
+def test_after_an_upgrade_the_pipeline_runs_and_is_compared_with_the_old_report(enter, release, nmt):
+    original = enter(run_by, release)
     result = nmt("upgrade")
     assert result.code == 0
-    assert "will rerun" in result.err
-    assert "train@attention" in result.err
-    assert all(Path(name).read_bytes() == path.read_bytes() for name, path in code_files().items())
-    assert not Path("nmt/systems.py").exists()
-    for name in ("models", "translations", "reports", "data/clean"):
-        assert contents(folder / name) == contents(released / name)
-    assert (Path("params.yaml").read_bytes(), Path("notes.txt").read_text()) == (
-        (released / "params.yaml").read_bytes(),
-        "mine",
-    )
-    assert "up to date" in nmt("upgrade", folder).err
-    run("dvc", "repro", "decode@plain", cwd=folder, env={"PYTHONPATH": ""})
+    assert re.search(r"will rerun.*train@attention", result.err)
+    assert re.search(r"out of git's index.*reports/index.html", result.err)
+    assert {name: Path(name).read_bytes() for name in code_files()} == code_files()
+    for name in ("models", "snapshots", "ensembles", "translations", "reports", "data/clean"):
+        assert contents(Path(name).absolute()) == contents(original / name)
+    assert Path("params.yaml").read_bytes() == (original / "params.yaml").read_bytes()
+
+    set_params({"models": {"attention": YAML().load(Path("params.yaml"))["models"]["attention"]}, "ensembles": {}})
+    run("dvc", "repro")
+    for name in ("data/tokens", "data/batches"):
+        assert contents(Path(name).absolute()) == contents(original / name)
+    then, now = (read_json(each / "reports/metrics.json")["attention"]["bleu"] for each in (original, Path()))
+    assert re.search(rf"^attention +{then:.2f} +{now:.2f} ", run("nmt", "compare", "HEAD").stdout, re.MULTILINE)
+    commit(".")
+    assert not re.search(r"members|parents|checksums|index", run("git", "ls-files", "data", "reports").stdout)
 
 
-@pytest.mark.parametrize("edited", ["nmt/search/beam.py", "nmt/systems.py", "dvc.yaml"])
-def test_an_upgrade_overwrites_no_edit_even_a_committed_one(folder, nmt, edited):
-    Path(edited).write_text(Path(edited).read_text() + "# mine\n")
-    run("git", "commit", "--all", "--no-gpg-sign", "--message", "My idea")
-    before = contents(folder / "nmt")
+def test_an_upgrade_loses_nothing_and_leaves_git_no_text_or_weights(enter, release, nmt):
+    original = enter(made_by, release)
+    private = ["data/own/corpus.tsv", "data/members/club.tsv", "data/parents/é.tsv", "pretrained/x/model.safetensors"]
+    for name in private:
+        write_text(Path(name), "mine")
+    write_text(Path(".gitignore"), Path(".gitignore").read_text() + "/secrets\n")
+    commit(".")
     result = nmt("upgrade")
-    assert result.code == 1
+    assert result.code == 0
+    assert re.search(r"Removed .* data/own/README.md", result.err)
+    assert re.search(r"out of git's index.* data/own/corpus.tsv", result.err)
+    assert [Path(name).read_text() for name in private] == ["mine"] * 4
+    assert Path(".gitignore").read_text() == code_files()[".gitignore"].decode() + "/secrets\n"
+    studies = (original / "studies/params.yaml").read_text()
+    assert Path("studies/params.yaml").read_text() == studies.replace("\ntuned:", "\nstudents:") != studies
+
+    commit(".")
+    made_up = {path.as_posix() for path in contents(original / "recipes/smoke")}
+    small = {"data/glossary.csv", "data/own-files.json", "data/revisions.json", "pretrained/README.md"}
+    assert set(run("git", "ls-files", "data", "outside", "pretrained").stdout.split()) == small | made_up
+    run("dvc", "add", "data/own", "pretrained/x")
+
+
+@pytest.mark.parametrize("edited", ["stages/train.py", "nmt/base/errors.py"], ids=["replaced", "removed"])
+def test_an_upgrade_overwrites_no_edit_even_a_committed_one(enter, release, nmt, edited):
+    enter(made_by, release)
+    write_text(Path(edited), Path(edited).read_text() + "# mine\n")
+    commit(".")
+    before, result = contents(Path.cwd()), nmt("upgrade")
+    assert (result.code, contents(Path.cwd())) == (1, before)
     assert f"You edited {edited}," in result.err
-    assert contents(folder / "nmt") == before
 
 
-def test_an_upgrade_keeps_an_edit_to_a_file_that_it_does_not_change(nmt, tmp_path):
-    nmt("init", tmp_path)
-    (tmp_path / "nmt/search/beam.py").write_text("mine")
-    assert "up to date" in nmt("upgrade", tmp_path).err
-    assert (tmp_path / "nmt/search/beam.py").read_text() == "mine"
-    assert "not a folder that `nmt init` made" in nmt("upgrade", tmp_path / "data").err
+def test_without_an_upgrade_its_code_runs_or_the_upgrade_is_advised(enter, release):
+    enter(made_by, release)
+    result = run("nmt", "check")
+    assert "`nmt upgrade`" in result.stderr
+    assert Path("data/checked.txt").exists()
+    without_polib = "import sys; sys.modules['polib'] = None; from nmt.cli.main import main; main()"
+    result = run("python", "-P", "-c", without_polib, "download", env={"PYTHONPATH": str(ROOT)}, check=False)
+    assert result.returncode == 1
+    assert re.fullmatch(r"Error: .*`nmt upgrade`.*pip install polib\n", result.stderr)
+
+
+def test_the_second_release_leaves_a_newer_folder_alone(enter, tmp_path):
+    enter(made_by, SECOND)
+    init(new := tmp_path / "new")
+    before, result = contents(new), run("python", "-m", "nmt", "upgrade", new, check=False)
+    assert (result.returncode, contents(new)) == (1, before)
+    assert "nothing was changed" in result.stderr
