@@ -16,7 +16,7 @@ import pytest
 from filelock import FileLock
 from hypothesis import settings
 
-from nmt.cli.main import main
+from nmt.cli.main import run_here
 from stages import (
     batch,
     check,
@@ -148,7 +148,7 @@ def nmt(monkeypatch, capsys):
         monkeypatch.setattr(sys, "argv", ["nmt", *map(str, arguments)])
         monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
         with pytest.raises(SystemExit) as ending:
-            main()
+            run_here()
         out, err = capsys.readouterr()
         return SimpleNamespace(code=ending.value.code, out=out, err=err)
 
