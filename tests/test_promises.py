@@ -191,8 +191,12 @@ def test_an_upgrade_loses_nothing_and_leaves_git_no_text_or_weights(enter, relea
         write_text(Path(name), "mine")
     write_text(Path(".gitignore"), Path(".gitignore").read_text() + "/secrets\n")
     commit(".")
+    write_text(Path("notes.txt"), "staged")
+    run("git", "add", "notes.txt")
     result = nmt("upgrade")
     assert result.code == 0
+    assert run("git", "diff", "--cached", "--name-only").stdout == "notes.txt\n"
+    run("dvc", "exp", "run", "check")  # which stashes, and restores
     assert re.search(r"Removed .* data/own/README.md", result.err)
     assert re.search(r"out of git's index.* data/own/corpus.tsv", result.err)
     assert [Path(name).read_text() for name in private] == ["mine"] * 4

@@ -12,7 +12,7 @@ import typer
 from pydantic import BaseModel, Field
 
 from nmt.base.files import read_json, write_bytes
-from nmt.cli.repository import git
+from nmt.cli.repository import git, untrack
 from nmt.cli.template import (
     FIRST_COMMIT,
     MANIFEST,
@@ -75,6 +75,7 @@ def upgrade(folder: Annotated[Path, typer.Argument(help="A folder that `nmt init
         say(f"{folder} is up to date.")
         return
     say(f"Upgraded {len(changes)} files in {folder} to version {VERSION}. Data and results are as they were.")
+    say("Commit it with `git add --all` and `git commit`: queued runs see only what git tracks.")
     say(_what_reruns(folder))
 
 
@@ -148,12 +149,12 @@ def _untrack_private_files(folder: Path, gitignore: bytes) -> None:
     tracked = git(folder, "ls-files", "-z", "--cached", "--ignored", *rules, check=False).split("\0")[:-1]
     made_up = {name for name, content in recipe_files("smoke").items() if _holds(folder / name, content)}
     if private := [name for name in tracked if name not in made_up]:
-        git(folder, "update-index", "--force-remove", "-z", "--stdin", stdin="\0".join(private))
-    if kept := [name for name in private if (folder / name).exists()]:
-        names = shorten(", ".join(kept), 1000, placeholder=" and more, which `git status` lists")
+        untrack(folder, private)
+        names = shorten(", ".join(private), 1000, placeholder=" and more, which `git show --stat` lists")
         say(
-            f"Took these out of git's index, as they may hold your text or weights: {names}. "
-            "The files stay, as do their copies in earlier commits. To share your data, `dvc add` it."
+            f"Took these out of git's index, in a commit of its own, as git is to keep no text or weights: {names}. "
+            "Your files stay, as do their copies in earlier commits. "
+            "`dvc add` your data to share it, and before you check out an earlier commit, which would overwrite it."
         )
 
 
