@@ -1,4 +1,4 @@
-# Changes to the default params.yaml: the Multi30k benchmark, English to German. docs/speed.md has the result.
+# Changes to the default params.yaml: the Multi30k benchmark, English to German. docs/speed.md has its cost.
 corpus: {name: multi30k-tok}
 batch: {tokens: 3072}
 train: {epochs: 16, learning_rate: 0.01, weight_decay: 0.25, token_dropout: 0.15, validate_every: 8.0, snapshots: 0}

@@ -9,7 +9,9 @@ import pytest
 from nmt.base.files import read_json
 from tests.support import ROOT, run
 
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+COPIED = [ROOT / "CHANGELOG.md", *sorted(DOCS.rglob("*.md"))]  # into each experiment folder
+PAGES = [ROOT / "README.md", ROOT / "bench/README.md", *COPIED]
 # In place of the default recipe, whose corpus is a download.
 SHRINK = """
 nmt() {
@@ -25,6 +27,17 @@ def commands(page):
     return "".join(block for block in blocks if not re.search(r"^make |pip install", block, re.MULTILINE))
 
 
+def links(page):
+    """Each as the file that it leads to, and the anchor there."""
+    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
+    found = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
+    return [((page.parent / target).resolve() if target else page, anchor) for target, anchor in found]
+
+
+def name(page):
+    return page.relative_to(ROOT).as_posix()
+
+
 def shell(script, folder):
     return run("bash", "-euo", "pipefail", "-c", script, cwd=folder, env={"PYTHONPATH": str(ROOT)})
 
@@ -32,7 +45,7 @@ def shell(script, folder):
 @pytest.fixture(scope="module")
 def tutorial(tmp_path_factory):
     (clone := tmp_path_factory.mktemp("manual") / "clone").mkdir()
-    return clone.with_name("first-steps"), shell(SHRINK + commands(ROOT / "docs/tutorial.md"), clone)
+    return clone.with_name("first-steps"), shell(SHRINK + commands(DOCS / "tutorial.md"), clone)
 
 
 def test_the_tutorial_ends_in_a_filled_catalogue(tutorial):
@@ -40,13 +53,20 @@ def test_the_tutorial_ends_in_a_filled_catalogue(tutorial):
     assert "{host}" in result.stdout
     assert re.search(r"^beam-1 ", result.stdout, re.MULTILINE)
     trained = re.findall(r"Running stage '(train.*)'", result.stdout)
-    assert sorted(trained) == ["train-student@tuned", "train@attention", "train@transformer"]
+    assert sorted(trained) == ["train-student@tuned", "train@attention", "train@mine", "train@transformer"]
     assert {"checkout_bleu", "shop-test_bleu"} <= read_json(folder / "reports/metrics.json")["tuned"].keys()
     reviewed, *filled = polib.pofile(folder / "de.po")
     assert (reviewed.msgstr, reviewed.fuzzy) == ("Kasse", False)
     assert [entry.fuzzy for entry in filled] == [True] * 4
     assert "%(number)s" in filled[0].msgstr
     assert "Gutschein" in filled[1].msgstr
+
+
+def test_the_tutorial_trains_a_copy_of_the_primer_and_has_its_mistake_named(tutorial):
+    folder, result = tutorial
+    assert read_json(folder / "models/mine/config.json")["architecture"]["arch"] == "conv"
+    assert "bleu" in read_json(folder / "reports/metrics.json")["mine"]
+    assert re.search(r"^Error: .*conv.*padding", result.stderr, re.MULTILINE | re.IGNORECASE)
 
 
 def test_the_readme_works_after_a_first_run(tutorial, tmp_path):
@@ -59,12 +79,24 @@ def test_the_readme_works_after_a_first_run(tutorial, tmp_path):
     assert re.search(r"^beam +5 +10$", result.stdout, re.MULTILINE)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=name)
 def test_every_link_leads_somewhere(page):
-    prose = re.sub(r"```.*?```|`[^`]*`", "", page.read_text(encoding="utf-8"), flags=re.DOTALL)
-    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose):
-        path = page.parent / target if target else page
-        assert path.exists(), target
+    for path, anchor in links(page):
+        assert path.exists()
         if anchor:
             headings = re.findall(r"^#+ (.*)", path.read_text(encoding="utf-8"), re.MULTILINE)
             assert anchor in [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings], anchor
+
+
+def test_no_link_of_the_copied_manual_leads_out_of_it():
+    assert not [(name(page), path) for page in COPIED for path, _ in links(page) if not path.is_relative_to(DOCS)]
+
+
+def test_the_index_lists_every_page():
+    assert {path for path, _ in links(DOCS / "README.md")} == set(DOCS.rglob("*.md")) - {DOCS / "README.md"}
+
+
+def test_the_files_of_the_reading_path_exist():
+    files = re.findall(r"^\| \d+ \| `(.*?)` \|", (DOCS / "architecture.md").read_text(encoding="utf-8"), re.MULTILINE)
+    assert 12 <= len(files) <= 18
+    assert not [file for file in files if not (ROOT / file).is_file()]
