@@ -1,1 +1,1 @@
-"""Speed and memory measurements. docs/speed.md has the method."""
+"""Speed and memory measurements. bench/README.md has the method."""

@@ -1,4 +1,4 @@
-"""The tables of docs/speed.md, from what `bench.joey` and `bench.ours` wrote."""
+"""The tables of bench/README.md, from what `bench.joey` and `bench.ours` wrote."""
 
 from itertools import pairwise
 from statistics import median

@@ -1,4 +1,4 @@
-"""The model folder, written and computed from docs/model-format.md alone. Version 1 must always load."""
+"""The model folder, written and computed from docs/developers/model-format.md alone. Version 1 must always load."""
 
 import hashlib
 import inspect

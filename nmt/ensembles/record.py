@@ -1,4 +1,4 @@
-"""An ensemble folder's ensemble.json, and the members that it names. docs/model-format.md describes the format."""
+"""An ensemble folder's ensemble.json, and the members that it names. docs/developers/model-format.md describes it."""
 
 from pathlib import Path
 from typing import Literal

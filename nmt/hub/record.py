@@ -1,4 +1,4 @@
-"""nmt.json: what we add to a `transformers` folder. docs/model-format.md describes it."""
+"""nmt.json: what we add to a `transformers` folder. docs/developers/model-format.md describes it."""
 
 from dataclasses import replace
 from pathlib import Path

@@ -1,4 +1,4 @@
-"""A model folder's config.json. docs/model-format.md describes the format."""
+"""A model folder's config.json. docs/developers/model-format.md describes the format."""
 
 import hashlib
 import json
