@@ -153,9 +153,7 @@ def test_attention_is_drawn_and_its_text_is_not_mathematics(nmt, model, trained,
 
 
 def test_help_and_the_light_stages_import_no_torch():
-    modules = ", ".join(
-        f"stages.{name}" for name in (*STAGES, "members", "parents", "sift", "teachers", "watch", "combine")
-    )
+    modules = ", ".join(f"stages.{name}" for name in STAGES)
     run("python", "-c", f"import sys, nmt.cli.main, nmt.report.build, {modules}; assert 'torch' not in sys.modules")
     assert " torch\n" not in run("python", "-X", "importtime", "-m", "nmt", "--help").stderr
 

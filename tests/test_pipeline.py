@@ -162,7 +162,7 @@ def test_a_changed_parent_folder_retrains_its_child_wherever_it_lies(folder, pla
 
 def test_a_temporary_run_stops_if_it_would_miss_a_corpus_file(folder):
     def temporary_run():
-        return run("dvc", "exp", "run", "--temp", "plan-corpus", cwd=folder, check=False)
+        return run("dvc", "exp", "run", "--temp", "data/own.dvc", "plan-corpus", cwd=folder, check=False)
 
     write_lines(folder / "data/own/one.tsv", ["en\tde", "a cat\teine Katze"])
     set_params({"corpus.name": "own"}, folder)

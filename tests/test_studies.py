@@ -32,13 +32,12 @@ def test_each_study_gives_a_figure_and_findings(tmp_path, monkeypatch):
         entry.update(max_steps=1)
     YAML().dump(params, Path("params.yaml"))
 
-    # DVC runs a stage of each kind but the last. As processes, all of them would take minutes.
+    # DVC runs the stages of one model. As processes, all of them would take minutes.
     run("dvc", "repro", "batch", cwd=folder)
-    log = run("dvc", "repro", "train-student@minimum-risk", env={"PYTHONPATH": str(folder)}).stdout
-    ran = re.findall(r"Running stage '(.*)'", log)
-    assert [stage for stage in ran if "train" in stage] == ["train@attention", "train-student@minimum-risk"]
+    log = run("dvc", "repro", "train@attention", env={"PYTHONPATH": str(folder)}).stdout
+    assert re.findall(r"Running stage '(.*)'", log) == ["data", "plan@attention", "train@attention"]
     for section in ("models", "students"):
-        for name in params[section].keys() - {"attention", "minimum-risk"}:
+        for name in params[section].keys() - {"attention"}:
             plan.main(f"{section}.{name}")
             train.main(name)
     monkeypatch.setattr(decoding, "EXACT_SENTENCES", 3)

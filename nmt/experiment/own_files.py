@@ -42,7 +42,7 @@ def check_files() -> None:
         if missed := _left_behind(path):
             raise NmtError(
                 f"{key}: a queued or temporary run sees only what git or DVC tracks, and would miss {missed} as it "
-                f"is now. Run `dvc add {path}` and `git add {path}.dvc`, then start it again."
+                f"is now. Run `dvc add {path}` and `git add {path}.dvc`, then start it again with no target."
             )
         if not path.exists():
             raise NmtError(f"{key}: there is no {path}")
