@@ -3,7 +3,6 @@ from typing import Annotated
 
 import typer
 from more_itertools import chunked
-from nmt.translation.batch import NoteTally, open_for
 
 from nmt.base import layout
 from nmt.base.files import atomic_folder, read_lines, write_lines
@@ -12,6 +11,7 @@ from nmt.base.text import Pair, ParallelText
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.experiment.synthetic import read_synthesis
+from nmt.translation.batch import NoteTally, open_for
 from nmt.translation.plan import CODE
 
 LINES_PER_SAVE = 2048

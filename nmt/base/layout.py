@@ -35,6 +35,7 @@ STUDENTS = Path("students")
 SNAPSHOTS = Path("snapshots")
 ENSEMBLES = Path("ensembles")
 TRANSLATIONS = Path("translations")
+SCORES = Path("scores")
 SYSTEM_RECORDS = Path("logs/systems")
 TRAIN_LOGS = Path("logs/train")
 DECODE_LOGS = Path("logs/decode")
@@ -61,6 +62,11 @@ def further_seeds(system: str, set_name: str) -> Path:
 
 def made_with(system: str, set_name: str) -> Path:
     return TRANSLATIONS / system / "made" / f"{set_name}.json"
+
+
+def sentence_scores(metric: str, system: str, set_name: str) -> Path:
+    """A JSON list with, for each seed, a number for each line."""
+    return SCORES / metric / system / f"{set_name}.json"
 
 
 def system_record(system: str) -> Path:

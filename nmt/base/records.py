@@ -47,6 +47,10 @@ class SystemRecord(Record):
     members: list[str] = Field(default_factory=list)  # the systems that it combines
     seeds: list[int] = Field(default_factory=list)  # the first is the one in translations/<system>/<set>.txt
     trained_on: list[str] = Field(default_factory=list)  # names of training sets, those of its parents included
+    # For each seed, the checksums of the trained weights that it uses: none for a public model. Empty if unknown.
+    weights: list[list[str]] = Field(default_factory=list)
+    parent: str = ""  # the checksum of the weights that its training started from
+    warnings: list[str] = Field(default_factory=list)  # that making it gave
     decoding: dict[str, Any] = Field(default_factory=dict)  # the settings and the engine that made its translations
 
 

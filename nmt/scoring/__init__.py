@@ -1,1 +1,1 @@
-"""BLEU, chrF and their significance, all from sacreBLEU."""
+"""Metrics, and whether a difference in one is more than luck."""

@@ -10,6 +10,7 @@ from nmt.base.plans import Plan, run_files
 from nmt.base.resume import work_folder
 from nmt.base.sets import CORPUS, training_text
 from nmt.base.text import Languages, ParallelText
+from nmt.hub.record import RECORD_FILE
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
 from nmt.models.settings import Architecture
@@ -40,6 +41,13 @@ class ModelPlan:
     def uses_vocabulary(self) -> bool:
         """Whether it takes the experiment's, having none of its own."""
         return self.init is None and not isinstance(self.architecture, HubSettings)
+
+    @property
+    def is_public(self) -> bool:
+        """Whether it is a Hub model as its makers left it."""
+        if self.train.epochs or not isinstance(self.architecture, HubSettings):
+            return False
+        return not (Path(self.architecture.hub).expanduser() / RECORD_FILE).exists()
 
     @property
     def uses_tokens(self) -> bool:

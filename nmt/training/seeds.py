@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nmt.base import layout
-from nmt.base.files import atomic_folder, write_text
+from nmt.base.files import atomic_folder, checksum, write_text
 from nmt.base.records import SeedLogs, SystemRecord, TrainingLog
 from nmt.training.plan import ModelPlan
 
@@ -48,7 +48,12 @@ def assemble(plan: ModelPlan, work: Path) -> None:
             _copy_run(run.model, layout.for_seed(models, plan.seeds, seed))
             _copy_run(run.snapshots, layout.for_seed(snapshots, plan.seeds, seed))
     first = runs[plan.seeds[0]]
-    SystemRecord.read(first.record).model_copy(update={"seeds": plan.seeds}).write(layout.system_record(plan.name))
+    lineage = {
+        "seeds": plan.seeds,
+        "weights": [[] if plan.is_public else [_weights(run.model)] for run in runs.values()],
+        "parent": _weights(plan.init) if plan.init else "",
+    }
+    SystemRecord.read(first.record).model_copy(update=lineage).write(layout.system_record(plan.name))
     (log := TrainingLog.read(first.log)).write(layout.training_log(plan.name))
     for name, columns in PLOTS.items():
         writer = csv.DictWriter(table := io.StringIO(), columns, extrasaction="ignore", lineterminator="\n")
@@ -74,6 +79,10 @@ def set_aside(plan: ModelPlan, work: Path) -> None:
             _copy_run(layout.for_seed(snapshots, seeds, seed), run.snapshots)
             shutil.copyfile(record, run.record)
             made.logs[seed].write(run.log)
+
+
+def _weights(model: Path) -> str:
+    return checksum(*sorted(model.glob("*.safetensors")))[:16]
 
 
 def _copy_run(source: Path, target: Path) -> None:

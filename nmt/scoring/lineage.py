@@ -1,0 +1,34 @@
+"""Whether any training lies between two systems, by the weights that their records name."""
+
+from collections.abc import Sequence
+
+from nmt.base.records import SystemRecord
+from nmt.scoring.metrics import Measured
+from nmt.scoring.significance import Side
+
+
+def side(record: SystemRecord, runs: Sequence[Measured], other: SystemRecord | None = None) -> Side:
+    """A system by itself, or as it stands against `other`. Seeds that gave the same weights are one run."""
+    distinct = runs[:1] if len(_runs(record)) == 1 else runs
+    return Side(distinct, trained=not (_untrained(record) or (other is not None and _shared(record, other))))
+
+
+def _untrained(record: SystemRecord) -> bool:
+    """The source's copy, or a public model as it is."""
+    return _runs(record) == {frozenset()}
+
+
+def _shared(record: SystemRecord, other: SystemRecord) -> bool:
+    """Whether it has the other's weights, is an ensemble of the other or a part of it, or is where it started."""
+    mine, theirs = _runs(record), _runs(other)
+    if not (mine and theirs):
+        return False
+    return mine in (theirs, {frozenset([other.parent])}) or _combines(record, other) or _combines(other, record)
+
+
+def _combines(ensemble: SystemRecord, member: SystemRecord) -> bool:
+    return bool(ensemble.members) and all(run and run <= set(ensemble.weights[0]) for run in _runs(member))
+
+
+def _runs(record: SystemRecord) -> set[frozenset[str]]:
+    return set(map(frozenset, record.weights))
