@@ -84,7 +84,7 @@ stages:
     params: [params.yaml: ]
     metrics: [reports/metrics.json: &git {cache: false}]
     outs: [reports/README.md: *git, reports/figures: *git, reports/scores.csv: *git, reports/scores.tex: *git, reports/run.json: *git,
-           reports/index.html, reports/data.md]  # these two quote the corpus, so they stay out of git
+           reports/verdicts.json: *git, reports/index.html, reports/data.md]  # the last two quote the corpus, so they stay out of git
 
   # The rest runs only for the optional sections of params.yaml.
   testset:

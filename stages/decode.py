@@ -11,6 +11,7 @@ from nmt.base.records import AttentionMap, DecodingLog
 from nmt.base.sets import HeldOutSet, corpus_sets, data_sets, named_test_set
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
+from nmt.console.warnings import keeping_warnings
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.systems import folder_of
 from nmt.translation.batch import open_for, translate_all
@@ -30,31 +31,36 @@ def main(
     folder, plan = folder_of(model), read_decoding(model)
     sets = [*(data_sets(data) if data else []), *([named_test_set(test)] if test else [])] or corpus_sets()
     further: dict[str, dict[str, list[str]]] = {each.name: {} for each in sets}
+    warned: dict[str, list[str]] = {each.name: [] for each in sets}
     for stored in sorted(folder.glob("seed-*")):
         translator, seed = open_for([stored], plan.settings), stored.name.removeprefix("seed-")
         for each in sets:
-            found, _ = _translate(f"{model}, seed {seed}", translator, each, plan)
+            found, _ = _translate(f"{model}, seed {seed}", translator, each, plan, warned[each.name])
             further[each.name][seed] = [best.text for best in found]
 
     translator = open_for([folder], plan.settings)
     for each in sets:
-        (found, speed), path = _translate(model, translator, each, plan), layout.translation(model, each.name)
+        found, speed = _translate(model, translator, each, plan, warned[each.name])
+        path = layout.translation(model, each.name)
         write_lines(path, (best.text for best in found))
         write_lines(path.with_suffix(".jsonl"), (json.dumps(asdict(best), ensure_ascii=False) for best in found))
         write_json(layout.further_seeds(model, each.name), further[each.name])
-        MadeWith(plan=plan, engine=translator.engine.name).write(layout.made_with(model, each.name))
+        made = MadeWith(plan=plan, engine=translator.engine.name, warnings=warned[each.name])
+        made.write(layout.made_with(model, each.name))
         if each.name == "test":
             _log(translator, each, found, speed).write(layout.decoding_log(model))
 
 
 def _translate(
-    label: str, translator: Translator, held_out: HeldOutSet, plan: DecodePlan
+    label: str, translator: Translator, held_out: HeldOutSet, plan: DecodePlan, warned: list[str]
 ) -> tuple[list[Translation], float]:
-    """The best translation of each source, and the sentences per second."""
+    """The best translation of each source, and the sentences per second. Warnings are added to `warned`."""
     directed, start = held_out.towards(translator.languages), time.perf_counter()
     sources, options = directed.sources(), plan.options(reverse=directed != held_out)
-    translations = translate_all(translator, sources, options, f"{label}, {held_out.name}")
-    found = list(track(translations, f"{label}: {held_out.name}", len(sources)))
+    with keeping_warnings() as given:
+        translations = translate_all(translator, sources, options, f"{label}, {held_out.name}")
+        found = list(track(translations, f"{label}: {held_out.name}", len(sources)))
+    warned += given
     speed = len(sources) / (time.perf_counter() - start)
     proven = f"; exact search finished on {sum(bool(each.finished) for each in found):,}"
     say(

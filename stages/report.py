@@ -10,11 +10,11 @@ def main() -> None:
     from nmt.report.build import write_report
     from nmt.report.loading import load_experiment
     from nmt.report.results import Results
-    from nmt.report.wording import headline, overlaps
+    from nmt.report.wording import caveats, headline, overlaps
 
     results = Results(load_experiment())
     write_report(results, layout.REPORTS)
-    for caveat in results.caveats:
+    for caveat in caveats(results):
         warnings.warn(caveat, stacklevel=1)
     say(" ".join([headline(results), *overlaps(results), f"See {layout.REPORTS / 'index.html'}"]))
 

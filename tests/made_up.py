@@ -76,6 +76,9 @@ class MadeUp:
         defaults = {"kind": {"outside": "outside", "ensembles": "linear"}.get(key, "model")}
         if trained:
             defaults |= {"seeds": seeds, "trained_on": ["train"], "settings": read_model(name).settings()}
+            defaults["weights"] = [[f"{name} {seed} {share}"] for seed, share in enumerate(shares, 1)]
+        elif key == "outside":
+            defaults["seeds"] = seeds
         if key == "ensembles":
             record["settings"] = entry | {"weights": None, "last": None} | record.get("settings", {})
         languages = self.languages.reversed() if reverse else self.languages
@@ -86,7 +89,7 @@ class MadeUp:
                 lines = {seed: spoiled(references, share, f"{name}{seed}") for seed, share in enumerate(shares, 1)}
                 write_lines(layout.translation(name, set_name), lines.pop(1))
                 write_json(layout.further_seeds(name, set_name), lines)
-                MadeWith(plan=read_decoding(), engine="torch").write(layout.made_with(name, set_name))
+                MadeWith(plan=read_decoding(), engine="torch", warnings=[]).write(layout.made_with(name, set_name))
         if trained:
             points = [
                 {

@@ -36,6 +36,7 @@ class Origin(Record):
 
     files: list[SourceFile] = Field(default_factory=list)
     drawn: list[str] = Field(default_factory=list)  # splits with no file of their own, taken from the training pairs
+    warnings: list[str] = Field(default_factory=list)  # that reading it gave
 
 
 class SystemRecord(Record):
@@ -51,6 +52,7 @@ class SystemRecord(Record):
     weights: list[list[str]] = Field(default_factory=list)
     parent: str = ""  # the checksum of the weights that its training started from
     warnings: list[str] = Field(default_factory=list)  # that making it gave
+    faults: dict[str, str] = Field(default_factory=dict)  # by set, why its output gets no verdict
     decoding: dict[str, Any] = Field(default_factory=dict)  # the settings and the engine that made its translations
 
 

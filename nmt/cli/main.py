@@ -18,6 +18,7 @@ from nmt.cli.localize import localize
 from nmt.cli.studies import studies
 from nmt.cli.translate import translate
 from nmt.cli.upgrade import upgrade
+from nmt.cli.verdict import verdict
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.version import VERSION
@@ -70,7 +71,8 @@ def export(
     export_ctranslate2(folder, output)
 
 
-for command in (init, upgrade, translate, localize, inspect.score, bleu, inspect.attention, export, compare, studies):
+COMMANDS = init, upgrade, translate, localize, inspect.score, bleu, verdict, inspect.attention, export, compare, studies
+for command in COMMANDS:
     app.command()(command)
 for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own
     app.command(name, help=summary, rich_help_panel="Stages")(lambda: None)

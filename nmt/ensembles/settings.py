@@ -23,6 +23,7 @@ class EnsembleSettings(Settings):
     members: Annotated[list[str], Field(min_length=1)]
     weights: list[float] | Literal["tune"] | None = None
     last: PositiveInt | None = None
+    baseline: str | None = Field(default=None, exclude=True)  # the report's alone
 
     @field_validator("weights", mode="before")
     @classmethod

@@ -16,6 +16,7 @@ from nmt.console.errors import NmtError
 from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.test_sets import sacrebleu_pair
 from nmt.ensembles.settings import EnsembleSettings, shares
+from nmt.experiment.baselines import named_baselines, read_report
 from nmt.experiment.corpora import read_corpus
 from nmt.experiment.decoding import per_system, read_decoding
 from nmt.experiment.models import read_model
@@ -30,7 +31,7 @@ from nmt.preparation.vocab import TokenizeSettings
 from nmt.training.plan import ModelPlan
 
 NEEDED = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
-KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles")
+KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles", "report")
 TRAINING_BYTES = 16  # for each parameter: itself, its gradient, the optimiser's state and the best weights
 SMALL = 1024  # the sum of an architecture's sizes
 
@@ -48,6 +49,8 @@ def check_params() -> Plans:
     _among("decode.per_system", per_system(), systems(DECODED), "systems")
     for name in ("", *per_system()):
         read_decoding(name)
+    read_report()
+    named = named_baselines()
     plans = {name: read_model(name) for name in systems(TRAINED)}
     for plan in plans.values():
         _check_plan(plan)
@@ -55,6 +58,9 @@ def check_params() -> Plans:
         _check_synthetic(name, plans)
     for name in params.section("ensembles"):
         _check_ensemble(f"ensembles.{name}", plans)
+    for name, baseline in named.items():
+        if _reverses(name, plans) != _reverses(baseline, plans):
+            raise NmtError(f"{systems()[name]}.{name}.baseline: {baseline} translates in the other direction")
     for name in params.section("outside"):
         if not Path(path := params.raw(f"outside.{name}.path")).is_dir():
             raise NmtError(f"outside.{name}.path: there is no folder {path}. It holds a <set>.txt for each set.")
@@ -178,6 +184,12 @@ def _check_ensemble(key: str, plans: Plans) -> None:
             raise NmtError(
                 f"{key}.members: {plan.name} and {first.name} have different shapes, so they cannot be averaged"
             )
+
+
+def _reverses(system: str, plans: Plans) -> bool:
+    if system in params.section("ensembles"):
+        system = params.raw(f"ensembles.{system}.members")[0].partition("/")[0]
+    return plans[system].reverse if system in plans else params.section("outside").get(system, {}).get("reverse", False)
 
 
 def _among(key: str, names: Iterable[str], known: Mapping[str, object] | list[str], noun: str) -> None:

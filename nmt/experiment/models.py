@@ -39,6 +39,7 @@ class Extras(Settings):
     batch: dict[str, Any] = Field(default_factory=dict)
     data: dict[str, Weight] = Field(default={CORPUS: 1.0})
     val: str = CORPUS
+    baseline: str | None = None  # the report's alone
     reverse: bool | None = None  # as the model that it starts from, unless given
 
     @field_validator("seeds")

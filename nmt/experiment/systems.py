@@ -3,6 +3,8 @@
 from collections.abc import Callable
 from pathlib import Path
 
+from pydantic import Field
+
 from nmt.base import params
 from nmt.base.settings import Settings
 from nmt.console.errors import NmtError
@@ -15,6 +17,7 @@ SECTIONS = (*DECODED, "outside")
 class OutsideSettings(Settings):
     path: str
     reverse: bool = False
+    baseline: str | None = Field(default=None, exclude=True)  # the report's alone
 
 
 def systems(sections: tuple[str, ...] = SECTIONS) -> dict[str, str]:

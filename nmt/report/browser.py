@@ -38,7 +38,7 @@ def _set(ranking: Ranking) -> dict[str, Any]:
         return {
             "name": name,
             "outputs": texts(task.outputs[name][0]),
-            "bleu": list(map(round, ranking.counts[name][0][rows].sentence_bleu())),
+            "bleu": list(map(round, ranking.on_every_row[name][0][rows].sentence_bleu())),
             "faults": {place: list(faults(each)) for place, each in enumerate(verdicts) if not each.perfect},
         }
 
@@ -48,10 +48,10 @@ def _set(ranking: Ranking) -> dict[str, Any]:
         "languages": [task.languages.source, task.languages.target],
         "directions": [_direction(task.sources), _direction(task.references[0])],
         "lines": [row + 1 for row in rows],
-        "seen": [place for place, row in enumerate(rows) if row in (ranking.seen or ())],
+        "seen": [place for place, row in enumerate(rows) if row in ranking.seen],
         "sources": texts(task.sources),
         "references": list(map(texts, task.references)),
-        "systems": list(map(system, ranking.counts)),
+        "systems": [system(name) for name in ranking.systems if name in task.outputs],
     }
 
 

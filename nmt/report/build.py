@@ -13,6 +13,7 @@ from nmt.report.page import page
 from nmt.report.rendering import render
 from nmt.report.results import Results
 from nmt.report.style import save_figure
+from nmt.report.tables import title
 from nmt.report.wording import summary
 
 
@@ -20,6 +21,7 @@ def write_report(results: Results, folder: Path) -> None:
     shared, colours = summary(results), figures.colours_for(list(results.systems))
     drawn = dict(_figures(results, colours))
     write_json(folder / "metrics.json", results.metrics())
+    write_json(folder / "verdicts.json", results.verdicts())
     shared["run"].write(folder / "run.json")
     write_text(folder / "scores.csv", results.table().round(4).convert_dtypes().to_csv(lineterminator="\n"))
     write_text(folder / "scores.tex", latex_table(results))
@@ -34,9 +36,13 @@ def write_report(results: Results, folder: Path) -> None:
 
 def _figures(results: Results, colours: figures.Colours) -> Iterator[tuple[str, Figure]]:
     for ranking in results.rankings:
-        if ranking.slug == "test" or (ranking.task.split == "test" and len(ranking.counts) > 1):
-            label = "Test BLEU" if ranking.slug == "test" else f"BLEU on {ranking.title}"
+        if ranking.task.split == "test" and len(ranking.counts) > (ranking.slug != "test"):
+            label = (
+                f"Test {title(ranking.metric)}"
+                if ranking.slug == "test"
+                else f"{title(ranking.metric)} on {ranking.title}"
+            )
             name = "bleu" if ranking.slug == "test" else f"bleu-{ranking.slug}"
-            yield name, figures.bleu_bars(ranking.against_best, label, colours)
+            yield name, figures.score_bars(ranking.sides(), label, colours)
     if curves := results.curves():
         yield "curves", figures.learning_curves(curves, colours)

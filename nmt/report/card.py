@@ -21,7 +21,7 @@ REASONS = {
 
 
 def data_card(results: Results, summary: dict[str, Any]) -> str:
-    overlaps = {ranking.task.name: seen(ranking) for ranking in results.directions()[0]}
+    overlaps = {ranking.task.name: seen(results, ranking) for ranking in results.directions()[0]}
     texts = [
         _described(text) | {"seen": "" if text.tallies else overlaps[text.name]} for text in results.experiment.texts
     ]

@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from nmt.report.style import COLOURS, INK, SERIES, new_figure, style
-from nmt.scoring.significance import Comparison
+from nmt.scoring.significance import Side
 
 Colours = Mapping[str, str]
 Points = Sequence[Mapping[str, float]]
@@ -59,13 +59,10 @@ def draw_by_length(axes: Any, frame: pd.DataFrame, column: str, colours: Colours
 
 
 @style()
-def bleu_bars(comparisons: Mapping[str, Comparison], label: str, colours: Colours | None = None) -> Figure:
-    figure, axes = new_figure(width=6.5, height=1 + 0.33 * len(comparisons))
-    bleus, intervals = (
-        {name: each.bleu for name, each in comparisons.items()},
-        [each.interval for each in comparisons.values()],
-    )
-    draw_bars(axes, bleus, f"{label}, with its 95% interval", intervals, colours)
+def score_bars(sides: Mapping[str, Side], label: str, colours: Colours | None = None) -> Figure:
+    figure, axes = new_figure(width=6.5, height=1 + 0.33 * len(sides))
+    scores, intervals = {name: each.score for name, each in sides.items()}, [each.interval for each in sides.values()]
+    draw_bars(axes, scores, f"{label}, with its 95% interval", intervals, colours)
     return figure
 
 

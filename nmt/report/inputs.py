@@ -1,5 +1,6 @@
 """All that a report is made from. It holds translations and records, and nothing of how a system works."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,7 +8,7 @@ from nmt.base.records import DecodingLog, Origin, SystemRecord, TrainingLog
 from nmt.base.text import Languages
 from nmt.cleaning.rules import Tally
 from nmt.markup.protection import Protection
-from nmt.report.records import Code
+from nmt.report.records import Code, FurtherMetric
 
 
 @dataclass(frozen=True)
@@ -16,6 +17,9 @@ class System:
     training: TrainingLog | None = None
     training_seconds: float | None = None  # an ensemble's is the sum of its members'
     decoding: DecodingLog | None = None
+    section: str = ""  # of params.yaml
+    baselines: Sequence[str] = ()
+    trained_elsewhere: bool = False  # wholly or in part, on text that is unknown here
 
 
 @dataclass(frozen=True)
@@ -30,7 +34,9 @@ class Task:
     sources: list[str]
     references: list[list[str]]  # the lines of each reference
     outputs: dict[str, list[list[str]]]  # for each system that translated it, the lines of each seed
-    seen: dict[str, set[int]] | None  # the rows with a twin in each training set; None if they were cleaned out
+    seen: dict[str, set[int]] | None  # the rows with a twin in each training set; None if cleaned out, or unknown
+    further: dict[str, dict[str, list[list[float]]]]  # by metric of `metrics` and system, each seed's numbers
+    faults: dict[str, str]  # by system, why its output gets no verdict
     protection: Protection  # what a translation must keep
 
 
@@ -53,6 +59,8 @@ class Experiment:
     systems: dict[str, System]
     tasks: list[Task]  # the corpus's test set, in the corpus's direction, comes first
     texts: list[Text]  # the corpus comes first
+    metric: str  # that ranks, or auto
+    further: dict[str, FurtherMetric]
     padding: dict[str, float]
     glossary_checksum: str | None
     params: dict[str, Any]

@@ -1,10 +1,11 @@
 """reports/scores.tex: the ranking as a booktabs table, ready for \\input."""
 
 from collections.abc import Iterator
-from statistics import fmean, stdev
 
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
+from nmt.report.tables import figure
+from nmt.scoring.metrics import TITLES
 
 ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "#$%&_{}"}
@@ -12,7 +13,11 @@ ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
-METRICS = {"bleu": "BLEU", "chrf": "chrF"}
+MARKS = {"within noise": r"\dagger", "behind": r"\ddagger"}
+LEGEND = r"""Needs \usepackage{booktabs}. A cell is the mean of the seeds, and after \pm comes its 95% interval.
+Bold is the highest score, unless the metrics disagree or it does not beat copying. A dagger is within noise of it. A
+double dagger is behind it, but with one run on a side, which may be the luck of training. No mark is worse: the luck of
+the sentences and of training are both counted (p < 0.05, corrected for all pairs). A question mark is faulty output."""
 
 
 def latex_table(results: Results) -> str:
@@ -21,18 +26,24 @@ def latex_table(results: Results) -> str:
 
 def _lines(results: Results) -> Iterator[str]:
     directions = results.directions()
-    shown = {each.task.name: list(METRICS) if each.task.split == "test" else ["bleu"] for each in directions[0]}
+    ranked_by = {each.metric for each in results.rankings}
+    on_val = [metric for metric in results.metric_names if metric == "bleu" or metric in ranked_by]
+    shown = {each.task.name: results.metric_names if each.task.split == "test" else on_val for each in directions[0]}
     columns = [(name, metric) for name, metrics in shown.items() for metric in metrics]
-    yield r"% Needs \usepackage{booktabs}. Bold is the best BLEU, and a dagger is within noise of it (paired bootstrap,"
-    yield r"% p >= 0.05). With several seeds, a cell is their mean and standard deviation."
-    yield from (f"% {each.slug}: {each.scores.signature}" for each in results.rankings)
+    yield from (f"% {line}" for line in LEGEND.splitlines())
+    for each in results.rankings:
+        unseen = f"; the {len(each.rows)} unseen of its {len(each.paired)} sentences" * bool(each.seen)
+        yield f"% {each.slug}: {each.scores.signature}{unseen}"
     yield f"% chrF: {results.rankings[0].scores.chrf_signature}"
+    yield f"% chrF++: {results.rankings[0].scores.chrfpp_signature}"
     yield rf"\begin{{tabular}}{{l{'r' * len(columns)}}}"
     yield r"\toprule"
-    yield _row(["", *(rf"\multicolumn{{{len(each)}}}{{c}}{{{_text(name)}}}" for name, each in shown.items())])
+    leaked = {each.task.name for each in directions[0] if each.seen}
+    titles = {name: _text(name) + " (unseen)" * (name in leaked) for name in shown}
+    yield _row(["", *(rf"\multicolumn{{{len(each)}}}{{c}}{{{titles[name]}}}" for name, each in shown.items())])
     starts = {name: columns.index((name, "bleu")) + 2 for name in shown}
     yield " ".join(rf"\cmidrule(lr){{{start}-{start + len(shown[name]) - 1}}}" for name, start in starts.items())
-    yield _row(["System", *(METRICS[metric] for _, metric in columns)])
+    yield _row(["System", *(_text(TITLES.get(metric, metric)) for _, metric in columns)])
     for rankings in directions:
         by_name, languages = {each.task.name: each for each in rankings}, rankings[0].task.languages
         yield r"\midrule"
@@ -46,14 +57,14 @@ def _lines(results: Results) -> Iterator[str]:
 
 
 def _cell(ranking: Ranking | None, system: str, metric: str) -> str:
-    if not (ranking and (values := ranking.values(system, metric))):
+    if not (ranking and system in ranking.counts):
         return ""
-    cell = f"{fmean(values):.2f}"
-    if metric == "bleu" and system == ranking.best:
-        cell = rf"\textbf{{{cell}}}"
-    if metric == "bleu" and system in ranking.tied():
-        cell = rf"$^\dagger${cell}"
-    return rf"{cell} $\pm$ {stdev(values):.2f}" if values[1:] else cell
+    score, _, interval = figure(ranking, system, metric).partition(" ± ")
+    if metric == ranking.metric:
+        marks = [mark for verdict, mark in MARKS.items() if system in ranking.standing(verdict)]
+        marks += ["?"] * (system in ranking.task.faults)
+        score = rf"\textbf{{{score}}}" if system == ranking.best else "".join(f"$^{mark}$" for mark in marks) + score
+    return rf"{score} $\pm$ {interval}" if interval else score
 
 
 def _row(cells: list[str]) -> str:

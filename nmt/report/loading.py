@@ -1,6 +1,7 @@
 """Reading an experiment's files into the report's input."""
 
 from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import replace
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -12,11 +13,14 @@ from nmt.base.text import Languages, squeeze, twin_key
 from nmt.cleaning.rules import Tally
 from nmt.console.errors import NmtError
 from nmt.experiment.as_made import params_as_made
+from nmt.experiment.baselines import baselines, read_report
 from nmt.experiment.decoding import read_decoding
+from nmt.experiment.metrics import read_metrics
 from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
 from nmt.markup.protection import Protection
 from nmt.report.inputs import Experiment, System, Task, Text
-from nmt.report.records import Code
+from nmt.report.records import Code, FurtherMetric
+from nmt.scoring.caveats import output_fault
 from nmt.translation.plan import MadeWith
 
 Seen = dict[str, set[int]]
@@ -27,20 +31,26 @@ def load_experiment() -> Experiment:
     held_out = sorted(sets.all_sets(), key=lambda each: each.split != "test")
     made = {name: each for name in systems(DECODED) if (each := _made_with(name, held_out))}
     found = {name: _system(name, section, made.get(name)) for name, section in systems().items()}
-    found[layout.COPY_SOURCE] = System(SystemRecord(kind="baseline", languages=languages))
+    records = {name: system.record for name, system in found.items()}
+    found = {
+        name: replace(system, baselines=baselines(name, records), trained_elsewhere=_trained_elsewhere(name, records))
+        for name, system in found.items()
+    }
+    found[layout.COPY_SOURCE] = System(SystemRecord(kind="baseline", languages=languages, weights=[[]]))
     trained_on = dict.fromkeys(name for system in found.values() for name in system.record.trained_on)
-    seen = _seen([each for each in held_out if not each.cleaned_out], trained_on, languages)
+    seen = _seen([each for each in held_out if trained_on and not each.cleaned_out], trained_on, languages)
     plan = next(iter(made.values())).plan if made else read_decoding()  # all are held to the same patterns and terms
     directions = {
         direction: Protection(plan.settings.patterns, plan.options(reverse)["glossary"], languages.pretokenized)
         for direction, reverse in ((languages, False), (languages.reversed(), True))
     }
-    tasks = (
+    tasks = [
         _task(each, direction, found, seen.get(each.name), directions[direction])
         for direction in directions
         for each in held_out
-    )
-    records = {name: system.record for name, system in found.items()}
+    ]
+    for name, system in found.items():
+        system.record.faults.update({task.name: task.faults[name] for task in tasks if name in task.faults})
     used = params_as_made(records, {name: each.plan for name, each in made.items()})
     return Experiment(
         corpus_name=used["corpus"].get("name", "homeassistant"),
@@ -48,6 +58,11 @@ def load_experiment() -> Experiment:
         systems=found,
         tasks=[task for task in tasks if task.outputs],
         texts=list(_texts()),
+        metric=read_report().metric,
+        further={
+            name: FurtherMetric(description=each.describe(), lower_is_better=each.lower_is_better)
+            for name, each in read_metrics().items()
+        },
         padding=read_json(layout.BATCHES / "padding.json"),
         glossary_checksum=f"{stable_hash(plan.terms):x}" if plan.terms else None,
         params=used,
@@ -59,9 +74,10 @@ def _made_with(system: str, held_out: list[sets.HeldOutSet]) -> MadeWith | None:
     names = [each.name for each in held_out if layout.translation(system, each.name).exists()]
     found = {name: MadeWith.read(layout.made_with(system, name)) for name in names}
     for name in names:
-        if found[name] != found[names[0]]:
+        if (found[name].plan, found[name].engine) != (found[names[0]].plan, found[names[0]].engine):
             raise NmtError(f"{system} translated {names[0]} and {name} with different settings; run `dvc repro`.")
-    return found[names[0]] if names else None
+    given = [warning for each in found.values() for warning in each.warnings]
+    return found[names[0]].model_copy(update={"warnings": given}) if names else None
 
 
 def _system(name: str, section: str, made: MadeWith | None) -> System:
@@ -70,10 +86,13 @@ def _system(name: str, section: str, made: MadeWith | None) -> System:
     trained = [name] if section in TRAINED else record.members
     runs = dict.fromkeys(split_member(each, lambda model: list(_logs(model))) for each in trained)
     logs, models = [_logs(model)[seed] for model, seed in runs], list(dict.fromkeys(model for model, _ in runs))
-    data = (each for model in models for each in SystemRecord.read(layout.system_record(model)).trained_on)
+    records = {model: SystemRecord.read(layout.system_record(model)) for model in models}
+    used = [each for model, seed in runs for each in records[model].weights[records[model].seeds.index(seed)]]
     known = {
         "members": models if record.members else [],
-        "trained_on": list(dict.fromkeys(data)),
+        "weights": [used] if record.members else record.weights,
+        "trained_on": list(dict.fromkeys(each for model in models for each in records[model].trained_on)),
+        "warnings": record.warnings + (made.warnings if made else []),
         "decoding": made.plan.settings.model_dump() | {"beam": made.plan.beam, "engine": made.engine} if made else {},
     }
     return System(
@@ -81,7 +100,16 @@ def _system(name: str, section: str, made: MadeWith | None) -> System:
         training=logs[0] if section in TRAINED else None,
         training_seconds=sum(each.seconds for each in logs) if logs else None,
         decoding=DecodingLog.read(log) if made and log.exists() else None,
+        section=section,
     )
+
+
+def _trained_elsewhere(name: str, records: Mapping[str, SystemRecord]) -> bool:
+    record = records[name]
+    start = Path(record.settings.get("init") or record.settings.get("hub") or "")
+    if parts := [start.name] if start.parent == layout.MODELS else record.members:
+        return any(_trained_elsewhere(part, records) for part in parts)
+    return record.kind == "outside" or bool(start.parts)
 
 
 def _logs(model: str) -> dict[int, TrainingLog]:
@@ -104,6 +132,13 @@ def _task(
             outputs[name] = [sources]
         elif layout.translation(name, held_out.name).exists():
             outputs[name] = list(_seeds(name, system.record, held_out.name, sources))
+    references = directed.references()
+    faults = {
+        name: fault
+        for name, runs in outputs.items()
+        for lines in (runs if found[name].section == "outside" else [])
+        if (fault := output_fault(lines, references, languages))
+    }
     return Task(
         name=held_out.name,
         split=held_out.split,
@@ -111,9 +146,14 @@ def _task(
         files=[path.as_posix() for path in files],
         checksum=checksum(*files),
         sources=sources,
-        references=directed.references(),
+        references=references,
         outputs=outputs,
         seen=seen,
+        further={
+            metric: {name: read_json(layout.sentence_scores(metric, name, held_out.name)) for name in outputs}
+            for metric in read_metrics()
+        },
+        faults=faults,
         protection=protection,
     )
 

@@ -39,16 +39,16 @@ def page(results: Results, summary: dict[str, Any], colours: Colours) -> str:
         colours=colours,
         curves=curves,
         learning=learning,
-        by_length={ranking.slug: _length_charts(ranking, colours) for ranking in results.rankings},
+        by_length={ranking.slug: _length_charts(ranking, colours) for ranking in results.rankings if ranking.counts},
         speeds=[
             (
                 name,
                 f"{name} ({test.task.languages})" if reverse else name,
-                each.bleu,
+                test.side(name, "bleu").score,
                 decoded[name].sentences_per_second,
             )
             for reverse, (test, *_) in enumerate(results.directions())
-            for name, each in test.against_best.items()
+            for name in test.counts
             if name in decoded
         ],
         browser=browser_data(results),
@@ -69,7 +69,7 @@ def _chart(draw: Callable[[Any], None]) -> str:
 
 def _length_charts(ranking: Ranking, colours: Colours) -> dict[str, str]:
     first_seeds = {name: seeds[0] for name, seeds in ranking.counts.items()}
-    frame = by_source_length(ranking.task.sources, first_seeds, ranking.task.languages)
+    frame = by_source_length([ranking.task.sources[row] for row in ranking.rows], first_seeds, ranking.task.languages)
     return {
         title: _chart(partial(draw_by_length, frame=frame, column=column, colours=colours))
         for title, column in BY_LENGTH.items()

@@ -1,62 +1,122 @@
 """The systems that translated one set in one direction, scored, ranked and tested against each other."""
 
-from collections.abc import Iterator, Mapping
+from math import comb
 
-from more_itertools import consume, first_true
-
-from nmt.report.inputs import System, Task
+from nmt.base.layout import COPY_SOURCE
+from nmt.report.inputs import Experiment, Task
 from nmt.report.kept import Kept
-from nmt.scoring.caveats import Caveats, differ_in_form, form_caveat
-from nmt.scoring.scores import Counts, Scorer
-from nmt.scoring.significance import Comparison, compare, mean_bleu
+from nmt.scoring.lineage import side, very_runs
+from nmt.scoring.metrics import Measured
+from nmt.scoring.scores import Counts, Scorer, ranking_metric
+from nmt.scoring.significance import Comparison, Side, compare
+
+ByMetric = dict[str, Comparison]  # the set's ranking metric comes first
 
 
-class Standings:
-    """Systems by the mean BLEU of their seeds, best first."""
+class Ranking:
+    """It scores the rows that have a reference and that no model was trained on, the same for every system."""
 
-    def __init__(self, counts: Mapping[str, list[Counts]]) -> None:
-        self.counts = dict(sorted(counts.items(), key=lambda each: -mean_bleu(each[1])))
-        self.best = next(iter(self.counts))
-        self.against_best = {name: compare(self.counts[self.best], each) for name, each in self.counts.items()}
-
-    def values(self, system: str, metric: str) -> list[float]:
-        """One for each seed; none if the system did not translate the set."""
-        return [getattr(each.scores, metric) for each in self.counts.get(system, [])]
-
-    def tied(self) -> list[str]:
-        return [
-            name for name, each in self.against_best.items() if name != self.best and each.verdict == "within noise"
-        ]
-
-
-class Ranking(Standings):
-    def __init__(self, task: Task, systems: Mapping[str, System], reverse: bool) -> None:
-        scorer = Scorer(task.references, task.languages)
-        super().__init__({name: list(map(scorer.count, seeds)) for name, seeds in task.outputs.items()})
-        self.task, self.scores = task, self.counts[self.best][0].scores
+    def __init__(self, task: Task, experiment: Experiment) -> None:
+        self.task, self._systems, reverse = task, experiment.systems, task.languages != experiment.languages
         self.title = f"{task.name}, {task.languages}" if reverse else task.name
         self.slug = f"{task.name}.reversed" if reverse else task.name
-        rivals = [name for name, each in systems.items() if each.record.languages.source == task.languages.source]
-        self.systems = list(dict.fromkeys([*self.counts, *rivals]))  # those that lack this set come last
-        self.kept = {name: Kept(task.protection, task.sources, task.outputs[name][0]) for name in self.counts}
+        self.seen = set[int]().union(*(task.seen or {}).values())
+        texts = enumerate(zip(task.sources, *task.references, strict=True))
+        self.paired = [row for row, (source, *references) in texts if source and any(references)]
+        self.rows = [row for row in self.paired if row not in self.seen]
 
-        self.against_member: dict[str, tuple[str, Comparison]] = {}
-        for name, counts in self.counts.items():
-            if member := next((other for other in self.counts if other in systems[name].record.members), None):
-                self.against_member[name] = member, compare(self.counts[member], counts)
+        scorer = Scorer(task.references, task.languages)
+        self.on_every_row = {name: self._count(scorer, name, experiment) for name in task.outputs}
+        self.scores = next(iter(self.on_every_row.values()))[0].scores  # for the signatures
+        self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.on_every_row.items() if self.rows}
+        self.kept = {name: Kept(task.protection, task.sources, runs[0]) for name, runs in task.outputs.items()}
 
-        # One unseen part for all systems, so that their scores on it compare.
-        self.seen = None if task.seen is None else set[int]().union(*task.seen.values())
-        rows = [row for row in range(len(task.sources)) if row not in self.seen] if self.seen else []
-        parts = {name: [each[rows] for each in seeds] for name, seeds in self.counts.items() if rows}
-        self.unseen = Standings(parts) if parts else None
+        contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
+        self.metric = ranking_metric(experiment.metric, [self.side(name, "bleu").score for name in contenders])
+        self.bleu_too_low = experiment.metric == "auto" and self.metric != "bleu"
+        # chrF says nearly what chrF++ does, and a BLEU that is too low says nothing.
+        self.voters = list(dict.fromkeys([self.metric, *["bleu"] * (not self.bleu_too_low), "chrfpp", *task.further]))
+        self.tested = list(dict.fromkeys([*self.voters, "bleu"]))
+        order = sorted(self.counts, key=lambda name: (name == COPY_SOURCE, name in task.faults, -self._merit(name)))
+        self.counts = {name: self.counts[name] for name in order}
+        rivals = [name for name, each in self._systems.items() if each.record.languages.source == task.languages.source]
+        self.systems = list(dict.fromkeys([*order, *rivals]))  # those without a score come last
 
-    def caveats(self) -> Iterator[str]:
-        task = self.task
-        # A blank among further references only means that the sentence has fewer.
-        of_the_set = Caveats("", [f"the set {self.title}"], task.languages)
-        consume(of_the_set.watch(("", first_true(row, "")) for row in zip(*task.references, strict=True)))
-        yield from of_the_set
-        for name, (outputs, *_) in task.outputs.items():
-            if lines := sum(map(differ_in_form, outputs, zip(*task.references, strict=True))):
-                yield form_caveat(f"In the set {self.title}, the output of {name}", lines)
+        self.leader = order[0] if contenders else None
+        self.against_leader = self._against_leader(contenders)
+        self.against_baseline = self._against_baselines()
+        self.dissent = {
+            metric: name
+            for metric in self.voters
+            for name in reversed(order)
+            if name in contenders and name != self.leader and self.against_leader[name][metric].sign > 0
+        }
+        self.beats_copying = self._beats_copying(len(contenders))
+        self.best = self.leader if self.beats_copying and not self.dissent else None
+
+    def side(self, name: str, metric: str, against: str | None = None) -> Side:
+        other = self._systems[against].record if against else None
+        return side(self._systems[name].record, [run.by[metric] for run in self.counts[name]], other)
+
+    def sides(self) -> dict[str, Side]:
+        """Each system by the metric that ranks, highest first."""
+        return {name: self.side(name, self.metric) for name in self.counts}
+
+    def standing(self, verdict: str) -> list[str]:
+        """The systems that have this verdict against the leader."""
+        found = self.against_leader.items()
+        return [name for name, each in found if name != COPY_SOURCE and each[self.metric].verdict == verdict]
+
+    def _count(self, scorer: Scorer, name: str, experiment: Experiment) -> list[Counts]:
+        def further(seed: int) -> list[Measured]:
+            return [
+                Measured.as_mean(metric, numbers[name][seed], experiment.further[metric].lower_is_better)
+                for metric, numbers in self.task.further.items()
+            ]
+
+        return [scorer.count(lines, further(seed)) for seed, lines in enumerate(self.task.outputs[name])]
+
+    def _merit(self, name: str) -> float:
+        return self.side(name, self.metric).merit
+
+    def _against_leader(self, contenders: list[str]) -> dict[str, ByMetric]:
+        """The leader was picked by its score, so every pair of systems counts as a comparison that was made."""
+        if self.leader is None:
+            return {}
+        return {
+            name: {
+                metric: compare(self.side(self.leader, metric, name), self.side(name, metric, self.leader), among)
+                for metric in self.tested
+            }
+            for name in self.counts
+            if name != self.leader and name not in self.task.faults
+            for among in [len(contenders) if name == COPY_SOURCE else comb(len(contenders), 2)]
+        }
+
+    def _against_baselines(self) -> dict[tuple[str, str], ByMetric]:
+        """By system and baseline. An ensemble meets its best member, and both it and a student the very runs."""
+        sound = [name for name in self.counts if name not in self.task.faults]
+        pairs: dict[tuple[str, str], None] = {}
+        for name in sound:
+            members = [each for each in self._systems[name].record.members if each in sound]
+            best = sorted(members, key=lambda member: self._versus(name, member, self.metric)[0].merit)[-1:]
+            baselines = [each for each in (*self._systems[name].baselines, *best) if each in sound and each != name]
+            pairs |= {(name, baseline): None for baseline in baselines}
+        return {
+            pair: {metric: compare(*self._versus(*pair, metric), len(pairs)) for metric in self.tested}
+            for pair in pairs
+        }
+
+    def _versus(self, name: str, baseline: str, metric: str) -> tuple[Side, Side]:
+        record, runs = self._systems[name].record, [run.by[metric] for run in self.counts[name]]
+        theirs, their_runs = very_runs(
+            record, self._systems[baseline].record, [run.by[metric] for run in self.counts[baseline]]
+        )
+        return side(theirs, their_runs, record), side(record, runs, theirs)
+
+    def _beats_copying(self, among: int) -> bool:
+        """Asked of the outputs, as two seeds say little even of a wide gap."""
+        if self.leader is None or COPY_SOURCE not in self.counts:
+            return self.leader is not None
+        floor, leader = (Side(self.side(name, self.metric).runs, False) for name in (COPY_SOURCE, self.leader))
+        return compare(floor, leader, among).sign > 0

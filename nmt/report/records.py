@@ -23,6 +23,14 @@ class SetRecord(Record):
     sentences: int
     bleu_signature: str
     seen: int | None = None  # sentences with a twin in the training data, if they were not cleaned out of it
+    metric: str = "bleu"  # that ranks it
+    left_out: list[int] = Field(default_factory=list)  # rows from 0 that are seen, or have no reference
+    left_out_reversed: list[int] = Field(default_factory=list)
+
+
+class FurtherMetric(Record):
+    description: str
+    lower_is_better: bool
 
 
 class Code(Record):
@@ -41,6 +49,8 @@ class Run(Record):
     languages: Languages
     bleu_signature: str
     chrf_signature: str
+    chrfpp_signature: str = ""
+    metrics: dict[str, FurtherMetric] = Field(default_factory=dict)
     hardware: list[str]
     versions: dict[str, str]
     params: dict[str, Any]

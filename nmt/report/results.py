@@ -9,8 +9,9 @@ import pandas as pd
 
 from nmt.base import layout
 from nmt.report.inputs import Experiment
-from nmt.report.ranking import Ranking, Standings
+from nmt.report.ranking import ByMetric, Ranking
 from nmt.report.records import Run, SetRecord, metric_key
+from nmt.scoring.metrics import TITLES
 from nmt.scoring.significance import Comparison
 
 LIBRARIES = ("torch", "sentencepiece", "sacrebleu", "dvc", "numpy", "pandas")
@@ -19,10 +20,8 @@ LIBRARIES = ("torch", "sentencepiece", "sacrebleu", "dvc", "numpy", "pandas")
 class Results:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.systems = experiment, experiment.systems
-        self.rankings = [
-            Ranking(task, self.systems, reverse=task.languages != experiment.languages) for task in experiment.tasks
-        ]
-        self.caveats = [caveat for ranking in self.rankings for caveat in ranking.caveats()]
+        self.rankings = [Ranking(task, experiment) for task in experiment.tasks]
+        self.metric_names = [*TITLES, *experiment.further]
 
     def directions(self) -> list[list[Ranking]]:
         """The rankings of each direction, the corpus's first."""
@@ -44,16 +43,36 @@ class Results:
         """For DVC. It holds no timing, so equal runs give equal files."""
         return {
             name: {
-                metric_key(ranking.task.name, key): round(value, 2)
+                metric_key(ranking.task.name, key): value
                 for ranking in self.rankings
-                for key, value in _headline_scores(ranking, name).items()
+                for key, value in _scores(ranking, name, rounded=True).items()
             }
             for name in self.systems
             if name != layout.COPY_SOURCE
         }
 
+    def verdicts(self) -> dict[str, Any]:
+        def listed(system: str, baseline: str | None, role: str, found: ByMetric) -> list[dict[str, Any]]:
+            return [{"system": system, "baseline": baseline, "role": role} | each.as_json() for each in found.values()]
+
+        return {
+            ranking.slug: {
+                "metric": ranking.metric,
+                "best": ranking.best,
+                "comparisons": [
+                    *(row for pair, by in ranking.against_baseline.items() for row in listed(*pair, "baseline", by)),
+                    *(
+                        row
+                        for name, by in ranking.against_leader.items()
+                        for row in listed(name, ranking.leader, "highest", by)
+                    ),
+                ],
+            }
+            for ranking in self.rankings
+        }
+
     def table(self) -> pd.DataFrame:
-        """A row for each system, best first in each direction."""
+        """A row for each system, highest first in each direction."""
         rows = {name: self._row(name) for rankings in self.directions() for name in rankings[0].systems}
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="system"))
 
@@ -66,14 +85,32 @@ class Results:
             languages=experiment.languages,
             bleu_signature=test.scores.signature,
             chrf_signature=test.scores.chrf_signature,
+            chrfpp_signature=test.scores.chrfpp_signature,
+            metrics=experiment.further,
             hardware=sorted({log.hardware for log in logs if log.hardware}),  # an untrained model names none
             versions={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
             params=experiment.params,
             code=experiment.code,
-            sets={ranking.task.name: _set_record(ranking) for ranking in self.directions()[0]},
+            sets={ranking.task.name: self._set_record(ranking) for ranking in self.directions()[0]},
             data_checksums={text.name: text.checksum for text in others if "train" in text.pairs}
             | ({"the glossary": experiment.glossary_checksum} if experiment.glossary_checksum else {}),
             systems={name: system.record for name, system in self.systems.items()},
+        )
+
+    def _set_record(self, ranking: Ranking) -> SetRecord:
+        def left_out(each: Ranking) -> list[int]:
+            return sorted(set(range(len(each.task.sources))) - set(each.rows))
+
+        reverse = [each for each in self.rankings if each.task.name == ranking.task.name and each is not ranking]
+        return SetRecord(
+            files=ranking.task.files,
+            checksum=ranking.task.checksum,
+            sentences=len(ranking.task.sources),
+            bleu_signature=ranking.scores.signature,
+            metric=ranking.metric,
+            seen=None if ranking.task.seen is None else len(ranking.seen),
+            left_out=left_out(ranking),
+            left_out_reversed=left_out(reverse[0]) if reverse else [],
         )
 
     def _row(self, name: str) -> dict[str, Any]:
@@ -81,7 +118,6 @@ class Results:
         scores = {
             metric_key(ranking.task.name, key): value
             for ranking in self.rankings
-            if name in ranking.counts
             for key, value in self._columns(ranking, name).items()
         }
         rest = {
@@ -95,49 +131,60 @@ class Results:
         return {"kind": system.record.kind} | scores | rest
 
     def _columns(self, ranking: Ranking, name: str) -> dict[str, Any]:
-        scores, seeds = ranking.counts[name][0].scores, self.systems[name].record.seeds
-        member, against_member = ranking.against_member.get(name, (None, None))
+        flattered = {f"with_seen_{metric}": score for metric, score in with_seen(ranking, name).items()}
+        if not (runs := ranking.counts.get(name)):
+            return flattered
+        record = self.systems[name].record
+        against = {other: by[ranking.metric] for (one, other), by in ranking.against_baseline.items() if one == name}
+        baseline, member = next(iter(against), ""), next((each for each in against if each in record.members), "")
         return {
-            **_headline_scores(ranking, name),
-            "bleu_interval": ranking.against_best[name].interval,
+            **_scores(ranking, name),
+            **{f"{metric}_interval": ranking.side(name, metric).interval for metric in ranking.tested},
             **{
-                f"{metric}_seed_{seed}": value
-                for metric in ("bleu", "chrf")
-                for seed, value in zip(seeds if seeds[1:] else [], ranking.values(name, metric), strict=False)
+                f"{metric}_seed_{seed}": run.by[metric].score
+                for metric in self.metric_names
+                for seed, run in zip(record.seeds if runs[1:] else [], runs, strict=False)
             },
-            **{f"precision_{order}": value for order, value in enumerate(scores.precisions, 1)},
-            "brevity_penalty": scores.brevity_penalty,
-            "length_ratio": scores.length_ratio,
-            **_comparison_columns("best", None if name == ranking.best else ranking.against_best[name]),
-            "best_member": member,
-            **_comparison_columns("member", against_member),
-            **{f"unseen_{key}": value for key, value in _headline_scores(ranking.unseen, name).items()},
+            **flattered,
+            **bleu_parts(ranking, name),
+            "ranked_by": ranking.metric,
+            **_comparison_columns("best", ranking.against_leader.get(name, {}).get(ranking.metric)),
+            "baseline": baseline or None,
+            **_comparison_columns("baseline", against.get(baseline)),
+            "best_member": member or None,
+            **_comparison_columns("member", against.get(member)),
             **{column: rate.percent for column, rate in ranking.kept[name].rates.items()},
             "broken_sentences": ranking.kept[name].broken,
-            "signature": scores.signature,
+            "signature": ranking.scores.signature,
         }
 
 
-def _headline_scores(standings: Standings | None, name: str) -> dict[str, float]:
-    """The first seed's scores; with several, their mean and standard deviation too."""
-    found = {}
-    for metric in ("bleu", "chrf"):
-        if values := standings.values(name, metric) if standings else []:
-            found[metric] = values[0]
-        if values[1:]:
-            found |= {f"{metric}_mean": fmean(values), f"{metric}_sd": stdev(values)}
+def bleu_parts(ranking: Ranking, name: str) -> dict[str, float]:
+    """Each is the mean of the seeds."""
+    runs = [run.scores for run in ranking.counts[name]]
+    return {f"precision_{order + 1}": fmean(run.precisions[order] for run in runs) for order in range(4)} | {
+        part: fmean(getattr(run, part) for run in runs) for part in ("brevity_penalty", "length_ratio")
+    }
+
+
+def with_seen(ranking: Ranking, name: str) -> dict[str, float]:
+    """On all of a set that the models were trained on in part."""
+    runs = ranking.on_every_row.get(name, []) if ranking.seen and ranking.paired else []
+    return {each: fmean(run.by[each][ranking.paired].score for run in runs) for each in TITLES if runs}
+
+
+def _scores(ranking: Ranking, name: str, rounded: bool = False) -> dict[str, float]:
+    """The mean of the seeds; with several, their standard deviation too."""
+    found, runs = {}, ranking.counts.get(name, [])
+    for key, first in runs[0].by.items() if runs else []:
+        values = [run.by[key].score for run in runs]
+        figures = {key: fmean(values)} | (
+            {f"{key}_mean": fmean(values), f"{key}_sd": stdev(values)} if runs[1:] else {}
+        )
+        found |= {each: round(value, first.metric.digits) if rounded else value for each, value in figures.items()}
     return found
 
 
 def _comparison_columns(against: str, comparison: Comparison | None) -> dict[str, Any]:
-    return {f"{field}_vs_{against}": getattr(comparison, field, None) for field in ("difference", "p_value", "verdict")}
-
-
-def _set_record(ranking: Ranking) -> SetRecord:
-    return SetRecord(
-        files=ranking.task.files,
-        checksum=ranking.task.checksum,
-        sentences=len(ranking.task.sources),
-        bleu_signature=ranking.scores.signature,
-        seen=None if ranking.seen is None else len(ranking.seen),
-    )
+    fields = {"difference": "difference", "p_value": "p", "verdict": "verdict"}
+    return {f"{column}_vs_{against}": getattr(comparison, field, None) for column, field in fields.items()}

@@ -1,13 +1,14 @@
 """The report's tables, as text, for both the README and the page. A table with nothing to say has no rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
-from statistics import fmean, stdev
 
 import pandas as pd
 
 from nmt.report.kept import SHARES, Kept
-from nmt.report.ranking import Ranking, Standings
-from nmt.report.results import Results
+from nmt.report.ranking import Ranking
+from nmt.report.results import Results, bleu_parts, with_seen
+from nmt.scoring.metrics import TITLES
+from nmt.scoring.significance import WITHIN_NOISE
 
 
 def _frame(rows: Iterable[tuple[str, Mapping[str, str]]], index: str = "System") -> pd.DataFrame:
@@ -21,64 +22,82 @@ def _cell(value: float | None, pattern: str) -> str:
     return "" if value is None else pattern.format(value)
 
 
-def _mean(values: Sequence[float], interval: float | None = None) -> str:
-    if not values:
+def title(metric: str) -> str:
+    return TITLES.get(metric, metric)
+
+
+def figure(ranking: Ranking | None, name: str, metric: str, interval: bool = True) -> str:
+    """The mean of its seeds, with its 95% interval."""
+    if not (ranking and name in ranking.counts):
         return ""
-    return f"{fmean(values):.2f}{_cell(interval, ' ± {:.2f}')}{f' (sd {stdev(values):.2f})' if values[1:] else ''}"
-
-
-def _standing(standings: Standings, name: str, validation: Standings | None = None) -> dict[str, str]:
-    comparison = standings.against_best.get(name)
-    return {
-        "BLEU": _mean(standings.values(name, "bleu"), comparison.interval if comparison else None),
-        "chrF": _mean(standings.values(name, "chrf")),
-        "Val BLEU": _mean(validation.values(name, "bleu")) if validation else "",
-        "Against the best": "best" if name == standings.best else str(comparison or ""),
-    }
+    side = ranking.side(name, metric)
+    digits = side.runs[0].metric.digits
+    return f"{side.score:.{digits}f}" + (
+        f" ± {side.interval:.{digits}f}" if interval and metric in ranking.tested else ""
+    )
 
 
 def overview(rankings: Sequence[Ranking]) -> pd.DataFrame:
-    """BLEU of one direction's systems on every set. A star marks the best, and those within noise of it."""
+    """One direction's systems on every set, by the metric that ranks it. A star marks those that none is ahead of."""
+
+    def column(ranking: Ranking) -> str:
+        notes = [title(ranking.metric)] * (ranking.metric != "bleu") + ["unseen"] * bool(ranking.seen)
+        return ranking.task.name + f" ({', '.join(notes)})" * bool(notes)
 
     def cell(ranking: Ranking, name: str) -> str:
-        return "★ " * (name in (ranking.best, *ranking.tied())) + _mean(ranking.values(name, "bleu"))
+        starred = [ranking.best, *ranking.standing(WITHIN_NOISE)] if ranking.best else []
+        return "★ " * (name in starred) + figure(ranking, name, ranking.metric, interval=False)
 
-    return _frame((name, {each.task.name: cell(each, name) for each in rankings}) for name in rankings[0].systems)
+    return _frame((name, {column(each): cell(each, name) for each in rankings}) for name in rankings[0].systems)
 
 
 def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame]:
-    validation, unseen, systems = results.validation(ranking), ranking.unseen, results.systems
+    validation, systems = results.validation(ranking), results.systems
+    on_val = f"Val {title(ranking.metric)}"
+
+    def standing(name: str) -> dict[str, str]:
+        against = str(ranking.against_leader.get(name, {}).get(ranking.metric, ""))
+        against = "highest" if name == ranking.leader else "no verdict" if name in ranking.task.faults else against
+        by = f", by {title(ranking.metric)}" * (ranking.metric != "bleu")
+        return {title(metric): figure(ranking, name, metric) for metric in results.metric_names} | {
+            on_val: figure(validation, name, ranking.metric, interval=False),
+            f"Against the highest{by}": against,
+        }
 
     def cost(name: str) -> dict[str, str]:
         decoding = systems[name].decoding
         cells = {
             "Parameters": _cell(decoding.parameters / 1e6 if decoding else None, "{:.2f} M"),
-            "Training": _cell(results.systems[name].training_seconds, "{:,.0f} s"),
+            "Training": _cell(systems[name].training_seconds, "{:,.0f} s"),
         }
         return cells if ranking.task.name == "test" else {}
 
     def seed(name: str, place: int) -> dict[str, str]:
-        columns = {"BLEU": (ranking, "bleu"), "chrF": (ranking, "chrf"), "Val BLEU": (validation, "bleu")}
-        return {"Seed": str(systems[name].record.seeds[place])} | {
-            title: _mean(each.values(name, metric)[place : place + 1]) if each else ""
-            for title, (each, metric) in columns.items()
-        }
+        found = {title(metric): each for metric, each in ranking.counts[name][place].by.items()}
+        if validation and name in validation.counts:
+            found[on_val] = validation.counts[name][place].by[ranking.metric]
+        cells = {column: f"{each.score:.{each.metric.digits}f}" for column, each in found.items()}
+        return {"Seed": str(systems[name].record.seeds[place])} | cells
 
     def parts(name: str) -> dict[str, str]:
-        scores, decoding = ranking.counts[name][0].scores, systems[name].decoding
+        found, decoding = bleu_parts(ranking, name), systems[name].decoding
         speed = decoding.sentences_per_second if decoding and ranking.task.name == "test" else None
-        return {f"{order}-grams": f"{value:.1f}" for order, value in enumerate(scores.precisions, 1)} | {
-            "Brevity penalty": f"{scores.brevity_penalty:.3f}",
-            "Length ratio": f"{scores.length_ratio:.3f}",
+        return {f"{order}-grams": f"{found[f'precision_{order}']:.1f}" for order in range(1, 5)} | {
+            "Brevity penalty": f"{found['brevity_penalty']:.3f}",
+            "Length ratio": f"{found['length_ratio']:.3f}",
             "Sentences/s": _cell(speed, "{:,.0f}"),
         }
 
     return {
-        "ranking": _frame((name, _standing(ranking, name, validation) | cost(name)) for name in ranking.systems),
-        "unseen": _frame((name, _standing(unseen, name)) for name in unseen.counts) if unseen else _frame([]),
-        "ensembles": _frame(
-            (name, {"Method": systems[name].record.kind, "Best member": member, "Against it": str(comparison)})
-            for name, (member, comparison) in ranking.against_member.items()
+        "ranking": _frame((name, standing(name) | cost(name)) for name in ranking.systems if ranking.counts),
+        "baselines": _frame(
+            (name, {"Baseline": baseline} | {title(metric): str(found[metric]) for metric in ranking.voters})
+            for (name, baseline), found in ranking.against_baseline.items()
+        ),
+        "with_seen": _frame(
+            (name, {title(metric): f"{score:.2f}" for metric, score in with_seen(ranking, name).items()})
+            for name in ranking.systems
+            if with_seen(ranking, name)
         ),
         "seeds": _frame(
             (name, seed(name, place)) for name, each in ranking.counts.items() if each[1:] for place in range(len(each))
@@ -90,7 +109,9 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
 
 def _kept(ranking: Ranking) -> pd.DataFrame:
     task = ranking.task
-    rows = ranking.kept | {"(references)": Kept(task.protection, task.sources, task.references[0])}
+    rows = {name: ranking.kept[name] for name in ranking.systems if name in ranking.kept} | {
+        "(references)": Kept(task.protection, task.sources, task.references[0])
+    }
     any_placeholder = any(each.broken or "placeholders_kept" in each.rates for each in rows.values())
 
     def cells(each: Kept) -> dict[str, str]:

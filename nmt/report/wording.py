@@ -1,12 +1,14 @@
 """The report's sentences, worded once for the README, the page and the terminal."""
 
+from collections.abc import Iterator, Mapping
 from typing import Any
 
-from nmt.base import layout
+from nmt.base.layout import COPY_SOURCE
 from nmt.report import tables
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
-from nmt.scoring.significance import mean_bleu
+from nmt.report.tables import figure, title
+from nmt.scoring.significance import WITHIN_NOISE
 
 CREDITS = {
     "homeassistant": "Text from Home Assistant (home-assistant.io), translated by its community; Apache-2.0.",
@@ -23,13 +25,21 @@ def summary(results: Results) -> dict[str, Any]:
     return {
         "title": f"{experiment.corpus_name}: {experiment.languages}",
         "headline": headline(results),
-        "caveats": results.caveats,
+        "caveats": list(caveats(results)),
+        "warnings": stage_warnings(results),
         "overlaps": overlaps(results),
         "overviews": {str(each[0].task.languages): tables.overview(each) for each in results.directions()},
         "sections": [
-            {"set": each, "verdict": verdict(each), "seen": seen(each), **tables.ranking_tables(results, each)}
+            {
+                "set": each,
+                "bars": each.sides(),
+                "verdict": verdict(results, each),
+                "seen": seen(results, each),
+                **tables.ranking_tables(results, each),
+            }
             for each in results.rankings
         ],
+        "elsewhere": elsewhere(results),
         "sizes": tables.sizes(results),
         "run": results.provenance(),
         "code": f"nmt {experiment.code.version} (code checksum {experiment.code.checksum[:12]})",
@@ -39,49 +49,116 @@ def summary(results: Results) -> dict[str, Any]:
 
 def headline(results: Results) -> str:
     forward, *backward = (rankings[0] for rankings in results.directions())
-    return " ".join([verdict(forward), *(verdict(each, f"For {each.task.languages}, the") for each in backward)])
+    return " ".join(
+        [verdict(results, forward), *(f"For {each.task.languages}: {verdict(results, each)}" for each in backward)]
+    )
 
 
-def verdict(ranking: Ranking, opening: str = "The") -> str:
-    """Who won, and whether that is more than noise."""
-    task, best, tied = ranking.task, ranking.counts[ranking.best], ranking.tied()
-    floor = mean_bleu(ranking.counts[layout.COPY_SOURCE]) if layout.COPY_SOURCE in ranking.counts else 0
-    weak = [name for name, each in ranking.counts.items() if mean_bleu(each) < floor]
-    score = f"{mean_bleu(best):.2f} BLEU{f' (the mean of {len(best)} seeds)' if best[1:] else ''}"
-    size = f"{len(task.sources):,} {'test' if task.split == 'test' else 'validation'} sentences"
-    references = f", with up to {len(task.references)} references each" if task.references[1:] else ""
-    if len(ranking.counts) == 1:
-        return f"{opening} only system is {ranking.best}, with {score} on {size}{references}."
-    sentences = [
-        f"{opening} best system is {ranking.best}, with {score} on {size}{references}.",
-        f"Its lead over {_listed(tied)} is within noise."
-        if tied
-        else "Its lead over every other system is more than noise.",
+def verdict(results: Results, ranking: Ranking) -> str:
+    """Who won, if anyone did, and how far that can be trusted."""
+    if ranking.leader is None:
+        return f"No system can be ranked on {ranking.title}."
+    low = "BLEU is too low here to mean anything, so chrF++ ranks the systems. " * ranking.bleu_too_low
+    leader, score = ranking.leader, _score(ranking, ranking.leader)
+    if not ranking.beats_copying:
+        floor = f"{_score(ranking, COPY_SOURCE)} on {_sentences(ranking)}"
+        return f"No system beats copying the source, which scores {floor}. The highest is {leader}, with {score}. {low}".strip()
+    if ranking.dissent:
+        others = " and ".join(f"by {title(metric)} {name} is ahead of it" for metric, name in ranking.dissent.items())
+        return f"{low}The metrics disagree, so no winner is named: {leader} has {score} on {_sentences(ranking)}, but {others}."
+    opening = f"{low}The highest score is that of {leader}: {score} on {_sentences(ranking)}."
+    return " ".join([opening, *_leads(results, ranking, leader)])
+
+
+def _leads(results: Results, ranking: Ranking, leader: str) -> Iterator[str]:
+    if tied := ranking.standing(WITHIN_NOISE):
+        nearest = ranking.against_leader[tied[0]][ranking.metric]
+        gap = f"; these seeds could show a gap of {nearest.interval:.{nearest.metric.digits}f}" * nearest.seeds
+        yield f"Its lead over {_listed(tied)} is within noise{gap}."
+    if worse := ranking.standing("worse"):
+        yield f"It is better than {_listed(worse)}."
+    if behind := ranking.standing("behind"):
+        yield f"Its outputs are ahead of those of {_listed(behind)}, but one run on a side may be the luck of training."
+        yield _to_settle(results, [leader, behind[0]])
+    floor = ranking.side(COPY_SOURCE, ranking.metric).merit if COPY_SOURCE in ranking.counts else -float("inf")
+    if weak := [name for name in ranking.counts if ranking.side(name, ranking.metric).merit < floor]:
+        yield f"Copying the source scores higher than {_listed(weak)}."
+
+
+def _to_settle(results: Results, pair: list[str]) -> str:
+    """An ensemble is one run however many seeds its members have, so they stand in for it."""
+    names = dict.fromkeys(member for name in pair for member in results.systems[name].record.members or [name])
+    single = {name: results.systems[name] for name in names if len(results.systems[name].record.seeds) < 2}
+    models = {
+        f"{system.section}.{name}": system.record.seeds[0]
+        for name, system in single.items()
+        if system.record.settings.get("epochs")
+    }
+    steps = [f"run `{settle(models)}`"] * bool(models)
+    steps += [
+        f"put further runs of {name} in {system.record.settings.get('path', 'its folder')}/seed-2 and so on"
+        for name, system in single.items()
+        if system.section == "outside"
     ]
-    return " ".join(sentences + [f"Copying the source scores higher than {_listed(weak)}."] * bool(weak))
+    return f"To settle it for {_listed(list(names))}, {' and '.join(steps)}." if steps else "More runs would settle it."
 
 
-def seen(ranking: Ranking) -> str:
+def settle(seeds: Mapping[str, int]) -> str:
+    """The command that gives each of these entries of params.yaml two seeds beside the one that it has."""
+    return " ".join(["dvc exp run", *(f'-S "++{key}.seeds=[{n},{n + 1},{n + 2}]"' for key, n in seeds.items())])
+
+
+def _score(ranking: Ranking, name: str) -> str:
+    seeds = f" (the mean of {len(ranking.counts[name])} seeds)" * bool(ranking.counts[name][1:])
+    return f"{figure(ranking, name, ranking.metric, interval=False)} {title(ranking.metric)}{seeds}"
+
+
+def _sentences(ranking: Ranking) -> str:
+    task = ranking.task
+    references = f", with up to {len(task.references)} references each" * bool(task.references[1:])
+    kind = "unseen " * bool(ranking.seen) + ("test" if task.split == "test" else "validation")
+    return f"{len(ranking.rows):,} {kind} sentences{references}"
+
+
+def seen(results: Results, ranking: Ranking) -> str:
     """How much of a set the models were trained on. Nothing is said of one that was cleaned out of training."""
-    if ranking.seen is None or ranking.task.seen is None:
-        return ""
+    if ranking.task.seen is None:
+        return "" if ranking.task.name not in results.experiment.params.get("tests", {}) else elsewhere(results)
     count, total = len(ranking.seen), len(ranking.task.sources)
     where = ", ".join(f"{len(rows):,} in {name}" for name, rows in ranking.task.seen.items())
-    found = f"The models have seen {count:,} of its {total:,} sentences ({100 * count / total:.1f}%) in training"
-    if ranking.unseen:
-        found += f": {where}. The unseen {total - count:,} are also scored by themselves"
-    elif count:
-        found += f": {where}. No unseen part is left to score"
-    return f"{found}. What a Hub model or an outside system was trained on elsewhere is unknown."
+    found = f"The training pairs here hold {count:,} of its {total:,} sentences ({100 * count / total:.1f}%)"
+    if count:
+        found += f": {where}. " + ("Only the others are scored" if ranking.rows else "No unseen part is left to score")
+    return f"{found}. {elsewhere(results)}".strip()
+
+
+def elsewhere(results: Results) -> str:
+    names = [name for name, system in results.systems.items() if system.trained_elsewhere]
+    return f"What {_listed(names)} saw in training elsewhere is unknown." if names else ""
 
 
 def overlaps(results: Results) -> list[str]:
     return [
         f"The models were trained on {len(each.seen):,} of the {len(each.task.sources):,} sentences of {each.title}, "
-        "which flatters their scores on it."
+        + (f"so its scores are those of the other {len(each.rows):,}." if each.rows else "so it has no scores.")
         for each in results.directions()[0]
         if each.seen
     ]
+
+
+def caveats(results: Results) -> Iterator[str]:
+    """What a reader must know before any score."""
+    for ranking in results.rankings:
+        if unpaired := len(ranking.task.sources) - len(ranking.paired):
+            yield f"Rows of {ranking.title} without a reference are left out: {unpaired:,} of {len(ranking.task.sources):,}."
+        for name, fault in ranking.task.faults.items():
+            yield f"On {ranking.title}, the output of {name} {fault} It gets no verdict."
+
+
+def stage_warnings(results: Results) -> list[str]:
+    """What reading, training and translating warned of."""
+    records = [*(text.origin for text in results.experiment.texts), *(each.record for each in results.systems.values())]
+    return list(dict.fromkeys(warning for record in records for warning in record.warnings))
 
 
 def _listed(names: list[str]) -> str:

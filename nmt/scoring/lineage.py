@@ -13,6 +13,18 @@ def side(record: SystemRecord, runs: Sequence[Measured], other: SystemRecord | N
     return Side(distinct, trained=not (_untrained(record) or (other is not None and _shared(record, other))))
 
 
+def very_runs(
+    system: SystemRecord, baseline: SystemRecord, runs: Sequence[Measured]
+) -> tuple[SystemRecord, list[Measured]]:
+    """The baseline, cut down to the runs that the system is made of or starts from, if there are such."""
+    made_of = set(system.weights[0]) if system.members else {system.parent}
+    places = [place for place, run in enumerate(baseline.weights) if run and set(run) <= made_of]
+    if not places:
+        return baseline, list(runs)
+    weights = [baseline.weights[place] for place in places]
+    return baseline.model_copy(update={"weights": weights}), [runs[place] for place in places]
+
+
 def _untrained(record: SystemRecord) -> bool:
     """The source's copy, or a public model as it is."""
     return _runs(record) == {frozenset()}
@@ -27,7 +39,7 @@ def _shared(record: SystemRecord, other: SystemRecord) -> bool:
 
 
 def _combines(ensemble: SystemRecord, member: SystemRecord) -> bool:
-    return bool(ensemble.members) and all(run and run <= set(ensemble.weights[0]) for run in _runs(member))
+    return bool(ensemble.members) and all(run <= set(ensemble.weights[0]) for run in _runs(member))
 
 
 def _runs(record: SystemRecord) -> set[frozenset[str]]:

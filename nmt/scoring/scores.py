@@ -20,6 +20,7 @@ from nmt.base.text import Languages, Row
 from nmt.scoring.metrics import Measured, Metric
 
 CHUNK_LINES = 200
+MEANINGFUL_BLEU = 10
 
 
 @dataclass(frozen=True)
@@ -107,6 +108,13 @@ def score_rows(rows: Iterable[Row], languages: Languages) -> Scores:
         for each in scorer.sacrebleu.values():
             each.num_refs = -1  # nrefs:var in the signature
     return scorer.scores(sums)
+
+
+def ranking_metric(asked: str, bleus: Iterable[float]) -> str:
+    """`auto` is BLEU, unless all of `bleus` rest on so few matching phrases that they are mostly noise."""
+    if asked != "auto":
+        return asked
+    return "bleu" if max(bleus, default=MEANINGFUL_BLEU) >= MEANINGFUL_BLEU else "chrfpp"
 
 
 def _composed(lines: Sequence[str]) -> list[str]:

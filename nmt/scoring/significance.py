@@ -36,6 +36,10 @@ class Side:
         return fmean(run.score for run in self.runs)
 
     @property
+    def merit(self) -> float:
+        return self.runs[0].metric.merit(self.score)
+
+    @property
     def sentences(self) -> int:
         return len(self.runs[0].statistics)
 
@@ -70,10 +74,8 @@ class Comparison:
         return (WITHIN_NOISE, *(("better", "worse") if self.settled else ("ahead", "behind")))[self.sign]
 
     def as_json(self) -> dict[str, Any]:
-        numbers = {"difference": self.difference, "interval": self.interval, "p": self.p}
-        return (
-            {"metric": self.metric.name} | {key: round(numbers[key], 5) for key in numbers} | {"verdict": self.verdict}
-        )
+        numbers = {key: round(getattr(self, key), 5) for key in ("difference", "interval", "p")}
+        return {"metric": self.metric.name} | numbers | {"verdict": self.verdict}
 
     def __str__(self) -> str:
         digits = self.metric.digits

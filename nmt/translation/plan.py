@@ -26,3 +26,4 @@ class DecodePlan(Record):
 class MadeWith(Record):
     plan: DecodePlan
     engine: str  # torch stands in where the one that was asked for cannot run
+    warnings: list[str]
