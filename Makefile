@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-lowest studies bench bench-joey bench-scale
+.PHONY: install repro test test-lowest studies bench bench-joey bench-scale bench-verdicts
 
 install: .venv/installed data/own
 
@@ -38,6 +38,9 @@ bench-joey: .venv/installed-dev
 	$(ACTIVE) python -m bench.joey
 	$(ACTIVE) python -m bench.ours
 	$(ACTIVE) python -m bench.summary
+
+bench-verdicts: .venv/installed
+	$(ACTIVE) python -m bench.verdicts
 
 bench-scale: .venv/installed
 	$(ACTIVE) python -m bench.scale

@@ -8,6 +8,7 @@ from nmt.base.records import SystemRecord
 from nmt.base.settings import validate
 from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
+from nmt.console.warnings import keeping_warnings
 from nmt.ensembles.settings import EnsembleSettings
 from nmt.experiment.systems import folder_of, split_member
 from nmt.models.settings import Device
@@ -28,13 +29,14 @@ def main(
     for model, seed in runs:
         folders = folder_of(model), layout.SNAPSHOTS / model
         members.append(Member(*(layout.for_seed(each, _record(model).seeds, seed) for each in folders)))
-    with atomic_folder(layout.ENSEMBLES / name) as folder:
+    with atomic_folder(layout.ENSEMBLES / name) as folder, keeping_warnings() as warned:
         built = build_ensemble(settings, members, ParallelText.open(layout.CLEAN), device, folder)
     SystemRecord(
         kind=settings.method,
         languages=_record(runs[0][0]).languages,
         settings=settings.model_dump() | {"weights": built.weights},
         members=settings.members,
+        warnings=warned,
     ).write(layout.system_record(name))
     if decode:
         from stages.decode import main as decode_system

@@ -4,6 +4,7 @@ import subprocess
 import sys
 import unicodedata
 from contextlib import chdir
+from functools import partial
 from pathlib import Path
 from statistics import mean, stdev
 
@@ -18,7 +19,7 @@ from nmt.report.card import data_card
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from nmt.report.tables import ranking_tables
-from nmt.report.wording import headline, summary
+from nmt.report.wording import seen, summary
 from stages import report
 from tests.conftest import built_once
 from tests.made_up import MadeUp, crowded, pairs
@@ -53,8 +54,9 @@ def cells(markdown, system):
     return [cell.strip() for cell in re.search(rf"^\| {system} +\|(.*)\|$", markdown, re.MULTILINE)[1].split("|")]
 
 
-def scored(folder, system, name, metric=sacrebleu.corpus_bleu, seed=1, start=0):
-    """By sacreBLEU itself."""
+def scored(folder, system, name, metric=sacrebleu.corpus_bleu, seed=1, whole=False):
+    """By sacreBLEU itself. The models were trained on the first 14 rows of shop."""
+    start = 14 * (name == "shop" and not whole)
     sources, *references = (
         [each or None for each in side] for side in zip(*read_json(folder / "sets.json")[name], strict=True)
     )
@@ -79,6 +81,10 @@ def test_every_score_is_sacrebleus_and_a_missing_set_is_blank(folder, table):
                 assert pd.isna(found).all()
                 assert f"{prefix}bleu" not in metrics[system]
                 continue
+            if system == "attention":  # it has seeds
+                continue
+            chrfpp = scored(folder, system, name, partial(sacrebleu.corpus_chrf, word_order=2))
+            assert row[f"{prefix}chrfpp"] == pytest.approx(chrfpp.score, abs=1e-3)
             bleu, chrf = scored(folder, system, name), scored(folder, system, name, sacrebleu.corpus_chrf)
             assert found == pytest.approx([bleu.score, chrf.score, bleu.precisions[3], bleu.bp], abs=1e-3)
             if system != "copy-source":
@@ -86,8 +92,7 @@ def test_every_score_is_sacrebleus_and_a_missing_set_is_blank(folder, table):
                     round(bleu.score, 2),
                     round(chrf.score, 2),
                 ]
-            if system != "attention":
-                assert all(f"{bleu.score:.2f} ± " in text(folder, each) for each in ("README.md", "index.html"))
+            assert all(f"{bleu.score:.2f} ± " in text(folder, each) for each in ("README.md", "index.html"))
     assert table.news_2_signature["plain"].startswith("nrefs:var")
     assert set(cells(text(folder, "README.md"), "vendor_b")) == {""}
 
@@ -97,27 +102,28 @@ def test_several_seeds_lead_with_their_mean(folder, table):
     measures = {
         "bleu": ("test", sacrebleu.corpus_bleu),
         "chrf": ("test", sacrebleu.corpus_chrf),
+        "chrfpp": ("test", partial(sacrebleu.corpus_chrf, word_order=2)),
         "val_bleu": ("val", sacrebleu.corpus_bleu),
     }
     for cell, (key, (name, metric)) in zip(cells(readme, "attention"), measures.items(), strict=False):
         values = [scored(folder, "attention", name, metric, seed).score for seed in (1, 2, 3)]
         assert [metrics[key + end] for end in ("", "_mean", "_sd")] == pytest.approx(
-            [values[0], mean(values), stdev(values)], abs=0.006
+            [mean(values), mean(values), stdev(values)], abs=0.006
         )
-        assert cell.startswith(f"{mean(values):.2f} ") and cell.endswith(f"(sd {stdev(values):.2f})")
+        assert cell.startswith(f"{mean(values):.2f}")
         assert all(f" {value:.2f} |" in readme.split("## Each seed")[1].split("##")[0] for value in values)
         assert table[f"{key}_seed_3"]["attention"] == pytest.approx(values[2], abs=1e-3)
     # Its first seed is the best of all, by luck.
     forward = table[table.source_language == "en"].dropna(subset="bleu")
-    assert forward.bleu.idxmax() == "attention" != forward.index[0]
-    assert forward.bleu_mean.fillna(forward.bleu).is_monotonic_decreasing
+    assert forward.bleu_seed_1["attention"] > forward.bleu.max()
+    assert forward.bleu.is_monotonic_decreasing
 
 
 def test_an_ensemble_is_tested_against_its_best_member(table):
-    assert table.best_member["linear"] == "transformer"
-    assert table.difference_vs_member["linear"] == pytest.approx(
-        table.bleu["linear"] - table.bleu["transformer"], abs=1e-3
-    )
+    """That is the run that it is made of, which here is the luckiest seed of a weaker model."""
+    assert table.best_member["linear"] == "attention"
+    expected = table.bleu["linear"] - table.bleu_seed_1["attention"]
+    assert table.difference_vs_member["linear"] == pytest.approx(expected, abs=1e-3)
     assert table.training_seconds[["linear", "averaged", "t5"]].tolist() == [180, 90, 0]
     assert pd.isna(table.training_seconds["vendor_a"])
 
@@ -125,7 +131,7 @@ def test_an_ensemble_is_tested_against_its_best_member(table):
 def test_a_reversed_system_is_ranked_apart(folder, table):
     assert table.bleu.idxmax() == table.index[-1] == "backward"
     assert table.dropna(subset="bleu").verdict_vs_best.isna().sum() == 2
-    assert "For de → en, the only system is backward" in text(folder, "README.md")
+    assert "For de → en: The highest score is that of backward" in text(folder, "README.md")
 
 
 def test_what_the_models_saw_is_counted_and_the_rest_scored(folder, table):
@@ -135,23 +141,32 @@ def test_what_the_models_saw_is_counted_and_the_rest_scored(folder, table):
         **dict.fromkeys(("test", "val", "django-test", "django-val")),
     }
     for system in ("plain", "vendor_a", "backward"):
-        assert table.shop_unseen_bleu[system] == pytest.approx(scored(folder, system, "shop", start=14).score, abs=1e-3)
+        expected = scored(folder, system, "shop", whole=True).score
+        assert table.shop_with_seen_bleu[system] == pytest.approx(expected, abs=1e-3)
     for document in ("README.md", "index.html", "data.md"):
-        assert "seen 14 of its 40 sentences (35.0%) in training: 10 in train, 4 in django" in text(folder, document)
-        assert "trained on elsewhere is unknown" in text(folder, document)
+        assert "hold 14 of its 40 sentences (35.0%): 10 in train, 4 in django" in text(folder, document)
+        assert "What vendor_a and vendor_b saw in training elsewhere is unknown" in text(folder, document).replace(
+            "\\", ""
+        )
+    assert "shop (unseen)" in text(folder, "scores.tex")
 
 
 def test_the_latex_table_is_whole_and_escaped(folder, table):
     latex = text(folder, "scores.tex")
     rows = {
-        cells[0]: cells[1:] for line in latex.splitlines() if len(cells := line.removesuffix(r" \\").split(" & ")) == 11
+        cells[0]: cells[1:] for line in latex.splitlines() if len(cells := line.removesuffix(r" \\").split(" & ")) == 15
     }
     assert list(rows) == ["System", *(name.replace("_", r"\_") for name in table.index)]
-    assert rf"\begin{{tabular}}{{l{'r' * 10}}}" in latex
-    assert rows[table.index[0]][:2] == [rf"\textbf{{{table.bleu.iloc[0]:.2f}}}", f"{table.chrf.iloc[0]:.2f}"]
-    assert rows["attention"][0] == rf"{table.bleu_mean['attention']:.2f} $\pm$ {table.bleu_sd['attention']:.2f}"
+    assert rf"\begin{{tabular}}{{l{'r' * 14}}}" in latex
+    first, seeded = table.iloc[0], table.loc["attention"]
+    assert rows[first.name][:2] == [
+        rf"\textbf{{{first.bleu:.2f}}} $\pm$ {first.bleu_interval:.2f}",
+        f"{first.chrf:.2f}",
+    ]
+    assert rows["attention"][0].endswith(rf"{seeded.bleu:.2f} $\pm$ {seeded.bleu_interval:.2f}")
+    assert f"{seeded.bleu:.2f} ± {seeded.bleu_interval:.2f}" in text(folder, "README.md")
     assert rows[r"vendor\_b"][:2] == ["", ""]
-    assert {name for name, each in rows.items() if "dagger" in each[0]} == set(
+    assert {name for name, each in rows.items() if r"\dagger" in each[0]} == set(
         table.index[table.verdict_vs_best == "within noise"]
     )
     assert not re.search(r"^[^%].*(?<!\\)_", latex, re.MULTILINE)
@@ -197,7 +212,17 @@ def test_a_report_needs_neither_torch_nor_a_trained_model(here):
     subprocess.run([sys.executable, "-c", program], check=True)
     assert "curves" not in text(Path(), "README.md")
     assert "No unseen part is left" in text(Path(), "README.md")
-    assert json.loads(text(Path(), "metrics.json"))["vendor"] == {}
+    metrics = json.loads(text(Path(), "metrics.json"))
+    assert metrics["vendor"] == {} and "old_bleu" not in metrics["t5"]
+
+
+def test_what_a_model_from_elsewhere_has_seen_is_unknown(here):
+    made = MadeUp()
+    made.test_set("old", made.train[:5])
+    made.system("given", 0.2, trained_on=[], settings={"init": "pretrained/given", "epochs": 0})
+    results = Results(load_experiment())
+    assert results.provenance().sets["old"].seen is None
+    assert seen(results, results.rankings[1]) == "What given saw in training elsewhere is unknown."
 
 
 def test_a_wrong_line_count_names_the_file(here):
@@ -207,35 +232,19 @@ def test_a_wrong_line_count_names_the_file(here):
         load_experiment()
 
 
-def test_faults_in_the_text_are_told_and_byte_order_marks_cost_nothing(here):
-    made = MadeUp()
-    made.test_set("gaps", [("a source", ""), *pairs(5, 0)])
-    references = [target for _, target in made.sets["test"]]
+def test_rows_without_a_reference_byte_order_marks_and_unicode_form_cost_nothing(here):
+    made = MadeUp([*pairs(5, 0), ("a source", "")])
+    references = [target or "a translation" for _, target in made.sets["test"]]
     for name, lines in {
         "marked": [f"\ufeff{line}" for line in references],
         "decomposed": [unicodedata.normalize("NFD", line) for line in references],
     }.items():
         made.system(name, 0, "outside")
         write_lines(layout.translation(name, "test"), lines)
-    with pytest.warns(UserWarning) as caught:
+    with pytest.warns(UserWarning, match=(told := "Rows of test without a reference are left out: 1 of 6")):
         report.main()
-    assert read_json(Path("reports/metrics.json"))["marked"]["bleu"] == 100
-    form, blank = (str(each.message) for each in caught)
-    assert "the output of decomposed and the references differ in Unicode form" in form
-    assert blank.startswith("1 reference is blank in the set gaps")
-    assert all(each in text(Path(), document) for each in (form, blank) for document in ("README.md", "index.html"))
-
-
-def test_the_headline_says_who_won(here):
-    made = MadeUp([(f"{source} one two three four", f"{target} one two three four") for source, target in pairs(60, 0)])
-    for name, wrong in {"good": 0.1, "twin": 0.1, "bad": 0.95}.items():
-        made.system(name, wrong)
-    said = headline(Results(load_experiment()))
-    assert re.fullmatch(
-        r"The best system is (good|twin), with [\d.]+ BLEU on 60 test sentences\. Its lead over (?!\1)(good|twin) is "
-        r"within noise\. Copying the source scores higher than bad\.",
-        said,
-    )
+    assert [each["bleu"] for each in read_json(Path("reports/metrics.json")).values()] == [100, 100]
+    assert all(told in text(Path(), document) for document in ("README.md", "index.html"))
 
 
 def test_what_survives_is_counted_as_search_protects_it(here):

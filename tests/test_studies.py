@@ -46,7 +46,7 @@ def test_each_study_gives_a_figure_and_findings(tmp_path, monkeypatch):
     assert "Running stage" not in run("nmt", "studies", cwd=folder).stdout
 
     report = (folder / "reports/studies/README.md").read_text(encoding="utf-8")
-    figures = re.findall(r"\]\((\w+\.png)\)\n\n- \*\*(?:Held|Failed|Not shown)", report)
+    figures = re.findall(r"\]\((\w+\.png)\)\n\n- \*\*(?:Held|Failed|Ahead|Behind|Not shown)", report)
     assert sorted(figures) == sorted(path.name for path in (folder / "reports/studies").glob("*.png"))
     assert len(figures) == 8
     assert re.search(r"\*\*Held.\*\* Padding is", report)
@@ -56,6 +56,7 @@ class MadeUpLab(Lab):
     def __init__(self, outputs=None, logs=None, models=None):
         self.sources, self.references, self.languages = SOURCES, RIGHT, Languages("en", "de")
         self.outputs, self.logs, self.models = outputs, logs, models
+        self.further = {}
 
     def log(self, model):
         return self.logs[model]
@@ -82,12 +83,14 @@ def curve(*points):
 
 def test_a_claim_holds_fails_or_is_not_shown():
     lab = MadeUpLab({"elman": HALF, "gru": RIGHT, "lstm": HALF, "two-layers": SOURCES, "two-directions": RIGHT})
+    assert verdicts(modelling.cells(lab)) == ["Ahead", "Not shown", "Behind", "Ahead"]
+    lab.further = {name: [[*lines[:-1], ""]] * 2 for name, lines in lab.outputs.items()}
     assert verdicts(modelling.cells(lab)) == ["Held", "Not shown", "Failed", "Held"]
 
 
 @pytest.mark.parametrize(
     ("attending", "plain", "wanted"),
-    [(RIGHT, WORSE_WHEN_LONG, ["Held", "Held"]), (WORSE_WHEN_LONG, RIGHT, ["Failed", "Failed"])],
+    [(RIGHT, WORSE_WHEN_LONG, ["Held", "Ahead"]), (WORSE_WHEN_LONG, RIGHT, ["Failed", "Behind"])],
 )
 def test_attention(attending, plain, wanted):
     assert verdicts(modelling.attention(MadeUpLab({"attention": attending, "no-attention": plain}))) == wanted
@@ -122,7 +125,7 @@ def test_measures(last_bleu, wanted):
 
 def test_risk():
     outputs = {"attention": SOURCES, "more-likelihood": RIGHT, "minimum-risk": HALF}
-    assert verdicts(training.risk(MadeUpLab(outputs, dict.fromkeys(outputs, curve((1, 2.0)))))) == ["Held", "Failed"]
+    assert verdicts(training.risk(MadeUpLab(outputs, dict.fromkeys(outputs, curve((1, 2.0)))))) == ["Ahead", "Behind"]
 
 
 def test_search():
@@ -131,13 +134,14 @@ def test_search():
             return {"greedy": HALF, "sample": RIGHT}[options["search"]]
         return HALF if options["beam"] == 50 and options["length"] != "normalize" else RIGHT
 
-    assert verdicts(decoding.search(MadeUpLab(outputs))) == ["Held", "Failed", "Held", "Held", "Held", "Not shown"]
+    assert verdicts(decoding.search(MadeUpLab(outputs))) == ["Held", "Failed", "Held", "Held", "Not shown", "Held"]
 
 
 def test_ensembles_are_held_to_their_better_member(monkeypatch):
     monkeypatch.setattr(modelling.Model, "load", str)
     monkeypatch.setattr(modelling, "average_snapshots", lambda *_, **__: None)
+    monkeypatch.setattr(modelling, "TorchEngine", list)
     monkeypatch.setattr(modelling, "Translator", lambda _: SimpleNamespace(method="snapshots"))
     outputs = {"attention": WORSE_WHEN_LONG, "twin": HALF, "linear": RIGHT, "log-linear": HALF}
     lab = MadeUpLab(outputs | {"average": SOURCES, "snapshots": SOURCES})
-    assert verdicts(modelling.ensembles(lab)) == ["Held", "Not shown", "Failed", "Held"]
+    assert verdicts(modelling.ensembles(lab)) == ["Held", "Not shown", "Held", "Failed"]

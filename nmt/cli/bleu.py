@@ -34,7 +34,7 @@ def bleu(
 
     if not (rows := peekable(_rows(output, references))):
         raise NmtError(f"{output} and {references[0]} are empty.")
-    languages = Languages("", language or _language_in(references[0]), pretokenized)
+    languages = Languages("", language or language_in(references[0]), pretokenized)
     caveats = Caveats(output, references, languages)
     scores = score_rows(caveats.watch(rows), languages)
     for caveat in caveats:
@@ -57,7 +57,7 @@ def _rows(output: Path, references: list[Path]) -> Iterator[Row]:
     return rstrip((tuple(map(squeeze, row.split("\n"))) for row in joined), lambda row: not any(row))
 
 
-def _language_in(path: Path) -> str:
+def language_in(path: Path) -> str:
     """`de` for test.de, test.de.2 and test.de.txt."""
     endings = [ending[1:] for ending in path.suffixes]
     return next((each for each in reversed(endings) if not each.isdigit() and each.lower() != "txt"), "")

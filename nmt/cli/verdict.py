@@ -36,12 +36,9 @@ def verdict(
     languages = Languages("", language or language_in(references[0]), pretokenized)
     lines = _read(references, [*baseline, *system])
     columns = [lines[path] for path in references]
-    for paths in (baseline, system):
-        for place, path in enumerate(paths):
-            if fault := output_fault(lines[path], columns, languages):
-                raise NmtError(f"{path} {fault} It gets no verdict.")
-            if not same_weights and path in paths[:place]:
-                raise NmtError(f"{path} is given twice, but each seed must be a run of its own.")
+    for path in (*baseline, *system):
+        if fault := output_fault(lines[path], columns, languages):
+            raise NmtError(f"{path} {fault} It gets no verdict.")
     scorer = Scorer(columns, languages)
     counts = {path: scorer.count(lines[path]) for path in (*baseline, *system)}
 

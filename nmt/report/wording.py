@@ -59,14 +59,14 @@ def verdict(results: Results, ranking: Ranking) -> str:
     if ranking.leader is None:
         return f"No system can be ranked on {ranking.title}."
     low = "BLEU is too low here to mean anything, so chrF++ ranks the systems. " * ranking.bleu_too_low
-    leader, score = ranking.leader, _score(ranking, ranking.leader)
+    leader, score, sentences = ranking.leader, _score(ranking, ranking.leader), _sentences(ranking)
     if not ranking.beats_copying:
-        floor = f"{_score(ranking, COPY_SOURCE)} on {_sentences(ranking)}"
-        return f"No system beats copying the source, which scores {floor}. The highest is {leader}, with {score}. {low}".strip()
+        floor = f"No system beats copying the source, which scores {_score(ranking, COPY_SOURCE)} on {sentences}."
+        return f"{floor} The highest is {leader}, with {score}. {low}".strip()
     if ranking.dissent:
         others = " and ".join(f"by {title(metric)} {name} is ahead of it" for metric, name in ranking.dissent.items())
-        return f"{low}The metrics disagree, so no winner is named: {leader} has {score} on {_sentences(ranking)}, but {others}."
-    opening = f"{low}The highest score is that of {leader}: {score} on {_sentences(ranking)}."
+        return f"{low}The metrics disagree, so no winner is named: {leader} has {score} on {sentences}, but {others}."
+    opening = f"{low}The highest score is that of {leader}: {score} on {sentences}."
     return " ".join([opening, *_leads(results, ranking, leader)])
 
 
@@ -149,8 +149,8 @@ def overlaps(results: Results) -> list[str]:
 def caveats(results: Results) -> Iterator[str]:
     """What a reader must know before any score."""
     for ranking in results.rankings:
-        if unpaired := len(ranking.task.sources) - len(ranking.paired):
-            yield f"Rows of {ranking.title} without a reference are left out: {unpaired:,} of {len(ranking.task.sources):,}."
+        if unpaired := (total := len(ranking.task.sources)) - len(ranking.paired):
+            yield f"Rows of {ranking.title} without a reference are left out: {unpaired:,} of {total:,}."
         for name, fault in ranking.task.faults.items():
             yield f"On {ranking.title}, the output of {name} {fault} It gets no verdict."
 

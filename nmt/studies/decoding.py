@@ -32,16 +32,19 @@ def search(lab: Lab) -> Outcome:
         axes.legend()
 
     usual, widest = (scores[f"beam {beam}, none"].length_ratio for beam in (USUAL, WIDEST))
+    claims = [
+        (f"beam {USUAL}, normalize", "greedy"),
+        ("greedy", "sample"),
+        (f"beam {USUAL}, none", f"beam {WIDEST}, none"),
+    ]
+    claims += [(f"beam {WIDEST}, {rule}", f"beam {WIDEST}, none") for rule in RULES[1:]]
     findings = [
-        lab.beats(outputs, f"beam {USUAL}, normalize", "greedy"),
-        lab.beats(outputs, "greedy", "sample"),
+        *lab.beats(outputs, *claims, trained=False),
         finding(
             widest < usual,
             "With no correction, "
             f"the length ratio goes from {usual:.2f} at beam {USUAL} to {widest:.2f} at beam {WIDEST}.",
         ),
-        lab.beats(outputs, f"beam {USUAL}, none", f"beam {WIDEST}, none"),
-        *(lab.beats(outputs, f"beam {WIDEST}, {rule}", f"beam {WIDEST}, none") for rule in RULES[1:]),
     ]
 
     sources = lab.sources[:: max(1, len(lab.sources) // EXACT_SENTENCES)][:EXACT_SENTENCES]

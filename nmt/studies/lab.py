@@ -10,12 +10,13 @@ from nmt.base import layout, params
 from nmt.base.files import read_json
 from nmt.base.text import ParallelText
 from nmt.experiment.systems import folder_of
-from nmt.report.figures import bleu_bars
+from nmt.report.figures import score_bars
 from nmt.scoring.scores import Counts, Scorer
-from nmt.scoring.significance import Comparison, compare
+from nmt.scoring.significance import Side, compare
 from nmt.translation.translator import Translator
 
 Outputs = Mapping[str, list[str]]
+WORDS = {"better": "Held", "worse": "Failed", "ahead": "Ahead", "behind": "Behind", "within noise": "Not shown"}
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,7 @@ class Lab:
         text = ParallelText.open(layout.CLEAN)
         self.sources, self.references, self.languages = text.sources("test"), text.references("test"), text.languages
         self.models: dict[str, dict[str, Any]] = params.read("models", dict[str, dict[str, Any]])
+        self.further: dict[str, list[list[str]]] = {}
 
     def log(self, model: str) -> dict[str, Any]:
         return read_json(layout.TRAIN_LOGS / model / "run.json")
@@ -46,21 +48,29 @@ class Lab:
         return [found[0].text for found, _ in translator.search_quietly(self.sources, protect=False, **options)]
 
     def translations(self, *models: str) -> dict[str, list[str]]:
-        """Each model's test output, with beam 5 and length normalisation."""
+        """Each model's test output, with beam 5 and length normalisation. Its further seeds' are kept for `side`."""
+        for model in models:
+            seeds = sorted(folder_of(model).glob("seed-*"))
+            self.further[model] = [self.translate(Translator.load(seed)) for seed in seeds]
         return {model: self.translate(self.translator(model)) for model in models}
 
     def count(self, lines: list[str]) -> Counts:
         return Scorer([self.references], self.languages).count(lines)
 
-    def compare(self, outputs: Outputs, name: str, baseline: str) -> Comparison:
-        return compare([self.count(outputs[baseline])], [self.count(outputs[name])])
+    def side(self, outputs: Outputs, name: str, trained: bool = True) -> Side:
+        """Without `trained`, the claim is about what one set of weights can do, and needs no further seeds."""
+        runs = [outputs[name], *(self.further.get(name, []) if trained else [])]
+        return Side([self.count(lines).by["bleu"] for lines in runs], trained)
 
-    def beats(self, outputs: Outputs, name: str, baseline: str) -> str:
-        """The finding for the claim that `name` scores higher than `baseline`."""
-        result = self.compare(outputs, name, baseline)
-        word = {"better": "Held", "worse": "Failed", "within noise": "Not shown"}[result.verdict]
-        other = result.bleu - result.difference
-        return f"**{word}.** `{name}` scores {result.bleu:.2f} against {other:.2f} for `{baseline}`: {result}."
+    def beats(self, outputs: Outputs, *claims: tuple[str, str], trained: bool = True) -> list[str]:
+        """A finding for each claim that the first scores higher than the second, corrected for their number."""
+        findings = []
+        for name, baseline in claims:
+            before, after = (self.side(outputs, each, trained) for each in (baseline, name))
+            result = compare(before, after, among=len(claims))
+            scores = f"`{name}` scores {after.score:.2f} against {before.score:.2f} for `{baseline}`"
+            findings.append(f"**{WORDS[result.verdict]}.** {scores}: {result}.")
+        return findings
 
-    def bars(self, outputs: Outputs) -> Figure:
-        return bleu_bars({name: self.compare(outputs, name, name) for name in outputs}, "Test BLEU")
+    def bars(self, outputs: Outputs, trained: bool = True) -> Figure:
+        return score_bars({name: self.side(outputs, name, trained) for name in outputs}, "Test BLEU")

@@ -8,6 +8,7 @@ from nmt.models.folder import Model
 from nmt.report.figures import draw_by_length
 from nmt.report.style import new_figure
 from nmt.scoring.breakdown import by_source_length
+from nmt.scoring.significance import compare
 from nmt.studies.lab import Lab, Outcome, finding
 from nmt.studies.training import CELL_MODELS
 from nmt.translation.engines.torch_engine import TorchEngine
@@ -17,7 +18,7 @@ from nmt.translation.translator import Translator
 def cells(lab: Lab) -> Outcome:
     outputs = lab.translations(*CELL_MODELS)
     claims = (("gru", "elman"), ("lstm", "elman"), ("two-layers", "lstm"), ("two-directions", "lstm"))
-    findings = [lab.beats(outputs, *claim) for claim in claims]
+    findings = lab.beats(outputs, *claims)
     return Outcome(
         "Gated cells beat Elman cells; a second layer and a second direction help", lab.bars(outputs), findings
     )
@@ -31,7 +32,7 @@ def attention(lab: Lab) -> Outcome:
     findings = [
         finding(plain[-1] < plain[0], f"Without attention, BLEU goes {change(plain[0], plain[-1])}."),
         f"With attention it goes {change(attending[0], attending[-1])}.",
-        lab.beats(outputs, "attention", "no-attention"),
+        *lab.beats(outputs, ("attention", "no-attention")),
     ]
     figure, axes = new_figure()
     draw_by_length(axes, frame, "bleu")
@@ -41,23 +42,21 @@ def attention(lab: Lab) -> Outcome:
 
 def ensembles(lab: Lab) -> Outcome:
     outputs = lab.translations("attention", "twin")
-    best = "attention" if lab.compare(outputs, "attention", "twin").difference >= 0 else "twin"
+    best = max(outputs, key=lambda model: lab.count(outputs[model]).scores.bleu)
     for name, method in (("linear", "linear"), ("log-linear", "log-linear"), ("averaged across runs", "average")):
         with warnings.catch_warnings(action="ignore"):  # that such an average fails is the claim under test
             outputs[name] = lab.translate(lab.translator("attention", "twin", method=method))
     within = average_snapshots(Model.load(layout.MODELS / "attention"), layout.SNAPSHOTS / "attention", last=3)
     outputs["averaged within a run"] = lab.translate(Translator(TorchEngine([within])))
-    unharmed = lab.compare(outputs, "averaged within a run", "attention")
+    sides = {name: lab.side(outputs, name, trained=False) for name in outputs}
+    unharmed = compare(sides["attention"], sides["averaged within a run"])
     findings = [
-        lab.beats(outputs, "linear", best),
-        lab.beats(outputs, "log-linear", best),
-        f"Log-linear against linear: {lab.compare(outputs, 'log-linear', 'linear')}.",
+        *lab.beats(outputs, ("linear", best), ("log-linear", best), (best, "averaged across runs"), trained=False),
+        f"Log-linear against linear: {compare(sides['linear'], sides['log-linear'])}.",
         finding(
             unharmed.verdict != "worse",
             f"The mean of `attention`'s last three snapshots is a working model. Against `attention`: {unharmed}.",
         ),
-        lab.beats(outputs, best, "averaged across runs"),
     ]
-    return Outcome(
-        "Ensembles beat their members; averaging works within a run and fails across runs", lab.bars(outputs), findings
-    )
+    claim = "Ensembles beat their members; averaging works within a run and fails across runs"
+    return Outcome(claim, lab.bars(outputs, trained=False), findings)

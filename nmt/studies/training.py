@@ -101,8 +101,7 @@ def risk(lab: Lab) -> Outcome:
     outputs = lab.translations("attention", "more-likelihood", "minimum-risk")
     losses = {model: min(point["val_loss"] for point in lab.log(model)["points"]) for model in outputs}
     findings = [
-        lab.beats(outputs, "minimum-risk", "attention"),
-        lab.beats(outputs, "minimum-risk", "more-likelihood"),
+        *lab.beats(outputs, ("minimum-risk", "attention"), ("minimum-risk", "more-likelihood")),
         "`minimum-risk` and `more-likelihood` both start from `attention` and see the same batches. "
         "Their lowest validation losses: " + ", ".join(f"`{model}` {loss:.2f}" for model, loss in losses.items()) + ".",
     ]
