@@ -8,6 +8,6 @@ ensembles:
 synthetic:
   taught: {by: [attention, transformer], text: train, beam: 3}
 students:  # on the ensemble's output alone, it would learn to write too little
-  student: {init: models/transformer, data: {train: 0.5, taught: 0.5}, epochs: 2, learning_rate: 0.001, dropout: 0.05, made_up_names: 0.5}
+  student: {init: models/transformer, data: {train: 0.5, taught: 0.5}, epochs: 2, learning_rate: 0.001, weight_decay: 0.15, dropout: 0.05, made_up_names: 0.5}
 decode:
   per_system: {student: {beam: 2, alpha: 1.3, engine: ctranslate2, precision: int8}}

@@ -23,4 +23,4 @@ outside:
 synthetic:
   back: {by: [backward], text: data/mono.txt, tag: true}
 students:
-  tuned: {init: models/attention, data: {train: 0.5, farm: 4, back: 1}, val: farm}
+  tuned: {init: models/attention, data: {train: 0.5, farm: 4, back: 1}, val: farm, learning_rate: 0.02, weight_decay: 0.15}

@@ -1,6 +1,8 @@
 import shutil
-import warnings
+from collections import Counter
+from contextlib import nullcontext
 from dataclasses import replace
+from itertools import combinations
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +22,22 @@ from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.length import no_correction
 from nmt.translation.engines.torch_engine import TorchEngine
+from stages import check, train
 from tests.hub_models import opened
-from tests.support import BOS, CPU, EOS, SPECIAL, TOY_SIZE, A, B, TableDecoder, allowed_outputs, contents, toy_problem
+from tests.support import (
+    BOS,
+    CPU,
+    EOS,
+    SPECIAL,
+    TOY_SIZE,
+    A,
+    B,
+    TableDecoder,
+    allowed_outputs,
+    contents,
+    set_params,
+    toy_problem,
+)
 
 WEIGHTS = [0.5, 0.2, 0.3]
 PAIR = ["the red cat sees a dog ."], ["la miu rubo un vau vidat ."]
@@ -183,14 +199,12 @@ def test_vocabularies_of_one_size_are_told_apart_by_content(trained):
         Translator(TorchEngine([replace(model, vocab=one), replace(model, vocab=other)]))
 
 
-def test_averaging_refuses_other_shapes_and_warns_of_other_origins(trained):
+def test_averaging_refuses_other_shapes_and_other_origins(trained):
     model = Model.load(trained / "models/attention")
     with pytest.raises(NmtError, match="different shapes"):
         Translator(TorchEngine([model, Model.load(trained / "models/stacked")], "average"))
-    with pytest.warns(UserWarning, match="Separately initialised"):
+    with pytest.raises(NmtError, match="do not descend from the same"):
         Translator(TorchEngine([model, replace(model, origin="another")], "average"))
-    with warnings.catch_warnings(action="error"):
-        Translator(TorchEngine([model, model], "average"))
 
 
 def test_an_average_is_an_ordinary_model_folder_of_mean_weights(trained):
@@ -206,3 +220,26 @@ def test_an_average_is_an_ordinary_model_folder_of_mean_weights(trained):
 def test_impossible_weights_are_refused(trained, weights):
     with pytest.raises(NmtError, match="weights must be 2 numbers"):
         Translator.load([trained / "models/attention"] * 2, weights=weights)
+
+
+def test_check_refuses_the_averages_whose_members_turn_out_unrelated(experiment):
+    tiny = {"arch": "rnn", "width": 8}
+    set_params({"train.max_steps": 1, "train.select": "last", "models": {"base": tiny | {"seeds": [2, 1]}}})
+    train.main("base")
+    shutil.copytree("models/base/seed-1", "pretrained/copy")
+    models = {"like": tiny | {"dropout": 0.3}, "copied": {"init": "pretrained/copy", "seeds": [3]}}
+    set_params({f"models.{name}": entry for name, entry in models.items()})
+    set_params({"students.child": {"init": "models/base", "seeds": [1, 3]}})
+    for name in (*models, "child"):
+        train.main(name)
+    members = ["base", "base/seed-1", "like", "copied", "child", "child/seed-3"]
+    folders = {name: Path("students" if name.startswith("child") else "models", name) for name in members}
+    made = {name: Model.load(folder).origin for name, folder in folders.items()}
+    assert sorted(Counter(made.values()).values()) == [3, 3]
+    for name in ("models", "students"):
+        shutil.rmtree(name)
+    for pair in combinations(members, 2):
+        set_params({"ensembles": {"mean": {"method": "average", "members": list(pair)}}})
+        related = made[pair[0]] == made[pair[1]]
+        with nullcontext() if related else pytest.raises(NmtError, match=r"ensembles\.mean\.members: .* not descend"):
+            check.main()

@@ -1,21 +1,22 @@
 """Hub models in an experiment: as a row, tuned, as teachers and as parents."""
 
 import shutil
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
 import typer
 
-from nmt import Translator
+from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.experiment.models import read_model
 from nmt.models.folder import read_weights
 from nmt.training.trainer import Trainer
 from stages import check, decode, ensemble, report, synthesize, train
-from tests.hub_models import SOURCES, TARGETS
+from tests.hub_models import SOURCES, T5_PREFIX, TARGETS
 from tests.support import contents, run, set_params
 
-TUNING = {"hub": "pretrained/tiny", "target_token": ">>deu<<", "epochs": 2, "batch": {"tokens": 1}}
+TUNING = {"hub": "pretrained/tiny", "target_token": ">>deu<<", "epochs": 2, "select": "last", "batch": {"tokens": 1}}
 
 
 @pytest.fixture
@@ -37,7 +38,13 @@ def test_they_are_rows_teachers_parents_and_members(folder):
         {
             "models.base": TUNING | {"epochs": 0},
             "synthetic.taught": {"by": ["tuned"], "text": "train", "max_length": 8, "precision": "fp32"},
-            "students.child": {"init": "models/tuned", "data": {"taught": 1}, "lora": 2, "max_steps": 2},
+            "students.child": {
+                "init": "models/tuned",
+                "data": {"taught": 1},
+                "lora": 2,
+                "max_steps": 2,
+                "select": "last",
+            },
             "ensembles.both": {"method": "linear", "members": ["base", "child"]},
         }
     )
@@ -103,3 +110,62 @@ def test_pairs_that_it_cannot_spell_are_left_out_and_counted(folder):
     write_lines(Path("data/clean/train.de"), [*TARGETS, "ein hund", "ein ~hund"])
     with pytest.warns(UserWarning, match=r"2 pairs of train .* such as \{ ~; it trains on the other 4"):
         train.main("tuned")
+
+
+def test_adapters_that_do_harm_leave_the_model_as_it_was(folder):
+    write_lines(Path("data/clean/train.de"), ["nein " * 20] * len(SOURCES))
+    write_lines(Path("data/clean/val.de"), TARGETS[:1] * len(SOURCES))
+    set_params({"models.tuned": TUNING | {"lora": 2, "select": "loss", "learning_rate": 0.3}})
+    with pytest.warns(UserWarning, match="kept the starting weights"):
+        train.main("tuned")
+    original, tuned = weights("pretrained/tiny"), weights("models/tuned")
+    assert tuned.keys() == original.keys() and all(tuned[key].equal(original[key]) for key in original)
+
+
+@pytest.mark.parametrize(
+    ("family", "keys", "fits"),
+    [
+        ("marian", {}, False),
+        ("marian-many", {}, False),
+        ("t5", {}, False),
+        ("t5", {"prefix": T5_PREFIX}, False),
+        ("t5", {"prefix": "a dog: "}, True),
+        ("nllb", {}, True),
+    ],
+)
+def test_a_model_is_taken_as_it_is_only_for_languages_that_it_may_know(folder, hub_folder, family, keys, fits):
+    set_params({"models": {"back": {"hub": str(hub_folder(family)), "epochs": 0, "reverse": True} | keys}})
+    for command in (check.main, lambda: train.main("back")):
+        with nullcontext() if fits else pytest.raises(NmtError, match=r"models\.back: .* is to translate de → en"):
+            command()
+
+
+@pytest.mark.parametrize(("family", "turns"), [("marian", False), ("nllb", True)])
+def test_a_student_turns_only_a_parent_of_many_languages_round(folder, hub_folder, family, turns):
+    set_params({"models": {"base": {"hub": str(hub_folder(family)), "epochs": 0}}})
+    set_params({"students.back": {"init": "models/base", "epochs": 0, "reverse": True}})
+    for command in (check.main, lambda: [train.main(name) for name in ("base", "back")]):
+        with nullcontext() if turns else pytest.raises(NmtError, match=r"students\.back: models/base translates en"):
+            command()
+
+
+def test_a_model_that_was_taught_other_languages_is_known_by_those(folder, hub_folder):
+    turned = {"hub": str(hub_folder("marian")), "reverse": True, "max_steps": 1}
+    set_params({"models": {"turned": turned}, "students.same": {"init": "models/turned", "epochs": 0}})
+    check.main()
+    for name in ("turned", "same"):
+        train.main(name)
+    assert str(Translator.load("students/same").languages) == "de → en"
+    with pytest.raises(NmtError, match="translates de → en"):
+        Translator.load("students/same", source_language="en", target_language="de")
+
+
+def test_only_the_offspring_of_one_hub_model_are_averaged(folder, hub_folder):
+    train.main("tuned")
+    shutil.copytree("models/tuned", "pretrained/tuned")
+    set_params({"models.again": {"init": "pretrained/tuned"}, "models.other": {"hub": str(hub_folder("marian"))}})
+    set_params({"ensembles.mean": {"method": "average", "members": ["tuned", "again"]}})
+    check.main()
+    set_params({"ensembles.mean.members": ["tuned", "again", "other"]})
+    with pytest.raises(NmtError, match="tuned and other do not descend"):
+        check.main()

@@ -5,12 +5,15 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
+from nmt.base.text import Languages
 from nmt.cleaning.rules import CleanSettings
 from nmt.cli.template import apply_recipe
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import CorpusSettings
 from nmt.experiment.checks import check_params
+from nmt.experiment.descent import check_directions
 from nmt.experiment.models import read_model
+from nmt.hub.directions import can_translate
 from nmt.preparation.batching import BatchSettings
 from nmt.preparation.vocab import TokenizeSettings
 from nmt.search.settings import DecodeSettings
@@ -59,6 +62,8 @@ from tests.support import ROOT, set_params
         ("batch.tokens", 0),
         ("train.epoch", 3),
         ("train.learning_rate", float("nan")),
+        ("train.select", "chrf"),
+        ("models.plain", {"arch": "rnn", "select": "last", "patience": 2}),
         ("decode.length", "normalise"),
         ("models.plain.cell", "lsmt"),
         ("models.plain.arch", "cnn"),
@@ -118,3 +123,40 @@ def test_the_values_that_params_yaml_spells_out_are_the_defaults():
         if value != getattr(kind(), key)
     }
     assert differing == {"train.epochs", "train.learning_rate", "train.weight_decay"}
+
+
+@pytest.mark.parametrize(
+    ("usual", "own", "expected"),
+    [
+        (0.02, {}, (0.001, 0.0)),
+        (0.0002, {}, (0.0002, 0.0)),
+        (0.02, {"learning_rate": 0.03, "weight_decay": 0.2}, (0.03, 0.2)),
+    ],
+)
+def test_trained_weights_get_a_gentle_rate_unless_their_entry_has_its_own(empty_experiment, usual, own, expected):
+    set_params({"train.learning_rate": usual, "students.child": {"init": "models/plain"} | own})
+    parent, child = (read_model(name).train for name in ("plain", "child"))
+    assert (parent.learning_rate, parent.weight_decay) == (usual, 0.15)
+    assert (child.learning_rate, child.weight_decay) == expected
+
+
+def test_a_student_that_is_not_trained_cannot_turn_its_untrained_parent_round(empty_experiment):
+    set_params({"students.child": {"init": "models/plain", "reverse": True}})
+    check_directions(check_params().values())
+    set_params({"students.child.epochs": 0})
+    with pytest.raises(NmtError, match=r"students\.child: models/plain translates en → de"):
+        check_directions(check_params().values())
+
+
+@pytest.mark.parametrize(
+    ("known", "wanted", "fits"),
+    [
+        ("pt-PT", "pt-BR", True),
+        ("no", "nb", True),
+        ("zh", "zh-TW", True),
+        ("zh-Hans", "zh-TW", False),
+        ("x1", "x2", False),
+    ],
+)
+def test_another_region_is_the_same_language_and_another_script_is_not(known, wanted, fits):
+    assert can_translate([Languages("en", known)], Languages("en", wanted)) == fits

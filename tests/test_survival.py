@@ -46,17 +46,17 @@ run_command(main)
 """
 
 
-def outcome(name):
+def outcome(name, tier="models"):
     """All that a run leaves, apart from its timings."""
     logs = {path: content for path, content in contents(Path("logs/train", name)).items() if path.suffix == ".csv"}
     assert logs
-    return contents(Path("models", name)), contents(Path("snapshots", name)), logs
+    return contents(Path(tier, name)), contents(Path("snapshots", name)), logs
 
 
-def unbroken(name, tmp_path):
+def unbroken(name, tmp_path, tier="models"):
     with chdir(shutil.copytree(".", tmp_path / "unbroken")):
         train.main(name)
-        return outcome(name)
+        return outcome(name, tier)
 
 
 def fail_at(step, error, monkeypatch):
@@ -213,3 +213,18 @@ def test_a_recipe_is_written_as_utf_8_in_any_locale(tmp_path):
     ascii_locale = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
     run("python", "-m", "nmt", "init", tmp_path, "--recipe", "smoke", env=ascii_locale)
     assert "rows × longest" in (tmp_path / "params.yaml").read_text(encoding="utf-8")
+
+
+def test_starting_weights_still_compete_after_a_stop(experiment, tmp_path, monkeypatch, capsys):
+    harmful = {"init": "models/plain", "learning_rate": 0.5, "max_steps": 6, "validate_every": 0.1, "select": "loss"}
+    set_params({"train.max_steps": 20, "students.tuned": harmful})
+    train.main("plain")
+    monkeypatch.setattr("nmt.training.trainer.SECONDS_BETWEEN_SAVES", 0)
+    with pytest.warns(UserWarning, match="kept the starting weights"):
+        expected = unbroken("tuned", tmp_path, "students")
+        fail_at(4, KeyboardInterrupt, monkeypatch)
+        with pytest.raises(typer.Exit):
+            train.main("tuned")
+        train.main("tuned")
+    assert "going on from step 4 " in capsys.readouterr().err
+    assert outcome("tuned", "students") == expected

@@ -2,18 +2,21 @@
 
 import re
 import shutil
+import warnings
+from contextlib import chdir
 from pathlib import Path
 
 import numpy as np
 import pytest
 import torch
-from sacrebleu import BLEU
+from sacrebleu import BLEU, CHRF
 
 from nmt import NmtError, Translator
-from nmt.base.files import read_json, read_lines
-from nmt.base.text import Languages
+from nmt.base.files import read_json, read_lines, write_json
+from nmt.base.text import Languages, ParallelText
 from nmt.models.folder import Model
 from nmt.models.padding import pad
+from nmt.models.threads import Threads
 from nmt.preparation.batching import Batches, TokenPairs
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
@@ -24,7 +27,8 @@ from nmt.training.optimizers import NEWTON_SCHULZ, Muon, orthogonalize, rate_fac
 from nmt.training.risk import Risk
 from nmt.training.settings import TrainSettings
 from nmt.training.trainer import Trainer
-from stages import batch, decode, report, tokenize, train
+from nmt.training.validation import Validation, sample_rows
+from stages import batch, check, decode, report, tokenize, train
 from tests.support import (
     ARCHITECTURES,
     BOS,
@@ -45,7 +49,11 @@ from tests.support import (
 SOURCES, TARGETS = [[5], [6, 7, 8], [9, 10]], [[11], [12, 13, 14] * 13, [15, 16, 17]]
 
 
-def trainer_for(name, folder, validation=lambda *_: (1.0, 1.0), **settings):
+def scored(loss=1.0, bleu=1.0, chrfpp=1.0):
+    return {"val_loss": loss, "val_bleu": bleu, "val_chrfpp": chrfpp}
+
+
+def trainer_for(name, folder, validation=lambda *_: scored(), **settings):
     """Three batches of one pair each."""
     model = Model(network(name), ARCHITECTURES[name], None, Languages("en", "de"), {}, "")
     settings = TrainSettings(**{"device": "cpu", "precision": "fp32"} | settings)
@@ -195,17 +203,121 @@ def test_the_rate_rises_then_falls_and_is_never_zero():
     assert rate_factor(0, 1) == 1
 
 
-def test_early_stopping_keeps_the_best_checkpoint(tmp_path):
-    seen, bleus = [], iter([1.0, 5.0, 4.0, 3.0, 9.0])
+@pytest.mark.parametrize(
+    ("select", "patience", "kept", "end"),
+    [("chrfpp", 2, 2, 4), ("bleu", 2, 1, 3), ("loss", 2, 3, 5), ("last", 0, 6, 6)],
+)
+def test_select_chooses_the_weights_and_patience_follows_it(tmp_path, select, patience, kept, end):
+    seen, scores = [], iter([(5, 9, 1), (4, 1, 9), (1, 2, 2), (2, 3, 3), (3, 4, 4), (6, 0, 0)])
 
     def validation(net, _):
         seen.append(net.copy_weights())
-        return 1.0, next(bleus)
+        return scored(*next(scores))
 
-    trainer = trainer_for("lstm", tmp_path, validation, epochs=10, patience=2)
-    assert trainer.run("").step == 12
-    torch.testing.assert_close(trainer.network.state_dict(), seen[1], atol=0, rtol=0)
+    trainer = trainer_for("lstm", tmp_path, validation, epochs=6, patience=patience, select=select)
+    assert trainer.run("").step == 3 * end
+    torch.testing.assert_close(trainer.network.state_dict(), seen[kept - 1], atol=0, rtol=0)
+    assert (trainer.log().kept_step, trainer.log().kept_by) == (3 * kept, select)
     assert len(trainer.snapshots()) == 5
+
+
+def test_validation_draws_from_the_whole_set(tmp_path):
+    text = ParallelText.create(tmp_path, Languages("en", "de"))
+    text.write("val", ((str(number), f"{number}.") for number in range(8000)))
+    rows = sample_rows(text)
+    assert len(set(rows)) == 2000 and all(target == f"{source}." for source, target in rows)
+    assert np.bincount([int(source) // 2000 for source, _ in rows]) == pytest.approx([500] * 4, abs=70)
+
+
+@pytest.fixture(scope="module")
+def base(prepared, tmp_path_factory):
+    """A model's folder."""
+    with chdir(shutil.copytree(prepared, tmp_path_factory.mktemp("base") / "experiment")):
+        train.main("attention")
+        return Path("models/attention").resolve()
+
+
+@pytest.fixture
+def tuning(experiment, base):
+    shutil.copytree(base, "pretrained/base")
+    set_params({"models": {"tuned": {"init": "pretrained/base"}}, "ensembles": {}})
+
+
+def test_validation_gives_sacrebleus_scores(base, tmp_path):
+    sources = list(read_lines(base.parents[1] / "data/clean/val.en"))[:30]
+    outputs = Translator.load(base, precision="fp32").translate(sources, search="greedy", protect=False, split=False)
+    first = [" ".join(line.split()[::-1]) for line in outputs]
+    second = [line[3:] if number % 2 else None for number, line in enumerate(outputs)]
+    text = ParallelText.create(tmp_path, Languages("en", "de"))
+    text.write("val", zip(sources, first, (line or "" for line in second), strict=True))
+    model = Model.load(base)
+    with Threads(CPU, 1) as threads:
+        found = Validation(text, model.vocab)(model.network, threads)
+    for key, metric in (("val_bleu", BLEU()), ("val_chrfpp", CHRF(word_order=2))):
+        assert 10 < found[key] == metric.corpus_score(outputs, [first, second]).score < 90
+
+
+def test_a_start_that_training_does_not_beat_is_kept_with_a_warning(tuning):
+    set_params({"models.tuned.learning_rate": 0.5, "models.tuned.max_steps": 4})
+    with pytest.warns(UserWarning, match="kept the starting weights") as given:
+        train.main("tuned")
+    log, [message] = read_json(Path("logs/train/tuned/run.json")), [str(each.message) for each in given]
+    assert (log["kept_step"], log["kept_by"], [point["step"] for point in log["points"]]) == (0, "chrfpp", [0, 4])
+    assert re.findall(r"val chrF\+\+ (\d+\.\d)", message) == [f"{point['val_chrfpp']:.1f}" for point in log["points"]]
+    assert read_json(Path("logs/systems/tuned.json"))["warnings"] == [message]
+    weights = (Path(folder, "model.safetensors").read_bytes() for folder in ("models/tuned", "pretrained/base"))
+    assert next(weights) == next(weights)
+    assert list(read_lines(Path("logs/train/tuned/loss.csv")))[1].startswith("0,,")
+
+
+def test_a_short_tuning_is_not_told_to_raise_its_epochs(tuning, capsys):
+    set_params({"models.tuned.pairs": 20, "models.tuned.select": "last"})
+    with warnings.catch_warnings(action="error"):
+        train.main("tuned")
+    assert "tuned: kept the weights of step 4, as the last" in capsys.readouterr().err
+
+
+def relabel(source, target):
+    config = read_json(path := Path("pretrained/base/config.json"))
+    write_json(path, config | {"languages": {"source": source, "target": target}})
+
+
+@pytest.mark.parametrize(
+    ("languages", "keys", "cause"),
+    [
+        (("en", "fr"), {"epochs": 0}, "translates en → fr, but tuned is to translate en → de"),
+        (("fr", "de"), {"epochs": 0}, "translates fr → de"),
+        (("de", "en"), {"epochs": 0}, "reverse: true"),
+        (("de", "en"), {"epochs": 0, "reverse": False}, "reverse: true"),
+        (("en", "de"), {"epochs": 0, "reverse": True}, "reverse: false"),
+        (("deu", "en-GB"), {}, "`reverse: true` to keep its direction"),
+    ],
+)
+def test_a_model_of_other_languages_is_refused_before_any_work(tuning, languages, keys, cause):
+    relabel(*languages)
+    set_params({f"models.tuned.{key}": value for key, value in keys.items()})
+    for command in (check.main, lambda: train.main("tuned")):
+        with pytest.raises(NmtError, match=rf"models\.tuned: .*{cause}"):
+            command()
+    assert not Path("models/tuned").exists()
+
+
+@pytest.mark.parametrize("languages", [("eng", "deu"), ("en_US", "de-DE"), ("src", "tgt")])
+def test_other_tags_for_the_same_languages_are_no_mismatch(tuning, languages):
+    relabel(*languages)
+    set_params({"models.tuned.epochs": 0})
+    check.main()
+    train.main("tuned")
+    assert Model.load(Path("models/tuned")).languages == Languages("en", "de")
+
+
+@pytest.mark.parametrize(("languages", "keys"), [(("en", "fr"), {}), (("de", "en"), {"reverse": False})])
+def test_training_may_teach_other_languages_and_then_the_start_does_not_compete(tuning, languages, keys):
+    relabel(*languages)
+    set_params({"models.tuned": {"init": "pretrained/base", "learning_rate": 0.5, "max_steps": 2} | keys})
+    check.main()
+    train.main("tuned")
+    assert [point["step"] for point in read_json(Path("logs/train/tuned/run.json"))["points"]] == [2]
 
 
 def test_a_run_shorter_than_the_interval_still_validates_and_saves(experiment):
@@ -228,9 +340,8 @@ def test_running_out_of_memory_names_the_key(experiment, monkeypatch):
 
 
 @pytest.mark.parametrize("objective", ["likelihood", "risk"])
-def test_fine_tuning_keeps_the_vocabulary_and_what_was_learned(experiment, trained, objective):
-    shutil.copytree(trained / "models/attention", "pretrained/base")
-    tuned = {"init": "pretrained/base", "max_steps": 2, "learning_rate": 1e-4, "objective": objective}
+def test_fine_tuning_keeps_the_vocabulary_and_what_was_learned(tuning, objective):
+    tuned = {"init": "pretrained/base", "max_steps": 2, "select": "last", "objective": objective}
     set_params({"tokenize.vocab_size": 300, "models.tuned": tuned})
     tokenize.main()
     batch.main()

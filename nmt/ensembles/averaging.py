@@ -1,6 +1,5 @@
 """Parameter averaging: several sets of weights become one ordinary model."""
 
-import warnings
 from collections.abc import Sequence
 from copy import deepcopy
 from dataclasses import replace
@@ -23,7 +22,10 @@ def average(models: Sequence[Model], shares: Sequence[float]) -> Model:
             "Models of different shapes cannot be averaged; interpolate them instead (linear or log-linear)."
         )
     if any(model.origin != first.origin for model in models):
-        warnings.warn("Separately initialised models do not average well; interpolate them instead.", stacklevel=2)
+        raise NmtError(
+            "These models do not descend from the same initial weights, so their average would not translate; "
+            "interpolate them instead (linear or log-linear)."
+        )
     return _with_mean(first, [model.network.copy_weights() for model in models], shares)
 
 

@@ -19,6 +19,7 @@ from nmt.ensembles.settings import EnsembleSettings, shares
 from nmt.experiment.baselines import named_baselines, read_report
 from nmt.experiment.corpora import read_corpus
 from nmt.experiment.decoding import per_system, read_decoding
+from nmt.experiment.descent import origins
 from nmt.experiment.models import read_model
 from nmt.experiment.own_files import check_files
 from nmt.experiment.synthetic import read_synthetic
@@ -105,7 +106,7 @@ def _check_text() -> None:
 
 def _check_plan(plan: ModelPlan) -> None:
     group, real = plan.folder.parent.name, [CORPUS, *params.section("data")]
-    key, synthetic = f"{group}.{plan.name}", params.section("synthetic")
+    key, synthetic = plan.key, params.section("synthetic")
     hub = plan.architecture if isinstance(plan.architecture, HubSettings) and not plan.init else None
     start = local_folder(hub) if hub else plan.init
     if group == "models" and (plan.data.keys() & synthetic or (start and start.parent == layout.MODELS)):
@@ -123,7 +124,7 @@ def _check_network(plan: ModelPlan) -> None:
     """This takes seconds to import torch, which a small model of a built-in architecture is spared."""
     if not isinstance(architecture := plan.architecture, Architecture):
         return
-    own, key = source_files(architecture), f"{plan.folder.parent}.{plan.name}"
+    own, key = source_files(architecture), plan.key
     if not own and sum(size for _, size in architecture if isinstance(size, int)) <= SMALL:
         return
     from nmt.models.folder import count_parameters
@@ -164,8 +165,7 @@ def _check_ensemble(key: str, plans: Plans) -> None:
     _among(f"{key}.members", models, plans, "models or students")
     _same_direction(f"{key}.members", models, plans)
     try:
-        for member in ensemble.members:
-            split_member(member, lambda name: plans[name].seeds)
+        runs = [split_member(member, lambda name: plans[name].seeds) for member in ensemble.members]
     except NmtError as error:
         raise NmtError(f"{key}.members: {error}") from None
     first = plans[models[0]]
@@ -183,6 +183,13 @@ def _check_ensemble(key: str, plans: Plans) -> None:
         if ensemble.method == "average" and ours and not same_shape(one, other):
             raise NmtError(
                 f"{key}.members: {plan.name} and {first.name} have different shapes, so they cannot be averaged"
+            )
+    if ensemble.method == "average":
+        found = origins((plans[name], seed) for name, seed in runs)
+        if apart := [member for member, origin in zip(ensemble.members, found, strict=True) if origin != found[0]]:
+            raise NmtError(
+                f"{key}.members: {ensemble.members[0]} and {apart[0]} do not descend from the same initial weights, so "
+                "their average would not translate. Use the method linear or log-linear, or give them one init."
             )
 
 

@@ -29,6 +29,8 @@ FINE_TUNING = {
     "made_up_names": 0.0,
 }
 LORA_RATE = 1e-3
+# For one of our own trained models, the highest rates that it takes from `train`. It takes no weight decay.
+GENTLE_RATES = {"muon": 1e-3, "adam": 1e-3, "sgd": 0.1}
 
 
 class Extras(Settings):
@@ -69,10 +71,7 @@ def read_model(name: str) -> ModelPlan:
     architecture = _architecture(entry, key, init, parent)
     if taken := type(architecture).model_fields.keys() & {*TrainSettings.model_fields, *Extras.model_fields}:
         raise NmtError(f"{key}.arch: its setting {min(taken)} has the name of a key of every model. Rename it.")
-    usual = params.read("train", TrainSettings).model_dump()
-    if isinstance(architecture, HubSettings):
-        usual |= FINE_TUNING | ({"learning_rate": LORA_RATE} if architecture.lora else {})
-    train = validate(TrainSettings, usual | overrides, key)
+    train = _training(overrides, key, architecture, init)
     batch = validate(BatchSettings, params.read("batch", BatchSettings).model_dump() | extras.batch, f"{key}.batch")
     seed = params.read("seed", Seed)
     plan = ModelPlan(
@@ -80,7 +79,9 @@ def read_model(name: str) -> ModelPlan:
         folder=Path(section, name),
         architecture=architecture,
         init=init,
+        parent=parent,
         reverse=bool(parent and parent.reverse) if extras.reverse is None else extras.reverse,
+        states_direction=extras.reverse is not None,
         data=extras.data,
         val=extras.val,
         train=train,
@@ -88,10 +89,11 @@ def read_model(name: str) -> ModelPlan:
         own_batches=bool(extras.batch),
         batch_seed=seed,
         seeds=extras.seeds or [seed],
-        inherited=parent.trained_on if parent else [],
     )
     if train.regime == "online" and train.accumulate * train.processes > 1:
         raise NmtError(f"{key}: the online regime updates after each pair, so accumulate and processes must be 1")
+    if train.select == "last" and train.patience:
+        raise NmtError(f"{key}.select: with last there is no best to wait for, so patience must be 0")
     if plan.uses_vocabulary and train.objective == "risk":
         raise NmtError(f"{key}.objective: risk fine-tunes a trained model; name one in {key}.init or {key}.hub")
     if plan.uses_vocabulary and not train.epochs:
@@ -101,6 +103,19 @@ def read_model(name: str) -> ModelPlan:
 
 def _take(entry: dict[str, Any], kind: type[Settings]) -> dict[str, Any]:
     return {field: entry.pop(field) for field in kind.model_fields if field in entry}
+
+
+def _training(
+    overrides: dict[str, Any], key: str, architecture: Architecture | HubSettings, init: Path | None
+) -> TrainSettings:
+    """`train`, made gentle for trained weights, and then the entry's own keys."""
+    usual = params.read("train", TrainSettings).model_dump()
+    if isinstance(architecture, HubSettings):
+        usual |= FINE_TUNING | ({"learning_rate": LORA_RATE} if architecture.lora else {})
+    elif init:
+        asked = validate(TrainSettings, usual | overrides, key)
+        usual |= {"learning_rate": min(usual["learning_rate"], GENTLE_RATES[asked.optimizer]), "weight_decay": 0.0}
+    return validate(TrainSettings, usual | overrides, key)
 
 
 def _parent(key: str, init: Path | None) -> ModelPlan | None:

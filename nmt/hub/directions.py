@@ -1,16 +1,19 @@
 """How each family of models is told what to translate into what."""
 
 import re
-import warnings
 from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any
 
 from babel import Locale
 
-from nmt.base.languages import base_language, distance, nearest
+from nmt.base.files import read_json
+from nmt.base.languages import NOT_LANGUAGES, base_language, distance, nearest, script_of
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
+from nmt.hub.record import read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
+from nmt.models.config import CONFIG_FILE, damaged
 
 # By the tokeniser's class. The group is the language's tag; mBART's regions say nothing.
 LANGUAGE_TOKENS = {
@@ -41,18 +44,61 @@ def language_tokens(tokenizer: Any) -> dict[str, str]:
     return {match[0]: match[1] for match in filter(None, map(re.compile(pattern).fullmatch, sorted(pieces)))}
 
 
+def learnt_directions(folder: Path, prefix: str | None) -> list[Languages]:
+    """What a `transformers` folder translates with this prefix, by its JSON files; empty if they do not say."""
+    tasks = _tasks(_description(folder / CONFIG_FILE).get("task_specific_params"))
+    learnt = [Languages(*pair) for pair, own in tasks.items() if prefix is None or prefix.strip() == own.strip()]
+    record = read_record(folder)
+    if record and not record.settings.target_token:  # with another token, it would translate into another language
+        as_made = prefix is None or prefix.strip() == (record.settings.prefix or "").strip()
+        ours = Languages(record.languages.source, record.languages.target)
+        return list(dict.fromkeys([ours, *learnt])) if as_made else learnt
+    tokenizer = _description(folder / "tokenizer_config.json")
+    marian = [_one_language(tokenizer.get(f"{side}_lang") or "") for side in ("source", "target")]
+    if record and marian[0] != UNKNOWN_LANGUAGE:
+        marian[0] = record.languages.source
+    return learnt if set(marian) == {UNKNOWN_LANGUAGE} else [Languages(marian[0], marian[1])]
+
+
+def can_translate(learnt: list[Languages], wanted: Languages) -> bool:
+    """Unless what is known says otherwise."""
+    return not learnt or any(_fits(each.source, wanted.source) and _fits(each.target, wanted.target) for each in learnt)
+
+
+def refuse_other_languages(folder: Path, settings: HubSettings, wanted: Languages) -> None:
+    if not can_translate(learnt := learnt_directions(folder, settings.prefix), wanted):
+        raise NmtError(
+            f"{settings.hub} translates {', '.join(map(str, learnt))}. It needs fine-tuning to translate {wanted}."
+        )
+
+
+def _fits(known: str, wanted: str) -> bool:
+    """Another region will do, but not another script. `und` and `src` name no language, so they contradict none."""
+    if known in NOT_LANGUAGES or wanted in NOT_LANGUAGES or distance(known, wanted) is not None:
+        return True
+    return distance(base_language(known), base_language(wanted)) is not None and script_of(known) == script_of(wanted)
+
+
+def _one_language(stated: str) -> str:
+    """Marian also names groups: `mul`, `gmw`, `ROMANCE`, `de+nl`, and `sh` for Serbo-Croatian's several."""
+    single = re.fullmatch("[a-z]{2,3}", stated) and len(base_language(stated)) == 2 and stated not in ("sh", "hbs")
+    return stated if single else UNKNOWN_LANGUAGE
+
+
+def _description(path: Path) -> dict[str, Any]:
+    try:
+        return dict(read_json(path)) if path.exists() else {}
+    except (ValueError, TypeError):
+        raise damaged(path) from None
+
+
 def stated_languages(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any) -> Languages:
     """`languages`, with those that nobody named taken from the model, its prefix or its tokens."""
     own = [getattr(tokenizer, f"{side}_lang", None) for side in ("source", "target")]  # Marian's; maybe a group
-    for side, stated, wanted in zip(("from", "into"), own, (languages.source, languages.target), strict=True):
-        if (
-            len(stated or "") == 2 == len(base_language(wanted))
-            and distance(str(stated), base_language(wanted)) is None
-        ):
-            warnings.warn(f"{settings.hub} was trained to translate {side} {stated}, not {wanted}.", stacklevel=2)
     tags = language_tokens(tokenizer)
     named = [tags.get(token or "") for token in (settings.source_token, settings.target_token)]
-    tasks = [pair for pair, prefix in _tasks(config).items() if prefix.strip() == (settings.prefix or "").strip()]
+    prefixes = _tasks(getattr(config, "task_specific_params", None))
+    tasks = [pair for pair, prefix in prefixes.items() if prefix.strip() == (settings.prefix or "").strip()]
     source, target = (
         next((tag for tag in choices if tag and tag != UNKNOWN_LANGUAGE), UNKNOWN_LANGUAGE)
         for choices in zip((languages.source, languages.target), named, *tasks, own, strict=True)
@@ -116,11 +162,11 @@ def _choose_token(name: str, side: str, wanted: str, tags: dict[str, str]) -> st
     return best[0]
 
 
-def _tasks(config: Any) -> dict[tuple[str, str], str]:
+def _tasks(task_specific_params: dict[str, Any] | None) -> dict[tuple[str, str], str]:
     """The prefix for each pair of languages that a T5 says it has learnt."""
     return {
         (match[1], match[2]): task["prefix"]
-        for name, task in (getattr(config, "task_specific_params", None) or {}).items()
+        for name, task in (task_specific_params or {}).items()
         if (match := re.fullmatch(r"translation_(\w+)_to_(\w+)", name)) and "prefix" in task
     }
 
@@ -132,9 +178,6 @@ def _task_prefix(name: str, languages: Languages, config: Any) -> str:
             f"{name} must be told its task. {NAME_THE_LANGUAGES}, or give "
             "--prefix 'translate English to German: ' or the like (--prefix '' for none)."
         )
-    if pair in (tasks := _tasks(config)):
+    if pair in (tasks := _tasks(getattr(config, "task_specific_params", None))):
         return tasks[pair]
-    if tasks:
-        learnt = ", ".join(" → ".join(each) for each in tasks)
-        warnings.warn(f"{name} has learnt {learnt}. It needs fine-tuning to translate {languages}.", stacklevel=2)
     return "translate {} to {}: ".format(*(Locale("en").languages.get(tag, tag) for tag in pair))

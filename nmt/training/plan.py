@@ -27,7 +27,9 @@ class ModelPlan:
     folder: Path
     architecture: Architecture | HubSettings
     init: Path | None
+    parent: "ModelPlan | None"  # the model of this experiment that `init` names
     reverse: bool
+    states_direction: bool  # whether its entry has the key `reverse`
     data: dict[str, float]  # each training set's weight
     val: str
     train: TrainSettings
@@ -35,7 +37,10 @@ class ModelPlan:
     own_batches: bool  # whether its entry overrides `batch`
     batch_seed: int  # all of its seeds share one grouping into batches
     seeds: list[int]
-    inherited: list[str]  # the sets that its parent in this experiment was trained on
+
+    @property
+    def key(self) -> str:
+        return f"{self.folder.parent}.{self.name}"
 
     @property
     def uses_vocabulary(self) -> bool:
@@ -60,11 +65,14 @@ class ModelPlan:
 
     @property
     def trained_on(self) -> list[str]:
-        return list(dict.fromkeys([*self.inherited, *(self.data if self.train.epochs else [])]))
+        inherited = self.parent.trained_on if self.parent else []
+        return list(dict.fromkeys([*inherited, *(self.data if self.train.epochs else [])]))
 
     @property
     def languages(self) -> Languages:
-        corpus = ParallelText.open(layout.CLEAN).languages
+        return self.direction(ParallelText.open(layout.CLEAN).languages)
+
+    def direction(self, corpus: Languages) -> Languages:
         return corpus.reversed() if self.reverse else corpus
 
     def settings(self) -> dict[str, Any]:

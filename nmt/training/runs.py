@@ -10,12 +10,13 @@ from pathlib import Path
 import torch
 
 from nmt.base import layout
-from nmt.base.files import atomic_folder, stable_hash, write_lines
+from nmt.base.files import atomic_folder, write_lines
 from nmt.base.records import SystemRecord, TrainingLog
-from nmt.base.sets import training_text
+from nmt.base.sets import CORPUS, training_text
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
+from nmt.hub.directions import can_translate
 from nmt.hub.model import open_hub
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
@@ -29,6 +30,8 @@ from nmt.preparation.vocab import Vocabulary
 from nmt.training.plan import ModelPlan
 from nmt.training.processes import Processes
 from nmt.training.seeds import FinishedRun, finished
+from nmt.training.selection import choice_in_words
+from nmt.training.start import check_direction, directions_of_start, random_origin
 from nmt.training.trainer import Trainer
 from nmt.training.validation import Validation
 
@@ -37,6 +40,9 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
     """Finish a run in `work` for each seed that has none."""
     if isinstance(plan.architecture, Architecture) and source_files(plan.architecture):
         try_architecture(plan.architecture, plan.name)  # a run by hand may have skipped `check`
+    check_direction(plan, learnt := directions_of_start(plan), plan.languages)
+    # Weights of other languages do not compete: by copying names they might win, and be saved as what they are not.
+    tuning = not plan.uses_vocabulary and can_translate(learnt, plan.languages)
     data: Mixture | None = None
     for seed in plan.seeds:
         label = plan.name if len(plan.seeds) == 1 else f"{plan.name}, seed {seed}"
@@ -51,8 +57,10 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
             model = replace(model, length_counts=data.pairs.length_counts())
             validation = Validation(training_text(plan.val).towards(plan.languages), model.vocab)
             trainer = Trainer(model, data, batches, validation, plan.train, seed, work / f"seed-{seed}", processes)
-            trainer.run(label)
+            trainer.run(label, tuning)
         if processes.leads:
+            if trainer:
+                _announce(plan, trainer, label)
             with atomic_folder(finished(work, seed).folder) as folder:
                 _finish(plan, model, trainer, FinishedRun(folder))
 
@@ -61,20 +69,14 @@ def _starting_point(plan: ModelPlan, seed: int) -> Model:
     languages = plan.languages
     if isinstance(plan.architecture, HubSettings):
         torch.manual_seed(seed)
-        return open_hub(plan.architecture, languages)
+        return open_hub(plan.architecture, languages, to_train=plan.train.epochs > 0)
     if plan.init:
         parent = Model.load(plan.init)
-        if parent.languages.source == languages.target or (
-            not plan.train.epochs and str(parent.languages) != str(languages)
-        ):
-            warnings.warn(
-                f"{plan.init} translates {parent.languages}, but {plan.name} is to translate {languages}.", stacklevel=2
-            )
         network = build_network(plan.architecture, len(parent.vocab))  # anew, as its dropout may differ
         network.set_weights(parent.network.copy_weights())
         return replace(parent, network=network, architecture=plan.architecture, languages=languages)
     vocab = Vocabulary.load(layout.TOKENS)
-    origin = f"{stable_hash(seed, plan.architecture.model_dump(exclude={'dropout'}), len(vocab)):x}"
+    origin = random_origin(plan.architecture, seed, len(vocab))
     torch.manual_seed(seed)
     return Model(build_network(plan.architecture, len(vocab)), plan.architecture, vocab, languages, {}, origin)
 
@@ -108,6 +110,20 @@ def _pairs(name: str, languages: Languages, vocab: Tokenizer) -> Iterator[Pair]:
         if not kept:
             raise NmtError(f"All {problem}")
         warnings.warn(f"{problem}; it trains on the other {kept:,}.", stacklevel=2)
+
+
+def _announce(plan: ModelPlan, trainer: Trainer, label: str) -> None:
+    """Say which weights were kept."""
+    choice = choice_in_words(trainer.history.points, plan.train.select)
+    if trainer.best["step"]:
+        say(f"{label}: {choice}")
+        return
+    val = "the corpus" if plan.val == CORPUS else plan.val
+    warning = (
+        f"{label} gained nothing from training, and {choice}. These scores are on the validation set of {val}: "
+        "name the set that you tune for in `val`, or try another learning_rate."
+    )
+    warnings.warn(warning, stacklevel=2)
 
 
 def _finish(plan: ModelPlan, model: Model, trainer: Trainer | None, run: FinishedRun) -> None:

@@ -7,6 +7,8 @@ from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, Pos
 from nmt.base.settings import Settings, Share
 from nmt.models.settings import Device, Precision
 
+Select = Literal["chrfpp", "bleu", "loss", "last"]
+
 
 class TrainSettings(Settings):
     regime: Literal["minibatch", "online", "batch"] = "minibatch"
@@ -25,6 +27,7 @@ class TrainSettings(Settings):
     risk_samples: Annotated[int, Field(ge=2)] = 8
     risk_sharpness: PositiveFloat = 0.05
     validate_every: PositiveFloat = 1.0
+    select: Select = "chrfpp"
     patience: NonNegativeInt = 0
     snapshots: NonNegativeInt = 5
     device: Device = "auto"

@@ -25,6 +25,7 @@ from nmt.training.optimizers import Optimizer
 from nmt.training.processes import Processes
 from nmt.training.risk import Risk
 from nmt.training.saves import Saves
+from nmt.training.selection import Point, best_point, scores_of
 from nmt.training.settings import TrainSettings
 from nmt.training.validation import Validation
 
@@ -41,16 +42,8 @@ class TrainingHistory:
     seconds: float = 0.0  # spent on updates; validating and saving are not counted
     loss: float = 0.0  # summed since the last validation
     loss_tokens: int = 0
-    points: list[dict[str, float]] = field(default_factory=list)  # one for each validation
+    points: list[Point] = field(default_factory=list)  # one for each validation
     hardware: list[str] = field(default_factory=list)  # more than one if it went on with another
-
-    @property
-    def best(self) -> dict[str, float]:
-        return max(self.points, key=lambda point: (point["val_bleu"], -point["val_loss"]))
-
-    @property
-    def validations_since_best(self) -> int:
-        return len(self.points) - 1 - self.points.index(self.best) if self.points else 0
 
 
 def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> Objective:
@@ -98,10 +91,17 @@ class Trainer:
         self.best_weights: Weights = {}
         self._loss = torch.zeros((), dtype=torch.float64, device=device)
 
-    def run(self, label: str) -> TrainingHistory:
-        """Train from the last save, if any, to the end, and leave the best weights in the network."""
+    @property
+    def best(self) -> Point:
+        return best_point(self.history.points, self.settings.select)
+
+    def run(self, label: str, tuning: bool = False) -> TrainingHistory:
+        """Train from the last save, if any, to the end, and leave the best weights in the network.
+
+        With `tuning`, the starting weights can do the task already: they compete, and a few updates may be enough.
+        """
         chosen = self.settings.regime == "batch" or self.steps == self.settings.max_steps
-        if self.steps < FEWEST_USEFUL_STEPS and not chosen and self.processes.leads:
+        if self.steps < FEWEST_USEFUL_STEPS and not (chosen or tuning) and self.processes.leads:
             warnings.warn(
                 f"{label} gets only {self.steps} updates, too few to learn much. "
                 "Lower batch.tokens or accumulate, or raise epochs.",
@@ -109,6 +109,8 @@ class Trainer:
             )
         self._resume(label)
         with self.threads:
+            if tuning and not self.history.points:
+                self._validate(label)
             self._loop(label)
         if self.processes.leads:
             self.network.set_weights(self.best_weights)
@@ -123,6 +125,8 @@ class Trainer:
             seconds=self.history.seconds,
             padding=self.batches.padding_share(self.data.in_epoch(0)),
             points=self.history.points,
+            kept_step=int(self.best["step"]),
+            kept_by=self.settings.select,
         )
 
     def _loop(self, label: str) -> None:
@@ -158,7 +162,8 @@ class Trainer:
                     last_save = time.monotonic()
 
     def _out_of_patience(self) -> bool:
-        return 0 < self.settings.patience <= self.history.validations_since_best
+        points = self.history.points
+        return bool(points) and 0 < self.settings.patience < len(points) - points.index(self.best)
 
     def _check_finite(self) -> None:
         sums = (weight.detach().sum() for weight in self.network.trainable().values())
@@ -170,26 +175,24 @@ class Trainer:
 
     def _validate(self, label: str) -> None:
         history = self.history
-        val_loss, val_bleu = self.processes.from_leader(lambda: self.validation(self.network, self.threads))
         point = {
             "step": history.step,
             "epoch": history.step / self.steps_per_epoch,
             "tokens": history.tokens,
             "seconds": history.seconds,
-            "train_loss": float(self._loss) / history.loss_tokens,
-            "val_loss": val_loss,
-            "val_bleu": val_bleu,
         }
+        if history.step:
+            point["train_loss"] = float(self._loss) / history.loss_tokens
+        point |= self.processes.from_leader(lambda: self.validation(self.network, self.threads))
         self._loss.zero_()
         history.loss_tokens = 0
         history.points.append(point)
         if self.processes.leads:
-            if history.best is point:
+            if self.best is point:
                 self.best_weights = self.network.copy_weights()
             say(
-                f"{label}: epoch {point['epoch']:.1f}, step {history.step:,}, "
-                f"val loss {val_loss:.3f}, val BLEU {val_bleu:.1f}, "
-                f"{history.tokens / history.seconds:,.0f} tokens/s"
+                f"{label}: epoch {point['epoch']:.1f}, step {history.step:,}, {scores_of(point)}"
+                + (f", {history.tokens / history.seconds:,.0f} tokens/s" if history.step else "")
                 + (", stopping early" if self._out_of_patience() else "")
             )
 

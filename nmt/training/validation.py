@@ -1,12 +1,16 @@
-"""Loss and greedy BLEU on the validation set."""
+"""Loss, and greedy BLEU and chrF++, on a sample of the validation set."""
 
+import heapq
 from functools import partial
-from itertools import chain, islice
+from itertools import chain
+from typing import Any
 
 import torch
+from sacrebleu import CHRF
 
 from nmt.base.bleu import bleu_metric
-from nmt.base.text import ParallelText
+from nmt.base.files import stable_hash
+from nmt.base.text import ParallelText, Row
 from nmt.models.interface import Network, shift_right
 from nmt.models.padding import by_length, pad
 from nmt.models.threads import Threads
@@ -19,17 +23,23 @@ BATCH_SIZE = 64
 MAX_LOGITS = 4_000_000
 
 
+def sample_rows(text: ParallelText) -> list[Row]:
+    """In their order. Every model and seed gets the same, so that their curves can be compared."""
+    drawn = heapq.nsmallest(MAX_PAIRS, enumerate(text.rows("val")), key=lambda numbered: stable_hash(numbered[0]))
+    return [row for _, row in sorted(drawn)]
+
+
 class Validation:
     def __init__(self, text: ParallelText, vocab: Tokenizer) -> None:
-        sources, *self.references = zip(*islice(text.rows("val"), MAX_PAIRS), strict=True)
+        sources, *self.references = zip(*sample_rows(text), strict=True)
         self.sources, self.targets = (
             [row[:MAX_TOKENS] for row in side]
             for side in (vocab.encode(sources), vocab.encode_targets(self.references[0]))
         )
-        self.vocab, self.bleu = vocab, bleu_metric(text.languages)
+        self.vocab, self.metrics = vocab, {"val_bleu": bleu_metric(text.languages), "val_chrfpp": CHRF(word_order=2)}
 
-    def __call__(self, network: Network, threads: Threads) -> tuple[float, float]:
-        """The negative log-likelihood per target token, unsmoothed, and corpus BLEU.
+    def __call__(self, network: Network, threads: Threads) -> dict[str, float]:
+        """The negative log-likelihood per target token, unsmoothed, and the corpus's BLEU and chrF++.
 
         In fp32: in bf16, the ever-changing shapes of a search would push training's kernels out of their cache.
         """
@@ -37,9 +47,10 @@ class Validation:
         losses, found = zip(*threads.map(partial(self._run, network.eval()), batches), strict=True)
         network.train()
         outputs = [text for _, text in sorted(zip(chain(*batches), chain(*found), strict=True))]
-        references = [[line or None for line in lines] for lines in self.references]  # None: it has fewer
+        references: list[Any] = [[line or None for line in lines] for lines in self.references]  # None: it has fewer
         tokens = sum(len(target) + 1 for target in self.targets)
-        return sum(losses) / tokens, self.bleu.corpus_score(outputs, references).score  # type: ignore[arg-type]
+        scores = {key: metric.corpus_score(outputs, references).score for key, metric in self.metrics.items()}
+        return {"val_loss": sum(losses) / tokens} | scores
 
     @torch.no_grad()
     def _run(self, network: Network, batch: list[int]) -> tuple[float, list[str]]:

@@ -1,0 +1,46 @@
+"""What the plans tell of the weights that each model will start from, before any of them is trained."""
+
+from collections.abc import Iterable
+
+from nmt.base.text import Languages
+from nmt.experiment.corpora import read_corpus
+from nmt.experiment.revisions import pin
+from nmt.hub.files import fetch_description
+from nmt.hub.record import read_record
+from nmt.hub.settings import HubSettings
+from nmt.models.config import read_config
+from nmt.preparation.vocab import Vocabulary
+from nmt.training.plan import ModelPlan
+from nmt.training.start import check_direction, directions_of_start, random_origin
+
+
+def check_directions(plans: Iterable[ModelPlan]) -> None:
+    """This fetches the small files that describe each Hub model."""
+    corpus = read_corpus().languages
+    for plan in plans:
+        check_direction(plan, _learnt(plan, corpus), plan.direction(corpus))
+
+
+def _learnt(plan: ModelPlan, corpus: Languages) -> list[Languages]:
+    if not (parent := plan.parent):
+        return directions_of_start(pin(plan))
+    if not isinstance(parent.architecture, HubSettings):
+        return [parent.direction(corpus)]
+    others = _learnt(parent, corpus)  # a Hub model may know many languages, and keep them
+    return others and list(dict.fromkeys([parent.direction(corpus), *others]))
+
+
+def origins(runs: Iterable[tuple[ModelPlan, int]]) -> list[str]:
+    """For models and seeds of one vocabulary, what is equal for those that descend from the same initial weights."""
+    roots = [(plan.parent, plan.parent.seeds[0]) if plan.parent else (plan, seed) for plan, seed in runs]
+    # The experiment's vocabulary may not be learned yet. Its size matters only beside a folder, which then has it too.
+    folders = (plan.init for plan, _ in roots if plan.init and not isinstance(plan.architecture, HubSettings))
+    vocab_size = next((len(Vocabulary.load(folder)) for folder in folders), 0)
+    return [_origin(pin(plan), seed, vocab_size) for plan, seed in roots]
+
+
+def _origin(plan: ModelPlan, seed: int, vocab_size: int) -> str:
+    if isinstance(plan.architecture, HubSettings):
+        record = read_record(fetch_description(plan.architecture))
+        return record.origin if record else str(plan.architecture.revision)
+    return read_config(plan.init).origin if plan.init else random_origin(plan.architecture, seed, vocab_size)

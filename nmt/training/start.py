@@ -1,0 +1,38 @@
+"""What is known of the weights that a run starts from, without loading them. It needs no torch."""
+
+from nmt.base.files import stable_hash
+from nmt.base.settings import Settings
+from nmt.base.text import Languages
+from nmt.console.errors import NmtError
+from nmt.hub.directions import can_translate, learnt_directions
+from nmt.hub.files import fetch_description
+from nmt.hub.settings import HubSettings
+from nmt.models.config import read_config
+from nmt.training.plan import ModelPlan
+
+
+def random_origin(architecture: Settings, seed: int, vocab_size: int) -> str:
+    """Equal for equal random initial weights."""
+    return f"{stable_hash(seed, architecture.model_dump(exclude={'dropout'}), vocab_size):x}"
+
+
+def directions_of_start(plan: ModelPlan) -> list[Languages]:
+    """What its `hub` or `init` translates; empty if that is unknown, or if it has neither."""
+    if isinstance(plan.architecture, HubSettings):
+        return learnt_directions(fetch_description(plan.architecture), plan.architecture.prefix)
+    return [read_config(plan.init).languages] if plan.init else []
+
+
+def check_direction(plan: ModelPlan, learnt: list[Languages], wanted: Languages) -> None:
+    """Training may teach a model other languages, but turns it round only if the entry says so."""
+    if can_translate(learnt, wanted):
+        return
+    start = plan.architecture.hub if isinstance(plan.architecture, HubSettings) else plan.init
+    problem = f"{plan.key}: {start} translates {', '.join(map(str, learnt))}, but {plan.name} is to translate {wanted}."
+    keep, turn = (f"`reverse: {str(value).lower()}`" for value in (not plan.reverse, plan.reverse))
+    backwards = can_translate(learnt, wanted.reversed())
+    if not plan.train.epochs:
+        advice = f"Give it {keep}" if backwards else "Name a model of these languages"
+        raise NmtError(f"{problem} {advice}, or train it with epochs above 0.")
+    if backwards and len(learnt) == 1 and not plan.states_direction:
+        raise NmtError(f"{problem} Give it {keep} to keep its direction, or {turn} to train it the other way round.")
