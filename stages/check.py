@@ -2,6 +2,7 @@ from nmt.base import layout, params
 from nmt.base.files import write_json
 from nmt.console.entry import run_command
 from nmt.experiment.checks import check_params
+from nmt.experiment.descent import check_directions
 from nmt.experiment.own_files import named_files, plan_files
 from nmt.experiment.revisions import record_revisions
 
@@ -11,7 +12,8 @@ LISTS = {layout.RAW_SETS: "data", layout.TEST_SETS: "tests", layout.SYNTHETIC: "
 
 def main() -> None:
     """Check every key of params.yaml and try each architecture of your own, before any work."""
-    record_revisions(check_params().values())
+    record_revisions(plans := check_params().values())
+    check_directions(plans)
     for folder, key in LISTS.items():
         write_json(folder / layout.NAMES, list(params.section(key)))
     write_json(layout.OWN_PLANS / layout.NAMES, {key: path.as_posix() for key, path in named_files().items()})

@@ -133,8 +133,8 @@ def build(family, folder):
     return folder
 
 
-def opened(folder, languages=EN_DE, **keys):
-    return open_hub(HubSettings(hub=str(folder), **keys), languages)
+def opened(folder, languages=EN_DE, to_train=False, **keys):
+    return open_hub(HubSettings(hub=str(folder), **keys), languages, to_train)
 
 
 def batch_of(model):

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 import torch
 
-from nmt import Translator
+from nmt import NmtError, Translator
 from nmt.base.files import read_lines
 from nmt.markup.protection import Protection
 from nmt.search.request import Request
@@ -169,10 +169,10 @@ def test_an_edit_to_the_code_that_converts_sets_the_copy_aside(model, tmp_path, 
     assert not converts()
 
 
-def test_a_warning_about_the_direction_outlives_the_conversion(hub_folder):
-    for _ in range(2):
-        with pytest.warns(UserWarning, match="needs fine-tuning"):
-            Translator.load(hub_folder("t5"), engine="ctranslate2", source_language="de", target_language="en")
+def test_a_converted_model_still_refuses_other_languages(hub_folder):
+    Translator.load(hub_folder("t5"), engine="ctranslate2", source_language="en", target_language="de")
+    with pytest.raises(NmtError, match="needs fine-tuning"):
+        Translator.load(hub_folder("t5"), engine="ctranslate2", source_language="de", target_language="en")
 
 
 def test_what_it_cannot_do_is_refused(nmt, trained, model):

@@ -136,10 +136,8 @@ def test_tokens_can_be_overridden_and_a_saved_folder_keeps_them(hub_folder, tmp_
 
 def test_a_prefix_follows_from_the_languages_and_they_from_it(hub_folder, tmp_path):
     assert ModelName(hub_folder("t5"), prefix=T5_PREFIX).load().languages == EN_DE
-    with pytest.warns(UserWarning, match="has learnt en → de"):
-        assert (
-            opened(hub_folder("t5"), Languages("fr", "pt-BR")).architecture.prefix == "translate French to Portuguese: "
-        )
+    untaught = opened(hub_folder("t5"), Languages("fr", "pt-BR"), to_train=True)
+    assert untaught.architecture.prefix == "translate French to Portuguese: "
     opened(hub_folder("t5"), prefix="a dog: ").save(tmp_path)
     assert load_model(tmp_path).architecture.prefix == "a dog: "
     assert ModelName(tmp_path, prefix="").load().network.frame.before == []
@@ -147,7 +145,7 @@ def test_a_prefix_follows_from_the_languages_and_they_from_it(hub_folder, tmp_pa
 
 def test_a_marian_model_knows_its_languages(hub_folder):
     assert load_model(hub_folder("marian")).languages == EN_DE
-    with pytest.warns(UserWarning, match="trained to translate"):
+    with pytest.raises(NmtError, match="translates en → de"):
         opened(hub_folder("marian"), EN_DE.reversed())
 
 

@@ -78,7 +78,7 @@ def verdicts(outcome):
 
 def curve(*points):
     keys = "seconds", "val_loss", "val_bleu"
-    return {"points": [dict(zip(keys, point, strict=False), step=step) for step, point in enumerate(points)]}
+    return {"points": [dict(zip(keys, point, strict=False), step=step) for step, point in enumerate(points, 1)]}
 
 
 def test_a_claim_holds_fails_or_is_not_shown():
@@ -138,10 +138,11 @@ def test_search():
 
 
 def test_ensembles_are_held_to_their_better_member(monkeypatch):
-    monkeypatch.setattr(modelling.Model, "load", str)
-    monkeypatch.setattr(modelling, "average_snapshots", lambda *_, **__: None)
-    monkeypatch.setattr(modelling, "TorchEngine", list)
-    monkeypatch.setattr(modelling, "Translator", lambda _: SimpleNamespace(method="snapshots"))
+    monkeypatch.setattr(modelling.Model, "load", lambda folder: modelling.Model(*[None] * 5, origin=folder.name))
+    monkeypatch.setattr(modelling, "average", lambda *_: "average")
+    monkeypatch.setattr(modelling, "average_snapshots", lambda *_, **__: "snapshots")
+    monkeypatch.setattr(modelling, "TorchEngine", lambda models: models[0])
+    monkeypatch.setattr(modelling, "Translator", lambda name: SimpleNamespace(method=name))
     outputs = {"attention": WORSE_WHEN_LONG, "twin": HALF, "linear": RIGHT, "log-linear": HALF}
     lab = MadeUpLab(outputs | {"average": SOURCES, "snapshots": SOURCES})
     assert verdicts(modelling.ensembles(lab)) == ["Held", "Not shown", "Held", "Failed"]

@@ -60,7 +60,9 @@ class TrainingLog(Record):
     hardware: str
     seconds: float  # spent on updates
     padding: float
-    points: list[dict[str, int | float]]  # one for each validation
+    points: list[dict[str, int | float]]  # one for each validation; at step 0, of trained weights that it started from
+    kept_step: int | None = None  # that of the saved weights
+    kept_by: str | None = None  # `select`
 
 
 class SeedLogs(Record):

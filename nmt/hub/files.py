@@ -62,6 +62,18 @@ def fetch(settings: HubSettings) -> Path:
     raise NmtError(f"{settings.hub} has no weights for PyTorch.")
 
 
+def fetch_description(settings: HubSettings) -> Path:
+    """A folder with the model's configuration and our record, if it has one, but maybe nothing else."""
+    if folder := local_folder(settings):
+        return folder
+    revision = resolve(settings)
+    from huggingface_hub import snapshot_download
+
+    with _hub_errors(settings):
+        files = ["config.json", "tokenizer_config.json", "nmt.json"]
+        return Path(snapshot_download(settings.hub, revision=revision, allow_patterns=files))
+
+
 def local_folder(settings: HubSettings) -> Path | None:
     """None for a name on the Hub."""
     folder = Path(settings.hub).expanduser()

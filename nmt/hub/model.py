@@ -12,7 +12,7 @@ import torch
 from nmt.base.files import read_json, write_text
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.hub.directions import directed, frame, language_tokens, stated_languages
+from nmt.hub.directions import directed, frame, language_tokens, refuse_other_languages, stated_languages
 from nmt.hub.files import CONFIG_FILE, fetch, resolve
 from nmt.hub.layers import STACKS
 from nmt.hub.lora import add_adapters, merged_weights
@@ -55,10 +55,11 @@ class HubModel(Model):
         write_text(folder / RECORD_FILE, record.model_dump_json() + "\n")
 
 
-def open_hub(settings: HubSettings, languages: Languages | None = None) -> HubModel:
+def open_hub(settings: HubSettings, languages: Languages | None = None, to_train: bool = False) -> HubModel:
     """The model in fp32 on the CPU, ready to decode. New adapters draw on torch's global generator.
 
     A folder that we saved keeps its languages, prefix and tokens unless others are asked for.
+    Only a model that is opened `to_train` may be asked for languages that it has not learnt.
     """
     settings = settings.model_copy(update={"revision": resolve(settings)})
     folder = fetch(settings)
@@ -67,6 +68,8 @@ def open_hub(settings: HubSettings, languages: Languages | None = None) -> HubMo
         verify(folder, record.sha256)
         settings, languages = record.fill_in(settings, languages)
     config, tokenizer = _read_description(folder, settings.hub)
+    if not to_train:
+        refuse_other_languages(folder, settings, languages)
     languages = stated_languages(settings, languages, tokenizer, config)
     settings = directed(settings, languages, tokenizer, config)
     model = _read_model(folder, settings.hub)

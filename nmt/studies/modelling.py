@@ -1,9 +1,9 @@
 """Claims about models: cells, attention, and combining several."""
 
-import warnings
+from dataclasses import replace
 
 from nmt.base import layout
-from nmt.ensembles.averaging import average_snapshots
+from nmt.ensembles.averaging import average, average_snapshots
 from nmt.models.folder import Model
 from nmt.report.figures import draw_by_length
 from nmt.report.style import new_figure
@@ -43,10 +43,12 @@ def attention(lab: Lab) -> Outcome:
 def ensembles(lab: Lab) -> Outcome:
     outputs = lab.translations("attention", "twin")
     best = max(outputs, key=lambda model: lab.count(outputs[model]).scores.bleu)
-    for name, method in (("linear", "linear"), ("log-linear", "log-linear"), ("averaged across runs", "average")):
-        with warnings.catch_warnings(action="ignore"):  # that such an average fails is the claim under test
-            outputs[name] = lab.translate(lab.translator("attention", "twin", method=method))
-    within = average_snapshots(Model.load(layout.MODELS / "attention"), layout.SNAPSHOTS / "attention", last=3)
+    for method in ("linear", "log-linear"):
+        outputs[method] = lab.translate(lab.translator("attention", "twin", method=method))
+    one, twin = (Model.load(layout.MODELS / name) for name in ("attention", "twin"))
+    across = average([one, replace(twin, origin=one.origin)], [0.5, 0.5])  # passed off as related, to show it fail
+    outputs["averaged across runs"] = lab.translate(Translator(TorchEngine([across])))
+    within = average_snapshots(one, layout.SNAPSHOTS / "attention", last=3)
     outputs["averaged within a run"] = lab.translate(Translator(TorchEngine([within])))
     sides = {name: lab.side(outputs, name, trained=False) for name in outputs}
     unharmed = compare(sides["attention"], sides["averaged within a run"])

@@ -99,7 +99,7 @@ def measures(lab: Lab) -> Outcome:
 
 def risk(lab: Lab) -> Outcome:
     outputs = lab.translations("attention", "more-likelihood", "minimum-risk")
-    losses = {model: min(point["val_loss"] for point in lab.log(model)["points"]) for model in outputs}
+    losses = {model: min(each["val_loss"] for each in lab.log(model)["points"] if each["step"]) for model in outputs}
     findings = [
         *lab.beats(outputs, ("minimum-risk", "attention"), ("minimum-risk", "more-likelihood")),
         "`minimum-risk` and `more-likelihood` both start from `attention` and see the same batches. "

@@ -1,6 +1,5 @@
 """CTranslate2's copy of a model, made on first use and kept in the user's cache. Only making it imports torch."""
 
-import warnings
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -30,7 +29,6 @@ class Direction(Settings):
     after: list[int]
     lead: list[int]
     longest: int | None = None  # positions
-    warnings: list[str]  # that opening the model gave
 
 
 @dataclass(frozen=True)
@@ -52,8 +50,6 @@ def converted(name: ModelName, quantize: bool) -> Converted:
             if not path.exists():  # another process may have made it meanwhile
                 write_text(path, _convert(name, folder, quantize).model_dump_json())
     direction = Direction.model_validate_json(path.read_bytes())
-    for message in direction.warnings:
-        warnings.warn(message, stacklevel=2)
     if (folder / VOCAB_FILE).exists():
         return Converted(folder, Vocabulary.load(folder), direction)
     from nmt.hub.tokenizer import HubTokenizer
@@ -65,9 +61,7 @@ def _convert(name: ModelName, folder: Path, quantize: bool) -> Direction:
     from nmt.hub.model import HubModel
     from nmt.translation.engines.export import POSITIONS, write_ctranslate2
 
-    with warnings.catch_warnings(record=True) as given:
-        warnings.simplefilter("always")
-        model = name.load()
+    model = name.load()
     if not folder.exists():
         say(f"Converting {name.name} for CTranslate2, once, into {folder}")
         with atomic_folder(folder) as scratch:
@@ -79,11 +73,9 @@ def _convert(name: ModelName, folder: Path, quantize: bool) -> Direction:
             after=[],
             lead=[model.vocab.special.start],
             longest=POSITIONS,
-            warnings=[],
         )
     return Direction(
         languages=model.languages,
         **vars(model.network.frame),
         longest=model.network.decoder.longest,
-        warnings=[str(each.message) for each in given if each.category is UserWarning],
     )
