@@ -1,8 +1,14 @@
 """`nmt compare`."""
 
-from typing import Annotated
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+from typing import Annotated, Literal
 
 import typer
+
+from nmt.cli.output import emit
+from nmt.console.errors import NmtError
 
 
 def compare(
@@ -13,20 +19,47 @@ def compare(
     set_name: Annotated[
         str | None, typer.Option("--set", help="Only this set: val, test, or one of `tests` or `data`.")
     ] = None,
+    system: Annotated[str | None, typer.Option(help="Show this system's scores against its settings.")] = None,
+    metric: Annotated[
+        str | None, typer.Option(help="bleu, chrf, chrfpp or a key of `metrics`; by default the one that ranks the set.")
+    ] = None,
+    form: Annotated[Literal["table", "csv", "latex"], typer.Option("--format", help="Of a sweep.")] = "table",
+    plot: Annotated[Path | None, typer.Option(help="Draw a sweep in this .png, .svg or .pdf file.")] = None,
 ) -> None:
-    """Show how experiments differ in parameters and scores, and whether the difference is more than noise.
+    """Show how experiments differ in parameters and scores, and whether the difference is more than luck.
 
-    One revision alone is compared with the workspace. With none, all experiments are ranked by validation BLEU.
+    One revision alone is compared with the workspace. With none, or with --system, --format or --plot, it shows a
+    sweep: a system's scores on the validation set, and the settings that differ.
     """
-    from nmt.report.comparison import compare_revisions
-    from nmt.report.leaderboard import rank_experiments
-    from nmt.report.revisions import History
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise NmtError(f"--plot must end in .png, .svg or .pdf, not {plot.name}.")
 
-    history = History()
-    if revisions:
-        named = [history.revision(name) for name in (revisions if revisions[1:] else [*revisions, "workspace"])]
-        paragraphs = compare_revisions(named[0], named[1:], set_name)
+    from nmt.history import formats
+    from nmt.history.comparison import chosen_sets, compare_revisions
+    from nmt.history.notes import paragraph
+    from nmt.history.plot import sweep_figure
+    from nmt.history.revisions import WORKSPACE, History
+    from nmt.history.sweeps import sweep_systems
+    from nmt.report.style import save_figure
+
+    history, names = History(), revisions or []
+    chosen = [history.revision(name) for name in names + [WORKSPACE] * (len(names) == 1)] or history.experiments()
+    sets = chosen_sets(chosen, set_name)
+    if names and (system, form, plot) == (None, "table", None):
+        _show(compare_revisions(chosen[0], chosen[1:], sets, metric))
+        return
+
+    sweeps, closing = sweep_systems(chosen, set_name or "val", system, metric)
+    notes = dict.fromkeys(map(paragraph, [*(note for each in sweeps for note in each.notes()), *closing]))
+    if form == "table":
+        _show([*map(formats.as_table, sweeps), *notes])
     else:
-        paragraphs = rank_experiments(history.experiments(), set_name or "val")
+        _show([formats.as_csv(sweeps)] if form == "csv" else map(formats.as_latex, sweeps))
+        sys.stderr.writelines(f"{note}\n" for note in notes)
+    if plot:
+        save_figure(sweep_figure(sweeps), plot)
+
+
+def _show(paragraphs: Iterable[str]) -> None:
     for number, paragraph in enumerate(paragraphs):
-        print(f"\n{paragraph}" if number else paragraph, flush=True)
+        emit(f"\n{paragraph}" if number else paragraph)

@@ -2,7 +2,8 @@
 
 import io
 import json
-from dataclasses import dataclass
+import unicodedata
+from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -19,7 +20,8 @@ from scmrepo.exceptions import SCMError
 
 from nmt.base import layout
 from nmt.base.files import decode, split_lines
-from nmt.base.text import Languages, squeeze
+from nmt.base.records import SystemRecord
+from nmt.base.text import squeeze
 from nmt.console.errors import NmtError
 from nmt.report.records import Run, metric_key, parse_run
 
@@ -35,6 +37,7 @@ class Revision:
     name: str
     repo: Repo
     commit: str | None  # None for the workspace
+    _texts: dict[str, list[list[str]]] = field(default_factory=dict)
 
     @cached_property
     def has_report(self) -> bool:
@@ -50,30 +53,41 @@ class Revision:
         return self._parsed("metrics.json", json.loads, content or b"{}")
 
     @cached_property
-    def params(self) -> dict[str, str]:
+    def params(self) -> dict[str, Any]:
         """By dotted key. The report's own record comes first, since params.yaml may have been edited after the run."""
         if self.has_report:
-            return _flatten(self.run.params)
+            return flatten(self.run.params)
         content = self._tracked(Path("params.yaml")) or b"{}"
-        return _flatten(self._parsed("params.yaml", YAML(typ="safe", pure=True).load, content) or {})
+        return flatten(self._parsed("params.yaml", YAML(typ="safe", pure=True).load, content) or {})
 
-    def bleus(self, set_name: str) -> dict[str, float]:
-        """Of each system that translated the set; with several seeds, the mean."""
-        key = metric_key(set_name, "bleu")
-        return {name: each.get(f"{key}_mean", each[key]) for name, each in self.metrics.items() if key in each}
+    def systems(self, set_name: str) -> list[str]:
+        """Those that have scores on the set."""
+        return [name for name, each in self.metrics.items() if metric_key(set_name, "bleu") in each]
+
+    def record(self, system: str) -> SystemRecord:
+        """The first release recorded no ensembles."""
+        return self.run.systems.get(system) or SystemRecord(kind="", languages=self.run.languages)
+
+    def reported(self, system: str, set_name: str, metric: str) -> float | None:
+        """With several seeds, their mean, which both releases kept apart from the first seed's score."""
+        scores, key = self.metrics[system], metric_key(set_name, metric)
+        first_seed_only = self.run.code is None and self.seeds(system, set_name) > 1
+        return scores.get(f"{key}_mean", None if first_seed_only else scores.get(key))
 
     def seeds(self, system: str, set_name: str) -> int:
-        """How many its BLEU is the mean of."""
-        if metric_key(set_name, "bleu_mean") not in self.metrics[system]:
-            return 1
-        return len(self.run.systems[system].seeds)
-
-    def languages(self, system: str) -> Languages:
-        return self.run.systems[system].languages if system in self.run.systems else self.run.languages
+        """How many its scores are the mean of."""
+        return len(self.record(system).seeds) if metric_key(set_name, "bleu_mean") in self.metrics[system] else 1
 
     def held_out(self, set_name: str) -> list[list[str]]:
         """The set's sources, then each of its references."""
-        return [self._lines(Path(path)) for path in self.run.sets[set_name].files]
+        if set_name not in self._texts:
+            self._texts[set_name] = [self._lines(Path(path)) for path in self.run.sets[set_name].files]
+        return self._texts[set_name]
+
+    def sentence_scores(self, metric: str, system: str, set_name: str) -> list[list[float]]:
+        """By a further metric, for each seed."""
+        path = layout.sentence_scores(metric, system, set_name)
+        return self._parsed(str(path), json.loads, self._cached(path))
 
     def outputs(self, system: str, set_name: str) -> list[list[str]]:
         """The lines of each seed."""
@@ -81,7 +95,8 @@ class Revision:
         if self.seeds(system, set_name) == 1:
             return [first]
         if self.run.code:
-            return [first, *json.loads(self._cached(layout.further_seeds(system, set_name))).values()]
+            path = layout.further_seeds(system, set_name)
+            return [first, *self._parsed(str(path), json.loads, self._cached(path)).values()]
         seeds = self.run.systems[system].seeds[1:]  # the first release gave each a folder
         return [first, *(self._lines(layout.translation(f"{system}/seed-{seed}", set_name)) for seed in seeds)]
 
@@ -165,18 +180,20 @@ def same_set(one: Revision, other: Revision, set_name: str) -> bool:
     same_corpus = set_name in layout.HELD_OUT and one.run.corpus_checksum == other.run.corpus_checksum
     if same_corpus or (None not in checksums and checksums[0] == checksums[1]):
         return True
-    try:  # the first release turned no-break spaces into plain ones, which changes no score
-        words = [[[line.split() for line in side] for side in each.held_out(set_name)] for each in (one, other)]
+    try:
+        words = [[list(map(_words, side)) for side in each.held_out(set_name)] for each in (one, other)]
     except Unavailable:
         return None in checksums and same_set(one, other, "test")
     return words[0] == words[1]
 
 
-def _flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, str]:
-    flat: dict[str, str] = {}
+def _words(line: str) -> list[str]:
+    """Releases differ in no-break spaces and in the form of accents, and neither changes a score."""
+    return unicodedata.normalize("NFC", line).split()
+
+
+def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    flat: dict[str, Any] = {}
     for key, value in tree.items():
-        if isinstance(value, dict):
-            flat |= _flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value if isinstance(value, str) else json.dumps(value, default=str)
+        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
     return flat
