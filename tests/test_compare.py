@@ -1,19 +1,28 @@
 """`nmt compare`, on made-up runs in a real git and DVC repository."""
 
+import csv
 import re
 import shutil
 import subprocess
+import unicodedata
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
 from dvc.repo import Repo
+from sacrebleu import corpus_bleu, corpus_chrf
 
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.base.text import ParallelText
+from nmt.experiment.decoding import read_decoding
+from nmt.experiment.models import read_model
+from nmt.history.plot import sweep_figure
+from nmt.history.revisions import History
+from nmt.history.sweeps import sweep_systems
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
+from nmt.translation.plan import MadeWith
 from tests.conftest import built_once
 from tests.made_up import MadeUp, pairs
 
@@ -39,7 +48,7 @@ def record():
 
 def commit(experiment=None):
     with Repo() as repo:
-        repo.add([each for each in ("data", "translations") if Path(each).exists()])
+        repo.add([each for each in ("data", "translations", "scores") if Path(each).exists()])
         git("add", "--all")
         if experiment:
             repo.experiments.save(name=experiment)
@@ -50,8 +59,8 @@ def commit(experiment=None):
 def run(wrong, **params):
     made = MadeUp(**params)
     made.test_set("shop", pairs(30, "shop"))
-    made.system("model", wrong)
-    made.system("seeded", [0.7, wrong + 0.4])
+    made.system("model", wrong, weights=[["the same in every run"]])
+    made.system("seeded", [0.7, wrong + 0.4], weights=[["one"], ["another"]])
     made.system("backward", 0.02, reverse=True)
     made.system("vendor", 0.01, "outside", lacks=["shop"])
     record()
@@ -82,16 +91,39 @@ def here(swept, tmp_path):
         yield
 
 
-def row(output, title, system):
-    """The cells of a system's row, in the table of that title."""
-    return re.split("  +", re.search(rf"^{title} BLEU(?:.+\n)+?{system}\b(.*)", output, re.MULTILINE)[1].strip())[-3:]
+@pytest.fixture
+def empty(tmp_path):
+    with chdir(tmp_path):
+        start()
+        yield
+
+
+def row(output, title, system, metric="BLEU"):
+    """Both scores, the difference and the other metrics, in the table of that title."""
+    line = re.search(rf"^{title} {re.escape(metric)} (?:.+\n)+?({system}\b.*)", output, re.MULTILINE)[1]
+    return re.split("  +", line)[1:]
+
+
+def sweep(output, title):
+    """Each row of the table of that title, by column."""
+    head, _, *lines = output.split(f"{title}\n")[1].split("\n\n")[0].splitlines()
+    return [dict(zip(re.split("  +", head), re.split("  +", line), strict=True)) for line in lines]
+
+
+def unwrapped(output):
+    return " ".join(output.split())
+
+
+def translated(system="model", set_name="test"):
+    return list(read_lines(layout.translation(system, set_name)))
 
 
 def test_every_set_is_compared(here, nmt):
     result, scores = nmt("compare", "HEAD", "wide"), read_json(METRICS)
     assert re.search(r"^beam +5 +10$", result.out, re.MULTILINE)
     for title, key in (("Test", "bleu"), ("Validation", "val_bleu"), ("shop", "shop_bleu")):
-        before, after, difference = row(result.out, title, "model")
+        before, after, difference, chrfpp = row(result.out, title, "model")
+        assert float(chrfpp.split(" → ")[1]) == scores["model"][key.replace("bleu", "chrfpp")]
         assert float(after) == scores["model"][key]
         assert float(difference.split(",")[0]) == pytest.approx(float(after) - float(before), abs=0.02)
         assert "better (p = 0.001)" in difference
@@ -135,7 +167,7 @@ def test_a_fresh_clone_compares_what_the_reports_recorded(swept, tmp_path, nmt):
         assert (result.code, row(result.out, "Test", "model")[2]) == (0, "+0.00, not tested")
         run(0.1, beam=10)
         output = nmt("compare", "HEAD").out
-        before, after, difference = row(output, "Test", "model")
+        before, after, difference, _ = row(output, "Test", "model")
         assert difference == f"{float(after) - float(before):+.2f}, not tested" != "+0.00, not tested"
         assert "translations of HEAD are not on this machine" in output
 
@@ -174,11 +206,14 @@ def test_a_revision_of_the_first_release_is_read(tmp_path, nmt):
         old = {
             key: each
             for key, each in read_json(RUN).items()
-            if key not in ("code", "sets", "data_checksums", "systems")
+            if key not in ("code", "sets", "data_checksums", "systems", "metrics", "chrfpp_signature")
         }
         old["test_checksum"] = read_json(RUN)["sets"]["test"]["checksum"]
         write_json(RUN, old)
         scores = {key: read_json(METRICS)["model"][key] for key in ("bleu", "chrf", "val_bleu", "bleu_mean", "bleu_sd")}
+        for key, set_name in (("bleu", "test"), ("val_bleu", "val")):  # the first seed's
+            references = [target for _, target in made.sets[set_name]]
+            scores[key] = round(corpus_bleu(translated(set_name=set_name), [references]).score, 2)
         write_json(METRICS, {"model": scores})
         commit()
 
@@ -188,29 +223,291 @@ def test_a_revision_of_the_first_release_is_read(tmp_path, nmt):
         assert "\u00a0" in next(read_lines(layout.CLEAN / "test.de"))
         output = nmt("compare", "HEAD").out
         for title, key in (("Test", "bleu_mean"), ("Validation", "val_bleu")):
-            before, _, difference = row(output, title, "model")
-            assert (float(before), "better" in difference) == (scores[key], True)
-        assert [line.split()[0] for line in nmt("compare").out.splitlines()[2:4]] == ["workspace", "HEAD"]
+            before, _, difference, _ = row(output, title, "model")
+            assert (float(before), "ahead" in difference) == (scores[key], True)
+        assert [each["Experiment"] for each in sweep(nmt("compare").out, "model on val")] == ["workspace", "HEAD"]
 
 
-def test_experiments_are_ranked_by_the_systems_that_they_change(here, nmt):
-    head, _, *lines = nmt("compare").out.splitlines()
-    assert re.split("  +", head.strip()) == ["Experiment", "Val BLEU", "Best system", "beam"]
-    names, bleus, systems, beams = zip(*map(str.split, lines), strict=True)
-    assert (names, set(systems), beams) == (("wide", "HEAD", "narrow"), {"model"}, ("10", "5", "1"))
-    assert float(bleus[0]) == read_json(METRICS)["model"]["val_bleu"]
-    assert f"wide          {read_json(METRICS)['model']['shop_bleu']:.2f}" in nmt("compare", "--set", "shop").out
+def test_a_report_of_the_second_release_is_scored_afresh(empty, nmt):
+    """It scored every row as it was spelled, named no weights, and looked for no faults."""
+    made = MadeUp()
+    made.system("model", 0.3, weights=[])
+    made.system("vendor", 0.1, "outside")
+    references, composed = [target for _, target in made.sets["test"]], translated()
+    outputs = {"model": [unicodedata.normalize("NFD", line) for line in composed], "vendor": translated("vendor")[::-1]}
+    for name, lines in outputs.items():
+        write_lines(layout.translation(name, "test"), lines)
+    record()
+    old = {key: each for key, each in read_json(RUN).items() if key not in ("metrics", "chrfpp_signature")}
+    del old["systems"]["vendor"]["faults"]
+    write_json(RUN, old)
+    scores = {name: {"bleu": round(corpus_bleu(lines, [references]).score, 2)} for name, lines in outputs.items()}
+    write_json(METRICS, scores)
+    commit()
+    made.system("model", 0.1)
+    made.system("vendor", 0.1, "outside")
+    record()
+    output = nmt("compare", "HEAD", "--set", "test").out
+    before, _, difference, _ = row(output, "Test", "model")
+    assert before == f"{corpus_bleu(composed, [references]).score:.2f}" != f"{scores['model']['bleu']:.2f}"
+    assert ", ahead (p" in difference and "accents composed, so the figures differ" in unwrapped(output)
+    assert row(output, "Test", "vendor")[2].endswith("no verdict")
+
+
+def test_the_luck_of_training_is_counted(empty, nmt):
+    before = {
+        "searched": 0.5,
+        "retrained": 0.5,
+        "real": [0.5, 0.51, 0.52],
+        "lucky": [0.2, 0.4, 0.5],
+        "half": [0.5, 0.6],
+    }
+    after = {"searched": 0.2, "retrained": 0.7, "real": [0.2, 0.21, 0.22], "lucky": [0.1, 0.2, 0.4], "half": 0.1}
+    for shares in (before, after):
+        made = MadeUp()
+        for name, wrong in (shares | {"same": 0.3}).items():
+            made.system(name, wrong, **{"weights": [["kept"]]} if name == "searched" else {})
+        record()
+        if shares is before:
+            commit()
+    output = nmt("compare", "HEAD", "--set", "test").out
+    verdicts = {name: re.search(r", (.*) \(p", row(output, "Test", name)[2])[1] for name in before}
+    assert list(verdicts.values()) == ["better", "behind", "better", "within noise", "ahead"]
+    gap, blind = re.fullmatch(r"\+(.*), .*could show a gap of (.*)\)", row(output, "Test", "lucky")[2]).groups()
+    assert 10 < float(gap) < float(blind)
+    assert "corrected for the 5 comparisons" in output and "half (mean of 2 and 1 seeds)" in output
+    commands = dict(re.findall(r"settings of (\w+): dvc exp run (.*)", output))
+    assert commands["HEAD"] == '-S "++models.retrained.seeds=[1,2,3]"'
+    assert commands["workspace"] == f'{commands["HEAD"]} -S "++models.half.seeds=[1,2,3]"'
+
+
+def test_more_comparisons_ask_for_more_evidence(empty, nmt):
+    def p_among(changed):
+        made = MadeUp()
+        for number in range(3):
+            made.system(f"model{number}", 0.3 if number >= changed else 0.295 if number == 0 else 0.1)
+        record()
+        return float(re.search(r"p = (.*)\)", row(nmt("compare", "HEAD", "--set", "test").out, "Test", "model0")[2])[1])
+
+    made = MadeUp()
+    for number in range(3):
+        made.system(f"model{number}", 0.3)
+    record()
+    commit()
+    alone = p_among(1)
+    assert 0.01 < alone < 0.33 and p_among(3) == pytest.approx(3 * alone, abs=0.003)
+
+
+def test_both_sides_are_scored_on_the_rows_that_neither_leaves_out(empty, nmt):
+    rows, outputs = pairs(30, "shop"), []
+    for wrong, seen in ((0.3, rows[:5]), (0.1, rows[3:10])):
+        made = MadeUp(beam=len(seen))
+        made.test_set("shop", rows)
+        ParallelText.open(layout.CLEAN).write("train", made.train + seen)
+        made.system("model", wrong)
+        outputs.append(translated(set_name="shop"))
+        record()
+        if len(outputs) == 1:
+            commit()
+    expected = [f"{corpus_bleu(each[10:], [[target for _, target in rows[10:]]]).score:.2f}" for each in outputs]
+    output = nmt("compare", "HEAD", "--set", "shop").out
+    assert row(output, "shop", "model")[:2] == expected
+    assert "20 sentences that no side leaves out, so the figures differ from the report of HEAD, w" in unwrapped(output)
+    swept = sweep(nmt("compare", "--system", "model", "--set", "shop").out, "model on shop")
+    assert [each["BLEU"].split()[0] for each in swept] == expected
+
+    shutil.rmtree(".dvc/cache")
+    assert row(nmt("compare", "HEAD", "--set", "shop").out, "shop", "model")[2] == "not the same sentences"
+    result = nmt("compare", "--system", "model", "--set", "shop", "--format", "csv")
+    found = [(each["set_version"], each["sentences"]) for each in csv.DictReader(result.out.splitlines())]
+    assert found == [("1", "25"), ("2", "20")] and "other sentences" in unwrapped(result.err)
+
+    ParallelText.open(layout.CLEAN).write("train", rows)
+    record()
+    assert "shop has no scores in workspace" in nmt("compare", "HEAD").out
+
+
+def measured_by_errors(wrong, errors, **params):
+    """A further metric, by which lower is better, gives each sentence about `errors`."""
+    made = MadeUp(metrics={"errors": {"command": ["count", "{output}"], "lower_is_better": True}}, **params)
+    made.system("model", wrong, weights=[["kept"]])
+    for name, rows in made.sets.items():
+        for system in ("model", layout.COPY_SOURCE):
+            numbers = [errors * (1 + at % 2) for at in range(len(rows))]
+            write_json(layout.sentence_scores("errors", system, name), [numbers])
+    record()
+
+
+def test_any_metric_can_rank_and_disagreement_names_no_winner(empty, nmt):
+    measured_by_errors(0.4, 2)
+    commit()
+    measured_by_errors(0.1, 1, report={"metric": "errors"})
+    found = row(nmt("compare", "HEAD").out, "Test", "model", "errors")
+    assert found[:3] == ["3.0000", "1.5000", "-1.5000, better (p = 0.001)"]
+    assert [each["Experiment"] for each in sweep(nmt("compare").out, "model on val")] == ["workspace", "HEAD"]
+    chrf = corpus_chrf(translated(), [[target for _, target in pairs(60, "test")]]).score
+    assert row(nmt("compare", "HEAD", "--metric", "chrf").out, "Test", "model", "chrF")[1] == f"{chrf:.2f}"
+    assert "There is: bleu, chrf, chrfpp, errors." in nmt("compare", "HEAD", "--metric", "ter").err
+
+    measured_by_errors(0.1, 4)
+    assert row(nmt("compare", "HEAD").out, "Test", "model")[2].endswith("the metrics disagree (errors +3.0000)")
+    changed = read_json(RUN)
+    changed["params"]["metrics"]["errors"]["command"] = ["another", "{output}"]
+    write_json(RUN, changed)
+    assert "better" in row(nmt("compare", "HEAD").out, "Test", "model")[2]
+    assert "metrics.errors differs" in nmt("compare", "--metric", "errors").err
+
+
+def test_where_bleu_means_nothing_chrfpp_decides(empty, nmt):
+    for wrong in (0.9, 0.75):
+        MadeUp().system("model", wrong)
+        record()
+        if wrong == 0.9:
+            commit()
+    assert ", ahead" in row(nmt("compare", "HEAD").out, "Test", "model", "chrF++")[2]
+
+
+def test_faulty_outside_output_gets_no_verdict(here, nmt):
+    lines = translated("vendor")
+    write_lines(layout.translation("vendor", "test"), lines[1:] + lines[:1])
+    record()
+    output = nmt("compare", "HEAD", "--set", "test").out
+    assert row(output, "Test", "vendor")[2].endswith(", no verdict")
+    assert "On test in workspace, the output of vendor" in output
+
+
+def test_experiments_are_ranked_by_a_system_that_they_change(here, nmt):
+    output = nmt("compare").out
+    rows = sweep(output, "model on val")
+    assert [(each["Experiment"], each["beam"]) for each in rows] == [("wide", "10"), ("HEAD", "5"), ("narrow", "1")]
+    side = Results(load_experiment()).rankings[-2].side("model", "bleu")
+    assert rows[0]["BLEU"] == f"{read_json(METRICS)['model']['val_bleu']:.2f} ± {side.interval:.2f}"
+    assert "shows those of: seeded." in output
+    shop = sweep(nmt("compare", "--set", "shop").out, "model on shop")
+    assert shop[0]["BLEU"].startswith(f"{read_json(METRICS)['model']['shop_bleu']:.2f}")
 
 
 def test_the_ranking_fits_100_columns_and_keeps_other_data_apart(here, nmt):
-    run(0.2, train={f"a_long_setting_{number}": "x" * 30 * number for number in range(6)})
+    run(0.2, clean={f"a_long_setting_{number}": "x" * 30 * number for number in range(6)})
     output = nmt("compare").out
     assert max(map(len, output.splitlines())) <= 100
-    assert "train.a_long_setting_1=" in output and "corpus.name" not in output
+    assert "clean.a_long_setting_1=" in output and "corpus.name" not in output
     ParallelText.open(layout.CLEAN).write("train", pairs(40, "other"))
     record()
-    assert nmt("compare").out.endswith("\n\nThe data changed between HEAD and workspace: the corpus.\n")
+    assert re.search(r"The data changed between \w+ and workspace: the corpus.", nmt("compare").out)
     ParallelText.open(layout.CLEAN).write("val", pairs(40, "other"))
     record()
-    first, second = nmt("compare").out.split("ranked apart")
-    assert ("workspace" in first, "workspace" in second) == (False, True)
+    output = nmt("compare").out
+    assert "workspace" not in output.split("model on val, version 2")[0]
+    assert [each["Experiment"] for each in sweep(output, "model on val, version 2")] == ["workspace"]
+    assert "ranked apart" in unwrapped(output)
+
+
+@pytest.fixture(scope="module")
+def gridded(tmp_path_factory):
+    """`small` is swept. It is far behind `big`, and the ensemble of both moves with it."""
+
+    def make(wrong, **keys):
+        made = MadeUp(train={"learning_rate": 0.01})
+        made.system("big", 0.1)
+        made.system("small", wrong)
+        made.params["models"]["small"] |= keys
+        made.save()
+        path = layout.system_record("small")
+        write_json(path, read_json(path) | {"settings": read_model("small").settings()})
+        made.system("both", wrong / 10, "ensembles", members=["big", "small"], weights=[["big", str(wrong)]])
+        made.system("vendor", 0.01, "outside", lacks=["val"])
+        record()
+
+    def build(_):
+        start()
+        make(0.5)
+        commit()
+        for name, wrong, rate, cell in (("a", 0.3, 0.1, "lstm"), ("=b_1", 0.6, 0.0001, "lstm"), ("c", 0.4, 0.1, "gru")):
+            make(wrong, learning_rate=rate, cell=cell)
+            commit(name)
+
+    return built_once(tmp_path_factory, "gridded", build)
+
+
+@pytest.fixture
+def grid(gridded, tmp_path):
+    with chdir(shutil.copytree(gridded, tmp_path / "a copy")):
+        yield
+
+
+def test_a_sweep_of_one_model_shows_that_model(grid, nmt):
+    output = nmt("compare").out
+    rows = sweep(output, "small on val")
+    assert [each["Experiment"] for each in rows] == ["a", "c", "HEAD", "=b_1"]
+    assert rows[1]["BLEU"].startswith(f"{read_json(METRICS)['small']['val_bleu']:.2f} ± ")
+    assert output.count(" on val\n") == 1 and output.endswith("shows those of: both.\n")
+
+
+def test_a_sweep_has_the_settings_that_bear_on_its_system(grid, nmt):
+    def settings(system):
+        rows = sweep(nmt("compare", "--system", system, "--set", "test").out, f"{system} on test")
+        return [[value for key, value in each.items() if key not in ("Experiment", "BLEU", "chrF++")] for each in rows]
+
+    expected = [["0.0001", "lstm"], ["0.01", "lstm"], ["0.1", "gru"], ["0.1", "lstm"]]  # HEAD names neither
+    assert settings("small") == settings("both") == expected
+    assert settings("big") == settings("vendor") == [[]] * 4
+    chosen = sweep(nmt("compare", "a", "HEAD", "--system", "small").out, "small on val")
+    assert [each["Experiment"] for each in chosen] == ["HEAD", "a"]
+    assert "There is: big, small, both, vendor." in nmt("compare", "--system", "tiny").err
+    assert "vendor has no scores on val. --set may be: test." in nmt("compare", "--system", "vendor").err
+
+
+def test_a_key_that_a_system_overrides_does_not_bear_on_it(empty, nmt):
+    for beam in (2, 8):
+        made = MadeUp(beam=beam, train={"epochs": beam}, decode={"per_system": {"fixed": {"beam": 3}}})
+        for name in ("free", "fixed"):
+            made.system(name, 0.2)
+        made.params["models"]["fixed"]["epochs"] = 1
+        made.save()
+        path, made_with = (
+            layout.system_record("fixed"),
+            MadeWith(plan=read_decoding("fixed"), engine="torch", warnings=[]),
+        )
+        write_json(path, read_json(path) | {"settings": read_model("fixed").settings()})
+        for set_name in made.sets:
+            made_with.write(layout.made_with("fixed", set_name))
+        record()
+        if beam == 2:
+            commit()
+    free, fixed = (sweep(nmt("compare", "--system", name).out, f"{name} on val") for name in ("free", "fixed"))
+    assert (list(free[0])[3:], list(fixed[0])[3:]) == (["train.epochs", "beam"], [])
+
+
+def test_a_sweep_as_csv_and_latex(grid, nmt):
+    rows = list(csv.DictReader(nmt("compare", "--system", "small", "--format", "csv").out.splitlines()))
+    assert [each["experiment"] for each in rows] == ["'=b_1", "HEAD", "c", "a"]
+    assert [float(each["models.small.learning_rate"]) for each in rows] == [0.0001, 0.01, 0.1, 0.1]
+    assert float(rows[2]["chrfpp"]) == pytest.approx(read_json(METRICS)["small"]["val_chrfpp"], abs=0.005)
+    result = nmt("compare", "--format", "csv")
+    assert {each["system"] for each in csv.DictReader(result.out.splitlines())} == {"small"} and "both" in result.err
+
+    latex = nmt("compare", "--system", "small", "--format", "latex").out
+    assert r"Experiment & models.small.learning\_rate & models.small.cell & BLEU & chrF++ \\" in latex
+    assert re.search(r"^=b\\_1 & 0.0001 & lstm & [\d.]+ \$\\pm\$ [\d.]+ & ", latex, re.MULTILINE)
+    assert latex.isascii() and r"\begin{tabular}{lllrr}" in latex
+
+
+def test_a_sweep_is_plotted(grid, nmt):
+    def panel(*names):
+        sweeps, _ = sweep_systems(list(map(History().revision, names)), "val", "small", None)
+        return sweep_figure(sweeps).axes[0]
+
+    axes = panel("HEAD", "a", "=b_1", "c")
+    gru, lstm = (each.lines[0] for each in axes.containers)
+    assert (axes.get_xscale(), axes.get_xlabel()) == ("log", "models.small.learning_rate")
+    assert [each.get_text() for each in axes.get_legend().texts] == ["gru", "lstm"]
+    assert list(lstm.get_xdata()) == [0.0001, 0.01, 0.1] and sorted(lstm.get_ydata()) == list(lstm.get_ydata())
+    assert list(gru.get_ydata()) == pytest.approx([read_json(METRICS)["small"]["val_bleu"]], abs=0.005)
+    assert panel("HEAD", "a").get_xscale() == "linear"
+    assert [each.get_text() for each in panel("a", "c").get_xticklabels()] == ["gru", "lstm"]
+
+    for ending, mark in (("png", b"\x89PNG"), ("svg", b"<?xml"), ("pdf", b"%PDF")):
+        assert nmt("compare", "HEAD", "--system", "small", "--plot", f"plots/sweep.{ending}").code == 0
+        assert Path(f"plots/sweep.{ending}").read_bytes().startswith(mark)
+    assert "must end in .png" in nmt("compare", "--plot", "sweep.gif").err

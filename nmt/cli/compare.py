@@ -21,7 +21,8 @@ def compare(
     ] = None,
     system: Annotated[str | None, typer.Option(help="Show this system's scores against its settings.")] = None,
     metric: Annotated[
-        str | None, typer.Option(help="bleu, chrf, chrfpp or a key of `metrics`; by default the one that ranks the set.")
+        str | None,
+        typer.Option(help="bleu, chrf, chrfpp or a key of `metrics`; by default the one that ranks the set."),
     ] = None,
     form: Annotated[Literal["table", "csv", "latex"], typer.Option("--format", help="Of a sweep.")] = "table",
     plot: Annotated[Path | None, typer.Option(help="Draw a sweep in this .png, .svg or .pdf file.")] = None,

@@ -14,7 +14,7 @@ from nmt.report.latex import ESCAPES
 from nmt.scoring.metrics import Metric
 
 NAME_WIDTH = 24
-FORMULA_STARTS = tuple("=+-@＝＋－＠")  # noqa: RUF001
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def as_table(sweep: Sweep) -> str:
@@ -84,7 +84,11 @@ def _figures(sweep: Sweep) -> list[list[str]]:
 
     seeded = any(point.scored.seeds > 1 for point in sweep.points)
     return [["Experiment", *(metric.title for metric in sweep.metrics), *["Seeds"] * seeded]] + [
-        [point.scored.revision.name, *(cell(point, each) for each in sweep.metrics), *[str(point.scored.seeds)] * seeded]
+        [
+            point.scored.revision.name,
+            *(cell(point, each) for each in sweep.metrics),
+            *[str(point.scored.seeds)] * seeded,
+        ]
         for point in sweep.points
     ]
 

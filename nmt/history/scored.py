@@ -10,6 +10,7 @@ from nmt.base.bleu import bleu_metric
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.history.revisions import Revision, Unavailable
+from nmt.scoring.caveats import output_fault
 from nmt.scoring.lineage import side
 from nmt.scoring.metrics import TITLES, Measured, Metric
 from nmt.scoring.scores import Counts, Scorer
@@ -80,6 +81,8 @@ class Scored:
             or self._is_reported(fmean(_bleu_as_released(lines, references, languages) for lines in outputs))
         ):
             raise Stale(self.revision.name)
+        if self.record.kind == "outside" and not self.revision.run.chrfpp_signature:  # the releases did not look
+            self.fault = output_fault(outputs[0], references, languages) or ""
         whole = {name: [each.by[name] for each in counts] for name in TITLES} | self._further(len(sources))
         left_out = frozenset().union(*map(self._left_out_by, self.peers))
         rows = [row for row in own if row not in left_out]

@@ -92,7 +92,9 @@ def _check(reports: Sequence[Revision], scoring: Sequence[Revision], set_name: s
     if not any(system in (None, *each.systems(set_name)) for each in scoring):
         sets = (name for each in reports for name in each.run.sets if system in (None, *each.systems(name)))
         others = ", ".join(dict.fromkeys(name for name in sets if name != set_name)) or "none"
-        raise NmtError(f"{system or 'No system'} has {'no ' * bool(system)}scores on {set_name}. --set may be: {others}.")
+        raise NmtError(
+            f"{system or 'No system'} has {'no ' * bool(system)}scores on {set_name}. --set may be: {others}."
+        )
 
 
 def _changed(revisions: Sequence[Revision], set_name: str) -> list[str]:
@@ -110,7 +112,10 @@ def _swept(revisions: Sequence[Revision], set_name: str, changed: list[str], met
     merits: dict[str, list[tuple[bool, bool, bool, float]]] = {}
     for each in revisions:
         for name in each.systems(set_name):
-            score, forward = each.reported(name, set_name, metric.name), each.record(name).languages == each.run.languages
+            score, forward = (
+                each.reported(name, set_name, metric.name),
+                each.record(name).languages == each.run.languages,
+            )
             single = name not in each.run.params.get("ensembles", {})
             merit = -math.inf if score is None else metric.merit(score)
             merits.setdefault(name, []).append((name in changed, single, forward, merit))
@@ -130,7 +135,9 @@ def _by_text(revisions: Sequence[Revision], set_name: str) -> list[list[Revision
 
 def _sweep(group: list[Scored], metrics: list[Metric], version: int, best_first: bool) -> Sweep:
     columns = bearing_on(group[0].system, [each.revision for each in group])
-    keys = sorted(columns, key=lambda key: (-len(set(map(by_value, columns[key]))), not all(map(is_number, columns[key]))))
+    keys = sorted(
+        columns, key=lambda key: (-len(set(map(by_value, columns[key]))), not all(map(is_number, columns[key])))
+    )
     points = [Point(each, {key: columns[key][row] for key in keys}) for row, each in enumerate(group)]
 
     def rank(point: Point) -> float:
