@@ -231,7 +231,7 @@ def test_a_revision_of_the_first_release_is_read(tmp_path, nmt):
 def test_a_report_of_the_second_release_is_scored_afresh(empty, nmt):
     """It scored every row as it was spelled, named no weights, and looked for no faults."""
     made = MadeUp()
-    made.system("model", 0.3, weights=[])
+    made.system("model", 0.3)
     made.system("vendor", 0.1, "outside")
     references, composed = [target for _, target in made.sets["test"]], translated()
     outputs = {"model": [unicodedata.normalize("NFD", line) for line in composed], "vendor": translated("vendor")[::-1]}
@@ -239,12 +239,13 @@ def test_a_report_of_the_second_release_is_scored_afresh(empty, nmt):
         write_lines(layout.translation(name, "test"), lines)
     record()
     old = {key: each for key, each in read_json(RUN).items() if key not in ("metrics", "chrfpp_signature")}
-    del old["systems"]["vendor"]["faults"]
+    for each in old["systems"].values():
+        del each["faults"], each["weights"]
     write_json(RUN, old)
     scores = {name: {"bleu": round(corpus_bleu(lines, [references]).score, 2)} for name, lines in outputs.items()}
     write_json(METRICS, scores)
     commit()
-    made.system("model", 0.1)
+    made.system("model", 0.1, weights=[["model 1 0.3"]])
     made.system("vendor", 0.1, "outside")
     record()
     output = nmt("compare", "HEAD", "--set", "test").out
@@ -380,7 +381,7 @@ def test_experiments_are_ranked_by_a_system_that_they_change(here, nmt):
     output = nmt("compare").out
     rows = sweep(output, "model on val")
     assert [(each["Experiment"], each["beam"]) for each in rows] == [("wide", "10"), ("HEAD", "5"), ("narrow", "1")]
-    side = Results(load_experiment()).rankings[-2].side("model", "bleu")
+    side = next(each for each in Results(load_experiment()).rankings if each.slug == "val").side("model", "bleu")
     assert rows[0]["BLEU"] == f"{read_json(METRICS)['model']['val_bleu']:.2f} ± {side.interval:.2f}"
     assert "shows those of: seeded." in output
     shop = sweep(nmt("compare", "--set", "shop").out, "model on shop")

@@ -174,7 +174,7 @@ def _to_settle(pairs: Sequence[Pair]) -> Iterator[str]:
         return
     names = ", ".join(dict.fromkeys(pair.after.system for pair in pairs))
     yield paragraph(
-        f"For {names}, only these outputs are ahead or behind: with one run on a side, that may be the luck of training."
+        f"For {names}, only these outputs are ahead or behind: one run on a side may be the luck of training."
     )
     models: dict[Revision, dict[str, int]] = {}
     outside: dict[str, None] = {}

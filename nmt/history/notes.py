@@ -51,10 +51,11 @@ def on_figures(scored: Sequence[Scored]) -> Iterator[str]:
         how = f"on the {sentences:,} sentences that no side leaves out" if fewer else "with its accents composed"
         yield f"{alike[0].set_name} is scored here {how}, so the figures differ from the report of {_names(alike)}."
     if flattered := [each for each in scored if each.revision.run.sets[each.set_name].seen and not each.left_out]:
-        yield f"The scores of {_names(flattered)} on {flattered[0].set_name} count sentences that were seen in training."
+        yield f"The scores of {_names(flattered)} on {flattered[0].set_name} count sentences seen in training."
     for each in scored:
         if each.fault:
-            yield f"On {each.set_name} in {each.revision.name}, the output of {each.system} {each.fault} It gets no verdict."
+            where = f"On {each.set_name} in {each.revision.name}"
+            yield f"{where}, the output of {each.system} {each.fault} It gets no verdict."
 
 
 def on_translations(scored: Sequence[Scored]) -> Iterator[str]:

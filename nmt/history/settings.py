@@ -37,6 +37,9 @@ def bearing_on(system: str, revisions: Sequence[Revision]) -> Columns:
     training = {key.removeprefix("train."): key for key in keys if key.startswith(("train.", "batch."))}
     decoding = {key.removeprefix("decode."): key for key in keys if key == "beam" or key.startswith("decode.")}
     found = {key: values for key, values in changed.items() if key.split(".")[0] not in NOT_FOR_ALL}
+    trained = [entry.split(".", 1)[1] for entry in entries if entry.split(".")[0] in TRAINED]
+    if all("hub" in each.record(name).settings for each in revisions for name in trained):  # with its own tokeniser
+        found = {key: values for key, values in found.items() if not key.startswith("tokenize.")}
     for entry in entries:
         section, name = entry.split(".", 1)
         records = [each.record(name) for each in revisions]

@@ -51,12 +51,13 @@ def sweep_systems(
     reports = [each for each in revisions if each.has_report]
     scoring = [each for each in reports if each.systems(set_name)]
     _check(reports, scoring, set_name, system)
-    metrics, changed = shown_metrics(scoring, set_name, metric), _changed(scoring, set_name)
+    metrics, texts = shown_metrics(scoring, set_name, metric), _by_text(scoring, set_name)
+    changed = list(dict.fromkeys(name for peers in texts for name in _changed(peers, set_name)))
     shown = [system] if system else _swept(scoring, set_name, changed, metrics[0])
 
     sweeps: list[Sweep] = []
     versions: dict[Languages, dict[object, int]] = {}
-    for number, peers in enumerate(_by_text(scoring, set_name)):
+    for number, peers in enumerate(texts):
         for name in shown:
             groups: dict[tuple[Languages, frozenset[int]], list[Scored]] = {}
             having = [each for each in peers if name in each.systems(set_name)]
@@ -108,19 +109,22 @@ def _changed(revisions: Sequence[Revision], set_name: str) -> list[str]:
 
 
 def _swept(revisions: Sequence[Revision], set_name: str, changed: list[str], metric: Metric) -> list[str]:
-    """Each system whose own keys differ. For keys that several share, the best single model that they moved."""
-    merits: dict[str, list[tuple[bool, bool, bool, float]]] = {}
-    for each in revisions:
-        for name in each.systems(set_name):
-            score, forward = (
-                each.reported(name, set_name, metric.name),
-                each.record(name).languages == each.run.languages,
-            )
-            single = name not in each.run.params.get("ensembles", {})
-            merit = -math.inf if score is None else metric.merit(score)
-            merits.setdefault(name, []).append((name in changed, single, forward, merit))
-    best = max(merits, key=lambda name: max(merits[name]))
-    return [name for name in dict.fromkeys(name or best for name in owners(revisions)) if name in merits] or [best]
+    """Each system whose own keys differ. For keys that several share, the best of the models that most of them move."""
+
+    def claim(name: str) -> tuple[bool, int, bool, bool, float]:
+        having = [each for each in revisions if name in each.systems(set_name)]
+        scores = (each.reported(name, set_name, metric.name) for each in having)
+        return (
+            name not in having[0].run.params.get("ensembles", {}),
+            len(bearing_on(name, having)),
+            name in changed,
+            having[0].record(name).languages == having[0].run.languages,
+            max((metric.merit(score) for score in scores if score is not None), default=-math.inf),
+        )
+
+    names = dict.fromkeys(name for each in revisions for name in each.systems(set_name))
+    best = max(names, key=claim)
+    return [name for name in dict.fromkeys(name or best for name in owners(revisions)) if name in names] or [best]
 
 
 def _by_text(revisions: Sequence[Revision], set_name: str) -> list[list[Revision]]:
