@@ -170,6 +170,11 @@ def test_a_fresh_clone_compares_what_the_reports_recorded(swept, tmp_path, nmt):
         before, after, difference, _ = row(output, "Test", "model")
         assert difference == f"{float(after) - float(before):+.2f}, not tested" != "+0.00, not tested"
         assert "translations of HEAD are not on this machine" in output
+        output = nmt("compare", "--system", "model", "--plot", "beam.png").out
+        assert [(each["beam"], "±" in each["BLEU"]) for each in sweep(output, "model on val")] == [
+            ("5", False),
+            ("10", True),
+        ]
 
 
 def test_a_revision_with_no_report_shows_its_parameters_and_what_to_do(here, nmt):
@@ -400,7 +405,7 @@ def test_the_ranking_fits_100_columns_and_keeps_other_data_apart(here, nmt):
     record()
     output = nmt("compare").out
     assert "workspace" not in output.split("model on val, version 2")[0]
-    assert [each["Experiment"] for each in sweep(output, "model on val, version 2")] == ["workspace"]
+    assert re.search(r"version 2\n.+\n.+\nworkspace .*beam=5", output)
     assert "ranked apart" in unwrapped(output)
 
 
@@ -443,6 +448,8 @@ def test_a_sweep_of_one_model_shows_that_model(grid, nmt):
     assert [each["Experiment"] for each in rows] == ["a", "c", "HEAD", "=b_1"]
     assert rows[1]["BLEU"].startswith(f"{read_json(METRICS)['small']['val_bleu']:.2f} ± ")
     assert output.count(" on val\n") == 1 and output.endswith("shows those of: both.\n")
+    settling = nmt("compare", "HEAD", "a", "--set", "test").out
+    assert ", ahead" in row(settling, "Test", "both")[2] and "small.seeds" in settling and "big.seeds" not in settling
 
 
 def test_a_sweep_has_the_settings_that_bear_on_its_system(grid, nmt):

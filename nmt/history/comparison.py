@@ -178,20 +178,23 @@ def _to_settle(pairs: Sequence[Pair]) -> Iterator[str]:
     )
     models: dict[Revision, dict[str, int]] = {}
     outside: dict[str, None] = {}
-    for each in (each for pair in pairs for each in (pair.before, pair.after)):
-        params = each.revision.run.params
-        members = params.get("ensembles", {}).get(each.system, {}).get("members", [each.system])
-        for name in (member.split("/")[0] for member in members):
-            record = each.revision.record(name)
-            if record.seeds[1:]:
-                continue
-            if name in params.get("outside", {}):
-                outside[f"{params['outside'][name].get('path', name)}/seed-2"] = None
-            for section in (section for section in TRAINED if name in params.get(section, {})):
-                if record.settings.get("epochs") != 0:
-                    seed = record.seeds[0] if record.seeds else params["seed"]
-                    models.setdefault(each.revision, {})[f"{section}.{name}"] = seed
+    for pair in pairs:
+        for each, opposite in ((pair.before, pair.after), (pair.after, pair.before)):
+            params = each.revision.run.params
+            members = params.get("ensembles", {}).get(each.system, {}).get("members", [each.system])
+            for name in (member.split("/")[0] for member in members):
+                record = each.revision.record(name)
+                if record.seeds[1:] or not side(record, [], opposite.revision.record(name)).trained:
+                    continue
+                if name in params.get("outside", {}):
+                    outside[f"{params['outside'][name].get('path', name)}/seed-2"] = None
+                for section in (section for section in TRAINED if name in params.get(section, {})):
+                    if record.settings.get("epochs") != 0:
+                        models.setdefault(each.revision, {})[f"{section}.{name}"] = (record.seeds or [params["seed"]])[
+                            0
+                        ]
     steps = [f"  with the settings of {revision.name}: {settle(keys)}" for revision, keys in models.items()]
     steps += [f"  put further runs of the outside system in {path} and so on" for path in outside]
     if steps:
-        yield "\n".join(["To settle it, add seeds and compare again:", *steps])
+        instead = " (of an ensemble, for its members)" * any(pair.after.record.members for pair in pairs)
+        yield "\n".join([f"To settle it{instead}, add seeds and compare again:", *steps])

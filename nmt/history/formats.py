@@ -48,7 +48,7 @@ def as_csv(sweeps: Sequence[Sweep]) -> str:
             each, languages = point.scored, point.scored.record.languages
             row: list[Any] = [each.revision.name, each.system, languages.source, languages.target, each.set_name]
             row += [sweep.version, each.sentences or "", each.seeds]
-            row += (point.settings.get(key, each.revision.params.get(key, "")) for key in keys)
+            row += (point.settings.get(key, "") for key in keys)
             figures = (find(metric.name) for metric in sweep.metrics for find in (each.score, each.interval))
             writer.writerow(map(_inert, [*row, *("" if figure is None else round(figure, 4) for figure in figures)]))
     return stream.getvalue().removesuffix("\n")

@@ -11,6 +11,7 @@ from nmt.history.sweeps import Point, Sweep, by_value, is_number
 from nmt.report.style import new_figure, style
 
 LOG_SPAN = 20  # from this ratio of the greatest value to the least, a linear axis would crowd the small ones
+MOST_TICKS = 8
 LABEL_ROOM = 45  # characters that fit side by side under a panel
 
 
@@ -50,15 +51,30 @@ def _draw(axes: Any, sweep: Sweep) -> None:
             capsize=2,
             label=label,
         )
-    if numeric and 0 < values[0] * LOG_SPAN <= values[-1]:
-        axes.set_xscale("log")
-        axes.minorticks_off()
-    if not numeric:
-        axes.set_xlim(-0.5, len(values) - 0.5)
-    labels = list(map(as_text, values))
-    slanted = {"rotation": 35, "ha": "right"} if max(map(len, labels)) * len(labels) > LABEL_ROOM else {}
-    axes.set_xticks(list(places.values()), labels, **slanted)
+    if numeric:
+        _scale(axes, values)
+    else:
+        labels = list(map(as_text, values))
+        slanted = {"rotation": 35, "ha": "right"} if max(map(len, labels)) * len(labels) > LABEL_ROOM else {}
+        axes.set_xticks(range(len(labels)), labels, **slanted)
+        axes.set_xlim(-0.5, len(labels) - 0.5)
     better = " (lower is better)" * metric.lower_is_better
     axes.set(title=sweep.title, xlabel=key, ylabel=f"{metric.title}{better}, with its 95% interval")
     if others:
         axes.legend(axes.containers, list(lines), title=",\n".join(others), title_fontsize="small")
+
+
+def _scale(axes: Any, values: list[float]) -> None:
+    """`values` ascend. A 0 among values that span decades gets a place of its own."""
+    least = next((value for value in values if value), 0)
+    if 0 < least * LOG_SPAN <= values[-1]:
+        if values[0]:
+            axes.set_xscale("log")
+        else:
+            axes.set_xscale("symlog", linthresh=least)
+        axes.autoscale_view()
+        axes.minorticks_off()
+        if len(values) <= MOST_TICKS:
+            axes.set_xticks(values, list(map(as_text, values)))
+    else:
+        axes.locator_params("x", integer=all(isinstance(value, int) for value in values))

@@ -83,7 +83,7 @@ class Scored:
             raise Stale(self.revision.name)
         if self.record.kind == "outside" and not self.revision.run.chrfpp_signature:  # the releases did not look
             self.fault = output_fault(outputs[0], references, languages) or ""
-        whole = {name: [each.by[name] for each in counts] for name in TITLES} | self._further(len(sources))
+        whole = {name: [each.by[name] for each in counts] for name in TITLES} | self._further(len(sources), own)
         left_out = frozenset().union(*map(self._left_out_by, self.peers))
         rows = [row for row in own if row not in left_out]
         if rows:  # or it keeps its own, and compares with none of the others
@@ -91,7 +91,7 @@ class Scored:
         self.runs = {name: [run[rows or own] for run in runs] for name, runs in whole.items()}
         self.sentences = len(rows or own)
 
-    def _further(self, sentences: int) -> Runs:
+    def _further(self, sentences: int, own: list[int]) -> Runs:
         found = {}
         for name, metric in self.revision.run.metrics.items():
             with suppress(Unavailable):
@@ -99,6 +99,8 @@ class Scored:
                 if any(len(numbers) != sentences for numbers in seeds):
                     raise Stale(self.revision.name)
                 found[name] = [Measured.as_mean(name, numbers, metric.lower_is_better) for numbers in seeds]
+                if not self._is_reported(fmean(run[own].score for run in found[name]), name):
+                    raise Stale(self.revision.name)
         return found
 
     def _text(self) -> list[list[str]]:
@@ -114,8 +116,8 @@ class Scored:
     def _reported(self, metric: str) -> float | None:
         return self.revision.reported(self.system, self.set_name, metric)
 
-    def _is_reported(self, bleu: float) -> bool:
-        return abs(bleu - (self._reported("bleu") or 0)) <= ROUNDING
+    def _is_reported(self, score: float, metric: str = "bleu") -> bool:
+        return abs(score - (self._reported(metric) or 0)) <= ROUNDING
 
 
 @lru_cache(maxsize=64)

@@ -17,15 +17,18 @@ from nmt.scoring.metrics import Metric
 @dataclass(frozen=True)
 class Point:
     scored: Scored
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # those that bear on the system and differ between its revisions
 
 
 @dataclass(frozen=True)
 class Sweep:
     points: list[Point]
-    keys: list[str]  # of the settings that differ, the one with most values first
     metrics: list[Metric]  # the one that ranks first
     version: int  # from 1; sweeps that share it were scored on the same sentences
+
+    @property
+    def keys(self) -> list[str]:
+        return list(self.points[0].settings)
 
     @property
     def title(self) -> str:
@@ -57,16 +60,18 @@ def sweep_systems(
 
     sweeps: list[Sweep] = []
     versions: dict[Languages, dict[object, int]] = {}
-    for number, peers in enumerate(texts):
-        for name in shown:
-            groups: dict[tuple[Languages, frozenset[int]], list[Scored]] = {}
-            having = [each for each in peers if name in each.systems(set_name)]
+    for name in shown:
+        settings = _settings(name, [each for each in scoring if name in each.systems(set_name)])
+        groups: dict[tuple[Languages, object], list[Point]] = {}
+        for text, peers in enumerate(texts):
+            having = [each for each in peers if each in settings]
             for each in (Scored(revision, name, set_name, having) for revision in having):
-                groups.setdefault((each.record.languages, each.left_out), []).append(each)
-            for (languages, left_out), group in groups.items():
-                known = versions.setdefault(languages, {})
-                version = known.setdefault((number, left_out), len(known) + 1)
-                sweeps.append(_sweep(group, metrics, version, best_first=system is None))
+                point = Point(each, settings[each.revision])
+                groups.setdefault((each.record.languages, (text, each.left_out)), []).append(point)
+        for (languages, sentences), points in groups.items():
+            known = versions.setdefault(languages, {})
+            version = known.setdefault(sentences, len(known) + 1)
+            sweeps.append(Sweep(_ordered(points, None if system else metrics[0]), metrics, version))
 
     closing = [notes.no_report(each) for each in revisions if not each.has_report]
     for name in shown:
@@ -137,16 +142,21 @@ def _by_text(revisions: Sequence[Revision], set_name: str) -> list[list[Revision
     return groups
 
 
-def _sweep(group: list[Scored], metrics: list[Metric], version: int, best_first: bool) -> Sweep:
-    columns = bearing_on(group[0].system, [each.revision for each in group])
-    keys = sorted(
-        columns, key=lambda key: (-len(set(map(by_value, columns[key]))), not all(map(is_number, columns[key])))
-    )
-    points = [Point(each, {key: columns[key][row] for key in keys}) for row, each in enumerate(group)]
+def _settings(system: str, revisions: Sequence[Revision]) -> dict[Revision, dict[str, Any]]:
+    """The setting with most values comes first, and of two such the one that is a number."""
+    columns = bearing_on(system, revisions)
 
-    def rank(point: Point) -> float:
-        score = point.scored.score(metrics[0].name)
-        return math.inf if score is None else -metrics[0].merit(score)
+    def precedence(key: str) -> tuple[int, bool]:
+        return len(set(map(by_value, columns[key]))), all(map(is_number, columns[key]))
 
-    points.sort(key=lambda point: list(map(by_value, point.settings.values())))
-    return Sweep(sorted(points, key=rank) if best_first else points, keys, metrics, version)
+    keys = sorted(columns, key=precedence, reverse=True)
+    return {each: {key: columns[key][row] for key in keys} for row, each in enumerate(revisions)}
+
+
+def _ordered(points: list[Point], best_by: Metric | None) -> list[Point]:
+    def place(point: Point) -> tuple[float, list[tuple[float, str]]]:
+        score = point.scored.score(best_by.name) if best_by else None
+        rank = -best_by.merit(score) if best_by and score is not None else math.inf
+        return rank, list(map(by_value, point.settings.values()))
+
+    return sorted(points, key=place)
