@@ -6,7 +6,8 @@ from typing import Any
 from unicodedata import bidirectional
 
 from nmt.base.records import AttentionMap
-from nmt.report.kept import faults, pieces
+from nmt.markup.spans import Span
+from nmt.report.kept import SHARES, pieces
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
 
@@ -30,32 +31,35 @@ def _set(ranking: Ranking) -> dict[str, Any]:
     shown = min(total, MAX_SENTENCES)
     rows = [index * total // shown for index in range(shown)]
 
-    def texts(lines: Sequence[str]) -> list[str | list[str]]:
-        return [_shortened(pieces(task.protection, lines[row])) for row in rows]
+    def text(line: str, strays: Sequence[Span] = ()) -> str | list[str]:
+        return _shortened(pieces(task.protection, line, strays))
 
     def system(name: str) -> dict[str, Any]:
-        verdicts = [ranking.kept[name].verdicts[row] for row in rows]
+        outputs, lines = task.outputs[name][0], ranking.kept[name].lines
+        faults = (list(dict.fromkeys(lines[row].faults())) for row in rows)
         return {
             "name": name,
-            "outputs": texts(task.outputs[name][0]),
+            "outputs": [text(outputs[row], lines[row].strays) for row in rows],
             "bleu": list(map(round, ranking.on_every_row[name][0][rows].sentence_bleu())),
-            "faults": {place: list(faults(each)) for place, each in enumerate(verdicts) if not each.perfect},
+            "faults": {place: found for place, found in enumerate(faults) if found},
         }
 
+    rates = next(iter(ranking.kept.values())).rates
     return {
         "slug": ranking.slug,
         "total": total,
         "languages": [task.languages.source, task.languages.target],
-        "directions": [_direction(task.sources), _direction(task.references[0])],
+        "directions": [direction(task.sources), direction(task.references[0])],
         "lines": [row + 1 for row in rows],
         "seen": [place for place, row in enumerate(rows) if row in ranking.seen],
-        "sources": texts(task.sources),
-        "references": list(map(texts, task.references)),
+        "keeps": [SHARES[column][0] for column, rate in rates.items() if rate.total],
+        "sources": [text(task.sources[row]) for row in rows],
+        "references": [[text(lines[row]) for row in rows] for lines in task.references],
         "systems": [system(name) for name in ranking.systems if name in task.outputs],
     }
 
 
-def _direction(lines: Sequence[str]) -> str:
+def direction(lines: Sequence[str]) -> str:
     """That of most letters. A browser would go by a line's first letter, which may be a placeholder's."""
     kinds = Counter(map(bidirectional, "".join(lines[:MAX_SENTENCES])))
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"

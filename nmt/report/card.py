@@ -21,11 +21,16 @@ REASONS = {
 
 
 def data_card(results: Results, summary: dict[str, Any]) -> str:
+    return render("data.md", **summary, **card_values(results))
+
+
+def card_values(results: Results) -> dict[str, Any]:
+    """For data.md, and for its section of the page."""
     overlaps = {ranking.task.name: seen(results, ranking) for ranking in results.directions()[0]}
     texts = [
         _described(text) | {"seen": "" if text.tallies else overlaps[text.name]} for text in results.experiment.texts
     ]
-    return render("data.md", **summary, texts=texts, padding=results.experiment.padding)
+    return {"texts": texts, "padding": results.experiment.padding}
 
 
 def _described(text: Text) -> dict[str, Any]:

@@ -31,12 +31,13 @@ def draw_bars(
     label: str,
     errors: Sequence[float] | None = None,
     colours: Colours | None = None,
+    digits: int = 1,
 ) -> None:
     fills = [colours[name] for name in values] if colours else None
     bars = axes.barh(
         list(values), list(values.values()), xerr=errors, color=fills, height=0.65, error_kw={"ecolor": INK, "lw": 1}
     )
-    axes.bar_label(bars, fmt="%.1f", padding=4)
+    axes.bar_label(bars, fmt=f"%.{digits}f", padding=4)
     axes.margins(x=0.12)
     axes.invert_yaxis()
     axes.grid(axis="y", visible=False)
@@ -62,7 +63,9 @@ def draw_by_length(axes: Any, frame: pd.DataFrame, column: str, colours: Colours
 def score_bars(sides: Mapping[str, Side], label: str, colours: Colours | None = None) -> Figure:
     figure, axes = new_figure(width=6.5, height=1 + 0.33 * len(sides))
     scores, intervals = {name: each.score for name, each in sides.items()}, [each.interval for each in sides.values()]
-    draw_bars(axes, scores, f"{label}, with its 95% interval", intervals, colours)
+    metric = next(iter(sides.values())).runs[0].metric
+    label += f"{' (lower is better)' * metric.lower_is_better}, with its 95% interval"
+    draw_bars(axes, scores, label, intervals, colours, metric.digits - 1)
     return figure
 
 

@@ -1,18 +1,20 @@
 """reports/index.html: one file that needs no network."""
 
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 
-from nmt.report.browser import MAX_CHARACTERS, MAX_SENTENCES, browser_data
+from nmt.report.browser import MAX_CHARACTERS, MAX_SENTENCES, browser_data, direction
+from nmt.report.card import card_values
 from nmt.report.figures import Colours, draw_by_length, draw_curves
 from nmt.report.ranking import Ranking
 from nmt.report.rendering import render
 from nmt.report.results import Results
 from nmt.report.style import inline_svg, new_figure, style
+from nmt.report.tables import figure, title
 from nmt.scoring.breakdown import by_source_length
 
 # In inches: as wide as a phone's screen, so that the text is not scaled down there.
@@ -25,32 +27,43 @@ CURVES = {
 BY_LENGTH = {"BLEU by source length": "bleu", "Output length over reference length": "ratio"}
 
 
-def page(results: Results, summary: dict[str, Any], colours: Colours) -> str:
+class Bar(NamedTuple):
+    system: str
+    label: str
+    text: str
+    value: float
+    interval: float = 0.0
+
+    @property
+    def low(self) -> float:
+        return self.value - self.interval
+
+    @property
+    def high(self) -> float:
+        return self.value + self.interval
+
+
+def page(results: Results, summary: dict[str, Any], colours: Colours, figures: Sequence[str]) -> str:
+    """`figures` are the names of those in figures/."""
     curves = results.curves()
     learning = {
-        title: _chart(partial(draw_curves, curves=curves, colours=colours, **axes))
-        for title, axes in CURVES.items()
+        caption: _chart(partial(draw_curves, curves=curves, colours=colours, **axes))
+        for caption, axes in CURVES.items()
         if curves
     }
-    decoded = {name: each.decoding for name, each in results.systems.items() if each.decoding}
     return render(
         "index.html",
         **summary,
+        **card_values(results),
+        direction=direction,
+        metric_title=title,
+        figures=figures,
         colours=colours,
         curves=curves,
         learning=learning,
         by_length={ranking.slug: _length_charts(ranking, colours) for ranking in results.rankings if ranking.counts},
-        speeds=[
-            (
-                name,
-                f"{name} ({test.task.languages})" if reverse else name,
-                test.side(name, "bleu").score,
-                decoded[name].sentences_per_second,
-            )
-            for reverse, (test, *_) in enumerate(results.directions())
-            for name in test.counts
-            if name in decoded
-        ],
+        score_bars={ranking.slug: _score_bars(ranking) for ranking in results.rankings},
+        speed_bars=list(_speed_bars(results)),
         browser=browser_data(results),
         limits={"sentences": MAX_SENTENCES, "characters": MAX_CHARACTERS},
         settings={
@@ -60,19 +73,35 @@ def page(results: Results, summary: dict[str, Any], colours: Colours) -> str:
     )
 
 
+def _score_bars(ranking: Ranking) -> list[Bar]:
+    return [
+        Bar(name, name, figure(ranking, name, ranking.metric, interval=False), side.score, side.interval)
+        for name, side in ranking.sides().items()
+    ]
+
+
+def _speed_bars(results: Results) -> Iterator[Bar]:
+    for reverse, (test, *_) in enumerate(results.directions()):
+        for name in test.counts:
+            if log := results.systems[name].decoding:
+                label, speed = f"{name} ({test.task.languages})" if reverse else name, log.sentences_per_second
+                score = f"{figure(test, name, test.metric, interval=False)} {title(test.metric)}"
+                yield Bar(name, label, f"{speed:,.0f}/s, {score}", speed)
+
+
 @style()
 def _chart(draw: Callable[[Any], None]) -> str:
-    figure, axes = new_figure(1, **CHART)
+    chart, axes = new_figure(1, **CHART)
     draw(axes)
-    return inline_svg(figure)
+    return inline_svg(chart)
 
 
 def _length_charts(ranking: Ranking, colours: Colours) -> dict[str, str]:
     first_seeds = {name: seeds[0] for name, seeds in ranking.counts.items()}
     frame = by_source_length([ranking.task.sources[row] for row in ranking.rows], first_seeds, ranking.task.languages)
     return {
-        title: _chart(partial(draw_by_length, frame=frame, column=column, colours=colours))
-        for title, column in BY_LENGTH.items()
+        caption: _chart(partial(draw_by_length, frame=frame, column=column, colours=colours))
+        for caption, column in BY_LENGTH.items()
     }
 
 

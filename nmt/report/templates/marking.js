@@ -21,7 +21,7 @@ function tokens(text) {
 
 // For each token, the longest n-gram, up to 4, that covers it and stands in one of the others.
 function matchLengths(text, others) {
-  const words = (each) => tokens(each).map((token) => token.word);
+  const words = (each) => tokens(each).map((token) => token.word.normalize("NFC"));
   const own = words(text), wanted = others.map((other) => `\n${words(other).join("\n")}\n`).join("");
   const lengths = own.map(() => 0);
   for (let n = 1; n <= 4; n++) {
@@ -32,13 +32,29 @@ function matchLengths(text, others) {
   return lengths;
 }
 
+// Search compares in NFKC, where a letter has one spelling.
+function searchPattern(query) {
+  const literal = query.normalize("NFKC").trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
+  return literal ? new RegExp(literal, "giu") : null;
+}
+
+const contains = (text, pattern) => plain(text).normalize("NFKC").search(pattern) >= 0;
+
+// The [start, end] of each match in the text as it is written, widened to whole letters.
+function findHits(text, pattern) {
+  const letters = [...new Intl.Segmenter().segment(text)].map(({ segment, index }) => ({ normal: segment.normalize("NFKC"), index, end: index + segment.length }));
+  const owners = letters.flatMap((letter) => Array(letter.normal.length).fill(letter));
+  const hits = letters.map((letter) => letter.normal).join("").matchAll(pattern);
+  return [...hits].map((hit) => [owners[hit.index].index, owners[hit.index + hit[0].length - 1].end]);
+}
+
 // The text as nodes. `wrap` gives a token's [tag, class], if any; neighbours of one class join unless it is n1.
 function painted(text, { wrap = () => null, broken = [], pattern = null }) {
-  const all = plain(text), hits = pattern ? [...all.matchAll(pattern)] : [];
+  const all = plain(text), hits = pattern ? findHits(all, pattern) : [];
   function stretch(start, end) {
     const nodes = [];
     for (const hit of hits) {
-      const from = Math.max(start, hit.index), to = Math.min(end, hit.index + hit[0].length);
+      const from = Math.max(start, hit[0]), to = Math.min(end, hit[1]);
       if (from >= to) continue;
       nodes.push(all.slice(start, from), element("mark", { className: "hit" }, all.slice(from, to)));
       start = to;
