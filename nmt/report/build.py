@@ -31,7 +31,7 @@ def write_report(results: Results, folder: Path) -> None:
                 save_figure(figure, scratch / f"{name}.{ending}")
     write_text(folder / "README.md", render("README.md", **shared, figures=drawn))
     write_text(folder / "data.md", data_card(results, shared))
-    write_text(folder / "index.html", page(results, shared, colours))
+    write_text(folder / "index.html", page(results, shared, colours, list(drawn)))
 
 
 def _figures(results: Results, colours: figures.Colours) -> Iterator[tuple[str, Figure]]:

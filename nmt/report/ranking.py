@@ -29,7 +29,7 @@ class Ranking:
         self.on_every_row = {name: self._count(scorer, name, experiment) for name in task.outputs}
         self.scores = next(iter(self.on_every_row.values()))[0].scores  # for the signatures
         self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.on_every_row.items() if self.rows}
-        self.kept = {name: Kept(task.protection, task.sources, runs[0]) for name, runs in task.outputs.items()}
+        self.kept = {name: Kept(task, runs[0]) for name, runs in task.outputs.items()}
 
         contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
         self.metric = ranking_metric(experiment.metric, [self.side(name, "bleu").score for name in contenders])

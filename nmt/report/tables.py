@@ -110,7 +110,7 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
 def _kept(ranking: Ranking) -> pd.DataFrame:
     task = ranking.task
     rows = {name: ranking.kept[name] for name in ranking.systems if name in ranking.kept} | {
-        "(references)": Kept(task.protection, task.sources, task.references[0])
+        "(references)": Kept(task, task.references[0])
     }
     any_placeholder = any(each.broken or "placeholders_kept" in each.rates for each in rows.values())
 
