@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from more_itertools import peekable, rstrip
+from more_itertools import chunked, peekable, rstrip
 
 from nmt.base.files import aligned, read_lines
 from nmt.base.text import Languages, Row, squeeze
@@ -21,24 +21,40 @@ def bleu(
         list[Path], typer.Argument(metavar="REFERENCE...", help="One or more files of references, line for line.")
     ],
     language: Annotated[
-        str | None, typer.Option(help="Chooses the tokeniser. The ending of the first REFERENCE unless given.")
+        str | None, typer.Option(help="Chooses the tokeniser. Else the ending of the first REFERENCE, or its script.")
     ] = None,
     pretokenized: Annotated[
         bool, typer.Option("--pretokenized", help="Split at spaces alone, as for multi30k-tok.")
     ] = False,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object.")] = False,
 ) -> None:
-    """Print corpus BLEU with its parts, and chrF."""
-    from nmt.scoring.caveats import Caveats
+    """Print corpus BLEU with its parts, chrF and chrF++. Lines without any reference are left out."""
+    from nmt.base.bleu import SCRIPT_LINES, scored_as
+    from nmt.scoring.caveats import BLOCK_LINES, output_fault
     from nmt.scoring.scores import score_rows
 
-    if not (rows := peekable(_rows(output, references))):
-        raise NmtError(f"{output} and {references[0]} are empty.")
     languages = Languages("", language or language_in(references[0]), pretokenized)
-    caveats = Caveats(output, references, languages)
-    scores = score_rows(caveats.watch(rows), languages)
-    for caveat in caveats:
-        warnings.warn(caveat, stacklevel=1)
+    left_out, fault = 0, None
+
+    def checked() -> Iterator[Row]:
+        nonlocal left_out, fault
+        for block in chunked(_rows(output, references), BLOCK_LINES):
+            kept = [row for row in block if any(row[1:])]
+            left_out += len(block) - len(kept)
+            if kept and not fault:
+                outputs, *columns = zip(*kept, strict=True)
+                fault = output_fault(outputs, columns, languages)
+            yield from kept
+
+    if not (rows := peekable(checked())):
+        cause = f"{references[0]} has only blank lines" if left_out else f"{output} and {references[0]} are empty"
+        raise NmtError(f"There is nothing to score: {cause}.")
+    scores = score_rows(rows, scored_as(languages, (row[1] for row in rows[:SCRIPT_LINES])))
+    if left_out:
+        lines = "1 line has no reference, and is" if left_out == 1 else f"{left_out:,} lines have no reference, and are"
+        warnings.warn(f"{lines} left out.", stacklevel=1)
+    if fault:
+        warnings.warn(f"{output} {fault}", stacklevel=1)
     if as_json:
         print(json.dumps(asdict(scores)))
         return
@@ -47,6 +63,7 @@ def bleu(
     print(f"brevity penalty  {scores.brevity_penalty:.3f}")
     print(f"length ratio     {scores.length_ratio:.3f}")
     print(f"chrF             {scores.chrf:.2f}  {scores.chrf_signature}")
+    print(f"chrF++           {scores.chrfpp:.2f}  {scores.chrfpp_signature}")
 
 
 def _rows(output: Path, references: list[Path]) -> Iterator[Row]:
