@@ -18,6 +18,7 @@ from nmt.base.text import Languages
 BLOCK_LINES = 5000  # a line's reference is sought within its block
 SAMPLE_LINES = 300  # of a block
 FEWEST_SHIFTED = 5
+FEWEST_WORDS = 3  # that are cut up; one or two may be a loop
 MARGIN = 1.1  # by which a line must be closer than any other to count as a partner
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s!-/:-@\[-`{{-~{UNSPACED}]+")
@@ -43,8 +44,9 @@ def output_fault(outputs: Sequence[str], references: Sequence[Sequence[str]], la
 def _cut_up(rows: Sequence[tuple[str, str]], languages: Languages) -> str | None:
     def proven(cut: re.Pattern[str], mark: str) -> bool:
         """Whether many lines have a cut in what their reference has whole, and the references have next to none."""
-        lines = sum(any(each.replace(mark, "") in theirs for each in cut.findall(ours)) for ours, theirs in rows)
-        return lines >= max(2, len(rows) / 10, 20 * sum(bool(cut.search(theirs)) for _, theirs in rows))
+        proofs = [{each for each in cut.findall(ours) if each.replace(mark, "") in theirs} for ours, theirs in rows]
+        enough = max(len(rows) / 10, 20 * sum(bool(cut.search(theirs)) for _, theirs in rows))
+        return sum(map(bool, proofs)) >= enough and len(set().union(*proofs)) >= FEWEST_WORDS
 
     for cut, mark, name in _SUBWORDS:
         if any(mark in ours for ours, _ in rows) and proven(cut, mark):
@@ -58,10 +60,9 @@ def _cut_up(rows: Sequence[tuple[str, str]], languages: Languages) -> str | None
 def _misplaced(rows: Sequence[tuple[str, str]]) -> str | None:
     offsets, controls = _partners(rows)
     sampled = min(len(rows), SAMPLE_LINES)
-    for offset, count in Counter(filter(None, offsets)).most_common(3):
-        if count >= FEWEST_SHIFTED and _is_shift(offsets, offset, sampled):
-            lines = f"{abs(offset):,} line{'s' * (abs(offset) > 1)} {'late' if offset > 0 else 'early'}"
-            return f"seems to be shifted: in all or part of it, translations stand {lines} for their references."
+    if shift := _shift(offsets, sampled):
+        lines = f"{abs(shift):,} line{'s' * (abs(shift) > 1)} {'late' if shift > 0 else 'early'}"
+        return f"seems to be shifted: in all or part of it, translations stand {lines} for their references."
     # Unrelated sentences of one kind pair up a quarter of the time at most. This is nearly four deviations above that.
     chance = sampled / 4 + 1.6 * sampled**0.5
     if len(offsets) - offsets.count(0) >= max(chance, 2 * controls):
@@ -69,11 +70,12 @@ def _misplaced(rows: Sequence[tuple[str, str]]) -> str | None:
     return None
 
 
-def _is_shift(offsets: list[int], offset: int, sampled: int) -> bool:
+def _shift(offsets: list[int], sampled: int) -> int:
     """A lost line shifts all that follows. A short stretch that ends may be a slip in the references themselves."""
-    runs = [(key, len(list(run))) for key, run in groupby(each for each in offsets if each in (0, offset))]
-    longest = max(length for key, length in runs if key)
-    return longest >= max(FEWEST_SHIFTED, sampled / 10) or (runs[-1][0] != 0 and runs[-1][1] >= FEWEST_SHIFTED)
+    counts = Counter(offsets)
+    runs = [(offset, len(list(run))) for offset, run in groupby(each for each in offsets if counts[each] > 1)]
+    long = [*(run for run in runs if run[1] >= sampled / 10), *runs[-1:]]
+    return next((offset for offset, length in long if offset and length >= FEWEST_SHIFTED), 0)
 
 
 def _partners(rows: Sequence[tuple[str, str]]) -> tuple[list[int], int]:
