@@ -49,6 +49,13 @@ def test_only_blank_lines_give_blank_lines_and_no_control_token_comes_out(any_tr
     assert not any(token in output for output in outputs for token in ("</s>", "<s>", "<pad>", "<unk>", "⁇", "\n"))
 
 
+def test_a_closing_quote_of_tokenised_text_stays_with_its_sentence():
+    translator = scripted()
+    translator.translate(["it rains . a sign says &quot; keep out . &quot;"])
+    assert len(translator.engine.seen) == 2
+    assert not translator.engine.seen[1].endswith(".")
+
+
 def test_a_long_line_is_translated_in_pieces_with_a_warning(translator):
     sentence = "the red cat sees a dog ."
     with pytest.warns(UserWarning, match="Line 2 .* pieces"):
@@ -98,6 +105,11 @@ def test_scoring_agrees_with_search(any_translator):
     assert score.log_probability == pytest.approx(found[0].log_probability, abs=1e-4)
     assert score.tokens[-1] == "</s>"
     assert len(score.tokens) == len(score.token_log_probabilities)
+
+
+def test_scoring_sees_text_as_translating_does(translator):
+    plain, odd = translator.score(["the café", "the ca\u00adfe\u0301"], ["la é", "la\u200b e\u0301"], batch_size=1)
+    assert plain == odd
 
 
 @pytest.mark.parametrize("name", ["attention", "transformer"])

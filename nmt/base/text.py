@@ -8,6 +8,8 @@ from dataclasses import asdict, dataclass, replace
 from itertools import chain, count, repeat, takewhile
 from pathlib import Path
 
+import regex
+
 from nmt.base.files import read_json, read_lines, read_pairs, stable_hash, write_json
 from nmt.console.errors import NmtError
 
@@ -17,6 +19,12 @@ Row = tuple[str, ...]  # a source, then one or more translations
 NO_BREAK_SPACES = "\u00a0\u2007\u202f"
 BYTE_ORDER_MARK = "\ufeff"
 _BREAKING_SPACES = re.compile(rf"[^\S{NO_BREAK_SPACES}]+")
+# Soft hyphen, zero-width spaces, word joiner, marks of direction and controls. ZWJ and ZWNJ are spelling, and stay.
+_INVISIBLE = re.compile(
+    "[\u00ad\u200b\ufeff\u2060\u200e\u200f\u202a-\u202e\u2066-\u2069\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]"
+)
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
 
 
 def squeeze(text: str) -> str:
@@ -29,9 +37,21 @@ def squeeze(text: str) -> str:
     return _BREAKING_SPACES.sub(" ", text.replace(BYTE_ORDER_MARK, "")).strip()
 
 
+def normalize(text: str) -> str:
+    """Text as every model sees it, in training and ever after: single spaces, composed accents, nothing invisible."""
+    if not text.isprintable():
+        text = _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text))
+    return squeeze(unicodedata.normalize("NFC", text))
+
+
 def twin_key(sentence: str) -> int:
     """Equal for sentences that differ only in case, spacing or Unicode form."""
-    return stable_hash(" ".join(unicodedata.normalize("NFC", squeeze(sentence).casefold()).split()))
+    return stable_hash(" ".join(unicodedata.normalize("NFC", normalize(sentence).casefold()).split()))
+
+
+def near_twin_key(sentence: str) -> int:
+    """Equal also for sentences that differ in digits and punctuation, unless they are nothing else."""
+    return stable_hash(_NOT_LETTERS.sub("", normalize(sentence).casefold()) or twin_key(sentence))
 
 
 @dataclass(frozen=True)
@@ -94,7 +114,7 @@ class ParallelText:
         return [list(read_lines(path)) for path in self.all_paths(split)[1:]]
 
     def write(self, split: str, rows: Iterable[Row]) -> int:
-        """Write one split, a sentence a line, and return its number of rows."""
+        """Write one split, a normalised sentence a line, and return its number of rows."""
         written = 0
         with ExitStack() as stack:
             files = [stack.enter_context(path.open("wb")) for path in self.paths(split)]
@@ -103,7 +123,7 @@ class ParallelText:
                     files.append(stack.enter_context(self._further(split, len(files)).open("wb")))
                     files[-1].write(b"\n" * written)
                 for file, text in zip(files, chain(row, repeat("")), strict=False):
-                    file.write(f"{squeeze(text)}\n".encode())
+                    file.write(f"{normalize(text)}\n".encode())
                 written += 1
         return written
 

@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from nmt.base.text import Languages, Pair, squeeze
+from nmt.base.text import Languages, Pair, normalize
 from nmt.console.errors import NmtError
 from nmt.corpus.parts import Reading
 from nmt.corpus.readers import documents_in, find_parts
@@ -14,5 +14,5 @@ def read_glossary(path: Path, languages: Languages) -> list[Pair]:
     if not path.exists():
         raise NmtError(f"The glossary {path} does not exist.")
     parts = find_parts(documents_in(path), Reading(languages, ReadingSettings(), None), str(path))
-    rows = ([squeeze(text) for text in row] for part in parts for row in part.rows())
+    rows = ([normalize(text) for text in row] for part in parts for row in part.rows())
     return [(term, next(filter(None, translations))) for term, *translations in rows if term and any(translations)]

@@ -7,7 +7,7 @@ from functools import cache, lru_cache
 from babel import Locale, localedata
 
 from nmt.base.languages import base_language, distance, nearest, parse_tag
-from nmt.base.text import BYTE_ORDER_MARK, Languages, squeeze
+from nmt.base.text import Languages, normalize, squeeze
 from nmt.console.errors import NmtError
 from nmt.corpus.parts import Reading
 
@@ -23,8 +23,8 @@ MAX_LABEL_CHARACTERS = 60
 
 
 def fold(label: str) -> str:
-    """Without differences of case and spacing. The hash split rests on this, so a change moves pairs."""
-    return " ".join(label.replace(BYTE_ORDER_MARK, "").casefold().split())
+    """Without differences of case, spacing and form. The hash split rests on this, so a change moves pairs."""
+    return " ".join(normalize(label).casefold().split())
 
 
 @cache

@@ -1,7 +1,6 @@
 """A Hub model's `Tokenizer`. Once saved, it opens without `transformers`, which would import torch."""
 
 import json
-import unicodedata
 from collections.abc import Sequence
 from dataclasses import asdict
 from functools import cached_property
@@ -12,7 +11,7 @@ import sentencepiece
 import tokenizers
 
 from nmt.base.files import read_json, write_json
-from nmt.base.text import squeeze
+from nmt.base.text import normalize, squeeze
 from nmt.preparation.tokenizer import WORD_START, SpecialTokens
 
 TOKENS_FILE = "tokens.json"
@@ -82,12 +81,12 @@ class HubTokenizer:
 
         if not lost(text):
             return ""
-        words = filter(lost, unicodedata.normalize("NFC", text).split())
+        words = filter(lost, normalize(text).split())
         # Marian's vocabulary may lack a piece whose characters it has.
         return "".join(dict.fromkeys("".join("".join(filter(lost, word)) or word for word in words)))
 
     def _encode(self, line: str, side: str) -> list[int]:
-        if not (line := squeeze(line)):
+        if not (line := normalize(line)):
             return []
         if self._backend:
             return self._backend.encode(line, add_special_tokens=False).ids

@@ -1,7 +1,8 @@
-"""One SentencePiece vocabulary for both languages. Any text round-trips, apart from whitespace."""
+"""One SentencePiece vocabulary for both languages. Any text round-trips, once it is normalised."""
 
 import io
 import random
+import unicodedata
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from pathlib import Path
@@ -11,7 +12,7 @@ import sentencepiece
 from pydantic import Field, PositiveInt
 
 from nmt.base.settings import Settings
-from nmt.base.text import NO_BREAK_SPACES, squeeze
+from nmt.base.text import NO_BREAK_SPACES, normalize, squeeze
 from nmt.console.errors import NmtError
 from nmt.preparation.tokenizer import WORD_START, SpecialTokens
 
@@ -58,7 +59,10 @@ class Vocabulary:
         return [*special, *(self.pieces.index(f"<0x{byte:02X}>") for byte in (*range(0x21), 0x7F))]
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
-        return list(self._processor.encode([self._tidy(line).replace(WORD_START, TYPED_WORD_START) for line in lines]))
+        texts = [self._tidy(normalize(line)).replace(WORD_START, TYPED_WORD_START) for line in lines]
+        if self._decomposed:
+            texts = [unicodedata.normalize("NFD", text) for text in texts]
+        return list(self._processor.encode(texts))
 
     encode_targets = encode
 
@@ -71,6 +75,12 @@ class Vocabulary:
     def _tidy(self, text: str) -> str:
         """A no-break space that training never saw is a plain space."""
         return squeeze(text if text.isascii() else text.translate(self._unseen_spaces))
+
+    @cached_property
+    def _decomposed(self) -> bool:
+        """Whether it was learned from text with separate accents, as a stored one may be. Its model knows no others."""
+        text = " ".join(self.pieces)
+        return unicodedata.is_normalized("NFD", text) and not unicodedata.is_normalized("NFC", text)
 
     @cached_property
     def _unseen_spaces(self) -> dict[int, str]:

@@ -15,7 +15,7 @@ from pydantic import (
 )
 
 from nmt.base.settings import Seed, Settings
-from nmt.base.text import Pair, squeeze
+from nmt.base.text import Pair, normalize
 from nmt.models.settings import Device, Precision
 
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
@@ -63,7 +63,7 @@ class EngineSettings(Settings):
 
 
 class DecodeSettings(EngineSettings, SearchSettings):
-    split: bool = False  # an experiment's sets hold a segment a line
+    """`decode` in params.yaml."""
 
 
 class SearchOptions(SearchSettings):
@@ -82,7 +82,7 @@ class SearchOptions(SearchSettings):
             return glossary
         if not (isinstance(glossary, list) and all(map(is_pair, glossary))):
             raise ValueError("must be a path, or a list of (term, translation) pairs")
-        return [pair for row in glossary if all(pair := tuple(map(squeeze, row)))]  # as a file's are read
+        return [pair for row in glossary if all(pair := tuple(map(normalize, row)))]  # as a file's are read
 
     @model_validator(mode="after")
     def _enough_outputs_to_list(self) -> Self:

@@ -1,42 +1,35 @@
 """Cutting a line into the segments that a model can translate, and what joins their translations."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from itertools import accumulate, pairwise
 
 import sentencex
 
 from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, base_language, script_of
-from nmt.base.text import squeeze
+from nmt.base.text import normalize
 from nmt.markup.spans import Span, mask_spans
 from nmt.preparation.tokenizer import Tokenizer
 
-# Soft hyphen, zero-width space, word joiner, marks of direction and controls. ZWJ and ZWNJ are spelling, and stay.
-_INVISIBLE = re.compile("[\u00ad\u200b\u2060\u200e\u200f\u202a-\u202e\u2066-\u2069\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]")
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _BLOCK_TAG = re.compile(r"</?(?:p|br|hr|div|li|ul|ol|dt|dd|tr|td|th|h[1-6]|blockquote)[\s/>]", re.IGNORECASE)
+_CLOSING_QUOTE = re.compile(r"&(?:quot|apos);\s*")  # as Moses's tokeniser leaves it, after the stop and a space
 MAX_SOURCE_TOKENS = 256
 PIECE_TOKENS = 64  # of the pieces of a longer one: models are trained on sentences, and do best near their length
 
 
 def tidy(line: str, spans: Sequence[Span]) -> str:
-    """Single spaces, composed accents and nothing invisible. The `spans` stay as they are."""
-
-    def prose(text: str) -> str:
-        text = unicodedata.normalize("NFC", _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text)))
-        return squeeze(f"|{text}|")[1:-1]
-
+    """The line normalised, but for the `spans`, which stay as they are."""
     bounds = [0, *(place for span in spans for place in (span.start, span.end)), len(line)]
     parts = (line[start:end] for start, end in pairwise(bounds))
-    return "".join(part if odd % 2 else prose(part) for odd, part in enumerate(parts)).strip()
+    return "".join(part if odd % 2 else normalize(f"|{part}|")[1:-1] for odd, part in enumerate(parts)).strip()
 
 
 def sentence_ends(line: str, spans: Sequence[Span], language: str) -> list[int]:
     """Where sentences and HTML blocks end; never inside a span."""
     sentences = sentencex.segment(base_language(language), mask_spans(line, spans, "X"))
     blocks = [place for span in spans if _BLOCK_TAG.match(span.text) for place in (span.start, span.end)]
-    return sorted({*accumulate(map(len, sentences)), *blocks, len(line)} - {0})
+    ends = (end for end in accumulate(map(len, sentences)) if not _CLOSING_QUOTE.fullmatch(line, end))
+    return sorted({*ends, *blocks, len(line)} - {0})
 
 
 def piece_ends(text: str, vocab: Tokenizer) -> Iterator[int]:
