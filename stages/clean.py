@@ -1,4 +1,4 @@
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated, Any
@@ -9,13 +9,14 @@ from nmt.base import layout, params
 from nmt.base.files import atomic_folder, write_json
 from nmt.base.records import Origin
 from nmt.base.settings import validate
-from nmt.base.text import ParallelText, Row
-from nmt.cleaning.rules import CleanSettings, Judge, Tag, Tally, Twins, for_scoring, for_training
+from nmt.base.text import ParallelText, Row, twin_key
+from nmt.cleaning.rules import CleanSettings, Drawn, Judge, Tag, Tally, Twins, for_training
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 
 Splits = dict[str, tuple[Iterable[Row], Judge]]
+ALL_TWINS = " The pairs drawn for it equal training pairs but for digits, punctuation or case. Give it a {} file."
 
 
 def main(synthetic: Annotated[str | None, typer.Argument(help="A key of `synthetic`, to clean that.")] = None) -> None:
@@ -23,49 +24,61 @@ def main(synthetic: Annotated[str | None, typer.Argument(help="A key of `synthet
     if synthetic:
         _clean_synthetic(synthetic)
         return
-    # The splits that we drew for an entry of `data` give way to the corpus, so adding one leaves it as it is.
-    judge, raw = _for_training(drawn_too=False), ParallelText.open(layout.RAW)
-    held_out: Splits = {split: (raw.rows(split), for_scoring(Twins([]))) for split in layout.HELD_OUT}
-    _write({"train": (raw.rows("train"), judge)} | held_out, layout.CLEAN, layout.CLEANING)
+    _clean_set(layout.RAW, layout.CLEAN, layout.CLEANING)
     for name in params.section("data"):
-        _clean_entry(name)
+        _clean_set(layout.RAW_SETS / name, layout.CLEAN_SETS / name, layout.CLEAN_SETS / name / layout.TALLIES)
     write_json(layout.CLEAN_SETS / layout.NAMES, list(params.section("data")))
     params.note_used("clean")
 
 
-def _clean_entry(name: str) -> None:
-    raw, drawn = ParallelText.open(layout.RAW_SETS / name), _drawn(name)
-    candidates = Twins(row for split in drawn for row in raw.rows(split))
-    trained_on = Twins(row for row in ParallelText.open(layout.RAW).rows("train") if drawn and row in candidates)
-    splits: Splits = {"train": (raw.rows("train"), _for_training(drawn_too=True))}
-    splits |= {
-        split: (raw.rows(split), for_scoring(trained_on if split in drawn else Twins([]))) for split in layout.HELD_OUT
+def _clean_set(raw_folder: Path, folder: Path, record: Path) -> None:
+    raw, names = ParallelText.open(raw_folder), _drawn(raw_folder)
+    val, test = ({twin_key(row[0]) for row in raw.rows(split) if row[0]} for split in layout.HELD_OUT)
+    if val and val == test:
+        raise NmtError(
+            f"The val and test splits of {raw_folder} hold the same sentences, so models would be chosen on what they "
+            "are tested on. Remove the files of one split; it is then drawn from the training pairs."
+        )
+    drawn, fault_of = Drawn(row for split in names for row in raw.rows(split)), _for_training(raw_folder)
+    if names and raw_folder != layout.RAW:
+        for row in ParallelText.open(layout.RAW).rows("train"):
+            drawn.note_trained_on(row)
+
+    def judge(row: Row) -> str | None:
+        if not (reason := fault_of(row)):
+            drawn.note_trained_on(row)
+        return reason
+
+    held_out: Splits = {
+        split: (raw.rows(split), drawn.for_scoring() if split in names else lambda _: None) for split in layout.HELD_OUT
     }
-    _write(splits, layout.CLEAN_SETS / name, layout.CLEAN_SETS / name / layout.TALLIES)
+    _write({"train": (raw.rows("train"), judge)} | held_out, folder, record)
 
 
 def _clean_synthetic(name: str) -> None:
     """The tag comes last, where it cannot hide a twin."""
     tag = validate(Tag, params.read(key := f"synthetic.{name}", dict[str, Any]).get("tag"), f"{key}.tag")
     rows, folder = ParallelText.open(layout.UNCLEANED / name).rows("train"), layout.SYNTHETIC / name
-    _write({"train": (rows, _for_training(drawn_too=True))}, folder, folder / layout.TALLIES, f"{tag} " if tag else "")
+    _write({"train": (rows, _for_training())}, folder, folder / layout.TALLIES, f"{tag} " if tag else "")
 
 
-def _drawn(name: str) -> list[str]:
-    return Origin.read(layout.RAW_SETS / name / layout.ORIGIN).drawn
+def _drawn(raw_folder: Path) -> list[str]:
+    return Origin.read(raw_folder / layout.ORIGIN).drawn
 
 
-def _for_training(drawn_too: bool) -> Judge:
-    """Each set is cleaned against the val and test sentences of all of them."""
+def _for_training(own: Path | None = None) -> Judge:
+    """Each set is cleaned against the val and test sentences of all of them, and near twins of what others drew.
 
-    def held_out() -> Iterator[Row]:
+    The splits that we drew for an entry of `data` give way to the corpus, so adding one leaves it as it is.
+    """
+    exact, near = Twins(), Twins(near=True)
+    for folder in (layout.RAW, *(layout.RAW_SETS / name for name in params.section("data"))):
         for split in layout.HELD_OUT:
-            yield from ParallelText.open(layout.RAW).rows(split)
-            for name in params.section("data"):
-                if drawn_too or split not in _drawn(name):
-                    yield from ParallelText.open(layout.RAW_SETS / name).rows(split)
-
-    return for_training(params.read("clean", CleanSettings), Twins(held_out()))
+            by_others = folder != own and split in _drawn(folder)
+            if not (by_others and own == layout.RAW):
+                for row in ParallelText.open(folder).rows(split):
+                    (near if by_others else exact).add(row)
+    return for_training(params.read("clean", CleanSettings), exact, near)
 
 
 def _write(splits: Splits, folder: Path, record: Path, prefix: str = "") -> None:
@@ -75,7 +88,8 @@ def _write(splits: Splits, folder: Path, record: Path, prefix: str = "") -> None
         for split, (rows, judge) in splits.items():
             kept = tallies[split].sift(rows, judge)
             if not cleaned.write(split, ((prefix + source, *targets) for source, *targets in kept)):
-                raise NmtError(f"No pair is left in the {split} split of {folder}: {tallies[split]}.")
+                advice = ALL_TWINS.format(split) if tallies[split].dropped["in_training"] else ""
+                raise NmtError(f"No pair is left in the {split} split of {folder}: {tallies[split]}.{advice}")
             say(f"{folder}, {split}: {tallies[split]}")
     write_json(record, {split: asdict(tally) for split, tally in tallies.items()})
 

@@ -1,5 +1,7 @@
 """Cleaning, the vocabulary and batching."""
 
+import re
+import unicodedata
 from pathlib import Path
 
 import numpy as np
@@ -8,11 +10,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmt.base.files import read_json, read_lines, write_lines
-from nmt.base.text import squeeze
+from nmt.base.text import NO_BREAK_SPACES, ParallelText, normalize
 from nmt.console.errors import NmtError
+from nmt.corpus.glossary import read_glossary
 from nmt.preparation.batching import Batches, BatchSettings, TokenPairs, plan_batches
 from nmt.preparation.vocab import TokenizeSettings, Vocabulary, learn_vocabulary
-from stages import clean, download, tokenize
+from stages import clean, download, testset, tokenize
+from tests.made_up import GERMAN, pairs
 from tests.support import EOS, PAD, SPECIAL, contents, set_params
 
 
@@ -24,7 +28,7 @@ def own_corpus(**splits):
     clean.main()
 
 
-def test_cleaning_counts_each_reason_and_edits_only_whitespace(empty_experiment):
+def test_cleaning_counts_each_reason_and_keeps_the_spelling(empty_experiment):
     train = ["a\tb", "a \t b", "a\tc", "blank\t", "long " * 101 + "\tx", "THE TEST\tx", "straße\tx"]
     own_corpus(train=train, val=["STRASSE\tWeg"], test=["The test\t„Ｍ²“\u00a0 ﬁ &amp;", "The test\t" + "x " * 200])
     assert list(read_lines(Path("data/clean/train.de"))) == ["b", "c"]
@@ -32,6 +36,56 @@ def test_cleaning_counts_each_reason_and_edits_only_whitespace(empty_experiment)
     tally = read_json(Path("data/cleaning.json"))["train"]
     assert tally["dropped"] == {"empty": 1, "too_long": 1, "in_val_or_test": 2, "duplicate": 1, "in_training": 0}
     assert tally["examples"]["in_val_or_test"][0] == ["THE TEST", "x"]
+
+
+def test_the_unicode_form_and_invisible_characters_change_no_file(empty_experiment):
+    def prepare(saved):
+        rows = [saved(f"{target}\t{source} à") for source, target in pairs(200, 0)]
+        write_lines(Path("data/extra/pairs.tsv"), rows[:5])
+        own_corpus(all=rows)
+        testset.main("extra")
+        tokenize.main()
+        folders = [contents(Path("data", name)) for name in ("clean", "tokens", "sets/tests")]
+        return folders, read_glossary(Path("data/extra/pairs.tsv"), GERMAN)
+
+    set_params({"tests.extra": {"path": "data/extra"}})
+    assert prepare(str) == prepare(lambda row: unicodedata.normalize("NFD", row).replace("u", "u\u00ad\u200e"))
+
+
+def test_a_drawn_split_holds_no_repeat_and_no_near_twin_of_training(empty_experiment):
+    def letters(text):
+        return "".join(filter(str.isalpha, text.lower()))
+
+    rows = pairs(300, 0)
+    numbered = [(f"Button {n}{'!' * (n % 2)}", target) for n, (_, target) in enumerate(pairs(60, 1))]
+    translated_alike = [(source, f"Fehler ({n})") for n, (source, _) in enumerate(pairs(60, 2))]
+    set_params({"corpus.held_out": 0.2})
+    own_corpus(all=map("\t".join, [*rows, *rows, *numbered, *translated_alike]))
+    raw, cleaned = ParallelText.open(Path("data/raw")), ParallelText.open(Path("data/clean"))
+    assert set(cleaned.pairs("train")) == set(raw.pairs("train"))
+    for split in ("val", "test"):
+        assert {"button", "fehler"} <= {letters(side) for pair in raw.pairs(split) for side in pair}
+        assert list(cleaned.pairs(split)) == [pair for pair in rows if pair in set(raw.pairs(split))]
+
+
+def test_sentences_of_digits_alone_are_no_twins_but_one_template_is_refused(empty_experiment):
+    own_corpus(all=[f"{n}\t{n * 7}.0" for n in range(200)])
+    assert list(read_lines(Path("data/clean/test.en"))) == list(read_lines(Path("data/raw/test.en")))
+    with pytest.raises(NmtError, match=r"but for digits, punctuation or case\. Give it a val file"):
+        own_corpus(all=[f"line {n}\tZeile {n}" for n in range(200)])
+
+
+def test_val_and_test_may_not_be_the_same(empty_experiment):
+    with pytest.raises(NmtError, match="val and test splits of data/raw hold the same sentences"):
+        own_corpus(train=["a\tb"], val=["c\td", "e\tf"], test=["e\tf", "c\td"])
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_a_vocabulary_reads_text_in_the_form_that_it_was_learned_from(form):
+    text = [unicodedata.normalize(form, "Tür öffnet")] * 9
+    vocab = learn_vocabulary(text, TokenizeSettings(), 1)
+    for typed in ("Tür öff\u00adnet", "Tu\u0308r o\u0308ffnet"):
+        assert [vocab.pieces[token] for token in vocab.encode([typed])[0]] == [f"▁{word}" for word in text[0].split()]
 
 
 def test_a_small_corpus_shrinks_the_vocabulary_which_sees_only_training_text(empty_experiment, capsys):
@@ -65,7 +119,7 @@ def test_the_sample_is_seeded():
 def test_any_text_round_trips_without_a_control_token(prepared, text):
     vocab = Vocabulary.load(prepared / "data/tokens")
     [tokens] = vocab.encode([text])
-    assert vocab.decode(tokens) == squeeze(text)
+    assert vocab.decode(tokens) == normalize(re.sub(f"[{NO_BREAK_SPACES}]", " ", text))  # it has seen none
     assert all(token > EOS for token in tokens)
 
 

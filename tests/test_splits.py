@@ -5,7 +5,9 @@ import hashlib
 import pytest
 
 from nmt.console.errors import NmtError
+from nmt.corpus.parts import published
 from tests.corpora import lines, own, read, tsv, zipped
+from tests.made_up import GERMAN
 
 FILLER = {"all.tsv": lines(f"source {n}\ttarget {n}" for n in range(200))}
 
@@ -87,3 +89,9 @@ def test_the_hash_split_is_fixed_so_more_data_moves_no_pair():
     assert [int(n) for _, n in found.test] == [n for n in range(500) if place(f"grösse {n}") < 0.1]
     assert [int(n) for _, n in found.val] == [n for n in range(500) if place(f"grösse {n}") > 0.9]
     assert sorted(int(n) for _, n in found.train + found.val + found.test) == list(range(500))
+
+
+def test_a_built_in_corpus_keeps_its_test_set_and_trains_on_no_near_twin():
+    train = [("Open door 2", "a"), ("b", "tür auf!"), ("Close it", "Zu")]
+    found = published("x", GERMAN, {"train": train, "val": [("c", "d")], "test": [("Open door.", "Tür auf")]}, few=0)
+    assert [list(found[split][0].rows()) for split in ("train", "test")] == [train[2:], [("Open door.", "Tür auf")]]

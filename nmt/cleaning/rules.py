@@ -9,7 +9,7 @@ from pydantic import BeforeValidator, PositiveInt
 
 from nmt.base.files import stable_hash
 from nmt.base.settings import Settings
-from nmt.base.text import Row, twin_key
+from nmt.base.text import Row, near_twin_key, twin_key
 from nmt.console.progress import track
 
 REASONS = ("empty", "too_long", "in_val_or_test", "duplicate", "in_training")
@@ -32,15 +32,23 @@ class Twins:
     The target side counts too: it is the source of a reverse model, and the text that is back-translated.
     """
 
-    def __init__(self, rows: Iterable[Row]) -> None:
+    def __init__(self, rows: Iterable[Row] = (), near: bool = False) -> None:
+        """`near` overlooks digits and punctuation too."""
+        self.key = near_twin_key if near else twin_key
         self.sources: set[int] = set()
         self.targets: set[int] = set()
-        for source, *targets in filter(lambda row: all(row[:2]), rows):
-            self.sources.add(twin_key(source))
-            self.targets.update(map(twin_key, filter(None, targets)))
+        for row in rows:
+            self.add(row)
+
+    def add(self, row: Row) -> None:
+        if all(row[:2]):
+            self.sources.add(self.key(row[0]))
+            self.targets.update(map(self.key, filter(None, row[1:])))
 
     def __contains__(self, row: Row) -> bool:
-        return twin_key(row[0]) in self.sources or not self.targets.isdisjoint(map(twin_key, row[1:]))
+        if not self.sources:
+            return False
+        return self.key(row[0]) in self.sources or not self.targets.isdisjoint(map(self.key, row[1:]))
 
 
 @dataclass
@@ -73,13 +81,13 @@ class Tally:
         return f"kept {self.kept:,}, dropped {dropped or 'none'}"
 
 
-def for_training(settings: CleanSettings, held_out: Twins) -> Judge:
+def for_training(settings: CleanSettings, *held_out: Twins) -> Judge:
     seen: set[int] = set()
 
     def judge(pair: Row) -> str | None:
         if max(map(_words, pair)) > settings.max_words or max(map(len, pair)) > settings.max_characters:
             return "too_long"
-        if pair in held_out:
+        if any(pair in twins for twins in held_out):
             return "in_val_or_test"
         if (key := stable_hash(*pair)) in seen:
             return "duplicate"
@@ -89,8 +97,29 @@ def for_training(settings: CleanSettings, held_out: Twins) -> Judge:
     return judge
 
 
-def for_scoring(trained_on: Twins) -> Judge:
-    return lambda row: "in_training" if row in trained_on else None
+class Drawn:
+    """Held-out rows that we drew ourselves. They give way to training, where a near twin makes them easy marks."""
+
+    def __init__(self, rows: Iterable[Row]) -> None:
+        self._candidates, self._trained_on = Twins(rows, near=True), Twins(near=True)
+
+    def note_trained_on(self, row: Row) -> None:
+        if row in self._candidates:
+            self._trained_on.add(row)
+
+    def for_scoring(self) -> Judge:
+        """For one split, once all training has been noted. A repeat would count one sentence many times."""
+        seen: set[int] = set()
+
+        def judge(row: Row) -> str | None:
+            if row in self._trained_on:
+                return "in_training"
+            if (key := near_twin_key(row[0])) in seen:
+                return "duplicate"
+            seen.add(key)
+            return None
+
+        return judge
 
 
 def _words(text: str) -> int:
