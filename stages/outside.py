@@ -1,3 +1,4 @@
+import re
 import warnings
 from pathlib import Path
 from typing import Annotated
@@ -5,14 +6,16 @@ from typing import Annotated
 import typer
 
 from nmt.base import layout, params
-from nmt.base.files import aligned, atomic_folder, read_lines, write_lines
+from nmt.base.files import aligned, atomic_folder, read_lines, write_json, write_lines
 from nmt.base.records import SystemRecord
-from nmt.base.sets import all_sets
-from nmt.base.text import ParallelText, squeeze
+from nmt.base.sets import HeldOutSet, all_sets
+from nmt.base.text import ParallelText, normalize
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.experiment.systems import OutsideSettings
+
+SEED_FOLDER = re.compile(r"seed-([0-9]+)")
 
 
 def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.yaml.")]) -> None:
@@ -21,20 +24,51 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
     corpus = ParallelText.open(layout.CLEAN).languages
     languages = corpus.reversed() if settings.reverse else corpus
     sets = {f"{each.name}.txt": each.towards(languages) for each in all_sets()}
-    files = [path for path in sorted(Path(settings.path).iterdir()) if not path.name.startswith((".", "README"))]
-    if not any(path.name in sets for path in files):
+    runs = _runs(Path(settings.path), list(sets))
+    if not (files := [file for file in sets if any((run / file).exists() for run in runs.values())]):
         raise NmtError(f"outside.{name}.path: {settings.path} holds none of {', '.join(sets)}.")
-    with atomic_folder(layout.TRANSLATIONS / name) as folder:
-        for path in files:
-            if path.name not in sets:
-                warnings.warn(f"{path} is not scored, as it is none of {', '.join(sets)}.", stacklevel=2)
-                continue
-            source, _ = sets[path.name].text.paths(sets[path.name].split)
-            outputs, sources = list(map(squeeze, read_lines(path))), sets[path.name].sources()
-            lines = [output for output, _ in aligned(outputs, sources, path, source)]
-            write_lines(folder / path.name, lines + sources[len(lines) :])  # only blank sources can be left over
-            say(f"{name}: took {len(sources):,} lines from {path}")
-    SystemRecord(kind="outside", languages=languages, settings=settings.model_dump()).write(layout.system_record(name))
+    texts = {seed: {file: _read(run / file, sets[file]) for file in files} for seed, run in runs.items()}
+    for seed, text in texts.items():
+        if (same := next(other for other in texts if texts[other] == text)) != seed:
+            raise NmtError(
+                f"{runs[same]} and {runs[seed]} hold the same translations. "
+                "One run that counts twice would make the verdicts too sure; remove one."
+            )
+
+    first, *further = texts
+    with atomic_folder(home := layout.TRANSLATIONS / name) as folder:
+        for file in files:
+            write_lines(folder / file, texts[first][file])
+            seeds_file = folder / layout.further_seeds(name, sets[file].name).relative_to(home)
+            write_json(seeds_file, {seed: texts[seed][file] for seed in further})
+            paths = ", ".join(str(run / file) for run in runs.values())
+            say(f"{name}: took {len(texts[first][file]):,} lines from {paths}")
+    seeds = list(runs) if further else []
+    record = SystemRecord(kind="outside", languages=languages, settings=settings.model_dump(), seeds=seeds)
+    record.write(layout.system_record(name))
+
+
+def _runs(root: Path, files: list[str]) -> dict[int, Path]:
+    """Each run's folder by its seed. The files in `root` itself come first, under the lowest number that is free."""
+    runs: dict[int, Path] = {}
+    for path in sorted(root.iterdir()):
+        match = path.is_dir() and SEED_FOLDER.fullmatch(path.name)
+        if match and (other := runs.setdefault(int(match[1]), path)) != path:
+            raise NmtError(f"{other} and {path} name the same seed.")
+    for folder in (root, *runs.values()):
+        for path in sorted(set(folder.iterdir()) - set(runs.values())):
+            if path.name not in files and not path.name.startswith((".", "README")):
+                warnings.warn(f"{path} is not scored, as it is none of {', '.join(files)}.", stacklevel=2)
+    unnumbered = {min(set(range(1, len(runs) + 2)) - set(runs)): root}
+    return (unnumbered if any((root / file).exists() for file in files) else {}) | dict(sorted(runs.items()))
+
+
+def _read(path: Path, held_out: HeldOutSet) -> list[str]:
+    if not path.is_file():
+        raise NmtError(f"There is no file {path}. Every run of a system must translate the same sets.")
+    sources, (source_file, _) = held_out.sources(), held_out.text.paths(held_out.split)
+    lines = [output for output, _ in aligned(map(normalize, read_lines(path)), sources, path, source_file)]
+    return lines + sources[len(lines) :]  # only blank sources can be left over
 
 
 if __name__ == "__main__":

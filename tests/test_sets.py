@@ -17,7 +17,10 @@ from nmt.preparation.batching import BatchSettings, TokenPairs
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.vocab import Vocabulary
 from stages import clean, decode, download, ensemble, outside, report, synthesize, tokenize, train
+from tests.made_up import pairs
 from tests.support import SPECIAL, contents, set_params
+
+ROWS = list(map("\t".join, pairs(200, 0)))
 
 
 def lines(path):
@@ -46,7 +49,7 @@ def test_no_set_trains_on_a_twin_of_any_held_out_sentence(experiment):
 
 def test_splits_that_we_draw_for_an_entry_leave_the_corpus_as_it_is(experiment):
     before, shared = contents(Path("data/clean")), list(ParallelText.open(Path("data/clean")).pairs("train"))[:200]
-    add_entry("more", all=[*map("\t".join, shared), *(f"new {n}\tneu {n}" for n in range(200))])
+    add_entry("more", all=[*map("\t".join, shared), *(f"new {row}" for row in ROWS)])
     clean.main()
     assert contents(Path("data/clean")) == before
     for split in ("val", "test"):
@@ -92,11 +95,11 @@ def test_the_latex_table_has_a_heading_across_all_columns_for_each_direction(who
 
 
 def test_a_student_learns_the_set_that_its_parent_never_saw(whole):
-    pairs = ParallelText.open(whole / "data/sets/clean/farm")
+    farm = ParallelText.open(whole / "data/sets/clean/farm")
     parent, student = (
         sum(
             each.log_probability
-            for each in Translator.load(whole / folder).score(pairs.sources("test"), pairs.references("test"))
+            for each in Translator.load(whole / folder).score(farm.sources("test"), farm.references("test"))
         )
         for folder in ("models/attention", "students/tuned")
     )
@@ -122,7 +125,7 @@ def test_back_translation_is_tagged_and_loses_held_out_sentences(whole_copy):
     write_lines(Path("data/mono.txt"), mono)
     synthesize.main("back")
     assert lines("data/synthetic/back/train.de") == mono[:1]
-    [expected] = Translator.load("models/backward", precision="fp32").translate(mono[:1], split=False)
+    [expected] = Translator.load("models/backward", precision="fp32").translate(mono[:1])
     assert lines("data/synthetic/back/train.en") == [f"[BT] {expected}"]
 
 
@@ -167,6 +170,60 @@ def test_outside_files_are_checked_by_name_and_by_length(whole_copy):
         outside.main("dictionary")
 
 
+def outside_runs(**texts):
+    """Each run's files hold one line throughout. `top` is the run outside the folders of seeds."""
+    for run, text in texts.items():
+        for split in ("val", "test"):
+            write_lines(Path("outside/x", run.replace("_", "-").removeprefix("top"), f"{split}.txt"), [text] * 60)
+    set_params({"outside.x": {"path": "outside/x"}})
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize(
+    ("top", "seeds", "order"), [({}, [1, 2, 10], "abc"), ({"top": "Tu\u0308r"}, [3, 1, 2, 10], ["Tür", *"abc"])]
+)
+def test_an_outside_system_may_bring_seeds(experiment, top, seeds, order):
+    outside_runs(seed_10="c", seed_1="a", seed_2="b", **top)
+    outside.main("x")
+    assert read_json(Path("logs/systems/x.json"))["seeds"] == seeds
+    assert lines("translations/x/val.txt") == [order[0]] * 60
+    further = [(str(seed), [text] * 60) for seed, text in zip(seeds[1:], order[1:], strict=True)]
+    assert list(read_json(Path("translations/x/seeds/test.json")).items()) == further
+
+
+@pytest.mark.parametrize(
+    ("runs", "message"),
+    [
+        ({"top": "a", "seed_2": "b", "seed_3": "a "}, "outside/x and outside/x/seed-3 hold the same translations"),
+        ({"seed_1": "a", "seed_01": "b"}, "name the same seed"),
+    ],
+)
+def test_no_outside_run_counts_twice(experiment, runs, message):
+    outside_runs(**runs)
+    with pytest.raises(NmtError, match=message):
+        outside.main("x")
+
+
+def test_a_set_that_one_outside_run_lacks_is_named(experiment):
+    outside_runs(seed_1="a", seed_2="b")
+    Path("outside/x/seed-1/val.txt").unlink()
+    with pytest.raises(NmtError, match=r"no file outside/x/seed-1/val\.txt"):
+        outside.main("x")
+
+
+def test_paragraphs_are_split_in_decoding_and_in_synthetic_data_unless_told_not_to(whole_copy):
+    sources, translator = lines("data/clean/test.en")[:5], Translator.load("models/attention", precision="fp32")
+    paragraph, expected = " ".join(sources), " ".join(translator.translate(sources))
+    write_lines(Path("data/sets/tests/twice/test.en"), [paragraph])
+    set_params({"synthetic.taught": {"by": "attention", "text": "data/sets/tests/twice/test.en", "precision": "fp32"}})
+    decode.main("attention", test="twice")
+    synthesize.main("taught", clean=False)
+    assert lines("translations/attention/twice.txt") == lines("data/sets/synthetic/taught/train.de") == [expected]
+    set_params({"decode.split": False})
+    decode.main("attention", test="twice")
+    assert lines("translations/attention/twice.txt") == translator.translate([paragraph], split=False) != [expected]
+
+
 def test_spare_pairs_are_monolingual_text(whole_copy):
     targets = lines("data/raw/train.de")
     set_params({"corpus.pairs": 1490, "synthetic.back.text": "spare"})
@@ -185,12 +242,12 @@ def test_one_system_may_have_a_search_of_its_own(whole_copy, whole):
 
 
 def test_a_split_that_we_draw_is_kept_out_of_other_entries_and_of_synthetic_data(whole_copy):
-    add_entry("drawn", all=[f"line number {number}\tZeile {number}" for number in range(200)])
+    add_entry("drawn", all=ROWS)
     twin = lines("data/sets/raw/drawn/test.en")[0]
-    add_entry("other", train=[f"{twin}\tx", "kept\tbehalten"], val=["v\tw"], test=["t\tu"])
+    add_entry("other", train=[f"{twin} 2!\tx", "kept\tbehalten"], val=["v\tw"], test=["t\tu"])
     clean.main()
     assert lines("data/sets/clean/other/train.en") == ["kept"]
-    write_lines(Path("data/text.en"), [twin, "a red cat"])
+    write_lines(Path("data/text.en"), [twin, f"{twin}?", "a red cat"])
     set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en"}})
     synthesize.main("taught")
     assert lines("data/synthetic/taught/train.en") == ["a red cat"]
