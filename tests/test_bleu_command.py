@@ -197,7 +197,7 @@ def test_bad_translations_are_no_fault(size):
             assert output_fault(outputs, [references], GERMAN) is None
 
 
-@pytest.mark.parametrize(("slots", "words"), [(1, 12), (3, 3), (4, 5)])
+@pytest.mark.parametrize(("slots", "words"), [(1, 60), (3, 3), (4, 5)])
 def test_guesses_in_a_repetitive_set_are_no_fault(slots, words):
     """They are often the very reference of another line."""
     draw = random.Random(0)

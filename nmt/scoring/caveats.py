@@ -6,7 +6,7 @@ Bad translations are no such sign. Each test asks for proof that the text would 
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from itertools import chain, groupby, pairwise
 
 import numpy as np
@@ -18,8 +18,10 @@ from nmt.base.text import Languages
 BLOCK_LINES = 5000  # a line's reference is sought within its block
 SAMPLE_LINES = 300  # of a block
 FEWEST_SHIFTED = 5
+FEWEST_SHUFFLED = 7
 FEWEST_WORDS = 3  # that are cut up; one or two may be a loop
-MARGIN = 1.1  # by which a line must be closer than any other to count as a partner
+PLAIN_LIKENESS = 0.3  # of two lines that plainly belong together
+PLAIN_MARGIN = 1.6  # by which they are closer than any rival
 
 _WORD = re.compile(rf"[{UNSPACED}]|[^\s!-/:-@\[-`{{-~{UNSPACED}]+")
 # What a cut looks like, what to take out to mend it, and what it is called.
@@ -58,44 +60,44 @@ def _cut_up(rows: Sequence[tuple[str, str]], languages: Languages) -> str | None
 
 
 def _misplaced(rows: Sequence[tuple[str, str]]) -> str | None:
-    offsets, controls = _partners(rows)
-    sampled = min(len(rows), SAMPLE_LINES)
-    if shift := _shift(offsets, sampled):
+    sample = np.linspace(0, len(rows) - 1, min(len(rows), SAMPLE_LINES)).round().astype(int).tolist()
+    partners = list(_partners(rows, sample))
+    if shift := _shift([offset for offset, _ in partners]):
         lines = f"{abs(shift):,} line{'s' * (abs(shift) > 1)} {'late' if shift > 0 else 'early'}"
         return f"seems to be shifted: in all or part of it, translations stand {lines} for their references."
-    # Unrelated sentences of one kind pair up a quarter of the time at most. This is nearly four deviations above that.
-    chance = sampled / 4 + 1.6 * sampled**0.5
-    if len(offsets) - offsets.count(0) >= max(chance, 2 * controls):
+    # Unrelated sentences of one kind find a plain partner an eighth of the time at most; this is four deviations more.
+    chance = len(sample) / 8 + 1.3 * len(sample) ** 0.5
+    # Where references repeat, there are so few sentences to choose from that a guess may be another line's.
+    counts = Counter(theirs for _, theirs in rows)
+    repeats = sum(counts[rows[line][1]] > 1 for line in sample if rows[line][1])
+    if sum(plain for offset, plain in partners if offset) >= max(FEWEST_SHUFFLED, chance, repeats):
         return "seems to be out of order: its lines fit other lines of the references better than their own."
     return None
 
 
-def _shift(offsets: list[int], sampled: int) -> int:
+def _shift(offsets: list[int]) -> int:
     """A lost line shifts all that follows. A short stretch that ends may be a slip in the references themselves."""
     counts = Counter(offsets)
-    runs = [(offset, len(list(run))) for offset, run in groupby(each for each in offsets if counts[each] > 1)]
-    long = [*(run for run in runs if run[1] >= sampled / 10), *runs[-1:]]
+    runs = [(offset, len(list(run))) for offset, run in groupby(each for each in offsets if counts[each] > 2)]
+    long = [*(run for run in runs if run[1] >= len(offsets) / 10), *runs[-1:]]
     return next((offset for offset, length in long if offset and length >= FEWEST_SHIFTED), 0)
 
 
-def _partners(rows: Sequence[tuple[str, str]]) -> tuple[list[int], int]:
-    """Among all lines of both sides, two are partners if each is clearly the other's closest.
+def _partners(rows: Sequence[tuple[str, str]], sample: list[int]) -> Iterator[tuple[int, bool]]:
+    """A reference and an output are partners if each is the other's closest.
 
-    Returns how far from each sampled reference its partner stands, if that is an output; and how many have another
-    reference as their partner. Output that merely resembles the references finds partners no more often than that.
+    For each sampled reference that has one: how far off it stands, and whether the two plainly belong together.
     """
     size, index = len(rows), _Index([*(theirs for _, theirs in rows), *(ours for ours, _ in rows)])
-    offsets, controls = [], 0
-    for line in np.linspace(0, size - 1, min(size, SAMPLE_LINES)).round().astype(int).tolist():
-        likeness = index.likeness(line)
-        closest, best = int(likeness.argmax()), likeness.max()
-        if any((MARGIN * each >= best).sum() > 1 for each in (likeness, index.likeness(closest))) or not best:
-            continue
-        controls += closest < size
+    for line in sample:
+        forth = index.likeness(line)[size:]
+        closest, best = int(forth.argmax()), forth.max()
+        rivals = np.concatenate([np.delete(forth, closest), np.delete(index.likeness(size + closest)[:size], line)])
+        rival = rivals.max(initial=0)
         # An output that is half right where it stands may just have a near twin's word.
-        if closest == size + line or (closest >= size and likeness[size + line] < best / 2):
-            offsets.append(closest - size - line)
-    return offsets, controls
+        if best > 1.1 * rival and (closest == line or forth[line] < best / 2):
+            short = len(_WORD.findall(rows[line][1])) < 3  # so it may be guessed
+            yield closest - line, not short and bool(best > max(PLAIN_LIKENESS, PLAIN_MARGIN * rival))
 
 
 class _Index:
@@ -115,10 +117,9 @@ class _Index:
         self.owners = owners[features.argsort()]
 
     def likeness(self, line: int) -> NDArray[np.float64]:
-        """Its cosine with each other line."""
+        """Its cosine with each line."""
         found = np.zeros(len(self.lengths))
         for feature in self.features[line]:
             found[self.owners[self.starts[feature] : self.starts[feature + 1]]] += self.rarity[feature]
-        found[line] = 0
         found /= self.lengths * self.lengths[line]
         return found
