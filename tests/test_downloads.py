@@ -116,7 +116,9 @@ def test_home_assistant_is_split_by_component_and_filtered(tmp_path):
 @pytest.mark.parametrize("held_out", [[], PAIRS])
 def test_too_few_pairs_are_reported_before_training(monkeypatch, held_out):
     monkeypatch.setattr(homeassistant, "fetch_wheel", lambda *_, **__: Path("wheel"))
-    monkeypatch.setattr(homeassistant, "read_wheel", lambda *_: {"train": PAIRS[:4], "val": held_out, "test": PAIRS})
+    monkeypatch.setattr(
+        homeassistant, "read_wheel", lambda *_: {"train": [("a", "b")] * 4, "val": held_out, "test": PAIRS}
+    )
     with (pytest.warns if held_out else pytest.raises)(UserWarning if held_out else NmtError, match="en → hi: 4 train"):
         corpus(target="hi")
 

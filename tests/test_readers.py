@@ -8,7 +8,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from nmt.base.files import MAX_LINE_CHARACTERS
-from nmt.base.text import squeeze
+from nmt.base.text import normalize
 from nmt.console.errors import NmtError
 from tests.corpora import PAIRS, as_csv, as_po, as_tmx, as_xliff, as_xliff2, lines, read, tsv, zipped
 
@@ -53,11 +53,11 @@ TEXT = st.text(st.characters(exclude_categories=["Cc", "Cs", "Cn"], exclude_char
 
 @pytest.mark.parametrize("kind", FORMATS)
 @settings(max_examples=15)
-@given(texts=st.dictionaries(TEXT.map(squeeze).filter(bool), TEXT.filter(str.strip), min_size=1, max_size=4))
+@given(texts=st.dictionaries(TEXT.map(normalize).filter(bool), TEXT.filter(str.strip), min_size=1, max_size=4))
 def test_any_text_survives(kind, texts):
     pairs = list(texts.items())
     assert read(FORMATS[kind](pairs), msgid_language="en") == [
-        (squeeze(source), squeeze(target)) for source, target in pairs
+        (normalize(source), normalize(target)) for source, target in pairs
     ]
 
 

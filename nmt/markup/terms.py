@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 
 from nmt.base.languages import UNSPACED
-from nmt.base.text import Pair
+from nmt.base.text import Pair, normalize
 from nmt.markup.spans import Span
 
 # In a script without spaces, a term may start anywhere.
@@ -40,7 +40,7 @@ class Terms:
 
 def count_met(targets: Sequence[str], output: str) -> int:
     """A translation counts in any case and with any ending, but it must start a word."""
-    met = 0
+    met, output = 0, normalize(output)  # a stored model may write separate accents
     for target, wanted in Counter(target.upper().casefold() for target in targets).items():
         start = rf"(?<![^\W{UNSPACED}])" if re.match(rf"[^\W{UNSPACED}]", target) else ""
         met += min(wanted, len(re.findall(start + re.escape(target), output.upper().casefold())))

@@ -9,7 +9,7 @@ from pydantic import TypeAdapter
 from nmt.base import layout, params, sets
 from nmt.base.files import aligned, checksum, read_json, read_lines, stable_hash
 from nmt.base.records import DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog
-from nmt.base.text import Languages, squeeze, twin_key
+from nmt.base.text import Languages, normalize, twin_key
 from nmt.cleaning.rules import Tally
 from nmt.console.errors import NmtError
 from nmt.experiment.as_made import params_as_made
@@ -160,7 +160,7 @@ def _task(
 
 def _seeds(system: str, record: SystemRecord, set_name: str, sources: list[str]) -> Iterator[list[str]]:
     def checked(lines: Iterable[str], name: object) -> list[str]:
-        return [squeeze(line) for line, _ in aligned(lines, sources, name, f"the set {set_name}")]
+        return [normalize(line) for line, _ in aligned(lines, sources, name, f"the set {set_name}")]
 
     yield checked(read_lines(first := layout.translation(system, set_name)), first)
     further = layout.further_seeds(system, set_name)

@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from sacrebleu import CHRF
 from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
-from nmt.base.bleu import bleu_metric
+from nmt.base.bleu import bleu_metric, scored_as
 from nmt.base.text import Languages, Row
 from nmt.scoring.metrics import Measured, Metric
 
@@ -64,7 +64,7 @@ class Scorer:
     def __init__(self, references: Sequence[Sequence[str]], languages: Languages) -> None:
         rows = zip(*map(_composed, references), strict=True)
         columns = list(zip(*([text or None for text in row] if any(row) else row for row in rows), strict=True))
-        self.languages = languages
+        self.languages = languages = scored_as(languages, references[0])
         self.sacrebleu = {"bleu": bleu_metric(languages), "chrf": CHRF(), "chrfpp": CHRF(word_order=2)}
         for each in self.sacrebleu.values():
             each._ref_cache = each._cache_references(columns)
@@ -101,6 +101,7 @@ def score_rows(rows: Iterable[Row], languages: Languages) -> Scores:
     for chunk in chunked(rows, CHUNK_LINES):
         outputs, *references = zip(*chunk, strict=True)
         scorer = Scorer(references, languages)
+        languages = scorer.languages  # one tokeniser for all chunks
         sums = {name: sums.get(name, 0) + each.statistics.sum(0) for name, each in scorer.count(outputs).by.items()}
         references_per_row.add(scorer.sacrebleu["bleu"].num_refs)
         _forget_tokenized_lines()
