@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-lowest studies bench bench-joey bench-scale bench-verdicts
+.PHONY: install repro test test-lowest studies bench bench-joey bench-scale bench-verdicts bench-metrics
 
 install: .venv/installed data/own
 
@@ -44,6 +44,10 @@ bench-verdicts: .venv/installed
 
 bench-scale: .venv/installed
 	$(ACTIVE) python -m bench.scale
+
+# make bench-metrics MQM=FILE.tsv; bench/metrics.py says what the file holds.
+bench-metrics: .venv/installed-dev
+	$(ACTIVE) python -m bench.metrics "$(MQM)"
 
 # For your corpus. Git keeps nothing of it, so a clone lacks it.
 data/own:

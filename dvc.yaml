@@ -2,7 +2,7 @@
 # plan: a file with its settings in full and a checksum of all that it reads. It reruns only when that file or its code
 # changes. A new model, set or ensemble needs no change here. docs/architecture.md draws the graph.
 vars:
-  - {data: {}, tests: {}, synthetic: {}, students: {}, ensembles: {}, outside: {}}  # params.yaml may leave these out
+  - {data: {}, tests: {}, synthetic: {}, students: {}, ensembles: {}, outside: {}, metrics: {}}  # params.yaml may leave these out
   - data/own-files.json  # whether params.yaml names any file of yours
 
 stages:
@@ -11,7 +11,7 @@ stages:
     deps: [stages, nmt, architectures]
     params: [params.yaml: ]
     outs: [data/revisions.json: &kept {cache: false, persist: true}, data/own-files.json: *kept, data/plans/own/names.json,
-           data/sets/raw/names.json, data/sets/tests/names.json, data/synthetic/names.json, students/names.json]
+           data/sets/raw/names.json, data/sets/tests/names.json, data/synthetic/names.json, students/names.json, scores/names.json]
   plan-own:  # a dep cannot be optional, so if you name files, wherever they lie, this looks at them every time
     foreach: ${own_files}
     do: {cmd: python -m stages.plan files, always_changed: true, deps: [data/plans/own/names.json], outs: [data/plans/own/files.json]}
@@ -80,7 +80,7 @@ stages:
 
   report:
     cmd: python -m stages.report
-    deps: [stages, nmt, data/raw, data/clean, data/cleaning.json, data/batches, data/sets, data/synthetic, translations, logs]
+    deps: [stages, nmt, data/raw, data/clean, data/cleaning.json, data/batches, data/sets, data/synthetic, translations, scores, logs]
     params: [params.yaml: ]
     metrics: [reports/metrics.json: &git {cache: false}]
     outs: [reports/README.md: *git, reports/figures: *git, reports/scores.csv: *git, reports/scores.tex: *git, reports/run.json: *git,
@@ -162,3 +162,15 @@ stages:
       deps: [stages/outside.py, nmt/base, nmt/experiment, data/plans/own, data/clean, data/sets/clean, data/sets/tests]
       params: ["outside.${key}"]
       outs: ["translations/${key}", "logs/systems/${key}.json"]
+
+  plan-metric:
+    matrix: {metric: "${metrics}"}
+    cmd: python -m stages.plan metrics.${key}
+    deps: [stages, nmt, data/plans/own, "${pretrained_path}", data/glossary.csv, data/clean, data/sets, translations, logs/systems]
+    params: [params.yaml: , data/revisions.json: ]
+    outs: ["data/plans/metrics.${key}.json"]
+  measure:
+    matrix: {metric: "${metrics}"}
+    cmd: python -m stages.measure ${key}
+    deps: [stages/measure.py, nmt/base, nmt/hub, nmt/models, nmt/sentence_metrics, "data/plans/metrics.${key}.json"]
+    outs: ["scores/${key}"]

@@ -7,7 +7,13 @@ from nmt.experiment.own_files import named_files, plan_files
 from nmt.experiment.revisions import record_revisions
 
 # DVC cannot depend on a folder that is missing, nor on a key that may be. So each of these gets a list of its entries.
-LISTS = {layout.RAW_SETS: "data", layout.TEST_SETS: "tests", layout.SYNTHETIC: "synthetic", layout.STUDENTS: "students"}
+LISTS = {
+    layout.RAW_SETS: "data",
+    layout.TEST_SETS: "tests",
+    layout.SYNTHETIC: "synthetic",
+    layout.STUDENTS: "students",
+    layout.SCORES: "metrics",
+}
 
 
 def main() -> None:

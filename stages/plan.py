@@ -8,13 +8,15 @@ from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.experiment.corpora import own_path, read_corpus, read_data_entry
 from nmt.experiment.decoding import per_system, read_decoding
+from nmt.experiment.measuring import all_outputs, plan_metric
+from nmt.experiment.metrics import read_metric
 from nmt.experiment.models import read_model
 from nmt.experiment.own_files import check_files, plan_files
-from nmt.experiment.revisions import pin
+from nmt.experiment.revisions import pin, pin_metric
 from nmt.experiment.synthetic import read_synthesis
 from nmt.training.seeds import set_aside
 
-KEYS = "corpus, data.NAME, models.NAME, students.NAME, synthetic.NAME, decode or files"
+KEYS = "corpus, data.NAME, models.NAME, students.NAME, synthetic.NAME, metrics.NAME, decode or files"
 
 
 def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
@@ -38,6 +40,8 @@ def _plan(key: str) -> Plan:
             return each_seed.with_settings(seeds=model.seeds)
         case ["synthetic", name]:
             return read_synthesis(name).in_full()
+        case ["metrics", name]:
+            return plan_metric(pin_metric(read_metric(name)), all_outputs())
         case ["decode"]:
             own = {name: read_decoding(name).model_dump(exclude={"terms"}) for name in per_system()}
             return Plan.of(read_decoding().model_dump() | {"per_system": own})

@@ -13,6 +13,7 @@ from ruamel.yaml import YAML
 
 from nmt.base import params
 from nmt.base.files import remove
+from nmt.sentence_metrics import measuring
 from nmt.training import plan as training
 from nmt.translation import plan as translation
 from tests.support import ROOT, contents, set_params
@@ -65,6 +66,7 @@ def test_the_other_stages_depend_on_all_the_code():
 def test_a_save_is_named_after_the_code_that_dvc_watches():
     assert set(training.CODE) == declared_folders(STAGES["train"])
     assert set(translation.CODE) == declared_folders(STAGES["synthesize"])
+    assert set(measuring.CODE) == declared_folders(STAGES["measure"])
 
 
 def resolved(name):
@@ -89,12 +91,14 @@ def outputs(stage):
 ONE_OF_EACH = """check plan-corpus download clean tokenize batch plan@plain train@plain ensemble@loglinear plan-decode
     decode@plain testset@twice plan-data@farm download-data@farm plan-synthetic@back synthesize@back
     clean-synthetic@back plan-student@tuned train-student@tuned decode-test@plain-twice decode-data-student@tuned-farm
-    outside@dictionary report"""
+    outside@dictionary plan-metric@length measure@length report"""
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH.split())
 def test_a_stage_writes_its_outputs_and_nothing_else_and_reads_only_its_keys(whole_copy, monkeypatch, name):
     set_params({"train.max_steps": 1})
+    if name.endswith("@length"):
+        set_params({"metrics.length.command": ["awk", "{print length}", "{output}"]})
     stage = resolved(name)
     for path in outputs(stage):
         remove(path)

@@ -12,6 +12,7 @@ from nmt.base.resume import lasting_folder
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import TestSetSettings
 from nmt.experiment.corpora import own_path, read_corpus, read_data_entry
+from nmt.experiment.metrics import metric_files, read_metrics
 from nmt.experiment.synthetic import read_synthetic
 from nmt.experiment.systems import TRAINED, OutsideSettings, systems
 
@@ -34,6 +35,8 @@ def named_files() -> dict[str, Path]:
             named[f"{key}.init"] = init
         if hub.parts and (lasting_folder() / hub.expanduser()).is_dir():  # otherwise it is a name on the Hub
             named[f"{key}.hub"] = hub.expanduser()
+    for name, metric in read_metrics().items():
+        named |= {f"metrics.{name}.{key}": path for key, path in metric_files(metric).items()}
     return {key: Path(str(path)) for key, path in named.items() if path}
 
 
@@ -67,7 +70,7 @@ def _left_behind(path: Path) -> Path | None:
     tracked = subprocess.run(["git", "ls-files", "-z"], capture_output=True, encoding="utf-8").stdout.split("\0")
     files = {each.relative_to(original) for each in files_below(original / path)} - set(map(Path, tracked))
     for file in sorted(files):
-        read = not file.name.startswith((".", "README")) and file.suffix != ".dvc"
+        read = not file.name.startswith((".", "README")) and file.suffix not in (".dvc", ".pyc")
         if read and not (file.exists() and filecmp.cmp(file, original / file, shallow=False)):
             return file
     return None

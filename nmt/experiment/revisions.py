@@ -5,8 +5,10 @@ from dataclasses import replace
 
 from nmt.base import layout
 from nmt.base.files import read_json, write_json
+from nmt.experiment.metrics import read_metrics
 from nmt.hub.files import local_folder, resolve
 from nmt.hub.settings import HubSettings
+from nmt.sentence_metrics.settings import BertScoreSettings, MetricSettings
 from nmt.training.plan import ModelPlan
 
 
@@ -17,8 +19,15 @@ def pin(plan: ModelPlan) -> ModelPlan:
     return replace(plan, architecture=settings.model_copy(update={"revision": _revision(settings)}))
 
 
+def pin_metric(settings: MetricSettings) -> MetricSettings:
+    if not isinstance(settings, BertScoreSettings):
+        return settings
+    return settings.model_copy(update={"revision": _revision(settings.model)})
+
+
 def record_revisions(plans: Iterable[ModelPlan]) -> None:
     models = [plan.architecture for plan in plans if isinstance(plan.architecture, HubSettings) and not plan.init]
+    models += [each.model for each in read_metrics().values() if isinstance(each, BertScoreSettings)]
     write_json(layout.REVISIONS, {_name(each): _revision(each) for each in models if not local_folder(each)})
 
 

@@ -32,7 +32,7 @@ class BertScoreSettings(Settings):
 
     def describe(self) -> str:
         model = self.hub + (f"@{self.revision[:12]}" if self.revision else "")
-        return f"BERTScore F1|model:{model}|layer:{'last' if self.layer is None else self.layer}|idf:no|rescaled:no"
+        return f"BERTScore F1, {model}, layer {'last' if self.layer is None else self.layer}, no idf, not rescaled"
 
 
 class CommandSettings(Settings):

@@ -1,0 +1,35 @@
+from typing import Annotated
+
+import typer
+
+from nmt.base import layout
+from nmt.base.files import atomic_folder, write_json
+from nmt.base.resume import work_folder
+from nmt.console.entry import run_command
+from nmt.console.errors import NmtError
+from nmt.experiment.measuring import MeasuredWith, all_outputs, plan_metric
+from nmt.experiment.metrics import read_metric
+from nmt.experiment.revisions import pin_metric
+from nmt.sentence_metrics.measuring import CODE, best_score, measure
+
+
+def main(metric: Annotated[str, typer.Argument(help="A key of `metrics` in params.yaml.")]) -> None:
+    """Score each line of every system's translations into scores/METRIC. A line that it has scored before is known."""
+    settings, outputs = read_metric(metric), all_outputs()
+    pinned, plan = pin_metric(settings), plan_metric(settings, outputs)
+    job = plan_metric(pinned, {}).with_settings(lower_is_better=None)  # all on which one segment's score depends
+    kept = work_folder(f"metrics/{metric}", job, CODE) / "scores.json"
+    segments = (each for seeds in outputs.values() for lines in seeds for line in lines for each in line)
+    try:
+        scores = measure(metric, pinned, segments, kept)
+    except NmtError as error:
+        raise NmtError(f"metrics.{metric}: {error}") from None
+    with atomic_folder(final := layout.SCORES / metric) as folder:
+        for key, seeds in outputs.items():
+            numbers = [[best_score(settings, line, scores) for line in lines] for lines in seeds]
+            write_json(folder / layout.sentence_scores(metric, *key).relative_to(final), numbers)
+        MeasuredWith(plan=plan, signature=pinned.describe()).write(folder / MeasuredWith.path(metric).name)
+
+
+if __name__ == "__main__":
+    run_command(main)
