@@ -20,13 +20,14 @@ from nmt.base.text import Languages, ParallelText
 from nmt.console.errors import NmtError
 from nmt.experiment import revisions
 from nmt.experiment.measuring import load_scores
+from nmt.experiment.metrics import check_metrics
 from nmt.experiment.own_files import named_files
 from nmt.hub.files import fetch
 from nmt.sentence_metrics import bertscore as bert
 from nmt.sentence_metrics import measuring
 from nmt.sentence_metrics.program import run_program
 from nmt.sentence_metrics.settings import BertScoreSettings, CommandSettings, Segment
-from stages import check, measure, plan
+from stages import check, measure, plan, report
 from tests.support import ROOT, set_params
 
 FILES = ["{source}", "{output}", "{reference}"]
@@ -181,8 +182,8 @@ CAT = {"command": ["cat", "{output}"]}
     [
         *(({name: CAT}, f"metrics.{name}: another metric has") for name in ("bleu", "chrF", "chrfpp", "auto")),
         ({"a.b": CAT}, "a name starts with a letter"),
-        ({"val_bleu": CAT}, "val_bleu would stand for two"),
-        ({"m": CAT, "val_m": CAT}, "val_m would stand for two"),
+        ({"val_bleu": CAT}, "metrics.val_bleu: the report has another"),
+        ({"m": CAT, "val_m": CAT}, "metrics.val_m: the report has another"),
         ({"m": {}}, "give either hub"),
         ({"m": CAT | {"hub": "a/b"}}, "give either hub"),
         ({"m": CAT | {"layer": 2}}, "metrics.m.layer: unknown key"),
@@ -198,6 +199,23 @@ def test_a_mistake_stops_the_pipeline_before_any_work(empty_experiment, metrics,
     set_params({"metrics": metrics})
     with pytest.raises(NmtError, match=message):
         check.main()
+
+
+def test_the_report_shows_the_mean_of_fresh_scores_under_a_name_of_their_own(whole_copy):
+    set_params({"metrics.m": {"command": ["awk", "{print NF}", "{output}"]}})
+    measure.main("m")
+    report.main()
+    lines = list(read_lines(path := layout.translation("backward", "val")))
+    figures = read_json(layout.REPORTS / "metrics.json")
+    assert figures["backward"]["val_m"] == pytest.approx(np.mean([len(each.split()) for each in lines]), abs=1e-4)
+    write_lines(path, ["other", *lines[1:]])
+    with pytest.raises(NmtError, match="nmt measure m"):
+        report.main()
+    columns = next(read_lines(layout.REPORTS / "scores.csv")).split(",")
+    for column in [each for each in columns if each != "m" and not each.startswith(("farm", "twice"))]:
+        set_params({"metrics": {column: CAT, "m": CAT}})
+        with pytest.raises(NmtError, match="another figure"):
+            check_metrics()
 
 
 def python(code, *arguments):

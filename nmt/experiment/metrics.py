@@ -1,7 +1,7 @@
 """The section `metrics`: what scores sentences beside BLEU and chrF."""
 
 import os
-from collections import Counter
+import re
 from pathlib import Path
 from typing import Any
 
@@ -9,10 +9,15 @@ from nmt.base import layout, params
 from nmt.base.resume import lasting_folder
 from nmt.console.errors import NmtError
 from nmt.hub.files import local_folder
+from nmt.scoring.metrics import TITLES
 from nmt.sentence_metrics.program import find_program
 from nmt.sentence_metrics.settings import BertScoreSettings, CommandSettings, MetricSettings
 
-BUILT_IN = ("bleu", "chrf", "chrfpp")
+OTHER_COLUMNS = (
+    r"system|kind|seeds|parameters|baseline|best_member|ranked_by|signature|(source|target)_language|training_seconds|"
+    r"sentences_per_second|precision_\d|brevity_penalty|length_ratio|(placeholders|numbers)_kept|glossary_met|"
+    r"broken_sentences|with_seen_.+|.+_vs_(best|baseline|member)"
+)
 SCRIPTS = (".py", ".sh", ".bash", ".pl", ".perl", ".rb", ".js", ".r", ".jl", ".lua", ".awk", ".jar")
 
 
@@ -42,13 +47,15 @@ def check_metrics() -> None:
             find_program(settings) if isinstance(settings, CommandSettings) else local_folder(settings.model)
         except NmtError as error:
             raise NmtError(f"metrics.{name}: {error}") from None
+        _check_name(name, [*TITLES, *(each for each in metrics if each != name)])
+
+
+def _check_name(name: str, other_metrics: list[str]) -> None:
+    """In metrics.json and scores.csv, a figure's key is its name, with its set before it and its kind after it."""
     further = [f"{entry}-{split}" for entry in params.section("data") for split in layout.HELD_OUT]
-    prefixes = ["", *(f"{each}_" for each in ("val", *further, *params.section("tests")))]
-    keys = [(name, prefix + name) for name in (*BUILT_IN, *metrics) for prefix in prefixes]
-    counts = Counter(key for _, key in keys)
-    for name, key in keys:
-        if name in metrics and counts[key] > 1:
-            raise NmtError(f"metrics.{name}: {key} would stand for two figures in reports/metrics.json; rename it")
+    sets, others = "|".join(["val", *further, *params.section("tests")]), "|".join(other_metrics)
+    if re.fullmatch(rf"(({sets})_)?(({others})(_mean|_sd|_interval|_seed_\d+)?|{OTHER_COLUMNS})", name):
+        raise NmtError(f"metrics.{name}: the report has another figure of this name")
 
 
 def _path(text: str) -> Path:
