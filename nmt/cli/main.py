@@ -36,6 +36,7 @@ STAGES = {
     "decode": "Translate the validation and test sets with one model.",
     "ensemble": "Build one ensemble and translate with it.",
     "outside": "Take in translations that were made elsewhere.",
+    "measure": "Score every translation's lines by one of `metrics`.",
     "report": "Score every system and write reports/.",
 }
 

@@ -20,6 +20,7 @@ from nmt.experiment.baselines import named_baselines, read_report
 from nmt.experiment.corpora import read_corpus
 from nmt.experiment.decoding import per_system, read_decoding
 from nmt.experiment.descent import origins
+from nmt.experiment.metrics import check_metrics
 from nmt.experiment.models import read_model
 from nmt.experiment.own_files import check_files
 from nmt.experiment.synthetic import read_synthetic
@@ -29,10 +30,11 @@ from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
 from nmt.models.settings import Architecture, same_shape
 from nmt.preparation.vocab import TokenizeSettings
+from nmt.scoring.metrics import TITLES
 from nmt.training.plan import ModelPlan
 
 NEEDED = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
-KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles", "report")
+KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles", "metrics", "report")
 TRAINING_BYTES = 16  # for each parameter: itself, its gradient, the optimiser's state and the best weights
 SMALL = 1024  # the sum of an architecture's sizes
 
@@ -47,6 +49,7 @@ def check_params() -> Plans:
     _check_names()
     check_files()
     _check_text()
+    check_metrics()
     _among("decode.per_system", per_system(), systems(DECODED), "systems")
     for name in ("", *per_system()):
         read_decoding(name)
@@ -78,6 +81,7 @@ def _check_names() -> None:
         (SECTIONS, [layout.COPY_SOURCE], "system"),
         (("data", "synthetic"), [*layout.SPLITS, layout.SPARE], "set"),
         (("tests",), held_out, "set"),
+        (("metrics",), [*TITLES, "auto"], "metric"),
         (("synthetic",), list(systems(TRAINED)), "model"),  # they share .resume
     ):
         taken = {name.lower() for name in reserved}

@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from nmt.base import layout
 from nmt.base.files import aligned, read_json, read_lines
 from nmt.base.records import SystemRecord
-from nmt.base.text import squeeze
+from nmt.base.text import normalize
 from nmt.console.errors import NmtError
 
 
@@ -13,7 +13,7 @@ def outputs_of(system: str, record: SystemRecord, set_name: str, sources: list[s
     """The lines of each seed, in the record's order. Empty if it has not translated this set."""
 
     def checked(lines: Iterable[str], name: object) -> list[str]:
-        return [squeeze(line) for line, _ in aligned(lines, sources, name, f"the set {set_name}")]
+        return [normalize(line) for line, _ in aligned(lines, sources, name, f"the set {set_name}")]
 
     if system == layout.COPY_SOURCE:
         return [sources]

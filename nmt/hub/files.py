@@ -12,7 +12,17 @@ from nmt.hub.settings import HubSettings
 
 CONFIG_FILE = "config.json"
 # No code, and none of the other frameworks' copies of the weights.
-SMALL_FILES = ["*config.json", "tokenizer.json", "*tokens*.json", "*vocab.json", "*.spm", "*.model", "nmt.json"]
+SMALL_FILES = [
+    "*config.json",
+    "tokenizer.json",
+    "*tokens*.json",
+    "*vocab.json",
+    "vocab.txt",
+    "merges.txt",
+    "*.spm",
+    "*.model",
+    "nmt.json",
+]
 WEIGHTS = (
     ["model*.safetensors", "model.safetensors.index.json"],
     ["pytorch_model*.bin", "pytorch_model.bin.index.json"],

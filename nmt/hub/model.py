@@ -1,7 +1,5 @@
 """Opening and saving a `transformers` model. Loading runs no code from its folder."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -17,6 +15,7 @@ from nmt.hub.files import CONFIG_FILE, fetch, resolve
 from nmt.hub.layers import STACKS
 from nmt.hub.lora import add_adapters, merged_weights
 from nmt.hub.network import HubNetwork
+from nmt.hub.reading import quiet, reading
 from nmt.hub.record import RECORD_FILE, HubRecord, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import checksums, damaged, verify
@@ -42,7 +41,7 @@ class HubModel(Model):
         model, settings, lead = self.network.model, self.architecture, self.network.frame.lead
         model.generation_config.decoder_start_token_id = lead[0]
         model.generation_config.forced_bos_token_id = lead[1] if len(lead) > 1 else None
-        with _quiet():
+        with quiet():
             model.save_pretrained(folder, state_dict=merged_weights(model))
             self.original_tokenizer.save_pretrained(folder)
         record = HubRecord(
@@ -98,7 +97,7 @@ def _hold_to_its_own_pass(network: HubNetwork, tokens: list[int], name: str) -> 
     for token in previous.split(1, 1):
         log_probs, state = network.step(token, state)
         steps.append(log_probs)
-    with _reading(name):
+    with reading(name):
         logits = network.model(
             input_ids=torch.tensor([around.before + source + around.after]),
             decoder_input_ids=torch.tensor([around.lead + tokens[:4]]),
@@ -128,7 +127,7 @@ def _read_description(folder: Path, name: str) -> tuple[Any, Any]:
         raise NmtError(f"{name} is not a whole model folder: its tokeniser is missing.")
     from transformers import AutoConfig, AutoTokenizer
 
-    with _reading(name):
+    with reading(name):
         config = AutoConfig.from_pretrained(folder, trust_remote_code=False)
         tokenizer = AutoTokenizer.from_pretrained(folder, trust_remote_code=False)
     if getattr(tokenizer, "separate_vocabs", False):
@@ -139,7 +138,7 @@ def _read_description(folder: Path, name: str) -> tuple[Any, Any]:
 def _read_model(folder: Path, name: str) -> Any:
     from transformers import AutoModelForSeq2SeqLM
 
-    with _reading(name):
+    with reading(name):
         model, report = AutoModelForSeq2SeqLM.from_pretrained(
             folder, dtype=torch.float32, trust_remote_code=False, weights_only=True, output_loading_info=True
         )
@@ -148,31 +147,3 @@ def _read_model(folder: Path, name: str) -> Any:
     for part, weight in model.named_parameters():
         weight.requires_grad_(not (model.config.model_type == "marian" and "embed_positions" in part))  # never saved
     return model
-
-
-@contextmanager
-def _reading(name: str) -> Iterator[None]:
-    try:
-        with _quiet():
-            yield
-    except MemoryError:
-        raise
-    except Exception as error:  # a damaged file raises whatever its parser likes, even a plain Exception
-        cause = str(error).strip().partition("\n")[0]
-        raise NmtError(f"transformers cannot open {name}; a file may be missing or damaged: {cause}") from None
-
-
-@contextmanager
-def _quiet() -> Iterator[None]:
-    """Without progress bars for work that takes a moment, or advice that is meant for the model's makers."""
-    from transformers.utils import logging
-
-    shown, verbosity = logging.is_progress_bar_enabled(), logging.get_verbosity()
-    logging.set_verbosity_error()
-    logging.disable_progress_bar()
-    try:
-        yield
-    finally:
-        logging.set_verbosity(verbosity)
-        if shown:
-            logging.enable_progress_bar()

@@ -7,15 +7,16 @@ from pathlib import Path
 from pydantic import TypeAdapter
 
 from nmt.base import layout, params, sets
-from nmt.base.files import aligned, checksum, read_json, read_lines, stable_hash
+from nmt.base.files import checksum, read_json, stable_hash
 from nmt.base.records import DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog
-from nmt.base.text import Languages, normalize, twin_key
+from nmt.base.text import Languages, twin_key
 from nmt.cleaning.rules import Tally
 from nmt.console.errors import NmtError
 from nmt.experiment.as_made import params_as_made
 from nmt.experiment.baselines import baselines, read_report
 from nmt.experiment.decoding import read_decoding
-from nmt.experiment.metrics import read_metrics
+from nmt.experiment.measuring import SentenceScores, load_scores
+from nmt.experiment.outputs import outputs_of
 from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
 from nmt.markup.protection import Protection
 from nmt.report.inputs import Experiment, System, Task, Text
@@ -44,8 +45,9 @@ def load_experiment() -> Experiment:
         direction: Protection(plan.settings.patterns, plan.options(reverse)["glossary"], languages.pretokenized)
         for direction, reverse in ((languages, False), (languages.reversed(), True))
     }
+    measured = {name: load_scores(name) for name in params.section("metrics")}
     tasks = [
-        _task(each, direction, found, seen.get(each.name), directions[direction])
+        _task(each, direction, found, seen.get(each.name), directions[direction], measured)
         for direction in directions
         for each in held_out
     ]
@@ -60,8 +62,8 @@ def load_experiment() -> Experiment:
         texts=list(_texts()),
         metric=read_report().metric,
         further={
-            name: FurtherMetric(description=each.describe(), lower_is_better=each.lower_is_better)
-            for name, each in read_metrics().items()
+            name: FurtherMetric(description=each.signature, lower_is_better=each.lower_is_better)
+            for name, each in measured.items()
         },
         padding=read_json(layout.BATCHES / "padding.json"),
         glossary_checksum=f"{stable_hash(plan.terms):x}" if plan.terms else None,
@@ -122,16 +124,15 @@ def _task(
     found: Mapping[str, System],
     seen: Seen | None,
     protection: Protection,
+    measured: Mapping[str, SentenceScores],
 ) -> Task:
     files, directed = held_out.text.all_paths(held_out.split), held_out.towards(languages)
     sources, outputs = directed.sources(), {}
     for name, system in found.items():
         if system.record.languages.source != languages.source:
             continue
-        if name == layout.COPY_SOURCE:
-            outputs[name] = [sources]
-        elif layout.translation(name, held_out.name).exists():
-            outputs[name] = list(_seeds(name, system.record, held_out.name, sources))
+        if runs := outputs_of(name, system.record, held_out.name, sources):
+            outputs[name] = runs
     references = directed.references()
     faults = {
         name: fault
@@ -150,25 +151,12 @@ def _task(
         outputs=outputs,
         seen=seen,
         further={
-            metric: {name: read_json(layout.sentence_scores(metric, name, held_out.name)) for name in outputs}
-            for metric in read_metrics()
+            metric: {name: scores.numbers[name, held_out.name] for name in outputs}
+            for metric, scores in measured.items()
         },
         faults=faults,
         protection=protection,
     )
-
-
-def _seeds(system: str, record: SystemRecord, set_name: str, sources: list[str]) -> Iterator[list[str]]:
-    def checked(lines: Iterable[str], name: object) -> list[str]:
-        return [normalize(line) for line, _ in aligned(lines, sources, name, f"the set {set_name}")]
-
-    yield checked(read_lines(first := layout.translation(system, set_name)), first)
-    further = layout.further_seeds(system, set_name)
-    lines = read_json(further) if further.exists() else {}
-    for seed in record.seeds[1:]:
-        if str(seed) not in lines:
-            raise NmtError(f"{further} lacks seed {seed}; `dvc repro` makes it.")
-        yield checked(lines[str(seed)], f"Seed {seed} in {further}")
 
 
 def _seen(held_out: list[sets.HeldOutSet], training_sets: Iterable[str], languages: Languages) -> dict[str, Seen]:
