@@ -4,7 +4,9 @@ import typer
 
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
+from nmt.base.records import Origin
 from nmt.console.entry import run_command
+from nmt.console.warnings import keeping_warnings
 from nmt.corpus.registry import write_corpus
 from nmt.experiment.corpora import read_corpus, read_data_entry
 
@@ -16,7 +18,9 @@ def main(entry: Annotated[str | None, typer.Argument(help="A key of `data`; the 
     """
     settings, key = (read_data_entry(entry), f"data.{entry}") if entry else (read_corpus(), "corpus")
     with atomic_folder(layout.RAW_SETS / entry if entry else layout.RAW) as folder:
-        write_corpus(settings, folder, key)
+        with keeping_warnings() as warned:
+            write_corpus(settings, folder, key)
+        Origin.read(path := folder / layout.ORIGIN).model_copy(update={"warnings": warned}).write(path)
     if not entry:
         params.note_used("corpus")
 

@@ -13,6 +13,7 @@ from nmt.base.text import ParallelText, normalize
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
+from nmt.console.warnings import keeping_warnings
 from nmt.experiment.systems import OutsideSettings
 
 SEED_FOLDER = re.compile(r"seed-([0-9]+)")
@@ -24,7 +25,8 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
     corpus = ParallelText.open(layout.CLEAN).languages
     languages = corpus.reversed() if settings.reverse else corpus
     sets = {f"{each.name}.txt": each.towards(languages) for each in all_sets()}
-    runs = _runs(Path(settings.path), list(sets))
+    with keeping_warnings() as warned:
+        runs = _runs(Path(settings.path), list(sets))
     if not (files := [file for file in sets if any((run / file).exists() for run in runs.values())]):
         raise NmtError(f"outside.{name}.path: {settings.path} holds none of {', '.join(sets)}.")
     texts = {seed: {file: _read(run / file, sets[file]) for file in files} for seed, run in runs.items()}
@@ -44,7 +46,9 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
             paths = ", ".join(str(run / file) for run in runs.values())
             say(f"{name}: took {len(texts[first][file]):,} lines from {paths}")
     seeds = list(runs) if further else []
-    record = SystemRecord(kind="outside", languages=languages, settings=settings.model_dump(), seeds=seeds)
+    record = SystemRecord(
+        kind="outside", languages=languages, settings=settings.model_dump(), seeds=seeds, warnings=warned
+    )
     record.write(layout.system_record(name))
 
 

@@ -6,10 +6,12 @@ from more_itertools import chunked
 
 from nmt.base import layout
 from nmt.base.files import atomic_folder, read_lines, write_lines
+from nmt.base.records import Origin
 from nmt.base.resume import work_folder, working_in
 from nmt.base.text import Pair, ParallelText
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
+from nmt.console.warnings import keeping_warnings
 from nmt.experiment.synthetic import read_synthesis
 from nmt.translation.batch import NoteTally, open_for
 from nmt.translation.plan import CODE
@@ -39,7 +41,9 @@ def main(
         if (work / "0.txt").exists():
             say(f"{name}: going on from the last save")
         count = ParallelText.create(folder, corpus).write("train", track(pairs(), name))
-    notes.warn(name)
+        with keeping_warnings() as warned:
+            notes.warn(name)
+        Origin(warnings=warned).write(folder / layout.ORIGIN)
     say(f"{name}: translated {count:,} lines, {translator.languages}")
     if clean:
         from stages.clean import main as clean_set

@@ -6,7 +6,6 @@ import typer
 from nmt.base.resume import working_in
 from nmt.console.entry import run_command
 from nmt.console.progress import say
-from nmt.console.warnings import keeping_warnings
 from nmt.experiment.models import read_model
 from nmt.experiment.revisions import pin
 from nmt.training.plan import ModelPlan
@@ -37,10 +36,10 @@ def _train(plan: ModelPlan) -> None:
     with join_processes(device) as processes, working_in(work) if processes.leads else nullcontext():
         if processes.leads:
             set_aside(plan, work)
-        with out_of_memory_names("batch.tokens, or the model's width"), keeping_warnings() as warned:
+        with out_of_memory_names("batch.tokens, or the model's width"):
             train_seeds(plan, work, processes)
         if processes.leads:
-            assemble(plan, work, warned)
+            assemble(plan, work)
 
 
 if __name__ == "__main__":

@@ -61,6 +61,8 @@ class MadeUp:
         if key == "data":
             self.sets |= {f"{name}-{split}": splits[split] for split in layout.HELD_OUT}
             self._origin(layout.RAW_SETS / name, f"data/{name}/de.po", "train", 60)
+        else:
+            Origin().write(layout.UNCLEANED / name / layout.ORIGIN)
         self._enter(key, name, {"name": "own"})
         return splits["train"]
 

@@ -265,7 +265,7 @@ def test_many_lines_with_one_trouble_get_one_warning(whole_copy, monkeypatch):
 
 def test_a_student_inherits_its_parents_direction_and_sets_and_validates_on_its_own(whole_copy):
     frozen = {"init": "models/backward", "data": {"farm": 1}, "max_steps": 1, "learning_rate": 1e-9}
-    set_params({"students.one": frozen | {"val": "farm"}, "students.other": frozen})
+    set_params({"students.one": frozen, "students.other": frozen | {"val": "train"}})
     for name in ("one", "other"):
         train.main(name)
     record, parent = (read_json(Path(f"logs/systems/{name}.json")) for name in ("one", "backward"))

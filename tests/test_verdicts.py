@@ -19,7 +19,7 @@ from nmt.scoring import metrics, significance
 from nmt.scoring.lineage import side
 from nmt.scoring.metrics import Measured
 from nmt.scoring.significance import Side, compare
-from stages import decode, ensemble, report, train
+from stages import decode, ensemble, outside, report, synthesize, train
 from tests.made_up import GERMAN, MadeUp, pairs, spoiled
 from tests.support import set_params
 
@@ -210,6 +210,22 @@ def test_each_system_meets_its_baseline_and_the_very_runs_that_it_came_from(fini
     table = pd.read_csv("reports/scores.csv", index_col=0)
     assert table.chrfpp_seed_1["plain"] != table.chrfpp_seed_2["plain"]
     assert (table.difference_vs_baseline["same"], table.difference_vs_member["second"]) == (0, 0)
+
+
+def test_the_warnings_of_the_stages_reach_the_report(whole_copy):
+    set_params({"models.plain.epochs": 1, "models.plain.accumulate": 9, "synthetic.back.max_length": 1})
+    set_params({"decode.per_system": {"plain": {"max_length": 2}}})
+    Path("outside/dictionary/tset.txt").touch()
+    with pytest.warns(UserWarning):
+        train.main("plain")
+        decode.main("plain")
+        decode.main("plain", data="farm", test="twice")
+        synthesize.main("back")
+        outside.main("dictionary")
+    report.main()
+    listed = Path("reports/README.md").read_text(encoding="utf-8").partition("## Warnings")[2].replace("\\", "")
+    for warning in ("has few pairs", "plain gets only", "plain, test: line", "back: line", "tset.txt is not scored"):
+        assert warning in listed
 
 
 REFERENCES = [target for _, target in pairs(100, 0)]

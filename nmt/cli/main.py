@@ -21,6 +21,7 @@ from nmt.cli.upgrade import upgrade
 from nmt.cli.verdict import verdict
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.console.version import VERSION
 
 STAGES = {
@@ -45,7 +46,10 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 def _print_version(asked: bool) -> None:
     if asked:
+        from nmt.report.records import Code
+
         print(f"nmt {VERSION}")
+        say(f"code checksum {Code.running().checksum[:12]}")
         raise typer.Exit
 
 

@@ -189,10 +189,8 @@ def _texts() -> Iterator[Text]:
     yield cleaned("corpus", "corpus", layout.CLEAN, layout.CLEANING, origin_of(layout.RAW))
     for key, role in (("data", "further data"), ("synthetic", "synthetic pairs")):
         for name in params.section(key):
-            origin, folder = (
-                origin_of(layout.RAW_SETS / name) if key == "data" else Origin(),
-                sets.training_text(name).folder,
-            )
+            origin = origin_of((layout.RAW_SETS if key == "data" else layout.UNCLEANED) / name)
+            folder = sets.training_text(name).folder
             yield cleaned(name, role, folder, folder / layout.TALLIES, origin)
     for name in params.section("tests"):
         each = sets.named_test_set(name)

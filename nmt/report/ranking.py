@@ -34,6 +34,8 @@ class Ranking:
         contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
         self.metric = ranking_metric(experiment.metric, [self.side(name, "bleu").score for name in contenders])
         self.bleu_too_low = experiment.metric == "auto" and self.metric != "bleu"
+        further = experiment.further.get(self.metric)
+        self.extreme = "lowest" if further and further.lower_is_better else "highest"
         # chrF says nearly what chrF++ does, and a BLEU that is too low says nothing.
         self.voters = list(dict.fromkeys([self.metric, *["bleu"] * (not self.bleu_too_low), "chrfpp", *task.further]))
         self.tested = list(dict.fromkeys([*self.voters, "bleu"]))

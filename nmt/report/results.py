@@ -175,7 +175,8 @@ def with_seen(ranking: Ranking, name: str) -> dict[str, float]:
 
 def _scores(ranking: Ranking, name: str, rounded: bool = False) -> dict[str, float]:
     """The mean of the seeds; with several, their standard deviation too."""
-    found, runs = {}, ranking.counts.get(name, [])
+    found: dict[str, float] = {}
+    runs = ranking.counts.get(name, [])
     for key, first in runs[0].by.items() if runs else []:
         values = [run.by[key].score for run in runs]
         figures = {key: fmean(values)} | (

@@ -57,11 +57,13 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
 
     def standing(name: str) -> dict[str, str]:
         against = str(ranking.against_leader.get(name, {}).get(ranking.metric, ""))
-        against = "highest" if name == ranking.leader else "no verdict" if name in ranking.task.faults else against
+        against = (
+            ranking.extreme if name == ranking.leader else "no verdict" if name in ranking.task.faults else against
+        )
         by = f", by {title(ranking.metric)}" * (ranking.metric != "bleu")
         return {title(metric): figure(ranking, name, metric) for metric in results.metric_names} | {
             on_val: figure(validation, name, ranking.metric, interval=False),
-            f"Against the highest{by}": against,
+            f"Against the {ranking.extreme}{by}": against,
         }
 
     def cost(name: str) -> dict[str, str]:

@@ -1,7 +1,10 @@
 """The report's sentences, worded once for the README, the page and the terminal."""
 
 from collections.abc import Iterator, Mapping
+from operator import itemgetter
 from typing import Any
+
+from more_itertools import map_reduce
 
 from nmt.base.layout import COPY_SOURCE
 from nmt.report import tables
@@ -62,11 +65,12 @@ def verdict(results: Results, ranking: Ranking) -> str:
     leader, score, sentences = ranking.leader, _score(ranking, ranking.leader), _sentences(ranking)
     if not ranking.beats_copying:
         floor = f"No system beats copying the source, which scores {_score(ranking, COPY_SOURCE)} on {sentences}."
-        return f"{floor} The highest is {leader}, with {score}. {low}".strip()
+        return f"{floor} The first of the others is {leader}, with {score}. {low}".strip()
     if ranking.dissent:
-        others = " and ".join(f"by {title(metric)} {name} is ahead of it" for metric, name in ranking.dissent.items())
+        rivals = map_reduce(ranking.dissent.items(), itemgetter(1), lambda each: title(each[0]), _listed)
+        others = " and ".join(f"by {metrics} {name} is ahead of it" for name, metrics in rivals.items())
         return f"{low}The metrics disagree, so no winner is named: {leader} has {score} on {sentences}, but {others}."
-    opening = f"{low}The highest score is that of {leader}: {score} on {sentences}."
+    opening = f"{low}The {ranking.extreme} score is that of {leader}: {score} on {sentences}."
     return " ".join([opening, *_leads(results, ranking, leader)])
 
 
@@ -157,8 +161,10 @@ def caveats(results: Results) -> Iterator[str]:
 
 def stage_warnings(results: Results) -> list[str]:
     """What reading, training and translating warned of."""
-    records = [*(text.origin for text in results.experiment.texts), *(each.record for each in results.systems.values())]
-    return list(dict.fromkeys(warning for record in records for warning in record.warnings))
+    of_texts = [warning for text in results.experiment.texts for warning in text.origin.warnings]
+    return list(
+        dict.fromkeys(of_texts + [each for system in results.systems.values() for each in system.record.warnings])
+    )
 
 
 def _listed(names: list[str]) -> str:

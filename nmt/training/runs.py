@@ -16,6 +16,7 @@ from nmt.base.sets import CORPUS, training_text
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
+from nmt.console.warnings import keeping_warnings
 from nmt.hub.directions import can_translate
 from nmt.hub.model import open_hub
 from nmt.hub.settings import HubSettings
@@ -50,19 +51,20 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
             if processes.leads:
                 say(f"{label}: already trained")
             continue
-        model, trainer = _starting_point(plan, seed), None
-        if plan.train.epochs:
-            if data is None:
-                data, batches = _prepare(plan, model, work / f"tokens-{processes.rank}")
-            model = replace(model, length_counts=data.pairs.length_counts())
-            validation = Validation(training_text(plan.val).towards(plan.languages), model.vocab)
-            trainer = Trainer(model, data, batches, validation, plan.train, seed, work / f"seed-{seed}", processes)
-            trainer.run(label, tuning)
+        with keeping_warnings() as warned:
+            model, trainer = _starting_point(plan, seed), None
+            if plan.train.epochs:
+                if data is None:
+                    data, batches = _prepare(plan, model, work / f"tokens-{processes.rank}")
+                model = replace(model, length_counts=data.pairs.length_counts())
+                validation = Validation(training_text(plan.val).towards(plan.languages), model.vocab)
+                trainer = Trainer(model, data, batches, validation, plan.train, seed, work / f"seed-{seed}", processes)
+                trainer.run(label, tuning)
+                if processes.leads:
+                    _announce(plan, trainer, label)
         if processes.leads:
-            if trainer:
-                _announce(plan, trainer, label)
             with atomic_folder(finished(work, seed).folder) as folder:
-                _finish(plan, model, trainer, FinishedRun(folder))
+                _finish(plan, model, trainer, warned, FinishedRun(folder))
 
 
 def _starting_point(plan: ModelPlan, seed: int) -> Model:
@@ -126,7 +128,7 @@ def _announce(plan: ModelPlan, trainer: Trainer, label: str) -> None:
     warnings.warn(warning, stacklevel=2)
 
 
-def _finish(plan: ModelPlan, model: Model, trainer: Trainer | None, run: FinishedRun) -> None:
+def _finish(plan: ModelPlan, model: Model, trainer: Trainer | None, warned: list[str], run: FinishedRun) -> None:
     run.model.mkdir()
     model.save(run.model)
     snapshots = trainer.snapshots() if trainer else []
@@ -134,6 +136,8 @@ def _finish(plan: ModelPlan, model: Model, trainer: Trainer | None, run: Finishe
     for path in snapshots:
         shutil.copy(path, run.snapshots)
     settings = plan.settings() | model.architecture.model_dump()  # a Hub model has filled in its prefix and tokens
-    record = SystemRecord(kind="model", languages=model.languages, settings=settings, trained_on=plan.trained_on)
+    record = SystemRecord(
+        kind="model", languages=model.languages, settings=settings, trained_on=plan.trained_on, warnings=warned
+    )
     record.write(run.record)
     (trainer.log() if trainer else TrainingLog(hardware="", seconds=0, padding=0, points=[])).write(run.log)

@@ -39,7 +39,7 @@ def finished(work: Path, seed: int) -> FinishedRun:
     return FinishedRun(work / f"finished-{seed}")
 
 
-def assemble(plan: ModelPlan, work: Path, warnings: list[str]) -> None:
+def assemble(plan: ModelPlan, work: Path) -> None:
     """Write the model's folder, snapshots and logs from its finished runs."""
     runs = {seed: finished(work, seed) for seed in plan.seeds}
     layout.seed_logs(plan.name).unlink(missing_ok=True)  # it vouches for the rest, so it goes first and comes last
@@ -48,14 +48,14 @@ def assemble(plan: ModelPlan, work: Path, warnings: list[str]) -> None:
             _copy_run(run.model, layout.for_seed(models, plan.seeds, seed))
             _copy_run(run.snapshots, layout.for_seed(snapshots, plan.seeds, seed))
     first = runs[plan.seeds[0]]
-    record = SystemRecord.read(first.record)  # one that was set aside brings its warnings along
+    records = [SystemRecord.read(run.record) for run in runs.values()]
     known = {
         "seeds": plan.seeds,
         "weights": [[] if plan.is_public else [_weights(run.model)] for run in runs.values()],
         "parent": _weights(plan.init) if plan.init else "",
-        "warnings": sorted({*record.warnings, *warnings}),
+        "warnings": sorted({warning for record in records for warning in record.warnings}),
     }
-    record.model_copy(update=known).write(layout.system_record(plan.name))
+    records[0].model_copy(update=known).write(layout.system_record(plan.name))
     (log := TrainingLog.read(first.log)).write(layout.training_log(plan.name))
     for name, columns in PLOTS.items():
         writer = csv.DictWriter(table := io.StringIO(), columns, extrasaction="ignore", lineterminator="\n")
