@@ -17,7 +17,7 @@ from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.hub.files import resolve
 from nmt.sentence_metrics.bertscore import bertscore
-from nmt.sentence_metrics.settings import BertScoreSettings, Segment
+from nmt.sentence_metrics.settings import BertScoreSettings, Triple
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 COLUMNS = ["source", "translation", "reference", "mqm"]
@@ -36,7 +36,7 @@ def main(mqm: Path, hub: str = MODEL) -> None:
     rows = pd.read_csv(mqm, sep="\t", quoting=csv.QUOTE_NONE, dtype=str, keep_default_na=False)
     if missing := [name for name in COLUMNS if name not in rows]:
         raise NmtError(f"{mqm} has no column {missing[0]}.")
-    segments = list(map(Segment, rows["source"], rows["translation"], rows["reference"]))
+    segments = list(map(Triple, rows["source"], rows["translation"], rows["reference"]))
     merit, settings = -rows["mqm"].astype(float), BertScoreSettings(hub=hub)
     learned = dict(bertscore(settings, segments, "BERTScore"))
     scores = {"BERTScore": [learned[each] for each in segments]}

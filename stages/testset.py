@@ -4,7 +4,9 @@ import typer
 
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
+from nmt.base.records import Origin
 from nmt.console.entry import run_command
+from nmt.console.warnings import keeping_warnings
 from nmt.corpus.settings import CorpusSettings, TestSetSettings
 from nmt.corpus.test_sets import write_test_set
 
@@ -13,7 +15,9 @@ def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.ya
     """Fetch or read one test set, and write it line-aligned to data/sets/tests/NAME."""
     settings: TestSetSettings = params.read(key := f"tests.{name}", TestSetSettings)
     with atomic_folder(layout.TEST_SETS / name) as folder:
-        write_test_set(settings, params.read("corpus", CorpusSettings).languages, folder, key)
+        with keeping_warnings() as warned:
+            write_test_set(settings, params.read("corpus", CorpusSettings).languages, folder, key)
+        Origin.read(path := folder / layout.ORIGIN).model_copy(update={"warnings": warned}).write(path)
 
 
 if __name__ == "__main__":

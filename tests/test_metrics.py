@@ -26,7 +26,7 @@ from nmt.hub.files import fetch
 from nmt.sentence_metrics import bertscore as bert
 from nmt.sentence_metrics import measuring
 from nmt.sentence_metrics.program import run_program
-from nmt.sentence_metrics.settings import BertScoreSettings, CommandSettings, Segment
+from nmt.sentence_metrics.settings import BertScoreSettings, CommandSettings, Triple
 from stages import check, measure, plan, report
 from tests.support import ROOT, set_params
 
@@ -116,7 +116,7 @@ def test_a_stopped_run_keeps_what_it_has_scored(tmp_path, monkeypatch):
         yield segments[0], 0.5
         raise KeyboardInterrupt
 
-    segments, kept = [Segment("a", "b", "c"), Segment("a", "d", "c")], tmp_path / "kept.json"
+    segments, kept = [Triple("a", "b", "c"), Triple("a", "d", "c")], tmp_path / "kept.json"
     settings = CommandSettings(command=["awk", "{print 1}", "{output}"])
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
         patch.setattr(measuring, "_scores", one_and_stop)
@@ -226,7 +226,7 @@ def test_arguments_and_text_reach_a_program_as_they_are(tmp_path, monkeypatch, c
     monkeypatch.chdir(tmp_path)
     odd = ["$HOME; touch x", "{other} {0} {", "*", "~", ""]
     code = "import sys; print(sys.argv[2:-1], open(sys.argv[1][4:]).read(), file=sys.stderr); print(' 1e-2 ')"
-    segment = Segment("`touch x` {output}", "b", "c")
+    segment = Triple("`touch x` {output}", "b", "c")
     assert list(run_program(python(code, "--s={source}", *odd), [segment])) == [(segment, 0.01)]
     assert capsys.readouterr().err.strip() == f"{odd} {segment.source}"
     assert not list(tmp_path.iterdir())
@@ -248,7 +248,7 @@ def test_arguments_and_text_reach_a_program_as_they_are(tmp_path, monkeypatch, c
 def test_a_faulty_program_is_named_with_its_last_words(code, message):
     noisy = f"import sys; print('.\\n' * 10**5 + 'why'.upper(), file=sys.stderr, flush=True); {code}"
     with pytest.raises(NmtError, match=rf"(?s){message}.*WHY$") as error:
-        run_program(python(noisy), [Segment("a", "b", "c")] * 2)
+        run_program(python(noisy), [Triple("a", "b", "c")] * 2)
     assert len(str(error.value)) < 500
 
 
@@ -267,7 +267,7 @@ def load_from_checkpoint(path):
     write_text(Path("site/comet/__init__.py"), package)
     monkeypatch.setenv("PYTHONPATH", os.pathsep.join([".", "site"]))
     settings = CommandSettings(command=[sys.executable, "comet.py", *FILES])
-    assert [score for _, score in run_program(settings, [Segment(*"123"), Segment("4", "", "6")])] == [123, 46]
+    assert [score for _, score in run_program(settings, [Triple(*"123"), Triple("4", "", "6")])] == [123, 46]
 
 
 @pytest.fixture
@@ -285,7 +285,7 @@ def encoder(tmp_path):
 
 
 def bertscores(folder, pairs, **keys):
-    segments = [Segment("", *pair) for pair in pairs]
+    segments = [Triple("", *pair) for pair in pairs]
     found = dict(bert.bertscore(BertScoreSettings(hub=str(folder), **keys), segments, "test"))
     return [found[each] for each in segments]
 

@@ -10,6 +10,7 @@ import pytest
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_lines
+from nmt.experiment.own_files import plan_files
 from stages import batch, decode, ensemble, plan, report, tokenize, train
 from tests.support import contents, set_params
 
@@ -58,6 +59,25 @@ def test_a_plan_notices_a_file_that_is_renamed_or_edited(whole_copy, hub_folder)
     write_lines(Path("data/mono.txt"), list(read_lines(Path("data/mono.txt")))[::-1])
     (far / "config.json").write_text((far / "config.json").read_text() + " ")
     assert [key for key in before if planned(key) == before[key]] == []
+
+
+@pytest.mark.parametrize(
+    ("key", "looks"),
+    [("decode.glossary", False), ("synthetic.taught.glossary", True)],
+)
+def test_a_file_is_looked_at_every_time_unless_its_plan_depends_on_it(empty_experiment, key, looks):
+    write_lines(Path("data/glossary.csv"), ["source,target", "cat,miu"])
+    set_params({"synthetic.taught": {"by": "plain", "text": "train"}, key: "data/glossary.csv"})
+    assert plan_files() == looks
+
+
+def test_only_a_model_on_the_hub_counts_as_untrained(experiment, hub_folder):
+    as_it_is = {"hub": str(hub_folder("t5")), "prefix": "", "epochs": 0}
+    set_params({"models": {"local": as_it_is}, "students.tuned": {"init": "models/local", "max_steps": 1}})
+    for name in ("local", "tuned"):
+        train.main(name)
+    local, tuned = (read_json(Path(f"logs/systems/{name}.json")) for name in ("local", "tuned"))
+    assert local["weights"] == [[tuned["parent"]]] != tuned["weights"]
 
 
 @pytest.mark.parametrize("seeds", [[1, 2, 3], [3, 2, 1], [2]])

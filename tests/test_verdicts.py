@@ -102,6 +102,11 @@ def record(weights, **fields):
         (record(["c"]), record(["ab"], members=["a", "b"]), False),
         (record(["a"]), record(["b"], parent="a"), False),
         (record(["a"]), record(["b", "c"], parent="a"), True),
+        (record(["a", "d"]), record(["b", "c"], parent="a"), False),  # its parent's luck is in both of its seeds
+        (record(["d", "e"], parent="f"), record(["b", "c"], parent="a"), False),
+        (record(["d", "e"], parent="a"), record(["b", "c"], parent="a"), True),
+        (record([""]), record(["ab"], members=["a", "b"]), False),
+        (record([], seeds=[1, 2]), record(["b", "c"]), False),  # outside files, here with the same lines twice
         (record([""]), record([""]), True),  # public models
         (record([""]), record(["a"]), False),
         (record([]), record([]), False),  # unknown
@@ -109,7 +114,7 @@ def record(weights, **fields):
 )
 def test_only_seeds_or_shared_weights_settle_a_verdict(one, other, settled):
     def runs(each):
-        return [measured([1, 2])] * max(1, len(each.weights))
+        return [measured([1, 2])] * max(1, len(each.weights), len(each.seeds))
 
     assert compare(side(one, runs(one), other), side(other, runs(other), one)).settled == settled
 
@@ -170,14 +175,23 @@ def test_where_bleu_is_too_low_chrf_ranks_and_copying_never_wins(made):
     assert said.startswith("No system beats copying the source")
 
 
+def test_a_reverse_system_must_beat_copying_too(tmp_path):
+    with chdir(tmp_path):
+        MadeUp([(source, f"{source} ja") for source, _ in pairs(60, 0)]).system("back", 0.5, reverse=True)
+        said, _, results = judged()
+    assert results.verdicts()["test.reversed"]["best"] is None
+    assert "For de → en: No system beats copying the source" in said
+
+
 def test_where_the_metrics_disagree_no_winner_is_named(made):
     references = [target.split() for _, target in made.sets["test"]]
     made.system("words", 0)
     made.system("letters", 0)
     write_output("words", [" ".join(words[:4] + ["q"] * len(words[4:])) for words in references])
     write_output("letters", [" ".join(word + "x" * (at % 2) for at, word in enumerate(each)) for each in references])
-    said, verdicts, _ = judged()
+    said, verdicts, results = judged()
     assert (verdicts["metric"], verdicts["best"]) == ("bleu", None)
+    assert results.table().verdict_vs_best["letters"] == "metrics disagree"
     assert "disagree" in said and "by chrF++ letters is ahead" in said
 
 

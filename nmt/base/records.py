@@ -48,7 +48,7 @@ class SystemRecord(Record):
     members: list[str] = Field(default_factory=list)  # the systems that it combines
     seeds: list[int] = Field(default_factory=list)  # the first is the one in translations/<system>/<set>.txt
     trained_on: list[str] = Field(default_factory=list)  # names of training sets, those of its parents included
-    # For each seed, the checksums of the trained weights that it uses: none for a public model. Empty if unknown.
+    # For each seed, the checksums of the trained weights that it uses: none for a Hub model as it is. Empty if unknown.
     weights: list[list[str]] = Field(default_factory=list)
     parent: str = ""  # the checksum of the weights that its training started from
     warnings: list[str] = Field(default_factory=list)  # that making it gave
@@ -63,6 +63,7 @@ class TrainingLog(Record):
     points: list[dict[str, int | float]]  # one for each validation; at step 0, of trained weights that it started from
     kept_step: int | None = None  # that of the saved weights
     kept_by: str | None = None  # `select`
+    warnings: list[str] = Field(default_factory=list)
 
 
 class SeedLogs(Record):

@@ -1,5 +1,6 @@
 """Giving each file to the reader of its format."""
 
+import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
@@ -7,9 +8,8 @@ from pathlib import Path, PurePosixPath
 from more_itertools import map_reduce
 
 from nmt.console.errors import NmtError
-from nmt.console.progress import say
 from nmt.corpus.archives import Document, is_hidden, unpack
-from nmt.corpus.formats.aligned import Side, pair_up, parse_name
+from nmt.corpus.formats.aligned import SideFile, pair_up, parse_name
 from nmt.corpus.formats.delimited import read_csv, read_tsv
 from nmt.corpus.formats.json_objects import read_json, read_jsonl
 from nmt.corpus.formats.locales import read_catalogues
@@ -61,9 +61,9 @@ def find_parts(documents: list[Document], reading: Reading, where: str) -> list[
         elif reading.settings.columns and not path.suffix and "\t" in document.head().partition("\n")[0]:
             whole.append(replace(document, path=path.with_suffix(".tsv")))  # such as manythings' deu.txt
         elif name := parse_name(document.path, languages):
-            sides.append(Side(document, *name))
+            sides.append(SideFile(document, *name))
         elif not document.is_notice and path.suffix not in (".dvc", ".mo", ".pot"):
-            say(f"Skipping {document.label}: not a kind of file that is read")
+            warnings.warn(f"Skipping {document.label}: not a kind of file that is read", stacklevel=1)
 
     parts, catalogues = pair_up(sides, languages), []
     for namesakes in map_reduce(whole, lambda document: document.path.with_suffix("")).values():
@@ -74,7 +74,7 @@ def find_parts(documents: list[Document], reading: Reading, where: str) -> list[
         try:
             parts += READERS[ending](document, reading)
         except Unrelated as reason:
-            say(f"Skipping {document.label}: {reason}")
+            warnings.warn(f"Skipping {document.label}: {reason}", stacklevel=1)
     parts += read_catalogues(catalogues, reading)
     if not parts:
         raise NmtError(
@@ -95,5 +95,5 @@ def _one_of(namesakes: list[Document]) -> Document:
         raise NmtError(f"{labels} have the same name. Keep one, or rename them if they hold different pairs.")
     for document in namesakes:
         if document is not exports[0]:
-            say(f"Skipping {document.label}: {exports[0].label} has the same name")
+            warnings.warn(f"Skipping {document.label}: {exports[0].label} has the same name", stacklevel=1)
     return exports[0]

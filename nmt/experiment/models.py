@@ -106,7 +106,7 @@ def _take(entry: dict[str, Any], kind: type[Settings]) -> dict[str, Any]:
 
 
 def _tuned_for(data: dict[str, float]) -> str:
-    """Its heaviest real set. Judged on another, the weights that it starts from would win."""
+    """Its heaviest real set. Triple on another, the weights that it starts from would win."""
     return max((name for name in data if name not in params.section("synthetic")), key=data.__getitem__, default=CORPUS)
 
 

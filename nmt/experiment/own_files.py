@@ -52,9 +52,14 @@ def check_files() -> None:
 
 
 def plan_files() -> bool:
-    """Write the checksums of those that no stage has as a dep, and say whether there are any."""
-    deps = [layout.GLOSSARY, Path(params.read("pretrained_path", str))]
-    paths = [path for path in named_files().values() if not any(map(path.is_relative_to, deps))]
+    """Write the checksums of those that their plan does not have as a dep, and say whether there are any."""
+    pretrained = Path(params.read("pretrained_path", str))
+    deps = {"decode": layout.GLOSSARY} | dict.fromkeys((*TRAINED, "metrics"), pretrained)
+    paths = [
+        path
+        for key, path in named_files().items()
+        if not ((dep := deps.get(key.partition(".")[0])) and path.is_relative_to(dep))
+    ]
     if paths:
         Plan.of({}, paths).write(layout.OWN_PLANS / "files.json")
     else:

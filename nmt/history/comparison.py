@@ -13,7 +13,7 @@ from nmt.history.revisions import Revision, same_set
 from nmt.history.scored import Scored, is_one_metric, shown_metrics
 from nmt.history.settings import differing
 from nmt.report.wording import settle
-from nmt.scoring.lineage import side
+from nmt.scoring.lineage import inherits_luck, side
 from nmt.scoring.metrics import Metric
 from nmt.scoring.significance import Comparison, compare
 
@@ -183,8 +183,8 @@ def _to_settle(pairs: Sequence[Pair]) -> Iterator[str]:
             params = each.revision.run.params
             members = params.get("ensembles", {}).get(each.system, {}).get("members", [each.system])
             for name in (member.split("/")[0] for member in members):
-                record = each.revision.record(name)
-                if record.seeds[1:] or not side(record, [], opposite.revision.record(name)).trained:
+                record, other = each.revision.record(name), opposite.revision.record(name)
+                if record.seeds[1:] or inherits_luck(record, other) or not side(record, [], other).trained:
                     continue
                 if name in params.get("outside", {}):
                     outside[f"{params['outside'][name].get('path', name)}/seed-2"] = None

@@ -15,9 +15,10 @@ ESCAPES = str.maketrans(
 )
 MARKS = {"within noise": r"\dagger", "behind": r"\ddagger"}
 LEGEND = r"""Needs \usepackage{booktabs}. A cell is the mean of the seeds, and after \pm comes its 95% interval.
-Bold is the highest score, unless the metrics disagree or it does not beat copying. A dagger is within noise of it. A
-double dagger is behind it, but with one run on a side, which may be the luck of training. No mark is worse: the luck of
-the sentences and of training are both counted (p < 0.05, corrected for all pairs). A question mark is faulty output."""
+Marks are on the metric that ranks. Bold is the top score; a star in its place means that the metrics disagree, or that
+it does not beat copy-source. A dagger is within noise of it. A double dagger is behind it, but with one run on a side,
+which may be the luck of training. Any other system is worse, counting the luck of the sentences and of training
+(p < 0.05, corrected for all pairs). A question mark is faulty output. copy-source is the floor, and gets no mark."""
 
 
 def latex_table(results: Results) -> str:
@@ -62,7 +63,7 @@ def _cell(ranking: Ranking | None, system: str, metric: str) -> str:
     score, _, interval = figure(ranking, system, metric).partition(" ± ")
     if metric == ranking.metric:
         marks = [mark for verdict, mark in MARKS.items() if system in ranking.standing(verdict)]
-        marks += ["?"] * (system in ranking.task.faults)
+        marks += ["?"] * (system in ranking.task.faults) + [r"\star"] * (system == ranking.leader)
         score = rf"\textbf{{{score}}}" if system == ranking.best else "".join(f"$^{mark}$" for mark in marks) + score
     return rf"{score} $\pm$ {interval}" if interval else score
 

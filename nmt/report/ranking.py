@@ -1,5 +1,6 @@
 """The systems that translated one set in one direction, scored, ranked and tested against each other."""
 
+from functools import cached_property
 from math import comb
 
 from nmt.base.layout import COPY_SOURCE
@@ -25,8 +26,8 @@ class Ranking:
         self.paired = [row for row, (source, *references) in texts if source and any(references)]
         self.rows = [row for row in self.paired if row not in self.seen]
 
-        scorer = Scorer(task.references, task.languages)
-        self.on_every_row = {name: self._count(scorer, name, experiment) for name in task.outputs}
+        self._scorer = Scorer(task.references, task.languages)
+        self.on_every_row = {name: self._count(name, experiment) for name in task.outputs}
         self.scores = next(iter(self.on_every_row.values()))[0].scores  # for the signatures
         self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.on_every_row.items() if self.rows}
         self.kept = {name: Kept(task, runs[0]) for name, runs in task.outputs.items()}
@@ -53,8 +54,19 @@ class Ranking:
             for name in reversed(order)
             if name in contenders and name != self.leader and self.against_leader[name][metric].sign > 0
         }
-        self.beats_copying = self._beats_copying(len(contenders))
-        self.best = self.leader if self.beats_copying and not self.dissent else None
+        self.lost_to_copying = self._lost_to_copying(len(contenders))
+        self.best = None if self.lost_to_copying or self.dissent else self.leader
+
+    @cached_property
+    def floor(self) -> Counts:
+        """The source as a translation. The other direction has no row for it, but is held to it all the same."""
+        copied = self.counts.get(COPY_SOURCE)
+        return copied[0] if copied else self._scorer.count(self.task.sources)[self.rows]
+
+    def agreed(self, found: ByMetric) -> str:
+        """The verdict by the metric that ranks, unless another says the opposite."""
+        disagree = {1, -1} <= {found[metric].sign for metric in self.voters}
+        return "metrics disagree" if disagree else found[self.metric].verdict
 
     def side(self, name: str, metric: str, against: str | None = None) -> Side:
         other = self._systems[against].record if against else None
@@ -69,14 +81,14 @@ class Ranking:
         found = self.against_leader.items()
         return [name for name, each in found if name != COPY_SOURCE and each[self.metric].verdict == verdict]
 
-    def _count(self, scorer: Scorer, name: str, experiment: Experiment) -> list[Counts]:
+    def _count(self, name: str, experiment: Experiment) -> list[Counts]:
         def further(seed: int) -> list[Measured]:
             return [
                 Measured.as_mean(metric, numbers[name][seed], experiment.further[metric].lower_is_better)
                 for metric, numbers in self.task.further.items()
             ]
 
-        return [scorer.count(lines, further(seed)) for seed, lines in enumerate(self.task.outputs[name])]
+        return [self._scorer.count(lines, further(seed)) for seed, lines in enumerate(self.task.outputs[name])]
 
     def _merit(self, name: str) -> float:
         return self.side(name, self.metric).merit
@@ -116,9 +128,12 @@ class Ranking:
         )
         return side(theirs, their_runs, record), side(record, runs, theirs)
 
-    def _beats_copying(self, among: int) -> bool:
-        """Asked of the outputs, as two seeds say little even of a wide gap."""
-        if self.leader is None or COPY_SOURCE not in self.counts:
-            return self.leader is not None
-        floor, leader = (Side(self.side(name, self.metric).runs, False) for name in (COPY_SOURCE, self.leader))
-        return compare(floor, leader, among).sign > 0
+    def _lost_to_copying(self, among: int) -> str | None:
+        """The metric by which the leader fails to beat the source. Asked of the outputs: two seeds say too little."""
+        if self.leader is None:
+            return None
+        for metric in (each for each in self.voters if each in self.floor.by):
+            leader = Side([run.by[metric] for run in self.counts[self.leader]], trained=False)
+            if compare(Side([self.floor.by[metric]], trained=False), leader, among).sign < (metric == self.metric):
+                return metric
+        return None

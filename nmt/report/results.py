@@ -12,7 +12,6 @@ from nmt.report.inputs import Experiment
 from nmt.report.ranking import ByMetric, Ranking
 from nmt.report.records import Run, SetRecord, metric_key
 from nmt.scoring.metrics import TITLES
-from nmt.scoring.significance import Comparison
 
 LIBRARIES = ("torch", "sentencepiece", "sacrebleu", "dvc", "numpy", "pandas")
 
@@ -135,7 +134,7 @@ class Results:
         if not (runs := ranking.counts.get(name)):
             return flattered
         record = self.systems[name].record
-        against = {other: by[ranking.metric] for (one, other), by in ranking.against_baseline.items() if one == name}
+        against = {other: by for (one, other), by in ranking.against_baseline.items() if one == name}
         baseline, member = next(iter(against), ""), next((each for each in against if each in record.members), "")
         return {
             **_scores(ranking, name),
@@ -148,11 +147,11 @@ class Results:
             **flattered,
             **bleu_parts(ranking, name),
             "ranked_by": ranking.metric,
-            **_comparison_columns("best", ranking.against_leader.get(name, {}).get(ranking.metric)),
+            **_comparison_columns(ranking, "best", ranking.against_leader.get(name)),
             "baseline": baseline or None,
-            **_comparison_columns("baseline", against.get(baseline)),
+            **_comparison_columns(ranking, "baseline", against.get(baseline)),
             "best_member": member or None,
-            **_comparison_columns("member", against.get(member)),
+            **_comparison_columns(ranking, "member", against.get(member)),
             **{column: rate.percent for column, rate in ranking.kept[name].rates.items()},
             "broken_sentences": ranking.kept[name].broken,
             "signature": ranking.scores.signature,
@@ -186,6 +185,9 @@ def _scores(ranking: Ranking, name: str, rounded: bool = False) -> dict[str, flo
     return found
 
 
-def _comparison_columns(against: str, comparison: Comparison | None) -> dict[str, Any]:
-    fields = {"difference": "difference", "p_value": "p", "verdict": "verdict"}
-    return {f"{column}_vs_{against}": getattr(comparison, field, None) for column, field in fields.items()}
+def _comparison_columns(ranking: Ranking, against: str, found: ByMetric | None) -> dict[str, Any]:
+    values = (found[ranking.metric].difference, found[ranking.metric].p, ranking.agreed(found)) if found else [None] * 3
+    return {
+        f"{column}_vs_{against}": each
+        for column, each in zip(("difference", "p_value", "verdict"), values, strict=True)
+    }

@@ -11,6 +11,7 @@ from nmt.report import tables
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
 from nmt.report.tables import figure, title
+from nmt.scoring.lineage import inherits_luck
 from nmt.scoring.significance import WITHIN_NOISE
 
 CREDITS = {
@@ -63,9 +64,13 @@ def verdict(results: Results, ranking: Ranking) -> str:
         return f"No system can be ranked on {ranking.title}."
     low = "BLEU is too low here to mean anything, so chrF++ ranks the systems. " * ranking.bleu_too_low
     leader, score, sentences = ranking.leader, _score(ranking, ranking.leader), _sentences(ranking)
-    if not ranking.beats_copying:
-        floor = f"No system beats copying the source, which scores {_score(ranking, COPY_SOURCE)} on {sentences}."
-        return f"{floor} The first of the others is {leader}, with {score}. {low}".strip()
+    if metric := ranking.lost_to_copying:
+        floor, nearest = ranking.floor.by[metric], figure(ranking, leader, metric, interval=False)
+        close = ", which is within noise of it" * (ranking.side(leader, metric).merit > floor.metric.merit(floor.score))
+        copied = f"{floor.score:.{floor.metric.digits}f} {title(metric)} on {sentences}"
+        return (
+            f"No system beats copying the source, which scores {copied}; {leader} has {nearest}{close}. {low}".strip()
+        )
     if ranking.dissent:
         rivals = map_reduce(ranking.dissent.items(), itemgetter(1), lambda each: title(each[0]), _listed)
         others = " and ".join(f"by {metrics} {name} is ahead of it" for name, metrics in rivals.items())
@@ -91,6 +96,12 @@ def _leads(results: Results, ranking: Ranking, leader: str) -> Iterator[str]:
 
 def _to_settle(results: Results, pair: list[str]) -> str:
     """An ensemble is one run however many seeds its members have, so they stand in for it."""
+    one, other = (results.systems[name].record for name in pair)
+    if inherits_luck(one, other) or inherits_luck(other, one):
+        return (
+            "A tuned model rests on one run of its parent, so seeds settle it only against that, or against its like."
+        )
+    ensemble = "An ensemble counts as one run. " * bool(one.members or other.members)
     names = dict.fromkeys(member for name in pair for member in results.systems[name].record.members or [name])
     single = {name: results.systems[name] for name in names if len(results.systems[name].record.seeds) < 2}
     models = {
@@ -104,7 +115,8 @@ def _to_settle(results: Results, pair: list[str]) -> str:
         for name, system in single.items()
         if system.section == "outside"
     ]
-    return f"To settle it for {_listed(list(names))}, {' and '.join(steps)}." if steps else "More runs would settle it."
+    advice = f"To settle it for {_listed(list(names))}, {' and '.join(steps)}." * bool(steps)
+    return f"{ensemble}{advice}".strip() or "Only further runs can settle it."
 
 
 def settle(seeds: Mapping[str, int]) -> str:

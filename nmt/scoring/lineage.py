@@ -8,9 +8,16 @@ from nmt.scoring.significance import Side
 
 
 def side(record: SystemRecord, runs: Sequence[Measured], other: SystemRecord | None = None) -> Side:
-    """A system by itself, or as it stands against `other`. Seeds that gave the same weights are one run."""
-    distinct = runs[:1] if len(_runs(record)) == 1 else runs
-    return Side(distinct, trained=not (_untrained(record) or (other is not None and _shared(record, other))))
+    """A system by itself, or as it stands against `other`."""
+    if _untrained(record) or (other is not None and _shared(record, other)):
+        return Side(runs, trained=False)
+    distinct = _runs(record) or {run.statistics.tobytes() for run in runs}
+    return Side(runs, from_one_run=len(distinct) < 2 or (other is not None and inherits_luck(record, other)))
+
+
+def inherits_luck(record: SystemRecord, other: SystemRecord) -> bool:
+    """Whether all its seeds start from one trained model, which the other neither is nor starts from."""
+    return bool(record.parent) and record.parent != other.parent and _runs(other) != {frozenset([record.parent])}
 
 
 def very_runs(
@@ -39,7 +46,7 @@ def _shared(record: SystemRecord, other: SystemRecord) -> bool:
 
 
 def _combines(ensemble: SystemRecord, member: SystemRecord) -> bool:
-    return bool(ensemble.members) and all(run <= set(ensemble.weights[0]) for run in _runs(member))
+    return bool(ensemble.members) and all(run and run <= set(ensemble.weights[0]) for run in _runs(member))
 
 
 def _runs(record: SystemRecord) -> set[frozenset[str]]:

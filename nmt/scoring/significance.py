@@ -30,6 +30,11 @@ class Side:
 
     runs: Sequence[Measured]
     trained: bool = True  # whether training that the other side does not share may have gone into it
+    from_one_run: bool = False  # its runs all rest on one piece of such training, whose luck they cannot show
+
+    @property
+    def shows_its_luck(self) -> bool:
+        return len(self.runs) > 1 and not self.from_one_run
 
     @property
     def score(self) -> float:
@@ -50,7 +55,7 @@ class Side:
     @property
     def interval(self) -> float:
         """Half the width of its score's 95% interval."""
-        if self.trained and self.runs[1:]:
+        if self.trained and self.shows_its_luck:
             return float(np.quantile(_luck(self.resampled, [self], self.sentences), 1 - LEVEL))
         return float(estimate_ci(self.resampled)[1])
 
@@ -86,7 +91,7 @@ class Comparison:
 def compare(baseline: Side, system: Side, among: int = 1) -> Comparison:
     """As one of `among` comparisons, which together give a false verdict 5% of the time (Bonferroni)."""
     trained = [side for side in (baseline, system) if side.trained]
-    settled = all(side.runs[1:] for side in trained)
+    settled = all(side.shows_its_luck for side in trained)
     luck = _luck(system.resampled - baseline.resampled, trained if settled else [], system.sentences)
     difference = system.score - baseline.score
     p = float(np.mean(luck >= abs(difference) - 1e-9)) * among

@@ -12,7 +12,7 @@ from nmt.console.progress import track
 from nmt.hub.files import fetch
 from nmt.hub.reading import reading
 from nmt.models.hardware import choose_device
-from nmt.sentence_metrics.settings import BertScoreSettings, Segment
+from nmt.sentence_metrics.settings import BertScoreSettings, Triple
 
 SEGMENTS_AT_ONCE = 512  # their tokens' states are all in memory
 BATCH_TOKENS = 2048
@@ -22,7 +22,7 @@ TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")
 Encoded = tuple[Tensor, Tensor]
 
 
-def bertscore(settings: BertScoreSettings, segments: Sequence[Segment], label: str) -> Iterator[tuple[Segment, float]]:
+def bertscore(settings: BertScoreSettings, segments: Sequence[Triple], label: str) -> Iterator[tuple[Triple, float]]:
     """Shortest reference first, so that all the outputs for one reference share its encoding."""
     encoder = Encoder(settings)
     ordered = sorted(segments, key=lambda each: (len(each.reference), each.reference))

@@ -6,24 +6,24 @@ from pathlib import Path
 from nmt.base.files import read_json, stable_hash, write_json
 from nmt.console.progress import say
 from nmt.sentence_metrics.program import run_program
-from nmt.sentence_metrics.settings import CommandSettings, MetricSettings, Segment
+from nmt.sentence_metrics.settings import CommandSettings, Triple, MetricSettings
 
 CODE = ("base", "hub", "models", "sentence_metrics")  # the folders that its stage depends on
 
-Line = list[Segment]  # a line of an output, with each of its references
+Line = list[Triple]  # a line of an output, with each of its references
 
 
 def lines_of(sources: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]]) -> list[Line]:
     rows = zip(sources, outputs, *references, strict=True)
-    return [[Segment(source, output, each) for each in given if each] for source, output, *given in rows]
+    return [[Triple(source, output, each) for each in given if each] for source, output, *given in rows]
 
 
-def best_score(settings: MetricSettings, line: Line, scores: dict[Segment, float]) -> float:
+def best_score(settings: MetricSettings, line: Line, scores: dict[Triple, float]) -> float:
     """That of its best reference. The report leaves out a line that has none."""
     return (min if settings.lower_is_better else max)((scores[each] for each in line), default=0.0)
 
 
-def measure(name: str, settings: MetricSettings, segments: Iterable[Segment], kept: Path) -> dict[Segment, float]:
+def measure(name: str, settings: MetricSettings, segments: Iterable[Triple], kept: Path) -> dict[Triple, float]:
     """`kept` is a JSON file of this very metric's earlier scores. It gains the new ones, even if the run is stopped."""
     keys = {each: f"{stable_hash(*each):x}" for each in segments}
     known = read_json(kept) if kept.exists() else {}
@@ -39,7 +39,7 @@ def measure(name: str, settings: MetricSettings, segments: Iterable[Segment], ke
     return {each: known[key] for each, key in keys.items()}
 
 
-def _scores(name: str, settings: MetricSettings, segments: list[Segment]) -> Iterator[tuple[Segment, float]]:
+def _scores(name: str, settings: MetricSettings, segments: list[Triple]) -> Iterator[tuple[Triple, float]]:
     if isinstance(settings, CommandSettings):
         return run_program(settings, segments)
     from nmt.sentence_metrics.bertscore import bertscore  # imports torch

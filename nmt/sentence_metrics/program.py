@@ -14,7 +14,7 @@ from tempfile import TemporaryDirectory
 from nmt.base.files import write_lines
 from nmt.base.resume import lasting_folder
 from nmt.console.errors import NmtError
-from nmt.sentence_metrics.settings import CommandSettings, Segment
+from nmt.sentence_metrics.settings import CommandSettings, Triple
 
 PLACEHOLDER = re.compile(r"\{(source|output|reference)\}")
 TAIL_CHARACTERS, TAIL_LINES = 2000, 10
@@ -31,9 +31,9 @@ def find_program(settings: CommandSettings) -> str:
     )
 
 
-def run_program(settings: CommandSettings, segments: Sequence[Segment]) -> Iterator[tuple[Segment, float]]:
+def run_program(settings: CommandSettings, segments: Sequence[Triple]) -> Iterator[tuple[Triple, float]]:
     with TemporaryDirectory(prefix="nmt-") as scratch:
-        paths = {field: Path(scratch, f"{field}.txt") for field in Segment._fields}
+        paths = {field: Path(scratch, f"{field}.txt") for field in Triple._fields}
         for field, path in paths.items():
             write_lines(path, (getattr(each, field) for each in segments))
         arguments = [PLACEHOLDER.sub(lambda found: str(paths[found[1]]), each) for each in settings.command[1:]]

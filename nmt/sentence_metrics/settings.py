@@ -12,7 +12,7 @@ from nmt.models.settings import Device
 Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
 
 
-class Segment(NamedTuple):
+class Triple(NamedTuple):
     source: str
     output: str
     reference: str

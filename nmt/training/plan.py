@@ -6,11 +6,12 @@ from pathlib import Path
 from typing import Any
 
 from nmt.base import layout
+from nmt.base.files import checksum
 from nmt.base.plans import Plan, run_files
 from nmt.base.resume import work_folder
 from nmt.base.sets import CORPUS, training_text
 from nmt.base.text import Languages, ParallelText
-from nmt.hub.record import RECORD_FILE
+from nmt.hub.files import local_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
 from nmt.models.settings import Architecture
@@ -47,12 +48,12 @@ class ModelPlan:
         """Whether it takes the experiment's, having none of its own."""
         return self.init is None and not isinstance(self.architecture, HubSettings)
 
-    @property
-    def is_public(self) -> bool:
-        """Whether it is a Hub model as its makers left it."""
-        if self.train.epochs or not isinstance(self.architecture, HubSettings):
-            return False
-        return not (Path(self.architecture.hub).expanduser() / RECORD_FILE).exists()
+    def start(self) -> str:
+        """The checksum of the trained weights that it starts from; empty for none, and for a model on the Hub."""
+        if self.parent and not self.parent.train.epochs:
+            return self.parent.start()
+        folder = self.init or (local_folder(self.architecture) if isinstance(self.architecture, HubSettings) else None)
+        return weights_checksum(folder) if folder else ""
 
     @property
     def uses_tokens(self) -> bool:
@@ -102,3 +103,7 @@ class ModelPlan:
         """The same for any list of seeds. A torchrun by hand with more than `processes` takes other steps."""
         shares = max(self.train.processes, int(os.environ.get("WORLD_SIZE", 1)))
         return work_folder(self.name, each_seed.with_settings(processes=shares), CODE)
+
+
+def weights_checksum(model: Path) -> str:
+    return checksum(*(path for path in run_files(model) if path.suffix in (".safetensors", ".bin")))[:16]

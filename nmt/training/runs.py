@@ -136,8 +136,7 @@ def _finish(plan: ModelPlan, model: Model, trainer: Trainer | None, warned: list
     for path in snapshots:
         shutil.copy(path, run.snapshots)
     settings = plan.settings() | model.architecture.model_dump()  # a Hub model has filled in its prefix and tokens
-    record = SystemRecord(
-        kind="model", languages=model.languages, settings=settings, trained_on=plan.trained_on, warnings=warned
-    )
+    record = SystemRecord(kind="model", languages=model.languages, settings=settings, trained_on=plan.trained_on)
     record.write(run.record)
-    (trainer.log() if trainer else TrainingLog(hardware="", seconds=0, padding=0, points=[])).write(run.log)
+    log = trainer.log() if trainer else TrainingLog(hardware="", seconds=0, padding=0, points=[])
+    log.model_copy(update={"warnings": warned}).write(run.log)

@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from nmt.base import layout
-from nmt.base.files import atomic_folder, checksum, write_text
+from nmt.base.files import atomic_folder, write_text
 from nmt.base.records import SeedLogs, SystemRecord, TrainingLog
-from nmt.training.plan import ModelPlan
+from nmt.training.plan import ModelPlan, weights_checksum
 
 PLOTS = {"loss.csv": ("step", "train_loss", "val_loss"), "bleu.csv": ("step", "val_bleu")}
 
@@ -48,21 +48,21 @@ def assemble(plan: ModelPlan, work: Path) -> None:
             _copy_run(run.model, layout.for_seed(models, plan.seeds, seed))
             _copy_run(run.snapshots, layout.for_seed(snapshots, plan.seeds, seed))
     first = runs[plan.seeds[0]]
-    records = [SystemRecord.read(run.record) for run in runs.values()]
+    logs, start = {seed: TrainingLog.read(run.log) for seed, run in runs.items()}, plan.start()
+    weights = [weights_checksum(run.model) if plan.train.epochs else start for run in runs.values()]
     known = {
         "seeds": plan.seeds,
-        "weights": [[] if plan.is_public else [_weights(run.model)] for run in runs.values()],
-        "parent": _weights(plan.init) if plan.init else "",
-        "warnings": sorted({warning for record in records for warning in record.warnings}),
+        "weights": [[each] if each else [] for each in weights],
+        "parent": start if plan.train.epochs else "",
+        "warnings": list(dict.fromkeys(warning for log in logs.values() for warning in log.warnings)),
     }
-    records[0].model_copy(update=known).write(layout.system_record(plan.name))
+    SystemRecord.read(first.record).model_copy(update=known).write(layout.system_record(plan.name))
     (log := TrainingLog.read(first.log)).write(layout.training_log(plan.name))
     for name, columns in PLOTS.items():
         writer = csv.DictWriter(table := io.StringIO(), columns, extrasaction="ignore", lineterminator="\n")
         writer.writeheader()
         writer.writerows(log.points)
         write_text(layout.TRAIN_LOGS / plan.name / name, table.getvalue())
-    logs = {seed: TrainingLog.read(run.log) for seed, run in runs.items()}
     SeedLogs(job=work.name, logs=logs).write(layout.seed_logs(plan.name))
 
 
@@ -81,10 +81,6 @@ def set_aside(plan: ModelPlan, work: Path) -> None:
             _copy_run(layout.for_seed(snapshots, seeds, seed), run.snapshots)
             shutil.copyfile(record, run.record)
             made.logs[seed].write(run.log)
-
-
-def _weights(model: Path) -> str:
-    return checksum(*sorted(model.glob("*.safetensors")))[:16]
 
 
 def _copy_run(source: Path, target: Path) -> None:

@@ -67,7 +67,7 @@ class SegmentTranslator:
         for segment, draft, recase, found in zip(segments, drafts, recasings, results, strict=True):
             if lost := self.vocab.unspellable(draft.source):
                 segment.notes.append(
-                    Note("unreadable", f"holds {' '.join(lost)}, which the model cannot read; it may be missing")
+                    Note("unreadable", f"holds {_some(lost)}, which the model cannot read; it may be missing")
                 )
             restored = [self._restore(segment, draft, recase, each, strict) for each in found]
             segment.found = [translation for translation, _ in restored]
@@ -106,3 +106,8 @@ class SegmentTranslator:
         verdict = segment.protection.check(segment.text, output)
         visible = output.strip("\u200b\u200c\u200d\u00ad\u2060 ") or self.options.length == "none"
         return bool(visible) and (verdict.perfect if perfect else verdict.intact)
+
+
+def _some(characters: Sequence[str]) -> str:
+    """Too few to give the text away, as a warning reaches the report."""
+    return " ".join(sorted(characters)[:3]) + " and others" * (len(characters) > 3)

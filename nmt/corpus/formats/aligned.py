@@ -1,6 +1,7 @@
 """Line-aligned text: a file for each language, and one for each further reference."""
 
 import re
+import warnings
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -12,7 +13,6 @@ from nmt.base.files import aligned
 from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages, Row
 from nmt.console.errors import NmtError
-from nmt.console.progress import say
 from nmt.corpus.archives import Document
 from nmt.corpus.labels import ROLES, side_distance
 from nmt.corpus.parts import Part
@@ -22,7 +22,7 @@ NAME = re.compile(r"(.+?)(?:\.txt)?(?:\.(\d+))?(?:\.txt)?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
-class Side:
+class SideFile:
     document: Document
     stem: str  # the name without its language
     side: str
@@ -31,7 +31,7 @@ class Side:
 
 
 def parse_name(path: PurePosixPath, languages: Languages) -> tuple[str, str, int, int] | None:
-    """What a `Side` says of `x.de`, `x.de.txt`, `x.de.2` or `de.txt`; or, as FLORES has it, `deu_Latn.devtest`."""
+    """What a `SideFile` says of `x.de`, `x.de.txt`, `x.de.2` or `de.txt`; or, as FLORES has it, `deu_Latn.devtest`."""
     if not path.suffix or not (match := NAME.fullmatch(path.name)):
         return None
     before, _, last = match[1].rpartition(".")
@@ -53,12 +53,12 @@ def _joined(files: list[Iterator[Row]]) -> Iterator[Row]:
         yield pairs[0][0], *(target for _, target in pairs)
 
 
-def pair_up(sides: list[Side], languages: Languages) -> list[Part]:
+def pair_up(sides: list[SideFile], languages: Languages) -> list[Part]:
     """Files of one name belong together wherever they lie, unless several folders have that name in one language."""
-    by_name: dict[str, list[Side]] = defaultdict(list)
+    by_name: dict[str, list[SideFile]] = defaultdict(list)
     for each in sides:
         by_name[each.stem].append(each)
-    groups: dict[tuple[str, ...], list[Side]] = defaultdict(list)
+    groups: dict[tuple[str, ...], list[SideFile]] = defaultdict(list)
     for stem, found in by_name.items():
         repeated = len({(each.side, each.distance, each.number) for each in found}) < len(found)
         for each in found:
@@ -74,12 +74,12 @@ def _folder(path: PurePosixPath, languages: Languages) -> list[str]:
     ]
 
 
-def _part(found: list[Side], languages: Languages) -> list[Part]:
+def _part(found: list[SideFile], languages: Languages) -> list[Part]:
     sources, targets = (_closest([each for each in found if each.side == side]) for side in ROLES)
     labels = " and ".join(each.document.label for each in found)
     if not (sources and targets):
         if all(each.distance or each.number >= 0 or not each.stem for each in found):
-            say(f"Skipping {labels}: no file of that name is in the other language")
+            warnings.warn(f"Skipping {labels}: no file of that name is in the other language", stacklevel=1)
             return []
         stem = found[0].stem
         raise NmtError(
@@ -97,11 +97,14 @@ def _part(found: list[Side], languages: Languages) -> list[Part]:
     documents = [each.document for each in (sources[0], *targets)]
     for each in found:
         if each.document not in documents:
-            say(f"Skipping {each.document.label}: {sources[0].document.label} and {targets[0].document.label} are read")
+            warnings.warn(
+                f"Skipping {each.document.label}: {sources[0].document.label} and {targets[0].document.label} are read",
+                stacklevel=1,
+            )
     columns = "aligned lines" + (f", {len(targets)} references" if targets[1:] else "")
     label, paths = " and ".join(each.label for each in documents), tuple(each.path for each in documents)
     return [Part(label, columns, partial(read_aligned, *documents), paths)]
 
 
-def _closest(sides: list[Side]) -> list[Side]:
+def _closest(sides: list[SideFile]) -> list[SideFile]:
     return sorted(nearest({each: each.distance for each in sides}), key=lambda each: each.number)

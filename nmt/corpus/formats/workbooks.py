@@ -10,7 +10,6 @@ from functools import partial
 from typing import Any
 
 from nmt.console.errors import NmtError
-from nmt.console.progress import say
 from nmt.corpus.archives import Document, check_expansion
 from nmt.corpus.formats.tables import Table, TableRow
 from nmt.corpus.parts import Part, Reading
@@ -24,12 +23,15 @@ def read_xlsx(document: Document, reading: Reading) -> list[Part]:
         if sheet.sheet_state == "visible":
             tables.append(Table(named, partial(_lines, sheet, named.label), reading))
         else:
-            say(f"Skipping {named.label}: the sheet is hidden")
+            warnings.warn(f"Skipping {named.label}: the sheet is hidden", stacklevel=1)
     filled = [table for table in tables if table.head()]
     wanted = [table for table in filled if table.header(table.head())] or filled
     for table in filled:
         if table not in wanted:
-            say(f"Skipping {table.document.label}: unlike other sheets, it has no header that names both languages")
+            warnings.warn(
+                f"Skipping {table.document.label}: unlike other sheets, it has no header that names both languages",
+                stacklevel=1,
+            )
     if not wanted:
         raise NmtError(f"{document.label} has no visible sheet with text.")
     return [table.part() for table in wanted]
