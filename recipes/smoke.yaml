@@ -1,5 +1,5 @@
 # Changes to the default params.yaml: a generated language and tiny models, with no network.
-# It uses every part of the pipeline but `metrics`. Its small files are in recipes/smoke, and `nmt init` puts them in place.
+# It uses every part of the pipeline but `metrics`. `nmt init` puts its small files, from recipes/smoke, in place.
 corpus: {name: toy}
 tokenize: {vocab_size: 400}
 batch: {tokens: 512}

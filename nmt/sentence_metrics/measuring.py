@@ -6,7 +6,7 @@ from pathlib import Path
 from nmt.base.files import read_json, stable_hash, write_json
 from nmt.console.progress import say
 from nmt.sentence_metrics.program import run_program
-from nmt.sentence_metrics.settings import CommandSettings, Triple, MetricSettings
+from nmt.sentence_metrics.settings import CommandSettings, MetricSettings, Triple
 
 CODE = ("base", "hub", "models", "sentence_metrics")  # the folders that its stage depends on
 
