@@ -21,6 +21,7 @@ ALL_TWINS = " The pairs drawn for it equal training pairs but for digits, punctu
 
 def main(synthetic: Annotated[str | None, typer.Argument(help="A key of `synthetic`, to clean that.")] = None) -> None:
     """Copy the corpus and each entry of `data` without empty, over-long, duplicate and leaked pairs, and count them."""
+    params.raw("clean")  # says if there is no experiment
     if synthetic:
         _clean_synthetic(synthetic)
         return

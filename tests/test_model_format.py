@@ -222,7 +222,7 @@ def test_the_probe_is_the_documented_one(folder):
         ("lstm", rnn.RecurrentLayer, "forward", ".tanh()", ".relu()"),
         ("gru", rnn.AdditiveAttention, "forward", ".tanh()", ".sigmoid()"),
         ("elman", tied.TiedNetwork, "embed", "**0.5", "**0.5 * 1.01"),
-        ("transformer", Vocabulary, "encode", "_tidy(line)", "_tidy(line.lower())"),
+        ("transformer", Vocabulary, "encode", "normalize(line)", "normalize(line.lower())"),
     ],
 )
 def test_code_that_computes_something_else_is_refused(folder, monkeypatch, name, owner, function, old, new):

@@ -36,6 +36,6 @@ def test_two_processes_make_the_update_of_one_and_survive_a_kill(experiment):
     assert not Path("models/team").exists()
 
     log = run(*TRAIN, "team").stderr
-    assert log.count("going on from step") == log.count("val BLEU") == 1
+    assert log.count("going on from step") == log.count("team: epoch") == 1
     alone, team = (read_weights(Path("models", name, "model.safetensors")) for name in ("alone", "team"))
     torch.testing.assert_close(team, alone, atol=1e-4, rtol=0)

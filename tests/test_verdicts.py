@@ -19,7 +19,7 @@ from nmt.scoring import metrics, significance
 from nmt.scoring.lineage import side
 from nmt.scoring.metrics import Measured
 from nmt.scoring.significance import Side, compare
-from stages import decode, ensemble, outside, report, synthesize, train
+from stages import decode, ensemble, outside, report, synthesize, testset, train
 from tests.made_up import GERMAN, MadeUp, pairs, spoiled
 from tests.support import set_params
 
@@ -230,7 +230,9 @@ def test_the_warnings_of_the_stages_reach_the_report(whole_copy):
     set_params({"models.plain.epochs": 1, "models.plain.accumulate": 9, "synthetic.back.max_length": 1})
     set_params({"decode.per_system": {"plain": {"max_length": 2}}})
     Path("outside/dictionary/tset.txt").touch()
+    Path("data/tests/twice/notes.doc").touch()
     with pytest.warns(UserWarning):
+        testset.main("twice")
         train.main("plain")
         decode.main("plain")
         decode.main("plain", data="farm", test="twice")
@@ -238,7 +240,13 @@ def test_the_warnings_of_the_stages_reach_the_report(whole_copy):
         outside.main("dictionary")
     report.main()
     listed = Path("reports/README.md").read_text(encoding="utf-8").partition("## Warnings")[2].replace("\\", "")
-    for warning in ("has few pairs", "plain gets only", "plain, test: line", "back: line", "tset.txt is not scored"):
+    for warning in (
+        "notes.doc: not a kind of file",
+        "plain gets only",
+        "plain, test: line",
+        "back: line",
+        "tset.txt is not scored",
+    ):
         assert warning in listed
 
 

@@ -45,7 +45,8 @@ def check_files() -> None:
         if missed := _left_behind(path):
             raise NmtError(
                 f"{key}: a queued or temporary run sees only what git or DVC tracks, and would miss {missed} as it "
-                f"is now. Run `dvc add {path}` and `git add {path}.dvc`, then start it again with no target."
+                f"is now. Run `dvc add {path}` (after `git rm -r --cached {path}` if git tracks part of it) and "
+                f"`git add {path}.dvc`, then start it again with no target."
             )
         if not path.exists():
             raise NmtError(f"{key}: there is no {path}")

@@ -58,7 +58,8 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
                     data, batches = _prepare(plan, model, work / f"tokens-{processes.rank}")
                 model = replace(model, length_counts=data.pairs.length_counts())
                 validation = Validation(training_text(plan.val).towards(plan.languages), model.vocab)
-                trainer = Trainer(model, data, batches, validation, plan.train, seed, work / f"seed-{seed}", processes)
+                scored = replace(model, languages=validation.languages)  # for the BLEU of minimum-risk training
+                trainer = Trainer(scored, data, batches, validation, plan.train, seed, work / f"seed-{seed}", processes)
                 trainer.run(label, tuning)
                 if processes.leads:
                     _announce(plan, trainer, label)

@@ -8,9 +8,9 @@ from typing import Any
 import torch
 from sacrebleu import CHRF
 
-from nmt.base.bleu import bleu_metric
+from nmt.base.bleu import bleu_metric, scored_as
 from nmt.base.files import stable_hash
-from nmt.base.text import ParallelText, Row
+from nmt.base.text import ParallelText, Row, normalize
 from nmt.models.interface import Network, shift_right
 from nmt.models.padding import by_length, pad
 from nmt.models.threads import Threads
@@ -36,7 +36,8 @@ class Validation:
             [row[:MAX_TOKENS] for row in side]
             for side in (vocab.encode(sources), vocab.encode_targets(self.references[0]))
         )
-        self.vocab, self.metrics = vocab, {"val_bleu": bleu_metric(text.languages), "val_chrfpp": CHRF(word_order=2)}
+        self.vocab, self.languages = vocab, scored_as(text.languages, self.references[0])
+        self.metrics = {"val_bleu": bleu_metric(self.languages), "val_chrfpp": CHRF(word_order=2)}
 
     def __call__(self, network: Network, threads: Threads) -> dict[str, float]:
         """The negative log-likelihood per target token, unsmoothed, and the corpus's BLEU and chrF++.
@@ -46,7 +47,7 @@ class Validation:
         batches = list(by_length(self.sources, max(1, min(BATCH_SIZE, MAX_LOGITS // len(self.vocab)))))
         losses, found = zip(*threads.map(partial(self._run, network.eval()), batches), strict=True)
         network.train()
-        outputs = [text for _, text in sorted(zip(chain(*batches), chain(*found), strict=True))]
+        outputs = [normalize(text) for _, text in sorted(zip(chain(*batches), chain(*found), strict=True))]
         references: list[Any] = [[line or None for line in lines] for lines in self.references]  # None: it has fewer
         tokens = sum(len(target) + 1 for target in self.targets)
         scores = {key: metric.corpus_score(outputs, references).score for key, metric in self.metrics.items()}
