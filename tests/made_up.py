@@ -12,6 +12,8 @@ from nmt.base.records import AttentionMap, DecodingLog, Origin, SeedLogs, Source
 from nmt.base.text import Languages, ParallelText
 from nmt.cleaning.rules import Tally
 from nmt.experiment.decoding import read_decoding
+from nmt.experiment.measuring import MeasuredWith, all_outputs, plan_metric
+from nmt.experiment.metrics import read_metric
 from nmt.experiment.models import read_model
 from nmt.translation.plan import MadeWith
 
@@ -110,6 +112,14 @@ class MadeUp:
                 parameters=10**6, sentences_per_second=50 + 300 * shares[0], hardware="a CPU", attention=maps
             )
             log.write(layout.decoding_log(name))
+
+    def measure(self, metric, score):
+        """Give each line the number `score(system, seed, row)`, with seeds from 1."""
+        outputs = all_outputs()
+        for (system, name), seeds in outputs.items():
+            numbers = [[score(system, seed, row) for row in range(len(each))] for seed, each in enumerate(seeds, 1)]
+            write_json(layout.sentence_scores(metric, system, name), numbers)
+        MeasuredWith(plan=plan_metric(read_metric(metric), outputs), signature=metric).write(MeasuredWith.path(metric))
 
     def _enter(self, key, name, entry):
         self.params.setdefault(key, {})[name] = entry

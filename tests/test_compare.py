@@ -337,10 +337,7 @@ def measured_by_errors(wrong, errors, **params):
     """A further metric, by which lower is better, gives each sentence about `errors`."""
     made = MadeUp(metrics={"errors": {"command": ["count", "{output}"], "lower_is_better": True}}, **params)
     made.system("model", wrong, weights=[["kept"]])
-    for name, rows in made.sets.items():
-        for system in ("model", layout.COPY_SOURCE):
-            numbers = [errors * (1 + at % 2) for at in range(len(rows))]
-            write_json(layout.sentence_scores("errors", system, name), [numbers])
+    made.measure("errors", lambda system, seed, row: errors * (1 + row % 2))
     record()
 
 

@@ -51,10 +51,8 @@ def build_awkward(_):
     made.test_set("leaked", made.train[:20])
     made.system("exact", [0.1, 0.11, 0.12], warnings=[HOSTILE])
     made.system("fluent", [0.4, 0.41, 0.42])
-    for system, seeds, score in (("exact", 3, -0.2), ("fluent", 3, 0.4), (layout.COPY_SOURCE, 1, -0.8)):
-        for name, lines in made.sets.items():
-            numbers = [[score + (row * seed % 7 - 3) / 10 for row in range(len(lines))] for seed in range(1, seeds + 1)]
-            write_json(layout.sentence_scores("judge", system, name), numbers)
+    means = {"exact": -0.2, "fluent": 0.4, layout.COPY_SOURCE: -0.8}
+    made.measure("judge", lambda system, seed, row: means[system] + (row * seed % 7 - 3) / 10)
     tallies = read_json(layout.CLEANING)
     tallies["train"]["examples"] = {"duplicate": [[HOSTILE, "{name} שלום עולם!"]]}
     write_json(layout.CLEANING, tallies)
@@ -267,7 +265,7 @@ def test_search_ignores_unicode_form(page, form):
     page.fill("#search", unicodedata.normalize(form, "türen"))
     expect(cards).to_have_count(1)
     hits = ["".join(each.locator(".hit").all_text_contents()) for each in cards.locator("dd").all()]
-    assert hits == ["", "Türen", "Türen", "Tu\u0308ren"]
+    assert hits == ["", "Türen", "Türen", "Türen"]
 
 
 def test_an_empty_list_says_why(page):
