@@ -188,10 +188,10 @@ def test_declared_utf_16_needs_no_mark(encoding):
     assert read({"train.tmx": as_tmx(PAIRS).replace("UTF-8", "UTF-16").encode(encoding)}) == PAIRS
 
 
-def test_json_lines_may_be_named_json_and_other_json_is_skipped(capsys):
+def test_json_lines_may_be_named_json_and_other_json_is_skipped():
     files = {"train.json": FORMATS["nested"](PAIRS)["train.jsonl"], "info.json": '{\n"id": "x", "source": "web"\n}'}
-    assert read(files | {"broken.json": "{// no", "sizes.json": '{"en": 5, "splits": {"de": "x"}}'}) == PAIRS
-    assert "info.json: it holds no records" in capsys.readouterr().err
+    with pytest.warns(UserWarning, match="info.json: it holds no records"):
+        assert read(files | {"broken.json": "{// no", "sizes.json": '{"en": 5, "splits": {"de": "x"}}'}) == PAIRS
 
 
 def test_an_export_is_read_rather_than_its_original():

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from nmt.console.errors import NmtError
 from nmt.corpus.formats.encodings import HEAD_BYTES, declared_encoding
+from nmt.localization.messages import Message
 from nmt.markup.spans import Edit
 
 
 @dataclass(frozen=True)
 class Entry:
     name: str  # by which a reviewer finds it
-    sources: Sequence[str]
+    sources: Sequence[Message]
     fill: Callable[[Sequence[str]], list[Edit]]  # from the translation of each source
-    patterns: tuple[str, ...] = ()  # what its format also needs protected
 
 
 @dataclass

@@ -1,31 +1,24 @@
 """Translating a catalogue's untranslated entries, and writing it."""
 
-import re
 import warnings
-from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-
-from more_itertools import map_reduce
 
 from nmt.base.files import write_bytes
 from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.console.progress import say, track
-from nmt.localization.catalogue import Catalogue, Entry
+from nmt.console.progress import say
+from nmt.localization.catalogue import Catalogue
+from nmt.localization.messages import translate_messages
 from nmt.localization.nested_json import read_json
 from nmt.localization.po import read_po
 from nmt.localization.xliff import read_xliff
-from nmt.markup.protection import Protection
-from nmt.markup.spans import mask_spans, splice
-from nmt.translation.lines import with_edges
-from nmt.translation.outputs import Translation
+from nmt.markup.spans import splice
 from nmt.translation.translator import Translator
 
 READERS = {".po": read_po, ".pot": read_po, ".xlf": read_xliff, ".xliff": read_xliff, ".json": read_json}
-_LAYOUT = re.compile(r"[\r\n\t\f\v]\s*| {3,}")
 
 
 @dataclass(frozen=True)
@@ -62,14 +55,16 @@ def localize(translator: Translator, source: Path, output: Path, **options: Any)
     if parse_tag(stated) and parse_tag(target) and base_language(stated) != base_language(target):
         warnings.warn(f"{source} says that it is in {stated}, but the model writes {target}.", stacklevel=1)
     say(f"{source}: {len(catalogue.entries):,} entries to translate")
-    edits, filled, own = list(catalogue.edits), [], options.pop("patterns", [])
-    for patterns, entries in map_reduce(catalogue.entries, lambda entry: entry.patterns).items():
-        messages = _Messages(translator, entries, options | {"patterns": [*own, *patterns]})
-        for entry in entries:
-            if found := messages.translate(entry):
-                edits += entry.fill([each.text for each in found])
-                text, worst = min(zip(entry.sources, found, strict=True), key=lambda pair: pair[1].score)
-                filled.append(Filled(entry.name, text, worst.text, worst.score))
+    edits, filled = list(catalogue.edits), []
+    outcomes = translate_messages(translator, (each for entry in catalogue.entries for each in entry.sources), options)
+    for entry in catalogue.entries:
+        found = [outcomes[each] for each in entry.sources]
+        if reasons := [each.reason for each in found if each.text is None]:
+            warnings.warn(f"{entry.name}: left untranslated, as {reasons[0]}.", stacklevel=1)
+            continue
+        edits += entry.fill([each.text or "" for each in found])
+        message, worst = min(zip(entry.sources, found, strict=True), key=lambda pair: pair[1].score or 0.0)
+        filled.append(Filled(entry.name, message.text, worst.text or "", worst.score or 0.0))
     write_bytes(output.resolve(), catalogue.encode(splice(catalogue.text, edits)))
     return Summary(filled, catalogue.translated, len(catalogue.entries) - len(filled))
 
@@ -89,34 +84,3 @@ def _read(source: Path, output: Path, languages: Languages) -> Catalogue:
             "Give it as --input too, or choose another --output."
         )
     return catalogue
-
-
-class _Messages:
-    """A message is translated line by line, so that its line breaks, tabs and outer whitespace stay."""
-
-    def __init__(self, translator: Translator, entries: Sequence[Entry], options: dict[str, Any]) -> None:
-        self._protection = Protection(options["patterns"])
-        texts = (line.strip() for entry in entries for source in entry.sources for line in self._lines(source))
-        distinct = list(dict.fromkeys(texts))
-        results = track(translator.search_quietly(distinct, **options), "Translating", len(distinct))
-        self._found = dict(zip(distinct, results, strict=True))
-
-    def translate(self, entry: Entry) -> list[Translation]:
-        """Of each of its sources; none if the entry would be broken."""
-        found, notes = [], dict[str, None]()
-        for source in entry.sources:
-            lines = self._lines(source)
-            results = [self._found[line.strip()] for line in lines]
-            text = "".join(with_edges(line, best.text) for line, ((best, *_), _) in zip(lines, results, strict=True))
-            if not self._protection.check(source, text).intact:
-                warnings.warn(f"{entry.name}: left untranslated, as its markup would not be intact.", stacklevel=1)
-                return []
-            notes |= dict.fromkeys(note.text for _, own in results for note in own)
-            found.append(Translation(text, min(best.score for (best, *_), _ in results), 0.0))
-        for note in notes:
-            warnings.warn(f"{entry.name}: the entry {note}.", stacklevel=1)
-        return found
-
-    def _lines(self, message: str) -> list[str]:
-        ends = [gap.end() for gap in _LAYOUT.finditer(mask_spans(message, self._protection.outer_spans(message)))]
-        return [message[start:end] for start, end in zip([0, *ends], [*ends, len(message)], strict=True)]

@@ -13,6 +13,7 @@ from nmt.base.languages import base_language
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.localization.catalogue import Catalogue, Entry, read_file, space_before
+from nmt.localization.messages import Message
 from nmt.markup.spans import Edit, splice
 
 Keys = tuple[str | int, ...]
@@ -53,7 +54,8 @@ def read_json(path: Path, languages: Languages, existing: Path | None = None) ->
         if keys in done and leaf.plain:
             catalogue.translated += 1
         elif keys in sources:
-            catalogue.entries.append(Entry(".".join(map(str, keys)), [sources[keys]], partial(_fill, leaf, escaped)))
+            message = Message(sources[keys], frozenset({"json"}))
+            catalogue.entries.append(Entry(".".join(map(str, keys)), [message], partial(_fill, leaf, escaped)))
     return catalogue
 
 

@@ -11,19 +11,11 @@ from nmt.base.text import Languages
 from nmt.corpus.formats.encodings import IN_PO
 from nmt.corpus.formats.plurals import PluralForms
 from nmt.corpus.formats.po_syntax import Clause, Message, header_fields, parse, quote
+from nmt.localization import messages as rules
 from nmt.localization.catalogue import Catalogue, Entry, read_file
 from nmt.markup.spans import Edit, find_spans, splice
 
 IN_UTF_8 = {"Content-Type": "text/plain; charset=UTF-8"}
-# In a format string every sign counts, even the `% d` of "100% done".
-_PERCENT = (
-    r"%(?:\d+\$|\([^()]*\))?[-+ #0'I]*(?:\d+|\*(?:\d+\$)?)?(?:\.(?:\d+|\*(?:\d+\$)?))?(?:<PRI\w+>|[hlLqjzt]*[A-Za-z%@])"
-)
-PATTERNS = {
-    **{f"{name}-format": _PERCENT for name in ("c", "objc", "python", "php", "perl", "javascript", "ruby", "awk")},
-    **{f"{name}-format": r"\{\{|\}\}" for name in ("python-brace", "csharp", "c++", "rust")},
-    **{f"{name}-format": r"%L?(?:\d+|n)" for name in ("qt", "qt-plural", "kde")},
-}
 
 
 def read_po(path: Path, languages: Languages) -> Catalogue:
@@ -81,8 +73,8 @@ def _entry(message: Message, forms: PluralForms, newline: str) -> Entry | None:
             Edit(max(p.end for p in message.clauses.values() if p.end <= s.start), s.end, "") for s in spare
         ]
 
-    patterns = tuple(sorted({PATTERNS[flag] for flag in message.flag_names & PATTERNS.keys()}))
-    return Entry(f"line {message.line}", list(wanted.values()), fill, patterns) if wanted else None
+    texts = [rules.Message(text, frozenset({"po", *message.flag_names})) for text in wanted.values()]
+    return Entry(f"line {message.line}", texts, fill) if wanted else None
 
 
 def _singular_fits(singular: str, plural: str, forms: PluralForms) -> bool:

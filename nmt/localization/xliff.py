@@ -11,6 +11,7 @@ from nmt.console.errors import NmtError
 from nmt.corpus.formats.xliff import REVIEW, TARGET_TAG, UNTRANSLATED, awaits_review, is_translatable
 from nmt.corpus.formats.xml_syntax import Element, parse
 from nmt.localization.catalogue import Catalogue, Entry, read_file, space_before
+from nmt.localization.messages import Message
 from nmt.markup.spans import Edit
 
 WRAPPERS = ("g", "pc", "mrk")  # inline elements around text; the others hold code
@@ -36,7 +37,8 @@ def read_xliff(path: Path, languages: Languages) -> Catalogue:
         present = _flatten(target, text, {}) if target else ""
         state = (unit if version == 2 else target or unit).attributes
         if not present.strip() or (present == original and state.get("state") in UNTRANSLATED):
-            catalogue.entries.append(Entry(name, [original], partial(_fill, text, unit, markup, version)))
+            message = Message(original, frozenset({"xliff"}))
+            catalogue.entries.append(Entry(name, [message], partial(_fill, text, unit, markup, version)))
             continue
         catalogue.translated += 1
         if not awaits_review(state):

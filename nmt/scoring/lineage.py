@@ -11,8 +11,8 @@ def side(record: SystemRecord, runs: Sequence[Measured], other: SystemRecord | N
     """A system by itself, or as it stands against `other`."""
     if _untrained(record) or (other is not None and _shared(record, other)):
         return Side(runs, trained=False)
-    distinct = _runs(record) or {run.statistics.tobytes() for run in runs}
-    return Side(runs, from_one_run=len(distinct) < 2 or (other is not None and inherits_luck(record, other)))
+    distinct = len(_runs(record)) or len({run.statistics.tobytes() for run in runs})
+    return Side(runs, from_one_run=distinct < 2 or (other is not None and inherits_luck(record, other)))
 
 
 def inherits_luck(record: SystemRecord, other: SystemRecord) -> bool:
