@@ -1,0 +1,128 @@
+"""Telling when a text is surely not in the language that it should be in."""
+
+import re
+from collections.abc import Collection, Sequence
+from functools import cache
+
+import numpy as np
+from more_itertools import sliced
+from numpy.typing import NDArray
+from py3langid.langid import MODEL_FILE, LanguageIdentifier
+
+from nmt.base.languages import base_language, script_of
+
+SHORTEST = 24  # bytes of prose: about four words, or eight Chinese characters
+LONGEST = 256  # bytes that are read of each text
+SURE, SURE_AMONG_FEW = 2.5, 1.5  # the `doubts` that under 1% of good sentences pass, among all rivals or a few
+CODES = {"nb": "no", "fil": "tl", "ki": "kik", "gn": "gug", "kok": "gom", "bik": "bcl", "ff": "fuv"}  # the model's
+FURTHER_SCRIPTS = {"sr": "Latn", "uz": "Cyrl", "zh": "Hant"}
+# A sentence is often right in several languages of a group, so they are rivals only when named as such.
+RELATIVES = (
+    ("an", "es", "ext", "gl"),
+    ("ar", "ary", "arz"),
+    ("bs", "hr", "sr"),
+    ("cs", "sk"),
+    ("da", "nn", "no"),
+    ("el", "grc"),
+    ("en", "pcm"),
+    ("hbo", "he"),
+    ("id", "ms"),
+    ("wuu", "yue", "zh"),
+    ("xh", "zu"),
+)
+NO_LANGUAGE = "zxx"
+# Placeholders, tags, code, and words with the signs of an address or identifier: the same in every language.
+_CODE = re.compile(r"\{[^{}]{0,80}\}|<[^<>]{0,200}>|`[^`]{0,200}`|(?<![!-~])[!-~]*?(?:://|[_@%\\=])[!-~]*")
+_SIGN_OF_CODE = re.compile(r"[{<`/_@%\\=]")
+
+
+def knows(language: str) -> bool:
+    """Whether the model has learned this language, in the script that the tag states."""
+    code, script = _code(language), script_of(language)
+    scripts = (script_of(base_language(language)), FURTHER_SCRIPTS.get(code))
+    return code != NO_LANGUAGE and code in _model().codes and script in scripts
+
+
+def surely_not(texts: Sequence[str], language: str, rivals: Collection[str] | None = None) -> list[bool]:
+    """For each text, whether it is surely in another language: one of `rivals`, or else any but a close relative.
+
+    Never for a short text, or a language that the model does not know.
+    """
+    return (doubts(texts, language, rivals) > (SURE if rivals is None else SURE_AMONG_FEW)).tolist()
+
+
+def doubts(texts: Sequence[str], language: str, rivals: Collection[str] | None = None) -> NDArray[np.float32]:
+    """How far the likeliest rival leads `language` in each text; NaN where that cannot be judged.
+
+    The lead in log-probability is divided by the root of the length, so that one limit suits texts of any length.
+    """
+    found = np.full(len(texts), np.nan, np.float32)
+    if not knows(language):
+        return found
+    model, code = _model(), _code(language)
+    if rivals is None:
+        own = np.isin(model.codes, next((group for group in RELATIVES if code in group), code))
+        others = ~own & (model.codes != NO_LANGUAGE)
+    else:
+        own = model.codes == code
+        others = ~own & np.isin(model.codes, [_code(rival) for rival in rivals if knows(rival)])
+    encoded = [prose(text).encode(errors="replace")[:LONGEST] for text in texts]
+    lengths = np.fromiter(map(len, encoded), int, len(encoded))
+    if others.any() and len(judged := np.flatnonzero(lengths >= SHORTEST)):
+        scores = model.scores([encoded[index] for index in judged.tolist()])
+        found[judged] = (scores[:, others].max(1) - scores[:, own].max(1)) / np.sqrt(lengths[judged])
+    return found
+
+
+def likeliest(texts: Sequence[str]) -> str:
+    """The code of the language that the texts are in, taken together."""
+    scores = _model().scores([prose(text).encode(errors="replace")[:LONGEST] for text in texts])
+    return str(_model().codes[scores.sum(0).argmax()])
+
+
+def prose(text: str) -> str:
+    """The part of a text that shows its language. The model has seen little in capitals."""
+    if _SIGN_OF_CODE.search(text):
+        text = " ".join(_CODE.sub(" ", text).split())
+    return text.lower() if text.isupper() else text
+
+
+class Model:
+    """py3langid's naive Bayes over byte n-grams, for many texts at once: the library takes one at a time."""
+
+    def __init__(self, identifier: LanguageIdentifier) -> None:
+        self.codes = np.array(identifier.nb_classes)  # twice for a language of two scripts
+        self.priors, self.weights = identifier.nb_pc, identifier.nb_ptc.astype(np.float32)  # (features, codes)
+        # An automaton finds the n-grams. Each state has a row of 256 moves, and a feature or -1.
+        self.moves, self.rows = np.asarray(identifier.tk_nextmove), np.asarray(identifier.tk_row, np.int32) * 256
+        self.features = np.asarray(identifier.tk_output, np.int32)
+
+    def scores(self, texts: Sequence[bytes]) -> NDArray[np.float32]:
+        """(texts, codes) log-probabilities, up to a constant for each text."""
+        scores = np.empty((len(texts), len(self.codes)), np.float32)
+        for batch in sliced(np.argsort([len(text) for text in texts]), 512):
+            features, counts = self._count([texts[index] for index in batch.tolist()])
+            for rows in sliced(np.arange(len(batch)), 16):  # their weights fit the processor's cache
+                scores[batch[rows]] = (np.log1p(counts[rows, None]) @ self.weights.take(features[rows], 0))[:, 0]
+        return scores + self.priors
+
+    def _count(self, texts: list[bytes]) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
+        """Features and their counts, both (texts, bytes). Padding and a feature's further places count 0."""
+        letters = np.array(texts).view(np.uint8).reshape(len(texts), -1).T
+        states, state = np.empty(letters.shape, np.uint32), np.zeros(len(texts), np.uint32)
+        for place, column in enumerate(letters):
+            states[place] = state = self.moves.take(self.rows.take(state) + column)
+        features = np.sort(np.ascontiguousarray(np.where(letters, self.features.take(states), -1).T))
+        starts = np.flatnonzero(np.diff(features, prepend=-2))
+        counts = np.zeros(features.shape, np.float32)
+        counts.flat[starts] = np.diff(starts, append=features.size)
+        return features, counts * (features >= 0)
+
+
+@cache
+def _model() -> Model:
+    return Model(LanguageIdentifier.from_model_file(MODEL_FILE))
+
+
+def _code(language: str) -> str:
+    return CODES.get(code := base_language(language), code)
