@@ -39,7 +39,7 @@ BART = {
 def _splitter(lines, path=None):
     generator, words = random.Random(0), " ".join(lines).split()
     text = [" ".join(generator.choices(words, k=5)) for _ in range(200)] + [
-        T5_PREFIX + "abcdefghijklmnopqrstuvwxyz/_DEFP"
+        T5_PREFIX + "abcdefghijklmnopqrstuvwxyz/_DEFP\"'-„"
     ]
     sentencepiece.SentencePieceTrainer.train(
         sentence_iterator=iter(text),

@@ -1,8 +1,11 @@
 """TMX and XLIFF: inline codes, variants, states and encodings."""
 
+from pathlib import Path
+
 import pytest
 
 from nmt.console.errors import NmtError
+from nmt.corpus.formats import xml_syntax
 from tests.corpora import read, xliff
 
 
@@ -68,3 +71,9 @@ def test_marked_sentences_are_paired_by_their_ids():
         f"<target>{mark(2, 'Zwei.')} {mark(1, 'Eins.')}</target>"
     )
     assert read({"a.xlf": units(unit)}) == [("One.", "Eins."), ("Two.", "Zwei.")]
+
+
+def test_xml_that_is_edited_in_place_has_the_same_limit_of_depth():
+    assert xml_syntax.parse(Path("a.xlf"), "<g>" * 100 + "</g>" * 100).name == "g"
+    with pytest.raises(NmtError, match=r"a\.xlf: elements are nested deeper"):
+        xml_syntax.parse(Path("a.xlf"), "<g>" * 5000 + "</g>" * 5000)

@@ -134,6 +134,54 @@ def test_tokens_can_be_overridden_and_a_saved_folder_keeps_them(hub_folder, tmp_
     assert (turned.architecture.source_token, turned.architecture.target_token) == ("eng_Latn", "deu_Latn")
 
 
+@pytest.mark.parametrize(
+    ("family", "target", "keys"),
+    [
+        ("m2m100", "zh-TW", {}),
+        ("mbart50", "zh_Hant", {}),
+        ("m2m100", "sr@latin", {}),
+        ("nllb", "zh-TW", {"target_token": "zho_Hans"}),
+        ("nllb", "de", {"target_token": "fra_Latn"}),
+        ("nllb", "de", {"source_token": "fra_Latn"}),
+        ("marian-many", "de", {"target_token": ">>fra<<"}),
+    ],
+)
+def test_a_token_stands_for_another_language_or_script_only_once_tuned(hub_folder, family, target, keys, tmp_path):
+    wanted = Languages("en", target)
+    with pytest.raises(NmtError, match="needs fine-tuning"):
+        opened(hub_folder(family), wanted, **keys)
+    opened(hub_folder(family), wanted, to_train=True, **keys).save(tmp_path)
+    assert load_model(tmp_path).languages == opened(tmp_path, wanted).languages == wanted
+
+
+def test_a_token_may_be_a_variety_of_the_language_and_a_source_may_be_in_another_script(hub_folder):
+    assert opened(hub_folder("nllb"), Languages("en", "no"), target_token="nno_Latn").languages.target == "no"
+    assert opened(hub_folder("m2m100"), Languages("zh-TW", "ko-KR")).architecture.source_token == "__zh__"
+
+
+@pytest.mark.parametrize(
+    ("family", "tokens", "tags"),
+    [
+        ("m2m100", ("__en__", "__ru__"), ("en", "ru")),
+        ("nllb", ("arb_Arab", "zho_Hant"), ("ar", "zh-Hant")),
+        ("mbart50", ("en_XX", "pt_XX"), ("en", "pt")),
+        ("marian-many", (None, ">>fra<<"), ("en", "fr")),
+    ],
+)
+def test_a_language_that_is_asked_for_by_its_token_gets_its_tag(hub_folder, family, tokens, tags):
+    model = ModelName(hub_folder(family), None, *tokens).load()
+    assert (model.languages, model.architecture.target_token) == (Languages(*tags), tokens[1])
+
+
+@pytest.mark.parametrize("family", ["marian", "t5"])
+def test_typographic_marks_that_the_vocabulary_lacks_are_read_as_plain_ones(hub_folder, family):
+    vocab = opened(hub_folder(family)).vocab
+    typeset, plain = "“a dog’s” house—no", '"a dog\'s" house-no'
+    assert vocab.encode([typeset]) == vocab.encode([plain]) and not vocab.unspellable(typeset)
+    assert vocab.decode(vocab.encode_targets([f"„{typeset}"])[0]) == f"„{plain}"
+    assert vocab.unspellable("【a】") == "【】"
+
+
 def test_a_prefix_follows_from_the_languages_and_they_from_it(hub_folder, tmp_path):
     assert ModelName(hub_folder("t5"), prefix=T5_PREFIX).load().languages == EN_DE
     untaught = opened(hub_folder("t5"), Languages("fr", "pt-BR"), to_train=True)

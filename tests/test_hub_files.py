@@ -48,6 +48,21 @@ def test_a_name_resolves_offline_and_its_revision_is_recorded(offline, tmp_path)
     assert (read_record(saved).settings.hub, read_record(saved).settings.revision) == ("some/model", COMMITS[1])
 
 
+def test_cached_weights_get_the_tokeniser_that_they_lack(offline, hub_folder, tmp_path, monkeypatch):
+    cached = tmp_path / "models--some--model/snapshots" / COMMITS[0]
+    for path in cached.glob("*.spm"):
+        path.unlink()
+
+    def download(name, allow_patterns, local_files_only=False, **_):
+        for pattern in () if local_files_only else allow_patterns:
+            for path in hub_folder("marian").glob(pattern):
+                shutil.copy(path, cached)
+        return cached
+
+    monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
+    assert load_model("hub:some/model").languages == EN_DE
+
+
 @pytest.mark.parametrize(
     ("name", "cause"),
     [("some/other", "could not be fetched"), ("", "followed by a name"), ("/no/such/folder", "neither a folder")],

@@ -2,7 +2,9 @@
 
 import pytest
 
+from nmt.base.bleu import scored_as, tokenizer_for
 from nmt.base.languages import base_language, distance, script_of
+from nmt.base.text import Languages
 
 
 @pytest.mark.parametrize(
@@ -14,6 +16,7 @@ from nmt.base.languages import base_language, distance, script_of
         ("de deu ger de-DE-1996 de_DE@euro", "de", "Latn"),
         ("sr@latin sr_RS@latin srp_Latn", "sr", "Latn"),
         ("sr", "sr", "Cyrl"),
+        ("ko ko-KR kor_Hang", "ko", "Kore"),
         ("tha", "th", "Thai"),
         ("src", "src", None),
         ("simple_text", "simple_text", None),
@@ -39,3 +42,8 @@ def test_tags_rank_by_distance(wanted, ranked, others):
     distances = [distance(tag, wanted) for tag in ranked.split()]
     assert None not in distances and distances == sorted(set(distances))
     assert {distance(tag, wanted) for tag in others.split()} == {None}
+
+
+@pytest.mark.parametrize(("label", "line", "name"), [("ze_zh", "我们走吧 OK", "zh"), ("ze_en", "Let's go", "13a")])
+def test_the_sides_of_bilingual_subtitles_get_their_scripts_tokeniser(label, line, name):
+    assert tokenizer_for(scored_as(Languages("de", label), [line])) == name

@@ -50,7 +50,8 @@ def base_language(tag: str) -> str:
 def script_of(tag: str) -> str | None:
     """The script that the tag states or implies, such as `Latn`, `Hant` or `Jpan`; None for a private label."""
     language = _lenient(tag)
-    return language.maximize().script if language else None
+    script = language.maximize().script if language else None
+    return "Kore" if script == "Hang" else script  # NLLB's kor_Hang is Korean as everyone writes it
 
 
 def _lenient(tag: str) -> Language | None:

@@ -6,12 +6,13 @@ from pathlib import Path
 from typing import Any
 
 from babel import Locale
+from langcodes.data_dicts import MACROLANGUAGES
 
 from nmt.base.files import read_json
-from nmt.base.languages import NOT_LANGUAGES, base_language, distance, nearest, script_of
+from nmt.base.languages import NOT_LANGUAGES, base_language, distance, nearest, parse_tag, script_of
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.hub.record import read_record
+from nmt.hub.record import HubRecord, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import CONFIG_FILE, damaged
 
@@ -44,6 +45,12 @@ def language_tokens(tokenizer: Any) -> dict[str, str]:
     return {match[0]: match[1] for match in filter(None, map(re.compile(pattern).fullmatch, sorted(pieces)))}
 
 
+def standard_tag(tag: str) -> str:
+    """A model's name for a language as catalogues write it: `ru` for `rus_Cyrl`. A group's name stays."""
+    language = parse_tag(tag)
+    return str(language.simplify_script()) if language else tag
+
+
 def learnt_directions(folder: Path, prefix: str | None) -> list[Languages]:
     """What a `transformers` folder translates with this prefix, by its JSON files; empty if they do not say."""
     tasks = _tasks(_description(folder / CONFIG_FILE).get("task_specific_params"))
@@ -72,6 +79,25 @@ def refuse_other_languages(folder: Path, settings: HubSettings, wanted: Language
         )
 
 
+def refuse_other_tokens(settings: HubSettings, wanted: Languages, tokenizer: Any, record: HubRecord | None) -> None:
+    """Untuned, a token of `directed` settings means what its makers taught it: `__zh__` writes Simplified Chinese."""
+    tags = language_tokens(tokenizer)
+    for side in ("source", "target"):
+        token, language = getattr(settings, f"{side}_token"), getattr(wanted, side)
+        known = tags.get(token, UNKNOWN_LANGUAGE)
+        if record and token == getattr(record.settings, f"{side}_token"):
+            known = getattr(record.languages, side)
+        if not (token and (taught := parse_tag(known)) and (asked := parse_tag(language))):
+            continue
+        kin = {MACROLANGUAGES.get(code, code) for code in (base_language(known), base_language(language))}
+        names_script = side == "target" and (asked.script or asked.territory) and asked != taught
+        if len(kin) > 1 or (names_script and script_of(known) != script_of(language)):
+            raise NmtError(
+                f"For {settings.hub}, {token} is {taught.simplify_script()}, in the script {script_of(known)}. "
+                f"It needs fine-tuning to have {language} as its {side}."
+            )
+
+
 def _fits(known: str, wanted: str) -> bool:
     """Another region will do, but not another script. `und` and `src` name no language, so they contradict none."""
     if known in NOT_LANGUAGES or wanted in NOT_LANGUAGES or distance(known, wanted) is not None:
@@ -94,9 +120,9 @@ def _description(path: Path) -> dict[str, Any]:
 
 def stated_languages(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any) -> Languages:
     """`languages`, with those that nobody named taken from the model, its prefix or its tokens."""
-    own = [getattr(tokenizer, f"{side}_lang", None) for side in ("source", "target")]  # Marian's; maybe a group
+    own = [standard_tag(getattr(tokenizer, f"{side}_lang", None) or "") for side in ("source", "target")]  # Marian's
     tags = language_tokens(tokenizer)
-    named = [tags.get(token or "") for token in (settings.source_token, settings.target_token)]
+    named = [standard_tag(tags.get(token or "", "")) for token in (settings.source_token, settings.target_token)]
     prefixes = _tasks(getattr(config, "task_specific_params", None))
     tasks = [pair for pair, prefix in prefixes.items() if prefix.strip() == (settings.prefix or "").strip()]
     source, target = (

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -54,21 +55,19 @@ def fetch(settings: HubSettings) -> Path:
         return folder
     from huggingface_hub import snapshot_download
 
-    revision = resolve(settings)
-    for cached in (True, False):
-        for weights in WEIGHTS:
-            with suppress(FileNotFoundError) if cached else _hub_errors(settings):
-                folder = Path(
-                    snapshot_download(
-                        settings.hub,
-                        revision=revision,
-                        allow_patterns=SMALL_FILES + weights,
-                        ignore_patterns="*/*",
-                        local_files_only=cached,
-                    )
-                )
-                if any(folder.glob(weights[0])):
-                    return folder
+    download = partial(snapshot_download, settings.hub, revision=resolve(settings), ignore_patterns="*/*")
+
+    def is_cached(weights: list[str]) -> bool:
+        with suppress(FileNotFoundError):
+            return any(Path(download(allow_patterns=weights, local_files_only=True)).glob(weights[0]))
+        return False
+
+    # Cached weights come first. They may lack their tokeniser, if another program fetched them.
+    for weights in sorted(WEIGHTS, key=is_cached, reverse=True):
+        with _hub_errors(settings):
+            folder = Path(download(allow_patterns=SMALL_FILES + weights))
+        if any(folder.glob(weights[0])):
+            return folder
     raise NmtError(f"{settings.hub} has no weights for PyTorch.")
 
 

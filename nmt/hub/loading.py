@@ -1,13 +1,13 @@
 """Any model by its name: one of our folders, a `transformers` folder, or `hub:NAME`. Only `load` imports torch."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nmt.base.languages import base_language
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
+from nmt.hub.directions import can_translate, language_tokens, standard_tag
 from nmt.hub.record import is_hub_folder
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import read_config
@@ -45,9 +45,9 @@ class ModelName:
         own = read_config(folder).languages
         if self.prefix:
             raise NmtError(f"{folder} takes no prefix; only Hub models do.")
-        for asked, known in ((self.source_language, own.source), (self.target_language, own.target)):
-            if asked and base_language(asked) != base_language(known):
-                raise NmtError(f"{folder} translates {own}, so {asked} does not fit.")
+        if not can_translate([own], self.languages):
+            asked = Languages(self.source_language or own.source, self.target_language or own.target)
+            raise NmtError(f"{folder} translates {own}, so {asked} does not fit.")
         return folder
 
     def load(self) -> "Model":
@@ -55,7 +55,13 @@ class ModelName:
         from nmt.hub.model import open_hub
         from nmt.models.folder import Model
 
-        return Model.load(place) if isinstance(place, Path) else open_hub(place, self.languages)
+        if isinstance(place, Path):
+            return Model.load(place)
+        model = open_hub(place, self.languages)
+        # A language may be asked for by the model's own token, which no catalogue or glossary knows.
+        tags = language_tokens(model.original_tokenizer)
+        named = {side: standard_tag(tags[asked]) for side, asked in vars(self.languages).items() if asked in tags}
+        return replace(model, languages=Languages(**vars(model.languages) | named))
 
 
 def load_model(name: str | os.PathLike[str]) -> "Model":

@@ -10,7 +10,14 @@ import torch
 from nmt.base.files import read_json, write_text
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.hub.directions import directed, frame, language_tokens, refuse_other_languages, stated_languages
+from nmt.hub.directions import (
+    directed,
+    frame,
+    language_tokens,
+    refuse_other_languages,
+    refuse_other_tokens,
+    stated_languages,
+)
 from nmt.hub.files import CONFIG_FILE, fetch, resolve
 from nmt.hub.layers import STACKS
 from nmt.hub.lora import add_adapters, merged_weights
@@ -71,6 +78,8 @@ def open_hub(settings: HubSettings, languages: Languages | None = None, to_train
         refuse_other_languages(folder, settings, languages)
     languages = stated_languages(settings, languages, tokenizer, config)
     settings = directed(settings, languages, tokenizer, config)
+    if not to_train:
+        refuse_other_tokens(settings, languages, tokenizer, record)
     model = _read_model(folder, settings.hub)
     if settings.lora:
         add_adapters(model, settings.lora)

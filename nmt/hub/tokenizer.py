@@ -16,6 +16,20 @@ from nmt.preparation.tokenizer import WORD_START, SpecialTokens
 
 TOKENS_FILE = "tokens.json"
 SIDES = ("source", "target")
+# The makers of OPUS-MT and NLLB made such marks plain before training, so their vocabularies lack many of them.
+PLAIN_MARKS = {
+    '"': "“”„‟«»「」『』《》",
+    "'": "‘’‚‛‹›",
+    "-": "‐‑‒–—―−━",
+    "...": "…",
+    ". ": "。",
+    ",": "、",
+    ":": "∶",
+    "[": "【",
+    "]": "】",
+    "<": "〈",
+    ">": "〉",
+}
 
 
 class HubTokenizer:
@@ -86,8 +100,23 @@ class HubTokenizer:
         return "".join(dict.fromkeys("".join("".join(filter(lost, word)) or word for word in words)))
 
     def _encode(self, line: str, side: str) -> list[int]:
-        if not (line := normalize(line)):
-            return []
+        line = normalize(line)
+        return self._split(squeeze(line.translate(self._plain[side])), side) if line else []
+
+    @cached_property
+    def _plain(self) -> dict[str, dict[int, str]]:
+        """For each side, the typographic marks that it cannot spell, with what it reads or writes in their place."""
+
+        def spells(text: str, side: str) -> bool:
+            return self.special.unknown not in self._split(text, side)
+
+        marks = [(mark, plain) for plain, kind in PLAIN_MARKS.items() for mark in kind]
+        return {
+            side: {ord(mark): plain for mark, plain in marks if not spells(mark, side) and spells(plain, side)}
+            for side in SIDES
+        }
+
+    def _split(self, line: str, side: str) -> list[int]:
         if self._backend:
             return self._backend.encode(line, add_special_tokens=False).ids
         return [self._ids.get(piece, self.special.unknown) for piece in self._models[side].encode(line, out_type=str)]

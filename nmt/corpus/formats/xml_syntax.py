@@ -8,6 +8,7 @@ from xml.parsers import expat
 from xml.sax.saxutils import quoteattr
 
 from nmt.console.errors import NmtError
+from nmt.corpus.formats.xml_stream import MAX_DEPTH
 
 _TAG = re.compile(r"""<(?:[^>"']|"[^"]*"|'[^']*')*>""")
 _ATTRIBUTE = re.compile(r"""\s([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
@@ -48,6 +49,8 @@ def parse(path: Path, text: str) -> Element:
         return _TAG.match(text, counted[1])  # type: ignore[return-value]
 
     def start(name: str, attributes: dict[str, str]) -> None:
+        if len(stack) > MAX_DEPTH:
+            raise NmtError(f"{path}: elements are nested deeper than the limit of {MAX_DEPTH}.")
         opening = tag()
         stack.append(Element(name, attributes, opening.start(), opening[0], end=opening.end()))
         stack[-2].content.append(stack[-1])
