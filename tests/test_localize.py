@@ -7,6 +7,7 @@ import polib
 import pytest
 
 from nmt import NmtError
+from nmt.localization.catalogue import Status
 from nmt.localization.filling import localize
 from tests.corpora import as_po, as_xliff, as_xliff2, read, xliff
 from tests.scripted import scripted
@@ -72,7 +73,7 @@ def test_a_po_file_changes_only_where_it_is_filled(fill, newline, encoding):
     text = '""\n" «Say \\"é\\"»\\t«now»\\n"\n"\\n"\n"  «and\\\\» "'
     after = template.replace("FUZZY", "#, fuzzy\n").replace("TEXT", text)
     assert fill("a.po", before.replace("\n", newline), encoding=encoding) == after.replace("\n", newline)
-    assert (len(fill.outcome.filled), fill.outcome.kept) == (1, 2)
+    assert (len(fill.outcome.filled), fill.outcome.others) == (1, {Status.TRANSLATED: 1, Status.UNREVIEWED: 1})
 
 
 @pytest.mark.parametrize(
@@ -88,8 +89,7 @@ def test_a_template_gets_the_languages_plural_forms(fill, target, forms):
 
 def test_a_catalogues_own_rule_and_its_finished_forms_stay(fill):
     header = HEADER.replace("INTEGER", "3").replace("EXPRESSION", "n==1 ? 0 : n==2 ? 1 : 2") + '"Language: ga\\n"\n'
-    with pytest.warns(UserWarning, match="in ga, but the model writes de"):
-        [entry] = polib.pofile(fill("a.po", header + PLURAL.replace('[1] ""', '[1] "%d eile"')))
+    [entry] = polib.pofile(fill("a.po", header + PLURAL.replace('[1] ""', '[1] "%d eile"'), "ga"))
     assert entry.msgstr_plural == {0: "«One file»", 1: "%d eile", 2: "«%d files»"}
 
 
@@ -102,28 +102,12 @@ def test_msgfmt_accepts_what_the_command_writes(nmt, trained, tmp_path):
     }
     entries = [f'\n#, {kind}-format\nmsgid "{text}"\nmsgstr ""\n' for kind in messages for text in messages[kind]]
     (source := tmp_path / "a.pot").write_text(HEADER + PLURAL + "".join(entries))
-    for _ in range(2):  # its own earlier output is no reason to refuse
-        result = nmt("localize", trained / "models/attention", "--input", source, "--output", tmp_path / "de.po")
-        assert "6 entries filled, 0 already translated." in result.out
+    result = nmt("localize", trained / "models/attention", "--input", source, "--output", tmp_path / "de.po")
+    assert "6 entries filled, 0 already translated." in result.out
     scores = [float(line.split()[0]) for line in result.out.splitlines()[2:]]
     assert scores == sorted(scores) != []
     run("msgfmt", "--check-format", "--use-fuzzy", "-o", tmp_path / "de.mo", tmp_path / "de.po")
     assert all("% d" in each.msgstr for each in polib.pofile(tmp_path / "de.po") if "% d" in each.msgid)
-
-
-def test_reviewed_translations_in_the_output_are_not_overwritten(fill, tmp_path):
-    reviewed = 'msgid "Cat"\nmsgstr "Katze"\n'
-    with pytest.raises(NmtError, match="would be lost"):
-        fill("a.po", 'msgid "Cat"\nmsgstr ""\n', existing=reviewed)
-    assert (tmp_path / "out-a.po").read_text() == reviewed
-
-
-def test_only_reviewed_targets_keep_an_xliff_output_from_being_replaced(fill):
-    document = '<xliff version="1.2"><file><trans-unit id="1"><source>Cat</source>{}</trans-unit></file></xliff>'.format
-    unreviewed = document('<target state="needs-review-translation">Kater</target>')
-    assert "«Cat»" in fill("a.xlf", document(""), existing=unreviewed)
-    with pytest.raises(NmtError, match="would be lost"):
-        fill("a.xlf", document(""), existing=document('<target state="final">Katze</target>'))
 
 
 @pytest.mark.parametrize(
@@ -164,7 +148,7 @@ def test_a_catalogue_with_nothing_to_fill_is_left_as_it_is(fill):
 
 def test_json_keeps_its_layout_and_all_that_is_no_text(fill):
     text = '{\n\t"a": {"b" : "One\\n", "n": 1.50, "e": ""},\n\t"l": ["Two {x}", null], "@a": {"c": "Note"}\n}'
-    assert fill("en.json", text) == text.replace("One", "«One»").replace("Two {x}", "«Two {x}»")
+    assert fill("a.json", text) == text.replace("One", "«One»").replace("Two {x}", "«Two {x}»")
 
 
 def test_json_adds_to_the_translations_so_far(fill):
@@ -173,15 +157,14 @@ def test_json_adds_to_the_translations_so_far(fill):
     expected = {
         "old": "Alt",
         "a": {"d": "Drei", "b": "«One»", "c": "«Two»"},
-        "g": {"h": "«Five»"},
         "e": {"f": "«Four»"},
+        "g": {"h": "«Five»"},
     }
-    found = fill("en.json", json.dumps(source, indent=2), existing=json.dumps(existing, indent=2))
+    found = fill("a.json", json.dumps(source, indent=2), existing=json.dumps(existing, indent=2))
     assert found == json.dumps(expected, indent=2, ensure_ascii=False)
 
 
-def test_json_whose_keys_are_the_sources_and_json_with_plurals(fill):
-    assert json.loads(fill("a.json", '{"A cat": "", "Dog": "Hund"}')) == {"A cat": "«A cat»", "Dog": "Hund"}
+def test_json_with_plurals(fill):
     found = json.loads(fill("b.json", '{"n_one": "{{n}} cat", "n_other": "{{n}} cats"}', "pl"))
     assert found == {"n_one": "«{{n}} cat»"} | dict.fromkeys(["n_few", "n_many", "n_other"], "«{{n}} cats»")
 

@@ -1,15 +1,19 @@
 """`nmt localize`."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from nmt.base.settings import validate
 from nmt.cli import options as shared
 from nmt.cli.output import emit
+from nmt.console.errors import NmtError
 from nmt.search.settings import SearchOptions
 from nmt.translation.settings import LoadOptions
+
+if TYPE_CHECKING:
+    from nmt.localization.filling import Summary
 
 DEFAULT = SearchOptions()
 LEAST_SURE = 10
@@ -19,24 +23,50 @@ LEAST_SURE = 10
 def localize(
     folders: shared.Folders,
     loading: LoadOptions,
-    source: Annotated[Path, typer.Option("--input", "-i", help="A PO, POT, JSON or XLIFF catalogue.")],
-    output: Annotated[Path, typer.Option("--output", "-o", help="In the same format. It may be the input.")],
+    source: Annotated[Path | None, typer.Option("--input", "-i", help="A PO, POT, JSON, ARB or XLIFF file.")] = None,
+    output: Annotated[Path | None, typer.Option("--output", "-o", help="In the same format. It is added to.")] = None,
+    project: Annotated[Path | None, typer.Option(help="Fill every catalogue below this folder instead.")] = None,
+    redo_fuzzy: Annotated[bool, typer.Option("--redo-fuzzy", help="Replace what awaits review, too.")] = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Say what would be filled, and write nothing.")] = False,
+    skipped: Annotated[
+        list[str] | None, typer.Option("--skip-key", help="Keys to leave out, such as 'legal.*'; may be repeated.")
+    ] = None,
     glossary: shared.GlossaryOption = None,
     patterns: shared.PatternsOption = None,
     beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
     batch_size: shared.BatchSize = 32,
 ) -> None:
-    """Fill a catalogue's untranslated entries, and mark them for review."""
-    from nmt.localization import filling
+    """Fill the untranslated entries of a catalogue or a whole project, and mark them for review."""
+    from nmt.localization import catalogue, filling, formats
+    from nmt.localization.project import candidates
 
     options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
     validate(SearchOptions, options)
-    filling.check_paths(source, output)
-    translator = shared.load(folders, loading)
-    outcome = filling.localize(translator, source, output, **options)
-    failed = f", {outcome.failed:,} left untranslated" if outcome.failed else ""
-    emit(f"{output}: {len(outcome.filled):,} entries filled, {outcome.kept:,} already translated{failed}.")
-    if doubtful := sorted(outcome.filled, key=lambda entry: entry.score)[:LEAST_SURE]:
-        emit("The model was least sure of these (log-probability per token):")
-    for entry in doubtful:
-        emit(f"{entry.score:6.2f}  {entry.name!s:.60}: {entry.source!r:.80} → {entry.translation!r:.80}")
+    choices = catalogue.Choices(redo_fuzzy, tuple(skipped or ()), dry_run)
+    if source and output and not project:
+        formats.check_paths(source, output)
+        report = filling.Report([filling.localize(shared.load(folders, loading), source, output, choices, **options)])
+    elif project and not (source or output):
+        candidates(project)  # before the wait for the model
+        report = filling.localize_project(shared.load(folders, loading), project, choices, **options)
+    else:
+        raise NmtError("Give either --input and --output, or --project.")
+    _show(report.summaries, dry_run)
+    if report.errors:
+        raise NmtError("\n  ".join(["These catalogues were left as they are:", *map(str, report.errors)]))
+
+
+def _show(summaries: list["Summary"], dry_run: bool) -> None:
+    from nmt.localization.catalogue import Status
+
+    for summary in summaries:
+        shown = [status for status in Status if summary.others[status] or status == Status.TRANSLATED]
+        others = ", ".join(f"{summary.others[status]:,} {status.value}" for status in shown)
+        emit(f"{summary.output}: {len(summary.filled):,} entries {'would be ' * dry_run}filled, {others}.")
+    filled = sorted((line for each in summaries for line in each.filled), key=lambda line: line.score or 0.0)
+    first = [("changed", line) for each in summaries for line in each.outdated]
+    first += [("known" if line.score is None else f"{line.score:.2f}", line) for line in filled[:LEAST_SURE]]
+    if first:
+        emit("Review these first: any whose source changed, then the least sure (log-probability per token).")
+    for label, line in first:
+        emit(f"{label:>7}  {line.place}: {line.source!r:.80} → {line.translation!r:.80}")

@@ -77,9 +77,9 @@ def translate(
 def _refuse_file(path: Path) -> None:
     if path.is_dir():
         return
-    from nmt.localization.filling import READERS  # slow to import
+    from nmt.localization.formats import FORMATS  # slow to import
 
-    if path.suffix.lower() in READERS and path.name != "config.json":
+    if path.suffix.lower() in FORMATS and path.name != "config.json":
         raise NmtError(f"{path} is a catalogue, not a model. Use: nmt localize MODEL --input {path} --output FILE")
     if path.is_file():
         raise NmtError(f"{path} is a file, not a model's folder. To translate it, use: nmt translate MODEL < {path}")

@@ -1,1 +1,1 @@
-"""Filling the untranslated entries of a catalogue. A file is edited in place, never written anew from a parse."""
+"""Filling the untranslated entries of catalogues. A file is edited in place, never written anew from a parse."""

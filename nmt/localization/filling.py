@@ -1,86 +1,167 @@
-"""Translating a catalogue's untranslated entries, and writing it."""
+"""Filling catalogues: which entries are translated, from where, and what the user is told."""
 
 import warnings
-from dataclasses import dataclass
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nmt.base.files import write_bytes
-from nmt.base.languages import base_language, parse_tag
-from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.localization.catalogue import Catalogue
-from nmt.localization.messages import translate_messages
-from nmt.localization.nested_json import read_json
-from nmt.localization.po import read_po
-from nmt.localization.xliff import read_xliff
-from nmt.markup.spans import splice
+from nmt.localization import project
+from nmt.localization.catalogue import Catalogue, Choices, Entry, Job, Status
+from nmt.localization.formats import FORMATS, check_paths
+from nmt.localization.known import KnownTranslations
+from nmt.localization.messages import Message, Outcome, translate_messages
+from nmt.localization.naming import OtherLanguage, language_of, side_of
+from nmt.localization.storage import save
 from nmt.translation.translator import Translator
 
-READERS = {".po": read_po, ".pot": read_po, ".xlf": read_xliff, ".xliff": read_xliff, ".json": read_json}
+USUAL = Choices()
 
 
 @dataclass(frozen=True)
-class Filled:
-    name: str
+class Line:
+    """An entry for a person to look at."""
+
+    place: str  # the output, and the line in it
     source: str
     translation: str
-    score: float  # of its least likely line
+    score: float | None = None  # of its least likely sentence, if the model wrote any of it
 
 
-@dataclass(frozen=True)
+@dataclass
 class Summary:
-    filled: list[Filled]
-    kept: int  # entries that had a translation
-    failed: int
+    output: Path
+    filled: list[Line] = field(default_factory=list)
+    outdated: list[Line] = field(default_factory=list)
+    others: Counter[Status] = field(default_factory=Counter)  # the entries that were not filled
 
 
-def check_paths(source: Path, output: Path) -> None:
-    if (reader := READERS.get(source.suffix.lower())) is None:
-        raise NmtError(f"{source} must end in {', '.join(READERS)}. For plain text, use nmt translate.")
-    if READERS.get(output.suffix.lower(), reader) is not reader:
-        raise NmtError(f"{output} must have the format of {source}; nmt localize does not convert.")
-    if not source.is_file():
-        raise NmtError(f"There is no file {source}.")
-    if output.is_dir():
-        raise NmtError(f"{output} is a folder; name a file.")
+@dataclass
+class Report:
+    summaries: list[Summary] = field(default_factory=list)
+    errors: list[NmtError] = field(default_factory=list)  # one for each file that was left as it is
+
+    @contextmanager
+    def noting_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except NmtError as error:
+            self.errors.append(error)
+        except OSError as error:
+            self.errors.append(NmtError(str(error)))
 
 
-def localize(translator: Translator, source: Path, output: Path, **options: Any) -> Summary:
+def directions(translator: Translator) -> list[Translator]:
+    """One for each pair of languages that the model translates."""
+    return [translator]
+
+
+def localize(translator: Translator, source: Path, output: Path, choices: Choices = USUAL, **options: Any) -> Summary:
     """`options` are those of `Translator.search`."""
     check_paths(source, output)
-    catalogue = _read(source, output, translator.languages)
-    stated, target = catalogue.language, translator.languages.target
-    if parse_tag(stated) and parse_tag(target) and base_language(stated) != base_language(target):
-        warnings.warn(f"{source} says that it is in {stated}, but the model writes {target}.", stacklevel=1)
-    say(f"{source}: {len(catalogue.entries):,} entries to translate")
-    edits, filled = list(catalogue.edits), []
-    outcomes = translate_messages(translator, (each for entry in catalogue.entries for each in entry.sources), options)
+    report = Report()
+    _fill(translator, [Job(source, output, translator.languages, choices)], options, report)
+    if report.errors:
+        raise report.errors[0]
+    return report.summaries[0]
+
+
+def localize_project(translator: Translator, root: Path, choices: Choices = USUAL, **options: Any) -> Report:
+    """A bad file does not keep the others from being filled."""
+    paths, report, translators = project.candidates(root), Report(), directions(translator)
+    for each in translators:
+        _fill(each, project.jobs(root, paths, each.languages, choices), options, report)
+    for error in [error for error in report.errors if isinstance(error, OtherLanguage)]:
+        warnings.warn(str(error), stacklevel=1)
+        report.errors.remove(error)
+    if not (report.summaries or report.errors):
+        targets = " or ".join(dict.fromkeys(each.languages.target for each in translators))
+        raise NmtError(f"{root} holds no catalogue in {targets} to fill. Start one with --input and --output.")
+    return report
+
+
+def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any], report: Report) -> None:
+    catalogues: dict[Job, Catalogue] = {}
+    wanted: dict[Job, list[Entry]] = {}
+    for job in jobs:
+        with report.noting_errors():
+            catalogues[job] = FORMATS[job.input.suffix.lower()].read(job)
+            if entries := [entry for entry in catalogues[job].entries if _is_wanted(entry, job.choices)]:
+                check_paths(job.input, job.output)
+            wanted[job] = entries
+
+    known = KnownTranslations([*catalogues.values(), *_translated_inputs(list(wanted))], translator.languages)
+    plans = {entry: _plan(entry, catalogues[job], known) for job, entries in wanted.items() for entry in entries}
+    if plans:
+        say(f"{translator.languages}: {len(plans):,} entries to translate")
+    messages = [each for plan in plans.values() for each in plan if isinstance(each, Message)]
+    outcomes = translate_messages(translator, messages, options) if messages else {}
+    for job, entries in wanted.items():
+        results = {e: [outcomes[x] if isinstance(x, Message) else x for x in plans[e]] for e in entries}
+        with report.noting_errors():
+            report.summaries.append(_write(job, catalogues[job], results))
+
+
+def _translated_inputs(jobs: Sequence[Job]) -> Iterator[Catalogue]:
+    """An input in the target language may hold translations that its output lacks."""
+    for job in jobs:
+        kind = FORMATS[job.input.suffix.lower()]
+        tags = [language_of(job.input, each, job.languages) for each in kind.declared_languages(job.input) or [""]]
+        if not job.in_place and any(side_of(tag, job.languages) == "target" for tag in tags):
+            yield kind.read(replace(job, output=job.input))
+
+
+def _is_wanted(entry: Entry, choices: Choices) -> bool:
+    """A person's finished work is never among them."""
+    redone = entry.status == Status.UNREVIEWED or (entry.status == Status.OUTDATED and not entry.obstacle)
+    return entry.status == Status.EMPTY or (choices.redo and redone)
+
+
+def _plan(entry: Entry, catalogue: Catalogue, known: KnownTranslations) -> list[Outcome | Message]:
+    """For each slot, what it gets, or the message that the model is to translate."""
+    if entry.obstacle:
+        return [Outcome(None, entry.obstacle)]
+    kept = [slot.present if entry.status == Status.EMPTY else "" for slot in entry.slots]
+    texts = [own or known.get(slot, entry, catalogue) for own, slot in zip(kept, entry.slots, strict=True)]
+    if entry.fault_of([text or slot.message.text for text, slot in zip(texts, entry.slots, strict=True)]):
+        texts = list(kept)
+    return [Outcome(text) if text else slot.message for text, slot in zip(texts, entry.slots, strict=True)]
+
+
+def _write(job: Job, catalogue: Catalogue, results: Mapping[Entry, list[Outcome]]) -> Summary:
+    translations, faults = {}, {}
+    for entry, outcomes in results.items():
+        texts = [each.text or "" for each in outcomes]
+        if fault := next(
+            (each.reason or "nothing came of it" for each in outcomes if not each.text), ""
+        ) or entry.fault_of(texts):
+            faults[entry] = fault
+        else:
+            translations[entry] = texts
+    draft = catalogue.with_translations(translations)
+    if not job.choices.dry_run:
+        save(draft.contents)
+
+    summary = Summary(job.output)
     for entry in catalogue.entries:
-        found = [outcomes[each] for each in entry.sources]
-        if reasons := [each.reason for each in found if each.text is None]:
-            warnings.warn(f"{entry.name}: left untranslated, as {reasons[0]}.", stacklevel=1)
+        place = f"{job.output}:{draft.lines[entry]}"
+        if entry in translations:
+            slot, worst = min(zip(entry.slots, results[entry], strict=True), key=lambda pair: pair[1].score or 0.0)
+            summary.filled.append(Line(place, slot.message.text, worst.text or "", worst.score))
             continue
-        edits += entry.fill([each.text or "" for each in found])
-        message, worst = min(zip(entry.sources, found, strict=True), key=lambda pair: pair[1].score or 0.0)
-        filled.append(Filled(entry.name, message.text, worst.text or "", worst.score or 0.0))
-    write_bytes(output.resolve(), catalogue.encode(splice(catalogue.text, edits)))
-    return Summary(filled, catalogue.translated, len(catalogue.entries) - len(filled))
-
-
-def _read(source: Path, output: Path, languages: Languages) -> Catalogue:
-    reader: Any = READERS[source.suffix.lower()]
-    existing = output if output.is_file() and output.stat().st_size else None
-    if reader is read_json:
-        return read_json(source, languages, existing)
-    try:
-        catalogue: Catalogue = reader(source, languages)
-    except RecursionError:
-        raise NmtError(f"{source} is nested too deeply.") from None
-    if existing and (lost := reader(existing, languages).reviewed - catalogue.reviewed):
-        raise NmtError(
-            f"{output} holds {len(lost):,} translations that {source} lacks, and they would be lost. "
-            "Give it as --input too, or choose another --output."
-        )
-    return catalogue
+        summary.others[entry.status] += 1
+        name = ".".join(entry.keys)
+        if entry in faults:
+            left = "left untranslated" if entry.status == Status.EMPTY else "left as it was"
+            warnings.warn(
+                f"{job.output}, line {draft.lines[entry]}: {name[:60]!r} is {left}, as {faults[entry]}.", stacklevel=1
+            )
+        if entry.status == Status.OUTDATED:
+            summary.outdated.append(
+                Line(f"{place} ({name[:60]!r})", entry.slots[0].message.text, entry.slots[0].present)
+            )
+    return summary

@@ -1,130 +1,127 @@
-"""Nested JSON. The input holds the source's strings; the translations so far are in the output, if it exists."""
+"""JSON and ARB. The input holds the source's strings, the output the translations, and a file beside it their marks."""
 
-import json
-import re
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from functools import partial
+from dataclasses import replace
 from pathlib import Path
 
-from babel import Locale, UnknownLocaleError
-
-from nmt.base.languages import base_language
-from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.localization.catalogue import Catalogue, Entry, read_file, space_before
-from nmt.localization.messages import Message
-from nmt.markup.spans import Edit, splice
+from nmt.localization import json_fields as fields
+from nmt.localization import naming
+from nmt.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among
+from nmt.localization.json_merging import Merger
+from nmt.localization.json_origins import Origin, read_origins, side_file, write_origins
+from nmt.localization.json_plurals import form_of, with_forms
+from nmt.localization.json_syntax import Document, Keys, Value, parse, string
+from nmt.localization.storage import Stored
 
-Keys = tuple[str | int, ...]
-CATEGORIES = ("zero", "one", "two", "few", "many")
-_SKIPPED = re.compile(r"[\s\ufeff,:]*")
-
-
-@dataclass
-class Value:
-    first: int  # where its key starts, if it has one
-    start: int
-    end: int = 0
-    plain: object = None  # a string, number or boolean
-    children: dict[str | int, "Value"] = field(default_factory=dict)
-
-    def leaves(self, keys: Keys = ()) -> Iterator[tuple[Keys, "Value"]]:
-        if not self.children:
-            yield keys, self
-        for key, child in self.children.items():
-            if not str(key).startswith(("@", "$schema")):  # metadata
-                yield from child.leaves((*keys, key))
+COPIED_WORDS = 3  # a shorter text may well be the same in both languages
 
 
-def read_json(path: Path, languages: Languages, existing: Path | None = None) -> Catalogue:
-    text, encoding = _read(path)
-    text = splice(text, _plural_forms(text, _locate(text), _categories(languages.target)))
-    strings = {keys: leaf.plain for keys, leaf in _locate(text).leaves() if isinstance(leaf.plain, str)}
-    sources, done = {keys: source for keys, source in strings.items() if source.strip()}, {}
-    if not sources or any(" " in str(keys[-1]) for keys in strings if keys and not strings[keys]):
-        sources, done = {keys: keys[-1] for keys in strings if keys and isinstance(keys[-1], str)}, sources
-    if existing:
-        old, encoding = _read(existing)
-        done |= {keys: str(leaf.plain) for keys, leaf in _locate(old).leaves() if leaf.plain not in ("", None)}
-        text = splice(old, _additions(text, _locate(text), old, _locate(old), existing))
-    catalogue = Catalogue(text, partial(str.encode, encoding=encoding, errors="backslashreplace"))
-    escaped = text.isascii() and "\\u" in text
-    for keys, leaf in _locate(text).leaves():
-        if keys in done and leaf.plain:
-            catalogue.translated += 1
-        elif keys in sources:
-            message = Message(sources[keys], frozenset({"json"}))
-            catalogue.entries.append(Entry(".".join(map(str, keys)), [message], partial(_fill, leaf, escaped)))
-    return catalogue
+class JsonCatalogue:
+    def __init__(self, job: Job) -> None:
+        self.job, self.stored, self.side = job, Stored.read(job.output), Stored.read(side_file(job.output))
+        given, languages = Stored.read(job.input), job.languages
+        declared = fields.declared_language(parse(given).root)
+        stated = naming.language_of(job.input, declared, languages)
+        translated = job.in_place or naming.side_of(stated, languages) == "target"
+        self.base = given if translated and self.stored.is_blank else self.stored
+        self.own = None if self.base.is_blank else parse(self.base)
+        self.language = naming.target_of(
+            job.output, fields.declared_language(self.own.root) if self.own else "", languages
+        )
+        if not translated:
+            naming.is_source(job.input, declared, languages)
+        self.origins = read_origins(Stored.read(side_file(self.base.path)), self.own.root) if self.own else {}
+
+        self.source, self.keyed = self._read_source(given, translated)
+        self.messages = fields.messages(self.source.root)
+        self.encoding = self.base.encoding if self.own else given.encoding
+        layout = self.base.text if self.own else given.text
+        self.escaped = layout.isascii() and "\\u" in layout
+        self.found: dict[Keys, Entry] = {}
+        self.seen: dict[Value, Origin] = {}  # the origins, brought up to date
+        self._merge(Merger(self.messages, self.origins, self._note, self._refuse))
+        self.entries = list(self.found.values())
+
+    def _read_source(self, given: Stored, translated: bool) -> tuple[Document, set[str]]:
+        """In the shape that the output is to have, and which of its texts are only keys."""
+        languages, beside = self.job.languages, naming.source_beside(given.path, self.job.languages)
+        if translated and beside:
+            given, translated = Stored.read(beside), False
+        document = parse(given, like=self.base.text)
+        root, keyed = document.root, set[str]()
+        if fields.has_texts_as_keys(root, translated):
+            root = fields.with_keys_as_texts(root, everywhere=translated)
+            keyed = keys_among([leaf.text for keys, leaf in root.leaves() if leaf.text == keys[-1]])
+        elif translated or not any(leaf.plain for _, leaf in root.leaves()):
+            raise NmtError(
+                f"{given.path} has keys, but not their text in {languages.source}. "
+                "Give the source language's file as --input, and the translations as --output."
+            )
+        if self.own and fields.holds_records(root) and any(each.text for each in self.own.root.by_key.values()):
+            root = fields.as_strings(root)
+        root = with_forms(fields.with_language(root, self.language), languages.source, self.language)
+        return document._replace(root=root), keyed
+
+    def _merge(self, merger: Merger) -> Value:
+        return merger.merge(self.source.root, self.own.root if self.own else None) or self.source.root.holding([])
+
+    def _refuse(self, keys: Keys, reason: str) -> None:
+        self.found[keys] = Entry(list(map(str, keys)), Status.EMPTY, obstacle=reason)
+
+    def _note(self, keys: Keys, source: Value, present: Value | None) -> Value | None:
+        status, names = Status.EMPTY, list(map(str, keys))
+        if present and present.text:
+            status, self.seen[present] = _judge(source.text, present.text, self.origins.get(present))
+        if status != Status.TRANSLATED and self.job.choices.skips(names):
+            status = Status.LEFT_ALONE
+        text = present.text if present and status != Status.EMPTY else ""
+        slot = Slot(self.messages[source], text, form_of(keys[-1]))
+        self.found[keys] = Entry(names, status, [slot], ONLY_A_KEY if source.text in self.keyed else "")
+        return present
+
+    def with_translations(self, translations: Translations) -> Draft:
+        origins = self.origins | self.seen
+
+        def choose(keys: Keys, source: Value, present: Value | None) -> Value | None:
+            entry, old = self.found[keys], origins.get(present) if present else None
+            stale = bool(old and old.review and not old.replaced and old.source != source.text)
+            if entry in translations:
+                [text] = translations[entry]
+            elif entry.status == Status.LEFT_ALONE and (stale or not old):
+                text = source.text
+            else:
+                return None if stale else present
+            value = present if present and present.text == text else string(text, self.escaped)
+            replaced = (old.replaced if old.review else old.translation) if old else ""
+            origins[value] = Origin(source.text, text, review=True, replaced=replaced)
+            return value
+
+        root = self._merge(Merger(self.messages, self.origins, choose, lambda *_: None))
+        before, _, after = self.own or self.source
+        lines = root.lines(1 + before.count("\n"))
+        # The marks come first: a machine's text must never stand in the catalogue without them.
+        contents = {self.side: write_origins(root, origins)}
+        contents[self.stored] = f"{before}{root}{after}".encode(self.encoding, "backslashreplace")
+        places = {
+            entry: next(keys[:n] for n in range(len(keys), -1, -1) if keys[:n] in lines)
+            for keys, entry in self.found.items()
+        }
+        return Draft(contents, {entry: lines[keys] for entry, keys in places.items()})
 
 
-def _fill(leaf: Value, escaped: bool, translations: Sequence[str]) -> list[Edit]:
-    return [Edit(leaf.start, leaf.end, json.dumps(translations[0], ensure_ascii=escaped))]
+def _judge(source: str, translation: str, origin: Origin | None) -> tuple[Status, Origin]:
+    """The status of a translation, and its origin from now on."""
+    if origin is None:
+        origin = Origin(source, translation, review=translation == source and len(source.split()) >= COPIED_WORDS)
+    elif origin.translation != translation:  # a person's edit, of the last source that they can have known
+        origin = Origin(origin.changed_to or origin.source, translation)
+    if origin.source == source:
+        return Status.UNREVIEWED if origin.review else Status.TRANSLATED, replace(origin, changed_to="")
+    return Status.EMPTY if origin.review and not origin.replaced else Status.OUTDATED, replace(
+        origin, changed_to=source
+    )
 
 
-def _read(path: Path) -> tuple[str, str]:
-    text, encoding = read_file(path)
-    try:
-        if not isinstance(json.loads(text.removeprefix("\ufeff")), dict | list):
-            raise ValueError("it holds no object")
-        _locate(text)
-    except (ValueError, RecursionError) as error:
-        raise NmtError(f"{path} is not a JSON catalogue: {error}.") from None
-    return text, encoding
-
-
-def _locate(text: str, place: int = 0, keyed: bool = False) -> Value:
-    """The value at `place` of valid JSON, with the places of all that it holds."""
-
-    def skip(place: int) -> int:
-        return _SKIPPED.match(text, place).end()  # type: ignore[union-attr]
-
-    read, first = json.JSONDecoder().raw_decode, skip(place)
-    value = Value(first, skip(read(text, first)[1]) if keyed else first)
-    if (bracket := text[value.start]) not in "{[":
-        value.plain, value.end = read(text, value.start)
-        return value
-    place = skip(value.start + 1)
-    while text[place] not in "}]":
-        key = read(text, place)[0] if bracket == "{" else len(value.children)
-        value.children[key] = child = _locate(text, place, keyed=bracket == "{")
-        place = skip(child.end)
-    value.end = place + 1
-    return value
-
-
-def _additions(source: str, wanted: Value, text: str, present: Value, path: Path) -> Iterator[Edit]:
-    """What `text` lacks of `source` is copied to the end of the object that it belongs in."""
-    if not wanted.children:
-        return
-    if not present.children and not present.plain:
-        yield Edit(present.start, present.end, source[wanted.start : wanted.end])
-        return
-    if source[wanted.start] != text[present.start]:
-        line = text.count("\n", 0, present.start) + 1
-        raise NmtError(f"{path}, line {line}: this is nested differently from the input.")
-    last = max(present.children.values(), key=lambda child: child.end)
-    for key, child in wanted.children.items():
-        if key in present.children:
-            yield from _additions(source, child, text, present.children[key], path)
-        else:
-            yield Edit(last.end, last.end, f",{space_before(text, last.first)}{source[child.first : child.end]}")
-
-
-def _plural_forms(text: str, value: Value, categories: Sequence[str]) -> Iterator[Edit]:
-    """i18next names them `key_one` and `key_other`. Those that the target language adds start as the latter."""
-    for key, child in value.children.items():
-        yield from _plural_forms(text, child, categories)
-        stem = str(key).removesuffix("other")
-        if str(key).endswith("_other") and f"{stem}one" in value.children and isinstance(child.plain, str):
-            rest = f": {text[child.start : child.end]},{space_before(text, child.first)}"
-            names = [stem + category for category in categories if stem + category not in value.children]
-            yield Edit(child.first, child.first, "".join(json.dumps(name, ensure_ascii=False) + rest for name in names))
-
-
-def _categories(language: str) -> list[str]:
-    try:
-        return [name for name in CATEGORIES if name in Locale.parse(base_language(language)).plural_form.tags]
-    except (UnknownLocaleError, ValueError):
-        return []
+def declared_languages(path: Path) -> list[str]:
+    """Only ARB is known by its ending to be a catalogue."""
+    return [fields.declared_language(parse(Stored.read(path)).root)] if path.suffix.lower() == ".arb" else []

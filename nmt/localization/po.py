@@ -1,111 +1,132 @@
 """gettext's PO and POT files. A filled entry is marked `fuzzy`."""
 
-import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
-from functools import partial
 from pathlib import Path
 
 from nmt.base.languages import base_language
-from nmt.base.text import Languages
+from nmt.corpus.archives import unpack
+from nmt.corpus.formats import po_syntax
 from nmt.corpus.formats.encodings import IN_PO
 from nmt.corpus.formats.plurals import PluralForms
-from nmt.corpus.formats.po_syntax import Clause, Message, header_fields, parse, quote
-from nmt.localization import messages as rules
-from nmt.localization.catalogue import Catalogue, Entry, read_file
-from nmt.markup.spans import Edit, find_spans, splice
+from nmt.corpus.formats.po import read_catalogue
+from nmt.localization import naming
+from nmt.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among, limit_in
+from nmt.localization.messages import Message
+from nmt.localization.po_editing import IN_UTF_8, PoText
+from nmt.localization.storage import Stored
+from nmt.markup.spans import find_spans
 
-IN_UTF_8 = {"Content-Type": "text/plain; charset=UTF-8"}
 
+class PoCatalogue:
+    def __init__(self, job: Job) -> None:
+        self.job, self.stored, languages = job, Stored.read(job.output), job.languages
+        own, given = _open(self.stored), _open(Stored.read(job.input))
+        from_source = not job.in_place and _is_source(given, job)
+        given = given.as_template() if from_source else given
+        self.file = given if self.stored.is_blank else own if job.in_place else own.with_messages_of(given)
 
-def read_po(path: Path, languages: Languages) -> Catalogue:
-    text, encoding = read_file(path)
-    newline, messages = "\r\n" if "\r\n" in text else "\n", list(parse(text, path, encoding))
-    catalogue = Catalogue(text, partial(_encode, encoding, newline))
-    header, messages = _header(messages), [message for message in messages if message.text("msgid")]
+        self.converted = from_source and self.stored.is_blank
+        fields = self.file.fields | ({"language": "", "plural-forms": ""} if self.converted else {})
+        self.language = naming.target_of(job.output, fields.get("language", ""), languages)
+        declared = PluralForms.parse(fields.get("plural-forms", ""), str(self.file.path))
+        self.forms = declared or PluralForms.of_language(self.language)
+        self.new_fields = {}
+        if not naming.declared_tag(fields.get("language", ""), languages):
+            self.new_fields["Language"] = self.language.replace("-", "_")
+        if not IN_PO.search(fields.get("content-type", "")):
+            self.new_fields |= IN_UTF_8
+        plurals = any("msgid_plural" in message.clauses for message in self.file.messages)
+        if not declared and (plurals or "plural-forms" in self.file.fields):
+            self.new_fields["Plural-Forms"] = self.forms.header
 
-    fields = header_fields(text)
-    catalogue.language, new = fields.get("language", ""), {}
-    forms = PluralForms.parse(fields.get("plural-forms", ""), str(path))
-    if base_language(catalogue.language) == base_language(languages.source) != base_language(languages.target):
-        catalogue.language, forms = "", None  # the source's own catalogue serves as a template
-    if not catalogue.language:
-        catalogue.language = new["Language"] = languages.target.replace("-", "_")
-    if forms is None:
-        forms = PluralForms.of_language(catalogue.language)
-        if "plural-forms" in fields or any("msgid_plural" in message.clauses for message in messages):
-            new["Plural-Forms"] = forms.header
-    if not IN_PO.search(fields.get("content-type", "")):
-        new |= IN_UTF_8
+        self.originals = _originals(job.input if from_source else naming.source_beside(job.output, languages), job)
+        self.obstacles = self._obstacles(given)
+        twins = {message.identity: message for message in given.messages}
+        self.entries = [self._entry(each, twins.get(each.identity, each)) for each in self.file.messages]
 
-    for message in messages:
-        if entry := _entry(message, forms, newline):
-            catalogue.entries.append(entry)
+    def _obstacles(self, given: PoText) -> dict[str, str]:
+        """Why a msgid is no text to translate."""
+        languages, msgids = self.job.languages, {message.text("msgid") for message in self.file.messages}
+        stated = naming.declared_tag((self.file.fields | given.fields).get("x-source-language", ""), languages)
+        reworded = {msgid for (_, msgid, plural), text in self.originals.items() if not plural and text != msgid}
+        obstacles = dict.fromkeys(keys_among(msgids), ONLY_A_KEY)
+        if naming.contradicts(stated, "source", languages) or (
+            len(reworded & msgids) > len(msgids) / 2 and (obstacles or base_language(languages.source) != "en")
+        ):
+            return (
+                dict.fromkeys(msgids, f"its msgid is not in {languages.source}, and no catalogue that is has it")
+                | obstacles
+            )
+        return obstacles
+
+    def _entry(self, message: po_syntax.Message, twin: po_syntax.Message) -> Entry:
+        """`twin` is the input's, which may say more about it."""
+        context, msgid = message.identity
+        flags = frozenset({"po", *message.flag_names, *twin.flag_names}) - {"fuzzy"}
+        comments = list(dict.fromkeys(message.comments + twin.comments))
+        original = self.originals.get((context, msgid, 0), "")
+        obstacle = self.obstacles.get(msgid, "") if original in ("", msgid) else ""
+        hint = "\n".join(filter(None, [msgid if original not in ("", msgid) else "", context, *comments]))
+
+        singular, plural = original or msgid, self.originals.get((context, msgid, 1), message.text("msgid_plural"))
+        slots = []
+        for form, key in enumerate(self._keywords(message)):
+            alone = not plural or (form == self.forms.singular and _singular_fits(singular, plural, self.forms))
+            text = Message(singular if alone else plural, flags, limit_in(*flags, *comments), hint)
+            numbers = tuple(each == form for each in self.forms.forms) if plural else None
+            slots.append(Slot(text, message.text(key), numbers))
+        keys, written = [context, msgid] if context else [msgid], [each.value for each in message.translations.values()]
+        if "fuzzy" in message.flag_names and any(written):
+            status = Status.UNREVIEWED
+        elif all(slot.present for slot in slots):
+            status = Status.TRANSLATED
         else:
-            catalogue.translated += 1
-        if "fuzzy" not in message.flag_names:
-            catalogue.reviewed |= {(message.identity, text) for text in map(message.text, message.translations) if text}
-    if catalogue.entries and new:
-        catalogue.edits = [_set_fields(text, header, new, newline)]
-    return catalogue
+            status = Status.EMPTY
+        if status != Status.TRANSLATED and ("read-only" in flags or self.job.choices.skips(keys)):
+            status = Status.LEFT_ALONE
+        return Entry(keys, status, slots, obstacle)
 
+    def _keywords(self, message: po_syntax.Message) -> list[str]:
+        return [f"msgstr[{form}]" for form in range(self.forms.count)] if message.text("msgid_plural") else ["msgstr"]
 
-def _header(messages: Iterable[Message]) -> Clause | None:
-    return next((message.clauses.get("msgstr") for message in messages if message.is_header), None)
-
-
-def _entry(message: Message, forms: PluralForms, newline: str) -> Entry | None:
-    present, singular = message.translations, message.text("msgid")
-    sources = {"msgstr": singular}
-    if plural := message.clauses.get("msgid_plural"):
-        sources = {f"msgstr[{form}]": plural.value for form in range(forms.count)}
-        if _singular_fits(singular, plural.value, forms):
-            sources[f"msgstr[{forms.singular}]"] = singular
-    wanted = {key: source for key, source in sources.items() if not message.text(key)}
-
-    def fill(translations: Sequence[str]) -> list[Edit]:
-        edits, end = [_mark_fuzzy(message, newline)], max(clause.end for clause in present.values())
-        for key, translation in zip(wanted, translations, strict=True):
-            new, old = quote(key, translation, newline), present.get(key)
-            edits.append(Edit(old.start, old.end, new) if old else Edit(end, end, newline + new))
-        spare = [clause for key, clause in present.items() if key not in sources and not clause.value]
-        return edits + [
-            Edit(max(p.end for p in message.clauses.values() if p.end <= s.start), s.end, "") for s in spare
+    def with_translations(self, translations: Translations) -> Draft:
+        edits = [
+            edit
+            for entry, message in zip(self.entries, self.file.messages, strict=True)
+            if entry in translations
+            for edit in self.file.fill(message, dict(zip(self._keywords(message), translations[entry], strict=True)))
         ]
+        if self.new_fields and (edits or self.converted):
+            edits.insert(0, self.file.set_fields(self.new_fields))
+        filled = self.file.edited(edits).in_its_charset()
+        lines = {entry: message.line for entry, message in zip(self.entries, filled.messages, strict=True)}
+        return Draft({self.stored: filled.text.encode(filled.encoding)}, lines)
 
-    texts = [rules.Message(text, frozenset({"po", *message.flag_names})) for text in wanted.values()]
-    return Entry(f"line {message.line}", texts, fill) if wanted else None
+
+def declared_languages(path: Path) -> list[str]:
+    return [po_syntax.header_fields(unpack(path)[0].head()).get("language", "")]
+
+
+def _open(stored: Stored) -> PoText:
+    return PoText(stored.path, stored.text, stored.encoding)
+
+
+def _is_source(file: PoText, job: Job) -> bool:
+    """Also one that names no language and only repeats its msgids, as `msgen` makes it."""
+    declared = file.fields.get("language", "")
+    if naming.language_of(file.path, declared, job.languages):
+        return naming.is_source(file.path, declared, job.languages)
+    copies = [each.text("msgstr") == each.text("msgid") for each in file.messages if each.text("msgstr")]
+    return len(copies) > 1 and all(copies)
+
+
+def _originals(path: Path | None, job: Job) -> dict[tuple[str | None, str, int], str]:
+    """The texts of the source language's catalogue, by context, msgid, and 1 for the plural."""
+    found = read_catalogue(unpack(path)[0], job.languages.source) if path else {}
+    return {key[:3]: rendering.text for key, rendering in found.items() if rendering.text}
 
 
 def _singular_fits(singular: str, plural: str, forms: PluralForms) -> bool:
     """ "One file" will not do for a form that also serves 21, as in Russian, or every number, as in Japanese."""
     ours, theirs = (Counter(span.text for span in find_spans(text)) for text in (singular, plural))
     return forms.count > 1 and (ours == theirs or (ours < theirs and forms.forms.count(forms.singular) == 1))
-
-
-def _mark_fuzzy(message: Message, newline: str) -> Edit:
-    if message.flags:
-        place = message.flags[-1].start + len("#,")
-        return Edit(place, place, "" if "fuzzy" in message.flag_names else " fuzzy,")
-    place = min(clause.start for clause in message.clauses.values()) if message.previous is None else message.previous
-    return Edit(place, place, f"#, fuzzy{newline}")
-
-
-def _set_fields(text: str, header: Clause | None, fields: dict[str, str], newline: str) -> Edit:
-    start = int(text.startswith("\ufeff"))
-    written = text[header.start : header.end] if header else f'msgid ""{newline}msgstr ""'
-    if header and header.value and not header.value.endswith("\n"):
-        written = f'{written[:-1]}\\n"'
-    for name, value in fields.items():
-        old = re.search(rf'(?:(?<=")|(?<=\\n)){name}:.*?\\n', written, re.DOTALL | re.IGNORECASE)
-        line = f"{name}: {value}\\n"
-        written = written.replace(old[0], line, 1) if old else f'{written}{newline}"{line}"'
-    return Edit(header.start, header.end, written) if header else Edit(start, start, written + 2 * newline)
-
-
-def _encode(encoding: str, newline: str, text: str) -> bytes:
-    """A file whose charset cannot hold its translations becomes UTF-8."""
-    try:
-        return text.encode(encoding)
-    except UnicodeEncodeError:
-        return splice(text, [_set_fields(text, _header(parse(text, "", encoding)), IN_UTF_8, newline)]).encode()

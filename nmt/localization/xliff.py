@@ -2,97 +2,172 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from xml.sax.saxutils import escape
+from typing import NamedTuple
 
-from nmt.base.text import Languages
-from nmt.console.errors import NmtError
-from nmt.corpus.formats.xliff import REVIEW, TARGET_TAG, UNTRANSLATED, awaits_review, is_translatable
-from nmt.corpus.formats.xml_syntax import Element, parse
-from nmt.localization.catalogue import Catalogue, Entry, read_file, space_before
+from nmt.corpus.formats.xliff import TARGET_TAG
+from nmt.corpus.formats.xml_syntax import Element
+from nmt.localization import naming
+from nmt.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among
 from nmt.localization.messages import Message
-from nmt.markup.spans import Edit
-
-WRAPPERS = ("g", "pc", "mrk")  # inline elements around text; the others hold code
-_MARKER = re.compile(r"(</?xliff\d+>|\{:xliff\d+\})")
-
-
-def read_xliff(path: Path, languages: Languages) -> Catalogue:
-    text, encoding = read_file(path)
-    root = parse(path, text)
-    if root.name != "xliff":
-        raise NmtError(f"{path} is not XLIFF: its first element is <{root.name}>.")
-    catalogue = Catalogue(text, partial(str.encode, encoding=encoding, errors="xmlcharrefreplace"))
-    version = 2 if root.attributes.get("version", "").startswith("2") else 1
-    for holder in [root] if version == 2 else root.children("file"):
-        catalogue.language = holder.attributes.get(TARGET_TAG[version], "")
-        if not catalogue.language and holder.closing:
-            catalogue.edits.append(_set(holder, {TARGET_TAG[version]: languages.target.replace("_", "-")}))
-    for name, unit in _units(root, {}):
-        source, target = (next(unit.children(side), None) for side in ("source", "target"))
-        markup: dict[str, str] = {}
-        if source is None or not (original := _flatten(source, text, markup)).strip():
-            continue
-        present = _flatten(target, text, {}) if target else ""
-        state = (unit if version == 2 else target or unit).attributes
-        if not present.strip() or (present == original and state.get("state") in UNTRANSLATED):
-            message = Message(original, frozenset({"xliff"}))
-            catalogue.entries.append(Entry(name, [message], partial(_fill, text, unit, markup, version)))
-            continue
-        catalogue.translated += 1
-        if not awaits_review(state):
-            catalogue.reviewed.add((name, present))
-    return catalogue
+from nmt.localization.storage import Stored
+from nmt.localization.xliff_editing import Unit, XliffText, plain_text, sentences, set_attributes, set_content
+from nmt.localization.xliff_units import fault_in, is_settled, limits_of, notes_of, segments_of, status_of, text_of
+from nmt.markup.spans import Edit, splice
 
 
-def _units(element: Element, around: dict[str, str]) -> Iterator[tuple[str, Element]]:
-    """The elements that hold a source and its target, each with its unit's id."""
-    context = around | element.attributes
-    if element.name not in ("trans-unit", "segment"):
-        for child in element.children():
-            yield from _units(child, context)
-    elif is_translatable(context):
-        yield (around if element.name == "segment" else context).get("id", ""), element
+class Place(NamedTuple):
+    """Where an entry's translations go."""
+
+    unit: Unit
+    segment: Element
+    markup: dict[str, str]
+    marks: dict[str, Element]  # the sentences of its `seg-source`
 
 
-def _set(element: Element, attributes: dict[str, str]) -> Edit:
-    return Edit(element.start, element.start + len(element.opening), element.opening_with(attributes))
+class XliffCatalogue:
+    def __init__(self, job: Job) -> None:
+        self.job, self.stored, languages = job, Stored.read(job.output), job.languages
+        stored = self.stored if job.in_place else Stored.read(job.input)
+        self.encoding = stored.encoding if self.stored.is_blank else self.stored.encoding
+        given = XliffText(job.input, stored.text)
+        in_source = [] if job.in_place else [file for file in given.files if self._is_source(given, file)]
+        beside = None if in_source else naming.source_beside(job.output, languages)
+        self.original = given if in_source else XliffText(beside, Stored.read(beside).text) if beside else None
+        self.originals = dict(self._originals(self.original)) if self.original else {}
 
+        given = given.as_template(in_source)
+        self.file, self.outdated = given, set[int]()
+        if not (self.stored.is_blank or job.in_place):
+            self._merge(given, XliffText(job.output, self.stored.text))
+        self.targets, self.obstacles = self._languages()
+        self.language = next(iter(self.targets.values()), languages.target)
+        self.places: dict[Entry, Place] = {}
+        self.keys = keys_among([text_of(self.file, each, "source") for _, each in segments_of(self.file)])
+        self.entries = [self._entry(unit, segment) for unit, segment in segments_of(self.file)]
 
-def _flatten(element: Element, text: str, markup: dict[str, str]) -> str:
-    """Its text, in which inline elements are markers that translation protects. `markup` gets what they stand for."""
-    parts = []
-    for each in element.content:
-        number = len(markup)
-        if isinstance(each, str):
-            parts.append(each)
-        elif each.name in WRAPPERS and each.closing and not _is_protected(each):
-            opening, closing = f"<xliff{number}>", f"</xliff{number}>"
-            markup |= {opening: each.opening, closing: each.closing}
-            parts += [opening, _flatten(each, text, markup), closing]
-        else:  # positional, as two of them may be the halves of a pair
-            markup[f"{{:xliff{number}}}"] = text[each.start : each.end]
-            parts.append(f"{{:xliff{number}}}")
-    return "".join(parts)
+    def _is_source(self, file: XliffText, part: Element) -> bool:
+        """Also one that names no target language and only repeats its sources."""
+        declared, languages = file.language(part, "target"), self.job.languages
+        if declared and len(file.files) > 1:
+            return naming.side_of(declared, languages) == "source"
+        if naming.language_of(file.path, declared, languages):
+            return naming.is_source(file.path, declared, languages)
+        pairs = [(text_of(file, each, "source"), text_of(file, each, "target")) for _, each in segments_of(file)]
+        return len(copies := [source == target for source, target in pairs if target]) > 1 and all(copies)
 
+    def _originals(self, file: XliffText) -> Iterator[tuple[tuple[str, str], Element]]:
+        """The targets of the source language's catalogue: by id and source, and by source alone."""
+        for unit, segment in segments_of(file):
+            source, target = text_of(file, segment, "source"), next(segment.children("target"), None)
+            stated = file.language(unit.file, "target") if target else ""
+            if target and plain_text(target).strip() and not naming.contradicts(stated, "source", self.job.languages):
+                yield from (((name, source), target) for name in (unit.context.get("id", ""), ""))
 
-def _is_protected(element: Element) -> bool:
-    return element.attributes.get("translate") == "no" or element.attributes.get("mtype") == "protected"
-
-
-def _fill(text: str, unit: Element, markup: dict[str, str], version: int, translations: Sequence[str]) -> list[Edit]:
-    content = "".join(markup.get(part) or escape(part, {"\r": "&#13;"}) for part in _MARKER.split(translations[0]))
-    content = content.replace("\n", "\r\n") if "\r\n" in text[:1000] and "\r" not in content else content
-    edits, marks = ([_set(unit, REVIEW[2])], {}) if version == 2 else ([], REVIEW[1])
-    if target := next(unit.children("target"), None):
-        return [
-            *edits,
-            Edit(target.start, target.end, f"{target.opening_with(marks)}{content}</{target.qualified_name}>"),
+    def _merge(self, given: XliffText, own: XliffText) -> None:
+        """A unit whose source has changed gets the new one, unless that would cost a translation."""
+        twins = own.twins(given)
+        changed = [
+            key
+            for key, unit in own.units.items()
+            if key in twins and own.source_of(unit) != given.source_of(twins[key])
         ]
-    source = next(unit.children("source"))
-    last = next(unit.children("seg-source"), source)
-    name = source.qualified_name.removesuffix("source") + "target"
-    kept = {key: value for key, value in source.attributes.items() if key == "xml:space"}
-    opening = Element(name, {}, 0, f"<{name}>").opening_with(kept | marks)
-    return [*edits, Edit(last.end, last.end, f"{space_before(text, source.start)}{opening}{content}</{name}>")]
+        spare = (Status.EMPTY, Status.UNREVIEWED) if self.job.choices.redo else (Status.EMPTY,)
+        renewed = [key for key in changed if all(status_of(own, each) in spare for each in own.units[key].segments)]
+        self.file = own.with_units_of(given, renewed)
+        self.outdated = {self.file.units[key].element.start for key in set(changed) - set(renewed)}
+
+    def _languages(self) -> tuple[dict[int, str], dict[int, str]]:
+        """By where each `file` starts: the target language if the model writes it, and what speaks against filling."""
+        targets, obstacles, languages = {}, {}, self.job.languages
+        for file in self.file.files:
+            declared, source = self.file.language(file, "target"), self.file.language(file, "source")
+            with suppress(*[naming.OtherLanguage] * (len(self.file.files) > 1 and bool(declared))):
+                targets[file.start] = naming.target_of(self.job.output, declared, languages)
+            if file.start not in targets:
+                obstacles[file.start] = f"it is to be in {declared}, and the model writes {languages.target}"
+            elif naming.contradicts(naming.declared_tag(source, languages), "source", languages):
+                obstacles[file.start] = f"its source is in {source}, and the model reads {languages.source}"
+        if obstacles and len(obstacles) == len(self.file.files) and not (targets and self.originals):
+            raise naming.OtherLanguage(f"{self.job.output} is not filled, as {next(iter(obstacles.values()))}.")
+        return targets, obstacles
+
+    def _entry(self, unit: Unit, segment: Element) -> Entry:
+        file, attributes, markup = self.file, unit.element.attributes, dict[str, str]()
+        keys = list(dict.fromkeys(filter(None, map(attributes.get, ("id", "resname", "name")))))
+        source, target = next(segment.children("source")), next(segment.children("target"), None)
+        marks, flat = sentences(next(segment.children("seg-source"), None)), file.flatten(source, {})
+        original = self.originals.get((unit.context.get("id", ""), flat)) or self.originals.get(("", flat))
+        obstacle = self.obstacles.get(unit.file.start) or (ONLY_A_KEY if flat in self.keys else "")
+        status, written = status_of(file, segment), sentences(target)
+        if status != Status.EMPTY and marks.keys() != written.keys():  # the translator cut it otherwise
+            marks = {}
+        if (
+            self.original
+            and original
+            and unit.file.start in self.targets
+            and self.original.flatten(original, {}) != flat
+        ):
+            texts, marks, obstacle = [self.original.flatten(original, markup)], {}, ""
+        else:
+            texts = [file.flatten(each, markup) for each in list(marks.values()) or [source]]
+        present = [""] * len(texts)
+        if target and status != Status.EMPTY:
+            present = [file.flatten(each, dict(markup)) for each in [written[mid] for mid in marks] or [target]]
+            present = [
+                each if each.strip() or not text.strip() else "" for text, each in zip(texts, present, strict=True)
+            ]
+        if status == Status.TRANSLATED and not all(present):
+            status = Status.EMPTY
+
+        notes = list(notes_of(unit.element))
+        locked = "read-only" in unit.context.get("weblate-flags", "") or is_settled(segment)
+        foreign = unit.file.start not in self.targets and status != Status.EMPTY  # an empty one is named
+        if unit.element.start in self.outdated:
+            status, obstacle = Status.OUTDATED, "its source has changed"
+        elif foreign or (status != Status.TRANSLATED and (locked or self.job.choices.skips(keys))):
+            status = Status.LEFT_ALONE
+        hint, limits = "\n".join(keys + notes), limits_of(unit, notes, texts)
+        messages = [Message(text, frozenset({"xliff"}), limit, hint) for text, limit in zip(texts, limits, strict=True)]
+        slots = list(map(Slot, messages, present))
+        entry = Entry(keys, status, slots, obstacle, partial(fault_in, unit, texts))
+        self.places[entry] = Place(unit, segment, markup, marks)
+        return entry
+
+    def with_translations(self, translations: Translations) -> Draft:
+        file, tag = self.file, TARGET_TAG[self.file.version]
+        edits = [edit for entry, texts in translations.items() for edit in self._fill(entry, texts)]
+        changed = bool(edits) or file.text != self.stored.text
+        edits += {
+            set_attributes(holder, {tag: self.targets[each.start].replace("_", "-")})
+            for each in file.files
+            if changed and each.start in self.targets and not (holder := file.holder(each)).attributes.get(tag)
+        }
+        filled, lines, line, place = file.edited(edits), {}, 1, 0
+        for entry, (_, segment) in zip(self.entries, segments_of(filled), strict=True):
+            lines[entry] = line = line + filled.text.count("\n", place, segment.start)
+            place = segment.start
+        return Draft({self.stored: filled.text.encode(self.encoding, "xmlcharrefreplace")}, lines)
+
+    def _fill(self, entry: Entry, texts: Sequence[str]) -> Iterator[Edit]:
+        file, (_, segment, markup, marks) = self.file, self.places[entry]
+        contents, written = (
+            [file.unflatten(text, markup) for text in texts],
+            sentences(next(segment.children("target"), None)),
+        )
+        if not marks:
+            return file.set_target(segment, contents[0])
+        if marks.keys() == written.keys():
+            new = zip(marks, entry.slots, texts, contents, strict=True)
+            return file.set_target(segment, [set_content(written[m], c) for m, s, text, c in new if text != s.present])
+        frame = next(segment.children("seg-source"))
+        start, edits = frame.start + len(frame.opening), map(set_content, marks.values(), contents)
+        inside = file.text[start : frame.end - len(frame.closing)]
+        return file.set_target(segment, splice(inside, [Edit(a - start, b - start, text) for a, b, text in edits]))
+
+
+def declared_languages(path: Path) -> list[str]:
+    names = "|".join(TARGET_TAG.values())
+    return re.findall(rf"""\s(?:{names})\s*=\s*["']([^"']*)""", path.read_bytes().replace(b"\0", b"").decode("latin-1"))

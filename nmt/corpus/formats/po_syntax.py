@@ -8,14 +8,14 @@ from typing import NamedTuple
 
 from nmt.console.errors import NmtError
 
-_STRING = re.compile(r'"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
+STRING = re.compile(r'"([^"\\\n]*(?:\\.[^"\\\n]*)*)"')
 _TOKEN = re.compile(
     r"[\s\ufeff]*(?P<token>(?:#|domain\b)[^\n]*"
-    rf"|(?P<key>msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)(?P<value>(?:\s*{_STRING.pattern})+)|(?P<stray>.)|$)"
+    rf"|(?P<key>msgctxt|msgid_plural|msgid|msgstr(?:\[\d+\])?)(?P<value>(?:\s*{STRING.pattern})+)|(?P<stray>.)|$)"
 )
 _ESCAPE = re.compile(r'(?:\\x[0-9A-Fa-f]{1,2}|\\[0-3]?[0-7]{1,2})+|\\[abfnrtv"\\]')  # any other backslash is text
 _CHARACTERS = {f"\\{letter}": each for letter, each in zip('abfnrtv"\\', '\a\b\f\n\r\t\v"\\', strict=True)}
-_ESCAPES = {ord(each): escape for escape, each in _CHARACTERS.items()}
+ESCAPES = {ord(each): escape for escape, each in _CHARACTERS.items()}
 
 
 class Clause(NamedTuple):
@@ -29,12 +29,18 @@ class Clause(NamedTuple):
 @dataclass
 class Message:
     line: int = 0
+    start: int = -1  # of its first comment, if it has any
     clauses: dict[str, Clause] = field(default_factory=dict)  # by keyword
     flags: list[Clause] = field(default_factory=list)  # the `#,` lines
-    previous: int | None = None  # where its `#|` lines start
+    previous: list[Clause] = field(default_factory=list)  # the `#|` lines
+    comments: list[str] = field(default_factory=list)  # the developer's, from `#.` lines
 
     def text(self, key: str) -> str:
         return self.clauses[key].value if key in self.clauses else ""
+
+    @property
+    def end(self) -> int:
+        return max(clause.end for clause in self.clauses.values())
 
     @property
     def identity(self) -> tuple[str | None, str]:
@@ -71,18 +77,21 @@ def parse(text: str, label: object, encoding: str) -> Iterator[Message]:
                 f"{label}, line {line}: not a valid PO file at {text[start : start + 40].splitlines()[0]!r}. "
                 "Perhaps a quote is missing or not escaped, or a keyword is out of place."
             )
+        message.start = start if message.start < 0 else message.start
         if key:
             try:
-                value = _unquote(match["value"], encoding)
+                value = unquote(match["value"], encoding)
             except UnicodeError:
                 raise NmtError(f"{label}, line {line}: its escapes spell bytes that are not {encoding}.") from None
             message.clauses[key], message.line = Clause(start, end, value), message.line or line
-        elif token.startswith("#~") and "msgid" in token:
+        elif token.startswith("#~") and re.match(r'#~ *(msg|")', token):
             message = Message()  # the comments so far were an obsolete message's
         elif token.startswith("#,"):
             message.flags.append(Clause(start, end, token))
-        elif token.startswith("#|") and message.previous is None:
-            message.previous = start
+        elif token.startswith("#|"):
+            message.previous.append(Clause(start, end, token))
+        elif token.startswith("#."):
+            message.comments.append(token[2:].strip())
     if message.clauses:
         raise NmtError(f"{label}, line {message.line}: this message has no msgstr.")
 
@@ -95,17 +104,11 @@ def header_fields(head: str) -> dict[str, str]:
     return {}
 
 
-def quote(key: str, value: str, newline: str) -> str:
-    """As gettext does, a text of several lines starts below its keyword."""
-    lines = [line.translate(_ESCAPES) for line in re.findall(r"[^\n]*\n|[^\n]+", value)]
-    return f"{key} " + newline.join(f'"{line}"' for line in (lines if len(lines) == 1 else ["", *lines]))
-
-
-def _unquote(strings: str, encoding: str) -> str:
+def unquote(strings: str, encoding: str) -> str:
     def unescape(match: re.Match[str]) -> str:
         if match[0] in _CHARACTERS:
             return _CHARACTERS[match[0]]
         spelled = bytes(int(code[1:], 16) if code[0] == "x" else int(code, 8) for code in match[0].split("\\")[1:])
         return spelled.decode("ascii" if spelled.isascii() else encoding)
 
-    return "".join(_ESCAPE.sub(unescape, each) for each in _STRING.findall(strings))
+    return "".join(_ESCAPE.sub(unescape, each) for each in STRING.findall(strings))

@@ -1,7 +1,7 @@
 """An XML document's elements, with the place of each. A library that parses and writes would change the layout."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
 from xml.parsers import expat
@@ -31,13 +31,17 @@ class Element:
     def children(self, name: str | None = None) -> Iterator["Element"]:
         return (each for each in self.content if isinstance(each, Element) and name in (None, each.name))
 
-    def opening_with(self, attributes: dict[str, str]) -> str:
-        tag = self.opening[:-1].removesuffix("/").rstrip()
+    def opening_with(self, attributes: Mapping[str, str | None]) -> str:
+        """None takes an attribute out."""
         left = dict(attributes)
-        tag = _ATTRIBUTE.sub(
-            lambda old: old[0].replace(old[2], quoteattr(left.pop(old[1]))) if old[1] in left else old[0], tag
-        )
-        return tag + "".join(f" {name}={quoteattr(value)}" for name, value in left.items()) + ">"
+
+        def change(old: re.Match[str]) -> str:
+            if old[1] not in left:
+                return old[0]
+            return "" if (value := left.pop(old[1])) is None else old[0].removesuffix(old[2]) + quoteattr(value)
+
+        tag = _ATTRIBUTE.sub(change, self.opening[:-1].removesuffix("/").rstrip())
+        return tag + "".join(f" {name}={quoteattr(value)}" for name, value in left.items() if value is not None) + ">"
 
 
 def parse(path: Path, text: str) -> Element:

@@ -1,0 +1,95 @@
+"""Finding the catalogues of a project's tree."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from nmt.base.text import Languages
+from nmt.console.errors import NmtError
+from nmt.localization import naming
+from nmt.localization.catalogue import Choices, Job
+from nmt.localization.formats import FORMATS, JSON, PO
+from nmt.localization.json_fields import holds_records, is_metadata
+from nmt.localization.json_syntax import parse
+from nmt.localization.storage import Stored
+
+# Other people's code, and copies that a build makes.
+FOREIGN = ("node_modules", "bower_components", "site-packages", "dist-packages", "vendor", "venv", "dist", "build")
+ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
+# Outside these, a JSON file that has a language's name is seldom a catalogue: `countries/de.json`, `tsconfig.de.json`.
+_LOCALIZED = re.compile(rf"(?<![a-z])(?:{naming.LOCALE_FOLDER}|strings|nls|locali[sz]ations?)(?![a-z])|\.arb$", re.I)
+
+
+def candidates(root: Path) -> list[Path]:
+    """The files that may be catalogues. Templates are never filled."""
+    if not root.is_dir():
+        raise NmtError(f"There is no folder {root}.")
+    found = []
+    for folder, folders, files in os.walk(root):
+        folders[:] = [name for name in folders if not _is_foreign(Path(folder, name))]
+        found += [Path(folder, name) for name in files if not name.startswith(".")]
+    if not (found := [path for path in found if path.suffix.lower() in FORMATS.keys() - {".pot"} and path.is_file()]):
+        raise NmtError(f"{root} holds no catalogue: no file ends in {', '.join(FORMATS).replace(' .pot,', '')}.")
+    return sorted(found, key=lambda path: (path.is_symlink(), path))
+
+
+def _is_foreign(folder: Path) -> bool:
+    return (
+        folder.name.startswith(".")
+        or folder.name in FOREIGN
+        or any(os.path.lexists(folder / n) for n in ENVIRONMENT_SIGNS)
+    )
+
+
+def jobs(root: Path, paths: list[Path], languages: Languages, choices: Choices) -> list[Job]:
+    """One for each catalogue in the target language, however many links lead to it."""
+    found: dict[object, Job] = {}
+    for path in paths:
+        for source, output in (*_pairs(root, path, languages), *_missing_files(path, languages)):
+            identity = (output.stat().st_dev, output.stat().st_ino) if output.exists() else output
+            found.setdefault(identity, Job(source, output, languages, choices))
+    return list(found.values())
+
+
+def _pairs(root: Path, path: Path, languages: Languages) -> Iterator[tuple[Path, Path]]:
+    """Its input and itself, if it is to be filled."""
+    kind, name = FORMATS[path.suffix.lower()], naming.name_of(path, languages)
+    tags = [name.tag] if name else []
+    with suppress(NmtError, OSError):  # if its name says that it is ours, reading it will name the fault
+        if not (name and name.sure and naming.side_of(name.tag, languages) != "source"):
+            tags = [
+                tag for each in kind.declared_languages(path) if (tag := naming.declared_tag(each, languages))
+            ] or tags
+    if not any(naming.side_of(tag, languages) == "target" for tag in tags):
+        return
+    if kind is PO:  # msgmerge brings it the template's entries
+        yield path, path
+        return
+    localized = kind is not JSON or _LOCALIZED.search(f"{root.resolve().name}/{path.relative_to(root).as_posix()}")
+    source = naming.source_beside(path, languages) or (naming.template_beside(path, languages) if localized else None)
+    if localized or (source and _holds_text(source)):
+        yield source or path, path
+
+
+def _holds_text(path: Path) -> bool:
+    """Settings and data have numbers, switches and lists at the top."""
+    with suppress(NmtError, OSError):
+        root = parse(Stored.read(path)).root
+        leaves = [leaf for keys, leaf in root.leaves() if not any(map(is_metadata, keys))]
+        worded = [leaf for leaf in leaves if re.match(r"[^\W\d_a-z]|[^:/]*\w \w", leaf.text)]
+        return holds_records(root) or (root.kind == "{" and len(worded) > 2 * len(leaves) / 3)
+    return False
+
+
+def _missing_files(path: Path, languages: Languages) -> Iterator[tuple[Path, Path]]:
+    """`locales/de/help.json`, if this is `locales/en/help.json` and there is a folder `locales/de`."""
+    name = naming.name_of(path, languages) if FORMATS[path.suffix.lower()] is JSON else None
+    if not (name and name.sure and "/" in name.after and naming.side_of(name.tag, languages) == "source"):
+        return
+    for folder in sorted(filter(Path.is_dir, Path(name.before).iterdir())):
+        output = Path(os.path.relpath(folder / name.after[1:])) if not path.is_absolute() else folder / name.after[1:]
+        wanted = naming.side_of(folder.name, languages) == "target" and not output.exists()
+        if wanted and path.samefile(naming.source_beside(output, languages) or path):
+            yield path, output

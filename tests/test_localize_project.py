@@ -1,0 +1,78 @@
+import polib
+import pytest
+
+from tests.catalogues import Folder, entries, po, unit
+from tests.corpora import xliff
+from tests.scripted import scripted
+
+EMPTY, SOURCE = entries(("Open", "")), {"a": "Open", "b": "Drain the hose"}
+FILLED = {
+    "app/locale/de/LC_MESSAGES/app.po": po(entries(("Open", ""), ("Drain the hose", "Schlauch leeren"))),
+    "po/german-team.po": po(EMPTY, "de_AT"),
+    "web/locales/de/common.json": {},
+    "web/de.json": {"a": ""},
+    "ng/messages.de.xlf": xliff(""),
+    "ext/_locales/de/messages.json": {},
+    "lib/app_de.arb": {"@@locale": "de"},
+    "lang/de.json": {"Open": ""},
+}
+UNTOUCHED = {
+    "app/locale/fr/LC_MESSAGES/app.po": po(entries(("Open", "Ouvrir"), ("Shut", "")), "fr"),
+    "po/app.pot": EMPTY,
+    "web/locales/en/common.json": SOURCE,
+    "web/locales/en/help.json": SOURCE,
+    "web/locales/fr/common.json": {},
+    "web/en.json": SOURCE,
+    "ng/messages.xlf": xliff(unit("a", "Open")).replace(' target-language="de"', ""),
+    "ext/_locales/en/messages.json": {"a": {"message": "Open"}},
+    "lib/app_en.arb": {"@@locale": "en", "a": "Open"},
+    "node_modules/x/locale/de.po": po(EMPTY),
+    "env/pyvenv.cfg": "",
+    "env/lib/de.po": po(EMPTY),
+    "package.json": "{ not JSON",
+    "tsconfig.json": {"extends": "Base"},
+    "tsconfig.de.json": {},
+    "countries/en.json": {"people": 57, "code": "gb", "city": "London"},
+    "countries/de.json": {"people": 84},
+}
+
+
+@pytest.fixture
+def project(nmt, tmp_path, monkeypatch):
+    folder = Folder(tmp_path).write(FILLED | UNTOUCHED)
+    folder.loaded = []
+    monkeypatch.setattr("nmt.cli.options.load", lambda *_: folder.loaded.append(scripted()) or folder.loaded[-1])
+    folder.run = lambda *more: nmt("localize", "model", "--project", tmp_path, *more)
+    return folder
+
+
+def test_every_catalogue_in_the_models_language_is_filled_once(project):
+    before = project.contents()
+    assert ("would be filled" in project.run("--dry-run").out, project.contents()) == (True, before)
+    result, after = project.run(), project.contents()
+    changed = {name for name in after if after[name] != before.get(name) and not name.endswith(".nmt")}
+    assert (result.code, changed) == (0, {*FILLED, "web/locales/de/help.json"})
+    assert all("«Open»" in project.text(name) for name in changed)
+    assert project.json("web/de.json")["b"] == "Schlauch leeren"
+    assert (len(project.loaded), set(project.loaded[-1].engine.seen), result.out.count("Review these")) == (
+        2,
+        {"Open"},
+        1,
+    )
+    assert (project.run().code, project.contents()) == (0, after)
+
+
+def test_a_bad_file_is_named_and_the_rest_are_filled(project):
+    project.write({"a/de.po": po('msgid "a'), "b/de.po": po(EMPTY), "c/de.po": po(entries(("Done", "Fertig")))})
+    for name in ("b/de.po", "c/de.po"):
+        (project.root / name).chmod(0o444)
+    result = project.run()
+    assert (result.code, [f"{name}/de.po" in result.err for name in "abc"]) == (1, [True, True, False])
+    assert polib.pofile(project.text("po/german-team.po"))[0].msgstr == "«Open»"
+
+
+def test_a_project_without_the_language(nmt, tmp_path, monkeypatch):
+    monkeypatch.setattr("nmt.cli.options.load", lambda *_: scripted())
+    Folder(tmp_path).write({"fr.po": po(EMPTY, "fr")})
+    assert "holds no catalogue in de" in nmt("localize", "model", "--project", tmp_path).err
+    assert "either" in nmt("localize", "model", "--project", tmp_path, "-i", "a.po").err
