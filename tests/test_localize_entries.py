@@ -222,7 +222,7 @@ def test_json_plurals_get_the_targets_forms(folder, asked, target, source, expec
             "a.xlf",
             xliff2(
                 '<unit id="a" slr:sizeRestriction="2,8"><notes><note>A note</note></notes>'
-                '<segment><source>Set</source></segment></unit>'
+                "<segment><source>Set</source></segment></unit>"
             ),
         ),
         ("a.json", {"a": {"string": "Set", "developer_comment": "A note", "character_limit": 8}}),

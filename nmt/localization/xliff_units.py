@@ -55,13 +55,11 @@ def notes_of(element: Element) -> Iterator[str]:
 
 
 def limits_of(unit: Unit, notes: list[str], texts: Sequence[str]) -> list[int | None]:
-    """The sentences of a unit share its limit by their lengths, and codes take none of it."""
-    if (limit := _limit(unit, notes)) is None:
-        return [None] * len(texts)
+    """The sentences of a unit share its limit by their lengths."""
+    if (limit := _limit(unit, notes)) is None or len(texts) == len(unit.segments) == 1:
+        return [limit] * len(texts)
     whole = sum(len(plain_text(each)) for part in unit.segments for each in part.children("source"))
-    lengths = [len(MARKER.sub("", text)) for text in texts]
-    shares = [limit] if len(texts) == len(unit.segments) == 1 else [limit * each // max(whole, 1) for each in lengths]
-    return [share + len(text) - length for share, text, length in zip(shares, texts, lengths, strict=True)]
+    return [limit * len(MARKER.sub("", text)) // max(whole, 1) for text in texts]
 
 
 def _limit(unit: Unit, notes: list[str]) -> int | None:
