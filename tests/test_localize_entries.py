@@ -57,6 +57,14 @@ def asked(monkeypatch):
             for name in ("fr.json", "fr/app.json", "app_fr.arb", "app.fr-DE.json", "en.json")
         ],
         ({"fr.json": {"a": "Ouvrir"}}, "de.json"),
+        (
+            {
+                "app.json": [
+                    f"Veuillez ouvrir la vanne du jardin avant de {verb}." for verb in ("partir", "boire", "dormir")
+                ]
+            },
+            "de.json",
+        ),
         ({"a.arb": {"@@locale": "fr", "a": "Ouvrir"}}, "de.arb"),
     ],
 )
@@ -121,6 +129,7 @@ def test_msgids_that_are_not_in_the_models_source_language(folder):
 @pytest.mark.parametrize(
     ("source", "expected"),
     [
+        ({"save": "Save", "pet": {"name": "pet.name"}}, {"save": "«Save»"}),
         ({"save": "Save", "empty hint": ""}, {"save": "«Save»", "empty hint": ""}),
         ({"A cat": "", "Dog": "Dog", "pet.name": ""}, {"A cat": "«A cat»", "Dog": "«Dog»"}),
         (
@@ -157,11 +166,22 @@ def test_only_the_text_of_json_is_translated(folder, asked, source, expected):
     assert "translated" not in folder.counts
 
 
-def test_json_without_its_source(folder):
+def test_an_english_catalogue_is_not_filled_with_its_translations_back(folder):
+    folder.write({"de.po": po(entries(("Open", "Auf"))), "en.po": po(entries(("Open", "")), "en")})
+    with pytest.raises(NmtError, match="its msgids are the English"):
+        folder.fill("en.po", None, scripted(source="de", target="en"))
+
+
+@pytest.mark.parametrize("files", [{}, {"en.json": {}}, {"en.json": {"Dog": "Dog"}}])
+def test_json_without_its_source(folder, files):
+    folder.write(files)
     assert json.loads(folder.write({"de.json": {"A cat": "", "Dog": "Hund"}}).fill("de.json")) == {
         "A cat": "«A cat»",
         "Dog": "Hund",
     }
+
+
+def test_json_keys_without_their_text(folder):
     with pytest.raises(NmtError, match="has keys, but not their text"):
         folder.write({"de.json": {"cat": "", "dog": "Hund"}}).fill("de.json")
 

@@ -89,6 +89,7 @@ def test_filling_only_adds(folder, ending, seed):
     assert all(character in rest for character in before)
     assert set(re.findall("\r?\n", after)) == {newline}
     assert (folder.root / names[1]).stat().st_mode & 0o777 == mode
+    assert all(path.stat().st_mode & 0o777 & ~mode == 0 for path in folder.root.glob(".*"))
     known = wanted if ending == "json" else [*wanted, *present]
     expected = dict.fromkeys(present, "") | {key: f"«{texts[key]}»" for key in known} | own
     assert read(after.removeprefix("\ufeff")) == expected

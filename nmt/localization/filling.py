@@ -3,11 +3,12 @@
 import warnings
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+from nmt.cleaning.identification import SHORTEST, likeliest, prose, surely_not
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.localization import project
@@ -20,6 +21,7 @@ from nmt.localization.storage import save
 from nmt.translation.translator import Translator
 
 USUAL = Choices()
+SAMPLE = 100  # sentences, to tell a language by
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,7 @@ def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any
             catalogues[job] = FORMATS[job.input.suffix.lower()].read(job)
             if entries := [entry for entry in catalogues[job].entries if _is_wanted(entry, job.choices)]:
                 check_paths(job.input, job.output)
+                _check_source(job, entries)
             wanted[job] = entries
 
     known = KnownTranslations([*catalogues.values(), *_translated_inputs(list(wanted))], translator.languages)
@@ -106,13 +109,24 @@ def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any
             report.summaries.append(_write(job, catalogues[job], results))
 
 
+def _check_source(job: Job, entries: Sequence[Entry]) -> None:
+    """Few catalogues say what language their source is in, so its sentences are asked."""
+    texts = list(dict.fromkeys(slot.message.text for entry in entries if not entry.obstacle for slot in entry.slots))
+    sentences = [text for text in texts if len(prose(text).encode(errors="replace")) >= SHORTEST][:SAMPLE]
+    if len(sentences) > 2 and sum(surely_not(sentences, job.languages.source)) > max(2, len(sentences) / 2):
+        raise OtherLanguage(
+            f"{job.input} seems to be in {likeliest(sentences)}, but the model reads {job.languages.source}."
+        )
+
+
 def _translated_inputs(jobs: Sequence[Job]) -> Iterator[Catalogue]:
     """An input in the target language may hold translations that its output lacks."""
     for job in jobs:
         kind = FORMATS[job.input.suffix.lower()]
         tags = [language_of(job.input, each, job.languages) for each in kind.declared_languages(job.input) or [""]]
         if not job.in_place and any(side_of(tag, job.languages) == "target" for tag in tags):
-            yield kind.read(replace(job, output=job.input))
+            with suppress(NmtError):
+                yield kind.read(replace(job, output=job.input))
 
 
 def _is_wanted(entry: Entry, choices: Choices) -> bool:

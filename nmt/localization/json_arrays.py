@@ -49,7 +49,7 @@ def _signs(item: Value, origins: Mapping[Value, Origin]) -> Iterator[Sign]:
 
 def _unmatched(count: int, anchors: Mapping[int, int]) -> dict[int, list[int]]:
     """The places that are no anchors, by the anchor before them."""
-    found, anchor = defaultdict(list), -1
+    found, anchor = defaultdict[int, list[int]](list), -1
     for place in range(count):
         anchor = anchors.get(place, anchor)
         found[anchor] += [] if place in anchors else [place]

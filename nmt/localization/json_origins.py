@@ -4,6 +4,7 @@ import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass
 from pathlib import Path
+from typing import Any
 
 from more_itertools import map_reduce
 
@@ -47,7 +48,7 @@ def _read(file: Stored) -> dict[Keys, Origin]:
     recorded = {}
     for number, line in enumerate(file.text.removeprefix("\ufeff").split("\n"), 1):
         try:
-            fields = json.loads(line) if line.strip() else HEADER
+            fields: Any = json.loads(line) if line.strip() else HEADER
             if "format" not in fields:
                 keys = tuple(fields.pop("key"))
                 recorded[keys] = Origin(**fields)

@@ -79,6 +79,8 @@ def _names(path: Path, languages: Languages) -> Iterator[Name]:
 
 def language_of(path: Path, declared: str, languages: Languages) -> str:
     name = name_of(path, languages)
+    if name and path.suffix.lower() == ".pot" and not side_of(name.tag, languages):
+        name = None  # a template is in no language, wherever it lies
     return declared_tag(declared, languages) or (name.tag if name else "")
 
 

@@ -48,10 +48,13 @@ class JsonCatalogue:
         if translated and beside:
             given, translated = Stored.read(beside), False
         document = parse(given, like=self.base.text)
-        root, keyed = document.root, set[str]()
+        root = document.root
+        if self.own and not translated and fields.has_texts_as_keys(self.own.root, translated=True):
+            own = fields.with_keys_as_texts(self.own.root, everywhere=True)  # Laravel's en.json may lack any of them
+            more = [member for member in own.members if member.key not in root.by_key and member.value.text]
+            root = (root if root.members else own).holding([*root.members, *more])
         if fields.has_texts_as_keys(root, translated):
             root = fields.with_keys_as_texts(root, everywhere=translated)
-            keyed = keys_among([leaf.text for keys, leaf in root.leaves() if leaf.text == keys[-1]])
         elif translated or not any(leaf.plain for _, leaf in root.leaves()):
             raise NmtError(
                 f"{given.path} has keys, but not their text in {languages.source}. "
@@ -60,7 +63,8 @@ class JsonCatalogue:
         if self.own and fields.holds_records(root) and any(each.text for each in self.own.root.by_key.values()):
             root = fields.as_strings(root)
         root = with_forms(fields.with_language(root, self.language), languages.source, self.language)
-        return document._replace(root=root), keyed
+        repeated = [leaf.text for keys, leaf in root.leaves() if leaf.text in (*keys[-1:], ".".join(map(str, keys)))]
+        return document._replace(root=root), keys_among(repeated)
 
     def _merge(self, merger: Merger) -> Value:
         return merger.merge(self.source.root, self.own.root if self.own else None) or self.source.root.holding([])
@@ -100,7 +104,7 @@ class JsonCatalogue:
         before, _, after = self.own or self.source
         lines = root.lines(1 + before.count("\n"))
         # The marks come first: a machine's text must never stand in the catalogue without them.
-        contents = {self.side: write_origins(root, origins)}
+        contents = {self.side: write_origins(root, origins)} if origins or self.side.content else {}
         contents[self.stored] = f"{before}{root}{after}".encode(self.encoding, "backslashreplace")
         places = {
             entry: next(keys[:n] for n in range(len(keys), -1, -1) if keys[:n] in lines)

@@ -50,13 +50,15 @@ class PoCatalogue:
         stated = naming.declared_tag((self.file.fields | given.fields).get("x-source-language", ""), languages)
         reworded = {msgid for (_, msgid, plural), text in self.originals.items() if not plural and text != msgid}
         obstacles = dict.fromkeys(keys_among(msgids), ONLY_A_KEY)
+        translated = len(reworded & msgids) > len(msgids) / 2  # so the msgids are keys, or in another language
+        blank = all(each.text("msgstr") in ("", each.text("msgid")) for each in self.file.messages)
+        if translated and blank and self.job.in_place and not obstacles and base_language(self.language) == "en":
+            raise naming.OtherLanguage(f"{self.job.output} is not filled, as its msgids are the English.")
         if naming.contradicts(stated, "source", languages) or (
-            len(reworded & msgids) > len(msgids) / 2 and (obstacles or base_language(languages.source) != "en")
+            translated and (obstacles or base_language(languages.source) != "en")
         ):
-            return (
-                dict.fromkeys(msgids, f"its msgid is not in {languages.source}, and no catalogue that is has it")
-                | obstacles
-            )
+            foreign = f"its msgid is not in {languages.source}, and no catalogue in that language gives its text"
+            return dict.fromkeys(msgids, foreign) | obstacles
         return obstacles
 
     def _entry(self, message: po_syntax.Message, twin: po_syntax.Message) -> Entry:

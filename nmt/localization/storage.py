@@ -65,10 +65,10 @@ def save(contents: Mapping[Stored, bytes]) -> None:
             raise NmtError(f"{file.path} changed while it was being filled, so nothing was written. Run again.")
     for file in changed:
         check_writable(file.path)
-    written = []
+    written, fellow = [], next((file.path for file in contents if file.content is not None), None)
     try:
         for file, content in changed.items():
-            _write(file.path.resolve(), content)
+            _write(file.path.resolve(), content, fellow)
             written.append(file)
     except BaseException:
         for file in written:
@@ -76,19 +76,20 @@ def save(contents: Mapping[Stored, bytes]) -> None:
         raise
 
 
-def _write(path: Path, content: bytes | None) -> None:
+def _write(path: Path, content: bytes | None, fellow: Path | None = None) -> None:
+    """A new file is as private as its `fellow`."""
     if content is None:
         path.unlink()
     elif path.exists() and path.stat().st_nlink > 1:
         _overwrite(path, content)
     else:
         try:
-            _replace(path, content)
+            _replace(path, content, fellow)
         except PermissionError:  # only root can make a file for another owner
             _overwrite(path, content)
 
 
-def _replace(path: Path, content: bytes) -> None:
+def _replace(path: Path, content: bytes, fellow: Path | None) -> None:
     with atomic(path) as scratch:
         scratch.touch()
         if path.exists():
@@ -96,6 +97,8 @@ def _replace(path: Path, content: bytes) -> None:
             if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
                 os.chown(scratch, old.st_uid, old.st_gid)
             shutil.copystat(path, scratch)
+        elif fellow:
+            scratch.chmod(fellow.stat().st_mode & 0o666 | stat.S_IWUSR)
         scratch.write_bytes(content)
 
 

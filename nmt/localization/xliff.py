@@ -7,14 +7,23 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from nmt.corpus.formats.xliff import TARGET_TAG
+from nmt.corpus.formats.xliff import TARGET_TAG, awaits_review
 from nmt.corpus.formats.xml_syntax import Element
 from nmt.localization import naming
 from nmt.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among
 from nmt.localization.messages import Message
 from nmt.localization.storage import Stored
 from nmt.localization.xliff_editing import Unit, XliffText, plain_text, sentences, set_attributes, set_content
-from nmt.localization.xliff_units import fault_in, is_settled, limits_of, notes_of, segments_of, status_of, text_of
+from nmt.localization.xliff_units import (
+    fault_in,
+    is_settled,
+    limits_of,
+    notes_of,
+    segments_of,
+    state_of,
+    status_of,
+    text_of,
+)
 from nmt.markup.spans import Edit, splice
 
 
@@ -63,7 +72,8 @@ class XliffCatalogue:
         for unit, segment in segments_of(file):
             source, target = text_of(file, segment, "source"), next(segment.children("target"), None)
             stated = file.language(unit.file, "target") if target else ""
-            if target and plain_text(target).strip() and not naming.contradicts(stated, "source", self.job.languages):
+            usable = plain_text(target).strip() and not awaits_review(state_of(segment))
+            if target and usable and not naming.contradicts(stated, "source", self.job.languages):
                 yield from (((name, source), target) for name in (unit.context.get("id", ""), ""))
 
     def _merge(self, given: XliffText, own: XliffText) -> None:

@@ -24,13 +24,13 @@ def segments_of(file: XliffText) -> Iterator[tuple[Unit, Element]]:
                 yield unit, segment
 
 
-def _state(segment: Element) -> dict[str, str]:
+def state_of(segment: Element) -> dict[str, str]:
     """Version 1 has it on the target, and version 2 on the segment."""
     return next((each.attributes for each in segment.children("target")), {}) | segment.attributes
 
 
 def is_settled(segment: Element) -> bool:
-    state = _state(segment)
+    state = state_of(segment)
     return state.get("approved") == "yes" or state.get("state") in SETTLED
 
 
@@ -39,7 +39,7 @@ def status_of(file: XliffText, segment: Element) -> Status:
     source, target = (
         MARKER.sub("", text).strip() if MARKER.sub("", source).strip() else text for text in (source, target)
     )
-    state = _state(segment)
+    state = state_of(segment)
     if not target or (target == source and state.get("state", "initial" if file.version == 2 else "") in UNTRANSLATED):
         return Status.EMPTY
     guessed = "state" not in state and state.get("state-qualifier", "").endswith(("-suggestion", "-mt", "fuzzy-match"))
