@@ -1,0 +1,40 @@
+"""Messages that are no text to translate: keys, and formats of dates and times."""
+
+import re
+
+_KEY = re.compile(
+    r"(?!www\.|.*\.(?:com|org|net|io)$)[A-Za-z][\w-]+(?:(?:\.|::?)[\w-]{2,})+"  # menu.open
+    r"|[a-z][a-z\d]*(?:_[a-z\d]+)+|[A-Z][A-Z\d]*(?:_[A-Z\d]+)+|[A-Za-z]+(?:_[A-Za-z\d]+){2,}"  # but not Sa_ve
+    r"|[a-z]{2,}(?:[A-Z][a-z]+)+",
+    re.ASCII,
+)
+_STRFTIME = re.compile(r"%[-_0^#:]?[EO]?([A-Za-z])")
+_QUOTED = re.compile(r"'[^']*'|\[[^\[\]]*\]|\\.")  # plain text to CLDR, moment and PHP
+_WORD = re.compile(r"[^\W\d_]+")
+# One letter, once or several times. Only doubled ones may touch, or "mass" would be a time.
+_FIELDS = re.compile(r"(?a:([A-Za-z])\1*|[DMQdw]o|[dj]S|[gh]?i?[aA]|Ymd|His|T?(?:([yYMdDHhmsS])\2++T?)+[aAZzX]?)")
+_DOUBLED = r"(?:yy+|YY+|MM+|dd+|DD+|EE+|LL+|HH|hh|mm|ss)"
+_CHIEF = set("yYmMdDjFhHgGiln")  # two of these make a format, where `m/s` and `Y/N` are none
+_HINT = re.compile(r"(?:date|time|day|month|year).{0,20}(?:format|pattern)|format.{0,20}(?:date|time)|strftime", re.I)
+
+DATE_IN_PROSE = re.compile(rf"\b{_DOUBLED}(?:[-/.:, ]{{1,2}}(?:{_DOUBLED}|[dDM])\b)+|\b[hH]:mm(?::ss)?\b")
+
+
+def is_key(text: str) -> bool:
+    return bool(_KEY.fullmatch(text.strip()))
+
+
+def is_date_format(text: str, hint: str, is_printf: bool) -> bool:
+    """In the letters of strftime, CLDR, moment, PHP or Django. `hint` settles doubtful cases, such as `P` or `LT`."""
+    hinted = bool(_HINT.search(hint))
+    if letters := set(_STRFTIME.findall(text)):
+        worded = set(_WORD.findall(_STRFTIME.sub(" ", text))) - {"T", "Z", "UTC"}
+        return not worded and bool(hinted or letters & set("YyHI" if is_printf else "YyHIMBbAm"))
+    words = _WORD.findall(_QUOTED.sub(" ", text))
+    if hinted and len(words) == 1 and words[0] in ("LT", "LTS"):
+        return True
+    if not (words and all(map(_FIELDS.fullmatch, words))) or re.search(r"[{<]", text):
+        return False
+    doubled = re.findall(_DOUBLED, " ".join(words))
+    chief = [word for word in words if word[0] in _CHIEF]
+    return hinted or len(chief) > 1 or len("".join(doubled)) > 2 or bool(doubled and len(words) > 1)
