@@ -78,7 +78,7 @@ _TILDE = Syntax(
     rf"(?P<newline>~\d*[%&]|~[:@]*\n)|(?P<literal>~~)"
     rf"|~(?P<type>{_PARAMETER}(?:,{_PARAMETER})*+[:@]*+(?:/[\w:-]+/|[!-~]))|(?P<bad>~)"
 )
-_JAVA_PRINTF = _percent(_printf("[-+ #0,(]", "[tT]?[A-Za-z]") + rf"|(?P<literal>[-+ #0,(]*+<{_printf(kind='[tT]?.')})")
+_JAVA_PRINTF = _percent(_printf("[-+ #0,(]", r"(?:<[-+#,(.\d]*)?[tT]?[A-Za-z]"))
 _RUBY_NAME = r"<(?P<name>\w+)>"
 
 JAVA = Syntax(
@@ -88,27 +88,31 @@ JAVA = Syntax(
 ICU = Syntax(rf"(?P<prose>'')|(?P<literal>{QUOTED})|(?P<name>{ARGUMENT}|#)|(?P<bad>'?[{{}}]|'#)")
 BY_FLAG = {
     **dict.fromkeys(["c", "objc"], _C),
-    **dict.fromkeys(["awk", "elisp", "gfc-internal", "javascript", "librep", "lua", "modula2", "sh-printf"], _PLAIN),
+    **dict.fromkeys(["awk", "elisp", "javascript", "librep", "lua", "modula2", "sh-printf"], _PLAIN),
     **dict.fromkeys(["smalltalk", "ycp"], _DIGIT),
     **dict.fromkeys(["python-brace", "c++", "rust"], _FIELD),
     **dict.fromkeys(["lisp", "scheme"], _TILDE),
-    **dict.fromkeys(["kde", "kde-kuit"], _KDE),
     "boost": _percent(rf"(?P<number>[1-9]\d*)%|\|{_printf(kind='[hlL]*[A-Za-z]?')}\||{_printf(kind=_C_TYPE)}"),
     "csharp": _braces(r"(?P<number>\d+)(?:,-?\d+)?(?::[^{}]*)?"),
     "d": _percent(_printf("[-+ #0=]", r"(?:,[\d*?]*)?[A-Za-z()|]", rf"(?:(?P<number>\d+:\d*)\$|{_NUMBER})")),
-    "gcc-internal": _percent(_printf("[q+#]", "(?:ll|[lwzt])?[A-Za-z@{]"), literal="[%<>'m}R]"),
+    "gcc-internal": _percent(
+        rf"{_NUMBER}[q+#]*(?:\.(?:\d+|{_STAR}))?(?P<type>(?:ll|[lwzt])?[A-Za-z@{{])", literal="[%<>'m}R]"
+    ),
+    "gfc-internal": _percent(rf"{_NUMBER}(?P<type>[lw]?[A-Za-z])"),
     "go": _percent(r"[-+ #0]*+(?:(?:\[\d+\])?\*|[\d.])*+(?:\[(?P<number>\d+)\])?(?P<type>[A-Za-z])"),
     "java": JAVA,
     "java-printf": Syntax(rf"(?P<newline>%n)|{_JAVA_PRINTF.pattern}"),
+    "kde": _KDE,
+    "kde-kuit": Syntax(rf"{_KDE.pattern}|(?P<bad><(?!/?[A-Za-z][\w-]*(?:\s+[\w-]+=[^<>]*|\s*/)?>))"),
     "object-pascal": _percent(_printf("-", place=r"(?:(?P<number>\d+|\*)?:)?"), first=0),
     "ocaml": _percent(_printf(kind="[lnL][diuxXo]|[A-Za-z]"), literal="[%@!,]"),
-    "perl": _percent(_printf(r"[-+ #0]|\*?v", "(?:ll|[hlLqV])?[A-Za-z_]")),
+    "perl": _percent(_printf(kind=r"(?:\*?v\d*)?(?:ll|[hlLqV])?[A-Za-z_]")),
     "perl-brace": Syntax(r"\{(?P<name>[A-Za-z_]\w*)\}"),
-    "php": _percent(_printf("[-+ 0]|'.", "l?[A-Za-z]")),
+    "php": _percent(_printf("[-+ 0]|'.", r"(?<!\.)l?[A-Za-z]")),
     "python": _percent(_printf(kind="[hlL]?[A-Za-z]", place=r"(?:\((?P<name>[^()]*)\))?")),
     "qt": Syntax(r"%L?(?P<number>\d\d?)"),
     "qt-plural": Syntax(r"%L?(?P<name>n)"),
-    "ruby": _percent(rf"[-+ #0]*+{_SIZE}(?:\{{(?P<name>\w+)\}}|{_RUBY_NAME}{_printf(place='')})|{_printf()}"),
+    "ruby": _percent(rf"[-+ #0]*+{_SIZE}(?:\{{(?P<name>\w+)\}}|{_RUBY_NAME}{_printf('[-+#0]', place='')})|{_printf()}"),
     "sh": Syntax(r"\$(?P<name>[A-Za-z_][A-Za-z0-9_]*)|\$\{(?P<name>[A-Za-z_]\w*)\}|(?P<bad>\$)"),
     "tcl": _percent(_printf(kind="(?:ll|[hl])?[A-Za-z]")),
 }
