@@ -15,7 +15,7 @@ from tests.corpora import xliff, xliff2
 from tests.scripted import scripted
 from tests.support import run
 
-WORDS = ["valve", "pump", "hose", "the", "größe", "water", "open", "garden"]
+WORDS = ["valve", "pump", "hose", "the", "café", "water", "open", "garden"]
 
 
 @pytest.fixture

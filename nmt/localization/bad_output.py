@@ -17,7 +17,7 @@ _WORD = re.compile(r"[^\W\d_]{2,}")
 _SENTENCE_END = re.compile(r"[.!?…]+(?:\s+|$)")
 _ENGLISH_ORDINAL = re.compile(r"\d(?:st|nd|rd|th)\b")
 # What is quoted, such as the label of a button, may rightly stay in the source's language.
-_QUOTATION = re.compile(r'«[^«»]*»|»[^«»]*«|[„“][^„“”]*[“”]|"[^"]*"')
+_QUOTATION = re.compile(r'«[^«»]*»|‹[^‹›]*›|»[^«»]*«|[„“][^„“”]*[“”]|"[^"]*"')
 
 
 def flaw_of(source: str, output: Translation) -> str | None:

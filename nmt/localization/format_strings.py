@@ -15,9 +15,9 @@ from nmt.markup.icu import ARGUMENT, QUOTED
 class Syntax:
     """The groups of `pattern` say what a match is.
 
-    A directive takes the argument of its `name` or `number`, else the next one, and reads it as its `type`. Each
-    `star` takes one more. A `literal` takes none, and a `newline` is a literal that ends a line. What is `bad` is a
-    sign that starts no directive. Where apostrophes quote, `prose` is text to translate that holds one.
+    A directive takes the argument of its `name` or `number`, else the next one, and reads it by its `flags` and
+    `type`. Each `star` takes one more. A `literal` takes none, and a `newline` is a literal that ends a line. What is
+    `bad` is a sign that starts no directive. Where apostrophes quote, `prose` is text to translate that holds one.
     """
 
     pattern: str
@@ -41,7 +41,8 @@ class Syntax:
                 for star in match.capturesdict().get("star", ()):
                     found.add((star.strip("*$") or str(next(following)), "*"))
                 own = groups.get("name") or groups.get("number")
-                found.add((own or str(next(following)), groups.get("type") or ""))
+                kind = (groups.get("flags") or "").replace("-", "") + (groups.get("type") or "")
+                found.add((own or str(next(following)), kind))
                 styles.add(bool(own))
         # Few formats let one text mix the two styles, so such a text matches only another that does.
         return found | ({("mixed", "")} if len(styles) > 1 else set())
@@ -61,7 +62,7 @@ def _percent(directive: str, literal: str = "%", first: int = 1) -> Syntax:
 
 
 def _printf(flags: str = "[-+ #0]", kind: str = "[A-Za-z]", place: str = _NUMBER) -> str:
-    return rf"{place}(?:{flags})*+{_SIZE}(?P<type>{kind})"
+    return rf"{place}(?P<flags>(?:{flags})*+){_SIZE}(?P<type>{kind})"
 
 
 def _braces(inside: str) -> Syntax:
