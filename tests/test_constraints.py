@@ -51,8 +51,8 @@ class Random(TableDecoder):
     def text(self, tokens):
         return "".join(self.pieces[token] for token in tokens).replace("▁", " ")
 
-    def batch(self, items, limit):
-        rules = Rules(SPECIAL, Lexicon(self.pieces, range(4)), max_length=limit)
+    def batch(self, items, limit, no_repeats=False):
+        rules = Rules(SPECIAL, Lexicon(self.pieces, range(4)), max_length=limit, no_repeats=no_repeats)
         return SourceBatch([[4]], rules, CPU, [] if items is None else [Constraints(items, "{}")])
 
     def allowed(self, pattern, limit):
@@ -95,6 +95,17 @@ def test_numbers_stay_whole_and_apart_even_if_the_limit_is_too_short(seed, limit
         assert found
         for each in found:
             assert sorted(re.findall(r"1[.,]5|\d+", decoder.text(each.tokens).replace(",", "."))) == ["1", "1.5", "15"]
+
+
+@pytest.mark.parametrize("items", [None, [X, X, X]])
+def test_a_second_search_repeats_nothing_but_what_a_constraint_needs(items):
+    decoder = Random(BRACES, table={"else": {"a": 0.9, "x": 0.09, "{x}": 0.009, "</s>": 1e-4}})
+    assert "aaa" in decoder.text(greedy_search(decoder, decoder.batch(items, 12))[0][0].tokens)
+    for found in searches(decoder, decoder.batch(items, 12, no_repeats=True)):
+        for each in found:
+            pieces = "".join(chr(ord("A") + token) for token in each.tokens)
+            assert not re.search("EE|EGEG", pieces)  # a, and a x
+            assert not items or decoder.text(each.tokens).count("{x}") == 3
 
 
 def test_one_token_may_end_one_constraint_and_begin_the_next():

@@ -22,6 +22,9 @@ CHOICE = "{n, plural, offset:1 =0 {no {kind}} one {# <b>file</b>} other {# files
             ":py:func:`f`",
             "me.you+1@mail.example.org",
         ],
+        *[":name", ":smile:", "%name%", "%user", "%<n>.2f", "%[1]s", "%-I", "%L1", "%#@n@", "%1!s!", "$(cat a)", "$t(a)"],
+        *["@:a.b", "@.lower:a", "__a__", "[[a]]", "[_1]", "{ $n }", "{'@'}", "{0:dd MMM}", "<%= a %>", "[b]", "[/url]"],
+        *["<code>a <b>b</b> {</code>", '<p translate="no">a. <p>b</p> c</p>', "<kbd>Esc</kbd>", "[code]a b[/code]"],
         *["https://example.org/a_(b)?c=%20&d=1#e", "www.example.org", "http://{host}:8123/x"],
     ],
 )
@@ -35,6 +38,57 @@ def test_a_span_is_found_whole(span):
 )
 def test_prose_holds_no_span(text):
     assert PLAIN.spans(text) == []
+
+
+@pytest.mark.parametrize(
+    ("kind", "texts"),
+    {
+        "option": ["--dry-run", "-v", "--port=80"],
+        "path": ["/etc/a.conf", "~/.config/", "../a", "src/a.py", r"C:\Program Files\A\b.exe", r"\\host\share"],
+        "identifier": ["A_B", "user_name", "f()", "a.b.run()", "get_x(a, 1)", "a.txt", "*.po", ".env", "R&D", "k=1"],
+        "keys": ["Ctrl+S", "Ctrl + Shift + Del", "Alt-F4", "Cmd+,", "⌘S"],
+        "name": ["getLevel", "iPhone"],
+        "symbol": ["€", "≥", "->", "°C", "m²", "C++", "}", "…"],
+    }.items(),
+)
+def test_a_literal_is_found_whole_and_missed_if_it_changes(kind, texts):
+    for text in texts:
+        source = f"Then use {text} for it, and stop."
+        assert [(each.kind, each.text) for each in PLAIN.literals(source)] == [(kind, text)]
+        assert PLAIN.check(source, f"Nutze ({text}).").perfect
+        for output in (f"Nutze {text[:-1]}", f"{text} oder {text}"):
+            verdict = PLAIN.check(source, output)
+            assert verdict.intact and not verdict.perfect
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Yes and/or no, e.g. at 10:30 a.m., i.e. 50 km/h (on/off/auto) - the file(s) of the U.S. team: it's well-known.",
+        "Name und -typ, z.B. ein „Stopp“-Schild; Nutzer:innen, Alt-Text, Command-line, the 1st of 2x4cm.",
+        "Drag&Drop, salt & pepper, it &apos;s a t @-@ shirt",
+    ],
+)
+def test_prose_holds_no_literal(text):
+    assert PLAIN.spans(text) + PLAIN.literals(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "spans"),
+    [
+        ("**a** _b c_ ~~d~~ *e* __f g__", "** ** _ _ ~~ ~~ * * __ __"),
+        ("[a b][c] and [size=2]d[/size] [note]e[/note]", "[ ][c] [size=2] [/size] [note] [/note]"),
+        ("2*3*4, a * b * c, *.a or *.b, *args and **more, a_b_c, file[s]", ""),
+        ("Use { to open and } or '{' and '}', not {a b}", "{a b}"),
+    ],
+)
+def test_marks_count_in_pairs_and_stray_braces_hold_prose(text, spans):
+    assert " ".join(span.text for span in PLAIN.spans(text)) == spans
+
+
+def test_a_term_is_not_found_inside_code_but_may_be_all_of_it():
+    protection = Protection(glossary=[("settings", "Optionen"), ("R&D", "F&E")])
+    assert protection.check("R&D has /etc/settings", "F&E hat /etc/settings").perfect
 
 
 def test_links_choices_patterns_and_pretokenized_entities():
@@ -82,6 +136,9 @@ def test_a_verdict_counts_and_places_what_is_wrong():
         ("1,000,000", "12000,0,00 Uhr", (0, 1)),
         ("10:30", "10.30", (2, 2)),
         ("7 and 7", "7 und 77", (1, 2)),
+        ("62, 7", "62,7", (0, 2)),
+        ("17, 206", "17 206", (0, 2)),
+        ("1.5", "15", (0, 1)),
         ("12", "١٢", (1, 1)),
         ("{0} 5", "{5}", (0, 1)),
     ],
@@ -91,8 +148,9 @@ def test_numbers_may_change_their_format_but_not_their_digits(source, output, ke
 
 
 def test_only_quantities_are_localized():
-    numbers = ["1,234.5", "0.5", "1.2.3", "1,2"]
-    assert [localized(each, Languages("en", "de")) for each in numbers] == ["1.234,5", "0,5", "1.2.3", "1,2"]
+    numbers = ["1,234.5", "0.5", "1.2.3", "1,2", "0,255,127"]
+    assert [localized(each, Languages("en", "de")) for each in numbers] == ["1.234,5", "0,5", *numbers[2:]]
+    assert localized("192.168.100.200", Languages("de", "en")) == "192.168.100.200"
     assert [localized("1,234.5", Languages("en", each)) for each in ("fr", "zh", "tgt")] == [
         "1 234,5",
         *["1,234.5"] * 2,

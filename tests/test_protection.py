@@ -166,7 +166,7 @@ def test_a_glossary_may_be_pairs_and_an_empty_one_is_none():
 def test_what_a_model_invents_or_glues_to_a_span_is_mended():
     assert scripted(lambda _: "Ein {name}").translate(["One"]) == ["One"]
     assert scripted(lambda _: "Ein AB-1").translate(["One"], patterns=[r"AB-\d"]) == ["Ein"]
-    assert scripted(lambda _: "Die{url}-Seite.").translate(["See http://a.b/c"]) == ["Die http://a.b/c -Seite."]
+    assert scripted(lambda _: "Die{url}-Seite.").translate(["See http://a.b/c"]) == ["Die http://a.b/c Seite."]
 
 
 def test_a_segment_that_cannot_be_mended_is_copied_with_a_warning():
@@ -175,7 +175,8 @@ def test_a_segment_that_cannot_be_mended_is_copied_with_a_warning():
 
 
 def test_a_vocabulary_without_braces_keeps_spans_and_warns_of_other_text():
-    translator = scripted(unknown="{}<~")
-    with pytest.warns(UserWarning, match="Line 2 holds ~"):
-        assert translator.translate(["a {b} <i>c</i> #", "a ~ b"])[0] == "«a {b} <i>c</i> #»"
-    assert translator.engine.seen[0] == "a #1 [c] #3"
+    translator = scripted(unknown="{}<~ç")
+    with pytest.warns(UserWarning, match="Line 2 holds ç"):
+        found = translator.translate(["a {b} <i>c</i> # d", "a façade", "a ~ Besançon b"])
+    assert found == ["«a {b} <i>c</i> # d»", "«a façade»", "«a ~ Besançon b»"]
+    assert translator.engine.seen == ["a #1 [c] #3 d", "a façade", "a #1 #2 b"]

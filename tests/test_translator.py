@@ -151,14 +151,14 @@ def test_outputs_that_reach_the_length_limit_are_flagged(translator):
 
 def test_a_set_gets_one_warning_for_each_kind_of_trouble(recwarn):
     warnings.simplefilter("always")
-    translator, lines = scripted(unknown="~^"), ["a", "Go ~ now. Stop ^ here.", "a " * 200, "b ~"]
-    assert [best.text for best in translate_all(translator, lines, {}, "set")][::3] == ["«a»", "«b ~»"]
+    translator, lines = scripted(unknown="¿¡"), ["a", "Go ¿ now. Stop ¡ here.", "a " * 200, "b ¿"]
+    assert [best.text for best in translate_all(translator, lines, {}, "set")][::3] == ["«a»", "«b ¿»"]
     tally = NoteTally()
     for start in (0, 1, 2, 3):
         list(tally.translate(translator, lines[start : start + 1], {}, first=start + 1))
     tally.warn("set")
     unreadable, long, *chunked = (str(each.message) for each in recwarn)
-    assert unreadable == "set: line 2 holds ~, which the model cannot read; it may be missing. There are 2 such lines."
+    assert unreadable == "set: line 2 holds ¿, which the model cannot read; it may be missing. There are 2 such lines."
     assert long.startswith("set: line 3 has more than 256 tokens") and long.endswith("pieces.")
     assert chunked == [unreadable, long]
 

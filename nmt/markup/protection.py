@@ -5,15 +5,21 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from itertools import accumulate
 from typing import NamedTuple
 
+from more_itertools import partition
+
 from nmt.base.text import Pair
+from nmt.markup.frames import FRAME, find_frame, keeps
 from nmt.markup.icu import find_branches
+from nmt.markup.literals import CODE, compare, find_literals
 from nmt.markup.numbers import count_kept, find_numbers
 from nmt.markup.spans import Span, find_pairs, find_spans, mask_spans
 from nmt.markup.terms import Terms, count_met
 
 _COUNT = re.compile("#")
+LETTER = re.compile(r"[^\W\d_]")
 
 
 class Share(NamedTuple):
@@ -29,14 +35,21 @@ class Verdict:
     terms: Share
     missing: list[Span]  # of the source
     invented: list[Span]  # of the output
+    lost: list[Span]  # the source's literals, and parts of its frame, that are not there exactly as often
+    new_symbols: list[Span]  # of the output, if any literal is wanted
+    emptied: bool  # whether a pair of tags has lost its words
 
     @property
     def perfect(self) -> bool:
-        return self.intact and self.numbers.kept == self.numbers.total and self.terms.kept == self.terms.total
+        counted = self.numbers.kept == self.numbers.total and self.terms.kept == self.terms.total
+        return self.intact and counted and not (self.lost or self.emptied)
 
 
 class Protection:
-    """`patterns` are further spans. In `pretokenized` text, an entity such as `&amp;` is an ordinary word."""
+    """A program reads a text's *spans*, so any translation must be intact. Ours keep its *literals* too.
+
+    `patterns` are further spans. In `pretokenized` text, an entity such as `&amp;` is an ordinary word.
+    """
 
     def __init__(self, patterns: Iterable[str] = (), glossary: Iterable[Pair] = (), pretokenized: bool = False) -> None:
         self._patterns = [re.compile(pattern) for pattern in patterns]
@@ -54,12 +67,21 @@ class Protection:
         """Those outside the spans."""
         return find_numbers(self.prose(text))
 
+    def literals(self, source: str) -> list[Span]:
+        """In order, with the parts of its frame. A glossary's term is none."""
+        return self._literals_and_terms(self.prose(source))[0]
+
     def terms(self, source: str) -> list[tuple[Span, str]]:
-        """The glossary's terms outside the spans, each with its translation."""
-        return list(self._terms.find(self.prose(source)))
+        """The glossary's terms outside the spans and code, each with its translation."""
+        return self._literals_and_terms(self.prose(source))[1]
 
     def prose(self, text: str) -> str:
         return mask_spans(text, self.spans(text))
+
+    def words(self, text: str) -> str:
+        """As `prose`, with paths, options, identifiers and keys masked too."""
+        prose = self.prose(text)
+        return mask_spans(prose, [each for each in self._literals_and_terms(prose)[0] if each.kind in CODE])
 
     def branches(self, span: Span) -> Iterator[tuple[Span, "Protection"]]:
         """The text of each branch of an ICU choice, with what is protected there. Other spans have none."""
@@ -71,16 +93,34 @@ class Protection:
 
     def check(self, source: str, output: str) -> Verdict:
         wanted, found = self.spans(source), self.spans(output)
-        missing, prose = _surplus(wanted, found), mask_spans(source, wanted)
-        numbers, targets = find_numbers(prose), [target for _, target in self._terms.find(prose)]
+        missing, prose, written = _surplus(wanted, found), mask_spans(source, wanted), mask_spans(output, found)
+        literals, terms = self._literals_and_terms(prose)
+        framing, inner = map(list, partition(lambda each: each.kind not in FRAME, literals))
+        lost, new_symbols = (
+            compare(inner, mask_spans(written, find_frame(written) * bool(framing))) if inner else ([], [])
+        )
         return Verdict(
             intact=not (wanted or found) or self._structure(source) == self._structure(output),
             spans=Share(len(wanted) - len(missing), len(wanted)),
-            numbers=Share(count_kept(numbers, find_numbers(mask_spans(output, found))), len(numbers)),
-            terms=Share(count_met(targets, output), len(targets)),
+            numbers=Share(count_kept(prose, written), len(find_numbers(prose))),
+            terms=Share(count_met([target for _, target in terms], output), len(terms)),
             missing=missing,
             invented=_surplus(found, wanted),
+            lost=lost + [part for part in framing if not keeps(part, written)],
+            new_symbols=new_symbols,
+            emptied=_empty_pairs(output, found) > _empty_pairs(source, wanted),
         )
+
+    def _literals_and_terms(self, prose: str) -> tuple[list[Span], list[tuple[Span, str]]]:
+        """`settings` is no term in `/etc/settings`, and `Node.js` is no identifier if the glossary has it."""
+        frame = find_frame(prose)
+        literals = sorted([*frame, *find_literals(mask_spans(prose, frame, " "))], key=lambda each: each.start)
+        if not (terms := list(self._terms.find(prose))):
+            return literals, []
+        inside = {place for each in literals if each.kind in CODE for place in range(each.start + 1, each.end)}
+        terms = [(span, target) for span, target in terms if inside.isdisjoint((span.start, span.end))]
+        taken = {place for span, _ in terms for place in range(span.start, span.end)}
+        return [each for each in literals if taken.isdisjoint(range(each.start, each.end))], terms
 
     def _parts(self, span: Span) -> Iterator[Span]:
         def between(start: int, end: int) -> Span:
@@ -107,6 +147,12 @@ class Protection:
             tuple(span.text for span in spans if span.positional),
             tuple(sorted((spans[first].text, spans[last].text) for first, last in find_pairs(spans).items())),
         )
+
+
+def _empty_pairs(text: str, spans: Sequence[Span]) -> int:
+    prose = mask_spans(text, [span for span in spans if span.kind in ("tag", "link", "mark")], " ")
+    visible = list(accumulate((each.isalnum() for each in prose), initial=0)) if spans else []
+    return sum(visible[spans[first].end] == visible[spans[last].start] for first, last in find_pairs(spans).items())
 
 
 def _key(span: Span) -> str:

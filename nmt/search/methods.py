@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import chain
 
 import torch
-from more_itertools import partition
+from more_itertools import map_reduce
 
 from nmt.models.interface import Decoder
 from nmt.models.padding import by_length
@@ -17,7 +17,7 @@ from nmt.search.greedy import greedy_search
 from nmt.search.length import LengthRule, Normalize, Prior, no_correction
 from nmt.search.lexicon import Lexicon
 from nmt.search.mbr import rank_by_consensus
-from nmt.search.request import Hypothesis, Request
+from nmt.search.request import Hypothesis, Request, stretch_of
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
 from nmt.search.source_batch import Rules, SourceBatch
@@ -36,7 +36,9 @@ class BatchedSearch:
         options: SearchOptions,
     ) -> None:
         self.decoder, self.vocab, self.device, self.options = decoder, vocab, device, options
-        self.rules = Rules(vocab.special, lexicon, options.length == "none", options.max_length)
+        self.rules = Rules(
+            vocab.special, lexicon, options.length == "none", options.max_length, stretch_of(length_counts)
+        )
         self.sampler = Sampler(options.seed, options.temperature, options.top_k, options.top_p)
         self.rule: LengthRule = no_correction
         if options.length != "none":
@@ -58,13 +60,15 @@ class BatchedSearch:
         options = self.options
         paths = {"greedy": 1, "sample": options.n_best, "mbr": options.samples}.get(options.search, options.beam)
         batch_size = max(1, options.batch_size * PATHS_PER_SENTENCE // max(paths, PATHS_PER_SENTENCE))
-        for group in map(list, partition(lambda index: requests[index].constraints, range(len(requests)))):
+        kinds = [(bool(request.constraints), request.no_repeats) for request in requests]
+        for _, group in sorted(map_reduce(range(len(requests)), kinds.__getitem__).items()):
             for batch in by_length([requests[index].tokens for index in group], batch_size):
                 yield [group[place] for place in batch]
 
     def _solve(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         constraints = [request.constraints for request in requests if request.constraints]
-        batch = SourceBatch([request.tokens for request in requests], self.rules, self.device, constraints)
+        rules = replace(self.rules, no_repeats=requests[0].no_repeats)
+        batch = SourceBatch([request.tokens for request in requests], rules, self.device, constraints)
         return [
             [replace(each, cut_off=len(each.tokens) == limit) for each in found]
             for found, limit in zip(self._search(batch), batch.limits.tolist(), strict=True)

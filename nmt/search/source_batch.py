@@ -13,7 +13,8 @@ from nmt.search.constrained.automaton import TokenAutomaton
 from nmt.search.constrained.constraints import Constraints
 from nmt.search.constrained.guidance import Guidance
 from nmt.search.lexicon import LONGEST_CHARACTER, Lexicon
-from nmt.search.request import length_limit
+from nmt.search.repeats import repeating
+from nmt.search.request import LEAST_STRETCH, length_limit
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,8 @@ class Rules:
     lexicon: Lexicon
     allow_empty: bool = False
     max_length: int | None = None
+    stretch: float = LEAST_STRETCH
+    no_repeats: bool = False
 
 
 class SourceBatch:
@@ -42,7 +45,7 @@ class SourceBatch:
         lexicon, end = rules.lexicon, rules.special.end
         self._automata = [TokenAutomaton(each, lexicon) for each in constraints]
         self._reserved = torch.zeros(len(constraints), lexicon.size, device=device)
-        limits = [length_limit(source, rules.max_length) for source in sources]
+        limits = [length_limit(source, rules.max_length, rules.stretch) for source in sources]
         for index, automaton in enumerate(self._automata):
             limits[index] = max(limits[index], automaton.start.need)
             self._reserved[index, [end, *automaton.reserved]] = -torch.inf
@@ -74,6 +77,8 @@ class SourceBatch:
         if self._automata:
             guidance = Guidance([self._automata[index] for index in sentences.tolist()], paths, end)
             guidance.mask(log_probs, self._reserved[sentences], room[:, 0].tolist())
+        if self.rules.no_repeats:
+            self._forbid_repeats(log_probs, paths, guidance)
         log_probs.index_fill_(-1, self._banned, -torch.inf)
         # A bare space must be followed by text, or an output could look empty.
         after_blank = self._is_blank[paths[..., -1]]
@@ -86,6 +91,14 @@ class SourceBatch:
         for row, tokens, values in unfinished:
             row.fill_(-torch.inf)[tokens] = values
         return guidance
+
+    def _forbid_repeats(self, log_probs: Tensor, paths: Tensor, guidance: Guidance | None) -> None:
+        """What a constraint needs may be repeated."""
+        for sentence, rows in enumerate(paths[..., 1:].tolist()):
+            for beam, path in enumerate(rows):
+                node = guidance.nodes[sentence][beam] if guidance else None
+                tokens = set(repeating(path)).difference([self.rules.special.end], node.moves if node else ())
+                log_probs[sentence, beam, list(tokens)] = -torch.inf
 
     def _unfinished_characters(self, log_probs: Tensor, paths: Tensor) -> list[tuple[Tensor, list[int], Tensor]]:
         """The row of each path that stops inside a character, the bytes that may follow, and their values."""

@@ -5,13 +5,19 @@ from dataclasses import dataclass, field, replace
 from itertools import pairwise
 from statistics import fmean
 
+from nmt.base.languages import base_language
+from nmt.markup.frames import Frame, doubled, doubles_apostrophes, find_lead, undoubled
+from nmt.markup.literals import CODE
+from nmt.markup.numbers import ORDINALS_WITH_A_DOT
 from nmt.markup.protection import Protection
 from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.settings import SearchOptions
 from nmt.translation.engines.interface import Engine
 from nmt.translation.outputs import Note, Translation
-from nmt.translation.segments import COPIED, Segment, SegmentTranslator
+from nmt.translation.segments import COPIED, COPY_SCORE, Segment, SegmentTranslator
 from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, sentence_ends, tidy
+
+UNREADABLE_CHOICE = Note("copied", "has an ICU plural or select that is malformed or too deep, which was copied")
 
 
 @dataclass
@@ -19,25 +25,43 @@ class SourceLine:
     text: str
     protection: Protection
     notes: list[Note] = field(default_factory=list)
+    indent: str = ""  # of an item of a nested list
+    doubles: bool = False  # its apostrophes
 
 
 class LineTranslator:
     def __init__(self, engine: Engine, options: SearchOptions) -> None:
         self.vocab, self.languages, self.options = engine.vocab, engine.languages, options
         self._translate_segments = SegmentTranslator(engine, options)
+        self._numbered = not ORDINALS_WITH_A_DOT.fullmatch(base_language(self.languages.source))
 
     def __call__(self, lines: Sequence[SourceLine]) -> list[list[Translation]]:
         """Each line's `n_best` translations."""
         for line in lines:
-            line.text = tidy(line.text, self._spans(line))
+            self._prepare(line)
         inner = self._translate_branches(lines)
         cuts = [list(self._cut(line)) for line in lines]
+        frames = [[self._frame(text.strip(), line) for text in texts] for line, texts in zip(lines, cuts, strict=True)]
         segments = [
-            [Segment(text.strip(), line.protection, line.notes) for text in texts]
-            for line, texts in zip(lines, cuts, strict=True)
+            [Segment(frame.text, line.protection, line.notes) for frame in own]
+            for line, own in zip(lines, frames, strict=True)
         ]
         self._translate_segments([segment for own in segments for segment in own])
-        return [self._join(*each) for each in zip(lines, cuts, segments, inner, strict=True)]
+        return [self._join(*each) for each in zip(lines, cuts, frames, segments, inner, strict=True)]
+
+    def _prepare(self, line: SourceLine) -> None:
+        indent = line.text.removesuffix(line.text.lstrip(" \t"))
+        line.text = tidy(line.text, self._spans(line))
+        if self.options.protect:
+            prose = line.protection.prose(line.text)
+            line.indent, line.doubles = indent * bool(find_lead(prose, self._numbered)), doubles_apostrophes(prose)
+            if line.doubles:
+                line.text = undoubled(line.text, mask_spans(line.text, self._spans(line)))
+
+    def _frame(self, text: str, line: SourceLine) -> Frame:
+        if not self.options.protect:
+            return Frame(text, text)
+        return Frame.of(text, mask_spans(text, line.protection.outer_spans(text)), self._numbered)
 
     def _spans(self, line: SourceLine) -> list[Span]:
         return line.protection.outer_spans(line.text) if self.options.protect else []
@@ -55,10 +79,17 @@ class LineTranslator:
         for line, own, translations in zip(lines, branches, found, strict=True):
             texts = [with_edges(branch.text, each.text) for (branch, _), each in zip(own, translations, strict=True)]
             line.text = replace_spans(line.text, [(branch, text) for (branch, _), text in zip(own, texts, strict=True)])
+            if any(span.kind == "choice" and not any(line.protection.branches(span)) for span in self._spans(line)):
+                line.notes.append(UNREADABLE_CHOICE)
+                translations.append(Translation("", COPY_SCORE, COPY_SCORE))
         return found
 
     def _cut(self, line: SourceLine) -> Iterator[str]:
         text, spans, pieces = line.text, self._spans(line), 0
+        if self.options.protect:
+            prose = mask_spans(text, spans)
+            code = [each for each in line.protection.literals(text) if each.kind in CODE and prose[each.start] != "\0"]
+            spans = [*find_lead(prose, self._numbered), *spans, *code]
         split = self.options.protect if self.options.split is None else self.options.split
         ends = sentence_ends(text, spans, self.languages.source) if split else [len(text)]
         whole = mask_spans(text, spans)
@@ -73,28 +104,39 @@ class LineTranslator:
             )
 
     def _join(
-        self, line: SourceLine, cuts: Sequence[str], segments: Sequence[Segment], inner: Sequence[Translation]
+        self,
+        line: SourceLine,
+        cuts: Sequence[str],
+        frames: Sequence[Frame],
+        segments: Sequence[Segment],
+        inner: Sequence[Translation],
     ) -> list[Translation]:
         """The n-th best of a line is made of its segments' n-th best."""
-        joiners = ["", *(joiner(*pair, self.languages.target) for pair in pairwise(cuts))]
+        joiners, protection = ["", *(joiner(*pair, self.languages.target) for pair in pairwise(cuts))], line.protection
         found = []
         for rank in range(max([1, *(len(segment.found) for segment in segments)])):
             parts = [segment.found[: rank + 1][-1] if segment.found else None for segment in segments]
-            texts = [part.text if part else segment.copy() for part, segment in zip(parts, segments, strict=True)]
+            texts = [
+                frame.around(part.text if part else segment.copy(), protection.words)
+                for part, frame, segment in zip(parts, frames, segments, strict=True)
+            ]
             text = "".join(gap + text for gap, text in zip(joiners, texts, strict=False)).strip()
-            found.append(_total(text, [*filter(None, parts), *inner]))
-            if len(texts) > 1 and self.options.protect and not line.protection.check(line.text, text).intact:
-                found[-1] = replace(found[-1], text=" ".join(filter(None, texts)))
-                if not line.protection.check(line.text, found[-1].text).intact:
-                    found[-1] = Translation(line.text, 0.0, 0.0)
+            whole = _total(text, [*filter(None, parts), *inner])
+            checked = len(texts) == 1 and frames[0].text == frames[0].whole  # as a segment
+            if self.options.protect and not checked and not protection.check(line.text, text).intact:
+                whole = replace(whole, text=" ".join(filter(None, texts)))
+                if not protection.check(line.text, whole.text).intact:
+                    whole = Translation(line.text, COPY_SCORE, COPY_SCORE)
                     line.notes.append(COPIED)
+            text = doubled(whole.text, protection.prose(whole.text)) if line.doubles else whole.text
+            found.append(replace(whole, text=line.indent + text))
         return found
 
 
 def with_edges(source: str, translation: str) -> str:
     """The translation between the whitespace that the source starts and ends with."""
     core = source.strip()
-    return source.replace(core, translation, 1) if core else source
+    return source.replace(core, translation.lstrip(" \t"), 1) if core else source
 
 
 def _total(text: str, parts: Sequence[Translation]) -> Translation:

@@ -2,20 +2,24 @@
 
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 
-from nmt.markup.protection import Protection
-from nmt.markup.spans import replace_spans
+from nmt.markup.protection import LETTER, Protection, Verdict
+from nmt.markup.spans import mask_spans, replace_spans
+from nmt.search.repeats import loops
 from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation import casing
 from nmt.translation.engines.interface import Engine
+from nmt.translation.hiding import Hiding, inner_texts
 from nmt.translation.outputs import Note, Translation
 from nmt.translation.stand_in_style import StandInStyle
-from nmt.translation.stand_ins import LETTER, Draft, make_draft
+from nmt.translation.stand_ins import Draft, make_draft
 
 COPIED = Note("copied", "could not be translated with its placeholders and markup intact, so part of it was copied")
+LOOPS = Note("cut off", "has a translation that repeats itself")
+COPY_SCORE = -1000.0  # below that of any translation, and yet a number in JSON
 
 
 @dataclass
@@ -23,21 +27,26 @@ class Segment:
     text: str
     protection: Protection
     notes: list[Note]  # its line's
-    found: list[Translation] = field(default_factory=list)  # empty if it is to be copied
+    found: list[Translation] = field(default_factory=list)  # empty if there is nothing to translate
+    hiding: Hiding = field(default_factory=Hiding)  # in its next search
+    looped: bool = False  # in any search so far
+    troubles: list[Note] = field(default_factory=list)  # of its last search
 
     def copy(self) -> str:
         return replace_spans(self.text, self.protection.terms(self.text))
 
     def translatable(self) -> bool:
-        terms = self.protection.terms(self.text)
-        return bool(LETTER.search(replace_spans(self.protection.prose(self.text), [(span, "") for span, _ in terms])))
+        terms = [span for span, _ in self.protection.terms(self.text)]
+        symbols = [span for span in self.protection.literals(self.text) if span.kind == "symbol"]
+        return bool(LETTER.search(mask_spans(self.protection.words(self.text), terms + symbols)))
 
 
 class SegmentTranslator:
-    """Spans and numbers are constraints from the start. A segment without any is the model's own work.
+    """Spans, code and numbers are constraints from the start. A segment without any is the model's own work.
 
-    Search cannot know what a user's pattern matches, and a glossary term reads best if the model chooses it by
-    itself. So outputs are checked, and a segment that fails is searched again with stricter constraints.
+    Search cannot know what a user's pattern matches, and a glossary term or a sign reads best if the model chooses it
+    by itself. So outputs are checked, and a segment that fails is searched again with more hidden from the model:
+    first what it lost, then all that must be kept, and at last each pair of tags, whose text is translated apart.
     """
 
     def __init__(self, engine: Engine, options: SearchOptions) -> None:
@@ -46,66 +55,101 @@ class SegmentTranslator:
 
     def __call__(self, segments: Sequence[Segment]) -> None:
         """Fills in each one's `found`."""
-        if not self.options.protect:
-            self._attempt([segment for segment in segments if segment.text], strict=False)
-            return
-        failed = self._attempt([segment for segment in segments if segment.translatable()], strict=False)
-        for segment in self._attempt(failed, strict=True):
-            segment.found = [each for each in segment.found if self._fit(segment, each.text, perfect=False)]
-            if not segment.found:
-                segment.notes.append(COPIED)
+        if self.options.protect:
+            self._protected([segment for segment in segments if segment.translatable()])
+        else:
+            self._attempt([segment for segment in segments if segment.text])
+        for segment in segments:
+            segment.notes += segment.troubles
 
-    def _attempt(self, segments: Sequence[Segment], strict: bool) -> list[Segment]:
+    def _protected(self, segments: Sequence[Segment]) -> None:
+        failed = self._attempt(segments)
+        mendable = [segment for segment in failed if segment.looped or segment.hiding.literals]
+        failed = [each for each in failed if not (each.looped or each.hiding.literals)] + self._attempt(mendable)
+        for segment in failed:
+            segment.hiding = Hiding(strict=True)
+        failed = self._attempt(failed)
+        self._attempt(self._translate_pairs(failed))
+        for segment in failed:
+            segment.found = [each for each in segment.found if self._is_usable(segment, each.text)]
+            if not segment.found:
+                segment.found, segment.troubles = [Translation(segment.copy(), COPY_SCORE, COPY_SCORE)], [COPIED]
+
+    def _translate_pairs(self, segments: Sequence[Segment]) -> list[Segment]:
+        """Returns those that have any pair to hide."""
+        inner = [
+            [Segment(text, each.protection, each.notes) for text in inner_texts(each.text, each.protection)]
+            for each in segments
+        ]
+        if any(inner):
+            self([part for parts in inner for part in parts])
+        for segment, parts in zip(segments, inner, strict=True):
+            pairs = {part.text: part.found[0].text if part.found else part.copy() for part in parts}
+            segment.hiding = replace(segment.hiding, pairs=pairs)
+        return [segment for segment in segments if segment.hiding.pairs]
+
+    def _attempt(self, segments: Sequence[Segment]) -> list[Segment]:
         """Returns those that have an output with a fault."""
         if not segments:
             return []
-        drafts, recasings = zip(*(self._draft(segment, strict) for segment in segments), strict=True)
+        drafts, recasings = zip(*map(self._draft, segments), strict=True)
         sources = self.vocab.encode([draft.source for draft in drafts])
-        requests = [Request(tokens, draft.constraints) for tokens, draft in zip(sources, drafts, strict=True)]
-        failed = []
+        requests = list(map(Request, sources, (each.constraints for each in drafts), (s.looped for s in segments)))
         results = self.engine.search(requests, self.options)
-        for segment, draft, recase, found in zip(segments, drafts, recasings, results, strict=True):
-            if lost := self.vocab.unspellable(draft.source):
-                segment.notes.append(
-                    Note("unreadable", f"holds {_some(lost)}, which the model cannot read; it may be missing")
-                )
-            restored = [self._restore(segment, draft, recase, each, strict) for each in found]
-            segment.found = [translation for translation, _ in restored]
-            if not (restored and all(fit for _, fit in restored)):
-                failed.append(segment)
-        return failed
+        attempts = zip(segments, drafts, recasings, results, strict=True)
+        return [attempt[0] for attempt in attempts if not self._accept(*attempt)]
 
-    def _draft(self, segment: Segment, strict: bool) -> tuple[Draft, Callable[[str], str]]:
+    def _draft(self, segment: Segment) -> tuple[Draft, Callable[[str], str]]:
         """With what to do to the case of its translation."""
         if not self.options.protect:
             return Draft(segment.text), str
-        draft = make_draft(segment.text, segment.protection, self.languages, self._style, strict)
-        prose = segment.protection.prose(segment.text)
-        if not casing.is_shouted(prose, self.vocab, self.languages.source):
+        draft = make_draft(segment.text, segment.protection, self.languages, self._style, segment.hiding)
+        if not casing.is_shouted(segment.protection.words(segment.text), self.vocab, self.languages.source):
             return draft, str
         source = casing.lower(draft.source, self.vocab, self.languages.source)
         source = re.sub(r"^\w", lambda first: casing.upper(first[0], self.languages.source), source)
-        recase = partial(casing.upper, language=self.languages.target)
-        return Draft(source, draft.constraints, draft.before, draft.after), recase
+        return replace(draft, source=source), partial(casing.upper, language=self.languages.target)
 
-    def _restore(
-        self, segment: Segment, draft: Draft, recase: Callable[[str], str], found: Hypothesis, strict: bool
-    ) -> tuple[Translation, bool]:
-        output = self.vocab.decode(found.tokens)
-        text = draft.restore(output, recase)
-        fit = not self.options.protect or self._fit(segment, text)
-        if not fit and draft.constraints:
-            text = draft.restore(output, recase, spaced=True)
-            if strict:
-                invented = segment.protection.check(segment.text, text).invented
-                text = replace_spans(text, [(span, "") for span in invented]).strip()
-            fit = self._fit(segment, text)
-        return Translation(text, found.score, found.log_probability, found.finished, found.cut_off), fit
+    def _accept(self, segment: Segment, draft: Draft, recase: Callable[[str], str], found: list[Hypothesis]) -> bool:
+        """Notes the outputs in the segment, and what its next search must do better. True if it needs none."""
+        segment.found, segment.troubles, fit = [], [], bool(found)
+        if lost := self.vocab.unspellable(draft.source):
+            text = f"holds {_some(lost)}, which the model cannot read; it may be missing"
+            segment.troubles.append(Note("unreadable", text))
+        outputs = [self.vocab.decode(each.tokens) for each in found]
+        for each, output in zip(found, outputs, strict=True):
+            text = draft.restore(output, recase)
+            if self.options.protect:
+                text, verdict = self._mend(segment, text, draft.restore(output, recase, spaced=True))
+                lost_texts = segment.hiding.literals.union(span.text for span in verdict.lost)
+                segment.hiding = replace(segment.hiding, literals=lost_texts)
+                fit = fit and verdict.perfect and self._is_visible(text)
+            segment.found.append(Translation(text, each.score, each.log_probability, each.finished, each.cut_off))
+        if found and self.options.protect:
+            looping = loops(draft.source, outputs[0])
+            segment.troubles += [LOOPS] * (looping and not found[0].cut_off)
+            if looping or (found[0].cut_off and not self.options.max_length):  # the user's own limit is no fault
+                segment.looped, fit = True, False
+        return fit
 
-    def _fit(self, segment: Segment, output: str, perfect: bool = True) -> bool:
-        verdict = segment.protection.check(segment.text, output)
-        visible = output.strip("\u200b\u200c\u200d\u00ad\u2060 ") or self.options.length == "none"
-        return bool(visible) and (verdict.perfect if perfect else verdict.intact)
+    def _mend(self, segment: Segment, text: str, spaced: str) -> tuple[str, Verdict]:
+        """Put back the signs that the model wrote others for, take out what it invented, and part what it glued."""
+        check = partial(segment.protection.check, segment.text)
+        for version in dict.fromkeys([text, spaced]):
+            if (verdict := check(version)).perfect:
+                break
+            signs = [span.text for span in verdict.lost if span.kind == "symbol"]
+            edits = list(zip(verdict.new_symbols, signs, strict=True)) if len(signs) == len(verdict.new_symbols) else []
+            edits += [(span, "") for span in verdict.invented if segment.hiding.strict or span.kind == "mark"]
+            if (verdict := check(version := replace_spans(version, edits).strip())).perfect:
+                break
+        return version, verdict
+
+    def _is_usable(self, segment: Segment, output: str) -> bool:
+        return self._is_visible(output) and segment.protection.check(segment.text, output).intact
+
+    def _is_visible(self, output: str) -> bool:
+        return bool(output.strip("\u200b\u200c\u200d\u00ad\u2060 ")) or self.options.length == "none"
 
 
 def _some(characters: Sequence[str]) -> str:

@@ -8,11 +8,12 @@ import sentencex
 
 from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, base_language, script_of
 from nmt.base.text import normalize
-from nmt.markup.spans import Span, mask_spans
+from nmt.markup.spans import Span, find_pairs, mask_spans
 from nmt.preparation.tokenizer import Tokenizer
 
 _BLOCK_TAG = re.compile(r"</?(?:p|br|hr|div|li|ul|ol|dt|dd|tr|td|th|h[1-6]|blockquote)[\s/>]", re.IGNORECASE)
 _CLOSING_QUOTE = re.compile(r"&(?:quot|apos);\s*")  # as Moses's tokeniser leaves it, after the stop and a space
+_BAR = re.compile(r"(?<!\S)\|(?!\S)")
 MAX_SOURCE_TOKENS = 256
 PIECE_TOKENS = 64  # of the pieces of a longer one: models are trained on sentences, and do best near their length
 
@@ -25,11 +26,16 @@ def tidy(line: str, spans: Sequence[Span]) -> str:
 
 
 def sentence_ends(line: str, spans: Sequence[Span], language: str) -> list[int]:
-    """Where sentences and HTML blocks end; never inside a span."""
-    sentences = sentencex.segment(base_language(language), mask_spans(line, spans, "X"))
+    """Where sentences, HTML blocks and a table's cells end; never inside a span, or emphasis on a part of the line."""
+    masked = mask_spans(line, spans, "X")
+    sentences = sentencex.segment(base_language(language), masked)
     blocks = [place for span in spans if _BLOCK_TAG.match(span.text) for place in (span.start, span.end)]
-    ends = (end for end in accumulate(map(len, sentences)) if not _CLOSING_QUOTE.fullmatch(line, end))
-    return sorted({*ends, *blocks, len(line)} - {0})
+    blocks += [place for bar in _BAR.finditer(masked) for place in bar.span()]
+    ends = {*blocks, *(end for end in accumulate(map(len, sentences)) if not _CLOSING_QUOTE.fullmatch(line, end))}
+    for first, last in find_pairs(spans).items():
+        if spans[first].kind == "mark" and (spans[first].start, spans[last].end) != (0, len(line)):
+            ends.difference_update(range(spans[first].start + 1, spans[last].end))
+    return sorted({*ends, len(line)} - {0})
 
 
 def piece_ends(text: str, vocab: Tokenizer) -> Iterator[int]:
@@ -59,7 +65,7 @@ def piece_ends(text: str, vocab: Tokenizer) -> Iterator[int]:
 def joiner(before: str, after: str, language: str) -> str:
     """What goes between the translations of two segments that follow each other."""
     spaced = before[-1].isspace() or after[0].isspace()
-    if before.rstrip()[-1:] == ">" or after.lstrip()[:1] == "<":
+    if before.rstrip().endswith((">", "|")) or after.lstrip().startswith(("<", "|")):
         return " " * spaced
     if script_of(language) in SCRIPTS_WITH_UNSPACED_SENTENCES:
         return ""

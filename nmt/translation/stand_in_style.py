@@ -16,6 +16,7 @@ class StandInStyle:
     """`{name}` and `[text]({url})`, which models meet in training; else `#1` and `[text]`; else whatever there is."""
 
     def __init__(self, vocab: Tokenizer) -> None:
+        self._vocab, self._readable = vocab, dict[str, bool]()
         every = " ".join(ascii_letters + digits + punctuation)
         self._known = set(every).difference(vocab.unspellable(every), vocab.unspellable(every, target=True))
         self._braces = self.can_spell("{}()" + ascii_lowercase)
@@ -24,6 +25,14 @@ class StandInStyle:
 
     def can_spell(self, text: str) -> bool:
         return self._known.issuperset(text)
+
+    def can_read(self, text: str) -> bool:
+        """A character that it has only as bytes, of which there are two or more after a word's start, it never met."""
+        for each in set(text).difference(self._readable):
+            [tokens] = self._vocab.encode([each])
+            lost = self._vocab.unspellable(each) or (each.isascii() and each.strip() and not self.can_spell(each))
+            self._readable[each] = not lost and len(tokens) <= 2
+        return all(map(self._readable.get, text))
 
     def names(self, best: str | None, most: int) -> Iterator[str]:
         """At least `most` stand-ins, none of which could be taken for the start of another."""

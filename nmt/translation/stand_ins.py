@@ -2,22 +2,21 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from nmt.base.text import Languages
-from nmt.markup.numbers import localized
+from nmt.markup.numbers import spellings
 from nmt.markup.protection import Protection
-from nmt.markup.spans import Span, find_pairs, mask_spans, replace_spans
+from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.constrained.constraints import Constraint, Constraints
+from nmt.translation.hiding import Hiding, Item, end_of_pair, find_items, merge
 from nmt.translation.stand_in_style import StandInStyle
 
 SIGNS = "{}<>`%$@"  # with these a model could invent a span
-MORE_SIGNS = "[]/&"
+MORE_SIGNS = "[]/&*_~"
 NAMES_BY_KIND = {"url": "url", "link": "url", "email": "email", "number": "count", "choice": "count"}
-LETTER = re.compile(r"[^\W\d_]")
-_PICTURE = "\u2600-\u27bf\u2b00-\u2bff\U0001f000-\U0001faff"
-_EMOJI = re.compile(f"[{_PICTURE}][{_PICTURE}\u200d\ufe0f]*")
-_GLUE = re.compile(r"[:/._-]?")  # as in %H:%M, which is best kept in one piece
+_OPEN = re.compile(r"""(?:^|\s)[(„“‚‘"'«»]*$""")
+_CLOSE = re.compile(r"""[)“”‘’"'«».,;:!?]*(?:\s|$)""")
 
 
 @dataclass(frozen=True)
@@ -31,34 +30,34 @@ class Draft:
 
     def restore(self, output: str, recase: Callable[[str], str], spaced: bool = False) -> str:
         """`spaced` sets each span apart from its neighbours, as a URL would swallow a word that touched it."""
-        parts = self.constraints.parts(output) if self.constraints else [(output, None)]
-        texts = [(each.text or written) if each else recase(written) for written, each in parts]
-        if not spaced:
-            return self.before + "".join(texts) + self.after
-        texts = [text if re.match(r"[.,;:!?](\s|$)", text) else f" {text.lstrip()}" for text in texts if text.strip()]
-        return self.before + "".join(map(str.rstrip, texts)).lstrip() + self.after
+        parts = list(self.constraints.parts(output)) if self.constraints else [(output, None)]
+        openers = self.constraints.openers if self.constraints else []
+        text, previous = "", None
+        for written, each in parts:
+            piece = (each.text or written) if each else recase(written)
+            if previous in openers or (each and each.closes):  # Markdown's marks must touch their words
+                text, piece = text.rstrip(), piece.lstrip()
+            elif spaced and each and not _OPEN.search(text):
+                text += " "
+            elif spaced and previous and not _CLOSE.match(piece):
+                piece = f" {piece.removeprefix('-')}"
+            text, previous = text + piece, each if piece else previous
+        return self.before + text + self.after
 
 
-@dataclass(frozen=True)
-class Item:
-    span: Span
-    text: str | None  # for the output; None for a number, which the model writes itself
-    ordered: bool = False
-    depth: int = 0  # 1 opens a pair, -1 closes it
-
-
-def make_draft(segment: str, protection: Protection, languages: Languages, style: StandInStyle, strict: bool) -> Draft:
-    """`strict` also hides numbers, terms and stray signs."""
-    items = _merge(_items(segment, protection, style, strict), segment)
+def make_draft(
+    segment: str, protection: Protection, languages: Languages, style: StandInStyle, hiding: Hiding
+) -> Draft:
+    items, strict = find_items(segment, protection, languages, style, hiding), hiding.strict
     start, end = 0, len(segment)
-    while items:  # tags and emoji at the edges need no model
+    while items:  # tags, signs and emoji at the edges need no model
         first, last = items[0].span, items[-1].span
         opens, closes = not segment[start : first.start].strip(), not segment[last.end : end].strip()
-        if opens and closes and _end_of_pair(items, 0) == len(items) - 1 > 0:
+        if opens and closes and end_of_pair(items, 0) == len(items) - 1 > 0:
             start, end, items = first.end, last.start, items[1:-1]
-        elif opens and _is_no_word(items[0]):
+        elif opens and items[0].silent:
             start, items = first.end, items[1:]
-        elif closes and _is_no_word(items[-1]):
+        elif closes and items[-1].silent:
             end, items = last.start, items[:-1]
         else:
             break
@@ -71,7 +70,7 @@ def make_draft(segment: str, protection: Protection, languages: Languages, style
     prose = " " * start + mask_spans(segment, [item.span for item in items])[start:end]
     strays = re.finditer(f"[{re.escape(opening + SIGNS * strict)}]", prose)
     items += [Item(Span(*stray.span(), stray[0], "custom"), stray[0]) for stray in strays]
-    items = _merge(sorted(items, key=lambda item: item.span.start), segment)
+    items = merge(items, segment, {})
     constraints = _constrain(items, list(_spell(items, languages, style)))
     source = replace_spans(segment[:end], [(i.span, c.spellings[0]) for i, c in zip(items, constraints, strict=True)])
     prose = mask_spans(segment, [item.span for item in items])[start:end]
@@ -79,74 +78,11 @@ def make_draft(segment: str, protection: Protection, languages: Languages, style
     return Draft(source[start:], Constraints(constraints, reserved), segment[:start], segment[end:])
 
 
-def _is_no_word(item: Item) -> bool:
-    """A lone tag is none, but `<b>{name}</b>` is part of its sentence."""
-    lone_tag = (
-        item.span.kind == "tag" and not item.depth and item.span.text.rfind("<") == 0 and item.span.text[-1] == ">"
-    )
-    return lone_tag or bool(_EMOJI.fullmatch(item.span.text))
-
-
-def _items(segment: str, protection: Protection, style: StandInStyle, strict: bool) -> list[Item]:
-    spans = protection.outer_spans(segment)
-    pairs = find_pairs(spans)
-    depths = dict.fromkeys(pairs, 1) | dict.fromkeys(pairs.values(), -1)
-    items = [
-        # A tag whose other half is in another sentence must keep its place too.
-        Item(span, span.text, span.positional or (span.kind in ("tag", "link") and n not in depths), depths.get(n, 0))
-        for n, span in enumerate(spans)
-    ]
-    prose = mask_spans(segment, spans)
-    items += [Item(Span(*emoji.span(), emoji[0], "emoji"), emoji[0]) for emoji in _EMOJI.finditer(prose)]
-    prose = mask_spans(prose, [item.span for item in items[len(spans) :]])
-    terms = protection.terms(prose) if strict else []
-    items += [Item(span, _like(span, target, segment)) for span, target in terms]
-    numbers = protection.numbers(mask_spans(prose, [span for span, _ in terms]))
-    items += [Item(span, span.text if strict or not style.can_spell(span.text) else None) for span in numbers]
-    return sorted(items, key=lambda item: item.span.start)
-
-
-def _like(term: Span, target: str, segment: str) -> str:
-    """A term's translation takes a capital if the term owes its own to starting the sentence."""
-    starts = term.start == 0 and segment[0].isupper() and target.split()[0].islower()
-    return target[0].upper() + target[1:] if starts else target
-
-
-def _merge(items: list[Item], segment: str) -> list[Item]:
-    """Spans that touch, and pairs with nothing to translate between them, become one."""
-
-    def join(group: Sequence[Item]) -> Item:
-        start, end = group[0].span.start, group[-1].span.end
-        text = replace_spans(segment[:end], [(item.span, item.text or item.span.text) for item in group])[start:]
-        span = replace(group[0].span, end=end, text=segment[start:end])
-        return Item(span, text, any(item.ordered for item in group))
-
-    prose, merged, index = mask_spans(segment, [item.span for item in items]), list[Item](), 0
-    while index < len(items):
-        item, last = items[index], _end_of_pair(items, index)
-        if last > index and not LETTER.search(prose, item.span.end, items[last].span.start):
-            item, index = join(items[index : last + 1]), last
-        if merged and (merged[-1].text or item.text) and not (merged[-1].depth or item.depth):
-            touching = _GLUE.fullmatch(segment, merged[-1].span.end, item.span.start)
-            item = join([merged.pop(), item]) if touching else item
-        merged.append(item)
-        index += 1
-    return merged
-
-
-def _end_of_pair(items: Sequence[Item], index: int) -> int:
-    depth = items[index].depth
-    while depth > 0:
-        index += 1
-        depth += items[index].depth
-    return index
-
-
 def _spell(items: Sequence[Item], languages: Languages, style: StandInStyle) -> Iterator[tuple[str, ...]]:
     names: dict[str, str] = {}
     for item in items:
-        if item.text is None:
-            yield tuple(filter(style.can_spell, dict.fromkeys([item.span.text, localized(item.span.text, languages)])))
+        if item.shown:
+            yield tuple(filter(style.can_spell, spellings(item.span.text, languages)))
         elif item.depth > 0 and style.brackets:
             yield ("[",)
         else:
@@ -161,7 +97,7 @@ def _best_name(item: Item) -> str | None:
     return "url" if item.depth else "count" if counts else NAMES_BY_KIND.get(item.span.kind)
 
 
-def _constrain(items: Sequence[Item], spellings: Sequence[tuple[str, ...]]) -> list[Constraint]:
+def _constrain(items: Sequence[Item], forms: Sequence[tuple[str, ...]]) -> list[Constraint]:
     """Each item stays inside its pair. Ordered items keep their order, and so do the pairs around them."""
     constraints: list[Constraint] = []
     opened: list[int] = []
@@ -170,9 +106,11 @@ def _constrain(items: Sequence[Item], spellings: Sequence[tuple[str, ...]]) -> l
         within, after = opened[-1] if opened else None, 0
         if item.depth < 0:
             after = (1 << index) - (1 << opened.pop())
-        elif any(each.ordered for each in items[index : _end_of_pair(items, index) + 1]):
+        elif any(each.ordered for each in items[index : end_of_pair(items, index) + 1]):
             after, earlier = earlier, earlier | 1 << index
         if item.depth > 0:
             opened.append(index)
-        constraints.append(Constraint(spellings[index], item.text, after, within, closes=item.depth < 0))
+        after |= item.follows << index >> 1
+        text = None if item.shown else item.text
+        constraints.append(Constraint(forms[index], text, after, within, closes=item.depth < 0))
     return constraints

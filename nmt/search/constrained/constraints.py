@@ -32,6 +32,7 @@ class Constraints:
         self.items = items
         spellings = [spelling for item in items for spelling in item.spellings]
         self.reserved = frozenset(reserved).union(*(digits * each[-1].isdigit() + each[0] for each in spellings))
+        self.openers = [items[item.within] for item in items if item.closes and item.within is not None]
         self._choices: dict[int, dict[str, int]] = {}
 
     def choices(self, done: int) -> dict[str, int]:

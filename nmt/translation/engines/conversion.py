@@ -13,7 +13,7 @@ from nmt.base.text import Languages
 from nmt.console.progress import say
 from nmt.hub.files import resolve
 from nmt.hub.loading import ModelName
-from nmt.models.config import FILES
+from nmt.models.config import FILES, LengthCounts
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import VOCAB_FILE, Vocabulary
 
@@ -28,6 +28,7 @@ class Direction(Settings):
     before: list[int]  # these three as in `Frame`
     after: list[int]
     lead: list[int]
+    length_counts: LengthCounts
     longest: int | None = None  # positions
 
 
@@ -72,10 +73,12 @@ def _convert(name: ModelName, folder: Path, quantize: bool) -> Direction:
             before=[],
             after=[],
             lead=[model.vocab.special.start],
+            length_counts=model.length_counts,
             longest=POSITIONS,
         )
     return Direction(
         languages=model.languages,
         **vars(model.network.frame),
+        length_counts=model.length_counts,
         longest=model.network.decoder.longest,
     )

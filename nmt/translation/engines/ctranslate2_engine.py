@@ -14,7 +14,7 @@ from more_itertools import chunked, take
 from nmt.console.errors import NmtError
 from nmt.hub.loading import ModelName
 from nmt.models.settings import Device
-from nmt.search.request import Hypothesis, Request, length_limit
+from nmt.search.request import Hypothesis, Request, length_limit, stretch_of
 from nmt.search.settings import DecodePrecision, EngineName, SearchOptions
 from nmt.translation.engines.conversion import converted
 from nmt.translation.engines.interface import search_obstacle
@@ -42,6 +42,7 @@ class Ctranslate2Engine:
             raise NmtError(f"CTranslate2 has no {precision} on this {'GPU' if has_gpu else 'CPU'}. Use int8 or fp32.")
         stored = converted(model, quantize=precision == "int8")
         self.vocab, self.languages, self._direction = stored.vocab, stored.direction.languages, stored.direction
+        self._stretch = stretch_of(stored.direction.length_counts)
         self._ids = {piece: token for token, piece in enumerate(self.vocab.pieces)}
         workers = 1 if has_gpu else _cores()
         threads = "1 thread" if workers == 1 else f"{workers} threads"
@@ -86,7 +87,7 @@ class Ctranslate2Engine:
 
     def _fit(self, request: Request, output: Hypothesis, options: SearchOptions) -> bool:
         text = self.vocab.decode(output.tokens)
-        if _UNPRINTABLE.search(text) or not (text or options.length == "none"):
+        if request.no_repeats or _UNPRINTABLE.search(text) or not (text or options.length == "none"):
             return False
         return not request.constraints or request.constraints.accepts(text)
 
@@ -114,7 +115,7 @@ class Ctranslate2Engine:
                 yield index, [each for each in outputs if len(each.tokens) <= limits[index]]
 
     def _limit(self, request: Request, options: SearchOptions) -> int:
-        limit, longest = length_limit(request.tokens, options.max_length), self._direction.longest
+        limit, longest = length_limit(request.tokens, options.max_length, self._stretch), self._direction.longest
         return min(limit, longest - len(self._direction.lead)) if longest else limit
 
     def _start(self, batch: Sequence[Request], limit: int, beam: int, options: SearchOptions) -> list[Any]:
