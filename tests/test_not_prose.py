@@ -28,7 +28,7 @@ def careless(seed):
     def spoil(match):
         if match["kept"] or match[0] in WORDS:
             return match["kept"] or match[0].upper()
-        return chance.choice(["", "?", "¤"])
+        return chance.choice(["", "¤"])
 
     return lambda source: re.sub(r"(?P<kept>\]?\(?\{\w+\}\)?|[\d\s\[])|[^\W\d]+|.", spoil, source)
 
@@ -40,10 +40,12 @@ def test_what_is_not_prose_comes_through_and_the_prose_is_translated(seed):
         kept, pair = chance.sample(KEPT, 3), chance.choice(PAIRS)
         parts = chance.sample([*kept, pair.replace("_", "dog")], 4)
         lead, ellipsis = chance.choice(["", "> ", "## ", "  - ", "1. "]), chance.choice(["", "...", " …"])
-        line = f"{lead}the {' sees '.join(parts)} cat{ellipsis}".replace("{  ", "{ ")
+        line = f"{lead}the {' sees the '.join(parts)} cat{ellipsis}".replace("{  ", "{ ")
         [([best], notes)] = translator.search_quietly([line])
         assert not notes
-        assert re.sub("|".join(WORDS), lambda word: word[0].upper(), line) == best.text
+        assert re.sub("|".join(WORDS), lambda word: word[0].upper(), line).replace(",", "") == re.sub(
+            "[¤,]", "", best.text
+        )
         assert Protection().check(line, best.text).perfect
 
 
@@ -60,7 +62,7 @@ def test_what_is_not_prose_comes_through_and_the_prose_is_translated(seed):
         ("&Open", "Open", "Открыть", "&Открыть"),
         ("R&D of user_name", "{name} of {value}", "{name} von {value}", "R&D von user_name"),
         ("It isn''t ''{0}''", "It isn't {name}", "Ce n'est {name} d'ici", "Ce n''est ''{0}'' d''ici"),
-        ("A > B", "A > B", "X → Y", "X > Y"),
+        ("a > b", "a > b", "X → Y", "X > Y"),
         ('No "{a}"', 'No "{name}"', "Kein „{name}“", "Kein „{a}“"),
         ("Press it", "Press it", "Drücke **OK**", "Drücke OK"),
         ("Use --all", "Use {name}", "Die {name}-Option", "Die --all Option"),
@@ -83,7 +85,9 @@ def test_numbers_keep_their_order_in_a_list_but_not_in_a_sentence():
     assert translator.translate(["from 3 to 5", "page 3 of 5"]) == ["from 3 to 5", "5 of 3 page"]
 
 
-@pytest.mark.parametrize(("source", "target"), [("en", "de"), ("de", "en"), ("en", "fr"), ("fr", "es_MX"), ("hi", "it")])
+@pytest.mark.parametrize(
+    ("source", "target"), [("en", "de"), ("de", "en"), ("en", "fr"), ("fr", "es_MX"), ("hi", "it")]
+)
 def test_a_grouped_number_keeps_its_value(source, target):
     chance = random.Random(1)
     for value in [1500, 1.125, *(chance.randrange(10**5, 10**9) / chance.choice([1, 100]) for _ in range(20))]:

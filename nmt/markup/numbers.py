@@ -49,7 +49,7 @@ def localized(number: str, languages: Languages) -> str:
 def spellings(number: str, languages: Languages) -> list[str]:
     """Those that keep its value. `2.5` may be a version, and is not misread in German; `1,500` and `1.500` are."""
     theirs = localized(number, languages)
-    misread = number[0] != "0" and re.search(r"[.,]\d{3}(?!\d)", number)
+    misread = number[0] != "0" and re.search(r"\D\d{3}(?!\d)", number)
     return [theirs] if misread or theirs == number else [number, theirs]
 
 
