@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-lowest studies bench bench-joey bench-scale bench-verdicts bench-metrics
+.PHONY: install repro test test-lowest studies bench bench-joey bench-scale bench-verdicts bench-metrics bench-protection
 
 install: .venv/installed data/own
 
@@ -41,6 +41,9 @@ bench-joey: .venv/installed-dev
 
 bench-verdicts: .venv/installed
 	$(ACTIVE) python -m bench.verdicts
+
+bench-protection: .venv/installed
+	$(ACTIVE) python -m bench.protection
 
 bench-scale: .venv/installed
 	$(ACTIVE) python -m bench.scale

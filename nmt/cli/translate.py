@@ -37,7 +37,7 @@ def translate(
     beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
     length: Annotated[Length, typer.Option(help="The cure for too short output.")] = DEFAULT.length,
     alpha: Annotated[float, typer.Option(help="normalize divides by length ** alpha.")] = DEFAULT.alpha,
-    max_length: Annotated[int | None, typer.Option(help="In tokens. Twice the source's plus 10 unless given.")] = None,
+    max_length: Annotated[int | None, typer.Option(help="In tokens. By the source's length unless given.")] = None,
     n_best: Annotated[int, typer.Option(help="Translations of each line; needs --jsonl.")] = DEFAULT.n_best,
     temperature: Annotated[float, typer.Option(help="sample, mbr: below 1 is more cautious.")] = DEFAULT.temperature,
     top_k: Annotated[int, typer.Option(help="sample, mbr: tokens to draw from; 0 is all.")] = DEFAULT.top_k,
@@ -46,7 +46,7 @@ def translate(
     seed: Annotated[int, typer.Option(help="sample, mbr: the same seed gives the same draws.")] = DEFAULT.seed,
     budget: Annotated[int, typer.Option(help="exact: prefixes to expand before giving up.")] = DEFAULT.budget,
     protect: Annotated[
-        bool, typer.Option(help="Keep placeholders, markup and numbers. Off gives the raw model.")
+        bool, typer.Option(help="Keep placeholders, markup, code and numbers. Off gives the raw model.")
     ] = DEFAULT.protect,
     patterns: PatternsOption = None,
     glossary: GlossaryOption = None,
