@@ -75,6 +75,10 @@ def test_what_the_model_is_shown_and_how_its_output_is_completed(line, seen, wri
     assert (translator.translate([line]), translator.engine.seen) == ([output], [seen])
 
 
+def test_cells_and_escaped_line_breaks_keep_their_places():
+    assert scripted().translate([r"One\nTwo", "| a | b |"]) == [r"«One»\n«Two»", "| «a» | «b» |"]
+
+
 def test_a_pair_that_loses_its_words_has_them_translated_apart():
     translator = scripted(lambda source: re.sub(r"\[\w+\]", "[]", source).replace("old", "alt"))
     assert translator.translate(["The ~~old~~ one", "The <b>old</b> one"]) == ["The ~~alt~~ one", "The <b>alt</b> one"]

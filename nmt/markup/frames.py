@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from nmt.base.languages import UNSPACED_CHARACTER
 from nmt.markup.spans import Edit, Span, splice
 
+IsWord = Callable[[str], bool]  # which tells `fi_les` from `file_name`
 FRAME = ("lead", "accelerator", "ellipsis")
 LONGEST_LABEL = 10  # in words
 _BULLETS = r">+ ?(?!=)|#{1,6} |[-*+•] (?:\[[ xX]\] )?|\d{1,3}\) "
@@ -26,13 +27,13 @@ def find_lead(prose: str, numbered: bool = False) -> list[Span]:
     return [Span(*lead.span(), lead[0], "lead")] if lead else []
 
 
-def find_frame(prose: str, numbered: bool = False) -> list[Span]:
+def find_frame(prose: str, numbered: bool = False, is_word: IsWord = lambda _: False) -> list[Span]:
     """In order."""
     lead = find_lead(prose, numbered)
     ellipsis = [
         Span(*dots.span(), dots[0], "ellipsis") for dots in _ELLIPSIS.finditer(prose, lead[0].end if lead else 0)
     ]
-    return [*lead, *_accelerator(prose[: ellipsis[0].start] if ellipsis else prose), *ellipsis]
+    return [*lead, *_accelerator(prose[: ellipsis[0].start] if ellipsis else prose, is_word), *ellipsis]
 
 
 def keeps(part: Span, prose: str) -> bool:
@@ -43,7 +44,7 @@ def keeps(part: Span, prose: str) -> bool:
     return prose.startswith(part.text) if part.kind == "lead" else prose.endswith(part.text.strip())
 
 
-def _accelerator(prose: str) -> list[Span]:
+def _accelerator(prose: str, is_word: IsWord) -> list[Span]:
     """A text has one at most. `R&D`, `Drag&Drop` and `user_name` hold none, and `_private` only in a label."""
     if appended := _APPENDED.search(prose):
         return [Span(*appended.span(), appended[0], "accelerator")]
@@ -52,7 +53,8 @@ def _accelerator(prose: str) -> list[Span]:
     for word in _MARKED_WORD.finditer(prose):
         before, mark, after = word.groups()
         if before:
-            fits = after.islower() and (mark == "&" or (label and before.istitle())) and (before + after).isalpha()
+            one_word = before.istitle() or (is_word(before + after) and not (is_word(before) and is_word(after)))
+            fits = after.islower() and (before + after).isalpha() and (mark == "&" or (label and one_word))
         else:
             fits = mark == "&" or after[0].isupper() or (label and prose[word.start() - 1 : word.start()] != "\0")
         found += [Span(*word.span(2), mark, "accelerator")] * fits
@@ -68,8 +70,8 @@ class Frame:
     ellipsis: str = ""
 
     @classmethod
-    def of(cls, whole: str, prose: str, numbered: bool) -> "Frame":
-        spans = find_frame(prose, numbered)
+    def of(cls, whole: str, prose: str, numbered: bool, is_word: IsWord) -> "Frame":
+        spans = find_frame(prose, numbered, is_word)
         parts = {span.kind: whole[span.start : span.end + (span.text in ("&", "_"))] for span in spans}
         return cls(whole, splice(whole, (Edit(span.start, span.end, "") for span in spans)).strip(), **parts)
 

@@ -28,7 +28,7 @@ _IDENTIFIERS = (
     rf"[A-Za-z]{_W}*(?:(?:::|->)[a-z_]{_W}*|::{_W}+)+",
     rf"[A-Za-z][A-Za-z0-9-]{{1,80}}(?:\.[a-z]{_W}+)+|[A-Za-z]{_W}+(?:\.[A-Za-z]{_W}+){{2,}}",  # files, hosts, modules
     rf"[a-z0-9]\.[a-z]{{3,4}}|\*{_EXTENSION}|(?<![^\s(\"'“„\0])\.(?:[a-z]|[A-Z]{{2}}){_W}+(?:\.{_W}+)*",
-    r"0x[0-9A-Fa-f]+|#[0-9A-Fa-f]{6}|[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4,12}){4}|(?:\d+[A-Fa-f]+){2,20}\d*",
+    r"#[0-9A-Fa-f]{6}|[0-9A-Fa-f]{8}(?:-[0-9A-Fa-f]{4,12}){4}",
     rf"[@#][A-Za-z]{_W}+(?:/{_W}+)?|[a-z]{{2,15}}://|[A-Z]{{1,3}}&[A-Z]{{1,3}}",
 )
 _CODE = {
@@ -40,7 +40,7 @@ _CODE = {
     rf"|{_W}[\w.-]{{0,80}}{_STEPS}{{1,20}}(?:(?<={_EXTENSION})|/(?!\S))"
     rf"|(?:[A-Za-z]:|\\|[A-Z_]{{4,}}|(?<=\0)(?=\\[A-Z]))(?:\\{_STEP}(?:(?: [A-Z(][\w()]*){{1,3}}(?=\\))?)+\\?",
     "identifier": "|".join(_IDENTIFIERS),
-    "name": r"[A-Za-z]*[a-z][A-Z][A-Za-z0-9]*",
+    "name": r"[A-Za-z]*[a-z][A-Z][A-Za-z0-9]*|0x[0-9A-Fa-f]+|(?:\d+[A-Fa-f]+){2,20}\d*",
 }
 _WORDS = regex.compile(
     rf"(?<!{IN_WORD}|[_/\\]|[\w.]\.|-(?=-))(?:{'|'.join(f'(?P<{kind}>{each})' for kind, each in _CODE.items())})"

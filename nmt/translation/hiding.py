@@ -57,10 +57,11 @@ def find_items(
     literals = [each for each in protection.literals(segment) if each.kind not in FRAME and masked[each.start] != "\0"]
     items += [_literal(each) for each in literals if _is_hidden(each, segment, style, hiding)]
     masked = f" {prose()}"
-    items += [  # a sign that touches something hidden, as in `#{id}`, stays with it
+    items += [  # a sign that touches something hidden, as in `#{id}`, stays with it; a unit may need a space
         _literal(each)
         for each in literals
-        if each.kind == "symbol" and masked[each.end] != "\0" and "\0" in (masked[each.start : each.end + 2])
+        if each.kind == "symbol" and each.text[0] not in "%°"
+        if masked[each.end] != "\0" and "\0" in masked[each.start : each.end + 2]
     ]
     terms = [
         (span, target)

@@ -61,7 +61,11 @@ class LineTranslator:
     def _frame(self, text: str, line: SourceLine) -> Frame:
         if not self.options.protect:
             return Frame(text, text)
-        return Frame.of(text, mask_spans(text, line.protection.outer_spans(text)), self._numbered)
+        return Frame.of(text, mask_spans(text, line.protection.outer_spans(text)), self._numbered, self._is_word)
+
+    def _is_word(self, text: str) -> bool:
+        """A common one is one token, and so are most pairs of letters."""
+        return len(text) > 2 and len(self.vocab.encode([text])[0]) == 1
 
     def _spans(self, line: SourceLine) -> list[Span]:
         return line.protection.outer_spans(line.text) if self.options.protect else []

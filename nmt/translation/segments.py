@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from nmt.markup.protection import LETTER, Protection, Verdict
-from nmt.markup.spans import mask_spans, replace_spans
+from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.repeats import loops
 from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
@@ -69,14 +69,14 @@ class SegmentTranslator:
         for segment in failed:
             segment.hiding = Hiding(strict=True)
         failed = self._attempt(failed)
-        self._attempt(self._translate_pairs(failed))
+        self._translate_pairs(failed)
+        self._attempt([segment for segment in failed if segment.hiding.pairs or segment.looped])
         for segment in failed:
             segment.found = [each for each in segment.found if self._is_usable(segment, each.text)]
             if not segment.found:
                 segment.found, segment.troubles = [Translation(segment.copy(), COPY_SCORE, COPY_SCORE)], [COPIED]
 
-    def _translate_pairs(self, segments: Sequence[Segment]) -> list[Segment]:
-        """Returns those that have any pair to hide."""
+    def _translate_pairs(self, segments: Sequence[Segment]) -> None:
         inner = [
             [Segment(text, each.protection, each.notes) for text in inner_texts(each.text, each.protection)]
             for each in segments
@@ -86,7 +86,6 @@ class SegmentTranslator:
         for segment, parts in zip(segments, inner, strict=True):
             pairs = {part.text: part.found[0].text if part.found else part.copy() for part in parts}
             segment.hiding = replace(segment.hiding, pairs=pairs)
-        return [segment for segment in segments if segment.hiding.pairs]
 
     def _attempt(self, segments: Sequence[Segment]) -> list[Segment]:
         """Returns those that have an output with a fault."""
@@ -138,8 +137,7 @@ class SegmentTranslator:
         for version in dict.fromkeys([text, spaced]):
             if (verdict := check(version)).perfect:
                 break
-            signs = [span.text for span in verdict.lost if span.kind == "symbol"]
-            edits = list(zip(verdict.new_symbols, signs, strict=True)) if len(signs) == len(verdict.new_symbols) else []
+            edits = _swapped_signs(segment.text, version, verdict)
             edits += [(span, "") for span in verdict.invented if segment.hiding.strict or span.kind == "mark"]
             if (verdict := check(version := replace_spans(version, edits).strip())).perfect:
                 break
@@ -150,6 +148,17 @@ class SegmentTranslator:
 
     def _is_visible(self, output: str) -> bool:
         return bool(output.strip("\u200b\u200c\u200d\u00ad\u2060 ")) or self.options.length == "none"
+
+
+def _swapped_signs(source: str, output: str, verdict: Verdict) -> list[tuple[Span, str]]:
+    """Each new symbol with the lost one that it stands for, if they are as many and stand beside the same digits."""
+
+    def beside(text: str, sign: Span) -> list[str]:
+        return re.findall(r"\d", text[max(sign.start - 2, 0) : sign.end + 2])
+
+    lost = [span for span in verdict.lost if span.kind == "symbol"]
+    alike = [beside(source, span) for span in lost] == [beside(output, span) for span in verdict.new_symbols]
+    return [(new, old.text) for new, old in zip(verdict.new_symbols, lost, strict=True)] if alike else []
 
 
 def _some(characters: Sequence[str]) -> str:
