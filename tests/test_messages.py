@@ -330,7 +330,7 @@ class Ranked:
 
 @pytest.mark.parametrize(("limit", "expected"), [(None, "Einstellungen"), (8, "Optionen"), (5, "Setup"), (4, None)])
 def test_the_best_candidate_within_the_limit_is_written(limit, expected):
-    engine = Ranked("Einstellungen", "Konfiguration", "Optionen", "Setup")
+    engine = Ranked("Einstellungen", "Settings", "Konfiguration", "Optionen", "Setup")
     assert translate("Settings", translator=Translator(engine), limit=limit).text == expected
 
 

@@ -97,7 +97,7 @@ BY_FLAG = {
     "csharp": _braces(r"(?P<number>\d+)(?:,-?\d+)?(?::[^{}]*)?"),
     "d": _percent(_printf("[-+ #0=]", r"(?:,[\d*?]*)?[A-Za-z()|]", rf"(?:(?P<number>\d+:\d*)\$|{_NUMBER})")),
     "gcc-internal": _percent(
-        rf"{_NUMBER}[q+#]*(?:\.(?:\d+|{_STAR}))?(?P<type>(?:ll|[lwzt])?[A-Za-z@{{])", literal="[%<>'m}R]"
+        rf"(?P<name>m)|{_NUMBER}[q+#]*(?:\.(?:\d+|{_STAR}))?(?P<type>(?:ll|[lwzt])?[A-Za-z@{{])", literal="[%<>'}R]"
     ),
     "gfc-internal": _percent(rf"{_NUMBER}(?P<type>[lw]?[A-Za-z])"),
     "go": _percent(r"[-+ #0]*+(?:(?:\[\d+\])?\*|[\d.])*+(?:\[(?P<number>\d+)\])?(?P<type>[A-Za-z])"),

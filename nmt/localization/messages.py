@@ -173,6 +173,8 @@ def _sift(
     noted = next((BY_NOTE[note.kind] for note in notes if note.kind in BY_NOTE), None)
     if reason := noted or final_flaw(found[0].text):
         return Candidates(earlier.found, reason, final=True)
+    # A word may be the same in both languages, but not as the model's second choice.
+    found = [found[0], *(each for each in found[1:] if each.text.casefold().strip(".") != text.casefold().strip("."))]
     sound = [each for each in found if not (flaw_of(text, each) or final_flaw(each.text))]
     return Candidates([*earlier.found, *sound], flaw_of(text, found[0]) or "")
 
