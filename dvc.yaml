@@ -90,7 +90,7 @@ stages:
   testset:
     matrix: {set: "${tests}"}
     cmd: python -m stages.testset ${key}
-    deps: [stages/testset.py, nmt/base, nmt/corpus, data/plans/own]
+    deps: [stages/testset.py, nmt/base, nmt/cleaning, nmt/corpus, data/plans/own]
     params: [corpus, "tests.${key}"]
     outs: ["data/sets/tests/${key}"]
   plan-data:
@@ -109,7 +109,7 @@ stages:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.plan synthetic.${key}
     deps: [stages, nmt, data/plans/own, data/raw, data/clean, data/sets/clean, models]
-    params: [seed, "synthetic.${key}"]
+    params: [seed, clean, "synthetic.${key}"]
     outs: ["data/plans/synthetic.${key}.json"]
   synthesize:
     matrix: {set: "${synthetic}"}

@@ -14,6 +14,7 @@ corpus:
 clean:
   max_words: 100  # a training pair with a longer side is dropped
   max_characters: 1000  # the same, for scripts without spaces
+  filters: [copies, ratio, numbers, language]  # the kinds of noise that training pairs lose; [] keeps everything
 
 tokenize:
   vocab_size: 4000  # subword tokens, shared by both languages

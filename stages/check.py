@@ -8,7 +8,6 @@ from nmt.experiment.revisions import record_revisions
 
 # DVC cannot depend on a folder that is missing, nor on a key that may be. So each of these gets a list of its entries.
 LISTS = {
-    layout.RAW_SETS: "data",
     layout.TEST_SETS: "tests",
     layout.SYNTHETIC: "synthetic",
     layout.STUDENTS: "students",
@@ -22,6 +21,8 @@ def main() -> None:
     check_directions(plans)
     for folder, key in LISTS.items():
         write_json(folder / layout.NAMES, list(params.section(key)))
+    own_cleaning = {name: entry.get("clean") for name, entry in params.section("data").items()}
+    write_json(layout.RAW_SETS / layout.NAMES, own_cleaning)  # `clean` reruns when this changes
     write_json(layout.OWN_PLANS / layout.NAMES, {key: path.as_posix() for key, path in named_files().items()})
     write_json(layout.OWN_FILES, {"own_files": ["files"] if plan_files() else []})
 

@@ -8,9 +8,14 @@ import typer
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder, write_json
 from nmt.base.records import Origin
+from nmt.base.sets import scored_entries
 from nmt.base.settings import validate
-from nmt.base.text import ParallelText, Row, twin_key
-from nmt.cleaning.rules import CleanSettings, Drawn, Judge, Tag, Tally, Twins, for_training
+from nmt.base.text import Languages, ParallelText, Row, twin_key
+from nmt.cleaning.mixups import refuse_swapped_files
+from nmt.cleaning.rules import Drawn, Judge, Twins, for_training
+from nmt.cleaning.settings import CleanSettings, Tag, read_clean
+from nmt.cleaning.sieve import Filters, fit, for_synthetic
+from nmt.cleaning.tally import Tally
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
@@ -20,19 +25,20 @@ ALL_TWINS = " The pairs drawn for it equal training pairs but for digits, punctu
 
 
 def main(synthetic: Annotated[str | None, typer.Argument(help="A key of `synthetic`, to clean that.")] = None) -> None:
-    """Copy the corpus and each entry of `data` without empty, over-long, duplicate and leaked pairs, and count them."""
+    """Copy the corpus and each entry of `data` without empty, over-long, duplicate, leaked and noisy pairs."""
     params.raw("clean")  # says if there is no experiment
     if synthetic:
         _clean_synthetic(synthetic)
         return
-    _clean_set(layout.RAW, layout.CLEAN, layout.CLEANING)
+    _clean_set(layout.RAW, layout.CLEAN, layout.CLEANING, read_clean())
     for name in params.section("data"):
-        _clean_set(layout.RAW_SETS / name, layout.CLEAN_SETS / name, layout.CLEAN_SETS / name / layout.TALLIES)
+        folder = layout.CLEAN_SETS / name
+        _clean_set(layout.RAW_SETS / name, folder, folder / layout.TALLIES, read_clean(name), name in scored_entries())
     write_json(layout.CLEAN_SETS / layout.NAMES, list(params.section("data")))
     params.note_used("clean")
 
 
-def _clean_set(raw_folder: Path, folder: Path, record: Path) -> None:
+def _clean_set(raw_folder: Path, folder: Path, record: Path, settings: CleanSettings, scored: bool = True) -> None:
     raw, names = ParallelText.open(raw_folder), _drawn(raw_folder)
     val, test = ({twin_key(row[0]) for row in raw.rows(split) if row[0]} for split in layout.HELD_OUT)
     if val and val == test:
@@ -40,12 +46,15 @@ def _clean_set(raw_folder: Path, folder: Path, record: Path) -> None:
             f"The val and test splits of {raw_folder} hold the same sentences, so models would be chosen on what they "
             "are tested on. Remove the files of one split; it is then drawn from the training pairs."
         )
-    drawn, fault_of = Drawn(row for split in names for row in raw.rows(split)), _for_training(raw_folder)
+    if "language" in settings.filters:
+        refuse_swapped_files(raw_folder)
+    drawn, fault_of = Drawn(row for split in names for row in raw.rows(split)), _for_training(settings, raw_folder)
     if names and raw_folder != layout.RAW:
         for row in ParallelText.open(layout.RAW).rows("train"):
             drawn.note_trained_on(row)
 
     def judge(row: Row) -> str | None:
+        """It comes before the filters, so that they change no held-out split."""
         if not (reason := fault_of(row)):
             drawn.note_trained_on(row)
         return reason
@@ -53,21 +62,25 @@ def _clean_set(raw_folder: Path, folder: Path, record: Path) -> None:
     held_out: Splits = {
         split: (raw.rows(split), drawn.for_scoring() if split in names else lambda _: None) for split in layout.HELD_OUT
     }
-    _write({"train": (raw.rows("train"), judge)} | held_out, folder, record)
+    filters = fit(settings, raw.rows("train"), raw.languages)
+    _write({"train": (raw.rows("train"), judge)} | (held_out if scored else {}), filters, raw.languages, folder, record)
 
 
 def _clean_synthetic(name: str) -> None:
-    """The tag comes last, where it cannot hide a twin."""
+    """The limits are those of real pairs. The tag comes last, where it cannot hide a twin."""
     tag = validate(Tag, params.read(key := f"synthetic.{name}", dict[str, Any]).get("tag"), f"{key}.tag")
-    rows, folder = ParallelText.open(layout.UNCLEANED / name).rows("train"), layout.SYNTHETIC / name
-    _write({"train": (rows, _for_training())}, folder, folder / layout.TALLIES, f"{tag} " if tag else "")
+    made, real, settings = ParallelText.open(layout.UNCLEANED / name), ParallelText.open(layout.RAW), read_clean()
+    filters = for_synthetic(fit(settings, real.rows("train"), made.languages), made.rows(layout.CUT_OFF))
+    splits: Splits = {"train": (made.rows("train"), _for_training(settings))}
+    folder = layout.SYNTHETIC / name
+    _write(splits, filters, made.languages, folder, folder / layout.TALLIES, f"{tag} " if tag else "")
 
 
 def _drawn(raw_folder: Path) -> list[str]:
     return Origin.read(raw_folder / layout.ORIGIN).drawn
 
 
-def _for_training(own: Path | None = None) -> Judge:
+def _for_training(settings: CleanSettings, own: Path | None = None) -> Judge:
     """Each set is cleaned against the val and test sentences of all of them, and near twins of what others drew.
 
     The splits that we drew for an entry of `data` give way to the corpus, so adding one leaves it as it is.
@@ -79,17 +92,23 @@ def _for_training(own: Path | None = None) -> Judge:
             if not (by_others and own == layout.RAW):
                 for row in ParallelText.open(folder).rows(split):
                     (near if by_others else exact).add(row)
-    return for_training(params.read("clean", CleanSettings), exact, near)
+    return for_training(settings, exact, near)
 
 
-def _write(splits: Splits, folder: Path, record: Path, prefix: str = "") -> None:
+def _write(
+    splits: Splits, filters: Filters, languages: Languages, folder: Path, record: Path, prefix: str = ""
+) -> None:
     tallies = {split: Tally() for split in splits}
     with atomic_folder(folder) as scratch:
-        cleaned = ParallelText.create(scratch, ParallelText.open(layout.RAW).languages)
+        cleaned = ParallelText.create(scratch, languages)
+        for split in set(layout.HELD_OUT) - splits.keys():
+            cleaned.write(split, [])
         for split, (rows, judge) in splits.items():
-            kept = tallies[split].sift(rows, judge)
+            kept = tallies[split].sift(rows, judge, filters if split == "train" else {})
             if not cleaned.write(split, ((prefix + source, *targets) for source, *targets in kept)):
                 advice = ALL_TWINS.format(split) if tallies[split].dropped["in_training"] else ""
+                if any(map(tallies[split].dropped.get, filters)):
+                    advice += " If those pairs are right, take their filter out of clean.filters."
                 raise NmtError(f"No pair is left in the {split} split of {folder}: {tallies[split]}.{advice}")
             say(f"{folder}, {split}: {tallies[split]}")
     write_json(record, {split: asdict(tally) for split, tally in tallies.items()})

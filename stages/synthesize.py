@@ -1,11 +1,12 @@
 from collections.abc import Iterator
+from itertools import compress
 from typing import Annotated
 
 import typer
 from more_itertools import chunked
 
 from nmt.base import layout
-from nmt.base.files import atomic_folder, read_lines, write_lines
+from nmt.base.files import atomic_folder, read_json, read_lines, write_json, write_lines
 from nmt.base.records import Origin
 from nmt.base.resume import work_folder, working_in
 from nmt.base.text import Pair, ParallelText
@@ -28,19 +29,26 @@ def main(
     translator = open_for(plan.teachers, plan.decoding.settings, plan.settings.method, plan.settings.weights)
     work, notes = work_folder(name, plan.in_full(), CODE), NoteTally()
     backwards = translator.languages.source == corpus.target
+    cut_off: list[Pair] = []
 
     def pairs() -> Iterator[Pair]:
         for number, chunk in enumerate(chunked(plan.lines(), LINES_PER_SAVE)):
-            if not (saved := work / f"{number}.txt").exists():
-                found = notes.translate(translator, chunk, plan.decoding.options(), number * LINES_PER_SAVE + 1)
+            saved, flags = work / f"{number}.txt", work / f"{number}.json"
+            if not saved.exists():
+                found = list(notes.translate(translator, chunk, plan.decoding.options(), number * LINES_PER_SAVE + 1))
+                write_json(flags, [best.cut_off for best in found])
                 write_lines(saved, (best.text for best in found))
             sides = (read_lines(saved), chunk) if backwards else (chunk, read_lines(saved))
-            yield from zip(*sides, strict=True)
+            made = list(zip(*sides, strict=True))
+            cut_off.extend(compress(made, read_json(flags)))
+            yield from made
 
     with working_in(work), atomic_folder(layout.UNCLEANED / name) as folder:
         if (work / "0.txt").exists():
             say(f"{name}: going on from the last save")
-        count = ParallelText.create(folder, corpus).write("train", track(pairs(), name))
+        text = ParallelText.create(folder, corpus)
+        count = text.write("train", track(pairs(), name))
+        text.write(layout.CUT_OFF, cut_off)
         with keeping_warnings() as warned:
             notes.warn(name)
         Origin(warnings=warned).write(folder / layout.ORIGIN)

@@ -10,7 +10,7 @@ from nmt.base import layout
 from nmt.base.files import write_json, write_lines
 from nmt.base.records import AttentionMap, DecodingLog, Origin, SeedLogs, SourceFile, SystemRecord, TrainingLog
 from nmt.base.text import Languages, ParallelText
-from nmt.cleaning.rules import Tally
+from nmt.cleaning.tally import Tally
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.measuring import MeasuredWith, all_outputs, plan_metric
 from nmt.experiment.metrics import read_metric

@@ -173,7 +173,7 @@ def test_the_latex_table_is_whole_and_escaped(folder, table):
 
 
 def test_each_figure_has_a_vector_copy(folder):
-    linked = re.findall(r"\]\((figures/.*?)\)", text(folder, "README.md"))
+    linked = re.findall(r"\]\((figures/.*?)\)", text(folder, "README.md") + text(folder, "data.md"))
     assert sorted(folder / "reports" / each for each in linked) == sorted(folder.glob("reports/figures/*.png"))
     assert {"figures/bleu.png", "figures/bleu-shop.png", "figures/curves.png"} <= set(linked)
     for each in linked:

@@ -6,7 +6,7 @@ import pytest
 from ruamel.yaml import YAML
 
 from nmt.base.text import Languages
-from nmt.cleaning.rules import CleanSettings
+from nmt.cleaning.settings import CleanSettings
 from nmt.cli.template import apply_recipe
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import CorpusSettings

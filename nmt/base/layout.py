@@ -5,6 +5,7 @@ from pathlib import Path
 SPLITS = ("train", "val", "test")
 HELD_OUT = ("val", "test")
 SPARE = "spare"  # the raw pairs past `corpus.pairs`
+CUT_OFF = "cut-off"  # those of the synthetic pairs whose search reached the limit of length
 
 PACKAGE = Path(__file__).parents[1]  # the code that is running
 

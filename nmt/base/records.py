@@ -29,6 +29,7 @@ class SourceFile(Record):
     split: str
     columns: str  # what was taken from it, in words
     pairs: int
+    end: int = 0  # the rows that its split had when it was read to the end
 
 
 class Origin(Record):

@@ -40,11 +40,16 @@ def named_test_set(name: str) -> HeldOutSet:
     return HeldOutSet(name, ParallelText.open(layout.TEST_SETS / name), "test", cleaned_out=False)
 
 
+def scored_entries() -> list[str]:
+    """The entries of `data` that have val and test splits."""
+    return [name for name, entry in params.section("data").items() if not entry.get("training_only")]
+
+
 def all_sets() -> list[HeldOutSet]:
     """The names come from params.yaml, as a removed set's files stay on disk."""
     return [
         *corpus_sets(),
-        *(each for entry in params.section("data") for each in data_sets(entry)),
+        *(each for entry in scored_entries() for each in data_sets(entry)),
         *map(named_test_set, params.section("tests")),
     ]
 

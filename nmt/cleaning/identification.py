@@ -14,6 +14,7 @@ from nmt.base.languages import base_language, script_of
 SHORTEST = 24  # bytes of prose: about four words, or eight Chinese characters
 LONGEST = 256  # bytes that are read of each text
 SURE, SURE_AMONG_FEW = 2.5, 1.5  # the `doubts` that under 1% of good sentences pass, among all rivals or a few
+RECOGNISED = 0.25
 CODES = {"nb": "no", "fil": "tl", "ki": "kik", "gn": "gug", "kok": "gom", "bik": "bcl", "ff": "fuv"}  # the model's
 FURTHER_SCRIPTS = {"sr": "Latn", "uz": "Cyrl", "zh": "Hant"}
 # A sentence is often right in several languages of a group, so they are rivals only when named as such.
@@ -43,6 +44,17 @@ def knows(language: str) -> bool:
     return code != NO_LANGUAGE and code in _model().codes and script in scripts
 
 
+def are_relatives(one: str, other: str) -> bool:
+    """Whether a sentence may well be the same in both."""
+    return _code(other) in _family(_code(one))
+
+
+def recognises(texts: Sequence[str], language: str) -> bool:
+    """Whether the model finds the language in a fair part of these texts. It may not know their dialect or spelling."""
+    found = doubts(texts, language)
+    return bool(np.sum(found < 0) > RECOGNISED * np.sum(~np.isnan(found)))
+
+
 def surely_not(texts: Sequence[str], language: str, rivals: Collection[str] | None = None) -> list[bool]:
     """For each text, whether it is surely in another language: one of `rivals`, or else any but a close relative.
 
@@ -51,24 +63,26 @@ def surely_not(texts: Sequence[str], language: str, rivals: Collection[str] | No
     return (doubts(texts, language, rivals) > (SURE if rivals is None else SURE_AMONG_FEW)).tolist()
 
 
-def doubts(texts: Sequence[str], language: str, rivals: Collection[str] | None = None) -> NDArray[np.float32]:
+def doubts(
+    texts: Sequence[str], language: str, rivals: Collection[str] | None = None, shortest: int = SHORTEST
+) -> NDArray[np.float32]:
     """How far the likeliest rival leads `language` in each text; NaN where that cannot be judged.
 
     The lead in log-probability is divided by the root of the length, so that one limit suits texts of any length.
     """
     found = np.full(len(texts), np.nan, np.float32)
-    if not knows(language):
+    encoded = [prose(text).encode(errors="replace")[:LONGEST] for text in texts]
+    lengths = np.fromiter(map(len, encoded), int, len(encoded))
+    if not (len(judged := np.flatnonzero(lengths >= shortest)) and knows(language)):
         return found
     model, code = _model(), _code(language)
     if rivals is None:
-        own = np.isin(model.codes, next((group for group in RELATIVES if code in group), code))
+        own = np.isin(model.codes, _family(code))
         others = ~own & (model.codes != NO_LANGUAGE)
     else:
         own = model.codes == code
         others = ~own & np.isin(model.codes, [_code(rival) for rival in rivals if knows(rival)])
-    encoded = [prose(text).encode(errors="replace")[:LONGEST] for text in texts]
-    lengths = np.fromiter(map(len, encoded), int, len(encoded))
-    if others.any() and len(judged := np.flatnonzero(lengths >= SHORTEST)):
+    if others.any():
         scores = model.scores([encoded[index] for index in judged.tolist()])
         found[judged] = (scores[:, others].max(1) - scores[:, own].max(1)) / np.sqrt(lengths[judged])
     return found
@@ -122,6 +136,10 @@ class Model:
 @cache
 def _model() -> Model:
     return Model(LanguageIdentifier.from_model_file(MODEL_FILE))
+
+
+def _family(code: str) -> tuple[str, ...]:
+    return next((group for group in RELATIVES if code in group), (code,))
 
 
 def _code(language: str) -> str:

@@ -1,29 +1,12 @@
 """Dropping the pairs that would harm training or flatter a score."""
 
-from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
-from dataclasses import dataclass, field
-from typing import Annotated
-
-from pydantic import BeforeValidator, PositiveInt
+from collections.abc import Callable, Iterable
 
 from nmt.base.files import stable_hash
-from nmt.base.settings import Settings
 from nmt.base.text import Row, near_twin_key, twin_key
-from nmt.console.progress import track
-
-REASONS = ("empty", "too_long", "in_val_or_test", "duplicate", "in_training")
-EXAMPLES_PER_REASON = 3
-EXAMPLE_CHARACTERS = 120
+from nmt.cleaning.settings import CleanSettings
 
 Judge = Callable[[Row], str | None]  # why a row must go, if it must
-# What each back-translated source is to start with.
-Tag = Annotated[str | None, BeforeValidator(lambda tag: "[BT]" if tag is True else tag or None)]
-
-
-class CleanSettings(Settings):
-    max_words: PositiveInt = 100
-    max_characters: PositiveInt = 1000  # for scripts without spaces
 
 
 class Twins:
@@ -51,41 +34,11 @@ class Twins:
         return self.key(row[0]) in self.sources or not self.targets.isdisjoint(map(self.key, row[1:]))
 
 
-@dataclass
-class Tally:
-    """What happened to one split: the data card's raw material."""
-
-    kept: int = 0
-    dropped: dict[str, int] = field(default_factory=lambda: dict.fromkeys(REASONS, 0))
-    examples: dict[str, list[list[str]]] = field(default_factory=dict)
-    source_words: dict[int, int] = field(default_factory=dict)  # length: sentences of that length
-    target_words: dict[int, int] = field(default_factory=dict)
-
-    def sift(self, rows: Iterable[Row], judge: Judge) -> Iterator[Row]:
-        """The rows that have no blank side and no other fault, counted as they pass."""
-        source_words, target_words = Counter[int](), Counter[int]()
-        for row in track(rows, "Cleaning"):
-            if reason := judge(row) if all(row[:2]) else "empty":
-                self.dropped[reason] += 1
-                if self.dropped[reason] <= EXAMPLES_PER_REASON:
-                    self.examples.setdefault(reason, []).append([side[:EXAMPLE_CHARACTERS] for side in row[:2]])
-            else:
-                self.kept += 1
-                source_words[_words(row[0])] += 1
-                target_words[_words(row[1])] += 1
-                yield row
-        self.source_words, self.target_words = dict(sorted(source_words.items())), dict(sorted(target_words.items()))
-
-    def __str__(self) -> str:
-        dropped = ", ".join(f"{count:,} {reason.replace('_', ' ')}" for reason, count in self.dropped.items() if count)
-        return f"kept {self.kept:,}, dropped {dropped or 'none'}"
-
-
 def for_training(settings: CleanSettings, *held_out: Twins) -> Judge:
     seen: set[int] = set()
 
     def judge(pair: Row) -> str | None:
-        if max(map(_words, pair)) > settings.max_words or max(map(len, pair)) > settings.max_characters:
+        if max(map(count_words, pair)) > settings.max_words or max(map(len, pair)) > settings.max_characters:
             return "too_long"
         if any(pair in twins for twins in held_out):
             return "in_val_or_test"
@@ -122,5 +75,5 @@ class Drawn:
         return judge
 
 
-def _words(text: str) -> int:
+def count_words(text: str) -> int:
     return text.count(" ") + 1

@@ -28,7 +28,7 @@ STAGES = {
     "check": "Check every key of params.yaml.",
     "download": "Fetch or read the corpus.",
     "testset": "Fetch or read one of `tests`.",
-    "clean": "Drop empty, over-long, duplicate and leaked pairs.",
+    "clean": "Drop empty, over-long, duplicate, leaked and noisy pairs.",
     "tokenize": "Learn the vocabulary and encode the training split.",
     "batch": "Group the training pairs into minibatches.",
     "plan": "Write what a costly stage will do, and the checksums of what it reads.",

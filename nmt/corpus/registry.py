@@ -33,7 +33,7 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
     A split with no files takes training pairs by a hash of the source, so more data moves no pair.
     """
     corpus = CORPORA[settings.name](settings, key)
-    drawn = [split for split in HELD_OUT if not corpus.get(split)]
+    drawn = [split for split in settings.scored_splits if not corpus.get(split)]
 
     def home(row: Row) -> str:
         if not drawn:
@@ -48,6 +48,11 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
     if settings.pairs:
         writer.write(SPARE, training)
     for split in HELD_OUT:
+        if split not in settings.scored_splits:
+            writer.text.write(split, [])
+            for part in corpus.get(split, []):
+                say(f"Skipping {part.label} as {split}, as {key} is for training only")
+            continue
         if split in drawn:
             say(f"No file is {split} data, so {settings.held_out * 100:g}% of the training pairs are drawn for it")
             if not writer.write(split, (row for part in corpus["train"] for row in part.rows() if home(row) == split)):
@@ -58,4 +63,4 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
         writer.write(split, writer.read(split, corpus[split]))
         if (count := len(corpus[split])) > 1:
             say(f"These {count} files make one {split} set, with one score. To score each, list them under `tests`.")
-    writer.finish(list(HELD_OUT) if settings.name in UNDIVIDED else drawn)
+    writer.finish(list(settings.scored_splits) if settings.name in UNDIVIDED else drawn)

@@ -5,6 +5,7 @@ from typing import Annotated, Literal, Self
 import webencodings
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
 
+from nmt.base.layout import HELD_OUT
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
 
@@ -103,3 +104,15 @@ class CorpusSettings(ReadingSettings):
     @property
     def languages(self) -> Languages:
         return Languages(self.source, self.target, pretokenized=self.name == "multi30k-tok")
+
+    @property
+    def scored_splits(self) -> tuple[str, ...]:
+        return HELD_OUT
+
+
+class DataSettings(CorpusSettings):
+    training_only: bool = False
+
+    @property
+    def scored_splits(self) -> tuple[str, ...]:
+        return () if self.training_only else HELD_OUT

@@ -10,8 +10,8 @@ from typing import Any
 import psutil
 
 from nmt.base import layout, params
-from nmt.base.sets import CORPUS
-from nmt.cleaning.rules import CleanSettings
+from nmt.base.sets import CORPUS, scored_entries
+from nmt.cleaning.settings import read_clean
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.test_sets import sacrebleu_pair
@@ -99,7 +99,8 @@ def _check_names() -> None:
 
 
 def _check_text() -> None:
-    params.read("clean", CleanSettings)
+    for entry in (None, *params.section("data")):
+        read_clean(entry)
     if not Path(pretrained := params.read("pretrained_path", str)).exists():
         raise NmtError(f"pretrained_path: there is no {pretrained}")
     for name in params.section("tests"):
@@ -116,7 +117,7 @@ def _check_plan(plan: ModelPlan) -> None:
     if group == "models" and (plan.data.keys() & synthetic or (start and start.parent == layout.MODELS)):
         raise NmtError(f"{key}: it learns from other models, so it belongs in students")
     _among(f"{key}.data", plan.data, [*real, *synthetic], "sets")
-    _among(f"{key}.val", [plan.val], real, "sets")
+    _among(f"{key}.val", [plan.val], [CORPUS, *scored_entries()], "sets with a val split")
     if plan.reverse and any(read_synthetic(name).tag for name in plan.data.keys() & synthetic):
         raise NmtError(f"{key}.data: a reverse model would learn to write the tag of a tagged set")
     written = (Path(section).resolve() for section in DECODED)

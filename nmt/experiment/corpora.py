@@ -6,21 +6,22 @@ from typing import Any
 from nmt.base import params
 from nmt.base.settings import validate
 from nmt.console.errors import NmtError
-from nmt.corpus.settings import CorpusSettings
+from nmt.corpus.settings import CorpusSettings, DataSettings
 
 
 def read_corpus() -> CorpusSettings:
     return params.read("corpus", CorpusSettings)
 
 
-def read_data_entry(name: str) -> CorpusSettings:
+def read_data_entry(name: str) -> DataSettings:
     """The keys of `corpus`, less its languages. With a `path` or `urls`, the name `own` goes without saying."""
     entry, corpus = params.read(key := f"data.{name}", dict[str, Any]), read_corpus()
     for side in entry.keys() & {"source", "target"}:
         raise NmtError(f"{key}.{side}: an entry of data has the languages of corpus")
     if not entry.keys() & {"name", "path", "urls"}:
         raise NmtError(f"{key}: give the path of your files, or the name of a corpus")
-    return validate(CorpusSettings, {"name": "own", "source": corpus.source, "target": corpus.target} | entry, key)
+    entry.pop("clean", None)  # a later stage's
+    return validate(DataSettings, {"name": "own", "source": corpus.source, "target": corpus.target} | entry, key)
 
 
 def own_path(corpus: CorpusSettings) -> Path | None:

@@ -9,12 +9,13 @@ from typing import Annotated, Literal
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from nmt.base import layout, params
-from nmt.base.files import stable_hash
+from nmt.base.files import read_lines, stable_hash
 from nmt.base.plans import Plan, run_files
 from nmt.base.records import SystemRecord
 from nmt.base.sets import CORPUS, training_text
 from nmt.base.text import ParallelText
-from nmt.cleaning.rules import Tag
+from nmt.cleaning.mixups import refuse_other_language
+from nmt.cleaning.settings import Tag, read_clean
 from nmt.corpus.monolingual import read_text
 from nmt.experiment.decoding import decode_plan
 from nmt.search.settings import DecodeSettings, Paths, SearchOptions
@@ -72,4 +73,8 @@ def read_synthesis(name: str) -> SynthesisPlan:
         text = training_text(settings.text).towards(direction).paths("train")[0]
     searching = DecodeSettings(**settings.model_dump(include=set(DecodeSettings.model_fields)))
     teachers = [layout.MODELS / teacher for teacher in settings.by]
-    return SynthesisPlan(name, settings, teachers, text, decode_plan(searching, settings.beam, direction))
+    plan = SynthesisPlan(name, settings, teachers, text, decode_plan(searching, settings.beam, direction))
+    if not settings.names_a_set and "language" in read_clean().filters:
+        known = read_lines(training_text(CORPUS).towards(direction).paths("train")[0])
+        refuse_other_language(plan.lines(), f"{text} (synthetic.{name}.text)", direction, known)
+    return plan

@@ -7,7 +7,7 @@ from matplotlib.figure import Figure
 
 from nmt.base.files import atomic_folder, write_json, write_text
 from nmt.report import figures
-from nmt.report.card import data_card
+from nmt.report.card import data_card, picture, picture_name
 from nmt.report.latex import latex_table
 from nmt.report.page import page
 from nmt.report.rendering import render
@@ -20,12 +20,15 @@ from nmt.report.wording import summary
 def write_report(results: Results, folder: Path) -> None:
     shared, colours = summary(results), figures.colours_for(list(results.systems))
     drawn = dict(_figures(results, colours))
+    lengths = {name: picture(text) for text in results.experiment.texts if (name := picture_name(text))}
     write_json(folder / "metrics.json", results.metrics())
     write_json(folder / "verdicts.json", results.verdicts())
     shared["run"].write(folder / "run.json")
     write_text(folder / "scores.csv", results.table().round(4).convert_dtypes().to_csv(lineterminator="\n"))
     write_text(folder / "scores.tex", latex_table(results))
     with atomic_folder(folder / "figures") as scratch:
+        for name, figure in lengths.items():
+            save_figure(figure, scratch / f"{name}.png")
         for name, figure in drawn.items():
             for ending in ("png", "pdf"):
                 save_figure(figure, scratch / f"{name}.{ending}")

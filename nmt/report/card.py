@@ -5,10 +5,13 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.figure import Figure
 
+from nmt.cleaning.tally import STEPS
 from nmt.report.inputs import Text
 from nmt.report.rendering import render
 from nmt.report.results import Results
+from nmt.report.style import COLOURS, new_figure, style
 from nmt.report.wording import seen
 
 REASONS = {
@@ -17,6 +20,12 @@ REASONS = {
     "in_val_or_test": "A side is in a val or test split",
     "in_training": "Drawn for val or test, but the corpus trains on it",
     "duplicate": "The pair came before",
+    "loops": "The output loops",
+    "cut_off": "The output is cut off",
+    "copies": "Untranslated copy",
+    "ratio": "The lengths are too far apart",
+    "numbers": "The numbers disagree",
+    "language": "A side is in another language",
 }
 
 
@@ -31,6 +40,30 @@ def card_values(results: Results) -> dict[str, Any]:
         _described(text) | {"seen": "" if text.tallies else overlaps[text.name]} for text in results.experiment.texts
     ]
     return {"texts": texts, "padding": results.experiment.padding}
+
+
+def picture_name(text: Text) -> str:
+    """In figures/; empty if the text has no training pairs to show."""
+    if not ("train" in text.tallies and text.tallies["train"].grid):
+        return ""
+    return "lengths" if text.role == "corpus" else f"lengths-{text.name}"
+
+
+@style()
+def picture(text: Text, width: float = 5.0, height: float = 3.4) -> Figure:
+    """The training pairs by length and ratio. A dot's area grows with the root of its pairs."""
+    figure, axes = new_figure(1, width, height)
+    lengths, ratios, kept, counts = np.array(text.tallies["train"].grid).T
+    areas = 2 + 7 * width * np.sqrt(counts / counts.max())
+    for label, rows, colour in (("kept", kept == 1, COLOURS[0]), ("filtered out", kept == 0, COLOURS[3])):
+        places = 2 ** (lengths[rows] / STEPS), 2 ** (ratios[rows] / STEPS)
+        axes.scatter(*places, areas[rows], colour, alpha=0.7, linewidths=0, label=f"{counts[rows].sum():,} {label}")
+    axes.loglog(base=2)
+    for axis in (axes.xaxis, axes.yaxis):
+        axis.set_major_formatter("{x:g}")
+    axes.set(xlabel="Bytes in the source", ylabel="Target's length over source's")
+    axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
+    return figure
 
 
 def _described(text: Text) -> dict[str, Any]:
@@ -49,7 +82,9 @@ def _described(text: Text) -> dict[str, Any]:
     return {
         "text": text,
         "lengths": pd.DataFrame(lengths).T.rename_axis("Split"),
-        "dropped": pd.DataFrame(dropped).rename_axis("Dropped by cleaning"),
+        "dropped": pd.DataFrame(dropped).fillna("").rename_axis("Dropped by cleaning"),
+        "limits": {REASONS[reason]: words for tally in text.tallies.values() for reason, words in tally.limits.items()},
+        "picture": picture_name(text),
         "examples": [
             (REASONS[reason], *pair[:2])
             for tally in text.tallies.values()

@@ -6,7 +6,7 @@ from typing import Any
 
 from nmt.base.records import DecodingLog, Origin, SystemRecord, TrainingLog
 from nmt.base.text import Languages
-from nmt.cleaning.rules import Tally
+from nmt.cleaning.tally import Tally
 from nmt.markup.protection import Protection
 from nmt.report.records import Code, FurtherMetric
 

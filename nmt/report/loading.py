@@ -10,7 +10,7 @@ from nmt.base import layout, params, sets
 from nmt.base.files import checksum, read_json, stable_hash
 from nmt.base.records import DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog
 from nmt.base.text import Languages, twin_key
-from nmt.cleaning.rules import Tally
+from nmt.cleaning.tally import Tally
 from nmt.console.errors import NmtError
 from nmt.experiment.as_made import params_as_made
 from nmt.experiment.baselines import baselines, read_report

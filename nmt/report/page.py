@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 from ruamel.yaml import YAML
 
 from nmt.report.browser import MAX_CHARACTERS, MAX_SENTENCES, browser_data, direction
-from nmt.report.card import card_values
+from nmt.report.card import card_values, picture, picture_name
 from nmt.report.figures import Colours, draw_by_length, draw_curves
 from nmt.report.ranking import Ranking
 from nmt.report.rendering import render
@@ -55,6 +55,11 @@ def page(results: Results, summary: dict[str, Any], colours: Colours, figures: S
         "index.html",
         **summary,
         **card_values(results),
+        pictures={
+            name: inline_svg(picture(text, **CHART))
+            for text in results.experiment.texts
+            if (name := picture_name(text))
+        },
         direction=direction,
         metric_title=title,
         figures=figures,

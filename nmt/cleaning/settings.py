@@ -1,0 +1,29 @@
+"""`clean` in params.yaml, and in an entry of `data`."""
+
+from typing import Annotated, Any, Literal, get_args
+
+from pydantic import BeforeValidator, Field, PositiveInt
+
+from nmt.base import params
+from nmt.base.settings import Settings, validate
+
+FilterName = Literal["copies", "ratio", "numbers", "language"]
+# What each back-translated source is to start with.
+Tag = Annotated[str | None, BeforeValidator(lambda tag: "[BT]" if tag is True else tag or None)]
+
+
+class CleanSettings(Settings):
+    max_words: PositiveInt = 100
+    max_characters: PositiveInt = 1000  # for scripts without spaces
+    filters: list[FilterName] = Field(default_factory=lambda: list(get_args(FilterName)))
+
+
+def read_clean(entry: str | None = None) -> CleanSettings:
+    """An entry of `data` may override each key."""
+    shared: CleanSettings = params.read("clean", CleanSettings)
+    if entry is None:
+        return shared
+    own = params.read(f"data.{entry}", dict[str, Any]).get("clean", {})
+    return validate(
+        CleanSettings, shared.model_dump() | validate(dict[str, Any], own, key := f"data.{entry}.clean"), key
+    )
