@@ -1,3 +1,4 @@
+import warnings
 from collections.abc import Iterable
 from dataclasses import asdict
 from pathlib import Path
@@ -89,9 +90,14 @@ def _for_training(settings: CleanSettings, own: Path | None = None) -> Judge:
     for folder in (layout.RAW, *(layout.RAW_SETS / name for name in params.section("data"))):
         for split in layout.HELD_OUT:
             by_others = folder != own and split in _drawn(folder)
+            # An entry may keep what the corpus kept, so that the two differ in their own cleaning alone.
+            settled = by_others and own is not None and folder == layout.RAW
             if not (by_others and own == layout.RAW):
                 for row in ParallelText.open(folder).rows(split):
-                    (near if by_others else exact).add(row)
+                    (near if by_others and not settled else exact).add(row)
+            if settled:
+                for row in ParallelText.open(layout.CLEAN).rows(split):
+                    near.add(row)
     return for_training(settings, exact, near)
 
 
@@ -111,6 +117,8 @@ def _write(
                     advice += " If those pairs are right, take their filter out of clean.filters."
                 raise NmtError(f"No pair is left in the {split} split of {folder}: {tallies[split]}.{advice}")
             say(f"{folder}, {split}: {tallies[split]}")
+    if (noisy := sum(tallies["train"].dropped[reason] for reason in filters)) > tallies["train"].kept:
+        warnings.warn(f"The filters dropped most pairs of {folder}, {noisy:,}; {record} has examples.", stacklevel=1)
     write_json(record, {split: asdict(tally) for split, tally in tallies.items()})
 
 

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 import numpy as np
@@ -34,13 +35,13 @@ def test_cleaning_counts_each_reason_and_keeps_the_spelling(empty_experiment):
     assert list(read_lines(Path("data/clean/train.de"))) == ["b", "c"]
     assert list(read_lines(Path("data/clean/test.de"))) == ["„Ｍ²“\u00a0 ﬁ &amp;", " ".join("x" * 200)]
     tally = read_json(Path("data/cleaning.json"))["train"]
-    assert tally["dropped"] == {"empty": 1, "too_long": 1, "in_val_or_test": 2, "duplicate": 1, "in_training": 0}
+    assert +Counter(tally["dropped"]) == {"empty": 1, "too_long": 1, "in_val_or_test": 2, "duplicate": 1}
     assert tally["examples"]["in_val_or_test"][0] == ["THE TEST", "x"]
 
 
 def test_the_unicode_form_and_invisible_characters_change_no_file(empty_experiment):
     def prepare(saved):
-        rows = [saved(f"{target}\t{source} à") for source, target in pairs(200, 0)]
+        rows = [saved(f"{source} à\t{target}") for source, target in pairs(200, 0)]
         write_lines(Path("data/extra/pairs.tsv"), rows[:5])
         own_corpus(all=rows)
         testset.main("extra")
@@ -59,7 +60,7 @@ def test_a_drawn_split_holds_no_repeat_and_no_near_twin_of_training(empty_experi
     rows = pairs(300, 0)
     numbered = [(f"Button {n}{'!' * (n % 2)}", target) for n, (_, target) in enumerate(pairs(60, 1))]
     translated_alike = [(source, f"Fehler ({n})") for n, (source, _) in enumerate(pairs(60, 2))]
-    set_params({"corpus.held_out": 0.2})
+    set_params({"corpus.held_out": 0.2, "clean.filters": []})
     own_corpus(all=map("\t".join, [*rows, *rows, *numbered, *translated_alike]))
     raw, cleaned = ParallelText.open(Path("data/raw")), ParallelText.open(Path("data/clean"))
     assert set(cleaned.pairs("train")) == set(raw.pairs("train"))

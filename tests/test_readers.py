@@ -194,8 +194,20 @@ def test_json_lines_may_be_named_json_and_other_json_is_skipped():
         assert read(files | {"broken.json": "{// no", "sizes.json": '{"en": 5, "splits": {"de": "x"}}'}) == PAIRS
 
 
-def test_an_export_is_read_rather_than_its_original():
-    assert read({"train.tsv": tsv(*PAIRS), "train.xlsx": "never opened"}) == PAIRS
+def test_an_export_is_read_rather_than_its_original_only_if_they_are_equal():
+    with pytest.warns(UserWarning, match=r"shop\.xlsx: .*shop\.tsv has the same pairs"):
+        assert read({"shop.tsv": tsv(*PAIRS), "shop.xlsx": as_xlsx(one=PAIRS)}) == PAIRS
+    with pytest.warns(UserWarning, match="no pairs"):
+        assert read({"shop.tsv": tsv(*PAIRS), "shop.json": '{"version": 1}'}) == PAIRS
+    for other in (PAIRS[:2], [*PAIRS[1:], ("Turn off the light", "Licht aus")]):
+        with pytest.raises(NmtError, match=f"same name but different pairs, {len(other)} and 5"):
+            read({"shop.tsv": tsv(*other), "shop.xlsx": as_xlsx(one=PAIRS)})
+
+
+@pytest.mark.parametrize(("name", "reason"), [("fr/x.fr", "it is in fr"), ("x.png", "not a kind"), ("y.sh", "not a kind")])
+def test_a_skipped_file_is_given_the_right_reason(name, reason):
+    with pytest.warns(UserWarning, match=f"{name}: {reason}"):
+        assert read({"x.en": "a", "x.de": "b", name: "c"}) == [("a", "b")]
 
 
 def test_messages_name_the_entry_that_is_read():

@@ -248,7 +248,7 @@ def test_a_split_that_we_draw_is_kept_out_of_other_entries_and_of_synthetic_data
     clean.main()
     assert lines("data/sets/clean/other/train.en") == ["kept"]
     write_lines(Path("data/text.en"), [twin, f"{twin}?", "a red cat"])
-    set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en"}})
+    set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en"}, "clean.filters": []})
     synthesize.main("taught")
     assert lines("data/synthetic/taught/train.en") == ["a red cat"]
 

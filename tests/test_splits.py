@@ -36,6 +36,30 @@ def test_aligned_files_find_their_partner(name):
     assert [found.train, found.val, found.test] == [[(f"{split} en", f"{split} de")] for split in splits]
 
 
+@pytest.mark.parametrize("path", ["blood_test_kits", "dev-tools/de-en", "speedtest", "Val d'Isère", "test drives/2020"])
+def test_a_doubtful_name_is_refused_until_the_settings_say(path):
+    files, name = FILLER | {f"{path}.tsv": "a\tb"}, path.partition("/")[0]
+    with pytest.raises(NmtError, match=rf"or only be named {name}.*corpus\.splits\.train"):
+        own(files)
+    assert own(files, splits={"test": name}).test == [("a", "b")]
+    assert {file.split for file in own(files, splits={"train": name}).origin.files} == {"train"}
+
+
+@pytest.mark.parametrize(
+    ("training", "test"),
+    [
+        ("shop_train", "shop_test"),
+        ("opus.de-en-train", "opus.de-en-test"),
+        ("shop", "shop-test"),
+        ("train", "test_2016_flickr"),
+        ("all", "test_en-de_v2"),
+        ("all", "held/test_data"),
+    ],
+)
+def test_a_name_is_sure_by_its_company(training, test):
+    assert own({f"{training}.tsv": FILLER["all.tsv"], f"{test}.tsv": "a\tb"}).test == [("a", "b")]
+
+
 def test_settings_assign_files_outright(tmp_path):
     files = {f"{name}.tsv": f"{name}\tx" for name in ("test-cases", "2023", "new/2024", "new/2025")} | {"junk.csv": '"'}
     found = own(files, splits={"test": "new", "val": ["2023.tsv"], "train": "*", "skip": ["junk.csv", "*/2025"]})

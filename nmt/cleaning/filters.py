@@ -116,11 +116,14 @@ class Numbers:
 
     IDIOMS = frozenset((1, 2, 12, 14, 15, 24, 30, 50, 100))  # a, both, a dozen, a fortnight, a quarter, a day, half
     HABIT = 0.25  # a corpus that leaves more of a side's numbers unmatched has ways of its own to write them
+    NEARLY_ALL = 0.9  # of the pairs: then the numbers are converted, and not noise
 
     def __init__(self, sample: Sequence[Row], languages: Languages) -> None:
         self.languages = languages
         found = [(pair, unmatched(pair, languages)) for pair in sample]
-        self.least = 0 if _is_noisy([all(each) for _, each in found]) else 100  # of a number on one side alone
+        disagree = [all(each) for _, each in found]
+        self.converted = sum(disagree) > max(ENOUGH, self.NEARLY_ALL * len(sample))
+        self.least = 0 if _is_noisy(disagree) else 100  # of a number on one side alone
         self.expected = []  # for each side, whether the other must have its numbers
         for side, other in enumerate((languages.target, languages.source)):
             lone = [self._is_lone(each, side) for pair, each in found if DIGITS.search(pair[side])]
@@ -128,8 +131,11 @@ class Numbers:
         sides = " or ".join(compress(("the source", "the target"), self.expected))
         self.limits = "each side has one that the other lacks" + (f", or {sides} alone has" if sides else "")
         self.limits += f" one over {self.least}" if sides and self.least else ""
+        self.limits = "not applied, as nearly every pair has other numbers" if self.converted else self.limits
 
     def __call__(self, pairs: Sequence[Row]) -> Sequence[bool]:
+        if self.converted:
+            return [False] * len(pairs)
         sides = list(compress((0, 1), self.expected))
         found = (unmatched(pair, self.languages) for pair in pairs)
         return [any(each) and (all(each) or any(self._is_lone(each, side) for side in sides)) for each in found]

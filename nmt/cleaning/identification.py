@@ -32,6 +32,7 @@ RELATIVES = (
     ("xh", "zu"),
 )
 NO_LANGUAGE = "zxx"
+LATIN = "la"  # no rival either, as technical terms look like it in many languages
 # Placeholders, tags, code, and words with the signs of an address or identifier: the same in every language.
 _CODE = re.compile(r"\{[^{}]{0,80}\}|<[^<>]{0,200}>|`[^`]{0,200}`|(?<![!-~])[!-~]*?(?:://|[_@%\\=])[!-~]*")
 _SIGN_OF_CODE = re.compile(r"[{<`/_@%\\=]")
@@ -78,7 +79,7 @@ def doubts(
     model, code = _model(), _code(language)
     if rivals is None:
         own = np.isin(model.codes, _family(code))
-        others = ~own & (model.codes != NO_LANGUAGE)
+        others = ~own & ~np.isin(model.codes, (NO_LANGUAGE, LATIN))
     else:
         own = model.codes == code
         others = ~own & np.isin(model.codes, [_code(rival) for rival in rivals if knows(rival)])

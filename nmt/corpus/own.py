@@ -15,7 +15,7 @@ from nmt.corpus.formats.aligned import parse_name
 from nmt.corpus.parts import Corpus, Reading
 from nmt.corpus.readers import ENDINGS, documents_in, find_parts, without_txt
 from nmt.corpus.settings import CorpusSettings
-from nmt.corpus.splits import matches, split_of
+from nmt.corpus.splits import doubtful_names, matches, split_of
 
 
 def read(settings: CorpusSettings, key: str) -> Corpus:
@@ -32,7 +32,8 @@ def read(settings: CorpusSettings, key: str) -> Corpus:
         for pattern in patterns:
             if not any(matches(path, pattern) for path in paths):
                 raise NmtError(f"{key}.splits.{split}: {pattern!r} fits none of {', '.join(map(str, paths[:20]))}.")
-    homes = [split_of(part, settings.splits, key) for part in parts]
+    doubtful = doubtful_names(paths, settings.languages)
+    homes = [split_of(part, settings.splits, key, doubtful) for part in parts]
     if "train" not in homes:
         found = "; ".join(f"{part.label} is {home}" for part, home in zip(parts[:20], homes, strict=False))
         raise NmtError(f"The corpus has no training file: {found}. Name one in {key}.splits.train.")

@@ -1,12 +1,15 @@
 """Giving each file to the reader of its format."""
 
 import warnings
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
 from more_itertools import map_reduce
 
+from nmt.base.languages import base_language, parse_tag
+from nmt.base.text import Languages, near_twin_key
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document, is_hidden, unpack
 from nmt.corpus.formats.aligned import SideFile, pair_up, parse_name
@@ -32,7 +35,7 @@ READERS: dict[str, Callable[[Document, Reading], list[Part]]] = {
     ".mqxliff": read_xliff,
 }
 ENDINGS = (*READERS, ".po")  # catalogues, like aligned files, are read together
-# Often the original that the file of the same name was exported from, so they yield to it.
+# Often the original that the file of the same name was exported from, so they yield to it if they equal it.
 ORIGINALS = (".xlsx", ".json", ".xlf", ".xliff", ".sdlxliff", ".mqxliff")
 
 
@@ -53,7 +56,7 @@ def find_parts(documents: list[Document], reading: Reading, where: str) -> list[
     languages = reading.languages
     advice = reading.advice("encoding", "the file's encoding, such as windows-1252 or utf-16le") or Document.advice
     documents = [replace(document, encoding=reading.settings.encoding, advice=advice) for document in documents]
-    sides, whole = [], []
+    sides, whole, others = [], [], []
     for document in documents:
         path = without_txt(document.path)
         if path.suffix.lower() in ENDINGS:
@@ -63,11 +66,13 @@ def find_parts(documents: list[Document], reading: Reading, where: str) -> list[
         elif name := parse_name(document.path, languages):
             sides.append(SideFile(document, *name))
         elif not document.is_notice and path.suffix not in (".dvc", ".mo", ".pot"):
-            warnings.warn(f"Skipping {document.label}: not a kind of file that is read", stacklevel=1)
+            others.append(document)
+    for document in others:
+        warnings.warn(f"Skipping {document.label}: {_why_unread(document.path, sides, languages)}", stacklevel=1)
 
     parts, catalogues = pair_up(sides, languages), []
     for namesakes in map_reduce(whole, lambda document: document.path.with_suffix("")).values():
-        document = _one_of(namesakes)
+        document = _one_of(namesakes, reading)
         if (ending := document.path.suffix.lower()) == ".po":
             catalogues.append(document)
             continue
@@ -88,12 +93,38 @@ def find_parts(documents: list[Document], reading: Reading, where: str) -> list[
     )
 
 
-def _one_of(namesakes: list[Document]) -> Document:
+def _why_unread(path: PurePosixPath, sides: list[SideFile], languages: Languages) -> str:
+    stems = {each.stem for each in sides}
+    for tag in filter(parse_tag, path.name.split(".")):
+        name = parse_name(path, replace(languages, target=tag))
+        if name and name[0] in stems and len(base_language(tag)) == 2:  # `doc` and `png` are languages too
+            return f"it is in {tag}, and the languages are {languages}"
+    return "not a kind of file that is read"
+
+
+def _one_of(namesakes: list[Document], reading: Reading) -> Document:
     exports = [document for document in namesakes if document.path.suffix.lower() not in ORIGINALS] or namesakes
     if exports[1:]:
         labels = " and ".join(document.label for document in exports)
         raise NmtError(f"{labels} have the same name. Keep one, or rename them if they hold different pairs.")
-    for document in namesakes:
-        if document is not exports[0]:
-            warnings.warn(f"Skipping {document.label}: {exports[0].label} has the same name", stacklevel=1)
+    for original in (document for document in namesakes if document is not exports[0]):
+        ours, theirs = _contents(exports[0], reading), _contents(original, reading)
+        if theirs and ours != theirs:
+            raise NmtError(
+                f"{exports[0].label} and {original.label} have the same name but different pairs, "
+                f"{ours.total():,} and {theirs.total():,}. Keep one, or rename one to read both."
+            )
+        reason = f"{exports[0].label} has the same pairs" if theirs else f"it has no pairs for {reading.languages}"
+        warnings.warn(f"Skipping {original.label}: {reason}", stacklevel=1)
     return exports[0]
+
+
+def _contents(document: Document, reading: Reading) -> Counter[tuple[int, ...]]:
+    """Its pairs by their letters, as an export may write numbers and dates in another way."""
+    ending = document.path.suffix.lower()
+    try:
+        parts = read_catalogues([document], reading) if ending == ".po" else READERS[ending](document, reading)
+    except Unrelated:
+        parts = []
+    rows = (row[:2] for part in parts for row in part.rows())
+    return Counter(tuple(map(near_twin_key, row)) for row in rows if all(map(str.strip, row)))
