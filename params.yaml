@@ -12,9 +12,9 @@ corpus:
   held_out: 0.05  # share of the pairs for val, and for test, when `own` or `opus` brings none
 
 clean:
+  filters: [copies, ratio, numbers, language]  # the kinds of noise that training pairs lose; [] keeps everything
   max_words: 100  # a training pair with a longer side is dropped
   max_characters: 1000  # the same, for scripts without spaces
-  filters: [copies, ratio, numbers, language]  # the kinds of noise that training pairs lose; [] keeps everything
 
 tokenize:
   vocab_size: 4000  # subword tokens, shared by both languages

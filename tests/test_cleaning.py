@@ -123,7 +123,11 @@ def test_a_language_is_judged_only_where_the_identifier_knows_it():
 
 def test_loops():
     source, target = GOOD[0]
-    loops = [f"{target} ja ja ja ja", "der Mann und der Hund mit der Mann und der Hund und der Mann und der Hund", "的" * 9]
+    loops = [
+        f"{target} ja ja ja ja",
+        "der Mann und der Hund mit der Mann und der Hund und der Mann und der Hund",
+        "的" * 9,
+    ]
     assert Loops()([(source, each) for each in loops]) == [True] * 3
     assert not any(Loops()([*GOOD, ("no no no no", "nein nein nein nein"), ("Wait", "Warte......")]))
 
@@ -173,7 +177,10 @@ def test_an_unfiltered_entry_for_training_differs_from_the_corpus_in_its_noise_a
     set_params({"data.raw.clean": {"max_words": 9}})
     check.main()
     assert contents(layout.RAW_SETS) != watched
-    for change, message in (({"models.plain.val": "raw"}, "with a val split"), ({"data.raw.clean.x": 1}, "raw.clean.x")):
+    for change, message in (
+        ({"models.plain.val": "raw"}, "with a val split"),
+        ({"data.raw.clean.x": 1}, "raw.clean.x"),
+    ):
         set_params(change)
         with pytest.raises(NmtError, match=message):
             check_params()

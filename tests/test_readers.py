@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import normalize
 from nmt.console.errors import NmtError
-from tests.corpora import PAIRS, as_csv, as_po, as_tmx, as_xliff, as_xliff2, lines, read, tsv, zipped
+from tests.corpora import PAIRS, as_csv, as_po, as_tmx, as_xliff, as_xliff2, as_xlsx, lines, read, tsv, zipped
 
 FORMATS = {
     "aligned": lambda pairs: {"train.en": lines(s for s, _ in pairs), "train.de": lines(t for _, t in pairs)},
@@ -204,7 +204,9 @@ def test_an_export_is_read_rather_than_its_original_only_if_they_are_equal():
             read({"shop.tsv": tsv(*other), "shop.xlsx": as_xlsx(one=PAIRS)})
 
 
-@pytest.mark.parametrize(("name", "reason"), [("fr/x.fr", "it is in fr"), ("x.png", "not a kind"), ("y.sh", "not a kind")])
+@pytest.mark.parametrize(
+    ("name", "reason"), [("fr/x.fr", "it is in fr"), ("x.png", "not a kind"), ("y.sh", "not a kind")]
+)
 def test_a_skipped_file_is_given_the_right_reason(name, reason):
     with pytest.warns(UserWarning, match=f"{name}: {reason}"):
         assert read({"x.en": "a", "x.de": "b", name: "c"}) == [("a", "b")]

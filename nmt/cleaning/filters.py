@@ -1,7 +1,7 @@
 """The kinds of noise that a pair can show by itself. Each filter takes its limits from a sample of the corpus."""
 
 from collections.abc import Iterable, Sequence
-from itertools import compress
+from itertools import compress, groupby
 from string import punctuation
 from typing import Protocol
 
@@ -182,7 +182,11 @@ class Language:
 
     @staticmethod
     def _without_names(text: str, other: str) -> str:
-        return " ".join(word for word in text.split() if word.islower() or word.strip(punctuation) not in other)
+        """A name is a run of words that `other` has too, with at most half of them in lower case."""
+        runs = [(shared, list(run)) for shared, run in groupby(text.split(), lambda w: w.strip(punctuation) in other)]
+        return " ".join(
+            " ".join(run) for shared, run in runs if not shared or 2 * sum(map(str.islower, run)) > len(run)
+        )
 
 
 class Loops:
@@ -193,11 +197,11 @@ class Loops:
     limits = "one side repeats itself far more than the other"
 
     def __call__(self, pairs: Sequence[Row]) -> Sequence[bool]:
-        return [
-            abs(self._repeated(source) - self._repeated(target)) > self.MORE
-            or bool(self.STUTTER.search(f"{source} ")) != bool(self.STUTTER.search(f"{target} "))
-            for source, target in pairs
-        ]
+        return [self._loops(*pair) for pair in pairs]
+
+    def _loops(self, source: str, target: str) -> bool:
+        stutters = sum(bool(self.STUTTER.search(f"{text} ")) for text in (source, target))
+        return stutters == 1 or (not stutters and abs(self._repeated(source) - self._repeated(target)) > self.MORE)
 
     def _repeated(self, text: str) -> float:
         """The share of its spans of characters that came before."""

@@ -74,8 +74,7 @@ def doubtful_names(paths: Iterable[PurePosixPath], languages: Languages) -> set[
         return tuple(
             word
             for word in _words(name)
-            if not PLAIN_WORD.fullmatch(word)
-            and all(side_distance(word, side, languages) is None for side in ROLES)
+            if not PLAIN_WORD.fullmatch(word) and all(side_distance(word, side, languages) is None for side in ROLES)
         )
 
     def is_plain(field: str) -> bool:
@@ -86,9 +85,7 @@ def doubtful_names(paths: Iterable[PurePosixPath], languages: Languages) -> set[
     return {
         name
         for name in names
-        if split_named(name) in HELD_OUT
-        and not any(map(is_plain, name.split(".")))
-        and len(splits[subject(name)]) == 1
+        if split_named(name) in HELD_OUT and not any(map(is_plain, name.split("."))) and len(splits[subject(name)]) == 1
     }
 
 
