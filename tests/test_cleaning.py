@@ -140,8 +140,8 @@ def test_each_filter_drops_its_noise_from_training_alone(empty_experiment):
     tally = read_json(layout.CLEANING)["train"]
     assert tally["examples"] == {reason: [list(pair)] for reason, pair in NOISE.items()}
     assert sum(count for *_, kept, count in tally["grid"] if not kept) == len(NOISE)
-    assert set(cleaned({"clean.filters": ["numbers"]})) == set(files["train"]) - {NOISE["numbers"]}
     assert cleaned({"clean.filters": []}) == files["train"]
+    assert set(cleaned({"clean.filters": ["numbers"]})) == set(files["train"]) - {NOISE["numbers"]}
 
 
 @pytest.mark.parametrize("target", ["de", "ay"])
