@@ -25,10 +25,9 @@ def model(trained):
 
 def test_only_lf_ends_a_line_and_a_bad_byte_costs_no_line(nmt, model):
     text = b"\xef\xbb\xbf" + SENTENCE + b"\r\n\na\rb\xe2\x80\xa8c\n\xff\n" + SENTENCE
-    with pytest.warns(UserWarning, match="Line 4 .* not UTF-8"):
-        lines = nmt("translate", model, "--beam", 3, "--batch-size", 2, "--precision", "fp32", stdin=text).out.split(
-            "\n"
-        )
+    result = nmt("translate", model, "--beam", 3, "--batch-size", 2, "--precision", "fp32", stdin=text)
+    assert result.code == 1 and "not UTF-8 in line 4," in result.err
+    lines = result.out.split("\n")
     assert [bool(line) for line in lines] == [True, False, True, True, True, False]
     assert lines[0] == lines[4] == TRANSLATION
 

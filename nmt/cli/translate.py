@@ -11,7 +11,7 @@ from dataclasses import asdict
 from functools import partial
 from itertools import chain
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, cast
 
 import typer
 import webencodings
@@ -26,6 +26,7 @@ from nmt.search.settings import Length, Search, SearchOptions
 from nmt.translation.settings import LoadOptions
 
 DEFAULT = SearchOptions()
+BAD_BYTES = "\udcff"  # half a character, which no text that decodes can hold
 
 
 @loading_flags()
@@ -62,7 +63,8 @@ def translate(
     for name in folders:
         _refuse_file(Path(name))
     translator = load(folders, loading)
-    lines = _typed_lines() if sys.stdin.isatty() else _piped_lines()
+    undecoded: list[int] = []
+    lines = _typed_lines() if sys.stdin.isatty() else _piped_lines(undecoded)
     if sys.stdin.isatty():
         options["batch_size"] = 1
     for number, found in enumerate(translator.search(lines, **options), 1):
@@ -72,6 +74,12 @@ def translate(
         emit(found[0].text)
         if found[0].finished is False:
             warnings.warn(f"Line {number}: exact search ran out of budget; this is the best it found.", stacklevel=1)
+    if undecoded:
+        others = f" and {len(undecoded) - 1:,} more" if undecoded[1:] else ""
+        raise NmtError(
+            f"The input is not UTF-8 in line {undecoded[0]}{others}, where the translation cannot be trusted. "
+            "Convert it, for example with: iconv -f windows-1252 -t utf-8"
+        )
 
 
 def _refuse_file(path: Path) -> None:
@@ -94,15 +102,19 @@ def _typed_lines() -> Iterator[str]:
     say("")
 
 
-def _piped_lines() -> Iterator[str]:
-    """One bad byte must not cost the other lines their translations, so it becomes U+FFFD."""
+def _piped_lines(undecoded: list[int]) -> Iterator[str]:
+    """One bad byte must not cost the other lines their translations, so it becomes U+FFFD.
+
+    `undecoded` gets the numbers of such lines.
+    """
+    codecs.register_error("nmt.mark", lambda error: (BAD_BYTES, cast(UnicodeDecodeError, error).end))
     read = partial(sys.stdin.buffer.readline, 1 << 16)
     if len(first := read()) < len(codecs.BOM_UTF8):  # or the decoder would wait for more, to see if it is such a mark
         first = codecs.BOM_UTF8 + first
-    chunks, _ = webencodings.iter_decode(chain([first], iter(read, b"")), "utf-8", errors="replace")
+    chunks, _ = webencodings.iter_decode(chain([first], iter(read, b"")), "utf-8", errors="nmt.mark")
     for number, line in enumerate(split_lines(chunks, "standard input", limit=math.inf), 1):
-        if "\ufffd" in line:
-            warnings.warn(
-                f"Line {number} holds bytes that are not UTF-8, or the character that stands for them.", stacklevel=1
-            )
-        yield line
+        if BAD_BYTES in line:
+            undecoded.append(number)
+        elif "\ufffd" in line:
+            warnings.warn(f"Line {number} holds U+FFFD, which stands for a character that was lost.", stacklevel=1)
+        yield line.replace(BAD_BYTES, "\ufffd")
