@@ -160,3 +160,9 @@ def test_a_student_that_is_not_trained_cannot_turn_its_untrained_parent_round(em
 )
 def test_another_region_is_the_same_language_and_another_script_is_not(known, wanted, fits):
     assert can_translate([Languages("en", known)], Languages("en", wanted)) == fits
+
+
+def test_a_student_cannot_have_a_models_name(empty_experiment):
+    set_params({"students.plain": {"init": "models/plain"}})
+    with pytest.raises(NmtError, match=r"students\.plain: another system has this name"):
+        check_params()
