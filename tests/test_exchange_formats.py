@@ -6,7 +6,8 @@ import pytest
 
 from nmt.console.errors import NmtError
 from nmt.corpus.formats import xml_syntax
-from tests.corpora import read, xliff
+from nmt.markup.protection import Protection
+from tests.corpora import read, xliff, xliff2
 
 
 def tmx(*variants, encoding="UTF-8"):
@@ -32,9 +33,31 @@ def units(*contents, **languages):
         ("das <hi>große</hi> Tor", "das große Tor"),
     ],
 )
-def test_codes_stay_out_of_the_sentence_and_part_only_words(segment, expected):
+def test_codes_that_one_side_lacks_stay_out_and_part_only_words(segment, expected):
     assert read({"a.tmx": tmx(("en", "gate"), ("de", segment))}) == [("gate", expected)]
     assert read({"a.xlf": units(f"<source>gate</source><target>{segment}</target>")}) == [("gate", expected)]
+
+
+@pytest.mark.parametrize(
+    ("source", "target", "expected"),
+    [
+        ('Hi <x id="a"/>, <x id="b"/> new', '<x id="b"/> neue, <x id="a"/>', ("Hi {1}, {2} new", "{2} neue, {1}")),
+        ("<ph>%s</ph> of <ph>%d</ph>", "von <ph>%d</ph>: <ph>%s</ph>", ("{1} of {2}", "von {2}: {1}")),
+        ('<ph x="1">a</ph> in {1}', '{1}: <ph x="1">b</ph>', ("{2} in {1}", "{1}: {2}")),
+        ('<g id="7">a <x id="8"/></g>', '<g id="7"><x id="8"/> b</g>', ("<1>a {2}</1>", "<1>{2} b</1>")),
+        ('<pc id="7">a</pc> <ph id="8"/>', '<pc id="7">b</pc>', ("<1>a</1>", "<1>b</1>")),
+        ('<sc id="7"/>a<ec startRef="7"/>', '<sc id="7"/>b<ec startRef="7"/>', ("<1>a</1>", "<1>b</1>")),
+        ('<bpt i="1" x="1"/>a<ept i="1"/>', '<bpt i="5" x="1"/>b<ept i="5"/>', ("<1>a</1>", "<1>b</1>")),
+        ('<bx id="1" rid="r"/>a<ex id="2" rid="r"/>', '<bx id="1" rid="r"/>b', ("a", "b")),
+        ('a <x id="1"/>', '<mrk mtype="seg" mid="1"><x id="1"/></mrk>', ("a {1}", "")),
+    ],
+)
+def test_codes_are_the_same_placeholders_on_both_sides(source, target, expected):
+    inside = f"<source>{source}</source><target>{target}</target>"
+    assert read({"a.xlf": units(inside)}) == [expected]
+    assert read({"a.xlf": xliff2(f"<unit><segment>{inside}</segment></unit>")}) == [expected]
+    assert read({"a.tmx": tmx(("de", target), ("en", source))}) == [expected]
+    assert not expected[1] or Protection().check(*expected).intact
 
 
 @pytest.mark.parametrize("encoding", ["ISO-8859-1", "UTF-16", "windows-1252"])
@@ -71,6 +94,7 @@ def test_marked_sentences_are_paired_by_their_ids():
         f"<target>{mark(2, 'Zwei.')} {mark(1, 'Eins.')}</target>"
     )
     assert read({"a.xlf": units(unit)}) == [("One.", "Eins."), ("Two.", "Zwei.")]
+    assert read({"a.xlf": units(unit.replace("Zwei.", ""))}) == [("One.", "Eins."), ("Two.", "")]
 
 
 def test_xml_that_is_edited_in_place_has_the_same_limit_of_depth():

@@ -1,4 +1,4 @@
-"""Test sets, glossaries and monolingual text."""
+"""Test sets and monolingual text."""
 
 import gzip
 import hashlib
@@ -11,7 +11,6 @@ from sacrebleu.dataset.wmt_xml import WMTXMLDataset
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.corpus.glossary import read_glossary
 from nmt.corpus.monolingual import read_text
 from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.test_sets import write_test_set
@@ -92,13 +91,6 @@ def test_a_failed_download_is_an_error_and_the_next_try_works(load, register, se
         load(sacrebleu="made-up")
     server.files["/set.zip"] = right
     assert load(sacrebleu="made-up").test == [("s", "s")]
-
-
-def test_a_glossary_is_any_table(tmp_path):
-    save(tmp_path, {"test.csv": "German;German 2;English\n Tor ;Pforte;gate\n;Huhn;hen\n;;plant\n", "a.csv": "en,fr\n"})
-    assert read_glossary(tmp_path / "test.csv", LANGUAGES) == [("gate", "Tor"), ("hen", "Huhn")]
-    with pytest.raises(NmtError, match=r"not en and de\.$"):
-        read_glossary(tmp_path / "a.csv", LANGUAGES)
 
 
 def test_monolingual_text_may_be_packed(tmp_path):

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import normalize
 from nmt.console.errors import NmtError
+from nmt.corpus.formats.plurals import PluralForms
 from tests.corpora import PAIRS, as_csv, as_po, as_tmx, as_xliff, as_xliff2, as_xlsx, lines, read, tsv, zipped
 
 FORMATS = {
@@ -215,3 +216,8 @@ def test_a_skipped_file_is_given_the_right_reason(name, reason):
 def test_messages_name_the_entry_that_is_read():
     with pytest.raises(NmtError, match=r"Set data\.shop\.encoding"):
         read({"train.tsv": b"\xe4\tb"}, key="data.shop")
+
+
+def test_a_catalogue_cannot_ask_for_millions_of_plural_forms():
+    with pytest.raises(NmtError, match="nplurals is above the limit"):
+        PluralForms.parse("nplurals=20000000; plural=n != 1;")

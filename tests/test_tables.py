@@ -5,9 +5,11 @@ import io
 import json
 from datetime import datetime
 
+import openpyxl
 import pytest
 
 from nmt.console.errors import NmtError
+from nmt.corpus.formats import workbooks
 from tests.corpora import PAIRS, as_csv, as_xlsx, lines, own, read, tsv, zipped
 
 SAVERS = {"a.tsv": lambda rows: tsv(*rows), "a.csv": as_csv, "a.xlsx": lambda rows: as_xlsx(Sheet=rows)}
@@ -205,3 +207,25 @@ def test_a_tsv_that_a_spreadsheet_saved_is_unquoted(quoting, header):
 )
 def test_other_quotes_in_a_tsv_are_text(rows):
     assert table("a.tsv", rows) == rows
+
+
+@any_table
+@pytest.mark.parametrize(
+    "header", [("de", "en"), ("German text", "English text"), ("Target", "Source"), ("ger", "eng")]
+)
+def test_a_header_that_is_too_far_down_is_not_read_as_a_pair(name, header):
+    with pytest.raises(NmtError, match="line 201 looks like a header, but more than 199"):
+        table(name, [*[("Title", "Shop")] * 200, header, *((t, s) for s, t in PAIRS)])
+
+
+@pytest.mark.parametrize("below", ["a,b\n" * 50, "a,b\n" * 50 + '"c",d\n', "a,b\n" * 300_000], ids=len)
+def test_an_open_quote_is_reported_where_its_row_starts(below):
+    with pytest.raises(NmtError, match=r"line 2: .*still open"):
+        read({"a.csv": f'en,de\n"one,eins\n{below}'})
+
+
+def test_a_cell_that_is_only_formatted_widens_no_row():
+    sheet = (book := openpyxl.Workbook()).active
+    sheet["A1"], sheet["C1"], sheet["XFD1"].number_format, sheet["XFD2"].number_format = "a", "b", "0.0", "0.0"
+    book.save(saved := io.BytesIO())
+    assert list(workbooks._lines(openpyxl.load_workbook(saved, read_only=True).active, "a")) == [(1, ["a", "", "b"])]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import cache, lru_cache
 
 from babel import Locale, localedata
@@ -97,6 +98,8 @@ def rank(label: str, side: str, languages: Languages) -> tuple[int, int] | None:
     if distance(fold(label), code) == 0 and not is_counter(label):
         return 0, 0
     label = _unnumbered(label) if side == "target" else fold(label)
+    if side == "source" and label == "term":  # a glossary's, beside `translation`
+        return 7, 0
     words = [word for word in re.split(r"[\s_.:()\[\]]+", label) if word and word not in FILLERS]
     rest = [word for word in words if word not in ROLE_WORDS]
     for tier, name in enumerate((label, " ".join(rest), "-".join(rest)), 1):
@@ -113,6 +116,18 @@ def names_both(labels: Sequence[str], reading: Reading) -> bool:
         return set(names) <= set(map(fold, labels))
     sources, targets = (_candidates(labels, side, reading.languages) for side in ROLES)
     return bool(sources and targets) and len(sources | targets) > 1
+
+
+@cache
+def header_words(languages: Languages) -> re.Pattern[str]:
+    """A quick first test for each row of a long table: a label that names a side holds one of these."""
+    codes = {base_language(languages.source), base_language(languages.target)}
+    words = {*ROLE_WORDS, *codes, languages.source, languages.target}
+    for code in codes:
+        words |= {name for speaker in ("en", *codes) for name, named in _names(speaker)[0].items() if named == code}
+        with suppress(LookupError):
+            words |= {language.to_alpha3(), language.to_alpha3("B")} if (language := parse_tag(code)) else set()
+    return re.compile(rf"(?<![a-z])(?:{'|'.join(map(re.escape, words))})(?![a-z])", re.IGNORECASE)
 
 
 def _candidates(labels: Sequence[str], side: str, languages: Languages) -> dict[int, tuple[int, int]]:

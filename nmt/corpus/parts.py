@@ -16,6 +16,7 @@ class Reading:
     languages: Languages
     settings: ReadingSettings
     key: str | None  # where the settings stand in params.yaml; a glossary has no such place
+    one_way: bool = False  # rows that are tagged with the other direction yield to those of this one
 
     def advice(self, setting: str, value: str) -> str:
         """A sentence to end a message with."""

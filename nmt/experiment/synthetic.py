@@ -73,7 +73,10 @@ def read_synthesis(name: str) -> SynthesisPlan:
         text = training_text(settings.text).towards(direction).paths("train")[0]
     searching = DecodeSettings(**settings.model_dump(include=set(DecodeSettings.model_fields)))
     teachers = [layout.MODELS / teacher for teacher in settings.by]
-    plan = SynthesisPlan(name, settings, teachers, text, decode_plan(searching, settings.beam, direction))
+    corpus = ParallelText.open(layout.CLEAN).languages  # a glossary's source and target are the corpus's
+    decoding = decode_plan(searching, settings.beam, corpus)
+    terms = decoding.options(reverse=direction.source == corpus.target)["glossary"]
+    plan = SynthesisPlan(name, settings, teachers, text, decoding.model_copy(update={"terms": terms}))
     if not settings.names_a_set and "language" in read_clean().filters:
         known = read_lines(training_text(CORPUS).towards(direction).paths("train")[0])
         refuse_other_language(plan.lines(), f"{text} (synthetic.{name}.text)", direction, known)

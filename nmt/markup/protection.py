@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 from more_itertools import partition
 
-from nmt.base.text import Pair
+from nmt.base.text import Languages, Pair
 from nmt.markup.frames import FRAME, find_frame, keeps
 from nmt.markup.icu import find_branches
 from nmt.markup.literals import CODE, compare, find_literals
 from nmt.markup.numbers import count_kept, find_numbers
 from nmt.markup.spans import Span, find_pairs, find_spans, mask_spans
-from nmt.markup.terms import Terms, count_met
+from nmt.markup.terms import Terms
 
 _COUNT = re.compile("#")
 LETTER = re.compile(r"[^\W\d_]")
@@ -51,9 +51,15 @@ class Protection:
     `patterns` are further spans. In `pretokenized` text, an entity such as `&amp;` is an ordinary word.
     """
 
-    def __init__(self, patterns: Iterable[str] = (), glossary: Iterable[Pair] = (), pretokenized: bool = False) -> None:
+    def __init__(
+        self,
+        patterns: Iterable[str] = (),
+        glossary: Iterable[Pair] = (),
+        pretokenized: bool = False,
+        languages: Languages | None = None,
+    ) -> None:
         self._patterns = [re.compile(pattern) for pattern in patterns]
-        self._terms, self._pretokenized = Terms(glossary), pretokenized
+        self._terms, self._pretokenized = Terms(glossary, languages), pretokenized
 
     def spans(self, text: str) -> list[Span]:
         """All that must stay as it is, in order: of an ICU choice, its syntax and the spans in its branches."""
@@ -103,7 +109,7 @@ class Protection:
             intact=not (wanted or found) or self._structure(source) == self._structure(output),
             spans=Share(len(wanted) - len(missing), len(wanted)),
             numbers=Share(count_kept(prose, written), len(find_numbers(prose))),
-            terms=Share(count_met([target for _, target in terms], output), len(terms)),
+            terms=Share(self._terms.count_met([target for _, target in terms], output), len(terms)),
             missing=missing,
             invented=_surplus(found, wanted),
             lost=lost + [part for part in framing if not keeps(part, written)],

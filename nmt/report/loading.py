@@ -42,7 +42,9 @@ def load_experiment() -> Experiment:
     seen = _seen([each for each in held_out if trained_on and not each.cleaned_out], trained_on, languages)
     plan = next(iter(made.values())).plan if made else read_decoding()  # all are held to the same patterns and terms
     directions = {
-        direction: Protection(plan.settings.patterns, plan.options(reverse)["glossary"], languages.pretokenized)
+        direction: Protection(
+            plan.settings.patterns, plan.options(reverse)["glossary"], languages.pretokenized, direction
+        )
         for direction, reverse in ((languages, False), (languages.reversed(), True))
     }
     measured = {name: load_scores(name) for name in params.section("metrics")}

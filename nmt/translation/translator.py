@@ -100,10 +100,10 @@ class Translator:
             warnings.warn("The glossary is not used, as protect is off.", stacklevel=2)
             return Protection()
         if not isinstance(glossary, list):
-            from nmt.corpus.glossary import read_glossary  # its readers are slow to import
+            from nmt.corpus.glossary import glossary_for_model  # its readers are slow to import
 
-            glossary = read_glossary(Path(glossary), self.languages)
-        return Protection(options.patterns, glossary, self.languages.pretokenized)
+            glossary = glossary_for_model(Path(glossary), self.languages)
+        return Protection(options.patterns, glossary, self.languages.pretokenized, self.languages)
 
 
 def _texts(lines: Iterable[str]) -> Iterator[str]:

@@ -87,13 +87,14 @@ def _csv_lines(document: Document, delimiter: str) -> Iterator[TableRow]:
     # Files joined with `cat` have byte-order marks inside, and one before a quote would hide it.
     lines = (f"{line.removeprefix(BYTE_ORDER_MARK)}\n" for line in document.lines())
     reader = csv.reader(lines, delimiter=delimiter, strict=True, skipinitialspace=True)
+    number = 1  # the line on which the row starts
     try:
-        number = 1
         for cells in reader:
             yield TableRow(number, cells)
             number = reader.line_num + 1
     except csv.Error as error:
+        cause = f"a quote in this row is still open on line {reader.line_num}" if reader.line_num > number else error
         raise BadRow(
-            f"{document.label}, line {reader.line_num}: not valid CSV ({error}). "
+            f"{document.label}, line {number}: not valid CSV ({cause}). "
             "Check its quotes, and that lines end in LF or CRLF."
         ) from None

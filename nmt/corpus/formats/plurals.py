@@ -13,6 +13,7 @@ from nmt.base.languages import base_language
 from nmt.console.errors import NmtError
 
 NUMBERS = range(101)  # beyond these, every language's rule repeats
+MAX_FORMS = 20  # no language has more than six
 
 
 @dataclass(frozen=True)
@@ -30,6 +31,8 @@ class PluralForms:
             if not (match := re.search(r"nplurals\s*=\s*(\d+)\s*;\s*plural\s*=([^;]+)", header)):
                 raise ValueError("nplurals or plural is missing")
             count, forms = int(match[1]), tuple(map(gettext.c2py(match[2].strip()), NUMBERS))
+            if count > MAX_FORMS:
+                raise ValueError(f"nplurals is above the limit of {MAX_FORMS}")
             if not all(0 <= form < count for form in forms):
                 raise ValueError("it gives a form beyond nplurals")
         except (ValueError, ArithmeticError) as error:

@@ -9,10 +9,22 @@ from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import BYTE_ORDER_MARK, Row, squeeze
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
-from nmt.corpus.labels import find_columns, fold, is_common, is_counter, is_own_name, names_both, rank, tag_of
+from nmt.corpus.labels import (
+    MAX_LABEL_CHARACTERS,
+    find_columns,
+    fold,
+    header_words,
+    is_common,
+    is_counter,
+    is_own_name,
+    names_both,
+    rank,
+    tag_of,
+)
 from nmt.corpus.parts import Part, Reading
 
 HEADER_WITHIN = 200  # rows that are not blank
+FORWARD = (0, 1)
 
 
 class TableRow(NamedTuple):
@@ -110,36 +122,59 @@ class Table:
         return len(named) > 1 and bool(named & {base_language(languages.source), base_language(languages.target)})
 
     def _tagged(self, head: list[TableRow]) -> Part | None:
-        """The Tatoeba Challenge's form: each row has two language tags, and a text for each."""
-        width = len(head[0].cells) if head else 0
-        tags = [place for place in range(width) if all(parse_tag(line.at(place)) for line in head)]
-        if len(tags) != 2 or (len(head) == 1 and width != 4) or width == 2:
+        """Each row has two language tags, and a text for each: the Tatoeba Challenge's form, and DeepL's glossaries."""
+        languages = self.reading.languages
+        body = head[1:] if head[1:] and self._heads_tags(head[0]) else head
+        width, tags = len(head[0].cells) if head else 0, _tag_columns(body)
+        if len(tags) != 2 or (len(body) == 1 and width != 4) or width == 2:
             return None
-        if not any(names_both([line.at(place) for place in tags], self.reading) for line in head[-1:] + head[1:]):
+
+        def order_of(line: TableRow) -> tuple[int, int] | None:
+            """Which of its tags is the source's, and which the target's."""
+            for source, target in (FORWARD, FORWARD[::-1]):
+                sides = {"source": line.at(tags[source]), "target": line.at(tags[target])}
+                if all(rank(tag, side, languages) for side, tag in sides.items()):
+                    return source, target
+            return None
+
+        # Short texts may spell rare tags, under a header that names the languages.
+        surely = all(is_common(line.at(place)) for line in body for place in tags)
+        if not any(map(order_of, self.lines() if surely else head[-1:] + head[1:])):
+            if surely and width == 4:
+                raise NmtError(f"{self.document.label}: its rows name their languages, and none is {languages}.")
             return None
         if width != 4:
             raise self._error("each row names its languages, so it has no header to tell the texts by.", "columns")
         texts = [place for place in range(width) if place not in tags]
+        only_forward = self.reading.one_way and FORWARD in map(order_of, self.lines())
 
         def rows() -> Iterator[Row]:
             for line in self._within(width, self.lines()):
-                for source, target in ((0, 1), (1, 0)):
-                    sides = {"source": line.at(tags[source]), "target": line.at(tags[target])}
-                    if all(rank(tag, side, self.reading.languages) for side, tag in sides.items()):
-                        yield line.at(texts[source]), line.at(texts[target])
-                        break
+                if (order := order_of(line)) and (order == FORWARD or not only_forward):
+                    yield line.at(texts[order[0]]), line.at(texts[order[1]])
 
         columns = f"columns {texts[0] + 1} and {texts[1] + 1}, by the tags in {tags[0] + 1} and {tags[1] + 1}"
         return Part(self.document.label, columns, rows, (self.document.path,))
+
+    def _heads_tags(self, line: TableRow) -> bool:
+        """Whether it leaves the languages to the rows, as `source,target,source_lang,target_lang` does."""
+        if len(line.cells) != 4:
+            return False
+        texts = [cell for cell in line.cells if "lang" not in cell.lower()]
+        named = any(is_common(tag_of(cell, self.reading.languages) or "") for cell in texts)
+        return len(texts) == 2 and not named and not rank(texts[0], "target", self.reading.languages)
 
     def _take(self, places: list[int], width: int | None, header: TableRow | None = None) -> Part:
         names = tuple(squeeze(header.at(place)) for place in places) if header else ()
 
         def rows() -> Iterator[Row]:
+            below: Iterable[TableRow]
             if header:
                 below = dropwhile(lambda line: line.number <= header.number, self.lines())
             else:
                 below = dropwhile(lambda line: line.is_preamble, self.lines())
+                if self.reading.settings.header is None and not self.positions:
+                    below = map(self._not_a_header, below)
             for line in self._within(width, below):
                 row = tuple(map(line.at, places))
                 # Files joined with `cat` repeat their header.
@@ -150,6 +185,17 @@ class Table:
         columns = f"columns {taken[0]} → {', '.join(taken[1:])}, "
         columns += f"header on line {header.number}" if header else "no header"
         return Part(self.document.label, columns, rows, (self.document.path,))
+
+    def _not_a_header(self, line: TableRow) -> TableRow:
+        """One that is too far down to be found may give the columns another order."""
+        words = header_words(self.reading.languages)
+        labels = [cell for cell in line.cells if len(cell) <= MAX_LABEL_CHARACTERS and words.search(cell)]
+        if labels[1:] and names_both(labels, self.reading) and not self._is_menu_entry(line):
+            raise NmtError(
+                f"{self.document.label}: line {line.number} looks like a header, but more than {HEADER_WITHIN - 1} "
+                "rows stand above it. Remove them, or it." + self.reading.advice("header", "false if it is a pair")
+            )
+        return line
 
     def _within(self, width: int | None, lines: Iterable[TableRow]) -> Iterator[TableRow]:
         for line in lines:
@@ -181,6 +227,16 @@ class Table:
         }
         advice = "".join(self.reading.advice(setting, values[setting]) for setting in settings)
         return NmtError(f"{self.document.label}: {problem}{advice}")
+
+
+def _tag_columns(lines: list[TableRow]) -> list[int]:
+    """The columns that hold only language tags. Terms such as `app` and `hub` are tags too, but less likely ones."""
+    places = list(range(len(lines[0].cells) if lines else 0))
+    for is_tag in (parse_tag, is_common, str.isupper):
+        places = [place for place in places if all(is_tag(line.at(place)) for line in lines)]
+        if len(places) <= 2:
+            break
+    return places
 
 
 def _pair_above(header: TableRow, head: list[TableRow], places: list[int]) -> TableRow | None:

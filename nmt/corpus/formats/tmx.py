@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from xml.etree.ElementTree import Element
 
 from nmt.base.languages import nearest
 from nmt.base.text import Languages, Row
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
-from nmt.corpus.formats.xml_stream import XML_LANG, plain_text, read_units
+from nmt.corpus.formats.inline_codes import texts_of
+from nmt.corpus.formats.xml_stream import XML_LANG, read_units
 from nmt.corpus.labels import ROLES, side_distance
 from nmt.corpus.parts import Part, Reading
 
@@ -28,19 +30,20 @@ def read_tmx(document: Document, reading: Reading) -> list[Part]:
         )
 
     def rows() -> Iterator[Row]:
-        for tags, texts in _units(document):
-            sources, targets = ([texts[place] for place in places] or [""] for places in _sides(tags, languages))
-            yield sources[0], *dict.fromkeys(targets)
+        for tags, segments in _units(document):
+            sources, targets = ([segments[place] for place in places] or [[]] for places in _sides(tags, languages))
+            source, *translations = texts_of([sources[0], *targets])
+            yield source, *dict.fromkeys(translations)
 
     columns = f"variants {tags[sources[0]]} → {', '.join(dict.fromkeys(tags[place] for place in targets))}"
     return [Part(document.label, columns, rows, (document.path,))]
 
 
-def _units(document: Document) -> Iterator[tuple[tuple[str, ...], list[str]]]:
+def _units(document: Document) -> Iterator[tuple[tuple[str, ...], list[list[Element]]]]:
     for unit in read_units(document, "tu"):
         variants = unit.element.findall("tuv")
         tags = tuple(variant.get(XML_LANG) or variant.get("lang", "") for variant in variants)
-        yield tags, [" ".join(map(plain_text, variant.findall("seg"))) for variant in variants]
+        yield tags, [variant.findall("seg") for variant in variants]
 
 
 @lru_cache(maxsize=256)

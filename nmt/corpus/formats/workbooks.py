@@ -54,10 +54,14 @@ def _load(document: Document) -> Any:
 
 
 def _lines(sheet: Any, label: str) -> Iterator[TableRow]:
+    from openpyxl.cell.read_only import EMPTY_CELL
+
     sheet.reset_dimensions()  # some programs state a size that cuts the sheet short
     try:
         for number, cells in enumerate(sheet.iter_rows(), 1):
-            yield TableRow(number, list(map(_text, cells)))
+            # A row reaches to its last formatted cell, which may be thousands of columns past its text.
+            if texts := {cell.column: text for cell in cells if cell is not EMPTY_CELL and (text := _text(cell))}:
+                yield TableRow(number, [texts.get(column, "") for column in range(1, max(texts) + 1)])
     except Exception as error:
         raise _damaged(label, error) from None
 

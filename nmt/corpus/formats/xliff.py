@@ -5,8 +5,9 @@ from xml.etree.ElementTree import Element
 
 from nmt.base.text import Pair
 from nmt.corpus.archives import Document
+from nmt.corpus.formats.inline_codes import texts_of
 from nmt.corpus.formats.locales import languages_in
-from nmt.corpus.formats.xml_stream import XML_LANG, Unit, plain_text, read_units
+from nmt.corpus.formats.xml_stream import XML_LANG, Unit, read_units
 from nmt.corpus.labels import side_distance
 from nmt.corpus.parts import Part, Reading, Unrelated
 
@@ -78,9 +79,14 @@ def _pairs(unit: Unit) -> Iterator[Pair]:
             target = None
         sources, targets = _marked(segment.find("seg-source")), _marked(target)
         if sources and targets:
-            yield from ((plain_text(source), plain_text(targets.get(name))) for name, source in sources.items())
+            yield from (_pair(source, targets.get(name)) for name, source in sources.items())
         else:
-            yield plain_text(segment.find("source")), plain_text(target)
+            yield _pair(segment.find("source"), target)
+
+
+def _pair(*sides: Element | None) -> Pair:
+    source, target = texts_of([[] if side is None else [side] for side in sides])
+    return source, target
 
 
 def _marked(element: Element | None) -> dict[str | None, Element]:

@@ -1,6 +1,5 @@
-"""What TMX and XLIFF share: XML streamed unit by unit, and inline codes. Nothing is fetched and no entity expanded."""
+"""What TMX and XLIFF share: XML streamed unit by unit. Nothing is fetched and no entity expanded."""
 
-import re
 from collections.abc import Iterator
 from typing import NamedTuple
 from xml.etree.ElementTree import Element, ParseError, TreeBuilder
@@ -8,22 +7,12 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder
 from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
-from nmt.base.languages import UNSPACED
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
 
 MAX_DEPTH = 100
 MAX_UNIT_CHARACTERS = 2_000_000
 XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
-
-# These hold the original file's formatting, or point to it. Other inline elements hold text.
-PAIRED_CODES = ("bpt", "ept", "it", "bx", "ex", "sc", "ec", "sm", "em", "sub")
-LONE_CODES = ("ph", "x", "ut")
-BREAK_TYPE = re.compile(r"\b(lb|pb|cb|br|tab|break|newline)\b", re.IGNORECASE)
-BREAK_CODE = re.compile(r"</?(br|p|li|div|td)\b|\\(n|t|par|line|tab)\b|^\s+$", re.IGNORECASE)
-WORD_START = re.compile(rf"[^\W_{UNSPACED}]")
-WORD_END = re.compile(rf"{WORD_START.pattern}|[.,:;!?]")
-GAP = "\0"  # where a lone code stood; XML cannot hold this character
 
 
 class Unit(NamedTuple):
@@ -87,34 +76,3 @@ def read_units(document: Document, *tags: str) -> Iterator[Unit]:
         ) from None
     except ParseError as error:
         raise NmtError(f"{document.label} is not well-formed XML: {error}") from None
-
-
-def plain_text(element: Element | None) -> str:
-    """The words of a segment without its codes. A break is a space, and so is a lone code that parts two words."""
-    if element is None:
-        return ""
-    text, *rest = "".join(_pieces(element)).split(GAP)
-    for piece in rest:
-        text += f" {piece}" if WORD_END.match(text[-1:]) and WORD_START.match(piece) else piece
-    return text
-
-
-def _pieces(element: Element) -> Iterator[str]:
-    yield element.text or ""
-    for child in element:
-        if child.tag == "cp":  # a control character, spelled out
-            yield " "
-        elif child.tag not in (*PAIRED_CODES, *LONE_CODES):
-            yield from _pieces(child)
-        elif _is_break(child):
-            yield " "
-        elif child.tag in LONE_CODES:
-            yield GAP
-        yield child.tail or ""
-
-
-def _is_break(code: Element) -> bool:
-    kind = " ".join(code.get(name, "") for name in ("type", "ctype", "subType"))
-    return bool(
-        BREAK_TYPE.search(kind) or BREAK_CODE.search(code.text or code.get("equiv-text") or code.get("equiv", ""))
-    )

@@ -1,0 +1,76 @@
+"""The singulars that a word may be the plural of. A stemmer would not do: it takes `setting` for `set`."""
+
+import re
+from functools import cache
+
+from nmt.base.languages import base_language, parse_tag
+
+# `y>ies` is a singular's ending and the plural's in its place. `s` is added, and `x,z>+es` is added after x or z.
+ENDINGS = {
+    "en": "s s,x,z,ch,sh,o>+es y>ies iz>izzes lf>lves knife>knives wife>wives thief>thieves sis>ses dex>dices "
+    "tex>tices ix>ices man>men child>children person>people mouse>mice foot>feet tooth>teeth erion>eria enon>ena",
+    "de": "e en s e,el,er>+n in>innen nis>nisse,nissen um,us>en to>ten ma>men ild,eld,ied,ind>+er,+ern",
+    "nl": "s en heid>heden um>a aam>amen aat>aten aal>alen aar>aren oom>omen oon>onen uur>uren eel>elen eem>emen "
+    "ief>ieven uis>uizen p>ppen t>tten k>kken l>llen n>nnen m>mmen g>ggen",
+    "sv": "ar er arna erna a>or,orna e>ar,arna,+n,+r o>+n el>lar",
+    "da": "e er ene erne e>+r,+rne",
+    "no": "er ene e>+r,+ne",
+    "fr": "s au,eu,ou>+x al,ail>aux",
+    "es": "s d,j,l,n,r,s,x,y,í,ú>+es z>ces ón>ones án>anes én>enes ín>ines és>eses",
+    "pt": "s r,s,z>+es ão>ões,ães m>ns al>ais el>éis,eis ol>óis il>is",
+    "ca": "s a>es ca>ques ga>gues ió>ions s,x,ç>+os",
+    "it": "o,e,io>i ma>mi a>e co>chi go>ghi ca>che ga>ghe",
+    "ru": "ы и ов ей ам ами ах а>ы,и,ам,ами,ах ь,й,я>и,ей,ям,ями,ях о>а,ам,ами,ах ие>ия,ий,иям,иями,иях ия>ий "
+    "ый,ая,ое>ые,ых,ым,ыми",
+    "uk": "и і ів ам ами ах а>и,і,ам,ами,ах ь,я>і,ів,ям,ями,ях ія>ії,ій о>а,ам,ами,ах ий,а,е>і,их,ими",
+    "pl": "y i e ów om ami ach a>y,i,e,om,ami,ach o,e>a,om,ami,ach",
+    "cs": "y e ů ům ech a>y,ám,ami,ách o>a,ům,ech",
+    "tr": "lar ler ları leri ların lerin",
+}
+# They look like plurals, but mean something else than their singulars.
+OTHER_WORDS = {
+    "en": {
+        "news",
+        "goods",
+        "means",
+        "does",
+        "lens",
+        "odds",
+        "corps",
+        "canvas",
+        "besides",
+        "sometimes",
+        "yours",
+        "ours",
+    },
+    "fr": {"cours", "fils", "fois", "mois", "sous", "plus", "moins"},
+}
+SHORTEST = 3  # letters of a singular that is not in capitals: `its` and `his` are no plurals
+_LAST_UMLAUT = re.compile("[äöüÄÖÜ](?=u?[^aeiouäöü]+(?:e[lnr]?|e[lr]n)$)")
+_PLAIN = str.maketrans("äöüÄÖÜ", "aouAOU")
+
+
+def plural_language(tag: str) -> str:
+    """Whose endings serve a language. A private label is taken for English."""
+    language = base_language(tag)
+    return "no" if language in ("nb", "nn") else language if parse_tag(language) else "en"
+
+
+def singulars(word: str, language: str) -> list[str]:
+    """Few of them are words, so they serve only to be looked up. `language` is a `plural_language`."""
+    if word.lower() in OTHER_WORDS.get(language, ()) or word.endswith("ss"):
+        return []
+    found = [word.removesuffix(plural) + singular for singular, plural in _rules(language) if word.endswith(plural)]
+    if language == "de" and (plain := _LAST_UMLAUT.sub(lambda vowel: vowel[0].translate(_PLAIN), word)) != word:
+        found += [plain.removesuffix(ending) for ending in ("e", "en", "er", "ern", "n") if plain.endswith(ending)]
+        found += [plain] * plain.endswith(("el", "en", "er"))
+    return [each for each in found if len(each) >= SHORTEST or (len(each) > 1 and each.isupper())]
+
+
+@cache
+def _rules(language: str) -> list[tuple[str, str]]:
+    rules = []
+    for rule in ENDINGS.get(language, "").split():
+        ones, _, many = rule.rpartition(">")
+        rules += [(one, ending.replace("+", one)) for one in ones.split(",") for ending in many.split(",")]
+    return rules + [(one.title(), many.title()) for one, many in rules if one[:1] == many[:1] and len(one) > 2]
