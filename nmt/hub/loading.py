@@ -61,7 +61,8 @@ class ModelName:
         # A language may be asked for by the model's own token, which no catalogue or glossary knows.
         tags = language_tokens(model.original_tokenizer)
         named = {side: standard_tag(tags[asked]) for side, asked in vars(self.languages).items() if asked in tags}
-        return replace(model, languages=Languages(**vars(model.languages) | named))
+        source, target = named.get("source", model.languages.source), named.get("target", model.languages.target)
+        return replace(model, languages=replace(model.languages, source=source, target=target))
 
 
 def load_model(name: str | os.PathLike[str]) -> "Model":
