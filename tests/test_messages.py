@@ -13,6 +13,7 @@ from icu4py.messageformat import MessageFormat
 
 from nmt import Translator
 from nmt.base.text import Languages
+from nmt.localization.filling import localize
 from nmt.localization.format_strings import BY_FLAG
 from nmt.localization.messages import Message, fault_of, translate_messages
 from nmt.search.request import Hypothesis
@@ -196,11 +197,26 @@ def test_icu_says_the_same_with_a_translation_as_with_its_source(target):
             assert MessageFormat(text, target) and not re.search("CUT|encore", text)
 
 
-def test_the_model_inflects_for_a_number_of_each_category():
-    def polish(source):
-        number = int(re.search(r"\d+", source)[0])
-        return f"Masz {number} plik" + {"one": "", "few": "i", "many": "ów"}[Locale("pl").plural_form(number)]
+def polish(source):
+    if not (found := re.search(r"\d+", source)):
+        return source.replace("files", "pliku")
+    number = int(found[0])
+    return f"Masz {number} plik" + {"one": "", "few": "i", "many": "ów"}[Locale("pl").plural_form(number)]
 
+
+def test_the_model_inflects_for_each_form_of_a_catalogues_plural(tmp_path):
+    (tmp_path / "a.pot").write_text('#, c-format\nmsgid "%d file"\nmsgid_plural "%d files"\nmsgstr[0] ""\n')
+    (tmp_path / "en.json").write_text('{"n_one": "{{count}} file", "n_other": "{{count}} files"}')
+    for source, output in [("a.pot", "pl.po"), ("en.json", "pl.json")]:
+        localize(scripted(polish, target="pl"), tmp_path / source, tmp_path / output)
+        assert re.findall(r"Masz (?:%d|{{count}}) (\w+)", (tmp_path / output).read_text())[:3] == [
+            "plik",
+            "pliki",
+            "plików",
+        ]
+
+
+def test_the_model_inflects_for_a_number_of_each_category():
     found = translate("You have {n, plural, one {# file} other {# files}}", rewrite=polish, target="pl").text
     said = [MessageFormat(found, "pl").format({"n": n}) for n in (1, 23, 12)]
     assert said == ["Masz 1 plik", "Masz 23 pliki", "Masz 12 plików"]

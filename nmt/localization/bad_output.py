@@ -5,14 +5,15 @@ from collections.abc import Sequence
 
 from nmt.base.languages import UNSPACED_CHARACTER, script_of
 from nmt.base.text import Languages, normalize
-from nmt.cleaning.identification import surely_not
+from nmt.cleaning.identification import SURE, doubts
 from nmt.markup.spans import find_spans, mask_spans
+from nmt.search.repeats import loops
 from nmt.translation.outputs import Translation
 
 SIGNS = "%{}<>|$~&#@`\\"  # each starts a directive, a tag, a plural form or a link in some format
 UNSPELLED = "⁇\ufffd"
 LONG = 40  # characters, from which a text's length says what to expect of its translation's
-_LOOP = re.compile(r"(.{4,40}?)\1{2,}|(.{1,3}?)\2{3,}")
+SURE_OF_SOURCE = 4.0  # of `doubts`: a catalogue has said what language it is in, so it takes more to disbelieve it
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _SENTENCE_END = re.compile(r"[.!?…]+(?:\s+|$)")
 _ENGLISH_ORDINAL = re.compile(r"\d(?:st|nd|rd|th)\b")
@@ -25,7 +26,7 @@ def flaw_of(source: str, output: Translation) -> str | None:
     text = output.text
     if output.cut_off:
         return "its translation was cut off"
-    if _loops(text) > _loops(source) or len(text) > 4 * len(source) + 2 * LONG:
+    if loops(_prose(source), _prose(text)) or len(text) > 4 * len(source) + 2 * LONG:
         return "the model repeated itself"
     if any(sign in text and sign not in source for sign in UNSPELLED):
         return "the model could not spell its translation"
@@ -54,10 +55,10 @@ def keeps_english_ordinal(example: str, output: str) -> bool:
     return any(found[0][0] == example[-1] for found in _ENGLISH_ORDINAL.finditer(_QUOTATION.sub(" ", output)))
 
 
-def in_other_language(texts: Sequence[str], language: str) -> list[bool]:
+def in_other_language(texts: Sequence[str], language: str, sure: float = SURE) -> list[bool]:
     """For each text, whether it is long enough to be sure of that."""
     prose = [" ".join(_QUOTATION.sub(" ", _prose(text)).split()) for text in texts]
-    return surely_not(prose, language) if any(prose) else [False] * len(prose)
+    return (doubts(prose, language) > sure).tolist() if any(prose) else [False] * len(prose)
 
 
 def _prose(text: str) -> str:
@@ -66,7 +67,3 @@ def _prose(text: str) -> str:
 
 def _words(text: str) -> list[str]:
     return _WORD.findall(_prose(text))
-
-
-def _loops(text: str) -> int:
-    return sum(len(run[0]) >= 8 and any(map(str.isalpha, run[0])) for run in _LOOP.finditer(_prose(text) + " "))

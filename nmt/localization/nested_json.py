@@ -11,6 +11,7 @@ from nmt.localization.json_merging import Merger
 from nmt.localization.json_origins import Origin, read_origins, side_file, write_origins
 from nmt.localization.json_plurals import form_of, with_forms
 from nmt.localization.json_syntax import Document, Keys, Value, parse, string
+from nmt.localization.plural_branches import categories
 from nmt.localization.storage import Stored
 
 COPIED_WORDS = 3  # a shorter text may well be the same in both languages
@@ -79,7 +80,8 @@ class JsonCatalogue:
         if status != Status.TRANSLATED and self.job.choices.skips(names):
             status = Status.LEFT_ALONE
         text = present.text if present and status != Status.EMPTY else ""
-        slot = Slot(self.messages[source], text, form_of(keys[-1]))
+        served = categories(self.language, "plural").get(form_of(keys[-1]) or "", ())
+        slot = Slot(replace(self.messages[source], numbers=tuple(served)), text, form_of(keys[-1]))
         self.found[keys] = Entry(names, status, [slot], ONLY_A_KEY if source.text in self.keyed else "")
         return present
 

@@ -10,7 +10,7 @@ from nmt.base.text import Languages
 from nmt.localization.format_strings import ICU, JAVA, Syntax
 from nmt.localization.line_breaks import keep_layout
 from nmt.localization.not_prose import DATE_IN_PROSE
-from nmt.localization.plural_branches import COUNT_BETWEEN_BARS, Form, bar_forms, bar_of, icu_forms
+from nmt.localization.plural_branches import COUNT, Form, bar_forms, bar_of, counts_in, icu_forms, needs_examples
 from nmt.markup import icu
 from nmt.markup.protection import Protection
 from nmt.markup.spans import Edit, mask_spans, splice
@@ -20,6 +20,8 @@ Examples = Mapping[str, tuple[int, ...]]  # for a placeholder, the numbers that 
 MOST_BRANCHES = 1000  # of one message: nested plurals multiply
 MOST_MOVED = 2  # choices that a sentence is written out for
 _ALTERNATIVES = re.compile(r"[(\[<][\w.-]+(?:\|[\w.-]+)+[)\]>]")  # as in a usage line: [on|off]
+
+_CROWDED = re.compile(r"[\d{}%#][.,]?\0|\0[.,]?[\d{}%#]")  # a number in this place would merge with its neighbour
 
 
 class Unfit(Exception):
@@ -56,16 +58,18 @@ class Composer:
     translate: Callable[[Piece], str]
     _branches: int = field(default=0, init=False)
 
-    def compose(self) -> str:
+    def compose(self, numbers: Sequence[int]) -> str:
+        """`numbers` are those that the message serves, if it is one of a plural's forms."""
         core = self.text.strip()
         if ICU in self.syntaxes:
             return self.text.replace(core, self._icu(core, {}, None), 1)
         if not self.syntaxes and (forms := bar_forms(core, self.languages)):
-            return self.text.replace(core, bar_of(core).join(map(self._between_bars, forms)), 1)
-        return self._prose(self.text, {})
+            return self.text.replace(core, bar_of(core).join(map(self._form, forms)), 1)
+        return self._form(Form(self.text, tuple([number for number in numbers if number > 1][:4] or numbers)))
 
-    def _between_bars(self, form: Form) -> str:
-        return form.prefix + self._prose(form.text, dict.fromkeys(COUNT_BETWEEN_BARS.findall(form.text), form.examples))
+    def _form(self, form: Form) -> str:
+        counts = counts_in(form.text) if form.examples and needs_examples(self.languages.target) else []
+        return form.prefix + self._prose(form.text, dict.fromkeys(counts, form.examples))
 
     def _icu(self, text: str, examples: Examples, around: icu.Choice | None) -> str:
         """Words agree with the number across a sentence, so the text around a choice moves into each branch."""
@@ -93,9 +97,10 @@ class Composer:
         if self._branches > MOST_BRANCHES:
             raise Unfit(f"its nested choices would need over {MOST_BRANCHES:,} branches")
         counts = ["#", *[f"{{{choice.name}}}", f"{{{choice.name}, number}}"] * (not choice.offset)]
+        shown = needs_examples(self.languages.target, choice.kind)
         return choice.written(
             {
-                key: self._icu(form.text, {**examples, **dict.fromkeys(counts, form.examples)}, choice)
+                key: self._icu(form.text, {**examples, **dict.fromkeys(counts, form.examples * shown)}, choice)
                 for key, form in forms.items()
             }
         )
@@ -104,25 +109,27 @@ class Composer:
         return keep_layout(text, self._mask, lambda line: self._quote(self.translate(self._piece(line, examples))))
 
     def _mask(self, text: str) -> str:
-        masked = mask_spans(text, self.protection.outer_spans(text))
-        for match in (*_ALTERNATIVES.finditer(text), *(each for syntax in self.syntaxes for each in syntax.find(text))):
+        masked = list(mask_spans(text, self.protection.outer_spans(text)))
+        for match in self._matches(text):
             if not (groups := match.groupdict()).get("prose"):
-                filler = "\f" if groups.get("newline") else "\0"
-                masked = masked[: match.start()] + filler * len(match[0]) + masked[match.end() :]
-        return masked
+                masked[match.start() : match.end()] = ("\f" if groups.get("newline") else "\0") * len(match[0])
+        return "".join(masked)
+
+    def _matches(self, text: str, counts: bool = False) -> list[re.Match[str]]:
+        """Directives, and what else only a message has to keep. In order, but they may overlap."""
+        patterns = [_ALTERNATIVES, DATE_IN_PROSE, *[COUNT] * (counts and not self.syntaxes)]
+        found = [match for pattern in patterns for match in pattern.finditer(text)]
+        found += [match for syntax in self.syntaxes for match in syntax.find(text)]
+        return sorted(found, key=lambda each: (each.start(), -each.end()))
 
     def _piece(self, text: str, examples: Examples) -> Piece:
         """What the translator would not protect becomes a marker that it does, so all messages share one search."""
-        spans = self.protection.outer_spans(text)
-        covered = mask_spans(text, spans)
+        covered = mask_spans(text, self.protection.outer_spans(text))
         hidden: dict[str, str] = {}
         taken, names = set(re.findall(r"\d+", text)), _names()
         edits: list[Edit] = []
         shown: dict[str, str] = {}
-        patterns = [_ALTERNATIVES, DATE_IN_PROSE, *[COUNT_BETWEEN_BARS] * (not self.syntaxes and bool(examples))]
-        found = [match for pattern in patterns for match in pattern.finditer(text)]
-        found += [match for syntax in self.syntaxes for match in syntax.find(text)]
-        for match in sorted(found, key=lambda each: (each.start(), -each.end())):
+        for match in self._matches(text, counts=bool(examples)):
             (start, end), groups = match.span(), match.groupdict()
             if edits and start < edits[-1].end:
                 continue
@@ -130,14 +137,15 @@ class Composer:
                 edits.append(Edit(start, end, match[0].replace("''", "'")))
                 continue
             free = [str(each) for each in examples.get(match[0], ()) if str(each) not in taken]
-            stands_alone = not re.search(r"[\d{}%#][.,]?\0|\0[.,]?[\d{}%#]", f"{text[:start][-2:]}\0{text[end:][:2]}")
             if match[0] in shown:
                 stand_in = shown[match[0]]
-            elif free and stands_alone and text.count(match[0]) == 1:
+            elif free and text.count(match[0]) == 1 and not _CROWDED.search(text.replace(match[0], "\0")):
                 taken.add(stand_in := free[0])
-            elif covered[start:end].strip("\0") or groups.get("literal", "") == match[0] != "%%":
-                in_order = not (groups.get("name") or groups.get("number") or match[0] in examples)
-                stand_in = f"{{{':' * in_order}{'count' if match[0] in examples else 'hidden'}_{next(names)}}}"
+            elif match[0] == "#":
+                stand_in = "%(hidden)d"  # which the translator shows as a count
+            elif covered[start:end].strip("\0") or groups.get("literal") not in (None, "%%"):
+                in_order = not (groups.get("name") or groups.get("number"))
+                stand_in = f"{{{':' * in_order}hidden_{next(names)}}}"
             else:
                 continue
             shown[match[0]], hidden[stand_in] = stand_in, match[0]

@@ -19,7 +19,8 @@ K = TypeVar("K", bound=Hashable)
 
 NUMBERS = [*range(1, 101), 0]  # in the order in which they make good examples
 LONGEST_FORM = 1000  # characters between bars
-COUNT_BETWEEN_BARS = re.compile(r":count\b|%count%|(?<![{%])\{\s*(?:count|n)\s*\}")
+COUNT = re.compile(r":count\b|%count%|\{\{\s*count\s*\}\}|%?\{\s*(?:count|num|n)\s*\}|%\((?:count|counter|num|n)\)[ds]")
+_INTEGER = re.compile(r"%'?[lz]*[diu]")
 _BAR = re.compile(r"((?<!\s)\s*(?<!\|)\|(?!\|)\s*)")
 _BOUND = r"\s*(?:[-+]?(?:\d+(?:\.\d+)?|Inf)|\*)\s*"
 _RANGE = re.compile(rf"\s*(?:\{{{_BOUND}(?:,{_BOUND})*\}}|[\[\]]{_BOUND},{_BOUND}[\[\]])\s*")
@@ -45,6 +46,16 @@ def categories(language: str, kind: str) -> dict[str, list[int]]:
     rule = locale.ordinal_form if kind == "selectordinal" else locale.plural_form
     served = map_reduce(NUMBERS, rule)
     return {name: served.get(name, []) for name in CATEGORIES if name in {*rule.tags, "other"}}
+
+
+def needs_examples(language: str, kind: str = "plural") -> bool:
+    """Where singular and plural are all there is, the words say enough, and a model does better with a placeholder."""
+    return kind == "selectordinal" or sum(map(bool, categories(language, kind).values())) > 2
+
+
+def counts_in(text: str) -> list[str]:
+    """The placeholders that hold a plural form's number, as far as their names tell."""
+    return COUNT.findall(text) or (_INTEGER.findall(text) if text.count("%") == 1 else [])
 
 
 def shows_count(choice: Choice, branch: str) -> bool:
@@ -145,7 +156,7 @@ def _are_singular_and_plural(forms: Sequence[str]) -> bool:
         return False  # alternatives in a usage line
     singular, plural = (set(_WORD.findall(_PLACEHOLDER.sub(" ", form).lower())) for form in forms[-2:])
     inflected = any(_same_stem(one, other) for one in singular - plural for other in plural - singular)
-    return inflected or bool(COUNT_BETWEEN_BARS.search(forms[-1]))
+    return inflected or bool(COUNT.search(forms[-1]))
 
 
 def _inflects(singular: str, plural: str) -> bool:

@@ -74,7 +74,9 @@ class PoCatalogue:
         slots = []
         for form, key in enumerate(self._keywords(message)):
             alone = not plural or (form == self.forms.singular and _singular_fits(singular, plural, self.forms))
-            text = Message(singular if alone else plural, flags, limit_in(*flags, *comments), hint)
+            served = (1,) if alone else tuple(n for n, each in enumerate(self.forms.forms) if each == form)
+            limit = limit_in(*flags, *comments)
+            text = Message(singular if alone else plural, flags, limit, hint, served * bool(plural))
             numbers = tuple(each == form for each in self.forms.forms) if plural else None
             slots.append(Slot(text, message.text(key), numbers))
         keys, written = [context, msgid] if context else [msgid], [each.value for each in message.translations.values()]
