@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-lowest studies bench bench-joey bench-scale bench-verdicts bench-metrics bench-protection
+.PHONY: install repro test test-lowest studies bench bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection
 
 install: .venv/installed data/own
 
@@ -47,6 +47,12 @@ bench-protection: .venv/installed
 
 bench-scale: .venv/installed
 	$(ACTIVE) python -m bench.scale
+
+# make bench-cleaning LABELLED=FILE.tsv; bench/cleaning.py says what the file holds.
+bench-cleaning: .venv/installed
+	$(ACTIVE) python -m bench.cleaning labelled "$(LABELLED)"
+	$(ACTIVE) python -m bench.cleaning good
+	$(ACTIVE) python -m bench.cleaning noise
 
 # make bench-metrics MQM=FILE.tsv; bench/metrics.py says what the file holds.
 bench-metrics: .venv/installed-dev

@@ -9,29 +9,34 @@ import typer
 from tabulate import tabulate
 
 from bench.harness import WORK, stage, write_params
+from nmt.base import layout
 from nmt.base.files import remove, write_lines
 from nmt.console.entry import run_command
 
 SIZES = (30_000, 300_000, 3_000_000)
 HELD_OUT = 500
-WORDS = 50_000
 MODEL = {"arch": "rnn", "width": 64, "max_steps": 50}
 STAGES = ("download", "clean", "tokenize", "batch", "train small", "decode small", "report")
 
 
-def sentences(count: int, seed: int, alphabet: str) -> Iterator[str]:
-    """Of 3 to 25 words with Zipf's frequencies. One seed and two alphabets give a text and its translation."""
-    speller, generator = np.random.default_rng(0), np.random.default_rng(seed)
-    letters = speller.integers(len(alphabet), size=(WORDS, 9))
-    words = ["".join(alphabet[letter] for letter in row[: 2 + rank % 7]) for rank, row in enumerate(letters)]
+def real_words() -> dict[str, list[str]]:
+    """Multi30k's running words. The language filter would pass over made-up ones, and seem to cost nothing."""
+    write_params(folder := WORK / "scale-words", corpus={"name": "multi30k"})
+    stage(folder, "download")
+    return {code: (folder / layout.RAW / f"train.{code}").read_text(encoding="utf-8").split() for code in ("en", "de")}
+
+
+def sentences(count: int, seed: int, words: list[str]) -> Iterator[str]:
+    """Of 3 to 25 words in no order. One seed gives both sides of a pair the same number of words."""
+    generator = np.random.default_rng(seed)
     for length in generator.integers(3, 26, count):
-        yield " ".join([words[rank] for rank in (WORDS ** generator.random(length)).astype(int).tolist()])
+        yield " ".join([words[place] for place in (generator.random(length) * len(words)).astype(int).tolist()])
 
 
 def write_corpus(folder: Path, pairs: int) -> None:
-    for seed, (split, count) in enumerate((("train", pairs), ("val", HELD_OUT), ("test", HELD_OUT))):
-        for language, alphabet in (("en", "abcdefghijklmnopqrst"), ("de", "zyxwvutsrqponmlkäöüß")):
-            write_lines(folder / f"{split}.{language}", sentences(count, seed, alphabet))
+    for language, words in real_words().items():
+        for seed, (split, count) in enumerate((("train", pairs), ("val", HELD_OUT), ("test", HELD_OUT))):
+            write_lines(folder / f"{split}.{language}", sentences(count, seed, words))
 
 
 def main(sizes: Annotated[list[int] | None, typer.Argument(help="Numbers of pairs.")] = None) -> None:

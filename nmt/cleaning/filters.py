@@ -149,7 +149,8 @@ class Language:
 
     STRICT, LENIENT = 2.0, 3.5  # the least limits of `doubts`
     SPREADS = 3.0  # above the usual doubt of good text, where that is more
-    SHORTEST, SHORTEST_UNNAMED = 20, 12  # bytes
+    SHORTEST, SHORTEST_UNNAMED = 20, 10  # bytes
+    LONGEST_NAME = 8  # words
 
     def __init__(self, sample: Sequence[Row], languages: Languages) -> None:
         self.sides: dict[int, tuple[str, float]] = {}  # the language and the limit of each side that is judged
@@ -180,13 +181,14 @@ class Language:
             wrong[suspects] |= doubts(unnamed, language, None, self.SHORTEST_UNNAMED) > limit
         return wrong.tolist()
 
-    @staticmethod
-    def _without_names(text: str, other: str) -> str:
-        """A name is a run of words that `other` has too, with at most half of them in lower case."""
-        runs = [(shared, list(run)) for shared, run in groupby(text.split(), lambda w: w.strip(punctuation) in other)]
-        return " ".join(
-            " ".join(run) for shared, run in runs if not shared or 2 * sum(map(str.islower, run)) > len(run)
-        )
+    def _without_names(self, text: str, other: str) -> str:
+        """A name is a few words in a row that `other` has too, with at most half of them in lower case."""
+        kept: list[str] = []
+        for shared, group in groupby(text.split(), lambda word: word.strip(punctuation) in other):
+            run = list(group)
+            if not (shared and 2 * sum(map(str.islower, run)) <= len(run) <= self.LONGEST_NAME):
+                kept += run
+        return " ".join(kept)
 
 
 class Loops:

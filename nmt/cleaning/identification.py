@@ -34,7 +34,7 @@ RELATIVES = (
 NO_LANGUAGE = "zxx"
 LATIN = "la"  # no rival either, as technical terms look like it in many languages
 # Placeholders, tags, code, and words with the signs of an address or identifier: the same in every language.
-_CODE = re.compile(r"\{[^{}]{0,80}\}|<[^<>]{0,200}>|`[^`]{0,200}`|(?<![!-~])[!-~]*?(?:://|[_@%\\=])[!-~]*")
+_CODE = re.compile(r"\{[^{}]{0,80}\}|<[^\s<>][^<>]{0,200}>|`[^`]{0,200}`|(?<![!-~])[!-~]*?(?:://|[_@%\\=])[!-~]*")
 _SIGN_OF_CODE = re.compile(r"[{<`/_@%\\=]")
 
 

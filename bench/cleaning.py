@@ -1,0 +1,117 @@
+"""What the filters drop of labelled pairs and of good corpora, and how much of the cost of noise they win back."""
+
+import random
+from collections import Counter
+from contextlib import chdir
+from pathlib import Path
+from statistics import fmean, stdev
+
+import typer
+from tabulate import tabulate
+
+from bench.harness import WORK, stage, write_params
+from nmt.base import layout
+from nmt.base.files import read_json, read_lines, write_lines
+from nmt.base.text import Languages, ParallelText, Row, normalize
+from nmt.cleaning.settings import CleanSettings
+from nmt.cleaning.sieve import FILTERS, fit
+from nmt.scoring.scores import Scorer
+
+FOLDER = WORK / "cleaning"
+LABELS = ("valid", "misaligned", "wrong-language")
+CORPORA = (("homeassistant", "de"), ("homeassistant", "zh-Hans"), ("multi30k", "de"))
+RECIPE = {"arch": "rnn", "width": 64, "epochs": 8, "learning_rate": 0.02, "validate_every": 8.0, "snapshots": 0}
+GOOD_PAIRS, NOISE = 4000, 0.3
+
+app = typer.Typer(help=__doc__)
+
+
+@app.command()
+def labelled(file: Path) -> None:
+    """FILE has a header, then English, German and a label between tabs. Each part is a corpus of its own."""
+    rows = [line.split("\t") for line in read_lines(file)][1:]
+    table = []
+    for name, part in (("Odd rows", rows[::2]), ("Even rows", rows[1::2]), ("All", rows)):
+        pairs: list[Row] = [(normalize(row[0]), normalize(row[1])) for row in part]
+        votes = [is_noise(pairs) for is_noise in fit(CleanSettings(), pairs, Languages("en", "de")).values()]
+        dropped = Counter(row[2] for row, *each in zip(part, *votes, strict=True) if any(each))
+        total = Counter(row[2] for row in part)
+        table.append([name, *(f"{dropped[label] / total[label]:.1%} of {total[label]:,}" for label in LABELS)])
+    print(tabulate(table, ["Dropped", *LABELS], "pipe"))
+
+
+@app.command()
+def good() -> None:
+    """The pairs that each filter drops of the built-in corpora."""
+    table = []
+    for name, target in CORPORA:
+        tally = read_json(_cleaned(name, target) / layout.CLEANING)["train"]
+        counts = [tally["dropped"][reason] for reason in FILTERS]
+        pairs = tally["kept"] + sum(counts)
+        table.append([f"{name}, {target}", f"{pairs:,}", *counts, f"{sum(counts) / pairs:.2%}"])
+    print(tabulate(table, ["Corpus", "Pairs", *FILTERS, "Together"], "pipe"))
+
+
+@app.command()
+def noise(seeds: int = 3) -> None:
+    """Train on good pairs, on those with noise added, and on what the filters leave of that."""
+    folder, kinds = FOLDER / "noise", _noisy_pairs()
+    rows = [pair for pairs in kinds.values() for pair in pairs]
+    random.Random(0).shuffle(rows)
+    write_lines(folder / "data/noisy/train.tsv", map("\t".join, rows))
+    entry = {"path": "data/noisy", "training_only": True}
+    systems = {"good": "train", "noisy": "noisy", "filtered": "filtered"}
+    write_params(
+        folder,
+        corpus={"name": "multi30k", "pairs": GOOD_PAIRS},
+        data={"noisy": entry | {"clean": {"filters": []}}, "filtered": dict(entry)},
+        tokenize={"vocab_size": 1500, "data": ["noisy"]},
+        batch={"tokens": 1024},
+        models={name: RECIPE | {"data": {data: 1}, "seeds": [*range(1, seeds + 1)]} for name, data in systems.items()},
+        ensembles={},
+        decode={"protect": False},
+    )
+    for command in ("download", "download noisy", "download filtered", "clean", "tokenize", "batch"):
+        stage(folder, *command.split())
+    kept = set(ParallelText.open(folder / layout.CLEAN_SETS / "filtered").rows("train"))
+    shares = [[kind, len(pairs), f"{fmean(pair not in kept for pair in pairs):.1%}"] for kind, pairs in kinds.items()]
+    print(tabulate(shares, ["Kind", "Pairs", "Dropped"], "pipe"), end="\n\n")
+    print(tabulate([[name, *_scores(folder, name)] for name in systems], ["Trained on", "BLEU", "chrF++"], "pipe"))
+
+
+def _cleaned(name: str, target: str) -> Path:
+    write_params(folder := FOLDER / f"{name}-{target}", corpus={"name": name, "target": target})
+    for command in ("download", "clean"):
+        stage(folder, command)
+    return folder
+
+
+def _noisy_pairs() -> dict[str, list[Row]]:
+    """The first pairs of Multi30k, and four kinds of noise in equal parts, made of later ones."""
+    german, french = (ParallelText.open(_cleaned("multi30k", each) / layout.RAW) for each in ("de", "fr"))
+    pairs, size = list(german.rows("train")), round(GOOD_PAIRS * NOISE / (1 - NOISE) / 4)
+    parts = [slice(start, start + size) for start in range(GOOD_PAIRS, GOOD_PAIRS + 4 * size, size)]
+    others = random.Random(0).sample(pairs[-10_000:], size)
+    return {
+        "good": pairs[:GOOD_PAIRS],
+        "copied": [(source, source) for source, _ in pairs[parts[0]]],
+        "French": list(french.rows("train"))[parts[1]],
+        "cut to a third": [(source, target[: len(target) // 3].strip()) for source, target in pairs[parts[2]]],
+        "misaligned": [(source, other[1]) for (source, _), other in zip(pairs[parts[3]], others, strict=True)],
+    }
+
+
+def _scores(folder: Path, name: str) -> list[str]:
+    """The seeds' mean and standard deviation on the test set."""
+    for command in ("train", "decode"):
+        stage(folder, command, name)
+    with chdir(folder):
+        text, further = ParallelText.open(layout.CLEAN), read_json(layout.further_seeds(name, "test"))
+        runs = [list(read_lines(layout.translation(name, "test"))), *further.values()]
+        counts = list(map(Scorer(text.all_references("test"), text.languages).count, runs))
+    by_metric = ([each.by[metric].score for each in counts] for metric in ("bleu", "chrfpp"))
+    return [f"{fmean(scores):.2f} ({stdev(scores):.2f})" for scores in by_metric]
+
+
+if __name__ == "__main__":
+    app()
