@@ -20,6 +20,7 @@ FOREIGN = ("node_modules", "bower_components", "site-packages", "dist-packages",
 ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")
 # Outside these, a JSON file that has a language's name is seldom a catalogue: `countries/de.json`, `tsconfig.de.json`.
 _LOCALIZED = re.compile(rf"(?<![a-z])(?:{naming.LOCALE_FOLDER}|strings|nls|locali[sz]ations?)(?![a-z])|\.arb$", re.I)
+_WORDS = re.compile(r"\S \S|^[^\W\d_][^\W\d_A-Z]{2,}\W*$|[^\0-~]")
 
 
 def candidates(root: Path) -> list[Path]:
@@ -74,12 +75,12 @@ def _pairs(root: Path, path: Path, languages: Languages) -> Iterator[tuple[Path,
 
 
 def _holds_text(path: Path) -> bool:
-    """Settings and data have numbers, switches and lists at the top."""
+    """Settings and data are mostly numbers, switches and codes, or a list."""
     with suppress(NmtError, OSError):
         root = parse(Stored.read(path)).root
         leaves = [leaf for keys, leaf in root.leaves() if not any(map(is_metadata, keys))]
-        worded = [leaf for leaf in leaves if re.match(r"[^\W\d_a-z]|[^:/]*\w \w", leaf.text)]
-        return holds_records(root) or (root.kind == "{" and len(worded) > 2 * len(leaves) / 3)
+        worded = [leaf for leaf in leaves if _WORDS.search(leaf.text)]
+        return holds_records(root) or (root.kind == "{" and len(worded) > len(leaves) / 2)
     return False
 
 
