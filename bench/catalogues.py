@@ -27,6 +27,13 @@ from nmt.corpus.fetch import fetch_wheel
 
 FOLDER = WORK / "catalogues"
 EVERY = 4
+# It reads the codes and ICU messages too.
+ANGULAR_PARSER = """
+import {Xliff, Xliff2} from "./angular/package/fesm2022/compiler.mjs"
+import {readFileSync} from "fs"
+const text = readFileSync(process.argv[1], "utf8")
+new (text.includes("document:2.0") ? Xliff2 : Xliff)().load(text, "")
+"""
 
 
 def django_project(root: Path) -> None:
@@ -72,6 +79,7 @@ def check_json(path: Path) -> None:
 def angular_project(root: Path) -> None:
     """Version 1.2 loses targets, and version 2.0 whole units, which its template brings back."""
     from_npm("@sbb-esta/angular@17.8.2", "package/i18n/", root)
+    from_npm("@angular/compiler@17.3.12", "package/fesm2022/compiler.mjs", FOLDER / "angular")
     for folder, tag in (("xlf", "target"), ("xlf2", "unit")):
         path = root / "package/i18n" / folder / "messages.de-CH.xlf"
         parts = re.split(rf"(\s*<{tag}\b.*?</{tag}>)", path.read_text(encoding="utf-8"), flags=re.DOTALL)
@@ -80,7 +88,8 @@ def angular_project(root: Path) -> None:
 
 
 def check_xliff(path: Path) -> None:
-    """Each unit of the template is there, and each target follows its source and has its codes."""
+    """Angular reads it, each unit of the template is there, and each target has its source's codes."""
+    measure(["node", "--input-type=module", "--eval", ANGULAR_PARSER, path], FOLDER)
     units = [
         [each for each in ElementTree.parse(file).iter() if each.find("{*}source") is not None]
         for file in (path, path.with_name("messages.xlf"))
@@ -111,6 +120,16 @@ def from_npm(package: str, part: str, root: Path) -> None:
         archive.extractall(root, [each for each in archive if each.name.startswith(part)], filter="data")
 
 
+def localize(model: Path, root: Path) -> tuple[str, float]:
+    """Its output, and the seconds of CPU that it took."""
+    before = os.times()
+    usage = measure(
+        [sys.executable, "-m", "nmt", "localize", model.resolve(), "--device", "cpu", "--project", "."], root
+    )
+    after = os.times()
+    return usage.output, after.children_user + after.children_system - before.children_user - before.children_system
+
+
 def contents(root: Path) -> dict[Path, bytes]:
     return {path: path.read_bytes() for path in root.rglob("*") if path.is_file()}
 
@@ -122,16 +141,15 @@ def main(model: Path) -> None:
     rows = []
     for name, (prepare, pattern, check) in PROJECTS.items():
         prepare(root := FOLDER / name.split()[0])
-        command = [sys.executable, "-m", "nmt", "localize", model.resolve(), "--device", "cpu", "--project", "."]
-        first, filled = measure(command, root), contents(root)
-        second = measure(command, root)
+        (output, first), filled = localize(model, root), contents(root)
+        _, second = localize(model, root)
         if contents(root) != filled:
             raise NmtError(f"The second run changed {name}.")
         for path in (paths := list(root.rglob(pattern))):
             check(path)
-        counts = [sum(map(int, re.findall(rf"(\d+) {what}", first.output))) for what in ("entries filled", "left untr")]
-        rows.append((name, len(paths), *counts, f"{first.seconds:.1f}", f"{second.seconds:.1f}"))
-    print(tabulate(rows, ("Project", "Catalogues", "Filled", "Left empty", "Seconds", "Second run"), "pipe"))
+        counts = [sum(map(int, re.findall(rf"(\d+) {what}", output))) for what in ("entries filled", "left untr")]
+        rows.append((name, len(paths), *counts, f"{first:.1f}", f"{second:.1f}"))
+    print(tabulate(rows, ("Project", "Catalogues", "Filled", "Left empty", "CPU seconds", "Second run"), "pipe"))
 
 
 if __name__ == "__main__":
