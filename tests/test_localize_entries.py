@@ -254,6 +254,10 @@ def test_limits_and_notes_reach_the_message_and_locked_entries_do_not(folder, as
     assert [(each.text, each.limit, "A note" in each.hint) for each in asked] == [("Set", 8, True)]
 
 
+def test_a_new_po_file_gets_its_header_even_if_nothing_can_be_filled(folder, asked):
+    assert folder.write({"a.pot": entries(("Bad", ""))}).fill("a.pot", "de.po") == po(entries(("Bad", "")))
+
+
 def test_a_limit_in_bytes(folder, asked):
     text = xliff(unit("a", "Set", "", ' maxbytes="6"'))
     assert folder.write({"de.xlf": text}).fill("de.xlf") == text

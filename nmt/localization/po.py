@@ -100,7 +100,8 @@ class PoCatalogue:
             if entry in translations
             for edit in self.file.fill(message, dict(zip(self._keywords(message), translations[entry], strict=True)))
         ]
-        if self.new_fields and (edits or self.converted):
+        started = self.stored.is_blank and any(entry.status != Status.TRANSLATED for entry in self.entries)
+        if self.new_fields and (edits or started or self.converted):
             edits.insert(0, self.file.set_fields(self.new_fields))
         filled = self.file.edited(edits).in_its_charset()
         lines = {entry: message.line for entry, message in zip(self.entries, filled.messages, strict=True)}
