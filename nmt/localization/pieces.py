@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from itertools import product
 from string import ascii_lowercase
 
@@ -155,14 +156,19 @@ class Composer:
     def _quote(self, translation: str) -> str:
         """An apostrophe starts quoted text: always in Java's messages, and before a special sign in ICU's."""
         if JAVA in self.syntaxes or ICU in self.syntaxes:
-            syntax = JAVA if JAVA in self.syntaxes else ICU
-            quoted = [re.escape(match[0]) for match in syntax.find(self.text) if match["literal"]]
-            lone = "'" if syntax is JAVA or "''" in self.text else r"'(?=[{}#<']|\Z)|(?<=')'"
-            return re.sub("|".join([*quoted, lone]), lambda each: "''" if each[0] == "'" else each[0], translation)
+            return self._apostrophes.sub(lambda each: "''" if each[0] == "'" else each[0], translation)
         if self.syntaxes or "''" in self.text or "'{" in self.text:
             return translation
         # `{name}` may be ICU's or not, and these are right either way.
         return re.sub(r"(?<!\w)'(\{[^{}']*\})'", r'"\1"', translation).replace("'{", "’{")
+
+    @cached_property
+    def _apostrophes(self) -> re.Pattern[str]:
+        """Those to double, and the source's quoted signs, which stay."""
+        syntax = JAVA if JAVA in self.syntaxes else ICU
+        quoted = [re.escape(match[0]) for match in syntax.find(self.text) if match["literal"]]
+        lone = "'" if syntax is JAVA or "''" in self.text else r"'(?=[{}#<']|\Z)|(?<=')'"
+        return re.compile("|".join([*quoted, lone]))
 
 
 def _weight(text: str) -> int:
