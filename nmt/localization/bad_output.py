@@ -55,10 +55,12 @@ def keeps_english_ordinal(example: str, output: str) -> bool:
     return any(found[0][0] == example[-1] for found in _ENGLISH_ORDINAL.finditer(_QUOTATION.sub(" ", output)))
 
 
-def in_other_language(texts: Sequence[str], language: str, sure: float = SURE) -> list[bool]:
+def in_other_language(
+    texts: Sequence[str], language: str, sure: float = SURE, rivals: Sequence[str] | None = None
+) -> list[bool]:
     """For each text, whether it is long enough to be sure of that."""
     prose = [" ".join(_QUOTATION.sub(" ", _prose(text)).split()) for text in texts]
-    return (doubts(prose, language) > sure).tolist() if any(prose) else [False] * len(prose)
+    return (doubts(prose, language, rivals) > sure).tolist() if any(prose) else [False] * len(prose)
 
 
 def _prose(text: str) -> str:

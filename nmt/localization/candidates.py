@@ -9,6 +9,7 @@ from nmt.base.text import Languages
 from nmt.console.progress import track
 from nmt.localization.bad_output import flaw_of, in_other_language, is_copy, keeps_english_ordinal
 from nmt.localization.pieces import Piece, Unfit
+from nmt.preparation.vocab import Vocabulary
 from nmt.translation.outputs import Note, Translation
 from nmt.translation.translator import Translator
 
@@ -48,7 +49,9 @@ def find_candidates(
     label, languages = "Searching again" if earlier else "Translating", translator.languages
     results = list(track(translator.search_quietly(texts, **options), label, len(texts)))
     outputs = list(dict.fromkeys(each.text for found, _ in results for each in found))
-    foreign = dict(zip(outputs, in_other_language(outputs, languages.target), strict=True))
+    # One of our models has seen two languages, so it can slip only into the source's. A Hub model may know many.
+    rivals = [languages.source] if isinstance(translator.vocab, Vocabulary) else None
+    foreign = dict(zip(outputs, in_other_language(outputs, languages.target, rivals=rivals), strict=True))
 
     def sift(text: str, found: Sequence[Translation], notes: Sequence[Note]) -> Candidates:
         def final_flaw(output: str) -> str | None:
