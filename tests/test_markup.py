@@ -170,6 +170,7 @@ def test_numbers_may_change_their_format_but_not_their_digits(source, output, ke
 def test_only_quantities_are_localized():
     numbers = ["1,234.5", "0.5", "1.2.3", "1,2", "0,255,127"]
     assert [localized(each, Languages("en", "de")) for each in numbers] == ["1.234,5", "0,5", *numbers[2:]]
+    assert localized("1,00,000", Languages("en", "de")) == "100.000"
     assert localized("192.168.100.200", Languages("de", "en")) == "192.168.100.200"
     assert [localized("1,234.5", Languages("en", each)) for each in ("fr", "zh", "tgt")] == [
         "1 234,5",

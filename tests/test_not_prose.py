@@ -136,4 +136,4 @@ def test_a_loop_that_stays_is_named_unless_the_source_has_one():
 def test_the_length_limit_follows_the_training_pairs():
     even, stretched = ({size: {ratio * size: 100, 50 * size: size == 1} for size in range(1, 9)} for ratio in (1, 4))
     assert length_limit([0] * 100, None, stretch_of(even)) == length_limit([0] * 100, None, stretch_of({})) == 210
-    assert 400 < length_limit([0] * 100, None, stretch_of(stretched)) < 600
+    assert 400 < length_limit([0] * 100, None, stretch_of(stretched)) < 700

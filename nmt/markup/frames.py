@@ -46,6 +46,8 @@ def keeps(part: Span, prose: str) -> bool:
 
 def _accelerator(prose: str, is_word: IsWord) -> list[Span]:
     """A text has one at most. `R&D`, `Drag&Drop` and `user_name` hold none, and `_private` only in a label."""
+    if "&" not in prose and "_" not in prose:
+        return []
     if appended := _APPENDED.search(prose):
         return [Span(*appended.span(), appended[0], "accelerator")]
     label = len(prose.split()) <= LONGEST_LABEL and not re.search(r"[.!?](\s|$)", prose)

@@ -7,6 +7,7 @@ translation must keep those of its source, and may have others. A `prose` here h
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 import regex
 
@@ -60,11 +61,12 @@ _QUOTED = re.compile(r"""(''|["'“„‘‚”「]|[«»][ \u00a0\u202f]?)(?:\0
 _ESCAPED = re.compile(r"&#?\w+;|@-@")  # tokenised text's own spelling of punctuation
 
 
-def find_literals(prose: str) -> list[Span]:
+@lru_cache(maxsize=2048)  # a sentence is asked about many times
+def find_literals(prose: str) -> tuple[Span, ...]:
     words = list(_words(prose))
     rest = mask_spans(prose, [word for word in words if word.kind in CODE])
     quotes = list(_quotes(rest))
-    return sorted([*words, *quotes, *find_symbols(mask_spans(rest, quotes))], key=lambda span: span.start)
+    return (*words, *quotes, *find_symbols(mask_spans(rest, quotes)))
 
 
 def find_symbols(prose: str) -> list[Span]:

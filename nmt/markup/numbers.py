@@ -8,6 +8,7 @@ from functools import cache
 
 from babel import Locale, UnknownLocaleError
 from babel.numbers import get_decimal_symbol, get_group_symbol
+from more_itertools import chunked
 
 from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import Languages
@@ -42,8 +43,12 @@ def localized(number: str, languages: Languages) -> str:
         return number
     (group, decimal), plain = map(re.escape, ours), number.translate(_PLAIN_SEPARATORS)
     grouped = rf"(?!0)(\d{{1,3}}({group}\d{{3}})*|\d\d?({group}\d\d)+){group}\d{{3}}"  # the second as in India
-    quantity = re.fullmatch(rf"({grouped}|\d+)({decimal}\d+)?", plain)
-    return plain.translate(str.maketrans(ours, theirs)) if quantity else number
+    if not re.fullmatch(rf"({grouped}|\d+)({decimal}\d+)?", plain):
+        return number
+    whole, point, fraction = plain.partition(ours[1])
+    if ours[0] in whole:
+        whole = theirs[0].join(map("".join, chunked(whole.replace(ours[0], "")[::-1], 3)))[::-1]
+    return whole + theirs[1] * len(point) + fraction
 
 
 def spellings(number: str, languages: Languages) -> list[str]:

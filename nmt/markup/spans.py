@@ -55,7 +55,7 @@ _PATTERNS = {
     "entity": r"&(?!apos;|quot;)(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});",
 }
 _SPAN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()), re.DOTALL)
-_SIGN = re.compile(r"[{%$<\]`@&_]|:\S|www\.")  # each of those holds one, and most lines hold none
+_SIGN = re.compile(r"[{%$<\]`@&_*~]|:\S|www\.")  # every span holds one, and most lines hold none
 _POSITIONAL = re.compile(r"%(?![%({<\[]|\d+\$|L?\d+$|\d!|.+%$|(?!ll|hh)[a-z]{3}).*|\{(?:[:!].*)?\}")
 _PLACEHOLDER = re.compile(_PATTERNS["placeholder"])
 _TAG_NAME = re.compile(r"[<\[]/?([\w:.-]+)")
@@ -103,6 +103,8 @@ def find_spans(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Span
     `](target)`.
     """
     found = [Span(*match.span(), match[0], "custom") for pattern in patterns for match in pattern.finditer(text)]
+    if not (found or _SIGN.search(text)):
+        return []
     spans = _apart([*_built_in(text), *found])
     elements = [
         Span(spans[first].start, spans[last].end, text[spans[first].start : spans[last].end], "code")
@@ -122,7 +124,7 @@ def _apart(found: Iterable[Span]) -> list[Span]:
 
 
 def _built_in(text: str) -> Iterator[Span]:
-    place = 0 if _SIGN.search(text) else len(text)
+    place = 0
     while match := _SPAN.search(text, place):
         start, place = match.span()
         if match.lastgroup == "choice":
@@ -173,7 +175,7 @@ def find_pairs(spans: Sequence[Span]) -> dict[int, int]:
 
 def mask_spans(text: str, spans: Sequence[Span], filler: str = "\0") -> str:
     """The text with `filler` for each character of the spans, so that offsets hold."""
-    return replace_spans(text, [(span, filler * len(span.text)) for span in spans])
+    return replace_spans(text, [(span, filler * len(span.text)) for span in spans]) if spans else text
 
 
 def replace_spans(text: str, replacements: Sequence[tuple[Span, str]]) -> str:

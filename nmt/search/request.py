@@ -1,10 +1,10 @@
 """What a search is asked and what it answers, in types that need no torch."""
 
-from bisect import bisect_left
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from itertools import accumulate
 from math import ceil
+
+import numpy as np
 
 from nmt.search.constrained.constraints import Constraints
 
@@ -33,8 +33,10 @@ def length_limit(source: Sequence[int], max_length: int | None, stretch: float =
 
 
 def stretch_of(length_counts: Mapping[int, Mapping[int, int]]) -> float:
-    """Target tokens to allow for each source token: a quarter more than 99% of the training pairs need."""
-    rows = length_counts.items()
-    ratios = sorted((target / (source + 1), pairs) for source, row in rows for target, pairs in row.items())
-    totals = list(accumulate(pairs for _, pairs in ratios))
-    return max(LEAST_STRETCH, 1.25 * ratios[bisect_left(totals, 0.99 * totals[-1])][0]) if ratios else LEAST_STRETCH
+    """Target tokens to allow for a source token: half again the training pairs' mean, and what 99% of them need."""
+    cells = [(source, target, pairs) for source, row in length_counts.items() for target, pairs in row.items()]
+    if not cells:
+        return LEAST_STRETCH
+    sources, targets, pairs = np.array(cells).T
+    most = np.quantile(targets / (sources + 1), 0.99, weights=pairs, method="inverted_cdf")
+    return float(max(LEAST_STRETCH, most, 1.5 * (targets @ pairs) / max(sources @ pairs, 1)))
