@@ -92,6 +92,7 @@ WORDS += [
     "🙂",
     "$x",
 ]
+WORDS += ["**", "_", "&", "''", "...", "> ", "--", "/", ":a", "€", "1,500", "<code>", "</code>", "[b]", "[/b]", "|"]
 
 
 @given(st.lists(st.lists(st.sampled_from(WORDS), max_size=12).map("".join), min_size=20, max_size=20), st.booleans())

@@ -41,7 +41,7 @@ _CODE = {
     rf"|{_W}[\w.-]{{0,80}}{_STEPS}{{1,20}}(?:(?<={_EXTENSION})|/(?!\S))"
     rf"|(?:[A-Za-z]:|\\|[A-Z_]{{4,}}|(?<=\0)(?=\\[A-Z]))(?:\\{_STEP}(?:(?: [A-Z(][\w()]*){{1,3}}(?=\\))?)+\\?",
     "identifier": "|".join(_IDENTIFIERS),
-    "name": r"[A-Za-z]*[a-z][A-Z][A-Za-z0-9]*|0x[0-9A-Fa-f]+|(?:\d+[A-Fa-f]+){2,20}\d*",
+    "name": r"(?!..[+#$\p{No}])[A-Za-z]*[a-z][A-Z][A-Za-z0-9]*|0x[0-9A-Fa-f]+|(?:\d+[A-Fa-f]+){2,20}\d*",
 }
 _WORDS = regex.compile(
     rf"(?<!{IN_WORD}|[_/\\]|[\w.]\.|-(?=-))(?:{'|'.join(f'(?P<{kind}>{each})' for kind, each in _CODE.items())})"
