@@ -11,7 +11,7 @@ from functools import lru_cache
 
 import regex
 
-from nmt.markup.spans import IN_WORD, Span, mask_spans
+from nmt.markup.spans import IN_WORD, Kind, Span, mask_spans
 
 CODE = ("option", "path", "identifier", "keys")  # the kinds of which no part is a word
 
@@ -71,7 +71,7 @@ def find_literals(prose: str) -> tuple[Span, ...]:
 
 def find_symbols(prose: str) -> list[Span]:
     found = _SYMBOLS.finditer(_ESCAPED.sub(lambda escape: "\0" * len(escape[0]), prose))
-    return [Span(*match.span(), match[0], match.lastgroup) for match in found]
+    return [Span(match.start(), match.end(), match[0], match.lastgroup) for match in found]
 
 
 def compare(wanted: Sequence[Span], prose: str) -> tuple[list[Span], list[Span]]:
@@ -91,7 +91,7 @@ def compare(wanted: Sequence[Span], prose: str) -> tuple[list[Span], list[Span]]
 
 def _words(prose: str) -> Iterator[Span]:
     for match in _WORDS.finditer(prose) if _SIGN.search(prose) else ():
-        kind = match.lastgroup if match.lastgroup in _CODE else "identifier"
+        kind: Kind = match.lastgroup if match.lastgroup in _CODE else "identifier"
         for part in re.finditer("[^\0]+", match[0]):  # a path may hold placeholders
             yield Span(match.start() + part.start(), match.start() + part.end(), part[0], kind)
 
