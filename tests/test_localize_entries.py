@@ -8,8 +8,8 @@ import polib
 import pytest
 
 from nmt import NmtError
-from nmt.localization.messages import Outcome
-from nmt.localization.po_wrapping import quote
+from nmt.localization.messages.translating import Outcome
+from nmt.localization.po.wrapping import quote
 from tests.catalogues import Folder, entries, needs_gettext, po, unit
 from tests.corpora import xliff, xliff2
 from tests.scripted import scripted

@@ -14,8 +14,8 @@ from icu4py.messageformat import MessageFormat
 from nmt import Translator
 from nmt.base.text import Languages
 from nmt.localization.filling import localize
-from nmt.localization.format_strings import BY_FLAG
-from nmt.localization.messages import Message, fault_of, translate_messages
+from nmt.localization.messages.format_strings import BY_FLAG
+from nmt.localization.messages.translating import Message, fault_of, translate_messages
 from nmt.search.request import Hypothesis
 from tests.scripted import Characters, scripted
 

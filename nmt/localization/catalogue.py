@@ -11,7 +11,7 @@ from typing import NamedTuple, Protocol
 
 from nmt.base.text import Languages
 from nmt.corpus.formats.locales import KEY
-from nmt.localization.messages import Message
+from nmt.localization.messages.translating import Message
 from nmt.localization.storage import Stored
 
 ONLY_A_KEY = "it is only a key, and no catalogue in the source language gives its text"

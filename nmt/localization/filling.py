@@ -15,7 +15,7 @@ from nmt.localization import project
 from nmt.localization.catalogue import Catalogue, Choices, Entry, Job, Status
 from nmt.localization.formats import FORMATS, check_paths
 from nmt.localization.known import KnownTranslations
-from nmt.localization.messages import Message, Outcome, translate_messages
+from nmt.localization.messages.translating import Message, Outcome, translate_messages
 from nmt.localization.naming import OtherLanguage, language_of, side_of
 from nmt.localization.storage import save
 from nmt.translation.translator import Translator

@@ -5,10 +5,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmt.console.errors import NmtError
-from nmt.localization import nested_json, po, xliff
 from nmt.localization.catalogue import Catalogue, Job
-from nmt.localization.json_origins import side_file
+from nmt.localization.json import catalogue as json
+from nmt.localization.json.origins import side_file
+from nmt.localization.po import catalogue as po
 from nmt.localization.storage import check_writable
+from nmt.localization.xliff import catalogue as xliff
 
 
 class Format(NamedTuple):
@@ -18,7 +20,7 @@ class Format(NamedTuple):
 
 PO = Format(po.PoCatalogue, po.declared_languages)
 XLIFF = Format(xliff.XliffCatalogue, xliff.declared_languages)
-JSON = Format(nested_json.JsonCatalogue, nested_json.declared_languages)
+JSON = Format(json.JsonCatalogue, json.declared_languages)
 FORMATS = {".po": PO, ".pot": PO, ".xlf": XLIFF, ".xliff": XLIFF, ".json": JSON, ".arb": JSON}
 
 

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 
 from nmt.base.text import Languages
 from nmt.localization.catalogue import Catalogue, Entry, Slot, Status
-from nmt.localization.messages import fault_of
+from nmt.localization.messages.translating import fault_of
 
 
 class KnownTranslations:

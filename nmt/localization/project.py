@@ -11,8 +11,8 @@ from nmt.console.errors import NmtError
 from nmt.localization import naming
 from nmt.localization.catalogue import Choices, Job
 from nmt.localization.formats import FORMATS, JSON, PO
-from nmt.localization.json_fields import holds_records, is_metadata
-from nmt.localization.json_syntax import parse
+from nmt.localization.json.fields import holds_records, is_metadata
+from nmt.localization.json.syntax import parse
 from nmt.localization.storage import Stored
 
 # Other people's code, and copies that a build makes.

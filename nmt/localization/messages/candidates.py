@@ -7,8 +7,8 @@ from typing import Any
 from nmt.base.languages import base_language
 from nmt.base.text import Languages
 from nmt.console.progress import track
-from nmt.localization.bad_output import flaw_of, in_other_language, is_copy, keeps_english_ordinal
-from nmt.localization.pieces import Piece, Unfit
+from nmt.localization.messages.bad_output import flaw_of, in_other_language, is_copy, keeps_english_ordinal
+from nmt.localization.messages.pieces import Piece, Unfit
 from nmt.preparation.vocab import Vocabulary
 from nmt.translation.outputs import Note, Translation
 from nmt.translation.translator import Translator

@@ -7,13 +7,13 @@ from typing import Any
 
 from nmt.base.settings import validate
 from nmt.base.text import Languages
-from nmt.localization import format_strings
-from nmt.localization.bad_output import SURE_OF_SOURCE, in_other_language, is_copy
-from nmt.localization.candidates import COPY, Candidates, find_candidates
-from nmt.localization.format_strings import ICU, Syntax
-from nmt.localization.not_prose import is_date_format, is_key
-from nmt.localization.pieces import Composer, Piece, Unfit
-from nmt.localization.validity import INLINE_CODE, malformation, mismatch
+from nmt.localization.messages import format_strings
+from nmt.localization.messages.bad_output import SURE_OF_SOURCE, in_other_language, is_copy
+from nmt.localization.messages.candidates import COPY, Candidates, find_candidates
+from nmt.localization.messages.format_strings import ICU, Syntax
+from nmt.localization.messages.not_prose import is_date_format, is_key
+from nmt.localization.messages.pieces import Composer, Piece, Unfit
+from nmt.localization.messages.validity import INLINE_CODE, malformation, mismatch
 from nmt.markup.icu import looks_like_icu
 from nmt.markup.protection import Protection
 from nmt.search.settings import SearchOptions

@@ -8,10 +8,18 @@ from itertools import product
 from string import ascii_lowercase
 
 from nmt.base.text import Languages
-from nmt.localization.format_strings import ICU, JAVA, Syntax
-from nmt.localization.line_breaks import keep_layout
-from nmt.localization.not_prose import DATE_IN_PROSE
-from nmt.localization.plural_branches import COUNT, Form, bar_forms, bar_of, counts_in, icu_forms, needs_examples
+from nmt.localization.messages.format_strings import ICU, JAVA, Syntax
+from nmt.localization.messages.line_breaks import keep_layout
+from nmt.localization.messages.not_prose import DATE_IN_PROSE
+from nmt.localization.messages.plural_branches import (
+    COUNT,
+    Form,
+    bar_forms,
+    bar_of,
+    counts_in,
+    icu_forms,
+    needs_examples,
+)
 from nmt.markup import icu
 from nmt.markup.protection import Protection
 from nmt.markup.spans import Edit, mask_spans, splice

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from nmt.corpus.formats.locales import KEY
 from nmt.localization.catalogue import limit_in
-from nmt.localization.json_syntax import Keys, Value, string
-from nmt.localization.messages import Message
+from nmt.localization.json.syntax import Keys, Value, string
+from nmt.localization.messages.translating import Message
 
 LANGUAGE_FIELDS = ("@@locale", "locale", "@@language")
 # A record holds one text with notes on it: of a browser extension, FormatJS, Transifex, Lokalise and the like.

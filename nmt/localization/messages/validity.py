@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Mapping
 
 from nmt.base.text import Languages
-from nmt.localization.format_strings import ICU, JAVA, Syntax
-from nmt.localization.plural_branches import bar_forms, categories, shows_count, split_bars
+from nmt.localization.messages.format_strings import ICU, JAVA, Syntax
+from nmt.localization.messages.plural_branches import bar_forms, categories, shows_count, split_bars
 from nmt.markup import icu
 from nmt.markup.spans import find_pairs, find_spans
 

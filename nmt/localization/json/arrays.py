@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from nmt.localization.json_origins import Origin
-from nmt.localization.json_syntax import Keys, Value
+from nmt.localization.json.origins import Origin
+from nmt.localization.json.syntax import Keys, Value
 
 Sign = tuple[Keys, str]  # a string of an item, with its keys inside the item
 

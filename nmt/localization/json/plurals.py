@@ -9,7 +9,7 @@ from babel import Locale, UnknownLocaleError
 from more_itertools import map_reduce
 
 from nmt.base.languages import base_language
-from nmt.localization.json_syntax import Member, Value, string
+from nmt.localization.json.syntax import Member, Value, string
 from nmt.markup.spans import find_spans
 
 CATEGORIES = ("zero", "one", "two", "few", "many", "other")

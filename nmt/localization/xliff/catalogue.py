@@ -11,10 +11,10 @@ from nmt.corpus.formats.xliff import TARGET_TAG, awaits_review
 from nmt.corpus.formats.xml_syntax import Element
 from nmt.localization import naming
 from nmt.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among
-from nmt.localization.messages import Message
+from nmt.localization.messages.translating import Message
 from nmt.localization.storage import Stored
-from nmt.localization.xliff_editing import Unit, XliffText, plain_text, sentences, set_attributes, set_content
-from nmt.localization.xliff_units import (
+from nmt.localization.xliff.editing import Unit, XliffText, plain_text, sentences, set_attributes, set_content
+from nmt.localization.xliff.units import (
     fault_in,
     is_settled,
     limits_of,

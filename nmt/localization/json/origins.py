@@ -9,7 +9,7 @@ from typing import Any
 from more_itertools import map_reduce
 
 from nmt.console.errors import NmtError
-from nmt.localization.json_syntax import Keys, Value
+from nmt.localization.json.syntax import Keys, Value
 from nmt.localization.storage import Stored
 
 HEADER = {"format": 1, "about": "Kept by nmt localize. Commit it. Delete a line to accept that translation as it is."}

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from nmt.corpus.formats.xliff import UNTRANSLATED, is_finished, is_translatable
 from nmt.corpus.formats.xml_syntax import Element
 from nmt.localization.catalogue import Status, limit_in
-from nmt.localization.xliff_editing import MARKER, Unit, XliffText, plain_text
+from nmt.localization.xliff.editing import MARKER, Unit, XliffText, plain_text
 
 SETTLED = ("final", "signed-off")
 _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nmt.corpus.formats.po_syntax import STRING, Clause, Message, header_fields, parse, unquote
 from nmt.localization.catalogue import newline_of, with_newline
-from nmt.localization.po_wrapping import quote, wrap
+from nmt.localization.po.wrapping import quote, wrap
 from nmt.markup.spans import Edit, splice
 
 IN_UTF_8 = {"Content-Type": "text/plain; charset=UTF-8"}

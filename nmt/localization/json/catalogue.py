@@ -4,14 +4,14 @@ from dataclasses import replace
 from pathlib import Path
 
 from nmt.console.errors import NmtError
-from nmt.localization import json_fields as fields
 from nmt.localization import naming
 from nmt.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among
-from nmt.localization.json_merging import Merger
-from nmt.localization.json_origins import Origin, read_origins, side_file, write_origins
-from nmt.localization.json_plurals import form_of, with_forms
-from nmt.localization.json_syntax import Document, Keys, Value, parse, string
-from nmt.localization.plural_branches import categories
+from nmt.localization.json import fields
+from nmt.localization.json.merging import Merger
+from nmt.localization.json.origins import Origin, read_origins, side_file, write_origins
+from nmt.localization.json.plurals import form_of, with_forms
+from nmt.localization.json.syntax import Document, Keys, Value, parse, string
+from nmt.localization.messages.plural_branches import categories
 from nmt.localization.storage import Stored
 
 COPIED_WORDS = 3  # a shorter text may well be the same in both languages

@@ -11,8 +11,8 @@ from nmt.corpus.formats.plurals import PluralForms
 from nmt.corpus.formats.po import read_catalogue
 from nmt.localization import naming
 from nmt.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among, limit_in
-from nmt.localization.messages import Message
-from nmt.localization.po_editing import IN_UTF_8, PoText
+from nmt.localization.messages.translating import Message
+from nmt.localization.po.editing import IN_UTF_8, PoText
 from nmt.localization.storage import Stored
 from nmt.markup.spans import find_spans
 

@@ -4,10 +4,10 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 
-from nmt.localization.json_arrays import match_items
-from nmt.localization.json_fields import is_metadata
-from nmt.localization.json_origins import Origin
-from nmt.localization.json_syntax import Keys, Member, Value
+from nmt.localization.json.arrays import match_items
+from nmt.localization.json.fields import is_metadata
+from nmt.localization.json.origins import Origin
+from nmt.localization.json.syntax import Keys, Member, Value
 
 NULL = Value("null")  # keeps an item's place, and makes frameworks fall back
 UNMATCHED = (

@@ -1,0 +1,1 @@
+"""Translating one message validly, whatever file it is in."""
