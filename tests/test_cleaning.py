@@ -153,6 +153,11 @@ def test_a_swapped_file_is_named(empty_experiment, name, target):
     assert cleaned({"clean.filters": ["copies"]})
 
 
+def test_a_file_with_a_side_in_another_language_is_named(empty_experiment):
+    with pytest.warns(UserWarning, match=r"The fr side of data/own/all\.tsv is in de"):
+        cleaned({"corpus.target": "fr"}, all=GOOD)
+
+
 def test_a_swapped_test_set_is_named(empty_experiment):
     save("news", [pair[::-1] for pair in GOOD[:9]])
     set_params({"tests.news": {"path": "data/own"}})

@@ -1,5 +1,6 @@
-"""Whole files in the wrong language. That is a mistake to mend, not noise to drop, so it stops the run."""
+"""Whole files in the wrong language. That is a mistake to mend, not noise to drop, so the file is named."""
 
+import warnings
 from collections.abc import Iterable, Sequence
 from itertools import islice
 from pathlib import Path
@@ -10,7 +11,7 @@ from more_itertools import chunked, map_reduce
 from nmt.base import layout
 from nmt.base.records import Origin
 from nmt.base.text import Languages, ParallelText, Row
-from nmt.cleaning.identification import are_relatives, doubts, knows, likeliest, recognises, surely_not
+from nmt.cleaning.identification import SURE, are_relatives, doubts, knows, likeliest, recognises, surely_not
 from nmt.cleaning.sieve import sample
 from nmt.console.errors import NmtError
 
@@ -24,8 +25,11 @@ def refuse_swapped_files(folder: Path) -> None:
     for split, files in map_reduce(Origin.read(folder / layout.ORIGIN).files, lambda file: file.split).items():
         rows, start = text.rows(split), 0
         for file in files:
-            if _are_swapped(sample(islice(rows, file.end - start), LINES), text.languages):
+            chosen = [row for row in sample(islice(rows, file.end - start), LINES) if all(row[:2])]
+            if _are_swapped(chosen, text.languages):
                 swapped.append(file.path)
+            else:
+                _warn_of_other_language(chosen, file.path, text.languages)
             start = file.end
     if swapped:
         raise NmtError(
@@ -45,7 +49,7 @@ def refuse_other_language(lines: Iterable[str], name: str, languages: Languages,
 
 def _are_swapped(rows: Sequence[Row], languages: Languages) -> bool:
     """Each language that the model knows must be missing from its own side, and found on the other."""
-    sides = [_grouped(row[side] for row in rows if all(row[:2])) for side in (0, 1)]
+    sides = [_grouped(row[side] for row in rows) for side in (0, 1)]
     both = languages.source, languages.target
     rivals = both if are_relatives(*both) else None
     votes = [
@@ -54,6 +58,16 @@ def _are_swapped(rows: Sequence[Row], languages: Languages) -> bool:
         if knows(language)
     ]
     return bool(votes) and _mostly(np.all(votes, 0).tolist())
+
+
+def _warn_of_other_language(rows: Sequence[Row], name: str, languages: Languages) -> None:
+    """Only of a language that the model is sure of: a dialect or a made-up one looks a little like many."""
+    for side, language in enumerate((languages.source, languages.target)):
+        texts = [row[side] for row in rows]
+        if len(texts) >= TOGETHER and _mostly(surely_not(texts, language)):
+            found = likeliest(texts)
+            if _mostly((doubts(texts, found) < -SURE).tolist()):
+                warnings.warn(f"The {language} side of {name} is in {found}.", stacklevel=1)
 
 
 def _grouped(lines: Iterable[str]) -> list[str]:
