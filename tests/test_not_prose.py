@@ -84,6 +84,23 @@ def test_a_pair_that_loses_its_words_has_them_translated_apart():
     assert translator.translate(["The ~~old~~ one", "The <b>old</b> one"]) == ["The ~~alt~~ one", "The <b>alt</b> one"]
 
 
+def test_words_that_are_copied_inside_a_pair_are_translated_apart():
+    def rewrite(source):
+        return re.sub(r"(?<![\[{])\b(Save|Press|or)\b", lambda word: word[0].upper(), source)
+
+    line = "Press **Save it**, <i>Acme</i> or [Save](http://a.b)"
+    assert scripted(rewrite).translate([line]) == ["PRESS **SAVE it**, <i>Acme</i> OR [SAVE](http://a.b)"]
+
+
+def test_a_code_keeps_its_dot_and_a_quantity_its_value():
+    lines = ["Use DPT 9.001 here", "Get version 2.100 or v1.2.3-beta", 'Such as "1.024"', "Pay USD 1.125", "Add 3.142"]
+    assert scripted(lambda source: source.replace("beta", "Beta") + "!").translate(lines) == [
+        *(f"{line}!" for line in lines[:3]),
+        *("Pay USD 1,125!", "Add 3,142!"),
+    ]
+    assert scripted(str, "de", "en").translate(["Der BMW 1.500 Mal"]) == ["Der BMW 1,500 Mal"]
+
+
 def test_numbers_keep_their_order_in_a_list_but_not_in_a_sentence():
     translator = scripted(lambda source: " ".join(source.split()[::-1]))
     assert translator.translate(["from 3 to 5", "page 3 of 5"]) == ["from 3 to 5", "5 of 3 page"]

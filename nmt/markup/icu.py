@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 
 HEAD = r"\{\s*[\w.]+\s*,\s*(?:plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)?"
 QUOTED = r"'[{}](?:[^']|'')*+'|'#[^'{}]*+'"  # apostrophes make a sign plain text
@@ -45,6 +46,7 @@ def looks_like_icu(text: str) -> bool:
     return bool(_TYPED.search(text))
 
 
+@lru_cache(maxsize=256)  # each choice around a nested one asks again
 def find_branches(text: str, start: int = 0) -> Choice | None:
     """The choice that begins at `start`; None if its braces do not match."""
     if not (head := _HEAD.match(text, start)):

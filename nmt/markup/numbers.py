@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from babel import Locale, UnknownLocaleError
-from babel.numbers import get_decimal_symbol, get_group_symbol
+from babel.numbers import get_decimal_symbol, get_group_symbol, is_currency
 from more_itertools import chunked
 
 from nmt.base.languages import base_language, parse_tag
@@ -19,6 +19,10 @@ _DIGITS = re.compile(r"\d+")
 _THOUSANDS = re.compile(r"\D(?=\d{3}(?!\d)|\d\d,\d{3}(?!\d))")
 _TIME_OR_DATE = re.compile(r"(?<!\d)\d+(?:[:/-]\d+)+")
 _ADDRESS = re.compile(r"(?:[012]?\d\d?\.){3}[012]?\d\d?")
+_CODE = re.compile(r"\d+\.\d+")
+_LABEL = re.compile(
+    r"""(?:\b(?P<acronym>[A-Z]{2,})|\b(?i:version|firmware|release|section|chapter|type)|§):? ?$|["“`]$"""
+)
 _PLAIN_SEPARATORS = str.maketrans("\u00a0\u2009\u202f’", "   '")
 # The languages that write `3. Mai` for the third of May.
 ORDINALS_WITH_A_DOT = re.compile("bs|cs|da|de|et|eu|fi|hr|hu|is|lv|n[bno]|pl|s[klr]|tr")
@@ -56,6 +60,14 @@ def spellings(number: str, languages: Languages) -> list[str]:
     theirs = localized(number, languages)
     misread = number[0] != "0" and re.search(r"\D\d{3}(?!\d)", number)
     return [theirs] if misread or theirs == number else [number, theirs]
+
+
+def is_code(number: Span, text: str, languages: Languages) -> bool:
+    """Whether it names something, as in `version 2.100`, `DPT 9.001` or `"1.024"`, so that its dot is no decimal."""
+    label = _LABEL.search(text, max(number.start - 20, 0), number.start)
+    if not (label and _CODE.fullmatch(number.text)) or (label["acronym"] and is_currency(label["acronym"])):
+        return False
+    return (_separators(languages.source) or "").endswith(".") and number.text not in spellings(number.text, languages)
 
 
 @cache

@@ -10,7 +10,7 @@ from nmt.base.languages import UNSPACED_LANGUAGES, base_language
 from nmt.base.text import Languages
 from nmt.markup.frames import FRAME
 from nmt.markup.literals import CODE
-from nmt.markup.numbers import find_numbers, localized, spellings
+from nmt.markup.numbers import find_numbers, is_code, localized, spellings
 from nmt.markup.protection import LETTER, Protection
 from nmt.markup.spans import Span, find_pairs, mask_spans, replace_spans
 from nmt.translation.stand_in_style import StandInStyle
@@ -85,6 +85,28 @@ def inner_texts(segment: str, protection: Protection) -> list[str]:
             end = spans[last].start
             texts.append(segment[start:end])
     return texts
+
+
+def copied_pairs(segment: str, output: str, protection: Protection) -> list[tuple[Span, str]]:
+    """The words of the output's pairs that still begin as in the segment, each with the segment's."""
+    if not (wanted := _plain_pairs(segment, protection)):
+        return []
+    found = _plain_pairs(output, protection)
+    return [(found[key][0], own[0].text) for key, own in wanted.items() if len(own) == len(found.get(key, ())) == 1]
+
+
+def _plain_pairs(text: str, protection: Protection) -> dict[tuple[str, str], list[Span]]:
+    """What those hold that hold no other span, by their closing tag and their first word."""
+    spans, pairs = protection.outer_spans(text), dict[tuple[str, str], list[Span]]()
+    for first, last in find_pairs(spans).items():
+        if last == first + 1 and (word := first_word(inside := text[spans[first].end : spans[last].start])):
+            start, words = spans[last].start - len(inside.lstrip()), inside.strip()
+            pairs.setdefault((spans[last].text, word), []).append(Span(start, start + len(words), words, "tag"))
+    return pairs
+
+
+def first_word(text: str) -> str:
+    return word[0] if (word := _WORD.search(text)) else ""
 
 
 def merge(items: Sequence[Item], segment: str, pairs: Mapping[str, str]) -> list[Item]:
@@ -163,6 +185,9 @@ def _numbers(prose: str, segment: str, languages: Languages, style: StandInStyle
         for place in range(index, index + 3)
     }
     for index, (span, gap) in enumerate(zip(numbers, ["", *gaps], strict=False)):
+        if is_code(span, segment, languages):
+            yield Item(span, span.text)
+            continue
         amount = _is_currency(segment[max(span.start - 2, 0) : span.end + 2])
         text = localized(span.text, languages) if amount else spellings(span.text, languages)[0]
         shown = not (strict or index in in_lists) and style.can_spell(span.text + text)

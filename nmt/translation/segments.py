@@ -12,7 +12,7 @@ from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation import casing
 from nmt.translation.engines.interface import Engine
-from nmt.translation.hiding import Hiding, inner_texts
+from nmt.translation.hiding import Hiding, copied_pairs, first_word, inner_texts
 from nmt.translation.outputs import Note, Translation
 from nmt.translation.stand_in_style import StandInStyle
 from nmt.translation.stand_ins import Draft, make_draft
@@ -22,7 +22,7 @@ LOOPS = Note("cut off", "has a translation that repeats itself")
 COPY_SCORE = -1000.0  # below that of any translation, and yet a number in JSON
 
 
-@dataclass
+@dataclass(eq=False)
 class Segment:
     text: str
     protection: Protection
@@ -75,6 +75,25 @@ class SegmentTranslator:
             segment.found = [each for each in segment.found if self._is_usable(segment, each.text)]
             if not segment.found:
                 segment.found, segment.troubles = [Translation(segment.copy(), COPY_SCORE, COPY_SCORE)], [COPIED]
+        self._redo_copied_pairs([each for each in segments if COPIED not in each.troubles and not each.hiding.pairs])
+
+    def _redo_copied_pairs(self, segments: Sequence[Segment]) -> None:
+        """A word that touches a bracket looks like a name, so models copy it. By itself it is translated."""
+        copies = {
+            (segment, rank): copied_pairs(segment.text, output.text, segment.protection)
+            for segment in segments
+            for rank, output in enumerate(segment.found)
+        }
+        inner = {(s, text): Segment(text, s.protection, []) for (s, _), own in copies.items() for _, text in own}
+        if inner:
+            self(list(inner.values()))
+        sound = {key: each.found[0].text for key, each in inner.items() if each.found and not each.notes}
+        for (segment, rank), own in copies.items():
+            news = [(span, sound.get((segment, text), text)) for span, text in own]
+            if edits := [(span, new) for span, new in news if first_word(new) != first_word(span.text)]:
+                text = replace_spans(segment.found[rank].text, edits)
+                if segment.protection.check(segment.text, text).perfect:
+                    segment.found[rank] = replace(segment.found[rank], text=text)
 
     def _translate_pairs(self, segments: Sequence[Segment]) -> None:
         inner = [
