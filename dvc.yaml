@@ -44,7 +44,8 @@ stages:
   plan:
     matrix: {model: "${models}"}
     cmd: python -m stages.plan models.${key}
-    deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/tokens, data/batches, "${pretrained_path}"]
+    deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/sets/tests, data/tokens, data/batches,
+           "${pretrained_path}"]
     params: [seed, batch, train, "models.${key}", data/revisions.json: ]
     outs: ["data/plans/models.${key}.json"]
   train: &train
@@ -58,14 +59,14 @@ stages:
     matrix: {ensemble: "${ensembles}"}
     cmd: python -m stages.ensemble ${key} --no-decode
     deps: [stages/ensemble.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/experiment,
-           data/clean, models, students, snapshots]
+           data/clean, data/sets/clean, models, students, snapshots]
     params: [train, "ensembles.${key}"]
     outs: ["ensembles/${key}", "logs/systems/${key}.json"]
 
   plan-decode:
     cmd: python -m stages.plan decode
     deps: [stages, nmt, data/plans/own, data/glossary.csv]
-    params: [seed, beam, decode, corpus]
+    params: [params.yaml: ]
     outs: [data/plans/decode.json]
   decode: &decode
     matrix: {system: "${models}"}
@@ -126,8 +127,8 @@ stages:
   plan-student:
     matrix: {model: "${students}"}
     cmd: python -m stages.plan students.${key}
-    deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/tokens, data/batches, "${pretrained_path}",
-           data/synthetic, models]
+    deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/sets/tests, data/tokens, data/batches,
+           "${pretrained_path}", data/synthetic, models]
     params: [seed, batch, train, models, "students.${key}", data/revisions.json: ]
     outs: ["data/plans/students.${key}.json"]
   train-student: {<<: *train, matrix: {model: "${students}"}, vars: [tier: students]}

@@ -49,8 +49,10 @@ def _clean_set(raw_folder: Path, folder: Path, record: Path, settings: CleanSett
         )
     if "language" in settings.filters:
         refuse_swapped_files(raw_folder)
-    drawn, fault_of = Drawn(row for split in names for row in raw.rows(split)), _for_training(settings, raw_folder)
-    if names and raw_folder != layout.RAW:
+    languages = _languages(raw_folder)
+    drawn = Drawn(row for split in names for row in raw.rows(split))
+    fault_of = _for_training(settings, languages, raw_folder)
+    if names and _gives_way(raw_folder):
         for row in ParallelText.open(layout.RAW).rows("train"):
             drawn.note_trained_on(row)
 
@@ -64,15 +66,17 @@ def _clean_set(raw_folder: Path, folder: Path, record: Path, settings: CleanSett
         split: (raw.rows(split), drawn.for_scoring() if split in names else lambda _: None) for split in layout.HELD_OUT
     }
     filters = fit(settings, raw.rows("train"), raw.languages)
-    _write({"train": (raw.rows("train"), judge)} | (held_out if scored else {}), filters, raw.languages, folder, record)
+    _write({"train": (raw.rows("train"), judge)} | (held_out if scored else {}), filters, languages, folder, record)
 
 
 def _clean_synthetic(name: str) -> None:
     """The limits are those of real pairs. The tag comes last, where it cannot hide a twin."""
     tag = validate(Tag, params.read(key := f"synthetic.{name}", dict[str, Any]).get("tag"), f"{key}.tag")
-    made, real, settings = ParallelText.open(layout.UNCLEANED / name), ParallelText.open(layout.RAW), read_clean()
+    made, settings = ParallelText.open(layout.UNCLEANED / name), read_clean()
+    alike = (ParallelText.open(folder) for folder in _raw_folders() if _languages(folder).among([made.languages]))
+    real = ParallelText(next(alike, made).folder, made.languages)
     filters = for_synthetic(fit(settings, real.rows("train"), made.languages), made.rows(layout.CUT_OFF))
-    splits: Splits = {"train": (made.rows("train"), _for_training(settings))}
+    splits: Splits = {"train": (made.rows("train"), _for_training(settings, made.languages))}
     folder = layout.SYNTHETIC / name
     _write(splits, filters, made.languages, folder, folder / layout.TALLIES, f"{tag} " if tag else "")
 
@@ -81,23 +85,33 @@ def _drawn(raw_folder: Path) -> list[str]:
     return Origin.read(raw_folder / layout.ORIGIN).drawn
 
 
-def _for_training(settings: CleanSettings, own: Path | None = None) -> Judge:
-    """Each set is cleaned against the val and test sentences of all of them, and near twins of what others drew.
+def _raw_folders() -> list[Path]:
+    return [layout.RAW, *(layout.RAW_SETS / name for name in params.section("data"))]
 
-    The splits that we drew for an entry of `data` give way to the corpus, so adding one leaves it as it is.
-    """
+
+def _languages(raw_folder: Path) -> Languages:
+    own = ParallelText.open(raw_folder).languages
+    return ParallelText.open(layout.RAW).languages.beside(own.source, own.target)
+
+
+def _gives_way(raw_folder: Path) -> bool:
+    """The splits that we drew for more of the corpus's direction yield to it, so adding them leaves it as it is."""
+    return raw_folder != layout.RAW and _languages(raw_folder) == _languages(layout.RAW)
+
+
+def _for_training(settings: CleanSettings, languages: Languages, own: Path | None = None) -> Judge:
+    """Each set is cleaned against the val and test sentences of every pair, and near twins of what others drew."""
     exact, near = Twins(), Twins(near=True)
-    for folder in (layout.RAW, *(layout.RAW_SETS / name for name in params.section("data"))):
+    for folder in _raw_folders():
+        text = ParallelText.open(folder)
         for split in layout.HELD_OUT:
             by_others = folder != own and split in _drawn(folder)
             # An entry may keep what the corpus kept, so that the two differ in their own cleaning alone.
             settled = by_others and own is not None and folder == layout.RAW
-            if not (by_others and own == layout.RAW):
-                for row in ParallelText.open(folder).rows(split):
-                    (near if by_others and not settled else exact).add(row)
+            if not (by_others and own == layout.RAW and _gives_way(folder)):
+                (near if by_others and not settled else exact).add_text(text.rows(split), text.languages, languages)
             if settled:
-                for row in ParallelText.open(layout.CLEAN).rows(split):
-                    near.add(row)
+                near.add_text(ParallelText.open(layout.CLEAN).rows(split), text.languages, languages)
     return for_training(settings, exact, near)
 
 

@@ -1,20 +1,26 @@
 import json
 import time
+from collections.abc import Iterable
 from dataclasses import asdict
+from operator import itemgetter
+from pathlib import Path
 from typing import Annotated
 
 import typer
+from more_itertools import map_reduce
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
 from nmt.base.records import AttentionMap, DecodingLog
 from nmt.base.sets import HeldOutSet, corpus_sets, data_sets, named_test_set
+from nmt.base.text import Languages, Pair
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.systems import folder_of
 from nmt.translation.batch import open_for, translate_all
+from nmt.translation.loading import directions_of
 from nmt.translation.outputs import Translation
 from nmt.translation.plan import DecodePlan, MadeWith
 from nmt.translation.translator import Translator
@@ -27,36 +33,56 @@ def main(
     data: Annotated[str | None, typer.Option(help="A key of `data`: translate its val and test sets.")] = None,
     test: Annotated[str | None, typer.Option(help="A key of `tests`: translate that set.")] = None,
 ) -> None:
-    """Translate the corpus's validation and test sets, or others, into translations/MODEL."""
+    """Translate the corpus's validation and test sets, or others, into translations/MODEL; those of its languages."""
     folder, plan = folder_of(model), read_decoding(model)
     sets = [*(data_sets(data) if data else []), *([named_test_set(test)] if test else [])] or corpus_sets()
+    directions = directions_of([folder])
+    readings = [(each, each.languages.among(directions)) for each in sets]
+    for direction, own in map_reduce(readings, itemgetter(1), itemgetter(0)).items():
+        if direction:
+            _decode(model, folder, direction, list(filter(None, (each.read_by([direction]) for each in own))), plan)
+            continue
+        for each in own:  # DVC expects the files all the same
+            say(f"{model} does not translate {each.languages}, so it leaves out {each.name}")
+            _write(model, each, [], {}, MadeWith(plan=plan, engine=plan.settings.engine, warnings=[]))
+            if each.name == "test":
+                _log(open_for([folder], directions[0], plan.settings), [], None).write(layout.decoding_log(model))
+
+
+def _decode(model: str, folder: Path, direction: Languages, sets: list[HeldOutSet], plan: DecodePlan) -> None:
     further: dict[str, dict[str, list[str]]] = {each.name: {} for each in sets}
     warned: dict[str, list[str]] = {each.name: [] for each in sets}
     for stored in sorted(folder.glob("seed-*")):
-        translator, seed = open_for([stored], plan.settings), stored.name.removeprefix("seed-")
+        translator, seed = open_for([stored], direction, plan.settings), stored.name.removeprefix("seed-")
         for each in sets:
             found, _ = _translate(f"{model}, seed {seed}", translator, each, plan, warned[each.name])
             further[each.name][seed] = [best.text for best in found]
 
-    translator = open_for([folder], plan.settings)
+    translator = open_for([folder], direction, plan.settings)
     for each in sets:
         found, speed = _translate(model, translator, each, plan, warned[each.name])
-        path = layout.translation(model, each.name)
-        write_lines(path, (best.text for best in found))
-        write_lines(path.with_suffix(".jsonl"), (json.dumps(asdict(best), ensure_ascii=False) for best in found))
-        write_json(layout.further_seeds(model, each.name), further[each.name])
         made = MadeWith(plan=plan, engine=translator.engine.name, warnings=warned[each.name])
-        made.write(layout.made_with(model, each.name))
+        _write(model, each, found, further[each.name], made)
         if each.name == "test":
-            _log(translator, each, found, speed).write(layout.decoding_log(model))
+            pairs = zip(each.sources(), (best.text for best in found), strict=True)
+            _log(translator, pairs, speed).write(layout.decoding_log(model))
+
+
+def _write(
+    model: str, held_out: HeldOutSet, found: list[Translation], further: dict[str, list[str]], made: MadeWith
+) -> None:
+    path = layout.translation(model, held_out.name)
+    write_lines(path, (best.text for best in found))
+    write_lines(path.with_suffix(".jsonl"), (json.dumps(asdict(best), ensure_ascii=False) for best in found))
+    write_json(layout.further_seeds(model, held_out.name), further)
+    made.write(layout.made_with(model, held_out.name))
 
 
 def _translate(
     label: str, translator: Translator, held_out: HeldOutSet, plan: DecodePlan, warned: list[str]
 ) -> tuple[list[Translation], float]:
     """The best translation of each source, and the sentences per second. Warnings are added to `warned`."""
-    directed, start = held_out.towards(translator.languages), time.perf_counter()
-    sources, options = directed.sources(), plan.options(reverse=directed != held_out)
+    start, sources, options = time.perf_counter(), held_out.sources(), plan.options(held_out.languages)
     with keeping_warnings() as given:
         translations = translate_all(translator, sources, options, f"{label}, {held_out.name}")
         found = list(track(translations, f"{label}: {held_out.name}", len(sources)))
@@ -70,9 +96,8 @@ def _translate(
     return found, speed
 
 
-def _log(translator: Translator, test: HeldOutSet, found: list[Translation], speed: float) -> DecodingLog:
+def _log(translator: Translator, pairs: Iterable[Pair], speed: float | None) -> DecodingLog:
     """What the report shows of a system, so that the report needs no torch."""
-    pairs = zip(test.towards(translator.languages).sources(), (best.text for best in found), strict=True)
     legible = [pair for pair in pairs if 25 <= len(pair[0]) <= 60 and len(pair[1]) <= 200]
     maps = [translator.attention(*pair) for pair in legible[:: max(1, len(legible) // ATTENTION_MAPS)][:ATTENTION_MAPS]]
     return DecodingLog(

@@ -5,11 +5,11 @@ import typer
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.base.records import SystemRecord
+from nmt.base.sets import training_text, validating
 from nmt.base.settings import validate
-from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
-from nmt.ensembles.settings import EnsembleSettings
+from nmt.ensembles.settings import EnsembleSettings, shared_directions
 from nmt.experiment.systems import folder_of, split_member
 from nmt.models.settings import Device
 
@@ -22,6 +22,8 @@ def main(
     settings: EnsembleSettings = params.read(f"ensembles.{name}", EnsembleSettings)
     device = validate(Device, params.read("train", dict[str, Any]).get("device", "auto"), "train.device")
     runs = [split_member(member, lambda model: _record(model).seeds) for member in settings.members]
+    directions = shared_directions([_record(model).directions for model, _ in runs])
+    texts = [training_text(val).read_as(each) for each in directions if (val := validating(each))]
 
     from nmt.ensembles.building import Member, build_ensemble
 
@@ -30,10 +32,10 @@ def main(
         folders = folder_of(model), layout.SNAPSHOTS / model
         members.append(Member(*(layout.for_seed(each, _record(model).seeds, seed) for each in folders)))
     with atomic_folder(layout.ENSEMBLES / name) as folder, keeping_warnings() as warned:
-        built = build_ensemble(settings, members, ParallelText.open(layout.CLEAN), device, folder)
-    SystemRecord(
-        kind=settings.method,
-        languages=_record(runs[0][0]).languages,
+        built = build_ensemble(settings, members, texts, device, folder)
+    SystemRecord.of(
+        settings.method,
+        directions,
         settings=settings.model_dump() | {"weights": built.weights},
         members=settings.members,
         warnings=warned,

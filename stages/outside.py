@@ -9,7 +9,7 @@ from nmt.base import layout, params
 from nmt.base.files import aligned, atomic_folder, read_lines, write_json, write_lines
 from nmt.base.records import SystemRecord
 from nmt.base.sets import HeldOutSet, all_sets
-from nmt.base.text import ParallelText, normalize
+from nmt.base.text import Languages, normalize
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
@@ -22,14 +22,16 @@ SEED_FOLDER = re.compile(r"seed-([0-9]+)")
 def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.yaml.")]) -> None:
     """Check translations that were made elsewhere against the sets, and copy them to translations/NAME."""
     settings: OutsideSettings = params.read(f"outside.{name}", OutsideSettings)
-    corpus = ParallelText.open(layout.CLEAN).languages
-    languages = corpus.reversed() if settings.reverse else corpus
-    sets = {f"{each.name}.txt": each.towards(languages) for each in all_sets()}
+    sets = {f"{each.name}.txt": each for each in all_sets()}
     with keeping_warnings() as warned:
         runs = _runs(Path(settings.path), list(sets))
     if not (files := [file for file in sets if any((run / file).exists() for run in runs.values())]):
         raise NmtError(f"outside.{name}.path: {settings.path} holds none of {', '.join(sets)}.")
-    texts = {seed: {file: _read(run / file, sets[file]) for file in files} for seed, run in runs.items()}
+    read = {file: settings.direction(sets[file].languages) for file in files}
+    directions = list(dict.fromkeys(read.values()))
+    if any(sets[file].languages.among(directions) != read[file] for file in files):
+        raise NmtError(f"outside.{name}.reverse: its sets go both ways already. Give each way an entry of its own.")
+    texts = {seed: {file: _read(run / file, sets[file], read[file]) for file in files} for seed, run in runs.items()}
     for seed, text in texts.items():
         if (same := next(other for other in texts if texts[other] == text)) != seed:
             raise NmtError(
@@ -46,9 +48,7 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
             paths = ", ".join(str(run / file) for run in runs.values())
             say(f"{name}: took {len(texts[first][file]):,} lines from {paths}")
     seeds = list(runs) if further else []
-    record = SystemRecord(
-        kind="outside", languages=languages, settings=settings.model_dump(), seeds=seeds, warnings=warned
-    )
+    record = SystemRecord.of("outside", directions, settings=settings.model_dump(), seeds=seeds, warnings=warned)
     record.write(layout.system_record(name))
 
 
@@ -67,10 +67,11 @@ def _runs(root: Path, files: list[str]) -> dict[int, Path]:
     return (unnumbered if any((root / file).exists() for file in files) else {}) | dict(sorted(runs.items()))
 
 
-def _read(path: Path, held_out: HeldOutSet) -> list[str]:
+def _read(path: Path, held_out: HeldOutSet, direction: Languages) -> list[str]:
     if not path.is_file():
         raise NmtError(f"There is no file {path}. Every run of a system must translate the same sets.")
-    sources, (source_file, _) = held_out.sources(), held_out.text.paths(held_out.split)
+    text = held_out.text.read_as(direction)
+    sources, (source_file, _) = text.sources(held_out.split), text.paths(held_out.split)
     lines = [output for output, _ in aligned(map(normalize, read_lines(path)), sources, path, source_file)]
     return lines + sources[len(lines) :]  # only blank sources can be left over
 

@@ -25,20 +25,21 @@ def main(
     clean: Annotated[bool, typer.Option(help="Clean and tag the pairs, into data/synthetic/NAME.")] = True,
 ) -> None:
     """Translate text into training pairs. It streams, and goes on from the last save if a run was cut short."""
-    plan, corpus = read_synthesis(name), ParallelText.open(layout.CLEAN).languages
-    translator = open_for(plan.teachers, plan.decoding.settings, plan.settings.method, plan.settings.weights)
+    plan = read_synthesis(name)
+    direction, written = plan.teaching
+    translator = open_for(plan.teachers, direction, plan.decoding.settings, plan.settings.method, plan.settings.weights)
     work, notes = work_folder(name, plan.in_full(), CODE), NoteTally()
-    backwards = translator.languages.source == corpus.target
+    options = plan.decoding.options(direction)
     cut_off: list[Pair] = []
 
     def pairs() -> Iterator[Pair]:
         for number, chunk in enumerate(chunked(plan.lines(), LINES_PER_SAVE)):
             saved, flags = work / f"{number}.txt", work / f"{number}.json"
             if not saved.exists():
-                found = list(notes.translate(translator, chunk, plan.decoding.options(), number * LINES_PER_SAVE + 1))
+                found = list(notes.translate(translator, chunk, options, number * LINES_PER_SAVE + 1))
                 write_json(flags, [best.cut_off for best in found])
                 write_lines(saved, (best.text for best in found))
-            sides = (read_lines(saved), chunk) if backwards else (chunk, read_lines(saved))
+            sides = (chunk, read_lines(saved)) if direction == written else (read_lines(saved), chunk)
             made = list(zip(*sides, strict=True))
             cut_off.extend(compress(made, read_json(flags)))
             yield from made
@@ -46,13 +47,13 @@ def main(
     with working_in(work), atomic_folder(layout.UNCLEANED / name) as folder:
         if (work / "0.txt").exists():
             say(f"{name}: going on from the last save")
-        text = ParallelText.create(folder, corpus)
+        text = ParallelText.create(folder, written)
         count = text.write("train", track(pairs(), name))
         text.write(layout.CUT_OFF, cut_off)
         with keeping_warnings() as warned:
             notes.warn(name)
         Origin(warnings=warned).write(folder / layout.ORIGIN)
-    say(f"{name}: translated {count:,} lines, {translator.languages}")
+    say(f"{name}: translated {count:,} lines, {direction}")
     if clean:
         from stages.clean import main as clean_set
 

@@ -15,9 +15,10 @@ from nmt.corpus.test_sets import write_test_set
 def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.yaml.")]) -> None:
     """Fetch or read one test set, and write it line-aligned to data/sets/tests/NAME."""
     settings: TestSetSettings = params.read(key := f"tests.{name}", TestSetSettings)
+    languages = params.read("corpus", CorpusSettings).languages.beside(settings.source, settings.target)
     with atomic_folder(layout.TEST_SETS / name) as folder:
         with keeping_warnings() as warned:
-            write_test_set(settings, params.read("corpus", CorpusSettings).languages, folder, key)
+            write_test_set(settings, languages, folder, key)
         Origin.read(path := folder / layout.ORIGIN).model_copy(update={"warnings": warned}).write(path)
         refuse_swapped_files(folder)
 

@@ -134,23 +134,27 @@ def build(family, folder):
 
 
 def opened(folder, languages=EN_DE, to_train=False, **keys):
-    return open_hub(HubSettings(hub=str(folder), **keys), languages, to_train)
+    return open_hub(HubSettings(hub=str(folder), **keys), [languages] if languages else [], to_train)
 
 
-def batch_of(model):
+def batch_of(model, sources=SOURCES, targets=TARGETS):
     vocab = model.vocab
     return Batch(
         *(
             pad(rows, vocab.special, torch.device("cpu"))
-            for rows in (vocab.encode(SOURCES), vocab.encode_targets(TARGETS))
+            for rows in (vocab.encode(sources), vocab.encode_targets(targets))
         )
     )
+
+
+def likelihood(model, dtype=torch.float32):
+    return Likelihood(model.network, dtype, frames=[model.direction.frame])
 
 
 def tune(model, steps=3, rate=0.01):
     optimizer = torch.optim.Adam(model.network.trainable().values(), rate)
     for _ in range(steps):
-        Likelihood(model.network.train(), torch.float32)(batch_of(model)).backward()
+        likelihood(model).train()(batch_of(model)).backward()
         assert all(weight.grad is not None for weight in model.network.trainable().values())
         optimizer.step()
         optimizer.zero_grad()
@@ -161,7 +165,7 @@ def memorize(model):
     """A model that is half trained runs on to its limit or writes bare spaces, and which it does depends on the CPU."""
     optimizer, loss = (
         torch.optim.Adam(model.network.trainable().values(), 0.01),
-        Likelihood(model.network, torch.float32),
+        likelihood(model),
     )
     for _ in range(500):
         optimizer.zero_grad()

@@ -2,13 +2,23 @@
 
 import random
 from dataclasses import asdict
+from itertools import product
 from pathlib import Path
 
 from ruamel.yaml import YAML
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
-from nmt.base.records import AttentionMap, DecodingLog, Origin, SeedLogs, SourceFile, SystemRecord, TrainingLog
+from nmt.base.records import (
+    AttentionMap,
+    DecodingLog,
+    Origin,
+    SeedLogs,
+    SourceFile,
+    SystemRecord,
+    TrainingLog,
+    point_key,
+)
 from nmt.base.text import Languages, ParallelText
 from nmt.cleaning.tally import Tally
 from nmt.experiment.decoding import read_decoding
@@ -42,6 +52,7 @@ class MadeUp:
         corpus = {"name": "own", "source": languages.source, "target": languages.target}
         self.languages, self.params = languages, USUAL | {"corpus": corpus, "models": {}} | params
         self.train, self.sets = pairs(50, "train"), {"test": test or pairs(60, "test"), "val": pairs(40, "val")}
+        self.written = dict.fromkeys(self.sets, languages)
         self._cleaned(layout.CLEAN, layout.CLEANING, {"train": self.train} | self.sets)
         self._origin(layout.RAW, "data/own/my_pairs.tsv", "train", 150, drawn=["val", "test"])
         write_json(layout.BATCHES / "padding.json", {"sorted": 0.05, "unsorted": 0.5})
@@ -50,25 +61,26 @@ class MadeUp:
     def save(self):
         YAML().dump(self.params, Path("params.yaml"))
 
-    def test_set(self, name, rows):
-        self.sets[name] = rows
-        ParallelText.create(layout.TEST_SETS / name, self.languages).write("test", rows)
+    def test_set(self, name, rows, languages=None):
+        self.sets[name], self.written[name] = rows, languages or self.languages
+        ParallelText.create(layout.TEST_SETS / name, self.written[name]).write("test", rows)
         self._origin(layout.TEST_SETS / name, f"data/tests/{name}/all.csv", "test", len(rows))
         self._enter("tests", name, {"path": f"data/tests/{name}"})
 
-    def data(self, name, key="data"):
+    def data(self, name, key="data", languages=None):
         splits = {split: pairs(20, name + split) for split in (layout.SPLITS if key == "data" else ["train"])}
         folder = (layout.CLEAN_SETS if key == "data" else layout.SYNTHETIC) / name
-        self._cleaned(folder, folder / layout.TALLIES, splits)
+        self._cleaned(folder, folder / layout.TALLIES, splits, languages)
         if key == "data":
             self.sets |= {f"{name}-{split}": splits[split] for split in layout.HELD_OUT}
+            self.written |= {f"{name}-{split}": languages or self.languages for split in layout.HELD_OUT}
             self._origin(layout.RAW_SETS / name, f"data/{name}/de.po", "train", 60)
         else:
             Origin().write(layout.UNCLEANED / name / layout.ORIGIN)
         self._enter(key, name, {"name": "own"})
         return splits["train"]
 
-    def system(self, name, wrong, key="models", lacks=(), reverse=False, steps=3, **record):
+    def system(self, name, wrong, key="models", lacks=(), reverse=False, steps=3, directions=None, **record):
         """`wrong` is the share of wrong words, or a list of one for each seed."""
         shares = wrong if isinstance(wrong, list) else [wrong]
         seeds, trained = list(range(1, len(shares) + 1)), key in ("models", "students")
@@ -85,11 +97,11 @@ class MadeUp:
             defaults["seeds"] = seeds
         if key == "ensembles":
             record["settings"] = entry | {"weights": None, "last": None} | record.get("settings", {})
-        languages = self.languages.reversed() if reverse else self.languages
-        SystemRecord(languages=languages, **defaults | record).write(layout.system_record(name))
+        directions = directions or [self.languages.reversed() if reverse else self.languages]
+        SystemRecord.of(directions=directions, **defaults | record).write(layout.system_record(name))
         for set_name, rows in self.sets.items():
-            if set_name not in lacks:
-                references = [row[not reverse] for row in rows]
+            if (direction := self.written[set_name].among(directions)) and set_name not in lacks:
+                references = [row[direction == self.written[set_name]] for row in rows]
                 lines = {seed: spoiled(references, share, f"{name}{seed}") for seed, share in enumerate(shares, 1)}
                 write_lines(layout.translation(name, set_name), lines.pop(1))
                 write_json(layout.further_seeds(name, set_name), lines)
@@ -104,6 +116,8 @@ class MadeUp:
                 }
                 for at in range(1, steps + 1)
             ]
+            for point, (place, direction) in product(points, enumerate(directions if directions[1:] else [], 1)):
+                point |= {point_key(key, direction): point[key] / place for key in ("val_loss", "val_bleu")}
             log = TrainingLog(hardware="a CPU", seconds=30 * steps, padding=0.1, points=points)
             SeedLogs(job="", logs=dict.fromkeys(seeds, log)).write(layout.seed_logs(name))
         if key != "outside":
@@ -125,8 +139,8 @@ class MadeUp:
         self.params.setdefault(key, {})[name] = entry
         self.save()
 
-    def _cleaned(self, folder, tallies, splits):
-        text = ParallelText.create(folder, self.languages)
+    def _cleaned(self, folder, tallies, splits, languages=None):
+        text = ParallelText.create(folder, languages or self.languages)
         kept = {split: text.write(split, rows) for split, rows in splits.items()}
         lengths = {"source_words": {5: 3, 9: 1}, "target_words": {4: 4}}
         write_json(tallies, {split: asdict(Tally(kept=count, **lengths)) for split, count in kept.items()})

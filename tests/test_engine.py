@@ -16,7 +16,7 @@ from nmt.search.request import Request
 from nmt.search.settings import DecodeSettings, SearchOptions
 from nmt.translation.batch import open_for
 from nmt.translation.engines import conversion
-from tests.hub_models import FAMILIES, SOURCES, TARGETS, memorize, opened, tune
+from tests.hub_models import EN_DE, FAMILIES, SOURCES, TARGETS, memorize, opened, tune
 
 pytest.importorskip("ctranslate2")
 RAW = {"protect": False}
@@ -71,7 +71,7 @@ def test_a_tuned_hub_model_gives_the_same_output_and_probabilities(hub_folder, f
     assert_agree(theirs, ours, SOURCES[1:2], beam=1, **RAW)
 
     # An unlikely pair shows any slip in the conversion.
-    vocab, frame = tuned.vocab, tuned.network.frame
+    vocab, frame = tuned.vocab, tuned.direction.frame
     source = [*frame.before, *vocab.encode(SOURCES)[2], vocab.special.end, *frame.after]
     sides = (
         [[vocab.pieces[token] for token in side]] for side in (source, frame.lead + vocab.encode_targets(TARGETS)[0])
@@ -141,7 +141,7 @@ def test_the_cache_is_keyed_by_content_and_shared_by_directions(hub_folder, tmp_
     def stored(folder, target):
         translator = Translator.load(folder, engine="ctranslate2", source_language="en", target_language=target)
         assert translator.languages.target == target
-        return len(list(cache.glob("*/model.bin"))), translator.vocab.pieces[translator.engine._direction.lead[-1]]
+        return len(list(cache.glob("*/model.bin"))), translator.vocab.pieces[translator.engine._frame.lead[-1]]
 
     copy = shutil.copytree(hub_folder("nllb"), tmp_path / "copy")
     assert stored(hub_folder("nllb"), "de") == (1, "deu_Latn")
@@ -197,6 +197,6 @@ def test_the_pipeline_falls_back_with_a_note(trained, model, capsys):
         ([trained / "ensembles/linear"], "beam", True),
         ([trained / "models/attention"], "beam", True),
     ]:
-        translator = open_for(folders, DecodeSettings(engine="ctranslate2", precision="int8", search=search))
+        translator = open_for(folders, EN_DE, DecodeSettings(engine="ctranslate2", precision="int8", search=search))
         assert translator.engine.name == ("torch" if falls_back else "ctranslate2")
         assert ("Going on with the engine torch" in capsys.readouterr().err) == falls_back

@@ -15,7 +15,7 @@ from nmt.base.text import ParallelText
 from nmt.ensembles.building import Member, build_ensemble
 from nmt.ensembles.interpolation import MIXES, Interpolation
 from nmt.ensembles.settings import EnsembleSettings
-from nmt.ensembles.tuning import tune_weights
+from nmt.ensembles.tuning import Lesson, tune_weights
 from nmt.models.folder import Model, read_weights
 from nmt.models.padding import pad
 from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
@@ -77,7 +77,9 @@ def test_tuning_finds_the_weights_that_a_grid_does(method):
     def likelihood(weight):
         return sum(Formula(method, members, [weight, 1 - weight]).log_probability([A], target) for target in targets)
 
-    tuned = tune_weights(members, MIXES[method], [[A]] * 10, targets, TOY_SIZE, CPU)
+    tuned = tune_weights(
+        [Lesson(members, [[A]] * len(each), each) for each in (targets[:8], targets[8:])], MIXES[method], TOY_SIZE, CPU
+    )
     best = max(np.linspace(0, 1, 201), key=likelihood)
     assert tuned == pytest.approx([best, 1 - best], abs=0.01)
 
@@ -87,7 +89,7 @@ def build(folder, members=("attention", "transformer"), method="log-linear", **k
     settings = EnsembleSettings(method=method, members=list(members), **keys)
     parts = [Member(Path("models", name), Path("snapshots", name)) for name in members]
     folder.mkdir()
-    return build_ensemble(settings, parts, ParallelText.open(Path("data/clean")), "cpu", folder)
+    return build_ensemble(settings, parts, [ParallelText.open(Path("data/clean"))], "cpu", folder)
 
 
 def score(*folders, **options):

@@ -16,9 +16,20 @@ from nmt.models.dropout import generator
 from nmt.search.forced import token_log_probabilities
 from nmt.search.request import Request
 from nmt.search.settings import SearchOptions
-from nmt.training.likelihood import Likelihood
 from nmt.translation.engines.torch_engine import TorchEngine
-from tests.hub_models import EN_DE, FAMILIES, SOURCES, T5_PREFIX, TARGETS, Original, batch_of, memorize, opened, tune
+from tests.hub_models import (
+    EN_DE,
+    FAMILIES,
+    SOURCES,
+    T5_PREFIX,
+    TARGETS,
+    Original,
+    batch_of,
+    likelihood,
+    memorize,
+    opened,
+    tune,
+)
 
 CPU = torch.device("cpu")
 every_family = pytest.mark.parametrize("family", FAMILIES)
@@ -26,7 +37,7 @@ every_family = pytest.mark.parametrize("family", FAMILIES)
 
 def stepwise_scores(model):
     return token_log_probabilities(
-        model.network, model.vocab.encode(SOURCES), model.vocab.encode_targets(TARGETS), 8, CPU
+        model.decoder, model.vocab.encode(SOURCES), model.vocab.encode_targets(TARGETS), 8, CPU
     )
 
 
@@ -40,7 +51,7 @@ def test_scores_and_the_loss_equal_the_forward_pass_of_transformers(hub_folder, 
     model, original = opened(hub_folder(family)), Original(family, hub_folder(family))
     assert_same_scores(model, original)
     expected = -sum(sum(original.scores(*pair)) for pair in zip(SOURCES, TARGETS, strict=True))
-    assert Likelihood(model.network, torch.float32)(batch_of(model)).item() == pytest.approx(expected, rel=1e-4)
+    assert likelihood(model)(batch_of(model)).item() == pytest.approx(expected, rel=1e-4)
 
 
 @every_family
@@ -51,13 +62,17 @@ def test_a_tuned_model_opens_in_plain_transformers_and_here(hub_folder, family, 
     tune(model)
     assert sum(map(sum, stepwise_scores(model))) > sum(map(sum, before))
     assert all(("lora_" in name) == bool(lora) for name in model.network.trainable())
-    model.length_counts = {3: {4: 5}}
+    model.direction.length_counts[3] = {4: 5}
     model.save(tmp_path)
     original = Original(family, tmp_path)
     assert_same_scores(model, original)
     again = opened(tmp_path, languages=None, lora=lora)
     assert_same_scores(again, original)
-    assert (again.languages, again.length_counts, again.origin) == (EN_DE, {3: {4: 5}}, model.origin)
+    assert (again.direction.languages, again.direction.length_counts, again.origin) == (
+        EN_DE,
+        {3: {4: 5}},
+        model.origin,
+    )
 
 
 @every_family
@@ -79,7 +94,7 @@ def test_beams_keep_their_own_past(hub_folder, family, beam):
     sources, options = model.vocab.encode(SOURCES), SearchOptions(beam=beam, n_best=3, max_length=6)
     found = TorchEngine([model], device="cpu", precision="fp32").search(list(map(Request, sources)), options)
     for source, outputs in zip(sources, found, strict=True):
-        scores = token_log_probabilities(model.network, [source] * 3, [each.tokens for each in outputs], 8, CPU)
+        scores = token_log_probabilities(model.decoder, [source] * 3, [each.tokens for each in outputs], 8, CPU)
         assert [each.log_probability for each in outputs] == pytest.approx(list(map(sum, scores)), abs=1e-3)
 
 
@@ -151,11 +166,11 @@ def test_a_token_stands_for_another_language_or_script_only_once_tuned(hub_folde
     with pytest.raises(NmtError, match="needs fine-tuning"):
         opened(hub_folder(family), wanted, **keys)
     opened(hub_folder(family), wanted, to_train=True, **keys).save(tmp_path)
-    assert load_model(tmp_path).languages == opened(tmp_path, wanted).languages == wanted
+    assert load_model(tmp_path).direction.languages == opened(tmp_path, wanted).direction.languages == wanted
 
 
 def test_a_token_may_be_a_variety_of_the_language_and_a_source_may_be_in_another_script(hub_folder):
-    assert opened(hub_folder("nllb"), Languages("en", "no"), target_token="nno_Latn").languages.target == "no"
+    assert opened(hub_folder("nllb"), Languages("en", "no"), target_token="nno_Latn").direction.languages.target == "no"
     assert opened(hub_folder("m2m100"), Languages("zh-TW", "ko-KR")).architecture.source_token == "__zh__"
 
 
@@ -170,7 +185,7 @@ def test_a_token_may_be_a_variety_of_the_language_and_a_source_may_be_in_another
 )
 def test_a_language_that_is_asked_for_by_its_token_gets_its_tag(hub_folder, family, tokens, tags):
     model = ModelName(hub_folder(family), None, *tokens).load()
-    assert (model.languages, model.architecture.target_token) == (Languages(*tags), tokens[1])
+    assert (model.direction.languages, model.architecture.target_token) == (Languages(*tags), tokens[1])
 
 
 @pytest.mark.parametrize("family", ["marian", "t5"])
@@ -183,16 +198,16 @@ def test_typographic_marks_that_the_vocabulary_lacks_are_read_as_plain_ones(hub_
 
 
 def test_a_prefix_follows_from_the_languages_and_they_from_it(hub_folder, tmp_path):
-    assert ModelName(hub_folder("t5"), prefix=T5_PREFIX).load().languages == EN_DE
+    assert ModelName(hub_folder("t5"), prefix=T5_PREFIX).load().direction.languages == EN_DE
     untaught = opened(hub_folder("t5"), Languages("fr", "pt-BR"), to_train=True)
     assert untaught.architecture.prefix == "translate French to Portuguese: "
     opened(hub_folder("t5"), prefix="a dog: ").save(tmp_path)
     assert load_model(tmp_path).architecture.prefix == "a dog: "
-    assert ModelName(tmp_path, prefix="").load().network.frame.before == []
+    assert ModelName(tmp_path, prefix="").load().direction.frame.before == []
 
 
 def test_a_marian_model_knows_its_languages(hub_folder):
-    assert load_model(hub_folder("marian")).languages == EN_DE
+    assert load_model(hub_folder("marian")).direction.languages == EN_DE
     with pytest.raises(NmtError, match="translates en → de"):
         opened(hub_folder("marian"), EN_DE.reversed())
 
@@ -253,14 +268,14 @@ def test_dropout_draws_only_on_the_threads_generator(hub_folder):
     batch, losses = batch_of(model), []
     for seed in (1, 1, 2):
         generator().manual_seed(seed)
-        losses.append(Likelihood(model.network.train(), torch.float32)(batch).item())
+        losses.append(likelihood(model).train()(batch).item())
     assert losses[0] == losses[1] != losses[2]
 
 
 @pytest.mark.parametrize("family", ["t5", "marian", "mbart"])
 def test_bf16_is_close_to_fp32(hub_folder, family):
     model = opened(hub_folder(family))
-    exact, rough = (Likelihood(model.network, dtype)(batch_of(model)) for dtype in (torch.float32, torch.bfloat16))
+    exact, rough = (likelihood(model, dtype)(batch_of(model)) for dtype in (torch.float32, torch.bfloat16))
     rough.backward()
     assert rough.item() == pytest.approx(exact.item(), rel=0.02)
     scores = Translator(TorchEngine([model], precision="bf16")).score(SOURCES, TARGETS)

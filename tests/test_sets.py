@@ -83,7 +83,7 @@ def test_a_mix_sees_each_pair_as_often_as_its_weight_says(sets):
 
 
 def test_a_reverse_model_translates_the_references(whole):
-    assert Model.load(whole / "models/backward").languages == Languages("de", "en")
+    assert Model.load(whole / "models/backward").direction.languages == Languages("de", "en")
     outputs, sources = lines(whole / "translations/backward/test.txt"), lines(whole / "data/clean/test.en")
     assert sum(map(str.__eq__, outputs, sources)) > len(sources) / 2
 

@@ -44,7 +44,7 @@ from tests.support import ROOT, set_params
         ("students.child", {"init": "models/nobody"}),
         ("students.plain", {"init": "models/plain"}),
         ("data.more", {"path": "nowhere"}),
-        ("data.more", {"name": "toy", "target": "fr"}),
+        ("data.more", {"name": "toy", "target": "en"}),
         ("data.train", {"name": "toy"}),
         ("tests.test", {"path": "data/own"}),
         ("tests.shop", {"path": "nowhere"}),

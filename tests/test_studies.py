@@ -138,7 +138,7 @@ def test_search():
 
 
 def test_ensembles_are_held_to_their_better_member(monkeypatch):
-    monkeypatch.setattr(modelling.Model, "load", lambda folder: modelling.Model(*[None] * 5, origin=folder.name))
+    monkeypatch.setattr(modelling.Model, "load", lambda folder: modelling.Model(*[None] * 4, origin=folder.name))
     monkeypatch.setattr(modelling, "average", lambda *_: "average")
     monkeypatch.setattr(modelling, "average_snapshots", lambda *_, **__: "snapshots")
     monkeypatch.setattr(modelling, "TorchEngine", lambda models: models[0])

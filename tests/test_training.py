@@ -14,6 +14,7 @@ from sacrebleu import BLEU, CHRF
 from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_json
 from nmt.base.text import Languages, ParallelText
+from nmt.models.directions import Direction
 from nmt.models.folder import Model
 from nmt.models.padding import pad
 from nmt.models.threads import Threads
@@ -55,7 +56,7 @@ def scored(loss=1.0, bleu=1.0, chrfpp=1.0):
 
 def trainer_for(name, folder, validation=lambda *_: scored(), **settings):
     """Three batches of one pair each."""
-    model = Model(network(name), ARCHITECTURES[name], None, Languages("en", "de"), {}, "")
+    model = Model(network(name), ARCHITECTURES[name], None, [Direction(Languages("en", "de"))], "")
     settings = TrainSettings(**{"device": "cpu", "precision": "fp32"} | settings)
     pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS, SPECIAL), Batches(np.arange(3), np.arange(4))
     return Trainer(model, Mixture(pairs), batches, validation, settings, 1, folder)
@@ -252,7 +253,7 @@ def test_validation_gives_sacrebleus_scores(base, tmp_path):
     text.write("val", zip(sources, first, (line or "" for line in second), strict=True))
     model = Model.load(base)
     with Threads(CPU, 1) as threads:
-        found = Validation(text, model.vocab)(model.network, threads)
+        found = Validation([text], model)(model.network, threads)
     for key, metric in (("val_bleu", BLEU()), ("val_chrfpp", CHRF(word_order=2))):
         assert 10 < found[key] == metric.corpus_score(outputs, [first, second]).score < 90
 
@@ -308,7 +309,7 @@ def test_other_tags_for_the_same_languages_are_no_mismatch(tuning, languages):
     set_params({"models.tuned.epochs": 0})
     check.main()
     train.main("tuned")
-    assert Model.load(Path("models/tuned")).languages == Languages("en", "de")
+    assert Model.load(Path("models/tuned")).direction.languages == Languages("en", "de")
 
 
 @pytest.mark.parametrize(("languages", "keys"), [(("en", "fr"), {}), (("de", "en"), {"reverse": False})])
@@ -324,7 +325,7 @@ def test_a_run_shorter_than_the_interval_still_validates_and_saves(experiment):
     set_params({"train.max_steps": 2, "train.validate_every": 50.0})
     train.main("attention")
     assert [line.split(",")[0] for line in read_lines(Path("logs/train/attention/bleu.csv"))] == ["step", "2"]
-    assert Model.load(Path("models/attention")).length_counts
+    assert Model.load(Path("models/attention")).direction.length_counts
 
 
 def test_token_dropout_blanks_its_share_of_words_and_nothing_else():
@@ -392,7 +393,7 @@ def test_the_risk_gradient_equals_enumeration(sharpness):
         (share * (cost - expected_risk) * sharpness * total).backward()
     expected = gradient(net)
 
-    model = Model(net, ARCHITECTURES["transformer"], Words, Languages("en", "de"), {}, "")
+    model = Model(net, ARCHITECTURES["transformer"], Words, [Direction(Languages("en", "de"))], "")
     risk = Risk(model, torch.float32, 8, sharpness).risk(batch_of([source], [reference]), [outputs])
     risk.backward()
     assert expected.norm() > 0.01

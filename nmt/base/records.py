@@ -1,5 +1,6 @@
 """What one stage writes down for a later one, as typed JSON files."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any, Self
 
@@ -44,7 +45,8 @@ class SystemRecord(Record):
     """What is known of a system beside its translations, whatever made it."""
 
     kind: str  # a label for people: model, log-linear, outside
-    languages: Languages
+    languages: Languages  # the first of its `directions`
+    further_languages: list[Languages] = Field(default_factory=list)
     settings: dict[str, Any] = Field(default_factory=dict)  # in full: with defaults, and tuned weights
     members: list[str] = Field(default_factory=list)  # the systems that it combines
     seeds: list[int] = Field(default_factory=list)  # the first is the one in translations/<system>/<set>.txt
@@ -56,6 +58,14 @@ class SystemRecord(Record):
     faults: dict[str, str] = Field(default_factory=dict)  # by set, why its output gets no verdict
     decoding: dict[str, Any] = Field(default_factory=dict)  # the settings and the engine that made its translations
 
+    @property
+    def directions(self) -> list[Languages]:
+        return [self.languages, *self.further_languages]
+
+    @classmethod
+    def of(cls, kind: str, directions: Sequence[Languages], **fields: Any) -> Self:
+        return cls(kind=kind, languages=directions[0], further_languages=list(directions[1:]), **fields)
+
 
 class TrainingLog(Record):
     hardware: str
@@ -65,6 +75,11 @@ class TrainingLog(Record):
     kept_step: int | None = None  # that of the saved weights
     kept_by: str | None = None  # `select`
     warnings: list[str] = Field(default_factory=list)
+
+
+def point_key(score: str, direction: Languages) -> str:
+    """A model with several directions has each one's scores in its points, beside their means."""
+    return f"{score} {direction}"
 
 
 class SeedLogs(Record):
@@ -80,6 +95,6 @@ class AttentionMap(Record):
 
 class DecodingLog(Record):
     parameters: int
-    sentences_per_second: float  # on the corpus's test set
+    sentences_per_second: float | None  # on the corpus's test set, if it translates that
     hardware: str
     attention: list[AttentionMap] = Field(default_factory=list)

@@ -1,6 +1,8 @@
 """An experiment's text, by name: what can be trained on, and what is translated and scored."""
 
-from dataclasses import dataclass
+from collections.abc import Callable, Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from nmt.base import layout, params
 from nmt.base.text import Languages, ParallelText
@@ -17,8 +19,14 @@ class HeldOutSet:
     split: str  # val for choosing settings, test for reporting
     cleaned_out: bool = True  # whether cleaning took its twins out of the training sets
 
-    def towards(self, languages: Languages) -> "HeldOutSet":
-        return HeldOutSet(self.name, self.text.towards(languages), self.split, self.cleaned_out)
+    @property
+    def languages(self) -> Languages:
+        return self.text.languages
+
+    def read_by(self, directions: Collection[Languages]) -> "HeldOutSet | None":
+        """As a system with these directions translates it, if it can."""
+        direction = self.languages.among(directions)
+        return replace(self, text=self.text.read_as(direction)) if direction else None
 
     def sources(self) -> list[str]:
         return self.text.sources(self.split)
@@ -58,3 +66,31 @@ def training_text(name: str) -> ParallelText:
     """The cleaned text of the corpus, or of an entry of `data` or `synthetic`."""
     tier = layout.SYNTHETIC if name in params.section("synthetic") else layout.CLEAN_SETS
     return ParallelText.open(layout.CLEAN if name == CORPUS else tier / name)
+
+
+class Outline(NamedTuple):
+    """What a model's plan must know of a set that it names."""
+
+    languages: Languages
+    has_val: bool
+
+
+# By a set's name. `check` reads them from params.yaml, as no set is made yet.
+Outlines = Callable[[str], Outline]
+
+
+def outline(name: str) -> Outline:
+    """Of a set that is made."""
+    trainable = name == CORPUS or name in params.section("data") | params.section("synthetic")
+    text = training_text(name) if trainable else named_test_set(name).text
+    val, _ = text.paths("val")
+    return Outline(text.languages, val.exists() and val.stat().st_size > 0)
+
+
+def validating(direction: Languages, outlines: Outlines = outline, first: Iterable[str] = ()) -> str | None:
+    """The set whose val split stands for a direction: one of `first`, or the corpus, or an entry of `data`."""
+
+    def fits(each: Outline) -> bool:
+        return each.has_val and bool(each.languages.among([direction]))
+
+    return next((name for name in (*first, CORPUS, *params.section("data")) if fits(outlines(name))), None)

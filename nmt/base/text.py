@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass, replace
 from itertools import chain, count, repeat, takewhile
@@ -56,6 +56,8 @@ def near_twin_key(sentence: str) -> int:
 
 @dataclass(frozen=True)
 class Languages:
+    """A direction. A set is written in one, and can be read in the opposite one too; a model has one or more."""
+
     source: str
     target: str
     pretokenized: bool = False  # BLEU then splits at spaces alone
@@ -63,8 +65,30 @@ class Languages:
     def reversed(self) -> "Languages":
         return replace(self, source=self.target, target=self.source)
 
+    def among(self, directions: Collection["Languages"]) -> "Languages | None":
+        """How a model with these directions reads a set that is written in this one: as it is, or else reversed."""
+        return next((each for each in (self, self.reversed()) if each in directions), None)
+
+    def beside(self, source: str | None, target: str | None) -> "Languages":
+        """Another set's direction, where this is the corpus's. Only text of the corpus's pair is tokenised like it."""
+        other = replace(self, source=source or self.source, target=target or self.target)
+        return other if other.among([self]) else replace(other, pretokenized=False)
+
+    def sides_for(self, other: "Languages") -> tuple[list[int], list[int]]:
+        """Where, in a pair of this direction, the source and the target of `other` would be leaked: 0, 1 or both.
+
+        Within one pair of languages, on its own language's side. Across pairs, on any, as related languages share text.
+        """
+        if {self.source, self.target} != {other.source, other.target}:
+            return [0, 1], [0, 1]
+        return ([0], [1]) if self.source == other.source else ([1], [0])
+
     def __str__(self) -> str:
         return f"{self.source} → {self.target}"
+
+
+def in_words(directions: Iterable[Languages]) -> str:
+    return ", ".join(map(str, directions))
 
 
 @dataclass(frozen=True)
@@ -85,9 +109,11 @@ class ParallelText:
         write_json(folder / "languages.json", asdict(languages))
         return cls(folder, languages)
 
-    def towards(self, languages: Languages) -> "ParallelText":
-        """The same files, read in the direction of `languages`."""
-        return replace(self, languages=self.languages.reversed()) if languages.source == self.languages.target else self
+    def read_as(self, direction: Languages) -> "ParallelText":
+        """The same files, in either of their two directions."""
+        if not self.languages.among([direction]):
+            raise NmtError(f"{self.folder} holds {self.languages}, not {direction}; run `dvc repro`.")
+        return replace(self, languages=direction)
 
     def paths(self, split: str) -> tuple[Path, Path]:
         return self.folder / f"{split}.{self.languages.source}", self.folder / f"{split}.{self.languages.target}"

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from nmt.base.files import stable_hash
-from nmt.base.text import Row, near_twin_key, twin_key
+from nmt.base.text import Languages, Row, near_twin_key, twin_key
 from nmt.cleaning.settings import CleanSettings
 
 Judge = Callable[[Row], str | None]  # why a row must go, if it must
@@ -27,6 +27,14 @@ class Twins:
         if all(row[:2]):
             self.sources.add(self.key(row[0]))
             self.targets.update(map(self.key, filter(None, row[1:])))
+
+    def add_text(self, rows: Iterable[Row], theirs: Languages, ours: Languages) -> None:
+        """Rows of any direction, for the twins that they have in ours."""
+        of_source, of_target = ours.sides_for(theirs)
+        for row in rows:
+            for place, text in enumerate(row if all(row[:2]) else ()):
+                for side in (of_target if place else of_source) if text else ():
+                    (self.sources, self.targets)[side].add(self.key(text))
 
     def __contains__(self, row: Row) -> bool:
         if not self.sources:

@@ -48,7 +48,7 @@ def localize(
         report = filling.Report([filling.localize(shared.load(folders, loading), source, output, choices, **options)])
     elif project and not (source or output):
         candidates(project)  # before the wait for the model
-        report = filling.localize_project(shared.load(folders, loading), project, choices, **options)
+        report = filling.localize_project(shared.load_each_target(folders, loading), project, choices, **options)
     else:
         raise NmtError("Give either --input and --output, or --project.")
     _show(report.summaries, dry_run)

@@ -24,8 +24,8 @@ LOADING_HELP = {
     "precision": "auto is bf16 where torch has it. int8 needs ctranslate2.",
     "engine": "ctranslate2 is faster; it runs one Transformer or Hub model.",
     "prefix": "Hub models: text before each source, such as T5's task.",
-    "source_language": "Hub models that know several: a tag, or their own token.",
-    "target_language": "Hub models that know several: a tag, or their own token.",
+    "source_language": "For a model that knows several: a tag, or a Hub model's own token.",
+    "target_language": "For a model that knows several: a tag, or a Hub model's own token.",
 }
 
 Folders = Annotated[
@@ -76,3 +76,14 @@ def load(folders: Sequence[str], loading: LoadOptions) -> "Translator":
     from nmt.translation.translator import Translator
 
     return Translator.load(folders, **dict(loading))
+
+
+def load_each_target(folders: Sequence[str], loading: LoadOptions) -> list["Translator"]:
+    from nmt.translation.loading import directions_of
+
+    if len(directions := directions_of(folders, loading)) < 2:
+        return [load(folders, loading)]
+    if len(sources := list(dict.fromkeys(each.source for each in directions))) > 1:
+        raise NmtError(f"The model reads {', '.join(sources)}. Name the project's language with --source-language.")
+    asked = ({"source_language": each.source, "target_language": each.target} for each in directions)
+    return [load(folders, loading.model_copy(update=each)) for each in asked]

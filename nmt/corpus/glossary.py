@@ -1,14 +1,21 @@
 """A glossary: terms and their translations, in any format that a corpus may have."""
 
+import warnings
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from nmt.base import layout
+from nmt.base.languages import distance
 from nmt.base.text import Languages, Pair, ParallelText, normalize
 from nmt.console.errors import NmtError
 from nmt.corpus.formats.inline_codes import TAG
 from nmt.corpus.parts import Reading
 from nmt.corpus.readers import documents_in, find_parts
 from nmt.corpus.settings import ReadingSettings
+
+NO_LANGUAGE = "qtz"  # reserved for private use
 
 
 def read_glossary(path: Path, languages: Languages) -> list[Pair]:
@@ -30,6 +37,32 @@ def glossary_for_model(path: Path, languages: Languages) -> list[Pair]:
     """In an experiment's own glossary, the source and the target are its corpus's, also for a reverse model."""
     if path.absolute().parts[-len(layout.GLOSSARY.parts) :] == layout.GLOSSARY.parts:
         clean = path.absolute().parents[len(layout.GLOSSARY.parts) - 1] / layout.CLEAN
-        if clean.is_dir() and (corpus := ParallelText.open(clean).languages) == languages.reversed():
+        corpus = ParallelText.open(clean).languages if clean.is_dir() else languages
+        if corpus == languages.reversed():
             return [(translation, term) for term, translation in read_glossary(path, corpus)]
+        if None in (distance(corpus.source, languages.source), distance(corpus.target, languages.target)):
+            return named_terms(path, languages)
     return read_glossary(path, languages)
+
+
+def terms_by_pair(path: Path, written: Sequence[Languages]) -> dict[Languages, list[Pair]]:
+    """For each pair of languages, in its first direction. Terms whose file names no languages are the first pair's."""
+    first, *others = (each for place, each in enumerate(written) if not each.among(written[:place]))
+    named = {each: named_terms(path, each) for each in others}
+    if not (taken := {frozenset(term) for terms in named.values() for term in terms}):
+        return {first: read_glossary(path, first)}
+    own = set(named_terms(path, first))
+    return {first: [term for term in _if_any(path, first) if term in own or frozenset(term) not in taken]} | named
+
+
+def named_terms(path: Path, languages: Languages) -> list[Pair]:
+    """Those that the glossary says are in these languages: not those that it would give for any other as well."""
+    unknown = replace(languages, source=NO_LANGUAGE), replace(languages, target=NO_LANGUAGE)
+    unnamed = {term for each in unknown for term in _if_any(path, each)}
+    return [term for term in _if_any(path, languages) if term not in unnamed]
+
+
+def _if_any(path: Path, languages: Languages) -> list[Pair]:
+    with suppress(NmtError), warnings.catch_warnings(action="ignore"):
+        return read_glossary(path, languages)
+    return []

@@ -1,6 +1,6 @@
 """`corpus` and the entries of `data` and `tests` in params.yaml."""
 
-from typing import Annotated, Literal, Self
+from typing import Annotated, ClassVar, Literal, Self
 
 import webencodings
 from pydantic import BeforeValidator, Field, NonNegativeInt, PositiveInt, field_validator, model_validator
@@ -68,6 +68,8 @@ class ReadingSettings(Settings):
 class TestSetSettings(ReadingSettings):
     __test__ = False  # for pytest
 
+    source: Code | None = None  # these two are the corpus's unless given
+    target: Code | None = None
     path: str | None = None
     sacrebleu: str | None = None
 
@@ -79,6 +81,8 @@ class TestSetSettings(ReadingSettings):
 
 
 class CorpusSettings(ReadingSettings):
+    PREFIX: ClassVar = "corpus."  # of its keys, in messages
+
     name: Literal["homeassistant", "django", "multi30k", "multi30k-tok", "toy", "own", "opus"] = "homeassistant"
     source: Code = "en"
     target: Code = "de"
@@ -92,13 +96,13 @@ class CorpusSettings(ReadingSettings):
     @model_validator(mode="after")
     def _possible(self) -> Self:
         if self.source.lower() == self.target.lower():
-            raise ValueError("corpus.source and corpus.target must differ")
+            raise ValueError(f"{self.PREFIX}source and {self.PREFIX}target must differ")
         if self.name == "opus" and self.opus is None:
             raise ValueError("`opus` must give a corpus and a version")
         available = FIXED_LANGUAGES.get(self.name)
         for side, code in (("source", self.source), ("target", self.target)):
             if available and code not in available:
-                raise ValueError(f"corpus.{side} is {code!r}, but {self.name} has only: {', '.join(available)}")
+                raise ValueError(f"{self.PREFIX}{side} is {code!r}, but {self.name} has only: {', '.join(available)}")
         return self
 
     @property
@@ -111,6 +115,8 @@ class CorpusSettings(ReadingSettings):
 
 
 class DataSettings(CorpusSettings):
+    PREFIX: ClassVar = ""
+
     training_only: bool = False
 
     @property

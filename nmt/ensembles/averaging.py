@@ -9,14 +9,15 @@ from torch import Tensor
 
 from nmt.console.errors import NmtError
 from nmt.ensembles.interpolation import check_compatible
+from nmt.models.directions import Frame
 from nmt.models.folder import Model, read_weights
 from nmt.models.interface import Weights
 
 
 def average(models: Sequence[Model], shares: Sequence[float]) -> Model:
     """The weighted mean. Tied weights are one parameter, so they stay tied."""
-    check_compatible(models)
-    first = models[0]
+    shared = check_compatible(models)
+    first = models[0].only(shared)
     if not all(model.shape() == first.shape() for model in models):
         raise NmtError(
             "Models of different shapes cannot be averaged; interpolate them instead (linear or log-linear)."
@@ -24,6 +25,11 @@ def average(models: Sequence[Model], shares: Sequence[float]) -> Model:
     if any(model.origin != first.origin for model in models):
         raise NmtError(
             "These models do not descend from the same initial weights, so their average would not translate; "
+            "interpolate them instead (linear or log-linear)."
+        )
+    if any(_frames(model.only(shared)) != _frames(first) for model in models):
+        raise NmtError(
+            "These models have different tags or prefixes, so their average would not translate; "
             "interpolate them instead (linear or log-linear)."
         )
     return _with_mean(first, [model.network.copy_weights() for model in models], shares)
@@ -43,6 +49,10 @@ def average_snapshots(model: Model, folder: Path, last: int) -> Model:
             "With lora, they hold only its adapters."
         )
     return _with_mean(model, snapshots, [1 / last] * last)
+
+
+def _frames(model: Model) -> list[Frame]:
+    return [each.frame for each in model.directions]
 
 
 def _mean(weights: Sequence[Tensor], shares: Sequence[float]) -> Tensor:

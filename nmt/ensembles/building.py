@@ -1,6 +1,7 @@
 """From trained models to an ensemble's folder, which needs nothing outside itself."""
 
 import shutil
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -12,7 +13,7 @@ from nmt.ensembles.averaging import average, average_snapshots
 from nmt.ensembles.interpolation import MIXES, check_compatible
 from nmt.ensembles.record import RECORD_FILE, EnsembleRecord, own_files
 from nmt.ensembles.settings import EnsembleSettings, shares
-from nmt.ensembles.tuning import tune_weights
+from nmt.ensembles.tuning import Lesson, tune_weights
 from nmt.hub.loading import load_model
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device
@@ -28,9 +29,12 @@ class Member:
 
 
 def build_ensemble(
-    settings: EnsembleSettings, members: list[Member], text: ParallelText, device: Device, folder: Path
+    settings: EnsembleSettings, members: list[Member], texts: Sequence[ParallelText], device: Device, folder: Path
 ) -> EnsembleRecord:
-    """Fill `folder`: an average is an ordinary model, and an interpolation holds copies of its members."""
+    """Fill `folder`: an average is an ordinary model, and an interpolation holds copies of its members.
+
+    Weights are tuned on the val splits of `texts`, each of which is read in one of its directions.
+    """
     models = [load_model(member.folder) for member in members]
     check_compatible(models)
     if settings.last:
@@ -39,7 +43,7 @@ def build_ensemble(
             for model, member in zip(models, members, strict=True)
         ]
     if settings.weights == "tune":
-        weights = _tune(models, settings.method, text, device)
+        weights = _tune(models, settings.method, texts, device)
         say("Tuned weights: " + ", ".join(map("{} {:.2f}".format, settings.members, weights)))
     else:
         weights = shares(settings.weights, len(models))
@@ -59,11 +63,14 @@ def build_ensemble(
     return record
 
 
-def _tune(models: list[Model], method: str, text: ParallelText, device: Device) -> list[float]:
-    vocab, text = models[0].vocab, text.towards(models[0].languages)
-    sides = vocab.encode(text.sources("val")), vocab.encode_targets(text.references("val"))
-    sources, targets = ([row[:MAX_TOKENS] for row in side] for side in sides)
-    chosen = choose_device(device)
-    return tune_weights(
-        [model.network.to(chosen) for model in models], MIXES[method], sources, targets, len(vocab), chosen
-    )
+def _tune(models: list[Model], method: str, texts: Sequence[ParallelText], device: Device) -> list[float]:
+    vocab, chosen = models[0].vocab, choose_device(device)
+    for model in models:
+        model.network.to(chosen)
+
+    def lesson(text: ParallelText) -> Lesson:
+        sides = vocab.encode(text.sources("val")), vocab.encode_targets(text.references("val"))
+        sources, targets = ([row[:MAX_TOKENS] for row in side] for side in sides)
+        return Lesson([model.only([text.languages]).decoder for model in models], sources, targets)
+
+    return tune_weights(list(map(lesson, texts)), MIXES[method], len(vocab), chosen)

@@ -1,13 +1,16 @@
 """An ensemble that mixes its members' predictions at each step, and is itself a `Decoder`."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import reduce
 from typing import Any
 
 import torch
 from torch import Tensor
 
+from nmt.base.text import Languages
 from nmt.console.errors import NmtError
+from nmt.ensembles.settings import shared_directions
 from nmt.models.folder import Model
 from nmt.models.interface import Decoder
 
@@ -49,14 +52,15 @@ class Interpolation:
         return [member.reorder(own, origins, sentences) for member, own in zip(self.members, state, strict=True)]
 
 
-def check_compatible(models: Sequence[Model]) -> None:
-    """A token id must mean the same to every member, and so must a source."""
+def check_compatible(models: Sequence[Model]) -> list[Languages]:
+    """A token id must mean the same to every member, and so must a source. Returns the directions that all have."""
     first = models[0]
     for number, model in enumerate(models[1:], 2):
-        if (model.vocab.pieces, model.vocab.special) != (first.vocab.pieces, first.vocab.special):
+        if _tokens(model) != _tokens(first):
             raise NmtError(f"Members 1 and {number} have different vocabularies, so they cannot be combined.")
-        if model.languages != first.languages:
-            raise NmtError(
-                f"Members 1 and {number} translate between different languages: "
-                f"{first.languages} and {model.languages}."
-            )
+    return shared_directions([[each.languages for each in model.directions] for model in models])
+
+
+def _tokens(model: Model) -> object:
+    """The start token goes with the direction."""
+    return model.vocab.pieces, replace(model.vocab.special, start=0)

@@ -1,10 +1,12 @@
 """One entry of `ensembles` in params.yaml."""
 
+from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, PositiveInt, field_validator, model_validator
 
 from nmt.base.settings import Settings
+from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 
 Method = Literal["linear", "log-linear", "average"]
@@ -16,6 +18,18 @@ def shares(weights: list[float] | None, members: int) -> list[float]:
     if len(weights) != members or not (all(weight >= 0 for weight in weights) and 0 < sum(weights) < float("inf")):
         raise NmtError(f"weights must be {members} numbers, one for each member, none negative and not all zero")
     return [weight / sum(weights) for weight in weights]
+
+
+def shared_directions(members: Sequence[Sequence[Languages]]) -> list[Languages]:
+    """An ensemble translates what all its members do."""
+    shared = list(members[0])
+    for number, own in enumerate(members[1:], 2):
+        if not any(each in own for each in shared):
+            raise NmtError(
+                f"Members 1 and {number} translate between different languages: {in_words(shared)} and {in_words(own)}."
+            )
+        shared = [each for each in shared if each in own]
+    return shared
 
 
 class EnsembleSettings(Settings):

@@ -17,9 +17,10 @@ from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.test_sets import sacrebleu_pair
 from nmt.ensembles.settings import EnsembleSettings, shares
 from nmt.experiment.baselines import named_baselines, read_report
-from nmt.experiment.corpora import read_corpus
+from nmt.experiment.corpora import languages_by_key, read_corpus
 from nmt.experiment.decoding import per_system, read_decoding
 from nmt.experiment.descent import origins
+from nmt.experiment.directions import check_fit, check_spelling
 from nmt.experiment.metrics import check_metrics
 from nmt.experiment.models import read_model
 from nmt.experiment.own_files import check_files
@@ -54,7 +55,7 @@ def check_params() -> Plans:
     for name in ("", *per_system()):
         read_decoding(name)
     read_report()
-    named = named_baselines()
+    named_baselines()
     plans = {name: read_model(name) for name in systems(TRAINED)}
     for plan in plans.values():
         _check_plan(plan)
@@ -62,9 +63,7 @@ def check_params() -> Plans:
         _check_synthetic(name, plans)
     for name in params.section("ensembles"):
         _check_ensemble(f"ensembles.{name}", plans)
-    for name, baseline in named.items():
-        if _reverses(name, plans) != _reverses(baseline, plans):
-            raise NmtError(f"{systems()[name]}.{name}.baseline: {baseline} translates in the other direction")
+    check_fit(plans)
     for name in params.section("outside"):
         if not Path(path := params.raw(f"outside.{name}.path")).is_dir():
             raise NmtError(f"outside.{name}.path: there is no folder {path}. It holds a <set>.txt for each set.")
@@ -99,14 +98,16 @@ def _check_names() -> None:
 
 
 def _check_text() -> None:
+    check_spelling()
     for entry in (None, *params.section("data")):
         read_clean(entry)
     if not Path(pretrained := params.read("pretrained_path", str)).exists():
         raise NmtError(f"pretrained_path: there is no {pretrained}")
     for name in params.section("tests"):
         if known := params.read(key := f"tests.{name}", TestSetSettings).sacrebleu:
-            sacrebleu_pair(known, read_corpus().languages, key)
-    _among("tokenize.data", params.read("tokenize", TokenizeSettings).data, [CORPUS, *params.section("data")], "sets")
+            sacrebleu_pair(known, languages_by_key()[key], key)
+    learned_from = params.read("tokenize", TokenizeSettings).data or []
+    _among("tokenize.data", learned_from, [CORPUS, *params.section("data")], "sets")
 
 
 def _check_plan(plan: ModelPlan) -> None:
@@ -116,10 +117,11 @@ def _check_plan(plan: ModelPlan) -> None:
     start = local_folder(hub) if hub else plan.init
     if group == "models" and (plan.data.keys() & synthetic or (start and start.parent == layout.MODELS)):
         raise NmtError(f"{key}: it learns from other models, so it belongs in students")
-    _among(f"{key}.data", plan.data, [*real, *synthetic], "sets")
-    _among(f"{key}.val", [plan.val], [CORPUS, *scored_entries()], "sets with a val split")
-    if plan.reverse and any(read_synthetic(name).tag for name in plan.data.keys() & synthetic):
-        raise NmtError(f"{key}.data: a reverse model would learn to write the tag of a tagged set")
+    # With nothing to learn, `data` only says which pairs it translates.
+    _among(
+        f"{key}.data", plan.data, [*real, *synthetic, *([] if plan.train.epochs else params.section("tests"))], "sets"
+    )
+    _among(f"{key}.val", plan.val, [CORPUS, *scored_entries()], "sets with a val split")
     written = (Path(section).resolve() for section in DECODED)
     if start and start.parent != layout.MODELS and any(map(start.resolve().is_relative_to, written)):
         raise NmtError(f"{key}: the pipeline may write {start} after this model. Name a copy of it in pretrained/.")
@@ -149,7 +151,6 @@ def _check_network(plan: ModelPlan) -> None:
 def _check_synthetic(name: str, plans: Plans) -> None:
     key, settings = f"synthetic.{name}", read_synthetic(name)
     _among(f"{key}.by", settings.by, params.section("models"), "models")
-    _same_direction(f"{key}.by", settings.by, plans)
     try:
         shares(settings.weights, len(settings.by))
     except NmtError as error:
@@ -158,8 +159,6 @@ def _check_synthetic(name: str, plans: Plans) -> None:
         raise NmtError(f"{key}.text: {settings.text} is neither a file, nor {CORPUS}, nor an entry of data")
     if settings.text == layout.SPARE and not read_corpus().pairs:
         raise NmtError(f"{key}.text: no pair is spare unless corpus.pairs sets some aside")
-    if settings.tag and not plans[settings.by[0]].reverse:
-        raise NmtError(f"{key}.tag: a tag marks back-translation, and {settings.by[0]} is not a reverse model")
     if not any(name in plan.data for plan in plans.values()):
         warnings.warn(f"{key} is in no student's data.", stacklevel=2)
 
@@ -168,7 +167,6 @@ def _check_ensemble(key: str, plans: Plans) -> None:
     ensemble: EnsembleSettings = params.read(key, EnsembleSettings)
     models = [member.partition("/")[0] for member in ensemble.members]
     _among(f"{key}.members", models, plans, "models or students")
-    _same_direction(f"{key}.members", models, plans)
     try:
         runs = [split_member(member, lambda name: plans[name].seeds) for member in ensemble.members]
     except NmtError as error:
@@ -198,18 +196,7 @@ def _check_ensemble(key: str, plans: Plans) -> None:
             )
 
 
-def _reverses(system: str, plans: Plans) -> bool:
-    if system in params.section("ensembles"):
-        system = params.raw(f"ensembles.{system}.members")[0].partition("/")[0]
-    return plans[system].reverse if system in plans else params.section("outside").get(system, {}).get("reverse", False)
-
-
 def _among(key: str, names: Iterable[str], known: Mapping[str, object] | list[str], noun: str) -> None:
     for name in names:
         if name not in known:
             raise NmtError(f"{key}: {name} is not one of the {noun}: {', '.join(known)}")
-
-
-def _same_direction(key: str, names: list[str], plans: Plans) -> None:
-    if len({plans[name].reverse for name in names}) > 1:
-        raise NmtError(f"{key}: they translate in opposite directions, so they cannot be combined")

@@ -1,5 +1,6 @@
 """`decode`, `beam` and `seed` in params.yaml."""
 
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -8,8 +9,8 @@ from nmt.base.files import read_lines
 from nmt.base.settings import Seed, validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.corpus.glossary import read_glossary
-from nmt.experiment.corpora import read_corpus
+from nmt.corpus.glossary import terms_by_pair
+from nmt.experiment.corpora import languages_by_key
 from nmt.search.settings import DecodeSettings, Paths
 from nmt.translation.plan import DecodePlan
 
@@ -21,7 +22,6 @@ def per_system() -> dict[str, dict[str, Any]]:
 
 
 def read_decoding(system: str = "") -> DecodePlan:
-    """Its terms are in the corpus's direction."""
     shared = {key: value for key, value in params.read("decode", dict[str, Any]).items() if key != PER_SYSTEM}
     own, key = per_system().get(system, {}), f"decode.{PER_SYSTEM}.{system}"
     if held := own.keys() & {"glossary", "patterns"}:
@@ -29,11 +29,13 @@ def read_decoding(system: str = "") -> DecodePlan:
     beam = validate(Paths, own.pop("beam", params.read("beam", Paths)), f"{key}.beam")
     usual = {"glossary": layout.GLOSSARY.as_posix()} if "glossary" not in shared and _is_filled() else {}
     settings = validate(DecodeSettings, usual | shared | own, key if own else "decode")
-    return decode_plan(settings, beam, read_corpus().languages)
+    return decode_plan(settings, beam, list(languages_by_key().values()))
 
 
-def decode_plan(settings: DecodeSettings, beam: int, languages: Languages) -> DecodePlan:
-    terms = read_glossary(Path(settings.glossary), languages) if settings.glossary else []
+def decode_plan(settings: DecodeSettings, beam: int, written: Sequence[Languages]) -> DecodePlan:
+    """`written` are the directions of the sets, the corpus's first."""
+    found = terms_by_pair(Path(settings.glossary), written) if settings.glossary else {}
+    terms = {str(languages): own for languages, own in found.items() if own}
     return DecodePlan(settings=settings, beam=beam, seed=params.read("seed", Seed), terms=terms)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 from nmt.base.text import Languages
-from nmt.experiment.corpora import read_corpus
+from nmt.experiment.directions import declared
 from nmt.experiment.revisions import pin
 from nmt.hub.files import fetch_description
 from nmt.hub.record import read_record
@@ -11,23 +11,23 @@ from nmt.hub.settings import HubSettings
 from nmt.models.config import read_config
 from nmt.preparation.vocab import Vocabulary
 from nmt.training.plan import ModelPlan
-from nmt.training.start import check_direction, directions_of_start, random_origin
+from nmt.training.start import check_start, directions_of_start, random_origin
 
 
 def check_directions(plans: Iterable[ModelPlan]) -> None:
     """This fetches the small files that describe each Hub model."""
-    corpus = read_corpus().languages
     for plan in plans:
-        check_direction(plan, _learnt(plan, corpus), plan.direction(corpus))
+        check_start(plan, _learnt(plan), plan.course_by(declared).directions)
 
 
-def _learnt(plan: ModelPlan, corpus: Languages) -> list[Languages]:
+def _learnt(plan: ModelPlan) -> list[Languages]:
     if not (parent := plan.parent):
         return directions_of_start(pin(plan))
+    own = parent.course_by(declared).directions
     if not isinstance(parent.architecture, HubSettings):
-        return [parent.direction(corpus)]
-    others = _learnt(parent, corpus)  # a Hub model may know many languages, and keep them
-    return others and list(dict.fromkeys([parent.direction(corpus), *others]))
+        return own
+    others = _learnt(parent)  # a Hub model may know many languages, and keep them
+    return others and list(dict.fromkeys([*own, *others]))
 
 
 def origins(runs: Iterable[tuple[ModelPlan, int]]) -> list[str]:

@@ -10,10 +10,9 @@ from nmt.base.files import read_json, stable_hash
 from nmt.base.plans import Plan, files_below
 from nmt.base.records import Record, SystemRecord
 from nmt.base.sets import all_sets
-from nmt.base.text import ParallelText
 from nmt.console.errors import NmtError
 from nmt.experiment.metrics import metric_files, read_metric
-from nmt.experiment.outputs import outputs_of
+from nmt.experiment.outputs import copying, outputs_of
 from nmt.experiment.systems import systems
 from nmt.sentence_metrics.measuring import Line, lines_of
 from nmt.sentence_metrics.settings import MetricSettings
@@ -65,10 +64,11 @@ def load_scores(metric: str) -> SentenceScores:
 
 def _outputs() -> Iterator[tuple[tuple[str, str], list[list[Line]]]]:
     records = {name: SystemRecord.read(layout.system_record(name)) for name in systems()}
-    records[layout.COPY_SOURCE] = SystemRecord(kind="baseline", languages=ParallelText.open(layout.CLEAN).languages)
+    records[layout.COPY_SOURCE] = copying(all_sets())
     for held_out in all_sets():
         for name, record in records.items():
-            directed = held_out.towards(record.languages)
+            if not (directed := held_out.read_by(record.directions)):
+                continue
             sources, references = directed.sources(), directed.references()
             if seeds := outputs_of(name, record, held_out.name, sources):
                 yield (name, held_out.name), [lines_of(sources, each, references) for each in seeds]

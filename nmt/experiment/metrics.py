@@ -16,7 +16,7 @@ from nmt.sentence_metrics.settings import BertScoreSettings, CommandSettings, Me
 OTHER_COLUMNS = (
     r"system|kind|seeds|parameters|baseline|best_member|ranked_by|signature|(source|target)_language|training_seconds|"
     r"sentences_per_second|precision_\d|brevity_penalty|length_ratio|(placeholders|numbers)_kept|glossary_met|"
-    r"broken_sentences|with_seen_.+|.+_vs_(best|baseline|member)"
+    r"broken_sentences|wrong_language|with_seen_.+|.+_vs_(best|baseline|member)"
 )
 SCRIPTS = (".py", ".sh", ".bash", ".pl", ".perl", ".rb", ".js", ".r", ".jl", ".lua", ".awk", ".jar")
 

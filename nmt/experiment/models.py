@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any
 
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, field_validator
 
 from nmt.base import layout, params
 from nmt.base.sets import CORPUS
@@ -40,7 +40,7 @@ class Extras(Settings):
     seeds: Annotated[list[Seed], Field(min_length=1)] | None = None
     batch: dict[str, Any] = Field(default_factory=dict)
     data: dict[str, Weight] = Field(default={CORPUS: 1.0})
-    val: str | None = None
+    val: Annotated[list[str] | None, BeforeValidator(lambda val: [val] if isinstance(val, str) else val)] = None
     baseline: str | None = None  # the report's alone
     reverse: bool | None = None  # as the model that it starts from, unless given
 
@@ -83,7 +83,7 @@ def read_model(name: str) -> ModelPlan:
         reverse=bool(parent and parent.reverse) if extras.reverse is None else extras.reverse,
         states_direction=extras.reverse is not None,
         data=extras.data,
-        val=extras.val or (_tuned_for(extras.data) if init or isinstance(architecture, HubSettings) else CORPUS),
+        val=extras.val or [],
         train=train,
         batch=batch,
         own_batches=bool(extras.batch),
@@ -103,11 +103,6 @@ def read_model(name: str) -> ModelPlan:
 
 def _take(entry: dict[str, Any], kind: type[Settings]) -> dict[str, Any]:
     return {field: entry.pop(field) for field in kind.model_fields if field in entry}
-
-
-def _tuned_for(data: dict[str, float]) -> str:
-    """Its heaviest real set. Triple on another, the weights that it starts from would win."""
-    return max((name for name in data if name not in params.section("synthetic")), key=data.__getitem__, default=CORPUS)
 
 
 def _training(

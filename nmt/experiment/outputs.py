@@ -5,8 +5,14 @@ from collections.abc import Iterable
 from nmt.base import layout
 from nmt.base.files import aligned, read_json, read_lines
 from nmt.base.records import SystemRecord
+from nmt.base.sets import HeldOutSet
 from nmt.base.text import normalize
 from nmt.console.errors import NmtError
+
+
+def copying(held_out: Iterable[HeldOutSet]) -> SystemRecord:
+    """The system that gives each set's source for its translation."""
+    return SystemRecord.of("baseline", list(dict.fromkeys(each.languages for each in held_out)), weights=[[]])
 
 
 def outputs_of(system: str, record: SystemRecord, set_name: str, sources: list[str]) -> list[list[str]]:

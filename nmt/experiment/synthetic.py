@@ -1,10 +1,10 @@
 """One entry of `synthetic` in params.yaml: which models translate which text."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
@@ -12,12 +12,16 @@ from nmt.base import layout, params
 from nmt.base.files import read_lines, stable_hash
 from nmt.base.plans import Plan, run_files
 from nmt.base.records import SystemRecord
-from nmt.base.sets import CORPUS, training_text
-from nmt.base.text import ParallelText
+from nmt.base.sets import CORPUS, Outlines, outline, training_text, validating
+from nmt.base.text import Languages, ParallelText, in_words
 from nmt.cleaning.mixups import refuse_other_language
 from nmt.cleaning.settings import Tag, read_clean
+from nmt.console.errors import NmtError
 from nmt.corpus.monolingual import read_text
+from nmt.ensembles.settings import shared_directions
 from nmt.experiment.decoding import decode_plan
+from nmt.hub.directions import best_fitting
+from nmt.hub.settings import UNKNOWN_LANGUAGE
 from nmt.search.settings import DecodeSettings, Paths, SearchOptions
 from nmt.translation.plan import DecodePlan
 
@@ -32,6 +36,8 @@ class SyntheticSettings(DecodeSettings):
     beam: Paths = SearchOptions().beam
     lines: PositiveInt | None = None  # only the first so many
     tag: Tag = None
+    source_language: str = UNKNOWN_LANGUAGE  # these two choose among the teachers' directions
+    target_language: str = UNKNOWN_LANGUAGE
 
     @property
     def names_a_set(self) -> bool:
@@ -42,13 +48,35 @@ def read_synthetic(name: str) -> SyntheticSettings:
     return params.read(f"synthetic.{name}", SyntheticSettings)
 
 
+class Teaching(NamedTuple):
+    direction: Languages  # that the teachers translate in
+    written: Languages  # that of the pairs which they make: the opposite, for back-translation
+
+
+def plan_teaching(name: str, known: Sequence[Languages], reverse: bool, outlines: Outlines) -> Teaching:
+    """`known` are the teachers' directions, and `reverse` is their key. Of a set, they take a side they can read."""
+    key, settings = f"synthetic.{name}", read_synthetic(name)
+    fitting = best_fitting(known, Languages(settings.source_language, settings.target_language))
+    if settings.names_a_set:
+        own = outlines(CORPUS if settings.text == layout.SPARE else settings.text).languages
+        readable = [each for side in (own.source, own.target) for each in fitting if each.source == side]
+        fitting = [chosen] if (chosen := own.among(fitting)) else readable
+    if len(fitting) != 1:
+        advice = (
+            "Choose one with source_language and target_language" if fitting else "None fits its text and languages"
+        )
+        raise NmtError(f"{key}: {' and '.join(settings.by)} can translate {in_words(known)}. {advice}.")
+    return Teaching(fitting[0], fitting[0].reversed() if reverse or settings.tag else fitting[0])
+
+
 @dataclass(frozen=True)
 class SynthesisPlan:
     name: str
     settings: SyntheticSettings
     teachers: list[Path]
     text: Path
-    decoding: DecodePlan  # its terms are in the teachers' direction
+    teaching: Teaching
+    decoding: DecodePlan
 
     def lines(self) -> Iterator[str]:
         return islice(filter(None, read_text(self.text, f"synthetic.{self.name}.text")), self.settings.lines)
@@ -59,25 +87,26 @@ class SynthesisPlan:
         for line in self.lines():
             text = stable_hash(text, line)
         settings = self.settings.model_dump(include={"method", "weights"}) | self.decoding.model_dump(mode="json")
-        paths = [layout.CLEAN / "languages.json", *(file for folder in self.teachers for file in run_files(folder))]
-        return Plan.of(settings | {"by": self.settings.by, "text": f"{text:x}"}, paths)
+        known = {"by": self.settings.by, "text": f"{text:x}", "languages": list(map(asdict, self.teaching))}
+        return Plan.of(settings | known, (file for folder in self.teachers for file in run_files(folder)))
 
 
 def read_synthesis(name: str) -> SynthesisPlan:
-    """The teachers must be trained. Of a set, they translate the side that they can read."""
+    """The teachers must be trained."""
     settings = read_synthetic(name)
-    direction, text = SystemRecord.read(layout.system_record(settings.by[0])).languages, Path(settings.text)
+    records = [SystemRecord.read(layout.system_record(teacher)) for teacher in settings.by]
+    known = shared_directions([record.directions for record in records])
+    teaching = plan_teaching(name, known, bool(records[0].settings.get("reverse")), outline)
+    direction, text = teaching.direction, Path(settings.text)
     if settings.text == layout.SPARE:
-        text = ParallelText.open(layout.RAW).towards(direction).paths(layout.SPARE)[0]
+        text = ParallelText(layout.RAW, direction).paths(layout.SPARE)[0]
     elif settings.names_a_set:
-        text = training_text(settings.text).towards(direction).paths("train")[0]
+        text = ParallelText(training_text(settings.text).folder, direction).paths("train")[0]
     searching = DecodeSettings(**settings.model_dump(include=set(DecodeSettings.model_fields)))
-    teachers = [layout.MODELS / teacher for teacher in settings.by]
-    corpus = ParallelText.open(layout.CLEAN).languages  # a glossary's source and target are the corpus's
-    decoding = decode_plan(searching, settings.beam, corpus)
-    terms = decoding.options(reverse=direction.source == corpus.target)["glossary"]
-    plan = SynthesisPlan(name, settings, teachers, text, decoding.model_copy(update={"terms": terms}))
+    decoding = decode_plan(searching, settings.beam, [training_text(CORPUS).languages, teaching.written])
+    plan = SynthesisPlan(name, settings, [layout.MODELS / each for each in settings.by], text, teaching, decoding)
     if not settings.names_a_set and "language" in read_clean().filters:
-        known = read_lines(training_text(CORPUS).towards(direction).paths("train")[0])
-        refuse_other_language(plan.lines(), f"{text} (synthetic.{name}.text)", direction, known)
+        real = validating(direction)
+        trained_on = read_lines(training_text(real).read_as(direction).paths("train")[0]) if real else []
+        refuse_other_language(plan.lines(), f"{text} (synthetic.{name}.text)", direction, trained_on)
     return plan

@@ -7,6 +7,7 @@ from pydantic import Field
 
 from nmt.base import params
 from nmt.base.settings import Settings
+from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 
 TRAINED = ("models", "students")
@@ -18,6 +19,10 @@ class OutsideSettings(Settings):
     path: str
     reverse: bool = False
     baseline: str | None = Field(default=None, exclude=True)  # the report's alone
+
+    def direction(self, written: Languages) -> Languages:
+        """That in which it translated a set."""
+        return written.reversed() if self.reverse else written
 
 
 def systems(sections: tuple[str, ...] = SECTIONS) -> dict[str, str]:

@@ -27,7 +27,7 @@ class Pair:
 
     def obstacle(self) -> str:
         """Why the two scores cannot even be subtracted."""
-        if self.before.record.languages != self.after.record.languages:
+        if self.before.languages != self.after.languages:
             return "not the same languages"
         return "not the same sentences" if self.before.left_out != self.after.left_out else ""
 

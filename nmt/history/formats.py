@@ -45,7 +45,7 @@ def as_csv(sweeps: Sequence[Sweep]) -> str:
     writer.writerow(map(_inert, [*what, *keys, *(title for pair in scores for title in pair)]))
     for sweep in sweeps:
         for point in sweep.points:
-            each, languages = point.scored, point.scored.record.languages
+            each, languages = point.scored, point.scored.languages
             row: list[Any] = [each.revision.name, each.system, languages.source, languages.target, each.set_name]
             row += [sweep.version, each.sentences or "", each.seeds]
             row += (point.settings.get(key, "") for key in keys)

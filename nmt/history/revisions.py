@@ -21,7 +21,7 @@ from scmrepo.exceptions import SCMError
 from nmt.base import layout
 from nmt.base.files import decode, split_lines
 from nmt.base.records import SystemRecord
-from nmt.base.text import squeeze
+from nmt.base.text import Languages, squeeze
 from nmt.console.errors import NmtError
 from nmt.report.records import Run, metric_key, parse_run
 
@@ -67,6 +67,11 @@ class Revision:
     def record(self, system: str) -> SystemRecord:
         """The first release recorded no ensembles."""
         return self.run.systems.get(system) or SystemRecord(kind="", languages=self.run.languages)
+
+    def direction(self, system: str, set_name: str) -> Languages:
+        """That in which it translated the set."""
+        written = self.run.sets[set_name].languages
+        return written.among(self.record(system).directions) or written
 
     def reported(self, system: str, set_name: str, metric: str) -> float | None:
         """With several seeds, their mean, which both releases kept apart from the first seed's score."""

@@ -37,6 +37,7 @@ class Scored:
 
     def __post_init__(self) -> None:
         self.record = self.revision.record(self.system)
+        self.languages = self.revision.direction(self.system, self.set_name)
         self.seeds = self.revision.seeds(self.system, self.set_name)
         self.fault = self.record.faults.get(self.set_name, "")
         self.left_out = self._left_out_by(self.revision)
@@ -51,8 +52,7 @@ class Scored:
     @property
     def label(self) -> str:
         """The system's name, and its languages if they are not the corpus's."""
-        languages = self.record.languages
-        return self.system if languages == self.revision.run.languages else f"{self.system} ({languages})"
+        return self.system if self.languages == self.revision.run.languages else f"{self.system} ({self.languages})"
 
     def score(self, metric: str) -> float | None:
         if metric in self.runs:
@@ -69,8 +69,8 @@ class Scored:
 
     def _measure(self) -> None:
         sources, *references = self._text()
-        languages, outputs = self.record.languages, self.revision.outputs(self.system, self.set_name)
-        if languages != self.revision.run.languages:
+        languages, outputs = self.languages, self.revision.outputs(self.system, self.set_name)
+        if languages != self.revision.run.sets[self.set_name].languages:
             references = [sources]
         own = [row for row in range(len(sources)) if row not in self.left_out]
         if not own or any(len(lines) != len(sources) for lines in outputs):
@@ -110,8 +110,8 @@ class Scored:
         raise Unavailable(self.revision.name)
 
     def _left_out_by(self, revision: Revision) -> frozenset[int]:
-        each, forward = revision.run.sets[self.set_name], self.record.languages == revision.run.languages
-        return frozenset(each.left_out if forward else each.left_out_reversed)
+        each = revision.run.sets[self.set_name]
+        return frozenset(each.left_out if self.languages == each.languages else each.left_out_reversed)
 
     def _reported(self, metric: str) -> float | None:
         return self.revision.reported(self.system, self.set_name, metric)

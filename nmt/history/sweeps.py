@@ -67,7 +67,7 @@ def sweep_systems(
             having = [each for each in peers if each in settings]
             for each in (Scored(revision, name, set_name, having) for revision in having):
                 point = Point(each, settings[each.revision])
-                groups.setdefault((each.record.languages, (text, each.left_out)), []).append(point)
+                groups.setdefault((each.languages, (text, each.left_out)), []).append(point)
         for (languages, sentences), points in groups.items():
             known = versions.setdefault(languages, {})
             version = known.setdefault(sentences, len(known) + 1)
@@ -123,7 +123,7 @@ def _swept(revisions: Sequence[Revision], set_name: str, changed: list[str], met
             name not in having[0].run.params.get("ensembles", {}),
             len(bearing_on(name, having)),
             name in changed,
-            having[0].record(name).languages == having[0].run.languages,
+            having[0].direction(name, set_name) == having[0].run.sets[set_name].languages,
             max((metric.merit(score) for score in scores if score is not None), default=-math.inf),
         )
 

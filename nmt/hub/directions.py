@@ -1,7 +1,8 @@
 """How each family of models is told what to translate into what."""
 
 import re
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -10,11 +11,12 @@ from langcodes.data_dicts import MACROLANGUAGES
 
 from nmt.base.files import read_json
 from nmt.base.languages import NOT_LANGUAGES, base_language, distance, nearest, parse_tag, script_of
-from nmt.base.text import Languages
+from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
-from nmt.hub.record import HubRecord, read_record
+from nmt.hub.record import Task, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import CONFIG_FILE, damaged
+from nmt.models.directions import Frame
 
 # By the tokeniser's class. The group is the language's tag; mBART's regions say nothing.
 LANGUAGE_TOKENS = {
@@ -26,15 +28,6 @@ LANGUAGE_TOKENS = {
     "T5Tokenizer": r"<2([a-z]{2,3}(?:_\w+)?)>",  # MADLAD-400
 }
 NAME_THE_LANGUAGES = "Name the languages with --source-language and --target-language"
-
-
-@dataclass(frozen=True)
-class Frame:
-    """The tokens around a sentence, which only the network sees."""
-
-    before: list[int]  # the source
-    after: list[int]  # the source's end token
-    lead: list[int]  # what the decoder reads before it chooses anything; the last is the start token
 
 
 def language_tokens(tokenizer: Any) -> dict[str, str]:
@@ -55,38 +48,65 @@ def learnt_directions(folder: Path, prefix: str | None) -> list[Languages]:
     """What a `transformers` folder translates with this prefix, by its JSON files; empty if they do not say."""
     tasks = _tasks(_description(folder / CONFIG_FILE).get("task_specific_params"))
     learnt = [Languages(*pair) for pair, own in tasks.items() if prefix is None or prefix.strip() == own.strip()]
-    record = read_record(folder)
-    if record and not record.settings.target_token:  # with another token, it would translate into another language
-        as_made = prefix is None or prefix.strip() == (record.settings.prefix or "").strip()
-        ours = Languages(record.languages.source, record.languages.target)
-        return list(dict.fromkeys([ours, *learnt])) if as_made else learnt
+    ours = record.tasks if (record := read_record(folder)) else []
+    if ours and not ours[0].settings.target_token:  # with another token, it would translate into another language
+        as_made = (each for each in ours if prefix is None or prefix.strip() == (each.settings.prefix or "").strip())
+        return list(dict.fromkeys([*(replace(each.languages, pretokenized=False) for each in as_made), *learnt]))
     tokenizer = _description(folder / "tokenizer_config.json")
-    marian = [_one_language(tokenizer.get(f"{side}_lang") or "") for side in ("source", "target")]
-    if record and marian[0] != UNKNOWN_LANGUAGE:
-        marian[0] = record.languages.source
-    return learnt if set(marian) == {UNKNOWN_LANGUAGE} else [Languages(marian[0], marian[1])]
+    source, target = (_one_language(tokenizer.get(f"{side}_lang") or "") for side in ("source", "target"))
+    if source == target == UNKNOWN_LANGUAGE:
+        return learnt
+    sources = [each.languages.source for each in ours] if ours and source != UNKNOWN_LANGUAGE else [source]
+    return [Languages(each, target) for each in dict.fromkeys(sources)]
 
 
-def can_translate(learnt: list[Languages], wanted: Languages) -> bool:
+def can_translate(learnt: Sequence[Languages], wanted: Languages) -> bool:
     """Unless what is known says otherwise."""
     return not learnt or any(_fits(each.source, wanted.source) and _fits(each.target, wanted.target) for each in learnt)
 
 
-def refuse_other_languages(folder: Path, settings: HubSettings, wanted: Languages) -> None:
-    if not can_translate(learnt := learnt_directions(folder, settings.prefix), wanted):
+def best_fitting(known: Sequence[Languages], asked: Languages) -> list[Languages]:
+    """Those that will do for what is asked, and of them the nearest: `pt-BR` before `pt-PT`, if it has both."""
+    found = [each for each in known if can_translate([each], asked)]
+    for side in ("target", "source"):
+        found = nearest({each: distance(getattr(each, side), getattr(asked, side)) for each in found}) or found
+    return found
+
+
+def refuse_to_guess(name: object, fitting: Sequence[Languages]) -> None:
+    if len(targets := list(dict.fromkeys(each.target for each in fitting))) > 1:
         raise NmtError(
-            f"{settings.hub} translates {', '.join(map(str, learnt))}. It needs fine-tuning to translate {wanted}."
+            f"{name} translates into several languages: {', '.join(targets)}. "
+            "Choose one with --target-language, or target_language in Python."
         )
 
 
-def refuse_other_tokens(settings: HubSettings, wanted: Languages, tokenizer: Any, record: HubRecord | None) -> None:
+def nearest_task(name: str, tasks: Sequence[Task], asked: Languages) -> Task | None:
+    """The direction, of those that a folder was tuned in, whose prefix and tokens it is to keep."""
+    known = {each.languages: each for each in tasks}
+    if asked.target == UNKNOWN_LANGUAGE:
+        refuse_to_guess(name, best_fitting(list(known), asked) or list(known))
+    fitting = best_fitting(list(known), asked)
+    if asked.source == UNKNOWN_LANGUAGE and len({each.source for each in fitting or known}) > 1:
+        raise NmtError(f"{name} translates {in_words(known)}. Choose with --source-language too.")
+    sides = replace(asked, source=UNKNOWN_LANGUAGE), replace(asked, target=UNKNOWN_LANGUAGE)
+    partly = [each for side in sides for each in best_fitting(list(known), side)]
+    return next((known[each] for each in (*fitting, *partly, *known)), None)
+
+
+def refuse_other_languages(folder: Path, settings: HubSettings, wanted: Languages) -> None:
+    if not can_translate(learnt := learnt_directions(folder, settings.prefix), wanted):
+        raise NmtError(f"{settings.hub} translates {in_words(learnt)}. It needs fine-tuning to translate {wanted}.")
+
+
+def refuse_other_tokens(settings: HubSettings, wanted: Languages, tokenizer: Any, task: Task | None) -> None:
     """Untuned, a token of `directed` settings means what its makers taught it: `__zh__` writes Simplified Chinese."""
     tags = language_tokens(tokenizer)
     for side in ("source", "target"):
         token, language = getattr(settings, f"{side}_token"), getattr(wanted, side)
         known = tags.get(token, UNKNOWN_LANGUAGE)
-        if record and token == getattr(record.settings, f"{side}_token"):
-            known = getattr(record.languages, side)
+        if task and token == getattr(task.settings, f"{side}_token"):
+            known = getattr(task.languages, side)
         if not (token and (taught := parse_tag(known)) and (asked := parse_tag(language))):
             continue
         kin = {MACROLANGUAGES.get(code, code) for code in (base_language(known), base_language(language))}
@@ -148,6 +168,24 @@ def directed(settings: HubSettings, languages: Languages, tokenizer: Any, config
     if settings.prefix is None and config.model_type in ("t5", "mt5") and not found.get("target_token"):
         found["prefix"] = _task_prefix(settings.hub, languages, config)
     return settings.model_copy(update=found)
+
+
+def told_apart(tasks: Sequence[Task], to_train: bool) -> list[Task]:
+    """Where a model's own marks would be the same for two targets, it learns a prefix that names each."""
+
+    def marks(task: Task) -> tuple[str | None, str]:
+        return task.settings.target_token, (task.settings.prefix or "").strip()
+
+    def own(task: Task) -> Task:
+        if len(targets := {each.languages.target for each in tasks if marks(each) == marks(task)}) == 1:
+            return task
+        if not to_train:
+            alike = " and ".join(sorted(targets))
+            raise NmtError(f"{task.settings.hub} would write the same for {alike}. It needs fine-tuning to have both.")
+        prefix = f"{marks(task)[1]} {task.languages.target}: ".lstrip()
+        return task.model_copy(update={"settings": task.settings.model_copy(update={"prefix": prefix})})
+
+    return list(map(own, tasks))
 
 
 def frame(settings: HubSettings, tokenizer: Any, model: Any) -> Frame:

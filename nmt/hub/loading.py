@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from nmt.base.text import Languages
+from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
-from nmt.hub.directions import can_translate, language_tokens, standard_tag
-from nmt.hub.record import is_hub_folder
+from nmt.hub.directions import best_fitting, language_tokens, refuse_to_guess, standard_tag
+from nmt.hub.record import is_hub_folder, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import read_config
 
@@ -42,28 +42,46 @@ class ModelName:
             return HubSettings(hub=hub, revision=revision or None, prefix=self.prefix)
         if is_hub_folder(folder := Path(name)):
             return HubSettings(hub=name, prefix=self.prefix)
-        own = read_config(folder).languages
+        own = read_config(folder).directions
         if self.prefix:
             raise NmtError(f"{folder} takes no prefix; only Hub models do.")
-        if not can_translate([own], self.languages):
-            asked = Languages(self.source_language or own.source, self.target_language or own.target)
-            raise NmtError(f"{folder} translates {own}, so {asked} does not fit.")
+        if not best_fitting(own, self.languages):
+            asked = Languages(self.source_language or own[0].source, self.target_language or own[0].target)
+            raise NmtError(f"{folder} translates {in_words(own)}, so {asked} does not fit.")
         return folder
 
+    def directions(self) -> list[Languages]:
+        """Those that nmt made it for, as far as they fit what is asked. Empty for a public model."""
+        if isinstance(place := self.locate(), Path):
+            return best_fitting(read_config(place).directions, self.languages)
+        record = read_record(Path(place.hub))
+        return best_fitting([task.languages for task in record.tasks] if record else [], self.languages)
+
     def load(self) -> "Model":
-        place = self.locate()
+        """With the one direction that is asked for."""
+        place, fitting = self.locate(), self.directions()
+        if isinstance(place, Path):
+            refuse_to_guess(place, fitting)
         from nmt.hub.model import open_hub
         from nmt.models.folder import Model
 
-        if isinstance(place, Path):
-            return Model.load(place)
-        model = open_hub(place, self.languages)
-        # A language may be asked for by the model's own token, which no catalogue or glossary knows.
-        tags = language_tokens(model.original_tokenizer)
-        named = {side: standard_tag(tags[asked]) for side, asked in vars(self.languages).items() if asked in tags}
-        source, target = named.get("source", model.languages.source), named.get("target", model.languages.target)
-        return replace(model, languages=replace(model.languages, source=source, target=target))
+        if isinstance(place, Path):  # it reads all its source languages alike, so it need not be told which
+            model = Model.load(place).only(fitting[:1])
+            named = {"source": UNKNOWN_LANGUAGE} if fitting[1:] else {}
+        else:  # a language may be asked for by the model's own token, which no catalogue or glossary knows
+            as_made = [each for each in fitting if replace(each, pretokenized=False) == self.languages]
+            model = public = open_hub(place, as_made or [self.languages])
+            tags = language_tokens(public.original_tokenizer)
+            named = {side: standard_tag(tags[asked]) for side, asked in vars(self.languages).items() if asked in tags}
+        own = model.direction.languages
+        languages = replace(own, source=named.get("source", own.source), target=named.get("target", own.target))
+        return replace(model, directions=[replace(model.direction, languages=languages)])
 
 
 def load_model(name: str | os.PathLike[str]) -> "Model":
-    return ModelName(name).load()
+    """With all the directions that it was made for."""
+    place = ModelName(name).locate()
+    from nmt.hub.model import open_hub
+    from nmt.models.folder import Model
+
+    return Model.load(place) if isinstance(place, Path) else open_hub(place)

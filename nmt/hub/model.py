@@ -1,5 +1,6 @@
 """Opening and saving a `transformers` model. Loading runs no code from its folder."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -14,19 +15,23 @@ from nmt.hub.directions import (
     directed,
     frame,
     language_tokens,
+    nearest_task,
     refuse_other_languages,
     refuse_other_tokens,
     stated_languages,
+    told_apart,
 )
 from nmt.hub.files import CONFIG_FILE, fetch, resolve
 from nmt.hub.layers import STACKS
 from nmt.hub.lora import add_adapters, merged_weights
 from nmt.hub.network import HubNetwork
 from nmt.hub.reading import quiet, reading
-from nmt.hub.record import RECORD_FILE, HubRecord, read_record
+from nmt.hub.record import RECORD_FILE, HubRecord, Task, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import checksums, damaged, verify
+from nmt.models.directions import Direction
 from nmt.models.folder import Model
+from nmt.models.framing import Framed
 from nmt.models.probe import TEXT, plain_fp32
 
 TOLERANCE = 2e-3  # of a log-probability
@@ -35,8 +40,9 @@ TOLERANCE = 2e-3  # of a log-probability
 @dataclass
 class HubModel(Model):
     network: HubNetwork
-    architecture: HubSettings  # with the revision, prefix and language tokens filled in
+    architecture: HubSettings  # with the revision, and the prefix and language tokens that its directions share
     original_tokenizer: Any
+    settings_for: dict[Languages, HubSettings]  # each direction's, with its prefix and tokens
 
     def shape(self) -> object:
         config = self.network.model.config
@@ -44,24 +50,28 @@ class HubModel(Model):
         return config.model_type, config.num_attention_heads, sizes
 
     def save(self, folder: Path) -> None:
-        """Fill `folder` so that plain `transformers` opens it, and translates in our direction."""
-        model, settings, lead = self.network.model, self.architecture, self.network.frame.lead
+        """Fill `folder` so that plain `transformers` opens it, and translates in our first direction."""
+        model, lead = self.network.model, self.directions[0].frame.lead
         model.generation_config.decoder_start_token_id = lead[0]
         model.generation_config.forced_bos_token_id = lead[1] if len(lead) > 1 else None
         with quiet():
             model.save_pretrained(folder, state_dict=merged_weights(model))
             self.original_tokenizer.save_pretrained(folder)
+        first, *further = (
+            Task(languages=each.languages, settings=self.settings_for[each.languages], length_counts=each.length_counts)
+            for each in self.directions
+        )
         record = HubRecord(
-            languages=self.languages,
-            settings=settings,
+            **dict(first),
+            further=further,
+            format_version=3 if further else 2,
             origin=self.origin,
-            length_counts=self.length_counts,
             sha256=checksums(path for path in folder.iterdir() if path.is_file() and path.name != RECORD_FILE),
         )
-        write_text(folder / RECORD_FILE, record.model_dump_json() + "\n")
+        write_text(folder / RECORD_FILE, record.model_dump_json(exclude=None if further else {"further"}) + "\n")
 
 
-def open_hub(settings: HubSettings, languages: Languages | None = None, to_train: bool = False) -> HubModel:
+def open_hub(settings: HubSettings, wanted: Sequence[Languages] = (), to_train: bool = False) -> HubModel:
     """The model in fp32 on the CPU, ready to decode. New adapters draw on torch's global generator.
 
     A folder that we saved keeps its languages, prefix and tokens unless others are asked for.
@@ -69,45 +79,56 @@ def open_hub(settings: HubSettings, languages: Languages | None = None, to_train
     """
     settings = settings.model_copy(update={"revision": resolve(settings)})
     folder = fetch(settings)
-    languages = languages or Languages(UNKNOWN_LANGUAGE, UNKNOWN_LANGUAGE)
     if record := read_record(folder):
         verify(folder, record.sha256)
-        settings, languages = record.fill_in(settings, languages)
+    tuned_in = record.tasks if record else []
     config, tokenizer = _read_description(folder, settings.hub)
-    if not to_train:
-        refuse_other_languages(folder, settings, languages)
-    languages = stated_languages(settings, languages, tokenizer, config)
-    settings = directed(settings, languages, tokenizer, config)
-    if not to_train:
-        refuse_other_tokens(settings, languages, tokenizer, record)
+
+    def task(languages: Languages) -> Task:
+        known = nearest_task(settings.hub, tuned_in, languages)
+        own, languages = known.fill_in(settings, languages) if known else (settings, languages)
+        if not to_train:
+            refuse_other_languages(folder, own, languages)
+        languages = stated_languages(own, languages, tokenizer, config)
+        own = directed(own, languages, tokenizer, config)
+        if not to_train:
+            refuse_other_tokens(own, languages, tokenizer, known)
+        counts = known.length_counts if known and known.languages == languages else {}
+        return Task(languages=languages, settings=own, length_counts=counts)
+
+    wanted = wanted or [each.languages for each in tuned_in] or [Languages(UNKNOWN_LANGUAGE, UNKNOWN_LANGUAGE)]
+    tasks = told_apart(list(map(task, wanted)), to_train)
     model = _read_model(folder, settings.hub)
     if settings.lora:
         add_adapters(model, settings.lora)
 
     from nmt.hub.tokenizer import HubTokenizer  # needs the extra's packages
 
-    around = frame(settings, tokenizer, model)
+    # The first comes last, as the tokeniser is saved with the source language that it was given last.
+    frames = [frame(each.settings, tokenizer, model) for each in reversed(tasks)][::-1]
     marks = tokenizer.convert_tokens_to_ids(list(language_tokens(tokenizer)))
-    vocab = HubTokenizer.of(tokenizer, len(model.lm_head.weight), around.lead[-1], marks)
-    network = HubNetwork(model, vocab.special, around, settings.dropout).eval()
-    _hold_to_its_own_pass(network, vocab.encode([TEXT])[0], settings.hub)
-    counts = record.length_counts if record and record.languages == languages else {}
+    vocab = HubTokenizer.of(tokenizer, len(model.lm_head.weight), frames[0].lead[-1], marks)
+    network = HubNetwork(model, vocab.special, settings.dropout).eval()
+    _hold_to_its_own_pass(model, Framed(network, frames[0]), vocab.encode([TEXT])[0], settings.hub)
+    directions = [Direction(each.languages, own, each.length_counts) for each, own in zip(tasks, frames, strict=True)]
+    shared = {key: value for key, value in tasks[0].settings if all(getattr(t.settings, key) == value for t in tasks)}
     origin = record.origin if record else str(settings.revision)
-    return HubModel(network, settings, vocab, languages, counts, origin, tokenizer)
+    settings_for = {each.languages: each.settings for each in tasks}
+    return HubModel(network, HubSettings(**shared), vocab, directions, origin, tokenizer, settings_for)
 
 
 @plain_fp32()
-def _hold_to_its_own_pass(network: HubNetwork, tokens: list[int], name: str) -> None:
+def _hold_to_its_own_pass(model: Any, network: Framed, tokens: list[int], name: str) -> None:
     """Our full and stepwise passes must give what `transformers` does, for every token of the vocabulary."""
     around, source = network.frame, [*tokens, network.special.end]
     previous = torch.tensor([[around.lead[-1], *tokens[:4]]])
-    full = network.log_probabilities(network(torch.tensor([source]), previous))
+    full = network.network.log_probabilities(network(torch.tensor([source]), previous))
     state, steps = network.start(torch.tensor([source])), []
     for token in previous.split(1, 1):
         log_probs, state = network.step(token, state)
         steps.append(log_probs)
     with reading(name):
-        logits = network.model(
+        logits = model(
             input_ids=torch.tensor([around.before + source + around.after]),
             decoder_input_ids=torch.tensor([around.lead + tokens[:4]]),
         )[0]

@@ -9,10 +9,9 @@ from functools import partial
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 
 from nmt.console.errors import NmtError
-from nmt.hub.directions import Frame
 from nmt.hub.layers import STACKS, Map, Stack
 from nmt.models.attention import Attend, Lineage, Memory
 from nmt.models.dropout import Dropout
@@ -29,9 +28,9 @@ class HubState:
 
 
 class HubNetwork(Network):
-    def __init__(self, model: Any, special: SpecialTokens, frame: Frame, dropout: float) -> None:
+    def __init__(self, model: Any, special: SpecialTokens, dropout: float) -> None:
         super().__init__()
-        self.model, self.special, self.frame, self.dropout = model, special, frame, Dropout(dropout)
+        self.model, self.special, self.dropout = model, special, Dropout(dropout)
         self.encoder: Stack = STACKS[model.config.model_type](model.get_encoder())
         self.decoder: Stack = STACKS[model.config.model_type](model.get_decoder())
 
@@ -44,26 +43,22 @@ class HubNetwork(Network):
         return self.model.lm_head.weight, None if bias is None else bias[0]
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
-        return self._teach(self._read(source), previous)[0]
+        return self._teach(self.start(source), previous)[0]
 
     def alignment(self, source: Tensor, previous: Tensor) -> Tensor:
-        """The last layer's, over the source alone: the prefix and the language's token are left out."""
-        state = self._read(source)
+        """The last layer's."""
+        state, cross = self.start(source), self.decoder.layers[-1].cross
         _, queries = self._teach(state, previous)
-        cross, own = (
-            self.decoder.layers[-1].cross,
-            slice(len(self.frame.before), len(self.frame.before) + source.shape[1]),
-        )
         assert cross
-        weights = state.sources[-1].weights(queries, state.source_bias, cross.scale).float().mean(1)[..., own]
-        weights = weights * (source != self.special.pad)[:, None]
-        return weights / weights.sum(-1, keepdim=True)
+        return state.sources[-1].weights(queries, state.source_bias, cross.scale).float().mean(1)
 
     def start(self, source: Tensor) -> HubState:
-        state = self._read(source)
-        for token in self.frame.lead[:-1]:
-            _, state = self.advance(source.new_full((len(source), 1), token), state)
-        return state
+        states = self._embed(self.encoder, source)
+        padding = torch.zeros_like(source, dtype=states.dtype).masked_fill_(source == self.special.pad, -torch.inf)
+        padding, bias = padding[:, None, None], self.encoder.bias(0, source.shape[1])
+        memory, _, _ = self._run(self.encoder, states, partial(_biased, padding if bias is None else padding + bias))
+        sources = [layer.cross.project(memory) for layer in self.decoder.layers if layer.cross]
+        return HubState(padding, sources, [], Lineage.empty(len(source), source.device))
 
     def advance(self, tokens: Tensor, state: HubState) -> tuple[Tensor, HubState]:
         position = state.lineage.position
@@ -80,32 +75,14 @@ class HubNetwork(Network):
             state.lineage.reorder(origins, sentences),
         )
 
-    def _read(self, source: Tensor) -> HubState:
-        tokens = self._framed(source)
-        states = self._embed(self.encoder, tokens)
-        padding = torch.zeros_like(tokens, dtype=states.dtype).masked_fill_(tokens == self.special.pad, -torch.inf)
-        padding, bias = padding[:, None, None], self.encoder.bias(0, tokens.shape[1])
-        memory, _, _ = self._run(self.encoder, states, partial(_biased, padding if bias is None else padding + bias))
-        sources = [layer.cross.project(memory) for layer in self.decoder.layers if layer.cross]
-        return HubState(padding, sources, [], Lineage.empty(len(source), source.device))
-
-    def _framed(self, source: Tensor) -> Tensor:
-        before = source.new_tensor(self.frame.before).expand(len(source), -1)
-        tokens = nn.functional.pad(torch.cat([before, source], 1), (0, len(self.frame.after)), value=self.special.pad)
-        for token in self.frame.after:
-            tokens.scatter_(1, (tokens != self.special.pad).sum(1, keepdim=True), token)
-        return tokens
-
     def _teach(self, state: HubState, previous: Tensor) -> tuple[Tensor, Tensor]:
         """The output, and the last layer's queries to the source, at the positions of `previous`."""
-        lead = previous.new_tensor(self.frame.lead[:-1]).expand(len(previous), -1)
-        states = self._embed(self.decoder, torch.cat([lead, previous], 1))
-        length, skipped = states.shape[1], lead.shape[1]
+        states, length = self._embed(self.decoder, previous), previous.shape[1]
         causal, bias = states.new_full((length, length), -torch.inf).triu(1), self.decoder.bias(0, length)
         states, _, queries = self._run(
             self.decoder, states, partial(_biased, causal if bias is None else causal + bias), state
         )
-        return states[:, skipped:], queries[:, :, skipped:]
+        return states, queries
 
     def _embed(self, stack: Stack, tokens: Tensor) -> Tensor:
         if stack.longest and tokens.shape[1] > stack.longest:

@@ -4,6 +4,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from pydantic import Field
+
 from nmt.base.files import read_json
 from nmt.base.languages import distance
 from nmt.base.settings import Settings
@@ -14,13 +16,12 @@ from nmt.models.config import CONFIG_FILE, LengthCounts, check_version, damaged
 RECORD_FILE = "nmt.json"
 
 
-class HubRecord(Settings):
-    format_version: Literal[2] = 2
+class Task(Settings):
+    """One of its directions."""
+
     languages: Languages
     settings: HubSettings  # that it was made with; the revision, prefix and tokens are filled in
-    origin: str
     length_counts: LengthCounts
-    sha256: dict[str, str]  # of each other file
 
     def fill_in(self, settings: HubSettings, languages: Languages) -> tuple[HubSettings, Languages]:
         """What is asked of the model, with whatever it leaves open as in training."""
@@ -32,6 +33,19 @@ class HubRecord(Settings):
         kept = {key: getattr(self.settings, key) for key in holds if holds[key] and getattr(settings, key) is None}
         unnamed = UNKNOWN_LANGUAGE in (languages.source, languages.target)
         return settings.model_copy(update=kept), replace(own if unnamed else languages, source=source, target=target)
+
+
+class HubRecord(Task):
+    """It is its own first task."""
+
+    format_version: Literal[2, 3]  # 3 if there are further ones
+    origin: str
+    sha256: dict[str, str]  # of each other file
+    further: list[Task] = Field(default_factory=list)
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [self, *self.further]
 
 
 def is_hub_folder(folder: Path) -> bool:
@@ -47,7 +61,7 @@ def read_record(folder: Path) -> HubRecord | None:
     if not (path := folder / RECORD_FILE).exists():
         return None
     try:
-        check_version(path, 2)
+        check_version(path, 3)
         return HubRecord.model_validate_json(path.read_bytes())
     except (ValueError, KeyError, TypeError):
         raise damaged(path) from None

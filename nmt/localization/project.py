@@ -1,11 +1,14 @@
 """Finding the catalogues of a project's tree."""
 
+import math
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import product
 from pathlib import Path
 
+from nmt.base.languages import distance
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.localization import naming
@@ -44,14 +47,21 @@ def _is_foreign(folder: Path) -> bool:
     )
 
 
-def jobs(root: Path, paths: list[Path], languages: Languages, choices: Choices) -> list[Job]:
-    """One for each catalogue in the target language, however many links lead to it."""
-    found: dict[object, Job] = {}
-    for path in paths:
+def jobs(root: Path, directions: Sequence[Languages], choices: Choices) -> list[Job]:
+    """One for each catalogue in a target language, however many links lead to it."""
+    found: dict[object, list[Job]] = {}
+    for path, languages in product(candidates(root), directions):
         for source, output in (*_pairs(root, path, languages), *_missing_files(path, languages)):
             identity = (output.stat().st_dev, output.stat().st_ino) if output.exists() else output
-            found.setdefault(identity, Job(source, output, languages, choices))
-    return list(found.values())
+            found.setdefault(identity, []).append(Job(source, output, languages, choices))
+    return [min(rivals, key=_gap) if len(directions) > 1 else rivals[0] for rivals in found.values()]
+
+
+def _gap(job: Job) -> float:
+    """`pt_BR` is filled in `pt-BR` rather than `pt`, if the model has both."""
+    name = naming.name_of(job.output, job.languages)
+    gap = distance(name.tag, job.languages.target) if name else None
+    return math.inf if gap is None else gap
 
 
 def _pairs(root: Path, path: Path, languages: Languages) -> Iterator[tuple[Path, Path]]:

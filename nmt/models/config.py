@@ -35,7 +35,9 @@ class Probe(Settings):
 class Config(Settings):
     format_version: Literal[1, 2, 3] = 3
     architecture: SerializeAsAny[Architecture]
-    languages: Languages
+    languages: Languages  # the first of its `directions`
+    further_languages: list[Languages] = Field(default_factory=list)
+    tags: dict[str, list[NonNegativeInt]] = Field(default_factory=dict)  # by target, the tokens before each source
     origin: str  # equal for models that descend from the same random initial weights
     sha256: dict[str, str]  # of each other file; in format 1, of the vocabulary alone
     code_sha256: str | None = None  # of a user's architecture: the folder changes with it. Loading goes by the probe
@@ -47,7 +49,17 @@ class Config(Settings):
             raise ValueError("sha256 must name each other file")
         if self.format_version >= 3 and not self.probe:
             raise ValueError("the probe is missing")
+        if (self.tags or len(self.targets) > 1) and set(self.tags) != self.targets:
+            raise ValueError("each target needs a tag")
         return self
+
+    @property
+    def directions(self) -> list[Languages]:
+        return [self.languages, *self.further_languages]
+
+    @property
+    def targets(self) -> set[str]:
+        return {each.target for each in self.directions}
 
 
 def damaged(path: Path) -> NmtError:
@@ -113,11 +125,16 @@ def read_config(folder: Path) -> Config:
         raise other_code(folder, arch, str(error).rstrip(".")) from None
 
 
-def read_lengths(folder: Path) -> LengthCounts:
+def read_lengths(folder: Path, directions: int) -> list[LengthCounts]:
+    """Those of each direction. With one, the file holds no list."""
     try:
-        return TypeAdapter(LengthCounts).validate_json((folder / LENGTHS_FILE).read_bytes())
+        found = read_json(folder / LENGTHS_FILE)
+        each = TypeAdapter(list[LengthCounts]).validate_python(found if directions > 1 else [found])
     except ValueError:
-        raise damaged(folder / LENGTHS_FILE) from None
+        each = []
+    if len(each) != directions:
+        raise damaged(folder / LENGTHS_FILE)
+    return each
 
 
 def _incomplete(folder: Path, missing: list[str]) -> NmtError:

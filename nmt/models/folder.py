@@ -1,10 +1,10 @@
 """A model with all that translating needs, and its folder. Loading runs no code from the folder."""
 
 import json
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import safetensors.torch
 import torch
@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from nmt.base.files import checksum, write_bytes, write_json
 from nmt.base.settings import Settings
-from nmt.base.text import Languages
+from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 from nmt.models.architectures import class_in, located, source_files, source_of, user_files
 from nmt.models.config import (
@@ -21,7 +21,6 @@ from nmt.models.config import (
     LENGTHS_FILE,
     WEIGHTS_FILE,
     Config,
-    LengthCounts,
     checksums,
     damaged,
     other_code,
@@ -29,6 +28,8 @@ from nmt.models.config import (
     read_lengths,
     verify,
 )
+from nmt.models.directions import Direction, Frame
+from nmt.models.framing import Framed
 from nmt.models.interface import Network, Weights
 from nmt.models.probe import TOLERANCE, distance, take_probe
 from nmt.models.rnn import Rnn
@@ -82,8 +83,7 @@ class Model:
     network: Network
     architecture: Settings
     vocab: Tokenizer
-    languages: Languages
-    length_counts: LengthCounts
+    directions: list[Direction]
     origin: str
 
     @staticmethod
@@ -100,7 +100,29 @@ class Model:
                 raise NmtError(f"it scores a test sentence otherwise, by {gap:.2g}")
         except NmtError as error:
             raise other_code(folder, config.architecture.arch, str(error).rstrip(".")) from None
-        return Model(network, config.architecture, vocab, config.languages, read_lengths(folder), config.origin)
+        directions = [
+            Direction(languages, Frame(config.tags.get(languages.target, [])), lengths)
+            for languages, lengths in zip(config.directions, read_lengths(folder, len(config.directions)), strict=True)
+        ]
+        if any(token >= len(vocab) for tag in config.tags.values() for token in tag):
+            raise damaged(folder / CONFIG_FILE)
+        return Model(network, config.architecture, vocab, directions, config.origin)
+
+    @property
+    def direction(self) -> Direction:
+        """Of a model that is to translate, and so has `only` one."""
+        if self.directions[1:]:
+            raise NmtError(f"Choose one of the directions {in_words(each.languages for each in self.directions)}.")
+        return self.directions[0]
+
+    @property
+    def decoder(self) -> Framed:
+        return Framed(self.network, self.direction.frame)
+
+    def only(self, wanted: Sequence[Languages]) -> Self:
+        """The same network, with these of its directions."""
+        own = {each.languages: each for each in self.directions}
+        return replace(self, directions=[own[each] for each in wanted])
 
     def shape(self) -> object:
         """Equal for models whose weights fit each other."""
@@ -113,15 +135,19 @@ class Model:
         with one_core():  # more would add up in another order, and change the last digits
             probe = take_probe(_restored(self.architecture, len(self.vocab), weights), self.vocab)
         write_bytes(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
-        (folder / LENGTHS_FILE).write_text(json.dumps(self.length_counts))
+        (first, *further), lengths = self.directions, [each.length_counts for each in self.directions]
+        (folder / LENGTHS_FILE).write_text(json.dumps(lengths if further else first.length_counts))
         self.vocab.save(folder)
         sha256 = checksums(folder / name for name in FILES if name != CONFIG_FILE)
         config = Config(
             architecture=self.architecture,
-            languages=self.languages,
+            languages=first.languages,
+            further_languages=[each.languages for each in further],
+            tags={each.languages.target: each.frame.before for each in self.directions if each.frame.before},
             origin=self.origin,
             sha256=sha256,
             code_sha256=checksum(*code) if code else None,
             probe=probe,
         )
-        write_json(folder / CONFIG_FILE, config.model_dump(mode="json"))
+        unused = {key for key in ("further_languages", "tags") if not getattr(config, key)}
+        write_json(folder / CONFIG_FILE, config.model_dump(mode="json", exclude=unused))

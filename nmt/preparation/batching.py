@@ -57,6 +57,7 @@ class Sentences:
 class TokenPairs:
     source: Sentences
     target: Sentences
+    directions: Ints | None = None  # (pairs,), each pair's place among a model's directions, if it has several
 
     @classmethod
     def from_lists(
@@ -70,14 +71,18 @@ class TokenPairs:
             tokens = np.memmap(folder / f"{name}.tokens", "<i4", "r")
             return Sentences.of(tokens, np.fromfile(folder / f"{name}.lengths", "<i4"), special)
 
-        return cls(*map(side, SIDES))
+        return cls(side("source"), side("target"))
 
     def __len__(self) -> int:
         return len(self.source.lengths)
 
     def take(self, rows: Ints) -> "TokenPairs":
         """A view of these pairs, in this order; none of their tokens is copied."""
-        return TokenPairs(self.source.take(rows), self.target.take(rows))
+        directions = None if self.directions is None else self.directions[rows]
+        return TokenPairs(self.source.take(rows), self.target.take(rows), directions)
+
+    def in_direction(self, place: int) -> "TokenPairs":
+        return self if self.directions is None else self.take(np.flatnonzero(self.directions == place))
 
     def length_counts(self) -> dict[int, dict[int, int]]:
         """How many pairs have each source length and target length, end tokens not counted."""

@@ -1,10 +1,11 @@
-"""One SentencePiece vocabulary for both languages. Any text round-trips, once it is normalised."""
+"""One SentencePiece vocabulary for all languages. Any text round-trips, once it is normalised."""
 
 import io
 import random
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import cycle, islice
 from pathlib import Path
 from typing import Annotated
 
@@ -21,12 +22,14 @@ VOCAB_FILE = "vocab.model"
 # SentencePiece would turn a typed "▁" into a space. It travels instead as a
 # whitespace character, which squeezed text cannot otherwise hold.
 TYPED_WORD_START = "\u2028"
+TAG_BYTES = range(0x20)  # no normalised text holds these control characters, so their tokens are free to be tags
+EVENNESS = 0.3  # a language's share of the sample grows with this power of its size, as in XLM-R
 
 
 class TokenizeSettings(Settings):
     vocab_size: Annotated[int, Field(gt=0, le=1_000_000)] = 4000
     sample: PositiveInt = 500_000
-    data: Annotated[list[str], Field(min_length=1)] = Field(default=["train"])  # the sets it is learned from
+    data: Annotated[list[str], Field(min_length=1)] | None = None  # the sets it is learned from
 
 
 class Vocabulary:
@@ -72,6 +75,11 @@ class Vocabulary:
     def decode(self, ids: Sequence[int]) -> str:
         return self._tidy(self._processor.decode(list(ids)).replace(TYPED_WORD_START, WORD_START))
 
+    def tag(self, number: int) -> list[int]:
+        """Tokens that no text is encoded into, and others for each `number` from 0. The first 32 tags have one."""
+        higher, last = divmod(number, len(TAG_BYTES))
+        return [*(self.tag(higher - 1) if higher else []), self.pieces.index(f"<0x{TAG_BYTES[last]:02X}>")]
+
     def _tidy(self, text: str) -> str:
         """A no-break space that training never saw is a plain space."""
         return squeeze(text if text.isascii() else text.translate(self._unseen_spaces))
@@ -89,7 +97,7 @@ class Vocabulary:
 
 def learn_vocabulary(lines: Iterable[str], settings: TokenizeSettings, seed: int) -> Vocabulary:
     """Byte-pair encoding of a seeded sample. A small corpus may give fewer tokens than asked for."""
-    sample = _reservoir(lines, settings.sample, random.Random(seed))
+    sample, _ = _reservoir(lines, settings.sample, random.Random(seed))
     characters = {" "}.union(*sample)
     if settings.vocab_size < RESERVED + len(characters):
         raise NmtError(
@@ -118,12 +126,27 @@ def learn_vocabulary(lines: Iterable[str], settings: TokenizeSettings, seed: int
     return Vocabulary(model.getvalue())
 
 
-def _reservoir(lines: Iterable[str], size: int, generator: random.Random) -> list[str]:
-    """A uniform sample of `size` lines, in one pass."""
+def evened_out(languages: Mapping[str, Iterable[str]], size: int, seed: int) -> list[str]:
+    """About `size` lines at most, among which those of a small language are repeated, so that it gets words too."""
+    generator = random.Random(seed)
+    drawn = [_reservoir(lines, size, generator) for lines in languages.values()]
+    largest = max(count for _, count in drawn)
+    shares = [(count / largest) ** EVENNESS for _, count in drawn]
+    most = min(largest, size / sum(shares))
+    return [
+        line
+        for (sample, _), share in zip(drawn, shares, strict=True)
+        for line in islice(cycle(generator.sample(sample, len(sample))), max(1, int(most * share)))
+    ]
+
+
+def _reservoir(lines: Iterable[str], size: int, generator: random.Random) -> tuple[list[str], int]:
+    """A uniform sample of `size` lines, in one pass, and the number of all."""
     sample: list[str] = []
+    count = -1
     for count, line in enumerate(lines):
         if count < size:
             sample.append(line)
         elif (slot := generator.randrange(count + 1)) < size:
             sample[slot] = line
-    return sample
+    return sample, count + 1

@@ -47,5 +47,6 @@ def _figures(results: Results, colours: figures.Colours) -> Iterator[tuple[str, 
             )
             name = "bleu" if ranking.slug == "test" else f"bleu-{ranking.slug}"
             yield name, figures.score_bars(ranking.sides(), label, colours)
-    if curves := results.curves():
-        yield "curves", figures.learning_curves(curves, colours)
+    for place, (languages, own) in enumerate((curves := results.curves()).items()):
+        name = f"curves-{languages.source}-{languages.target}" if place else "curves"
+        yield name, figures.learning_curves(own, colours, str(languages) if len(curves) > 1 else None)

@@ -35,7 +35,7 @@ def data_card(results: Results, summary: dict[str, Any]) -> str:
 
 def card_values(results: Results) -> dict[str, Any]:
     """For data.md, and for its section of the page."""
-    overlaps = {ranking.task.name: seen(results, ranking) for ranking in results.directions()[0]}
+    overlaps = {ranking.task.name: seen(results, ranking) for ranking in results.as_written}
     texts = [
         _described(text) | {"seen": "" if text.tallies else overlaps[text.name]} for text in results.experiment.texts
     ]

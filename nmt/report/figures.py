@@ -70,11 +70,11 @@ def score_bars(sides: Mapping[str, Side], label: str, colours: Colours | None = 
 
 
 @style()
-def learning_curves(curves: Mapping[str, Points], colours: Colours) -> Figure:
+def learning_curves(curves: Mapping[str, Points], colours: Colours, title: str | None = None) -> Figure:
     figure, (left, right) = new_figure(2)
     draw_curves(left, curves, "step", "val_loss", colours)
     draw_curves(right, curves, "minutes", "val_bleu", colours)
-    figure.legend(left.lines, list(curves), loc="outside right upper")
+    figure.legend(left.lines, list(curves), loc="outside right upper", title=title)
     return figure
 
 

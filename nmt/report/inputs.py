@@ -29,6 +29,7 @@ class Task:
     name: str
     split: str  # val or test
     languages: Languages
+    written: Languages  # the set's own direction: the same, or the opposite
     files: list[str]
     checksum: str
     sources: list[str]

@@ -1,9 +1,13 @@
 """reports/scores.tex: the ranking as a booktabs table, ready for \\input."""
 
 from collections.abc import Iterator
+from itertools import accumulate, pairwise
 
+from more_itertools import run_length
+
+from nmt.base.text import Languages
 from nmt.report.ranking import Ranking
-from nmt.report.results import Results
+from nmt.report.results import Results, systems_in
 from nmt.report.tables import figure
 from nmt.scoring.metrics import TITLES
 
@@ -26,11 +30,14 @@ def latex_table(results: Results) -> str:
 
 
 def _lines(results: Results) -> Iterator[str]:
-    directions = results.directions()
     ranked_by = {each.metric for each in results.rankings}
     on_val = [metric for metric in results.metric_names if metric == "bleu" or metric in ranked_by]
-    shown = {each.task.name: results.metric_names if each.task.split == "test" else on_val for each in directions[0]}
-    columns = [(name, metric) for name, metrics in shown.items() for metric in metrics]
+    sets = {each.task.name: each for each in results.as_written}
+    columns = [
+        (name, metric)
+        for name, each in sets.items()
+        for metric in (results.metric_names if each.task.split == "test" else on_val)
+    ]
     yield from (f"% {line}" for line in LEGEND.splitlines())
     for each in results.rankings:
         unseen = f"; the {len(each.rows)} unseen of its {len(each.paired)} sentences" * bool(each.seen)
@@ -39,22 +46,33 @@ def _lines(results: Results) -> Iterator[str]:
     yield f"% chrF++: {results.rankings[0].scores.chrfpp_signature}"
     yield rf"\begin{{tabular}}{{l{'r' * len(columns)}}}"
     yield r"\toprule"
-    leaked = {each.task.name for each in directions[0] if each.seen}
-    titles = {name: _text(name) + " (unseen)" * (name in leaked) for name in shown}
-    yield _row(["", *(rf"\multicolumn{{{len(each)}}}{{c}}{{{titles[name]}}}" for name, each in shown.items())])
-    starts = {name: columns.index((name, "bleu")) + 2 for name in shown}
-    yield " ".join(rf"\cmidrule(lr){{{start}-{start + len(shown[name]) - 1}}}" for name, start in starts.items())
+    if results.several_pairs:
+        yield from _spanning([_direction(sets[name].task.languages) for name, _ in columns])
+    yield from _spanning([_text(name) + " (unseen)" * bool(sets[name].seen) for name, _ in columns])
     yield _row(["System", *(_text(TITLES.get(metric, metric)) for _, metric in columns)])
-    for rankings in directions:
-        by_name, languages = {each.task.name: each for each in rankings}, rankings[0].task.languages
+    turned = [each for each in results.rankings if not each.as_written]
+    for rankings in filter(None, (results.as_written, turned)):
+        by_name = {each.task.name: each for each in rankings}
         yield r"\midrule"
-        if directions[1:]:
-            direction = rf"\emph{{{_text(languages.source)} $\rightarrow$ {_text(languages.target)}}}"
-            yield _row([rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{{direction}}}"])
-        for system in rankings[0].systems:
+        if turned:
+            heading = ", ".join(map(_direction, dict.fromkeys(each.task.languages for each in rankings)))
+            yield _row([rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{\emph{{{heading}}}}}"])
+        for system in systems_in(rankings):
             yield _row([_text(system), *(_cell(by_name.get(name), system, metric) for name, metric in columns)])
     yield r"\bottomrule"
     yield r"\end{tabular}"
+
+
+def _spanning(titles: list[str]) -> Iterator[str]:
+    """A row in which the columns that share a title stand under it, and a rule under each."""
+    runs = list(run_length.encode(titles))
+    ends = accumulate((width for _, width in runs), initial=1)
+    yield _row(["", *(rf"\multicolumn{{{width}}}{{c}}{{{title}}}" for title, width in runs)])
+    yield " ".join(rf"\cmidrule(lr){{{before + 1}-{last}}}" for before, last in pairwise(ends))
+
+
+def _direction(languages: Languages) -> str:
+    return rf"{_text(languages.source)} $\rightarrow$ {_text(languages.target)}"
 
 
 def _cell(ranking: Ranking | None, system: str, metric: str) -> str:

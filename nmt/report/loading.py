@@ -16,13 +16,13 @@ from nmt.experiment.as_made import params_as_made
 from nmt.experiment.baselines import baselines, read_report
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.measuring import SentenceScores, load_scores
-from nmt.experiment.outputs import outputs_of
+from nmt.experiment.outputs import copying, outputs_of
 from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
 from nmt.markup.protection import Protection
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code, FurtherMetric
 from nmt.scoring.caveats import output_fault
-from nmt.translation.plan import MadeWith
+from nmt.translation.plan import DecodePlan, MadeWith
 
 Seen = dict[str, set[int]]
 
@@ -37,21 +37,17 @@ def load_experiment() -> Experiment:
         name: replace(system, baselines=baselines(name, records), trained_elsewhere=_trained_elsewhere(name, records))
         for name, system in found.items()
     }
-    found[layout.COPY_SOURCE] = System(SystemRecord(kind="baseline", languages=languages, weights=[[]]))
+    found[layout.COPY_SOURCE] = System(copying(held_out))
     trained_on = dict.fromkeys(name for system in found.values() for name in system.record.trained_on)
-    seen = _seen([each for each in held_out if trained_on and not each.cleaned_out], trained_on, languages)
+    seen = _seen([each for each in held_out if trained_on and not each.cleaned_out], trained_on)
     plan = next(iter(made.values())).plan if made else read_decoding()  # all are held to the same patterns and terms
-    directions = {
-        direction: Protection(
-            plan.settings.patterns, plan.options(reverse)["glossary"], languages.pretokenized, direction
-        )
-        for direction, reverse in ((languages, False), (languages.reversed(), True))
-    }
     measured = {name: load_scores(name) for name in params.section("metrics")}
+    written = [each.languages for each in held_out]
     tasks = [
-        _task(each, direction, found, seen.get(each.name), directions[direction], measured)
-        for direction in directions
-        for each in held_out
+        task
+        for direction in dict.fromkeys([*written, *(each.reversed() for each in written)])
+        for each in sorted(held_out, key=lambda each: (each.split != "test", each.languages != direction))
+        if (task := _task(each, direction, found, seen.get(each.name), plan, measured))
     ]
     for name, system in found.items():
         system.record.faults.update({task.name: task.faults[name] for task in tasks if name in task.faults})
@@ -60,7 +56,7 @@ def load_experiment() -> Experiment:
         corpus_name=used["corpus"].get("name", "homeassistant"),
         languages=languages,
         systems=found,
-        tasks=[task for task in tasks if task.outputs],
+        tasks=tasks,
         texts=list(_texts()),
         metric=read_report().metric,
         further={
@@ -68,14 +64,16 @@ def load_experiment() -> Experiment:
             for name, each in measured.items()
         },
         padding=read_json(layout.BATCHES / "padding.json"),
-        glossary_checksum=f"{stable_hash(plan.terms):x}" if plan.terms else None,
+        glossary_checksum=f"{stable_hash(*plan.terms.values()):x}" if plan.terms else None,
         params=used,
         code=Code.running(),
     )
 
 
 def _made_with(system: str, held_out: list[sets.HeldOutSet]) -> MadeWith | None:
-    names = [each.name for each in held_out if layout.translation(system, each.name).exists()]
+    directions = SystemRecord.read(layout.system_record(system)).directions
+    fitting = (each.name for each in held_out if each.read_by(directions))
+    names = [name for name in fitting if layout.translation(system, name).exists()]
     found = {name: MadeWith.read(layout.made_with(system, name)) for name in names}
     for name in names:
         if (found[name].plan, found[name].engine) != (found[names[0]].plan, found[names[0]].engine):
@@ -125,16 +123,19 @@ def _task(
     languages: Languages,
     found: Mapping[str, System],
     seen: Seen | None,
-    protection: Protection,
+    plan: DecodePlan,
     measured: Mapping[str, SentenceScores],
-) -> Task:
-    files, directed = held_out.text.all_paths(held_out.split), held_out.towards(languages)
-    sources, outputs = directed.sources(), {}
-    for name, system in found.items():
-        if system.record.languages.source != languages.source:
-            continue
-        if runs := outputs_of(name, system.record, held_out.name, sources):
-            outputs[name] = runs
+) -> Task | None:
+    """None if no system translated the set in this direction."""
+    reading = {
+        name: each for name, each in found.items() if held_out.languages.among(each.record.directions) == languages
+    }
+    if not (reading and (directed := held_out.read_by([languages]))):
+        return None
+    files, sources = held_out.text.all_paths(held_out.split), directed.sources()
+    runs_of = {name: outputs_of(name, system.record, held_out.name, sources) for name, system in reading.items()}
+    if not (outputs := {name: runs for name, runs in runs_of.items() if runs}):
+        return None
     references = directed.references()
     faults = {
         name: fault
@@ -146,6 +147,7 @@ def _task(
         name=held_out.name,
         split=held_out.split,
         languages=languages,
+        written=held_out.languages,
         files=[path.as_posix() for path in files],
         checksum=checksum(*files),
         sources=sources,
@@ -157,24 +159,26 @@ def _task(
             for metric, scores in measured.items()
         },
         faults=faults,
-        protection=protection,
+        protection=Protection(plan.settings.patterns, plan.terms_for(languages), languages.pretokenized, languages),
     )
 
 
-def _seen(held_out: list[sets.HeldOutSet], training_sets: Iterable[str], languages: Languages) -> dict[str, Seen]:
+def _seen(held_out: list[sets.HeldOutSet], training_sets: Iterable[str]) -> dict[str, Seen]:
     """For each set, the rows that cleaning would have matched: a twin on either side. One pass serves all sets."""
-    places: dict[tuple[bool, int], list[tuple[str, int]]] = {}
+    places: dict[int, list[tuple[sets.HeldOutSet, int, int]]] = {}
     for each in held_out:
         for row, texts in enumerate(each.text.rows(each.split)):
             for side, text in enumerate(texts):
                 if text:
-                    places.setdefault((side > 0, twin_key(text)), []).append((each.name, row))
+                    places.setdefault(twin_key(text), []).append((each, row, min(side, 1)))
     seen: dict[str, Seen] = {each.name: {} for each in held_out}
-    for training in training_sets if places else ():
-        for pair in sets.training_text(training).towards(languages).pairs("train"):
-            for is_target, text in zip((False, True), pair, strict=True):
-                for name, row in places.get((is_target, twin_key(text)), ()):
-                    seen[name].setdefault(training, set()).add(row)
+    for name in training_sets if places else ():
+        training = sets.training_text(name)
+        for pair in training.pairs("train"):
+            for side, text in enumerate(pair):
+                for each, row, held_side in places.get(twin_key(text), ()):
+                    if side in training.languages.sides_for(each.languages)[held_side]:
+                        seen[each.name].setdefault(name, set()).add(row)
     return seen
 
 

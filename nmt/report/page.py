@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 
 from ruamel.yaml import YAML
 
+from nmt.base.text import in_words
 from nmt.report.browser import MAX_CHARACTERS, MAX_SENTENCES, browser_data, direction
 from nmt.report.card import card_values, picture, picture_name
 from nmt.report.figures import Colours, draw_by_length, draw_curves
@@ -47,9 +48,11 @@ def page(results: Results, summary: dict[str, Any], colours: Colours, figures: S
     """`figures` are the names of those in figures/."""
     curves = results.curves()
     learning = {
-        caption: _chart(partial(draw_curves, curves=curves, colours=colours, **axes))
-        for caption, axes in CURVES.items()
-        if curves
+        languages: {
+            caption: _chart(partial(draw_curves, curves=own, colours=colours, **axes))
+            for caption, axes in CURVES.items()
+        }
+        for languages, own in curves.items()
     }
     return render(
         "index.html",
@@ -86,10 +89,10 @@ def _score_bars(ranking: Ranking) -> list[Bar]:
 
 
 def _speed_bars(results: Results) -> Iterator[Bar]:
-    for reverse, (test, *_) in enumerate(results.directions()):
+    for test in (ranking for ranking in results.rankings if ranking.task.name == "test"):
         for name in test.counts:
-            if log := results.systems[name].decoding:
-                label, speed = f"{name} ({test.task.languages})" if reverse else name, log.sentences_per_second
+            if (log := results.systems[name].decoding) and (speed := log.sentences_per_second):
+                label = name if test.as_written else f"{name} ({test.task.languages})"
                 score = f"{figure(test, name, test.metric, interval=False)} {title(test.metric)}"
                 yield Bar(name, label, f"{speed:,.0f}/s, {score}", speed)
 
@@ -112,7 +115,7 @@ def _length_charts(ranking: Ranking, colours: Colours) -> dict[str, str]:
 
 def _settings(results: Results, name: str) -> dict[str, Any]:
     record = results.systems[name].record
-    known = {"languages": str(record.languages), "trained_on": record.trained_on}
+    known = {"languages": in_words(record.directions), "trained_on": record.trained_on}
     decoding = {"decode": record.decoding} if record.decoding else {}
     return {key: value for key, value in known.items() if value} | record.settings | decoding
 

@@ -1,11 +1,13 @@
 """The systems that translated one set in one direction, scored, ranked and tested against each other."""
 
+from collections.abc import Sequence
 from functools import cached_property
 from math import comb
 
 from nmt.base.layout import COPY_SOURCE
 from nmt.report.inputs import Experiment, Task
 from nmt.report.kept import Kept
+from nmt.report.wrong_language import Strayed, rival_languages
 from nmt.scoring.lineage import side, very_runs
 from nmt.scoring.metrics import Measured
 from nmt.scoring.scores import Counts, Scorer, ranking_metric
@@ -18,9 +20,11 @@ class Ranking:
     """It scores the rows that have a reference and that no model was trained on, the same for every system."""
 
     def __init__(self, task: Task, experiment: Experiment) -> None:
-        self.task, self._systems, reverse = task, experiment.systems, task.languages != experiment.languages
-        self.title = f"{task.name}, {task.languages}" if reverse else task.name
-        self.slug = f"{task.name}.reversed" if reverse else task.name
+        self.task, self._systems = task, experiment.systems
+        self.as_written = task.languages == task.written
+        plain = self.as_written and task.languages == experiment.languages
+        self.title = task.name if plain else f"{task.name}, {task.languages}"
+        self.slug = task.name if self.as_written else f"{task.name}.reversed"
         self.seen = set[int]().union(*(task.seen or {}).values())
         texts = enumerate(zip(task.sources, *task.references, strict=True))
         self.paired = [row for row, (source, *references) in texts if source and any(references)]
@@ -31,6 +35,8 @@ class Ranking:
         self.scores = next(iter(self.on_every_row.values()))[0].scores  # for the signatures
         self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.on_every_row.items() if self.rows}
         self.kept = {name: Kept(task, runs[0]) for name, runs in task.outputs.items()}
+        self.rival_languages = rival_languages(experiment)
+        self.strayed = {name: self.stray(runs[0]) for name, runs in task.outputs.items()}
 
         contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
         self.metric = ranking_metric(experiment.metric, [self.side(name, "bleu").score for name in contenders])
@@ -42,7 +48,9 @@ class Ranking:
         self.tested = list(dict.fromkeys([*self.voters, "bleu"]))
         order = sorted(self.counts, key=lambda name: (name == COPY_SOURCE, name in task.faults, -self._merit(name)))
         self.counts = {name: self.counts[name] for name in order}
-        rivals = [name for name, each in self._systems.items() if each.record.languages.source == task.languages.source]
+        rivals = [
+            name for name, each in self._systems.items() if task.written.among(each.record.directions) == task.languages
+        ]
         self.systems = list(dict.fromkeys([*order, *rivals]))  # those without a score come last
 
         self.leader = order[0] if contenders else None
@@ -62,6 +70,9 @@ class Ranking:
         """The source as a translation. The other direction has no row for it, but is held to it all the same."""
         copied = self.counts.get(COPY_SOURCE)
         return copied[0] if copied else self._scorer.count(self.task.sources)[self.rows]
+
+    def stray(self, lines: Sequence[str]) -> Strayed:
+        return Strayed.count(lines, self.task.languages.target, self.rival_languages)
 
     def agreed(self, found: ByMetric) -> str:
         """The verdict by the metric that ranks, unless another says the opposite."""

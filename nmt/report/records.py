@@ -18,6 +18,7 @@ def metric_key(set_name: str, metric: str) -> str:
 
 
 class SetRecord(Record):
+    languages: Languages  # as it is written
     files: list[str]  # the source's, then each reference's
     checksum: str | None  # the first release took none of val
     sentences: int
@@ -46,7 +47,7 @@ class Run(Record):
     """What is needed to repeat a run, and to tell whether two runs can be compared."""
 
     corpus_checksum: str
-    languages: Languages
+    languages: Languages  # the corpus's
     bleu_signature: str
     chrf_signature: str
     chrfpp_signature: str = ""
@@ -67,16 +68,18 @@ def parse_run(content: bytes) -> Run:
         languages = Languages(**fields["languages"])
         fields["code"] = None
         fields["sets"] = {
-            split: SetRecord(
-                files=[path.as_posix() for path in ParallelText(layout.CLEAN, languages).paths(split)],
-                checksum=fields["test_checksum"] if split == "test" else None,
-                sentences=0,
-                bleu_signature=fields["bleu_signature"],
-            )
+            split: {
+                "files": [path.as_posix() for path in ParallelText(layout.CLEAN, languages).paths(split)],
+                "checksum": fields["test_checksum"] if split == "test" else None,
+                "sentences": 0,
+                "bleu_signature": fields["bleu_signature"],
+            }
             for split in ("test", "val")
         }
         fields["systems"] = {
             name: SystemRecord(kind="model", languages=languages, seeds=entry.get("seeds", []))
             for name, entry in fields["params"]["models"].items()
         }
+    for each in fields["sets"].values():  # in both releases, all had the corpus's
+        each.setdefault("languages", fields["languages"])
     return Run.model_validate(fields)

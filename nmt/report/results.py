@@ -1,6 +1,7 @@
 """An experiment with every set ranked, as numbers. Everything else in the report is a view of this."""
 
 import platform
+from collections.abc import Sequence
 from importlib.metadata import version
 from statistics import fmean, stdev
 from typing import Any
@@ -8,18 +9,25 @@ from typing import Any
 import pandas as pd
 
 from nmt.base import layout
+from nmt.base.records import point_key
+from nmt.base.text import Languages
 from nmt.report.inputs import Experiment
 from nmt.report.ranking import ByMetric, Ranking
 from nmt.report.records import Run, SetRecord, metric_key
 from nmt.scoring.metrics import TITLES
 
 LIBRARIES = ("torch", "sentencepiece", "sacrebleu", "dvc", "numpy", "pandas")
+CURVES = ("val_loss", "val_bleu")
+
+Curves = dict[str, list[dict[str, float]]]  # by model, its points
 
 
 class Results:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.systems = experiment, experiment.systems
         self.rankings = [Ranking(task, experiment) for task in experiment.tasks]
+        self.as_written = [ranking for ranking in self.rankings if ranking.as_written]  # one for each set
+        self.several_pairs = len({ranking.task.written for ranking in self.rankings}) > 1
         self.metric_names = [*TITLES, *experiment.further]
 
     def directions(self) -> list[list[Ranking]]:
@@ -27,16 +35,27 @@ class Results:
         languages = dict.fromkeys(ranking.task.languages for ranking in self.rankings)
         return [[ranking for ranking in self.rankings if ranking.task.languages == each] for each in languages]
 
+    def chief(self) -> list[Ranking]:
+        """Each direction's first test set."""
+        return [rankings[0] for rankings in self.directions()]
+
     def validation(self, ranking: Ranking) -> Ranking | None:
         """The validation set that goes with a test set, if it has one."""
         wanted = f"{ranking.task.name.removesuffix('test')}val", "val", ranking.task.languages
         found = (each for each in self.rankings if (each.task.name, each.task.split, each.task.languages) == wanted)
         return next(found, None) if ranking.task.name.endswith("test") else None
 
-    def curves(self) -> dict[str, list[dict[str, float]]]:
-        """A model with `epochs: 0` has none."""
-        logs = {name: system.training for name, system in self.systems.items()}
-        return {name: log.points for name, log in logs.items() if log and log.points}
+    def curves(self) -> dict[Languages, Curves]:
+        """By direction. A model with `epochs: 0` has none."""
+        found: dict[Languages, Curves] = {ranking.task.languages: {} for ranking in self.rankings}
+        for name, system in self.systems.items():
+            points = system.training.points if system.training else []
+            for direction in system.record.directions if points else []:
+                keys = {key: point_key(key, direction) if system.record.further_languages else key for key in CURVES}
+                if points[0].keys() >= set(keys.values()):
+                    own = [point | {key: point[keys[key]] for key in CURVES} for point in points]
+                    found.setdefault(direction, {})[name] = own
+        return {direction: curves for direction, curves in found.items() if curves}
 
     def metrics(self) -> dict[str, dict[str, float]]:
         """For DVC. It holds no timing, so equal runs give equal files."""
@@ -71,8 +90,9 @@ class Results:
         }
 
     def table(self) -> pd.DataFrame:
-        """A row for each system, highest first in each direction."""
-        rows = {name: self._row(name) for rankings in self.directions() for name in rankings[0].systems}
+        """A row for each system, highest first in its first direction."""
+        names = systems_in(self.as_written) + systems_in(self.rankings)
+        rows = {name: self._row(name) for name in dict.fromkeys(names)}
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="system"))
 
     def provenance(self) -> Run:
@@ -90,7 +110,7 @@ class Results:
             versions={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
             params=experiment.params,
             code=experiment.code,
-            sets={ranking.task.name: self._set_record(ranking) for ranking in self.directions()[0]},
+            sets={ranking.task.name: self._set_record(ranking) for ranking in self.as_written},
             data_checksums={text.name: text.checksum for text in others if "train" in text.pairs}
             | ({"the glossary": experiment.glossary_checksum} if experiment.glossary_checksum else {}),
             systems={name: system.record for name, system in self.systems.items()},
@@ -102,6 +122,7 @@ class Results:
 
         reverse = [each for each in self.rankings if each.task.name == ranking.task.name and each is not ranking]
         return SetRecord(
+            languages=ranking.task.written,
             files=ranking.task.files,
             checksum=ranking.task.checksum,
             sentences=len(ranking.task.sources),
@@ -120,8 +141,8 @@ class Results:
             for key, value in self._columns(ranking, name).items()
         }
         rest = {
-            "source_language": system.record.languages.source,
-            "target_language": system.record.languages.target,
+            "source_language": " ".join(dict.fromkeys(each.source for each in system.record.directions)),
+            "target_language": " ".join(dict.fromkeys(each.target for each in system.record.directions)),
             "seeds": len(system.record.seeds) or 1,
             "parameters": system.decoding and system.decoding.parameters,
             "training_seconds": system.training_seconds,
@@ -154,8 +175,16 @@ class Results:
             **_comparison_columns(ranking, "member", against.get(member)),
             **{column: rate.percent for column, rate in ranking.kept[name].rates.items()},
             "broken_sentences": ranking.kept[name].broken,
+            **({"wrong_language": ranking.strayed[name].percent} if ranking.strayed[name].judged else {}),
             "signature": ranking.scores.signature,
         }
+
+
+def systems_in(rankings: Sequence[Ranking]) -> list[str]:
+    """In the order of the first that has each. Across directions, the source's copy comes last."""
+    mixed = len({ranking.task.languages for ranking in rankings}) > 1
+    names = dict.fromkeys(name for ranking in rankings for name in ranking.systems)
+    return sorted(names, key=lambda name: mixed and name == layout.COPY_SOURCE)
 
 
 def bleu_parts(ranking: Ranking, name: str) -> dict[str, float]:

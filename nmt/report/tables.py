@@ -6,7 +6,7 @@ import pandas as pd
 
 from nmt.report.kept import SHARES, Kept
 from nmt.report.ranking import Ranking
-from nmt.report.results import Results, bleu_parts, with_seen
+from nmt.report.results import Results, bleu_parts, systems_in, with_seen
 from nmt.scoring.metrics import TITLES
 from nmt.scoring.significance import WITHIN_NOISE
 
@@ -38,17 +38,18 @@ def figure(ranking: Ranking | None, name: str, metric: str, interval: bool = Tru
 
 
 def overview(rankings: Sequence[Ranking]) -> pd.DataFrame:
-    """One direction's systems on every set, by the metric that ranks it. A star marks those that none is ahead of."""
+    """Systems by sets, each in the metric that ranks it. A star marks those that none is ahead of on that set."""
+    mixed = len({ranking.task.languages for ranking in rankings}) > 1
 
     def column(ranking: Ranking) -> str:
-        notes = [title(ranking.metric)] * (ranking.metric != "bleu") + ["unseen"] * bool(ranking.seen)
-        return ranking.task.name + f" ({', '.join(notes)})" * bool(notes)
+        notes = [title(ranking.metric)] * (mixed or ranking.metric != "bleu") + ["unseen"] * bool(ranking.seen)
+        return f"{ranking.task.languages}: " * mixed + ranking.task.name + f" ({', '.join(notes)})" * bool(notes)
 
     def cell(ranking: Ranking, name: str) -> str:
         starred = [ranking.best, *ranking.standing(WITHIN_NOISE)] if ranking.best else []
         return "★ " * (name in starred) + figure(ranking, name, ranking.metric, interval=False)
 
-    return _frame((name, {column(each): cell(each, name) for each in rankings}) for name in rankings[0].systems)
+    return _frame((name, {column(each): cell(each, name) for each in rankings}) for name in systems_in(rankings))
 
 
 def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame]:
@@ -72,7 +73,7 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
             "Parameters": _cell(decoding.parameters / 1e6 if decoding else None, "{:.2f} M"),
             "Training": _cell(systems[name].training_seconds, "{:,.0f} s"),
         }
-        return cells if ranking.task.name == "test" else {}
+        return cells if ranking in results.chief() else {}
 
     def seed(name: str, place: int) -> dict[str, str]:
         found = {title(metric): each for metric, each in ranking.counts[name][place].by.items()}
@@ -114,13 +115,14 @@ def _kept(ranking: Ranking) -> pd.DataFrame:
     rows = {name: ranking.kept[name] for name in ranking.systems if name in ranking.kept} | {
         "(references)": Kept(task, task.references[0])
     }
+    strayed = ranking.strayed | {"(references)": ranking.stray(task.references[0])}
     any_placeholder = any(each.broken or "placeholders_kept" in each.rates for each in rows.values())
 
     def cells(each: Kept) -> dict[str, str]:
         rates = {f"{SHARES[column][1]} (of {rate.total:,})": str(rate) for column, rate in each.rates.items()}
         return rates | {"Sentences with broken placeholders": f"{each.broken:,}" if any_placeholder else ""}
 
-    return _frame((name, cells(each)) for name, each in rows.items())
+    return _frame((name, cells(each) | {"In the wrong language": str(strayed[name])}) for name, each in rows.items())
 
 
 def sizes(results: Results) -> pd.DataFrame:

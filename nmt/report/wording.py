@@ -7,6 +7,7 @@ from typing import Any
 from more_itertools import map_reduce
 
 from nmt.base.layout import COPY_SOURCE
+from nmt.base.text import in_words
 from nmt.report import tables
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
@@ -27,11 +28,12 @@ def summary(results: Results) -> dict[str, Any]:
     corpora = [experiment.corpus_name, *(each.get("name", "") for each in experiment.params.get("data", {}).values())]
     credits = (CREDITS.get(name.removesuffix("-tok")) for name in corpora)
     return {
-        "title": f"{experiment.corpus_name}: {experiment.languages}",
+        "title": f"{experiment.corpus_name}: {in_words(dict.fromkeys(each.task.written for each in results.rankings))}",
         "headline": headline(results),
         "caveats": list(caveats(results)),
         "warnings": stage_warnings(results),
         "overlaps": overlaps(results),
+        "by_pairs": tables.overview(results.chief() if results.several_pairs else []),
         "overviews": {str(each[0].task.languages): tables.overview(each) for each in results.directions()},
         "sections": [
             {
@@ -52,9 +54,10 @@ def summary(results: Results) -> dict[str, Any]:
 
 
 def headline(results: Results) -> str:
-    forward, *backward = (rankings[0] for rankings in results.directions())
-    return " ".join(
-        [verdict(results, forward), *(f"For {each.task.languages}: {verdict(results, each)}" for each in backward)]
+    """A verdict for each direction."""
+    unnamed = None if results.several_pairs else results.rankings[0]
+    return ("\n\n" if results.several_pairs else " ").join(
+        f"For {each.task.languages}: " * (each is not unnamed) + verdict(results, each) for each in results.chief()
     )
 
 
@@ -157,7 +160,7 @@ def overlaps(results: Results) -> list[str]:
     return [
         f"The models were trained on {len(each.seen):,} of the {len(each.task.sources):,} sentences of {each.title}, "
         + (f"so its scores are those of the other {len(each.rows):,}." if each.rows else "so it has no scores.")
-        for each in results.directions()[0]
+        for each in results.as_written
         if each.seen
     ]
 

@@ -1,10 +1,13 @@
 """The training loss: negative log-likelihood, summed over the target tokens that are not padding."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import torch
 from torch import Tensor, nn
 
+from nmt.models.directions import Frame
+from nmt.models.framing import in_frames
 from nmt.models.interface import Network, shift_right
 from nmt.training.noise import Batch, Noise, blank_out
 
@@ -58,12 +61,14 @@ class OutputLoss(torch.autograd.Function):
 class Objective(nn.Module):
     """From a batch to its summed loss. The network's weights stay in fp32, and it computes in `dtype`."""
 
-    def __init__(self, network: Network, dtype: torch.dtype) -> None:
+    def __init__(self, network: Network, dtype: torch.dtype, frames: Sequence[Frame] = ()) -> None:
+        """`frames` has one for each of the model's directions."""
         super().__init__()
-        self.network, self.dtype, self.special = network, dtype, network.special
+        self.network, self.dtype, self.special, self.frames = network, dtype, network.special, frames or [Frame()]
 
-    def hidden(self, source: Tensor, previous: Tensor) -> Tensor:
-        return self.network.forward_in(self.dtype, self.send(source), self.send(previous))
+    def hidden(self, source: Tensor, previous: Tensor, directions: Sequence[int]) -> Tensor:
+        inputs = in_frames(self.network, [self.frames[place] for place in directions], source, previous)
+        return self.network.forward_in(self.dtype, *map(self.send, inputs))[:, -previous.shape[1] :]
 
     def send(self, tensor: Tensor) -> Tensor:
         device = self.network.device
@@ -78,14 +83,15 @@ class Likelihood(Objective):
         smoothing: float = 0.0,
         token_dropout: float = 0.0,
         noise: Noise | None = None,
+        frames: Sequence[Frame] = (),
     ) -> None:
-        super().__init__(network, dtype)
+        super().__init__(network, dtype, frames)
         self.smoothing, self.token_dropout, self.noise = smoothing, token_dropout, noise
 
     def forward(self, batch: Batch) -> Tensor:
         batch = self.noise(batch) if self.noise else batch
         source, target = (blank_out(side, self.token_dropout, self.special) for side in (batch.source, batch.target))
-        hidden, gold = self.hidden(source, shift_right(target, self.special)), batch.target.flatten()
+        hidden, gold = self.hidden(source, shift_right(target, self.special), batch.directions), batch.target.flatten()
         real = (gold != self.special.pad).nonzero()[:, 0]
         spare = -len(real) % ROW_STEP
         hidden = nn.functional.pad(hidden.flatten(0, 1).index_select(0, self.send(real)), (0, 0, 0, spare))

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor
@@ -21,10 +21,16 @@ class Batch:
 
     source: Tensor  # (batch, src_len)
     target: Tensor  # (batch, tgt_len)
+    places: list[int] | None = None  # of each pair's direction among the model's, if it has several
 
     @classmethod
     def of(cls, pairs: TokenPairs, rows: Ints) -> "Batch":
-        return cls(torch.from_numpy(pairs.source.padded(rows)), torch.from_numpy(pairs.target.padded(rows)))
+        source, target = (torch.from_numpy(side.padded(rows)) for side in (pairs.source, pairs.target))
+        return cls(source, target, None if pairs.directions is None else pairs.directions[rows].tolist())
+
+    @property
+    def directions(self) -> list[int]:
+        return self.places or [0] * len(self.source)
 
 
 Noise = Callable[[Batch], Batch]
@@ -81,9 +87,10 @@ class MadeUpNames:
             made_up = self.pool[self.first[tokens] + draws % self.choices[tokens]]
             return torch.where(on_both_sides & (lots < self.share * PRIME), made_up, tokens)
 
-        return Batch(
-            swap(batch.source, source_words, source_places, shared.any(2)),
-            swap(batch.target, target_words, target_places, shared.any(1)),
+        return replace(
+            batch,
+            source=swap(batch.source, source_words, source_places, shared.any(2)),
+            target=swap(batch.target, target_words, target_places, shared.any(1)),
         )
 
     def _words(self, tokens: Tensor) -> tuple[Tensor, Tensor]:

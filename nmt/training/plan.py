@@ -1,22 +1,23 @@
 """All that decides how one model is trained. It needs no torch."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from nmt.base import layout
+from nmt.base import layout, params
 from nmt.base.files import checksum
 from nmt.base.plans import Plan, run_files
 from nmt.base.resume import work_folder
-from nmt.base.sets import CORPUS, training_text
-from nmt.base.text import Languages, ParallelText
+from nmt.base.sets import CORPUS, Outlines, outline, training_text
 from nmt.hub.files import local_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
 from nmt.models.settings import Architecture
 from nmt.preparation.batching import BatchSettings
 from nmt.preparation.vocab import VOCAB_FILE
+from nmt.training.course import Course, plan_course
 from nmt.training.settings import TrainSettings
 
 CODE = ("base", "preparation", "models", "hub", "training")  # the folders that dvc.yaml gives `train`
@@ -29,10 +30,10 @@ class ModelPlan:
     architecture: Architecture | HubSettings
     init: Path | None
     parent: "ModelPlan | None"  # the model of this experiment that `init` names
-    reverse: bool
+    reverse: bool  # whether it reads its sets from their targets to their sources
     states_direction: bool  # whether its entry has the key `reverse`
     data: dict[str, float]  # each training set's weight
-    val: str
+    val: list[str]  # the sets that its entry names to validate it
     train: TrainSettings
     batch: BatchSettings
     own_batches: bool  # whether its entry overrides `batch`
@@ -69,34 +70,41 @@ class ModelPlan:
         inherited = self.parent.trained_on if self.parent else []
         return list(dict.fromkeys([*inherited, *(self.data if self.train.epochs else [])]))
 
-    @property
-    def languages(self) -> Languages:
-        return self.direction(ParallelText.open(layout.CLEAN).languages)
+    @cached_property
+    def course(self) -> Course:
+        """By the sets as they are made."""
+        return self.course_by(outline)
 
-    def direction(self, corpus: Languages) -> Languages:
-        return corpus.reversed() if self.reverse else corpus
+    def course_by(self, outlines: Outlines) -> Course:
+        """Trained weights are validated on the heaviest real set. On another, those that they start from would win."""
+        real = [name for name in self.data if name not in params.section("synthetic")]
+        usual = [CORPUS] * self.uses_vocabulary + sorted(real, key=lambda name: -self.data[name])
+        return plan_course(self.data, self.reverse, [*self.val, *usual], outlines)
 
     def settings(self) -> dict[str, Any]:
         """In full, as an entry that would give the same model."""
+        val = list(dict.fromkeys(self.course.val.values()))
         extras = {
             "init": self.init and self.init.as_posix(),
             "reverse": self.reverse,
             "data": self.data,
-            "val": self.val,
+            "val": val if len(val) != 1 else val[0],
         }
         return self.architecture.model_dump() | extras | self.train.model_dump() | {"batch": self.batch.model_dump()}
 
     def of_each_seed(self) -> Plan:
         """A Hub model's files are in its settings, as its revision."""
-        paths = [layout.CLEAN / "languages.json", *(run_files(self.init) if self.init else [])]
+        paths = run_files(self.init) if self.init else []
         if self.train.epochs:
             paths += [path for name in self.data for path in training_text(name).paths("train")]
-            paths += training_text(self.val).all_paths("val")
+            paths += [path for name in self.course.val.values() for path in training_text(name).all_paths("val")]
         if self.uses_vocabulary:
             paths += [layout.TOKENS if self.uses_tokens else layout.TOKENS / VOCAB_FILE]
         if isinstance(self.architecture, Architecture):
             paths += [Path(os.path.relpath(path)) for path in source_files(self.architecture)]
-        settings = self.settings() | {"batch_seed": self.batch_seed, "trained_on": self.trained_on}
+        directions = {name: asdict(each) for name, each in self.course.data.items()}
+        known = {"batch_seed": self.batch_seed, "trained_on": self.trained_on, "directions": directions}
+        settings = self.settings() | known
         return Plan.of(settings, [*paths, layout.BATCHES] if self.uses_batches else paths)
 
     def work_folder(self, each_seed: Plan) -> Path:

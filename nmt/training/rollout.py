@@ -5,14 +5,14 @@ from collections.abc import Callable
 import torch
 from torch import Tensor
 
-from nmt.models.interface import Network
+from nmt.models.interface import Decoder
 from nmt.preparation.tokenizer import Tokenizer
 
 Choice = Callable[[Tensor], Tensor]  # from log-probabilities (rows, vocab) to tokens (rows,)
 
 
 @torch.no_grad()
-def roll_out(network: Network, vocab: Tokenizer, source: Tensor, choose: Choice) -> list[list[int]]:
+def roll_out(network: Decoder, vocab: Tokenizer, source: Tensor, choose: Choice) -> list[list[int]]:
     """An output for each row of `source` (rows, src_len), of one token or more and at most twice its own plus 10."""
     special, device = network.special, source.device
     limits = 2 * (source != special.pad).sum(1) + 8

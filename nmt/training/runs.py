@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import torch
 
 from nmt.base import layout
@@ -21,6 +22,7 @@ from nmt.hub.directions import can_translate
 from nmt.hub.model import open_hub
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
+from nmt.models.directions import tagged
 from nmt.models.folder import Model, build_network
 from nmt.models.settings import Architecture
 from nmt.models.trial import try_architecture
@@ -32,7 +34,7 @@ from nmt.training.plan import ModelPlan
 from nmt.training.processes import Processes
 from nmt.training.seeds import FinishedRun, finished
 from nmt.training.selection import choice_in_words
-from nmt.training.start import check_direction, directions_of_start, random_origin
+from nmt.training.start import check_start, directions_of_start, random_origin
 from nmt.training.trainer import Trainer
 from nmt.training.validation import Validation
 
@@ -41,9 +43,9 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
     """Finish a run in `work` for each seed that has none."""
     if isinstance(plan.architecture, Architecture) and source_files(plan.architecture):
         try_architecture(plan.architecture, plan.name)  # a run by hand may have skipped `check`
-    check_direction(plan, learnt := directions_of_start(plan), plan.languages)
+    check_start(plan, learnt := directions_of_start(plan), directions := plan.course.directions)
     # Weights of other languages do not compete: by copying names they might win, and be saved as what they are not.
-    tuning = not plan.uses_vocabulary and can_translate(learnt, plan.languages)
+    tuning = not plan.uses_vocabulary and all(can_translate(learnt, each) for each in directions)
     data: Mixture | None = None
     for seed in plan.seeds:
         label = plan.name if len(plan.seeds) == 1 else f"{plan.name}, seed {seed}"
@@ -56,9 +58,9 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
             if plan.train.epochs:
                 if data is None:
                     data, batches = _prepare(plan, model, work / f"tokens-{processes.rank}")
-                model = replace(model, length_counts=data.pairs.length_counts())
-                validation = Validation(training_text(plan.val).towards(plan.languages), model.vocab)
-                scored = replace(model, languages=validation.languages)  # for the BLEU of minimum-risk training
+                model = _with_lengths(model, data.pairs)
+                texts = [training_text(name).read_as(each) for each, name in plan.course.val.items()]
+                scored = _as_scored(model, validation := Validation(texts, model))
                 trainer = Trainer(scored, data, batches, validation, plan.train, seed, work / f"seed-{seed}", processes)
                 trainer.run(label, tuning)
                 if processes.leads:
@@ -69,30 +71,44 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
 
 
 def _starting_point(plan: ModelPlan, seed: int) -> Model:
-    languages = plan.languages
+    wanted = plan.course.directions
     if isinstance(plan.architecture, HubSettings):
         torch.manual_seed(seed)
-        return open_hub(plan.architecture, languages, to_train=plan.train.epochs > 0)
+        return open_hub(plan.architecture, wanted, to_train=plan.train.epochs > 0)
     if plan.init:
         parent = Model.load(plan.init)
         network = build_network(plan.architecture, len(parent.vocab))  # anew, as its dropout may differ
         network.set_weights(parent.network.copy_weights())
-        return replace(parent, network=network, architecture=plan.architecture, languages=languages)
+        directions = tagged(wanted, Vocabulary.load(plan.init), parent.directions)
+        return replace(parent, network=network, architecture=plan.architecture, directions=directions)
     vocab = Vocabulary.load(layout.TOKENS)
     origin = random_origin(plan.architecture, seed, len(vocab))
     torch.manual_seed(seed)
-    return Model(build_network(plan.architecture, len(vocab)), plan.architecture, vocab, languages, {}, origin)
+    return Model(build_network(plan.architecture, len(vocab)), plan.architecture, vocab, tagged(wanted, vocab), origin)
+
+
+def _with_lengths(model: Model, pairs: TokenPairs) -> Model:
+    counts = (pairs.in_direction(place).length_counts() for place in range(len(model.directions)))
+    return replace(model, directions=[replace(each, length_counts=next(counts)) for each in model.directions])
+
+
+def _as_scored(model: Model, validation: Validation) -> Model:
+    """For the BLEU of minimum-risk training, which goes by the references' script too."""
+    known = {direction: sample.languages for direction, sample in validation.samples.items()}
+    directions = [replace(each, languages=known.get(each.languages, each.languages)) for each in model.directions]
+    return replace(model, directions=directions)
 
 
 def _prepare(plan: ModelPlan, model: Model, folder: Path) -> tuple[Mixture, Batches]:
     if plan.uses_tokens:
         data = Mixture(TokenPairs.open(layout.TOKENS, model.vocab.special))
     else:
+        course, vocab = plan.course, model.vocab
         with atomic_folder(folder) as scratch:
-            sizes = [
-                write_tokens(_pairs(name, model.languages, model.vocab), model.vocab, scratch) for name in plan.data
-            ]
-        data = Mixture(TokenPairs.open(folder, model.vocab.special), sizes, list(plan.data.values()))
+            sizes = [write_tokens(_pairs(name, each, vocab), vocab, scratch) for name, each in course.data.items()]
+        places = np.array([course.directions.index(each) for each in course.data.values()], np.int16)
+        pairs = replace(TokenPairs.open(folder, vocab.special), directions=places.repeat(sizes))
+        data = Mixture(pairs, sizes, list(plan.data.values()))
     if plan.uses_batches:
         return data, Batches.open(layout.BATCHES)
     return data, data.plan(plan.batch, plan.batch_seed, plan.train.pairs)
@@ -101,7 +117,7 @@ def _prepare(plan: ModelPlan, model: Model, folder: Path) -> tuple[Mixture, Batc
 def _pairs(name: str, languages: Languages, vocab: Tokenizer) -> Iterator[Pair]:
     """A pair that the vocabulary cannot spell would teach the model to drop text."""
     kept, left_out = 0, Counter[str]()
-    for source, target in training_text(name).towards(languages).pairs("train"):
+    for source, target in training_text(name).read_as(languages).pairs("train"):
         if lost := vocab.unspellable(source) or vocab.unspellable(target, target=True):
             left_out[lost[0]] += 1
         else:
@@ -121,7 +137,7 @@ def _announce(plan: ModelPlan, trainer: Trainer, label: str) -> None:
     if trainer.best["step"]:
         say(f"{label}: {choice}")
         return
-    val = "the corpus" if plan.val == CORPUS else plan.val
+    val = " and ".join("the corpus" if name == CORPUS else name for name in dict.fromkeys(plan.course.val.values()))
     warning = (
         f"{label} gained nothing from training, and {choice}. These scores are on the validation set of {val}: "
         "name the set that you tune for in `val`, or try another learning_rate."
@@ -137,7 +153,7 @@ def _finish(plan: ModelPlan, model: Model, trainer: Trainer | None, warned: list
     for path in snapshots:
         shutil.copy(path, run.snapshots)
     settings = plan.settings() | model.architecture.model_dump()  # a Hub model has filled in its prefix and tokens
-    record = SystemRecord(kind="model", languages=model.languages, settings=settings, trained_on=plan.trained_on)
+    record = SystemRecord.of("model", plan.course.directions, settings=settings, trained_on=plan.trained_on)
     record.write(run.record)
     log = trainer.log() if trainer else TrainingLog(hardware="", seconds=0, padding=0, points=[])
     log.model_copy(update={"warnings": warned}).write(run.log)

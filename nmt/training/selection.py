@@ -22,7 +22,9 @@ def best_point(points: Sequence[Point], select: Select) -> Point:
 
 
 def scores_of(point: Point) -> str:
-    return f"val loss {point['val_loss']:.3f}, val BLEU {point['val_bleu']:.1f}, val chrF++ {point['val_chrfpp']:.1f}"
+    means = f"val loss {point['val_loss']:.3f}, val BLEU {point['val_bleu']:.1f}, val chrF++ {point['val_chrfpp']:.1f}"
+    apart = [f"{key.partition(' ')[2]} {score:.1f}" for key, score in point.items() if key.startswith("val_chrfpp ")]
+    return f"{means} ({', '.join(apart)})" if apart else means
 
 
 def choice_in_words(points: Sequence[Point], select: Select) -> str:

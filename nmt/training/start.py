@@ -2,7 +2,7 @@
 
 from nmt.base.files import stable_hash
 from nmt.base.settings import Settings
-from nmt.base.text import Languages
+from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 from nmt.hub.directions import can_translate, learnt_directions
 from nmt.hub.files import fetch_description
@@ -20,19 +20,20 @@ def directions_of_start(plan: ModelPlan) -> list[Languages]:
     """What its `hub` or `init` translates; empty if that is unknown, or if it has neither."""
     if isinstance(plan.architecture, HubSettings):
         return learnt_directions(fetch_description(plan.architecture), plan.architecture.prefix)
-    return [read_config(plan.init).languages] if plan.init else []
+    return read_config(plan.init).directions if plan.init else []
 
 
-def check_direction(plan: ModelPlan, learnt: list[Languages], wanted: Languages) -> None:
+def check_start(plan: ModelPlan, learnt: list[Languages], directions: list[Languages]) -> None:
     """Training may teach a model other languages, but turns it round only if the entry says so."""
-    if can_translate(learnt, wanted):
+    if not (new := [each for each in directions if not can_translate(learnt, each)]):
         return
+    wanted = new[0]
     start = plan.architecture.hub if isinstance(plan.architecture, HubSettings) else plan.init
-    problem = f"{plan.key}: {start} translates {', '.join(map(str, learnt))}, but {plan.name} is to translate {wanted}."
+    problem = f"{plan.key}: {start} translates {in_words(learnt)}, but {plan.name} is to translate {wanted}."
     keep, turn = (f"`reverse: {str(value).lower()}`" for value in (not plan.reverse, plan.reverse))
     backwards = can_translate(learnt, wanted.reversed())
     if not plan.train.epochs:
-        advice = f"Give it {keep}" if backwards else "Name a model of these languages"
+        advice = f"Give it {keep}" if backwards else "Name a model of these languages, or its pairs in `data`"
         raise NmtError(f"{problem} {advice}, or train it with epochs above 0.")
-    if backwards and len(learnt) == 1 and not plan.states_direction:
+    if backwards and len(learnt) == len(directions) == 1 and not plan.states_direction:
         raise NmtError(f"{problem} Give it {keep} to keep its direction, or {turn} to train it the other way round.")

@@ -50,7 +50,8 @@ def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> 
     if settings.objective == "risk":
         return Risk(model, dtype, settings.risk_samples, settings.risk_sharpness)
     names = MadeUpNames(model.vocab, settings.made_up_names) if settings.made_up_names else None
-    return Likelihood(model.network, dtype, settings.label_smoothing, settings.token_dropout, names)
+    frames = [each.frame for each in model.directions]
+    return Likelihood(model.network, dtype, settings.label_smoothing, settings.token_dropout, names, frames)
 
 
 class Trainer:

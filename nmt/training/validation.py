@@ -1,8 +1,10 @@
-"""Loss, and greedy BLEU and chrF++, on a sample of the validation set."""
+"""Loss, and greedy BLEU and chrF++, on a sample of each direction's validation set."""
 
 import heapq
+from collections.abc import Sequence
 from functools import partial
 from itertools import chain
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -10,7 +12,11 @@ from sacrebleu import CHRF
 
 from nmt.base.bleu import bleu_metric, scored_as
 from nmt.base.files import stable_hash
+from nmt.base.records import point_key
 from nmt.base.text import ParallelText, Row, normalize
+from nmt.models.directions import Frame
+from nmt.models.folder import Model
+from nmt.models.framing import Framed
 from nmt.models.interface import Network, shift_right
 from nmt.models.padding import by_length, pad
 from nmt.models.threads import Threads
@@ -30,13 +36,29 @@ def sample_rows(text: ParallelText) -> list[Row]:
 
 
 class Validation:
-    def __init__(self, text: ParallelText, vocab: Tokenizer) -> None:
+    """Each direction counts the same, however much text it has."""
+
+    def __init__(self, texts: Sequence[ParallelText], model: Model) -> None:
+        self.samples = {
+            text.languages: Sample(text, model.vocab, model.only([text.languages]).direction.frame) for text in texts
+        }
+        self.several = len(model.directions) > 1
+
+    def __call__(self, network: Network, threads: Threads) -> dict[str, float]:
+        found = {direction: sample(network, threads) for direction, sample in self.samples.items()}
+        apart = {point_key(key, direction): score for direction in found for key, score in found[direction].items()}
+        means = {key: fmean(scores[key] for scores in found.values()) for key in next(iter(found.values()))}
+        return means | apart if self.several else means
+
+
+class Sample:
+    def __init__(self, text: ParallelText, vocab: Tokenizer, frame: Frame) -> None:
         sources, *self.references = zip(*sample_rows(text), strict=True)
         self.sources, self.targets = (
             [row[:MAX_TOKENS] for row in side]
             for side in (vocab.encode(sources), vocab.encode_targets(self.references[0]))
         )
-        self.vocab, self.languages = vocab, scored_as(text.languages, self.references[0])
+        self.vocab, self.frame, self.languages = vocab, frame, scored_as(text.languages, self.references[0])
         self.metrics = {"val_bleu": bleu_metric(self.languages), "val_chrfpp": CHRF(word_order=2)}
 
     def __call__(self, network: Network, threads: Threads) -> dict[str, float]:
@@ -55,15 +77,16 @@ class Validation:
 
     @torch.no_grad()
     def _run(self, network: Network, batch: list[int]) -> tuple[float, list[str]]:
-        special = network.special
+        framed = Framed(network, self.frame)
+        special = framed.special
         source, target = (
             pad([side[index] for index in batch], special, network.device) for side in (self.sources, self.targets)
         )
         real, rows = target != special.pad, max(1, MAX_LOGITS // len(self.vocab))
-        hidden = network(source, shift_right(target, special))[real]
+        hidden = framed(source, shift_right(target, special))[real]
         loss = -sum(
             float(network.log_probabilities(states).gather(1, gold[:, None]).sum())
             for states, gold in zip(hidden.split(rows), target[real].split(rows), strict=True)
         )
-        outputs = roll_out(network, self.vocab, source, lambda log_probs: log_probs.max(-1).indices)
+        outputs = roll_out(framed, self.vocab, source, lambda log_probs: log_probs.max(-1).indices)
         return loss, [self.vocab.decode(tokens) for tokens in outputs]

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from nmt.base.settings import validate
+from nmt.base.text import Languages
 from nmt.console.progress import say
 from nmt.ensembles.settings import Method
 from nmt.search.settings import DecodeSettings, EngineSettings
@@ -18,12 +19,14 @@ from nmt.translation.translator import Translator
 
 def open_for(
     folders: Sequence[Folder],
+    direction: Languages,
     settings: DecodeSettings,
     method: Method | None = None,
     weights: Sequence[float] | None = None,
 ) -> Translator:
     """One `engine` serves all systems, so torch stands in where CTranslate2 cannot run the models or the search."""
     asked = settings.model_dump(include=set(EngineSettings.model_fields)) | {"method": method, "weights": weights}
+    asked |= {"source_language": direction.source, "target_language": direction.target}
     names, options = find_models(folders, validate(LoadOptions, asked))
     if options.engine == "ctranslate2" and (
         obstacle := model_obstacle(names) or search_obstacle(settings.search, settings.length)

@@ -2,13 +2,16 @@
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
+from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.ensembles.record import member_folders, read_interpolation
-from nmt.ensembles.settings import shares
+from nmt.ensembles.settings import shared_directions, shares
+from nmt.hub.directions import refuse_to_guess
 from nmt.hub.loading import ModelName
 from nmt.models.settings import Precision
 from nmt.translation.engines.interface import Engine, model_obstacle
@@ -36,7 +39,27 @@ def find_models(folders: Sequence[Folder], options: LoadOptions) -> tuple[list[M
     return [ModelName(member, *direction) for member in members], options
 
 
+def directions_of(folders: Sequence[Folder], options: LoadOptions | None = None) -> list[Languages]:
+    """Those that a model or an ensemble was made for, as far as they fit what is asked. Empty for a public model."""
+    return _shared(find_models(folders, options or LoadOptions())[0])
+
+
+def _shared(names: Sequence[ModelName]) -> list[Languages]:
+    known = [own for name in names if (own := name.directions())]
+    return shared_directions(known) if any(own[1:] for own in known) else next(iter(known), [])
+
+
+def _narrowed(names: Sequence[ModelName]) -> list[ModelName]:
+    """A member that has several directions takes the one that it shares with the others."""
+    if not any(name.directions()[1:] for name in names):
+        return list(names)
+    refuse_to_guess(names[0].name if len(names) == 1 else "The ensemble", shared := _shared(names))
+    source = None if shared[1:] else shared[0].source
+    return [replace(name, source_language=source, target_language=shared[0].target) for name in names]
+
+
 def open_engine(names: Sequence[ModelName], options: LoadOptions) -> Engine:
+    names = _narrowed(names)
     if options.engine == "torch":
         models, precision = [name.load() for name in names], cast(Precision, options.precision)
         from nmt.translation.engines.torch_engine import TorchEngine

@@ -3,7 +3,7 @@
 from typing import Any
 
 from nmt.base.records import Record
-from nmt.base.text import Pair
+from nmt.base.text import Languages, Pair
 from nmt.search.settings import DecodeSettings, SearchSettings
 
 # The folders that dvc.yaml gives `decode` and `synthesize`.
@@ -14,13 +14,16 @@ class DecodePlan(Record):
     settings: DecodeSettings
     beam: int
     seed: int
-    terms: list[Pair]  # of the glossary
+    terms: dict[str, list[Pair]]  # of the glossary, by the direction that they were read in
 
-    def options(self, reverse: bool = False) -> dict[str, Any]:
+    def terms_for(self, direction: Languages) -> list[Pair]:
+        turned = [(translation, term) for term, translation in self.terms.get(str(direction.reversed()), [])]
+        return self.terms.get(str(direction), turned)
+
+    def options(self, direction: Languages) -> dict[str, Any]:
         """The keywords of `Translator.search`."""
-        terms = [(translation, term) for term, translation in self.terms] if reverse else self.terms
         searching = self.settings.model_dump(include=set(SearchSettings.model_fields))
-        return searching | {"beam": self.beam, "seed": self.seed, "glossary": terms}
+        return searching | {"beam": self.beam, "seed": self.seed, "glossary": self.terms_for(direction)}
 
 
 class MadeWith(Record):

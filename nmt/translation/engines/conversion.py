@@ -1,6 +1,6 @@
 """CTranslate2's copy of a model, made on first use and kept in the user's cache. Only making it imports torch."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import ctranslate2
@@ -9,11 +9,11 @@ from filelock import FileLock
 from nmt.base.cache import cache_folder
 from nmt.base.files import atomic_folder, checksum, stable_hash, write_text
 from nmt.base.settings import Settings
-from nmt.base.text import Languages
 from nmt.console.progress import say
 from nmt.hub.files import resolve
 from nmt.hub.loading import ModelName
-from nmt.models.config import FILES, LengthCounts
+from nmt.models.config import FILES
+from nmt.models.directions import Direction
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import VOCAB_FILE, Vocabulary
 
@@ -21,22 +21,18 @@ PACKAGE = Path(__file__).parents[2]
 CODE = ("translation/engines", "models", "hub", "preparation")  # that makes a copy; an edit there sets it aside
 
 
-class Direction(Settings):
+class Use(Settings):
     """What depends on the languages and the prefix. A model with several directions shares one copy among them."""
 
-    languages: Languages
-    before: list[int]  # these three as in `Frame`
-    after: list[int]
-    lead: list[int]
-    length_counts: LengthCounts
-    longest: int | None = None  # positions
+    direction: Direction  # with its frame's lead spelled out
+    longest: int | None  # positions
 
 
 @dataclass(frozen=True)
 class Converted:
     folder: Path
     vocab: Tokenizer
-    direction: Direction
+    use: Use
 
 
 def converted(name: ModelName, quantize: bool) -> Converted:
@@ -50,15 +46,15 @@ def converted(name: ModelName, quantize: bool) -> Converted:
         with FileLock(folder.with_suffix(".lock")):
             if not path.exists():  # another process may have made it meanwhile
                 write_text(path, _convert(name, folder, quantize).model_dump_json())
-    direction = Direction.model_validate_json(path.read_bytes())
+    use = Use.model_validate_json(path.read_bytes())
     if (folder / VOCAB_FILE).exists():
-        return Converted(folder, Vocabulary.load(folder), direction)
+        return Converted(folder, Vocabulary.load(folder), use)
     from nmt.hub.tokenizer import HubTokenizer
 
-    return Converted(folder, HubTokenizer.load(folder), direction)
+    return Converted(folder, HubTokenizer.load(folder), use)
 
 
-def _convert(name: ModelName, folder: Path, quantize: bool) -> Direction:
+def _convert(name: ModelName, folder: Path, quantize: bool) -> Use:
     from nmt.hub.model import HubModel
     from nmt.translation.engines.export import POSITIONS, write_ctranslate2
 
@@ -67,18 +63,8 @@ def _convert(name: ModelName, folder: Path, quantize: bool) -> Direction:
         say(f"Converting {name.name} for CTranslate2, once, into {folder}")
         with atomic_folder(folder) as scratch:
             write_ctranslate2(model, scratch, quantize, framed=True)
-    if not isinstance(model, HubModel):
-        return Direction(
-            languages=model.languages,
-            before=[],
-            after=[],
-            lead=[model.vocab.special.start],
-            length_counts=model.length_counts,
-            longest=POSITIONS,
-        )
-    return Direction(
-        languages=model.languages,
-        **vars(model.network.frame),
-        length_counts=model.length_counts,
-        longest=model.network.decoder.longest,
+    frame = model.direction.frame
+    return Use(
+        direction=replace(model.direction, frame=replace(frame, lead=frame.lead or [model.vocab.special.start])),
+        longest=model.network.decoder.longest if isinstance(model, HubModel) else POSITIONS,
     )

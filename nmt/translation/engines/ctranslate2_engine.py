@@ -41,8 +41,9 @@ class Ctranslate2Engine:
         if kind not in ctranslate2.get_supported_compute_types(self._place):
             raise NmtError(f"CTranslate2 has no {precision} on this {'GPU' if has_gpu else 'CPU'}. Use int8 or fp32.")
         stored = converted(model, quantize=precision == "int8")
-        self.vocab, self.languages, self._direction = stored.vocab, stored.direction.languages, stored.direction
-        self._stretch = stretch_of(stored.direction.length_counts)
+        direction, self.vocab, self._longest = stored.use.direction, stored.vocab, stored.use.longest
+        self.languages, self._frame = direction.languages, direction.frame
+        self._stretch = stretch_of(direction.length_counts)
         self._ids = {piece: token for token, piece in enumerate(self.vocab.pieces)}
         workers = 1 if has_gpu else _cores()
         threads = "1 thread" if workers == 1 else f"{workers} threads"
@@ -115,16 +116,16 @@ class Ctranslate2Engine:
                 yield index, [each for each in outputs if len(each.tokens) <= limits[index]]
 
     def _limit(self, request: Request, options: SearchOptions) -> int:
-        limit, longest = length_limit(request.tokens, options.max_length, self._stretch), self._direction.longest
-        return min(limit, longest - len(self._direction.lead)) if longest else limit
+        limit, longest = length_limit(request.tokens, options.max_length, self._stretch), self._longest
+        return min(limit, longest - len(self._frame.lead)) if longest else limit
 
     def _start(self, batch: Sequence[Request], limit: int, beam: int, options: SearchOptions) -> list[Any]:
-        direction, pieces, end = self._direction, self.vocab.pieces, self.vocab.special.end
-        sources = ([*direction.before, *request.tokens, end, *direction.after] for request in batch)
-        forced = len(direction.lead) - 1  # they count as output
+        frame, pieces = self._frame, self.vocab.pieces
+        sources = (frame.around(request.tokens, self.vocab.special.end) for request in batch)
+        forced = len(frame.lead) - 1  # they count as output
         return self._translator.translate_batch(
             [[pieces[token] for token in source] for source in sources],
-            [[pieces[token] for token in direction.lead]] * len(batch),
+            [[pieces[token] for token in frame.lead]] * len(batch),
             asynchronous=True,
             beam_size=beam,
             patience=PATIENCE,
@@ -143,7 +144,7 @@ class Ctranslate2Engine:
         outputs, alpha = [], _alpha(options)
         for pieces, score in zip(result.hypotheses, result.scores, strict=True):
             total = score * len(pieces) ** alpha
-            tokens = [self._ids[piece] for piece in pieces[len(self._direction.lead) - 1 :]]
+            tokens = [self._ids[piece] for piece in pieces[len(self._frame.lead) - 1 :]]
             tokens = tokens[:-1] if tokens[-1] == self.vocab.special.end else tokens
             outputs.append(Hypothesis(tokens, total, total / (len(tokens) + 1) ** alpha, cut_off=len(tokens) == limit))
         return sorted(outputs, key=lambda each: -each.score)

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 
-from nmt.base.files import atomic_folder
+from nmt.base.files import atomic_folder, write_json
 from nmt.console.errors import NmtError
 from nmt.hub.network import HubNetwork
 from nmt.models.folder import Model
@@ -23,7 +23,7 @@ POSITIONS = 2048
 
 
 def export_ctranslate2(folder: Path, output: Path) -> None:
-    """Also writes the vocabulary, and in suppress.json the tokens that our own searches never choose."""
+    """Also writes the vocabulary, the tokens that our own searches never choose, and any tags."""
     names, _ = find_models([folder], LoadOptions())
     if obstacle := model_obstacle(names):
         raise NmtError(obstacle)
@@ -34,6 +34,9 @@ def export_ctranslate2(folder: Path, output: Path) -> None:
         write_ctranslate2(model, scratch)
         suppressed = [[model.vocab.pieces[token]] for token in model.vocab.unprintable]
         (scratch / "suppress.json").write_text(json.dumps(suppressed))
+        tags = {each.languages.target: each.frame.before for each in model.directions if each.frame.before}
+        if tags:
+            write_json(scratch / "tags.json", {key: [model.vocab.pieces[each] for each in tags[key]] for key in tags})
 
 
 def write_ctranslate2(model: Model, folder: Path, quantize: bool = False, framed: bool = False) -> None:

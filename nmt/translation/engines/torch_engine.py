@@ -43,11 +43,13 @@ class TorchEngine:
         self.device = choose_device(device)
         dtype = choose_dtype(precision, self.device)
         self.hardware = describe(self.device, dtype)
-        self.vocab, self.languages, self._length_counts = models[0].vocab, models[0].languages, models[0].length_counts
+        self.vocab, direction = models[0].vocab, models[0].direction
+        self.languages, self._length_counts = direction.languages, direction.length_counts
         self.networks = [model.network.to(self.device, dtype).eval() for model in models]
-        self.decoder: Decoder = self.networks[0]
+        self._members = [model.decoder for model in models]
+        self.decoder: Decoder = self._members[0]
         if len(models) > 1:
-            self.decoder = Interpolation(self.networks, MIXES[method], torch.tensor(mixture, device=self.device))
+            self.decoder = Interpolation(self._members, MIXES[method], torch.tensor(mixture, device=self.device))
 
     @property
     def in_torch(self) -> Self:
@@ -68,7 +70,7 @@ class TorchEngine:
         [source_ids], [target_ids] = _whole([source], self.vocab.encode), _whole([target], self.vocab.encode_targets)
         special = self.vocab.special
         inputs = pad([source_ids], special, self.device), shift_right(pad([target_ids], special, self.device), special)
-        maps = [weights[0].float() for network in self.networks if (weights := network.alignment(*inputs)) is not None]
+        maps = [weights[0] for member in self._members if (weights := member.alignment(*inputs)) is not None]
         if not maps:
             return None
         return Attention(self._pieces(source_ids), self._pieces(target_ids), torch.stack(maps).mean(0).tolist())

@@ -1,0 +1,57 @@
+"""What a model knows of each direction that it translates in. It needs no torch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from itertools import count
+
+from nmt.base.languages import distance, nearest
+from nmt.base.text import Languages
+from nmt.models.config import LengthCounts
+from nmt.preparation.vocab import Vocabulary
+
+
+@dataclass(frozen=True)
+class Frame:
+    """The tokens around a sentence that tell a network its task: a tag, a prefix or language tokens."""
+
+    before: list[int] = field(default_factory=list)  # the source
+    after: list[int] = field(default_factory=list)  # the source's end token
+    # What the decoder reads before it chooses anything, in the place of the vocabulary's start token.
+    lead: list[int] = field(default_factory=list)
+
+    def around(self, source: Sequence[int], end: int) -> list[int]:
+        """From a source's tokens to the encoder's input, in training and ever after, on every engine."""
+        return [*self.before, *source, end, *self.after]
+
+
+@dataclass(frozen=True)
+class Direction:
+    languages: Languages
+    frame: Frame = field(default_factory=Frame)
+    length_counts: LengthCounts = field(default_factory=dict)
+
+
+def tagged(wanted: Sequence[Languages], vocab: Vocabulary, parent: Sequence[Direction] = ()) -> list[Direction]:
+    """The directions of one of our own models: with several targets, each has a tag.
+
+    What starts from a `parent` keeps its tags, even for one target, and its lengths.
+    """
+    targets = sorted({each.target for each in wanted})
+    inherited = {each.languages.target: each.frame.before for each in parent if each.frame.before}
+    tags = _tags(targets, vocab, inherited) if inherited or targets[1:] else {}
+
+    def lengths(languages: Languages) -> LengthCounts:
+        own = {each.languages: each.length_counts for each in parent}
+        return own.get(languages) or next(iter(own.values()), {})
+
+    return [Direction(each, Frame(tags.get(each.target, [])), lengths(each)) for each in wanted]
+
+
+def _tags(targets: list[str], vocab: Vocabulary, inherited: Mapping[str, list[int]]) -> dict[str, list[int]]:
+    """An inherited tag goes to the target whose name is nearest to its language's."""
+    kept: dict[str, list[int]] = {}
+    for language in sorted(inherited, key=lambda language: language not in targets):
+        for heir in nearest({target: distance(language, target) for target in targets if target not in kept})[:1]:
+            kept[heir] = inherited[language]
+    free = (tag for tag in map(vocab.tag, count()) if tag not in inherited.values())
+    return {target: kept.get(target) or next(free) for target in targets}
