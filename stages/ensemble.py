@@ -7,7 +7,9 @@ from nmt.base.files import atomic_folder
 from nmt.base.records import SystemRecord
 from nmt.base.sets import training_text, validating
 from nmt.base.settings import validate
+from nmt.base.text import in_words
 from nmt.console.entry import run_command
+from nmt.console.errors import NmtError
 from nmt.console.warnings import keeping_warnings
 from nmt.ensembles.settings import EnsembleSettings, shared_directions
 from nmt.experiment.systems import folder_of, split_member
@@ -24,6 +26,8 @@ def main(
     runs = [split_member(member, lambda model: _record(model).seeds) for member in settings.members]
     directions = shared_directions([_record(model).directions for model, _ in runs])
     texts = [training_text(val).read_as(each) for each in directions if (val := validating(each))]
+    if settings.weights == "tune" and not texts:
+        raise NmtError(f"ensembles.{name}.weights: no set has a val split in {in_words(directions)} to tune them on")
 
     from nmt.ensembles.building import Member, build_ensemble
 

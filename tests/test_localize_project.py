@@ -41,7 +41,9 @@ UNTOUCHED = {
 def project(nmt, tmp_path, monkeypatch):
     folder = Folder(tmp_path).write(FILLED | UNTOUCHED)
     folder.loaded = []
-    monkeypatch.setattr("nmt.cli.options.load", lambda *_: folder.loaded.append(scripted()) or folder.loaded[-1])
+    monkeypatch.setattr(
+        "nmt.cli.options.load_each_target", lambda *_: folder.loaded.append(scripted()) or folder.loaded[-1:]
+    )
     folder.run = lambda *more: nmt("localize", "model", "--project", tmp_path, *more)
     return folder
 
@@ -72,7 +74,15 @@ def test_a_bad_file_is_named_and_the_rest_are_filled(project):
 
 
 def test_a_project_without_the_language(nmt, tmp_path, monkeypatch):
-    monkeypatch.setattr("nmt.cli.options.load", lambda *_: scripted())
+    monkeypatch.setattr("nmt.cli.options.load_each_target", lambda *_: [scripted()])
     Folder(tmp_path).write({"fr.po": po(EMPTY, "fr")})
     assert "holds no catalogue in de" in nmt("localize", "model", "--project", tmp_path).err
     assert "either" in nmt("localize", "model", "--project", tmp_path, "-i", "a.po").err
+
+
+def test_a_catalogue_goes_to_the_nearest_of_a_models_targets(nmt, tmp_path, monkeypatch):
+    targets = [scripted(lambda text, tag=tag: f"{text} {tag}", target=tag) for tag in ("pt", "pt-BR")]
+    monkeypatch.setattr("nmt.cli.options.load_each_target", lambda *_: targets)
+    folder = Folder(tmp_path).write({f"{tag}.po": po(EMPTY, tag) for tag in ("pt", "pt_BR")})
+    assert nmt("localize", "model", "--project", tmp_path).code == 0
+    assert [polib.pofile(folder.text(f"{tag}.po"))[0].msgstr for tag in ("pt", "pt_BR")] == ["Open pt", "Open pt-BR"]

@@ -80,6 +80,9 @@ def _starting_point(plan: ModelPlan, seed: int) -> Model:
         network = build_network(plan.architecture, len(parent.vocab))  # anew, as its dropout may differ
         network.set_weights(parent.network.copy_weights())
         directions = tagged(wanted, Vocabulary.load(plan.init), parent.directions)
+        for each in [] if plan.train.epochs else directions:
+            if each.frame not in (known.frame for known in parent.directions):
+                raise NmtError(f"{plan.key}: {plan.init} has no tag for {each.languages.target}; it needs training.")
         return replace(parent, network=network, architecture=plan.architecture, directions=directions)
     vocab = Vocabulary.load(layout.TOKENS)
     origin = random_origin(plan.architecture, seed, len(vocab))
