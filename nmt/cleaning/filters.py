@@ -37,7 +37,7 @@ class Filter(Protocol):
 
 def _is_noisy(blatant: ArrayLike) -> bool:
     """Where blatant cases are common, doubtful ones are mostly noise too. Elsewhere they are free translations."""
-    return np.count_nonzero(blatant) > max(1, NOISY * np.size(blatant))
+    return int(np.count_nonzero(blatant)) > max(1, NOISY * np.size(blatant))
 
 
 class Copies:
@@ -177,7 +177,7 @@ class Language:
         wrong = np.zeros(len(pairs), bool)
         for side, (language, limit) in self.sides.items():
             suspects = np.flatnonzero(doubts([pair[side] for pair in pairs], language, None, self.SHORTEST) > limit / 2)
-            unnamed = [self._without_names(pairs[row][side], pairs[row][1 - side]) for row in suspects]
+            unnamed = [self._without_names(pairs[row][side], pairs[row][1 - side]) for row in suspects.tolist()]
             wrong[suspects] |= doubts(unnamed, language, None, self.SHORTEST_UNNAMED) > limit
         return wrong.tolist()
 

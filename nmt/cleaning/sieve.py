@@ -34,7 +34,8 @@ def fit(settings: CleanSettings, pairs: Iterable[Row], languages: Languages) -> 
 
 def for_synthetic(filters: Filters, cut_off: Iterable[Row]) -> Filters:
     """A model has two faults of its own. With no filters, everything is kept."""
-    return {"loops": Loops(), "cut_off": CutOff(cut_off)} | filters if filters else {}
+    own: Filters = {"loops": Loops(), "cut_off": CutOff(cut_off)}
+    return own | filters if filters else {}
 
 
 def sample(items: Iterable[T], size: int) -> list[T]:
