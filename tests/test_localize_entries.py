@@ -8,6 +8,8 @@ import polib
 import pytest
 
 from nmt import NmtError
+from nmt.base.text import Languages
+from nmt.corpus.glossary import read_glossary
 from nmt.localization.messages.translating import Outcome
 from nmt.localization.po.wrapping import quote
 from tests.catalogues import Folder, entries, needs_gettext, po, unit
@@ -152,6 +154,7 @@ def test_msgids_that_are_not_in_the_models_source_language(folder):
             {"t": "«T»", "e": {"message": "«M»", "description": "«D»"}},
         ),
         ({"a": [{"value": "large", "label": "Large"}]}, {"a": [{"value": "large", "label": "«Large»"}]}),
+        ({"en": {"a": "One"}}, {"de": {"a": "«One»"}}),
         ({"a": {"b": "Bad"}, "c": ["One", "Bad"], "d": ["Bad"]}, {"c": ["«One»", None]}),
         (
             {"a": {"brand": "Acme", "b": "B"}, "legal": {"x": "X"}},
@@ -179,6 +182,35 @@ def test_json_without_its_source(folder, files):
         "A cat": "«A cat»",
         "Dog": "Hund",
     }
+
+
+def test_json_under_the_key_of_its_language(folder):
+    folder.write({"en.json": {"en": {"a": "One", "b": "Two"}}, "de.json": {"de": {"a": "Eins"}}})
+    assert json.loads(folder.fill("en.json", "de.json")) == {"de": {"a": "Eins", "b": "«Two»"}}
+    with pytest.raises(NmtError, match="several languages"):
+        folder.write({"all.json": {"en": {"a": "One"}, "fr": {"a": "Un"}}}).fill("all.json", "out.json")
+
+
+def test_a_copy_of_the_sources_json_is_no_translation(folder):
+    source = {"a": "Save", "b": "Delete device", "c": "Open"}
+    folder.write({"en.json": source, "de.json": source}).fill("en.json", "de.json")
+    assert folder.counts == {"unreviewed": 3}
+    assert json.loads(folder.fill("en.json", "de.json", redo=True)) == {key: f"«{source[key]}»" for key in source}
+
+
+def test_what_asks_for_a_name_or_a_code_stays_empty(folder):
+    body = entries(("translator-credits", ""), ("ltr", ""), ("en", ""), ("Open", ""))
+    folder.write({"de.po": po(body + '\nmsgctxt "NAME OF TRANSLATORS"\nmsgid "Your names"\nmsgstr ""\n')})
+    assert [each.msgstr for each in polib.pofile(folder.fill("de.po"))] == ["", "", "", "«Open»", ""]
+
+
+def test_a_stub_or_a_suggestion_in_xliff_is_nobodys_translation(folder):
+    rest = unit("2", "Shut", '<target state-qualifier="mt-suggestion">Zu</target>')
+    rest += unit("3", "Wait", "<target>Warten</target>")
+    folder.write({"de.xlf": xliff(unit("1", "Open", "<target>__Open</target>") + rest)})
+    assert read_glossary(folder.root / "de.xlf", Languages("en", "de")) == [("Wait", "Warten")]
+    assert folder.fill("de.xlf") == xliff(unit("1", "Open", REVIEW("«Open»")) + rest)
+    assert read_glossary(folder.root / "de.xlf", Languages("en", "de")) == [("Wait", "Warten")]
 
 
 def test_json_keys_without_their_text(folder):
@@ -218,6 +250,10 @@ def test_a_machines_json_text_does_not_outlive_its_source(folder, asked):
             {f"n_ordinal_{form}": "{{count}} " + form for form in ("one", "two", "few", "other")},
             {f"n_ordinal_{form}": "{{count}} " + form for form in ("one", "other")},
         ),
+        ("de", older := {"n": "One", "n_plural": "{{count}}"}, older),
+        ("ja", older, {"n_0": "{{count}}"}),
+        ("pl", older, {"n_0": "One", "n_1": "{{count}}", "n_2": "{{count}}"}),
+        ("ru", older, {"n_0": "{{count}}", "n_1": "{{count}}", "n_2": "{{count}}"}),
         ("ru", plain := {"step_one": "A", "step_two": "B", "step_other": "C", "sex_other": "D"}, plain),
     ],
 )

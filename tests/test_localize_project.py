@@ -86,3 +86,14 @@ def test_a_catalogue_goes_to_the_nearest_of_a_models_targets(nmt, tmp_path, monk
     folder = Folder(tmp_path).write({f"{tag}.po": po(EMPTY, tag) for tag in ("pt", "pt_BR")})
     assert nmt("localize", "model", "--project", tmp_path).code == 0
     assert [polib.pofile(folder.text(f"{tag}.po"))[0].msgstr for tag in ("pt", "pt_BR")] == ["Open pt", "Open pt-BR"]
+
+
+def test_a_reverse_model_leaves_the_projects_source_alone(nmt, tmp_path, monkeypatch):
+    german = xliff(unit("a", "Open", "<target>Auf</target>") + unit("b", "Gone", "<target>Weg</target>"))
+    folder = Folder(tmp_path).write({"m.en.xlf": xliff(unit("a", "Open"), target="en"), "m.de.xlf": german})
+    folder.write({"i18n/en.json": SOURCE, "i18n/de.json": {"old": "Alt"}}).fill("i18n/en.json", "i18n/de.json")
+    before = folder.contents()
+    monkeypatch.setattr("nmt.cli.options.load_each_target", lambda *_: [scripted(source="de", target="en")])
+    with pytest.warns(match="its source is in en already"):
+        assert "holds no catalogue in en" in nmt("localize", "model", "--project", tmp_path).err
+    assert folder.contents() == before

@@ -15,6 +15,7 @@ from nmt.localization import naming
 from nmt.localization.catalogue import Choices, Job
 from nmt.localization.formats import FORMATS, JSON, PO
 from nmt.localization.json.fields import holds_records, is_metadata
+from nmt.localization.json.origins import side_file
 from nmt.localization.json.syntax import parse
 from nmt.localization.storage import Stored
 
@@ -80,6 +81,8 @@ def _pairs(root: Path, path: Path, languages: Languages) -> Iterator[tuple[Path,
         return
     localized = kind is not JSON or _LOCALIZED.search(f"{root.resolve().name}/{path.relative_to(root).as_posix()}")
     source = naming.source_beside(path, languages) or (naming.template_beside(path, languages) if localized else None)
+    if source and side_file(source).exists():
+        return  # that is a translation, so this is the project's source
     if localized or (source and _holds_text(source)):
         yield source or path, path
 

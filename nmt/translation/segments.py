@@ -87,7 +87,11 @@ class SegmentTranslator:
         inner = {(s, text): Segment(text, s.protection, []) for (s, _), own in copies.items() for _, text in own}
         if inner:
             self(list(inner.values()))
-        sound = {key: each.found[0].text for key, each in inner.items() if each.found and not each.notes}
+        sound = {
+            key: each.found[0].text
+            for key, each in inner.items()
+            if each.found and not (each.notes or each.found[0].cut_off)
+        }
         for (segment, rank), own in copies.items():
             news = [(span, sound.get((segment, text), text)) for span, text in own]
             if edits := [(span, new) for span, new in news if first_word(new) != first_word(span.text)]:

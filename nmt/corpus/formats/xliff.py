@@ -16,6 +16,7 @@ SOURCE_TAG, TARGET_TAG = {1: "source-language", 2: "srcLang"}, {1: "target-langu
 # What marks our own translations for review: on the target in version 1, on the segment in version 2.
 REVIEW = {1: {"state": "needs-review-translation"}, 2: {"state": "translated", "subState": "nmt:needs-review"}}
 UNTRANSLATED = ("new", "initial", "needs-translation")
+STUB = "__"  # Symfony writes a new target as its source after this
 
 
 def is_translatable(context: Mapping[str, str]) -> bool:
@@ -30,7 +31,8 @@ def awaits_review(state: Mapping[str, str]) -> bool:
 
 def is_finished(state: Mapping[str, str]) -> bool:
     """Any other target is a copy of the source or a guess, like a fuzzy entry of a PO file."""
-    return not (awaits_review(state) or state.get("state", "").startswith((*UNTRANSLATED, "needs-")))
+    guessed = "state" not in state and state.get("state-qualifier", "").endswith(("-suggestion", "-mt", "fuzzy-match"))
+    return not (guessed or awaits_review(state) or state.get("state", "").startswith((*UNTRANSLATED, "needs-")))
 
 
 def read_xliff(document: Document, reading: Reading) -> list[Part]:
@@ -86,7 +88,7 @@ def _pairs(unit: Unit) -> Iterator[Pair]:
 
 def _pair(*sides: Element | None) -> Pair:
     source, target = texts_of([[] if side is None else [side] for side in sides])
-    return source, target
+    return source, "" if target == STUB + source else target
 
 
 def _marked(element: Element | None) -> dict[str | None, Element]:

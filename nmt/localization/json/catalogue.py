@@ -9,12 +9,12 @@ from nmt.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Stat
 from nmt.localization.json import fields
 from nmt.localization.json.merging import Merger
 from nmt.localization.json.origins import Origin, read_origins, side_file, write_origins
-from nmt.localization.json.plurals import form_of, with_forms
+from nmt.localization.json.plurals import PluralText, with_forms
 from nmt.localization.json.syntax import Document, Keys, Value, parse, string
-from nmt.localization.messages.plural_branches import categories
 from nmt.localization.storage import Stored
 
 COPIED_WORDS = 3  # a shorter text may well be the same in both languages
+COPIED_SHARE = 0.8  # of a file's texts
 
 
 class JsonCatalogue:
@@ -38,6 +38,7 @@ class JsonCatalogue:
         self.encoding = self.base.encoding if self.own else given.encoding
         layout = self.base.text if self.own else given.text
         self.escaped = layout.isascii() and "\\u" in layout
+        self.copied_words = 1 if self.own and _is_copy(self.own.root, self.source.root) else COPIED_WORDS
         self.found: dict[Keys, Entry] = {}
         self.seen: dict[Value, Origin] = {}  # the origins, brought up to date
         self._merge(Merger(self.messages, self.origins, self._note, self._refuse))
@@ -63,9 +64,22 @@ class JsonCatalogue:
             )
         if self.own and fields.holds_records(root) and any(each.text for each in self.own.root.by_key.values()):
             root = fields.as_strings(root)
+        root = self._under_its_language(root, given.path)
         root = with_forms(fields.with_language(root, self.language), languages.source, self.language)
         repeated = [leaf.text for keys, leaf in root.leaves() if leaf.text in (*keys[-1:], ".".join(map(str, keys)))]
         return document._replace(root=root), keys_among(repeated)
+
+    def _under_its_language(self, root: Value, path: Path) -> Value:
+        """As Rails and i18n-js have it, with all texts under the key `en`."""
+        languages = self.job.languages
+        sides = [naming.side_of(tag, languages) for tag in fields.language_keys(root)]
+        if "source" not in sides:
+            return root
+        if len(sides) > 1:
+            raise NmtError(f"{path} holds several languages. Give each a file of its own.")
+        own = fields.language_keys(self.own.root) if self.own else []
+        tag = next((key for side in ("target", "source") for key in own if naming.side_of(key, languages) == side), "")
+        return fields.with_only_key(root, tag or self.language.replace("_", "-"))
 
     def _merge(self, merger: Merger) -> Value:
         return merger.merge(self.source.root, self.own.root if self.own else None) or self.source.root.holding([])
@@ -76,12 +90,15 @@ class JsonCatalogue:
     def _note(self, keys: Keys, source: Value, present: Value | None) -> Value | None:
         status, names = Status.EMPTY, list(map(str, keys))
         if present and present.text:
-            status, self.seen[present] = _judge(source.text, present.text, self.origins.get(present))
+            copied = present.text == source.text and len(source.text.split()) >= self.copied_words
+            origin = self.origins.get(present) or Origin(source.text, present.text, review=copied)
+            status, self.seen[present] = _judge(source.text, present.text, origin)
         if status != Status.TRANSLATED and self.job.choices.skips(names):
             status = Status.LEFT_ALONE
         text = present.text if present and status != Status.EMPTY else ""
-        served = categories(self.language, "plural").get(form_of(keys[-1]) or "", ())
-        slot = Slot(replace(self.messages[source], numbers=tuple(served)), text, form_of(keys[-1]))
+        slot = Slot(self.messages[source], text)
+        if isinstance(source, PluralText):
+            slot = Slot(replace(slot.message, numbers=source.numbers), text, source.form)
         self.found[keys] = Entry(names, status, [slot], ONLY_A_KEY if source.text in self.keyed else "")
         return present
 
@@ -115,11 +132,16 @@ class JsonCatalogue:
         return Draft(contents, {entry: lines[keys] for entry, keys in places.items()})
 
 
-def _judge(source: str, translation: str, origin: Origin | None) -> tuple[Status, Origin]:
+def _is_copy(output: Value, source: Value) -> bool:
+    """Many start a language by copying the source's file, and then even its short texts are no translations."""
+    texts = {keys: leaf.text for keys, leaf in source.leaves() if leaf.text}
+    same = [leaf.text == texts[keys] for keys, leaf in output.leaves() if leaf.text and keys in texts]
+    return sum(same) > max(2, len(same) * COPIED_SHARE)
+
+
+def _judge(source: str, translation: str, origin: Origin) -> tuple[Status, Origin]:
     """The status of a translation, and its origin from now on."""
-    if origin is None:
-        origin = Origin(source, translation, review=translation == source and len(source.split()) >= COPIED_WORDS)
-    elif origin.translation != translation:  # a person's edit, of the last source that they can have known
+    if origin.translation != translation:  # a person's edit, of the last source that they can have known
         origin = Origin(origin.changed_to or origin.source, translation)
     if origin.source == source:
         return Status.UNREVIEWED if origin.review else Status.TRANSLATED, replace(origin, changed_to="")

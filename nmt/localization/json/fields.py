@@ -30,6 +30,7 @@ PROGRAM_FIELDS = (
     "href",
     "src",
 )
+_TAG = re.compile(r"[a-z]{2,3}([-_]\w+)*")
 _NAME = re.compile(r"[a-z\d#/.][\w#/.:?=&%-]*|[A-Z\d]+(_[A-Z\d]+)+", re.ASCII)
 
 
@@ -40,7 +41,7 @@ def is_metadata(key: str | int) -> bool:
 def declared_language(root: Value) -> str:
     """`locale` may just as well be the key of a text."""
     found = (root.by_key[key].text for key in LANGUAGE_FIELDS if key in root.by_key)
-    return next((tag for tag in found if re.fullmatch(r"[a-z]{2,3}([-_]\w+)*", tag)), "")
+    return next((tag for tag in found if _TAG.fullmatch(tag)), "")
 
 
 def with_language(root: Value, tag: str) -> Value:
@@ -50,6 +51,16 @@ def with_language(root: Value, tag: str) -> Value:
     return root.holding(
         [m._replace(value=new) if m.key in LANGUAGE_FIELDS and m.value.text == old else m for m in root.members]
     )
+
+
+def language_keys(root: Value) -> list[str]:
+    """All its keys, if each looks like a language's tag and holds an object."""
+    tags = [str(key) for key, value in root.by_key.items() if value.kind == "{" and _TAG.fullmatch(str(key))]
+    return tags if len(tags) == len(root.by_key) else []
+
+
+def with_only_key(root: Value, key: str) -> Value:
+    return root.holding([m._replace(key=key, head=m.head.replace(str(m.key), key, 1)) for m in root.members])
 
 
 def text_field(value: Value) -> str | None:

@@ -1,4 +1,4 @@
-"""Messages that are no text to translate: keys, and formats of dates and times."""
+"""Messages that are no text to translate: keys, settings, and formats of dates and times."""
 
 import re
 
@@ -8,6 +8,7 @@ _KEY = re.compile(
     r"|[a-z]{2,}(?:[A-Z][a-z]+)+",
     re.ASCII,
 )
+_SETTING = re.compile(r"translator[-_]credits|(?:default:)?(?:ltr|rtl)", re.IGNORECASE)
 _STRFTIME = re.compile(r"%[-_0^#:]?[EO]?([A-Za-z])")
 _QUOTED = re.compile(r"'[^']*'|\[[^\[\]]*\]|\\.")  # plain text to CLDR, moment and PHP
 _WORD = re.compile(r"[^\W\d_]+")
@@ -22,6 +23,11 @@ DATE_IN_PROSE = re.compile(rf"\b{_DOUBLED}(?:[-/.:, ]{{1,2}}(?:{_DOUBLED}|[dDM])
 
 def is_key(text: str) -> bool:
     return bool(_KEY.fullmatch(text.strip()))
+
+
+def is_setting(text: str, hint: str, language: str) -> bool:
+    """One that asks the translator for a value: their name, the language's code or its direction."""
+    return text in (language, language.replace("-", "_")) or bool(_SETTING.fullmatch(text) or "OF TRANSLATORS" in hint)
 
 
 def is_date_format(text: str, hint: str, is_printf: bool) -> bool:

@@ -11,7 +11,7 @@ from nmt.localization.messages import format_strings
 from nmt.localization.messages.bad_output import SURE_OF_SOURCE, in_other_language, is_copy
 from nmt.localization.messages.candidates import COPY, Candidates, find_candidates
 from nmt.localization.messages.format_strings import ICU, Syntax
-from nmt.localization.messages.not_prose import is_date_format, is_key
+from nmt.localization.messages.not_prose import is_date_format, is_key, is_setting
 from nmt.localization.messages.pieces import Composer, Piece, Unfit
 from nmt.localization.messages.validity import INLINE_CODE, malformation, mismatch
 from nmt.markup.icu import looks_like_icu
@@ -64,7 +64,7 @@ def translate_messages(
     outcomes, texts = dict.fromkeys(messages, Outcome(None)), {}
     for message in outcomes:
         try:
-            texts[message] = _texts_of(message, compose)
+            texts[message] = _texts_of(message, compose, languages.source)
         except Unfit as unfit:
             outcomes[message] = Outcome(None, str(unfit))
     foreign = in_other_language([message.text for message in texts], languages.source, SURE_OF_SOURCE)
@@ -109,10 +109,12 @@ def fault_of(message: Message, translation: str, languages: Languages) -> str | 
     return None
 
 
-def _texts_of(message: Message, compose: Compose) -> list[str]:
+def _texts_of(message: Message, compose: Compose, language: str) -> list[str]:
     """Those of its pieces, if it is a message to translate."""
     if len(message.text) > MAX_LENGTH:
         raise Unfit(TOO_LONG)
+    if is_setting(message.text, message.hint, language):
+        raise Unfit("it asks the translator for a name or a code")
     if is_key(message.text):
         raise Unfit("it is only a key")
     if is_date_format(message.text, message.hint, bool(message.syntaxes)):

@@ -98,6 +98,9 @@ class XliffCatalogue:
                 targets[file.start] = naming.target_of(self.job.output, declared, languages)
             if file.start not in targets:
                 obstacles[file.start] = f"it is to be in {declared}, and the model writes {languages.target}"
+            elif naming.side_of(naming.declared_tag(source, languages), languages) == "target":
+                obstacles[file.start] = f"its source is in {source} already"
+                del targets[file.start]  # or a translation beside it would be translated back
             elif naming.contradicts(naming.declared_tag(source, languages), "source", languages):
                 obstacles[file.start] = f"its source is in {source}, and the model reads {languages.source}"
         if obstacles and len(obstacles) == len(self.file.files) and not (targets and self.originals):

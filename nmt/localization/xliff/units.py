@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Sequence
 
-from nmt.corpus.formats.xliff import UNTRANSLATED, is_finished, is_translatable
+from nmt.corpus.formats.xliff import STUB, UNTRANSLATED, is_finished, is_translatable
 from nmt.corpus.formats.xml_syntax import Element
 from nmt.localization.catalogue import Status, limit_in
 from nmt.localization.xliff.editing import MARKER, Unit, XliffText, plain_text
@@ -40,10 +40,10 @@ def status_of(file: XliffText, segment: Element) -> Status:
         MARKER.sub("", text).strip() if MARKER.sub("", source).strip() else text for text in (source, target)
     )
     state = state_of(segment)
-    if not target or (target == source and state.get("state", "initial" if file.version == 2 else "") in UNTRANSLATED):
+    new = state.get("state", "initial" if file.version == 2 else "") in UNTRANSLATED
+    if target in ("", STUB + source) or (new and target == source):
         return Status.EMPTY
-    guessed = "state" not in state and state.get("state-qualifier", "").endswith(("-suggestion", "-mt", "fuzzy-match"))
-    return Status.TRANSLATED if is_settled(segment) or (is_finished(state) and not guessed) else Status.UNREVIEWED
+    return Status.TRANSLATED if is_settled(segment) or is_finished(state) else Status.UNREVIEWED
 
 
 def notes_of(element: Element) -> Iterator[str]:
