@@ -144,3 +144,15 @@ def test_a_plural_may_have_a_translation_of_its_own():
 )
 def test_a_translation_counts_in_the_plural(language, target, output, met):
     assert Terms([], Languages("ja", language)).count_met([target] * 3, output) == met
+
+
+@pytest.mark.parametrize(("title", "end"), [("sep=,\n", ""), ("Our terms,,,\n,,,\nDate:,May\n", ""), ("", ",")])
+def test_rows_that_name_their_languages_as_a_spreadsheet_saves_them(tmp_path, title, end):
+    (path := tmp_path / "terms.csv").write_text(f"{title}password,Losung,EN,DE{end}\nhub,Nabe,EN,DE{end}\n")
+    assert read_glossary(path, Languages("en", "de")) == [("password", "Losung"), ("hub", "Nabe")]
+
+
+def test_a_row_that_names_its_languages_is_no_header(tmp_path):
+    (path := tmp_path / "terms.csv").write_text("password,Losung,EN,DE\nhub,Nabe,EN,DE\napp,Werkzeug,EN.,DE\n")
+    with pytest.raises(NmtError, match="its rows name their languages"):
+        read_glossary(path, Languages("en", "de"))

@@ -213,6 +213,11 @@ def test_a_stub_or_a_suggestion_in_xliff_is_nobodys_translation(folder):
     assert read_glossary(folder.root / "de.xlf", Languages("en", "de")) == [("Wait", "Warten")]
 
 
+def test_a_comment_in_an_empty_target_stays(folder):
+    folder.write({"de.xlf": xliff(unit("1", "Open", "<target><!-- Ask --></target>"))})
+    assert folder.fill("de.xlf") == xliff(unit("1", "Open", REVIEW("<!-- Ask -->«Open»")))
+
+
 def test_json_keys_without_their_text(folder):
     with pytest.raises(NmtError, match="has keys, but not their text"):
         folder.write({"de.json": {"cat": "", "dog": "Hund"}}).fill("de.json")

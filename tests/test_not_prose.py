@@ -17,7 +17,7 @@ KEPT = [
     *["/etc/a.conf", r"C:\Users\Ann", "--dry-run", "PUMP_TIME", "get_level()", "maxCount", "Ctrl+S", "Dvořák"],
     *["''{0}''", '"{b}"', "17, 206, 24, 93", "62, 8"],
 ]
-PAIRS = ["**_**", "*_*", "~~_~~", "[b]_[/b]", "<i>_</i>", "[_](http://a.b/c)"]
+PAIRS = ["**_**", "*_*", "~~_~~", "[b]_[/b]", "<i>_</i>", "\x1b[1;32m_\x1b[0m", "[_](http://a.b/c)"]
 WORDS = ["cat", "dog", "sees", "the"]
 
 

@@ -113,7 +113,8 @@ def source_beside(path: Path, languages: Languages) -> Path | None:
         return None
     found = {}
     for each in sorted(glob.glob(f"{glob.escape(name.before)}*{glob.escape(name.after)}")):  # noqa: PTH207
-        tag = tag_of(Path(each).as_posix()[len(name.before) : -len(name.after) or None], languages)
+        label = Path(each).as_posix()[len(name.before) : -len(name.after) or None]
+        tag = tag_of(label.removesuffix(".default"), languages)  # as Shopify's themes have it
         if tag and side_of(tag, languages) == "source" and Path(each).is_file():
             found[Path(each)] = (gap := distance(tag, languages.source)) is None, gap, tag[-2:].upper() != "US"
     return next(iter(nearest(found)), None)

@@ -50,12 +50,12 @@ _PATTERNS = {
     "link": rf"!?\[(?=(?:[^\[\]]|\[[^\[\]]*\]){{0,500}}{_TARGET})|{_TARGET}",
     "tag": r"""</?[A-Za-z][\w:.-]*(?:\s(?:[^<>"']|"[^"]*"|'[^']*'){0,2000})?/?>|</?\d+/?>|<!--.{0,2000}?-->"""
     rf"|\[(?:/[A-Za-z]\w*|(?i:{_BBCODE})|[A-Za-z]+(?: \w+)?=[^\[\]]{{1,500}})\]"
-    r"|\[(?P<opener>[A-Za-z]\w*)\](?=.{0,500}?\[/(?P=opener)\])",
+    r"|\[(?P<opener>[A-Za-z]\w*)\](?=.{0,500}?\[/(?P=opener)\])|\x1b\[[\d;]{0,40}[A-Za-z]",  # last, a terminal's
     "placeholder": "|".join(_PLACEHOLDERS),
     "entity": r"&(?!apos;|quot;)(?:[A-Za-z][A-Za-z0-9]{1,30}|#\d{1,7}|#[xX][0-9A-Fa-f]{1,6});",
 }
 _SPAN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()), re.DOTALL)
-_SIGN = re.compile(r"[{%$<\]`@&_*~]|:\S|www\.")  # every span holds one, and most lines hold none
+_SIGN = re.compile(r"[{%$<\]`@&_*~\x1b]|:\S|www\.")  # every span holds one, and most lines hold none
 _POSITIONAL = re.compile(r"%(?![%({<\[]|\d+\$|L?\d+$|\d!|.+%$|(?!ll|hh)[a-z]{3}).*|\{(?:[:!].*)?\}")
 _PLACEHOLDER = re.compile(_PATTERNS["placeholder"])
 _TAG_NAME = re.compile(r"[<\[]/?([\w:.-]+)")

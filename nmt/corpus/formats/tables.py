@@ -39,6 +39,11 @@ class TableRow(NamedTuple):
         return not "".join(self.cells).replace(BYTE_ORDER_MARK, "").strip()
 
     @property
+    def width(self) -> int:
+        """Without empty cells at its end."""
+        return max((place for place, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
+
+    @property
     def is_preamble(self) -> bool:
         """A comment or Excel's `sep=;`, which no pair looks like."""
         return self.at(0).startswith(("# ", "sep=")) and not any(map(str.strip, self.cells[1:]))
@@ -88,6 +93,9 @@ class Table:
         below = [line for line in head if line.number > header.number]
         where = f"{self.document.label}, line {header.number}"
         places = find_columns(header.cells, lambda place: (line.at(place) for line in below), self.reading, where)
+        repeats = [line for line in below if all(line.at(place) == header.at(place) for place in places)]
+        if 2 * sum(line.cells != header.cells for line in repeats) >= max(len(below), 1):
+            raise self._error("its rows name their languages, but not all in the same two columns.", "columns")
         if settings.header is None and (pair := _pair_above(header, head, places)):
             raise self._error(
                 f"line {header.number} looks like a header, but line {pair.number} above it looks like a pair. "
@@ -123,9 +131,9 @@ class Table:
 
     def _tagged(self, head: list[TableRow]) -> Part | None:
         """Each row has two language tags, and a text for each: the Tatoeba Challenge's form, and DeepL's glossaries."""
-        languages = self.reading.languages
+        languages, head = self.reading.languages, list(dropwhile(lambda line: line.width < 3, head))  # past any title
         body = head[1:] if head[1:] and self._heads_tags(head[0]) else head
-        width, tags = len(head[0].cells) if head else 0, _tag_columns(body)
+        width, tags = max((line.width for line in head), default=0), _tag_columns(body)
         if len(tags) != 2 or (len(body) == 1 and width != 4) or width == 2:
             return None
 
@@ -158,9 +166,9 @@ class Table:
 
     def _heads_tags(self, line: TableRow) -> bool:
         """Whether it leaves the languages to the rows, as `source,target,source_lang,target_lang` does."""
-        if len(line.cells) != 4:
+        if line.width != 4:
             return False
-        texts = [cell for cell in line.cells if "lang" not in cell.lower()]
+        texts = [cell for cell in line.cells[:4] if "lang" not in cell.lower()]
         named = any(is_common(tag_of(cell, self.reading.languages) or "") for cell in texts)
         return len(texts) == 2 and not named and not rank(texts[0], "target", self.reading.languages)
 

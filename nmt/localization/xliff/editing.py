@@ -190,7 +190,8 @@ class XliffText:
         if not isinstance(content, str):
             yield from [set_attributes(each, marks) for each in segment.children("target")] + content
         elif target:
-            yield set_content(target, content, marks)
+            comments = [] if plain_text(target).strip() else re.findall(r"(?s)<!--.*?-->", self.written(target))
+            yield set_content(target, "".join(comments) + content, marks)
         else:
             source = next(segment.children("source"))
             last = next(segment.children("seg-source"), source)
