@@ -91,7 +91,7 @@ def test_a_reverse_model_and_teacher_get_an_experiments_terms_reversed(empty_exp
         for pair in (GATE, HEN):
             save(Path(), {layout.GLOSSARY: header + ",".join(pair)})
             assert glossary_for_model(layout.GLOSSARY, languages) == [pair[::step]]
-            assert read_synthesis("back").decoding.terms == [pair[::step]]
+            assert read_synthesis("back").decoding.terms_for(languages) == [pair[::step]]
 
 
 @pytest.mark.parametrize(

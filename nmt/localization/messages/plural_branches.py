@@ -84,7 +84,7 @@ def icu_forms(choice: Choice, texts: dict[str, str], languages: Languages) -> di
         return alike and shows_count(choice, texts[key])
 
     forms = {key: Form(text) for key, text in texts.items() if key not in ours}
-    chosen = {}
+    chosen: dict[str, str] = {}
     for name, numbers in theirs.items():
         # A category of fractions or millions is nearest to that of 2.
         numbers = [number for number in numbers if exact(number) not in texts] or numbers or [2, 3, 4]
@@ -103,7 +103,7 @@ def _serving(numbers: Sequence[int], selected: Callable[[int], K], preferred: K 
     """The source's form for these numbers, and examples of it. It is the commonest, unless `preferred` serves any."""
     served = map_reduce(numbers, selected)
     key = preferred if preferred in served else max(served, key=lambda each: (len(served[each]), served[each] != [1]))
-    return key, tuple(served[key][:4])  # type: ignore[index, return-value]
+    return key, tuple(served[key][:4])
 
 
 def split_bars(text: str) -> list[Form]:
