@@ -84,7 +84,7 @@ def icu_forms(choice: Choice, texts: dict[str, str], languages: Languages) -> di
         return alike and shows_count(choice, texts[key])
 
     forms = {key: Form(text) for key, text in texts.items() if key not in ours}
-    chosen: dict[str, str] = {}
+    chosen: dict[int, str] = {}
     for name, numbers in theirs.items():
         # A category of fractions or millions is nearest to that of 2.
         numbers = [number for number in numbers if exact(number) not in texts] or numbers or [2, 3, 4]
