@@ -11,7 +11,7 @@ from more_itertools import map_reduce
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
-from nmt.base.records import AttentionMap, DecodingLog
+from nmt.base.records import AttentionMap, DecodingLog, Usage
 from nmt.base.sets import HeldOutSet, corpus_sets, data_sets, named_test_set
 from nmt.base.text import Languages, Pair
 from nmt.console.entry import run_command
@@ -19,7 +19,8 @@ from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.systems import folder_of
-from nmt.translation.batch import open_for, translate_all
+from nmt.translation.batch import NoteTally, open_for
+from nmt.translation.engines.interface import ENDPOINT
 from nmt.translation.loading import directions_of
 from nmt.translation.outputs import Translation
 from nmt.translation.plan import DecodePlan, MadeWith
@@ -55,13 +56,13 @@ def _decode(model: str, folder: Path, direction: Languages, sets: list[HeldOutSe
     for stored in sorted(folder.glob("seed-*")):
         translator, seed = open_for([stored], direction, plan.settings), stored.name.removeprefix("seed-")
         for each in sets:
-            found, _ = _translate(f"{model}, seed {seed}", translator, each, plan, warned[each.name])
+            found, *_ = _translate(f"{model}, seed {seed}", translator, each, plan, warned[each.name])
             further[each.name][seed] = [best.text for best in found]
 
     translator = open_for([folder], direction, plan.settings)
     for each in sets:
-        found, speed = _translate(model, translator, each, plan, warned[each.name])
-        made = MadeWith(plan=plan, engine=translator.engine.name, warnings=warned[each.name])
+        found, speed, usage = _translate(model, translator, each, plan, warned[each.name])
+        made = MadeWith(plan=plan, engine=translator.engine.name, warnings=warned[each.name], usage=usage)
         _write(model, each, found, further[each.name], made)
         if each.name == "test":
             pairs = zip(each.sources(), (best.text for best in found), strict=True)
@@ -80,12 +81,13 @@ def _write(
 
 def _translate(
     label: str, translator: Translator, held_out: HeldOutSet, plan: DecodePlan, warned: list[str]
-) -> tuple[list[Translation], float]:
-    """The best translation of each source, and the sentences per second. Warnings are added to `warned`."""
+) -> tuple[list[Translation], float, Usage | None]:
+    """The best translation of each source, the sentences per second, and any usage. Warnings are added to `warned`."""
     start, sources, options = time.perf_counter(), held_out.sources(), plan.options(held_out.languages)
     with keeping_warnings() as given:
-        translations = translate_all(translator, sources, options, f"{label}, {held_out.name}")
+        translations = (tally := NoteTally()).translate(translator, sources, options)
         found = list(track(translations, f"{label}: {held_out.name}", len(sources)))
+        tally.warn(f"{label}, {held_out.name}")
     warned += given
     speed = len(sources) / (time.perf_counter() - start)
     proven = f"; exact search finished on {sum(bool(each.finished) for each in found):,}"
@@ -93,11 +95,13 @@ def _translate(
         f"{label}: translated {len(sources):,} {held_out.name} sentences, {speed:,.0f} a second"
         + (proven if plan.settings.search == "exact" else "")
     )
-    return found, speed
+    return found, speed, tally.usage()
 
 
 def _log(translator: Translator, pairs: Iterable[Pair], speed: float | None) -> DecodingLog:
     """What the report shows of a system, so that the report needs no torch."""
+    if translator.engine.name == ENDPOINT:  # its speed would be that of the cache
+        return DecodingLog(parameters=None, sentences_per_second=None, hardware="")
     legible = [pair for pair in pairs if 25 <= len(pair[0]) <= 60 and len(pair[1]) <= 200]
     maps = [translator.attention(*pair) for pair in legible[:: max(1, len(legible) // ATTENTION_MAPS)][:ATTENTION_MAPS]]
     return DecodingLog(

@@ -15,6 +15,7 @@ from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
 from nmt.experiment.synthetic import read_synthesis
 from nmt.translation.batch import NoteTally, open_for
+from nmt.translation.engines.interface import ENDPOINT
 from nmt.translation.plan import CODE
 
 LINES_PER_SAVE = 2048
@@ -35,7 +36,7 @@ def main(
     def pairs() -> Iterator[Pair]:
         for number, chunk in enumerate(chunked(plan.lines(), LINES_PER_SAVE)):
             saved, flags = work / f"{number}.txt", work / f"{number}.json"
-            if not saved.exists():
+            if not saved.exists() or translator.engine.name == ENDPOINT:  # whose kept replies must be counted
                 found = list(notes.translate(translator, chunk, options, number * LINES_PER_SAVE + 1))
                 write_json(flags, [best.cut_off for best in found])
                 write_lines(saved, (best.text for best in found))
@@ -53,6 +54,8 @@ def main(
         with keeping_warnings() as warned:
             notes.warn(name)
         Origin(warnings=warned).write(folder / layout.ORIGIN)
+        if usage := notes.usage():
+            usage.write(folder / layout.USAGE)
     say(f"{name}: translated {count:,} lines, {direction}")
     if clean:
         from stages.clean import main as clean_set

@@ -8,6 +8,8 @@ from nmt.console.entry import run_command
 from nmt.console.progress import say
 from nmt.experiment.models import read_model
 from nmt.experiment.revisions import pin
+from nmt.models.endpoint import EndpointSettings
+from nmt.training.endpoint import describe_endpoint
 from nmt.training.plan import ModelPlan
 from nmt.training.seeds import assemble, set_aside
 
@@ -15,7 +17,11 @@ from nmt.training.seeds import assemble, set_aside
 def main(model: Annotated[str, typer.Argument(help="A key of `models` or `students` in params.yaml.")]) -> None:
     """Train one model into models/MODEL or students/MODEL, going on from its last save if a run was cut short."""
     try:
-        _train(pin(read_model(model)))
+        plan = pin(read_model(model))
+        if isinstance(plan.architecture, EndpointSettings):
+            describe_endpoint(plan, plan.architecture)
+        else:
+            _train(plan)
     except KeyboardInterrupt:
         say(f"\nStopped. `dvc repro` or `nmt train {model}` goes on from the last save.")
         raise typer.Exit(130) from None

@@ -3,6 +3,7 @@
 from nmt import Translator
 from nmt.base.text import Languages
 from nmt.search.request import Hypothesis
+from nmt.translation.engines.interface import SearchEngine
 
 
 class Characters:
@@ -19,7 +20,7 @@ class Characters:
         return "".join(dict.fromkeys(character for character in text if character in self.unknown))
 
 
-class Scripted:
+class Scripted(SearchEngine):
     """It writes `rewrite(source)`, if the constraints allow that, and otherwise the source."""
 
     def __init__(self, rewrite, languages, unknown):

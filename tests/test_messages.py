@@ -17,6 +17,7 @@ from nmt.localization.filling import localize
 from nmt.localization.messages.format_strings import BY_FLAG
 from nmt.localization.messages.translating import Message, fault_of, translate_messages
 from nmt.search.request import Hypothesis
+from nmt.translation.engines.interface import SearchEngine
 from tests.scripted import Characters, scripted
 
 needs_gettext = pytest.mark.skipif(
@@ -71,7 +72,7 @@ def french(source):
     return "«" + source.replace("the ", "l'") + "»"
 
 
-class Hostile:
+class Hostile(SearchEngine):
     """Each candidate is a translation or, as often, a spoiled one. Only constraints bind it, as they bind a model."""
 
     def __init__(self, seed, target):
@@ -331,7 +332,7 @@ def test_only_what_the_model_translated_has_a_score():
     assert (translate("https://example.com/a").score, translate("A cat").score) == (None, -0.7)
 
 
-class Ranked:
+class Ranked(SearchEngine):
     languages, vocab = Languages("en", "de"), Characters()
 
     def __init__(self, *outputs):

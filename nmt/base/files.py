@@ -147,6 +147,10 @@ def checksum(*paths: Path) -> str:
     return digest.hexdigest()
 
 
+def checksum_of_text(text: str) -> str:
+    return hashlib.sha256(text.encode()).hexdigest()
+
+
 def stable_hash(*parts: object) -> int:
     """A 63-bit hash that, unlike `hash`, is the same in every process."""
     return int.from_bytes(hashlib.blake2b("\n".join(map(str, parts)).encode(), digest_size=8).digest()) >> 1

@@ -29,6 +29,7 @@ SYNTHETIC = Path("data/synthetic")
 NAMES = "names.json"  # beside those folders
 # In such a folder:
 ORIGIN = "origin.json"  # raw text and test sets
+USAGE = "usage.json"  # text that a language model wrote
 TALLIES = "cleaning.json"  # cleaned text
 
 MODELS = Path("models")

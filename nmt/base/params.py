@@ -16,11 +16,11 @@ from nmt.console.errors import NmtError
 PARAMS = Path("params.yaml")
 
 
-def load_all() -> dict[str, Any]:
-    if not PARAMS.exists():
+def load_all(path: Path = PARAMS) -> dict[str, Any]:
+    if not path.exists():
         raise NmtError("There is no params.yaml here. Run this in an experiment folder; `nmt init DIR` makes one.")
     try:
-        return deepcopy(_parse(PARAMS.read_bytes()))
+        return deepcopy(_parse(path.read_bytes()))
     except YAMLError as error:
         raise NmtError(f"params.yaml is not valid YAML: {error}") from None
 

@@ -10,6 +10,8 @@ from nmt.base.files import write_json
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 
+LANGUAGE_MODEL = "language model"  # the kind of a system behind an endpoint
+
 
 class Record(BaseModel):
     model_config = ConfigDict(frozen=True)
@@ -41,6 +43,16 @@ class Origin(Record):
     warnings: list[str] = Field(default_factory=list)  # that reading it gave
 
 
+class Usage(Record):
+    """What a language model's translation of a text took, whether or not its replies were known already."""
+
+    lines: int
+    failed: int  # lines that have no translation
+    requests: int
+    tokens_in: int | None  # if the server says
+    tokens_out: int | None
+
+
 class SystemRecord(Record):
     """What is known of a system beside its translations, whatever made it."""
 
@@ -57,6 +69,7 @@ class SystemRecord(Record):
     warnings: list[str] = Field(default_factory=list)  # that making it gave
     faults: dict[str, str] = Field(default_factory=dict)  # by set, why its output gets no verdict
     decoding: dict[str, Any] = Field(default_factory=dict)  # the settings and the engine that made its translations
+    usage: dict[str, Usage] = Field(default_factory=dict)  # a language model's, by set
 
     @property
     def directions(self) -> list[Languages]:
@@ -94,7 +107,7 @@ class AttentionMap(Record):
 
 
 class DecodingLog(Record):
-    parameters: int
+    parameters: int | None  # unknown of a language model
     sentences_per_second: float | None  # on the corpus's test set, if it translates that
     hardware: str
     attention: list[AttentionMap] = Field(default_factory=list)

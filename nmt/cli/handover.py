@@ -11,7 +11,7 @@ from nmt.cli.template import PACKAGE
 from nmt.console.progress import say
 
 MARKS = ("dvc.yaml", "nmt/__init__.py", "nmt/cli/main.py", "stages/__init__.py")
-WEIGHTS = ("*.safetensors", "pytorch_model*.bin")
+OF_A_MODEL = ("*.safetensors", "pytorch_model*.bin", "endpoint.json")
 DROPPED = ("polib", "pooch")  # versions 0.1 and 0.2 import them, and later ones do not install them
 
 
@@ -36,7 +36,7 @@ def _is_experiment(folder: Path) -> bool:
     """A model folder is never one, whatever else it holds. Nor is a folder such as /tmp, to which anyone may add."""
     return (
         all(os.path.isfile(folder / name) for name in MARKS)  # noqa: PTH113 - Path raises where it may not look
-        and not any(any(folder.glob(pattern)) for pattern in WEIGHTS)
+        and not any(any(folder.glob(pattern)) for pattern in OF_A_MODEL)
         and not folder.stat().st_mode & stat.S_ISVTX
     )
 

@@ -14,7 +14,7 @@ from nmt.console.errors import NmtError
 from nmt.translation.settings import LoadOptions
 
 
-@loading_flags(without=["engine"])
+@loading_flags(without=["engine", "endpoint", "key_variable"])
 def score(
     folders: Folders,
     loading: LoadOptions,
@@ -32,7 +32,7 @@ def score(
             emit(json.dumps(asdict(result), ensure_ascii=False))
 
 
-@loading_flags(without=["method", "weights", "device", "precision", "engine"])
+@loading_flags(without=["method", "weights", "device", "precision", "engine", "endpoint", "key_variable"])
 def attention(
     folder: Annotated[str, typer.Argument(metavar="MODEL", help="A model or ensemble with attention.")],
     sentence: Annotated[str, typer.Argument(help="The source sentence.")],

@@ -65,7 +65,11 @@ def _show(summaries: list["Summary"], dry_run: bool) -> None:
         emit(f"{summary.output}: {len(summary.filled):,} entries {'would be ' * dry_run}filled, {others}.")
     filled = sorted((line for each in summaries for line in each.filled), key=lambda line: line.score or 0.0)
     first = [("changed", line) for each in summaries for line in each.outdated]
-    first += [("copied" if line.score is None else f"{line.score:.2f}", line) for line in filled[:LEAST_SURE]]
+    unscored = {True: "copied", False: "-"}  # a language model gives no score either
+    first += [
+        (unscored[line.source == line.translation] if line.score is None else f"{line.score:.2f}", line)
+        for line in filled[:LEAST_SURE]
+    ]
     if first:
         emit("Review these first: any whose source changed, then the least sure (log-probability per token).")
     for label, line in first:

@@ -26,6 +26,8 @@ LOADING_HELP = {
     "prefix": "Hub models: text before each source, such as T5's task.",
     "source_language": "For a model that knows several: a tag, or a Hub model's own token.",
     "target_language": "For a model that knows several: a tag, or a Hub model's own token.",
+    "endpoint": "Language models: the server to send the text to, in place of the folder's.",
+    "key_variable": "Language models: the environment variable whose key is sent there.",
 }
 
 Folders = Annotated[

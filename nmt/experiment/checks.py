@@ -29,10 +29,12 @@ from nmt.experiment.systems import DECODED, SECTIONS, TRAINED, split_member, sys
 from nmt.hub.files import local_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
+from nmt.models.endpoint import EndpointSettings
 from nmt.models.settings import Architecture, same_shape
 from nmt.preparation.vocab import TokenizeSettings
 from nmt.scoring.metrics import TITLES
 from nmt.training.plan import ModelPlan
+from nmt.translation.engines.endpoint.chat import require_client
 
 NEEDED = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
 KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles", "metrics", "report")
@@ -125,6 +127,10 @@ def _check_plan(plan: ModelPlan) -> None:
     written = (Path(section).resolve() for section in DECODED)
     if start and start.parent != layout.MODELS and any(map(start.resolve().is_relative_to, written)):
         raise NmtError(f"{key}: the pipeline may write {start} after this model. Name a copy of it in pretrained/.")
+    if isinstance(served := plan.architecture, EndpointSettings):
+        require_client()
+        if served.key_variable and not served.key():
+            warnings.warn(f"{key}: {served.key_variable} is not set, so only kept replies can be used.", stacklevel=2)
 
 
 def _check_network(plan: ModelPlan) -> None:
@@ -151,6 +157,8 @@ def _check_network(plan: ModelPlan) -> None:
 def _check_synthetic(name: str, plans: Plans) -> None:
     key, settings = f"synthetic.{name}", read_synthetic(name)
     _among(f"{key}.by", settings.by, params.section("models"), "models")
+    if settings.by[1:]:
+        _refuse_endpoints(f"{key}.by", settings.by, plans)
     try:
         shares(settings.weights, len(settings.by))
     except NmtError as error:
@@ -167,6 +175,7 @@ def _check_ensemble(key: str, plans: Plans) -> None:
     ensemble: EnsembleSettings = params.read(key, EnsembleSettings)
     models = [member.partition("/")[0] for member in ensemble.members]
     _among(f"{key}.members", models, plans, "models or students")
+    _refuse_endpoints(f"{key}.members", models, plans)
     try:
         runs = [split_member(member, lambda name: plans[name].seeds) for member in ensemble.members]
     except NmtError as error:
@@ -194,6 +203,12 @@ def _check_ensemble(key: str, plans: Plans) -> None:
                 f"{key}.members: {ensemble.members[0]} and {apart[0]} do not descend from the same initial weights, so "
                 "their average would not translate. Use the method linear or log-linear, or give them one init."
             )
+
+
+def _refuse_endpoints(key: str, members: Iterable[str], plans: Plans) -> None:
+    for name in members:
+        if isinstance(plans[name].architecture, EndpointSettings):
+            raise NmtError(f"{key}: {name} is a language model behind an endpoint, which cannot be in an ensemble")
 
 
 def _among(key: str, names: Iterable[str], known: Mapping[str, object] | list[str], noun: str) -> None:

@@ -13,6 +13,7 @@ from nmt.experiment.systems import TRAINED, section_of
 from nmt.hub.record import is_hub_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.config import read_config
+from nmt.models.endpoint import EndpointSettings
 from nmt.models.settings import Architecture, parse_architecture, same_shape
 from nmt.preparation.batching import BatchSettings
 from nmt.training.plan import ModelPlan
@@ -63,12 +64,13 @@ def read_model(name: str) -> ModelPlan:
     section = section_of(name, TRAINED)
     key = f"{section}.{name}"
     entry = dict(params.read(key, dict[str, Any]))
+    served = _endpoint(entry, key)
     extras = validate(Extras, _take(entry, Extras), key)
-    overrides = _take(entry, TrainSettings)
+    overrides = {"epochs": 0} if served else _take(entry, TrainSettings)
 
     init = Path(extras.init) if extras.init else None
     parent = _parent(key, init)
-    architecture = _architecture(entry, key, init, parent)
+    architecture = served or _architecture(entry, key, init, parent)
     if taken := type(architecture).model_fields.keys() & {*TrainSettings.model_fields, *Extras.model_fields}:
         raise NmtError(f"{key}.arch: its setting {min(taken)} has the name of a key of every model. Rename it.")
     train = _training(overrides, key, architecture, init)
@@ -105,9 +107,18 @@ def _take(entry: dict[str, Any], kind: type[Settings]) -> dict[str, Any]:
     return {field: entry.pop(field) for field in kind.model_fields if field in entry}
 
 
-def _training(
-    overrides: dict[str, Any], key: str, architecture: Architecture | HubSettings, init: Path | None
-) -> TrainSettings:
+def _endpoint(entry: dict[str, Any], key: str) -> EndpointSettings | None:
+    if "endpoint" not in entry or "arch" in entry:
+        return None
+    if not key.startswith("models."):
+        raise NmtError(f"{key}: a language model behind an endpoint learns nothing, so it belongs in models")
+    own = {field: value for field, value in entry.items() if field not in ("data", "reverse", "baseline")}
+    if of_training := own.keys() & {*Extras.model_fields, *TrainSettings.model_fields}:
+        raise NmtError(f"{key}.{min(of_training)}: a language model behind an endpoint is not trained")
+    return validate(EndpointSettings, own, key)
+
+
+def _training(overrides: dict[str, Any], key: str, architecture: Settings, init: Path | None) -> TrainSettings:
     """`train`, made gentle for trained weights, and then the entry's own keys."""
     usual = params.read("train", TrainSettings).model_dump()
     if isinstance(architecture, HubSettings):
@@ -134,6 +145,8 @@ def _architecture(
         return validate(HubSettings, entry, key) if "hub" in entry else parse_architecture(entry, key)
     if "hub" in entry:
         raise NmtError(f"{key}: give init or hub, not both")
+    if parent and isinstance(parent.architecture, EndpointSettings):
+        raise NmtError(f"{key}.init: {init} is behind an endpoint, so it has no weights. It can teach, in synthetic.")
     try:
         start = parent.architecture if parent else None if is_hub_folder(init) else read_config(init).architecture
     except NmtError as error:

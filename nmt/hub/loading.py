@@ -11,6 +11,7 @@ from nmt.hub.directions import best_fitting, language_tokens, refuse_to_guess, s
 from nmt.hub.record import is_hub_folder, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import read_config
+from nmt.models.endpoint import is_endpoint, read_endpoint
 
 if TYPE_CHECKING:
     from nmt.models.folder import Model
@@ -42,7 +43,7 @@ class ModelName:
             return HubSettings(hub=hub, revision=revision or None, prefix=self.prefix)
         if is_hub_folder(folder := Path(name)):
             return HubSettings(hub=name, prefix=self.prefix)
-        own = read_config(folder).directions
+        own = _directions_in(folder)
         if self.prefix:
             raise NmtError(f"{folder} takes no prefix; only Hub models do.")
         if not best_fitting(own, self.languages):
@@ -53,7 +54,7 @@ class ModelName:
     def directions(self) -> list[Languages]:
         """Those that nmt made it for, as far as they fit what is asked. Empty for a public model."""
         if isinstance(place := self.locate(), Path):
-            return best_fitting(read_config(place).directions, self.languages)
+            return best_fitting(_directions_in(place), self.languages)
         record = read_record(Path(place.hub))
         return best_fitting([task.languages for task in record.tasks] if record else [], self.languages)
 
@@ -76,6 +77,10 @@ class ModelName:
         own = model.direction.languages
         languages = replace(own, source=named.get("source", own.source), target=named.get("target", own.target))
         return replace(model, directions=[replace(model.direction, languages=languages)])
+
+
+def _directions_in(folder: Path) -> list[Languages]:
+    return (read_endpoint(folder) if is_endpoint(folder) else read_config(folder)).directions
 
 
 def load_model(name: str | os.PathLike[str]) -> "Model":

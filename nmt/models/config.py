@@ -20,6 +20,7 @@ FORMAT_VERSION = 3
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 LENGTHS_FILE = "lengths.json"
+ENDPOINT_FILE = "endpoint.json"  # a language model's folder has it in place of all these
 FILES = (CONFIG_FILE, WEIGHTS_FILE, VOCAB_FILE, LENGTHS_FILE)
 
 LengthCounts = dict[NonNegativeInt, dict[NonNegativeInt, PositiveInt]]  # source length: target length: pairs
@@ -105,6 +106,8 @@ def read_config(folder: Path) -> Config:
     path = folder / CONFIG_FILE
     if not folder.is_dir():
         raise NmtError(f"The model folder {folder} is missing.")
+    if (folder / ENDPOINT_FILE).exists():
+        raise NmtError(f"{folder} is a language model behind an endpoint, which has no weights here.")
     try:
         if path.exists():  # the version comes first: a newer format may well have other files
             check_version(path, FORMAT_VERSION)

@@ -16,7 +16,17 @@ class SpecialTokens:
     end: int  # closes every source and every target
 
 
-class Tokenizer(Protocol):
+class Speller(Protocol):
+    """All that preparing a text for a model needs to know of it."""
+
+    def encode(self, lines: Sequence[str]) -> list[list[int]]:
+        """The token ids of sources, without any special token."""
+
+    def unspellable(self, text: str, target: bool = False) -> str:
+        """The characters of a source, or of a `target`, that encoding would lose; each once."""
+
+
+class Tokenizer(Speller, Protocol):
     @property
     def special(self) -> SpecialTokens: ...
 
@@ -31,14 +41,8 @@ class Tokenizer(Protocol):
     def __len__(self) -> int:
         """The size of the output layer."""
 
-    def encode(self, lines: Sequence[str]) -> list[list[int]]:
-        """The token ids of sources, without any special token."""
-
     def encode_targets(self, lines: Sequence[str]) -> list[list[int]]:
-        """The same for translations."""
-
-    def unspellable(self, text: str, target: bool = False) -> str:
-        """The characters of a source, or of a `target`, that encoding would lose; each once."""
+        """As `encode`, for translations."""
 
     def save(self, folder: Path) -> None: ...
 

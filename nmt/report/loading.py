@@ -8,7 +8,7 @@ from pydantic import TypeAdapter
 
 from nmt.base import layout, params, sets
 from nmt.base.files import checksum, read_json, stable_hash
-from nmt.base.records import DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog
+from nmt.base.records import LANGUAGE_MODEL, DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog, Usage
 from nmt.base.text import Languages, twin_key
 from nmt.cleaning.tally import Tally
 from nmt.console.errors import NmtError
@@ -17,6 +17,7 @@ from nmt.experiment.baselines import baselines, read_report
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.measuring import SentenceScores, load_scores
 from nmt.experiment.outputs import copying, outputs_of
+from nmt.experiment.synthetic import read_synthetic
 from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
 from nmt.markup.protection import Protection
 from nmt.report.inputs import Experiment, System, Task, Text
@@ -95,15 +96,25 @@ def _system(name: str, section: str, made: MadeWith | None) -> System:
         "weights": [used] if record.members else record.weights,
         "trained_on": list(dict.fromkeys(each for model in models for each in records[model].trained_on)),
         "warnings": record.warnings + (made.warnings if made else []),
-        "decoding": made.plan.settings.model_dump() | {"beam": made.plan.beam, "engine": made.engine} if made else {},
+        "decoding": made.settings() if made else {},
+        "usage": _usage(name) if record.kind == LANGUAGE_MODEL else {},
     }
     return System(
         record.model_copy(update=known),
         training=logs[0] if section in TRAINED else None,
-        training_seconds=sum(each.seconds for each in logs) if logs else None,
+        training_seconds=sum(each.seconds for each in logs) if logs and record.kind != LANGUAGE_MODEL else None,
         decoding=DecodingLog.read(log) if made and log.exists() else None,
         section=section,
     )
+
+
+def _usage(system: str) -> dict[str, Usage]:
+    """On each set that it translated or wrote."""
+    paths = {each.name: layout.made_with(system, each.name) for each in sets.all_sets()}
+    found = {name: usage for name, path in paths.items() if path.exists() and (usage := MadeWith.read(path).usage)}
+    taught = (name for name in params.section("synthetic") if system in read_synthetic(name).by)
+    paths = {f"synthetic.{name}": layout.UNCLEANED / name / layout.USAGE for name in taught}
+    return found | {name: Usage.read(path) for name, path in paths.items() if path.exists()}
 
 
 def _trained_elsewhere(name: str, records: Mapping[str, SystemRecord]) -> bool:
@@ -111,7 +122,7 @@ def _trained_elsewhere(name: str, records: Mapping[str, SystemRecord]) -> bool:
     start = Path(record.settings.get("init") or record.settings.get("hub") or "")
     if parts := [start.name] if start.parent == layout.MODELS else record.members:
         return any(_trained_elsewhere(part, records) for part in parts)
-    return record.kind == "outside" or bool(start.parts)
+    return record.kind in ("outside", LANGUAGE_MODEL) or bool(start.parts)
 
 
 def _logs(model: str) -> dict[int, TrainingLog]:

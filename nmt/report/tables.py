@@ -70,7 +70,7 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
     def cost(name: str) -> dict[str, str]:
         decoding = systems[name].decoding
         cells = {
-            "Parameters": _cell(decoding.parameters / 1e6 if decoding else None, "{:.2f} M"),
+            "Parameters": _cell(decoding.parameters / 1e6 if decoding and decoding.parameters else None, "{:.2f} M"),
             "Training": _cell(systems[name].training_seconds, "{:,.0f} s"),
         }
         return cells if ranking in results.chief() else {}
@@ -123,6 +123,22 @@ def _kept(ranking: Ranking) -> pd.DataFrame:
         return rates | {"Sentences with broken placeholders": f"{each.broken:,}" if any_placeholder else ""}
 
     return _frame((name, cells(each) | {"In the wrong language": str(strayed[name])}) for name, each in rows.items())
+
+
+def usage(results: Results) -> pd.DataFrame:
+    """What each language model took for each set, and what it failed to give."""
+    columns = {
+        "lines": "Lines",
+        "failed": "Without a translation",
+        "requests": "Requests",
+        "tokens_in": "Tokens read",
+        "tokens_out": "Tokens written",
+    }
+    return _frame(
+        (name, {"Set": text} | {columns[key]: _cell(value, "{:,}") for key, value in used})
+        for name, system in results.systems.items()
+        for text, used in system.record.usage.items()
+    )
 
 
 def sizes(results: Results) -> pd.DataFrame:

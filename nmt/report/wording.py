@@ -46,6 +46,7 @@ def summary(results: Results) -> dict[str, Any]:
             for each in results.rankings
         ],
         "elsewhere": elsewhere(results),
+        "usage": tables.usage(results),
         "sizes": tables.sizes(results),
         "run": results.provenance(),
         "code": f"nmt {experiment.code.version} (code checksum {experiment.code.checksum[:12]})",
@@ -118,6 +119,11 @@ def _to_settle(results: Results, pair: list[str]) -> str:
         for name, system in single.items()
         if system.section == "outside"
     ]
+    steps += [
+        f"give {name} `public: true`, if it is a published model as it is"
+        for name, system in single.items()
+        if system.record.settings.get("public") is False
+    ]
     advice = f"To settle it for {_listed(list(names))}, {' and '.join(steps)}." * bool(steps)
     return f"{ensemble}{advice}".strip() or "Only further runs can settle it."
 
@@ -172,6 +178,12 @@ def caveats(results: Results) -> Iterator[str]:
             yield f"Rows of {ranking.title} without a reference are left out: {unpaired:,} of {total:,}."
         for name, fault in ranking.task.faults.items():
             yield f"On {ranking.title}, the output of {name} {fault} It gets no verdict."
+        for name in ranking.task.outputs:
+            if (used := results.systems[name].record.usage.get(ranking.task.name)) and used.failed:
+                yield (
+                    f"On {ranking.title}, {name} gave no translation for {used.failed:,} of {used.lines:,} lines. "
+                    "They are scored as empty."
+                )
 
 
 def stage_warnings(results: Results) -> list[str]:

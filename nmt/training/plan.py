@@ -10,10 +10,11 @@ from nmt.base import layout, params
 from nmt.base.files import checksum
 from nmt.base.plans import Plan, run_files
 from nmt.base.resume import work_folder
-from nmt.base.sets import CORPUS, Outlines, outline, training_text
+from nmt.base.sets import CORPUS, Outlines, all_sets, outline, training_text
 from nmt.hub.files import local_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
+from nmt.models.endpoint import EndpointSettings
 from nmt.models.settings import Architecture
 from nmt.preparation.batching import BatchSettings
 from nmt.preparation.vocab import VOCAB_FILE
@@ -27,7 +28,7 @@ CODE = ("base", "preparation", "models", "hub", "training")  # the folders that 
 class ModelPlan:
     name: str
     folder: Path
-    architecture: Architecture | HubSettings
+    architecture: Architecture | HubSettings | EndpointSettings
     init: Path | None
     parent: "ModelPlan | None"  # the model of this experiment that `init` names
     reverse: bool  # whether it reads its sets from their targets to their sources
@@ -47,10 +48,12 @@ class ModelPlan:
     @property
     def uses_vocabulary(self) -> bool:
         """Whether it takes the experiment's, having none of its own."""
-        return self.init is None and not isinstance(self.architecture, HubSettings)
+        return self.init is None and isinstance(self.architecture, Architecture)
 
     def start(self) -> str:
         """The checksum of the trained weights that it starts from; empty for none, and for a model on the Hub."""
+        if isinstance(self.architecture, EndpointSettings):
+            return "" if self.architecture.public else self.architecture.identity
         if self.parent and not self.parent.train.epochs:
             return self.parent.start()
         folder = self.init or (local_folder(self.architecture) if isinstance(self.architecture, HubSettings) else None)
@@ -70,6 +73,15 @@ class ModelPlan:
         inherited = self.parent.trained_on if self.parent else []
         return list(dict.fromkeys([*inherited, *(self.data if self.train.epochs else [])]))
 
+    @property
+    def example_sets(self) -> list[str]:
+        """Those that a language model's examples come from. An entry of `tests` only gives it a direction."""
+        shows_any = isinstance(self.architecture, EndpointSettings) and self.architecture.examples
+        return [name for name in self.data if shows_any and name not in params.section("tests")]
+
+    def held_out_files(self) -> list[Path]:
+        return [path for each in all_sets() for path in each.text.all_paths(each.split)]
+
     @cached_property
     def course(self) -> Course:
         """By the sets as they are made."""
@@ -83,6 +95,8 @@ class ModelPlan:
 
     def settings(self) -> dict[str, Any]:
         """In full, as an entry that would give the same model."""
+        if isinstance(self.architecture, EndpointSettings):
+            return self.architecture.model_dump() | {"reverse": self.reverse, "data": self.data}
         val = list(dict.fromkeys(self.course.val.values()))
         extras = {
             "init": self.init and self.init.as_posix(),
@@ -98,6 +112,9 @@ class ModelPlan:
         if self.train.epochs:
             paths += [path for name in self.data for path in training_text(name).paths("train")]
             paths += [path for name in self.course.val.values() for path in training_text(name).all_paths("val")]
+        if self.example_sets:
+            paths += [path for name in self.example_sets for path in training_text(name).paths("train")]
+            paths += self.held_out_files()
         if self.uses_vocabulary:
             paths += [layout.TOKENS if self.uses_tokens else layout.TOKENS / VOCAB_FILE]
         if isinstance(self.architecture, Architecture):

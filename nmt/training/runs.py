@@ -75,6 +75,7 @@ def _starting_point(plan: ModelPlan, seed: int) -> Model:
     if isinstance(plan.architecture, HubSettings):
         torch.manual_seed(seed)
         return open_hub(plan.architecture, wanted, to_train=plan.train.epochs > 0)
+    assert isinstance(plan.architecture, Architecture)
     if plan.init:
         parent = Model.load(plan.init)
         network = build_network(plan.architecture, len(parent.vocab))  # anew, as its dropout may differ

@@ -14,7 +14,7 @@ from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.settings import SearchOptions
 from nmt.translation.engines.interface import Engine
 from nmt.translation.outputs import Note, Translation
-from nmt.translation.segments import COPIED, COPY_SCORE, Segment, SegmentTranslator
+from nmt.translation.segments import COPY_SCORE, Segment, SegmentTranslator
 from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, sentence_ends, tidy
 
 UNREADABLE_CHOICE = Note("copied", "has an ICU plural or select that is malformed or too deep, which was copied")
@@ -131,10 +131,11 @@ class LineTranslator:
                 whole = replace(whole, text=" ".join(filter(None, texts)))
                 if not protection.check(line.text, whole.text).intact:
                     whole = Translation(line.text, COPY_SCORE, COPY_SCORE)
-                    line.notes.append(COPIED)
+                    line.notes.append(self._translate_segments.failure())
             text = doubled(whole.text, protection.prose(whole.text)) if line.doubles else whole.text
             found.append(replace(whole, text=line.indent + text))
-        return found
+        # A part of a line must not pass for the whole.
+        return [Translation("", None, None)] if any(note.kind == "failed" for note in line.notes) else found
 
 
 def with_edges(source: str, translation: str) -> str:
@@ -145,10 +146,11 @@ def with_edges(source: str, translation: str) -> str:
 
 def _total(text: str, parts: Sequence[Translation]) -> Translation:
     proven = [part.finished for part in parts if part.finished is not None]
+    scored = all(part.score is not None for part in parts)
     return Translation(
         text,
-        fmean([part.score for part in parts] or [0.0]),
-        sum((part.log_probability for part in parts), 0.0),
+        fmean([part.score or 0.0 for part in parts] or [0.0]) if scored else None,
+        sum((part.log_probability or 0.0 for part in parts), 0.0) if scored else None,
         all(proven) if proven else None,
         any(part.cut_off for part in parts),
     )

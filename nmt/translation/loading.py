@@ -7,12 +7,14 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
-from nmt.base.text import Languages
+from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 from nmt.ensembles.record import member_folders, read_interpolation
 from nmt.ensembles.settings import shared_directions, shares
 from nmt.hub.directions import refuse_to_guess
 from nmt.hub.loading import ModelName
+from nmt.models.consent import agreed
+from nmt.models.endpoint import is_endpoint, read_endpoint
 from nmt.models.settings import Precision
 from nmt.translation.engines.interface import Engine, model_obstacle
 from nmt.translation.settings import LoadOptions
@@ -34,6 +36,8 @@ def find_models(folders: Sequence[Folder], options: LoadOptions) -> tuple[list[M
             if options.weights is not None or options.method not in (None, ensemble.method):
                 raise NmtError(f"{folder} has its own method, {ensemble.method}, and weights. For others, {advice}")
             options = options.model_copy(update={"method": ensemble.method, "weights": ensemble.weights})
+    if members[1:] and (served := list(filter(is_endpoint, members))):
+        raise NmtError(f"{served[0]} is a language model behind an endpoint, which cannot be in an ensemble.")
     shares(options.weights, len(members))
     direction = options.prefix, options.source_language, options.target_language
     return [ModelName(member, *direction) for member in members], options
@@ -59,6 +63,10 @@ def _narrowed(names: Sequence[ModelName]) -> list[ModelName]:
 
 
 def open_engine(names: Sequence[ModelName], options: LoadOptions) -> Engine:
+    if is_endpoint(names[0].name):
+        return _open_endpoint(names[0], options)
+    if options.endpoint or options.key_variable:
+        raise NmtError(f"endpoint and key_variable are for a language model's folder, which {names[0].name} is not.")
     names = _narrowed(names)
     if options.engine == "torch":
         models, precision = [name.load() for name in names], cast(Precision, options.precision)
@@ -72,3 +80,14 @@ def open_engine(names: Sequence[ModelName], options: LoadOptions) -> Engine:
     from nmt.translation.engines.ctranslate2_engine import Ctranslate2Engine
 
     return Ctranslate2Engine(names[0], options.device, options.precision)
+
+
+def _open_endpoint(name: ModelName, options: LoadOptions) -> Engine:
+    record, fitting = read_endpoint(folder := Path(name.name)), name.directions()
+    refuse_to_guess(folder, fitting)
+    if fitting[1:]:
+        raise NmtError(f"{folder} translates {in_words(fitting)}. Choose with --source-language too.")
+    settings = agreed(folder, record.settings, options.endpoint, options.key_variable)
+    from nmt.translation.engines.endpoint.engine import EndpointEngine
+
+    return EndpointEngine(folder, record.model_copy(update={"settings": settings}), fitting[0])

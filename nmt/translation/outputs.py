@@ -3,12 +3,14 @@
 from dataclasses import dataclass
 from typing import Literal
 
+FAILED = "has no translation, as "  # how a note of that kind starts
+
 
 @dataclass(frozen=True)
 class Translation:
     text: str
-    score: float  # what the search ranked it by
-    log_probability: float
+    score: float | None  # what the search ranked it by; a language model gives neither of these
+    log_probability: float | None
     finished: bool | None = None  # exact search only: whether it is proven best
     cut_off: bool = False  # whether it reached the length limit
 
@@ -17,7 +19,7 @@ class Translation:
 class Note:
     """A warning about one line."""
 
-    kind: Literal["long", "unreadable", "copied", "cut off"]
+    kind: Literal["long", "unreadable", "copied", "cut off", "failed"]
     text: str  # completes "Line 7 …"
 
 

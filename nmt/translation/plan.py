@@ -2,12 +2,14 @@
 
 from typing import Any
 
-from nmt.base.records import Record
+from nmt.base.records import Record, Usage
 from nmt.base.text import Languages, Pair
 from nmt.search.settings import DecodeSettings, SearchSettings
+from nmt.translation.engines.interface import ENDPOINT
 
 # The folders that dvc.yaml gives `decode` and `synthesize`.
-CODE = ("base", "preparation", "models", "hub", "search", "ensembles", "markup", "translation")
+CODE = ("base", "preparation", "models", "hub", "search", "ensembles", "markup", "memory", "translation")
+OF_ANY_ENGINE = ("engine", "protect", "patterns", "glossary", "split", "memory")
 
 
 class DecodePlan(Record):
@@ -30,3 +32,9 @@ class MadeWith(Record):
     plan: DecodePlan
     engine: str  # torch stands in where the one that was asked for cannot run
     warnings: list[str]
+    usage: Usage | None = None
+
+    def settings(self) -> dict[str, Any]:
+        """Those that bore on the translations."""
+        settings = self.plan.settings.model_dump() | {"beam": self.plan.beam, "engine": self.engine}
+        return {key: value for key, value in settings.items() if self.engine != ENDPOINT or key in OF_ANY_ENGINE}

@@ -8,17 +8,17 @@ from functools import partial
 from nmt.markup.protection import LETTER, Protection, Verdict
 from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.repeats import loops
-from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation import casing
-from nmt.translation.engines.interface import Engine
+from nmt.translation.engines.interface import Answer, Engine, Question
 from nmt.translation.hiding import Hiding, copied_pairs, first_word, inner_texts
-from nmt.translation.outputs import Note, Translation
+from nmt.translation.outputs import FAILED, Note, Translation
 from nmt.translation.stand_in_style import StandInStyle
 from nmt.translation.stand_ins import Draft, make_draft
 
 COPIED = Note("copied", "could not be translated with its placeholders and markup intact, so part of it was copied")
 LOOPS = Note("cut off", "has a translation that repeats itself")
+BROKEN = "the reply broke a placeholder or the markup"
 COPY_SCORE = -1000.0  # below that of any translation, and yet a number in JSON
 
 
@@ -31,6 +31,7 @@ class Segment:
     hiding: Hiding = field(default_factory=Hiding)  # in its next search
     looped: bool = False  # in any search so far
     troubles: list[Note] = field(default_factory=list)  # of its last search
+    fault: str = ""  # why that found nothing, if the engine says
 
     def copy(self) -> str:
         return replace_spans(self.text, self.protection.terms(self.text))
@@ -60,7 +61,10 @@ class SegmentTranslator:
         else:
             self._attempt([segment for segment in segments if segment.text])
         for segment in segments:
-            segment.notes += segment.troubles
+            segment.notes += [self.failure(segment.fault)] if segment.fault else segment.troubles
+
+    def failure(self, fault: str = BROKEN) -> Note:
+        return COPIED if self.engine.copies_failures else Note("failed", FAILED + fault)
 
     def _protected(self, segments: Sequence[Segment]) -> None:
         failed = self._attempt(segments)
@@ -74,8 +78,10 @@ class SegmentTranslator:
         for segment in failed:
             segment.found = [each for each in segment.found if self._is_usable(segment, each.text)]
             if not segment.found:
-                segment.found, segment.troubles = [Translation(segment.copy(), COPY_SCORE, COPY_SCORE)], [COPIED]
-        self._redo_copied_pairs([each for each in segments if COPIED not in each.troubles and not each.hiding.pairs])
+                segment.found = [Translation(segment.copy(), COPY_SCORE, COPY_SCORE)]
+                segment.troubles = [self.failure()]
+        translated = [each for each in segments if self.failure() not in each.troubles]
+        self._redo_copied_pairs([each for each in translated if not each.hiding.pairs])
 
     def _redo_copied_pairs(self, segments: Sequence[Segment]) -> None:
         """A word that touches a bracket looks like a name, so models copy it. By itself it is translated."""
@@ -115,11 +121,13 @@ class SegmentTranslator:
         if not segments:
             return []
         drafts, recasings = zip(*map(self._draft, segments), strict=True)
-        sources = self.vocab.encode([draft.source for draft in drafts])
-        requests = list(map(Request, sources, (each.constraints for each in drafts), (s.looped for s in segments)))
-        results = self.engine.search(requests, self.options)
+        results = self.engine.translate(list(map(self._question, segments, drafts)), self.options)
         attempts = zip(segments, drafts, recasings, results, strict=True)
         return [attempt[0] for attempt in attempts if not self._accept(*attempt)]
+
+    def _question(self, segment: Segment, draft: Draft) -> Question:
+        terms = [(span.text, target) for span, target in segment.protection.terms(segment.text)]
+        return Question(segment.text, draft.source, draft.constraints, segment.looped, terms)
 
     def _draft(self, segment: Segment) -> tuple[Draft, Callable[[str], str]]:
         """With what to do to the case of its translation."""
@@ -132,23 +140,23 @@ class SegmentTranslator:
         source = re.sub(r"^\w", lambda first: casing.upper(first[0], self.languages.source), source)
         return replace(draft, source=source), partial(casing.upper, language=self.languages.target)
 
-    def _accept(self, segment: Segment, draft: Draft, recase: Callable[[str], str], found: list[Hypothesis]) -> bool:
+    def _accept(self, segment: Segment, draft: Draft, recase: Callable[[str], str], answer: Answer) -> bool:
         """Notes the outputs in the segment, and what its next search must do better. True if it needs none."""
+        found, segment.fault = answer.found, answer.fault
         segment.found, segment.troubles, fit = [], [], bool(found)
         if lost := self.vocab.unspellable(draft.source):
             text = f"holds {_some(lost)}, which the model cannot read; it may be missing"
             segment.troubles.append(Note("unreadable", text))
-        outputs = [self.vocab.decode(each.tokens) for each in found]
-        for each, output in zip(found, outputs, strict=True):
-            text = draft.restore(output, recase)
+        for each in found:
+            text = draft.restore(each.text, recase)
             if self.options.protect:
-                text, verdict = self._mend(segment, text, draft.restore(output, recase, spaced=True))
+                text, verdict = self._mend(segment, text, draft.restore(each.text, recase, spaced=True))
                 lost_texts = segment.hiding.literals.union(span.text for span in verdict.lost)
                 segment.hiding = replace(segment.hiding, literals=lost_texts)
                 fit = fit and verdict.perfect and self._is_visible(text)
-            segment.found.append(Translation(text, each.score, each.log_probability, each.finished, each.cut_off))
+            segment.found.append(replace(each, text=text))
         if found and self.options.protect:
-            looping = loops(draft.source, outputs[0])
+            looping = loops(draft.source, found[0].text)
             segment.troubles += [LOOPS] * (looping and not found[0].cut_off)
             if looping or (found[0].cut_off and not self.options.max_length):  # the user's own limit is no fault
                 segment.looped, fit = True, False

@@ -9,7 +9,7 @@ import sentencex
 from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, base_language, script_of
 from nmt.base.text import normalize
 from nmt.markup.spans import Span, find_pairs, mask_spans
-from nmt.preparation.tokenizer import Tokenizer
+from nmt.preparation.tokenizer import Speller
 
 _BLOCK_TAG = re.compile(
     r"</?(?:p|br|hr|div|li|ul|ol|dt|dd|tr|td|th|h[1-6]|blockquote)[\s/>]|(?-i:\\n)+$", re.IGNORECASE
@@ -40,7 +40,7 @@ def sentence_ends(line: str, spans: Sequence[Span], language: str) -> list[int]:
     return sorted({*ends, len(line)} - {0})
 
 
-def piece_ends(text: str, vocab: Tokenizer) -> Iterator[int]:
+def piece_ends(text: str, vocab: Speller) -> Iterator[int]:
     """Text past the limit is cut after a sentence, else between words, else between characters; never at a NUL."""
 
     def quality(place: int) -> tuple[bool, bool, int]:

@@ -21,3 +21,5 @@ class LoadOptions(EngineSettings):
     prefix: str | None = None
     source_language: str | None = None
     target_language: str | None = None
+    endpoint: str | None = None  # these two take the place of those in a language model's folder
+    key_variable: str | None = None

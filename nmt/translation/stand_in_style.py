@@ -5,7 +5,7 @@ from itertools import count, product
 from math import ceil, log
 from string import ascii_letters, ascii_lowercase, digits, punctuation
 
-from nmt.preparation.tokenizer import Tokenizer
+from nmt.preparation.tokenizer import Speller
 
 # Short and common names, which models copy better than a span's own.
 NAMES = ("name", "value", "host", "device", "error", "model", "port", "type", "id", "mode")
@@ -15,7 +15,7 @@ MARKERS = "#@*_=+|/XQZxqz"
 class StandInStyle:
     """`{name}` and `[text]({url})`, which models meet in training; else `#1` and `[text]`; else whatever there is."""
 
-    def __init__(self, vocab: Tokenizer) -> None:
+    def __init__(self, vocab: Speller) -> None:
         self._vocab, self._readable = vocab, dict[str, bool]()
         every = " ".join(ascii_letters + digits + punctuation)
         self._known = set(every).difference(vocab.unspellable(every), vocab.unspellable(every, target=True))

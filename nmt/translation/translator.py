@@ -12,7 +12,7 @@ from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.markup.protection import Protection
-from nmt.preparation.tokenizer import Tokenizer
+from nmt.preparation.tokenizer import Speller
 from nmt.search.settings import SearchOptions
 from nmt.translation.engines.interface import Engine
 from nmt.translation.lines import LineTranslator, SourceLine
@@ -46,7 +46,7 @@ class Translator:
         return cls(open_engine(*find_models(paths, validate(LoadOptions, options))))
 
     @property
-    def vocab(self) -> Tokenizer:
+    def vocab(self) -> Speller:
         return self.engine.vocab
 
     @property
@@ -90,8 +90,9 @@ class Translator:
 
         An ensemble gives the mean of its members that have attention; with none, the result is None.
         """
+        engine = self.engine.in_torch
         source, target = _texts([source, self.translate([source])[0] if target is None else target])
-        return self.engine.in_torch.attention(source, target)
+        return engine.attention(source, target)
 
     def _protection(self, options: SearchOptions) -> Protection:
         if not (glossary := options.glossary):

@@ -10,7 +10,7 @@ from nmt.console.progress import track
 from nmt.localization.messages.bad_output import flaw_of, in_other_language, is_copy, keeps_english_ordinal
 from nmt.localization.messages.pieces import Piece, Unfit
 from nmt.preparation.vocab import Vocabulary
-from nmt.translation.outputs import Note, Translation
+from nmt.translation.outputs import FAILED, Note, Translation
 from nmt.translation.translator import Translator
 
 COPY = "its translation would be a copy of the source"
@@ -61,6 +61,7 @@ def find_candidates(
 
         kept, (best, *others) = earlier.get(text, Candidates()).found, found
         noted = next((BY_NOTE[note.kind] for note in notes if note.kind in BY_NOTE), None)
+        noted = next((note.text.removeprefix(FAILED) for note in notes if note.kind == "failed"), noted)
         if reason := noted or final_flaw(best.text):
             return Candidates(kept, reason, final=True)
         # A word may be the same in both languages, but not as the model's second choice.

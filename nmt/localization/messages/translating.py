@@ -141,7 +141,7 @@ def _best(
 
     def choose(among: int, piece: Piece) -> str:
         text, translation = found[piece.text].choose(piece, among, languages)
-        scores.extend([translation.score] * bool(translation.log_probability))
+        scores.extend([translation.score or 0.0] * bool(translation.log_probability))
         return text
 
     fault = None

@@ -1,1 +1,1 @@
-"""What runs a model: torch, or CTranslate2 on a converted copy."""
+"""What runs a model: torch, CTranslate2 on a converted copy, or a server."""

@@ -15,9 +15,9 @@ from nmt.console.errors import NmtError
 from nmt.hub.loading import ModelName
 from nmt.models.settings import Device
 from nmt.search.request import Hypothesis, Request, length_limit, stretch_of
-from nmt.search.settings import DecodePrecision, EngineName, SearchOptions
+from nmt.search.settings import DecodePrecision, SearchOptions
 from nmt.translation.engines.conversion import converted
-from nmt.translation.engines.interface import search_obstacle
+from nmt.translation.engines.interface import SearchEngine, search_obstacle
 
 if TYPE_CHECKING:
     from nmt.translation.engines.torch_engine import TorchEngine
@@ -29,8 +29,8 @@ PATIENCE = 2
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ufffd]")
 
 
-class Ctranslate2Engine:
-    name: EngineName = "ctranslate2"
+class Ctranslate2Engine(SearchEngine):
+    name = "ctranslate2"
 
     def __init__(self, model: ModelName, device: Device, precision: DecodePrecision) -> None:
         has_gpu = device != "cpu" and ctranslate2.get_cuda_device_count() > 0

@@ -1,45 +1,88 @@
-"""What turns a source's tokens into a translation's."""
+"""What turns a source into its translations: any engine does that with text, and one of our own by a search."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from nmt.base.text import Languages
+from nmt.base.text import Languages, Pair
 from nmt.hub.loading import ModelName
 from nmt.models.config import read_config
-from nmt.preparation.tokenizer import Tokenizer
+from nmt.models.endpoint import is_endpoint
+from nmt.preparation.tokenizer import Speller, Tokenizer
+from nmt.search.constrained.constraints import Constraints
 from nmt.search.request import Hypothesis, Request
-from nmt.search.settings import EngineName, Length, Search, SearchOptions
+from nmt.search.settings import Length, Search, SearchOptions
+from nmt.translation.outputs import Translation
 
 if TYPE_CHECKING:
     from nmt.translation.engines.torch_engine import TorchEngine
 
+ENDPOINT = "endpoint"  # that engine's name
+
+Meter = dict[str, tuple[int | None, int | None]]  # by request, the tokens that a server read and wrote, if it says
+
+
+@dataclass(frozen=True)
+class Question:
+    text: str  # a segment as it was written
+    source: str  # as the model is to see it, with stand-ins
+    constraints: Constraints | None = None
+    no_repeats: bool = False  # for a source whose first output went round in circles
+    terms: Sequence[Pair] = ()  # of the glossary
+
+
+@dataclass(frozen=True)
+class Answer:
+    found: list[Translation]  # up to `n_best`, best first, still with stand-ins; the constraints accept every one
+    fault: str = ""  # if there is none; completes "It has no translation, as …"
+
 
 class Engine(Protocol):
-    name: EngineName
+    name: str
+    hardware: str  # that a time was measured on
+    languages: Languages
+    copies_failures: bool  # whether a segment that it cannot keep intact is copied; otherwise its line stays empty
+    meter: Meter | None  # if given one, an engine that is paid for fills it
 
     @property
-    def vocab(self) -> Tokenizer: ...
-
-    @property
-    def languages(self) -> Languages: ...
-
-    @property
-    def hardware(self) -> str:
-        """What a time was measured on."""
+    def vocab(self) -> Speller: ...
 
     @property
     def in_torch(self) -> "TorchEngine":
-        """The same models in torch, which alone can score and show attention."""
+        """The same models in torch, which alone can score and show attention; or else an error."""
 
+    def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]: ...
+
+
+class SearchEngine(ABC):
+    """An engine that has the model's vocabulary, and searches among its tokens."""
+
+    vocab: Tokenizer
+    copies_failures = True
+    meter: Meter | None = None
+
+    @abstractmethod
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
         """Each request's `n_best` outputs, best first. Its constraints accept every one."""
+
+    def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
+        sources = zip(self.vocab.encode([each.source for each in questions]), questions, strict=True)
+        requests = [Request(tokens, each.constraints, each.no_repeats) for tokens, each in sources]
+        return [Answer(list(map(self._as_text, found))) for found in self.search(requests, options)]
+
+    def _as_text(self, found: Hypothesis) -> Translation:
+        text = self.vocab.decode(found.tokens)
+        return Translation(text, found.score, found.log_probability, found.finished, found.cut_off)
 
 
 def model_obstacle(names: Sequence[ModelName]) -> str | None:
     """Why CTranslate2 cannot run these models, if it cannot."""
     if len(names) != 1:
         return "CTranslate2 runs one model, not an ensemble (unless that is the folder of an average)."
+    if is_endpoint(names[0].name):
+        return f"{names[0].name} is a language model behind an endpoint, which has no weights for CTranslate2."
     place = names[0].locate()
     if isinstance(place, Path) and (arch := read_config(place).architecture.arch) != "transformer":
         return f"{place} has the architecture {arch}; CTranslate2 runs only nmt's own transformer, and Hub models."

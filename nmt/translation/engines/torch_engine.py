@@ -19,14 +19,15 @@ from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
 from nmt.search.methods import BatchedSearch
 from nmt.search.request import Hypothesis, Request
-from nmt.search.settings import EngineName, SearchOptions
+from nmt.search.settings import SearchOptions
+from nmt.translation.engines.interface import SearchEngine
 from nmt.translation.outputs import Attention, PairScore
 
 MAX_PAIR_TOKENS = 2048
 
 
-class TorchEngine:
-    name: EngineName = "torch"
+class TorchEngine(SearchEngine):
+    name = "torch"
 
     def __init__(
         self,
