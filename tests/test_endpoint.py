@@ -323,7 +323,8 @@ def test_the_protocol_against_a_real_server(folder):
                 time.sleep(1)
             pairs = [("Good night.", "Gute Nacht."), ("Thank you all.", "Danke euch."), ("Hello!", "Hallo!")]
             model = folder(pairs, endpoint=f"http://127.0.0.1:{port}/v1", model=name, examples=2, parallel=2)
-            found = [each.text for each in (tally := NoteTally()).translate(Translator.load(model), lines, {})]
+            tally = NoteTally()
+            found = [each.text for each in tally.translate(Translator.load(model), lines, {})]
         finally:
             server.terminate()
     print(found, usage := tally.usage())

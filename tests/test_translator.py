@@ -152,7 +152,8 @@ def test_outputs_that_reach_the_length_limit_are_flagged(translator):
 def test_a_set_gets_one_warning_for_each_kind_of_trouble(recwarn):
     warnings.simplefilter("always")
     translator, lines = scripted(unknown="¿¡"), ["a", "Go ¿ now. Stop ¡ here.", "a " * 200, "b ¿"]
-    assert [best.text for best in (whole := NoteTally()).translate(translator, lines, {})][::3] == ["«a»", "«b ¿»"]
+    whole = NoteTally()
+    assert [best.text for best in whole.translate(translator, lines, {})][::3] == ["«a»", "«b ¿»"]
     whole.warn("set")
     tally = NoteTally()
     for start in (0, 1, 2, 3):

@@ -30,8 +30,10 @@ def open_for(
     asked = settings.model_dump(include=set(EngineSettings.model_fields)) | {"method": method, "weights": weights}
     asked |= {"source_language": direction.source, "target_language": direction.target}
     names, options = find_models(folders, validate(LoadOptions, asked))
-    if options.engine == "ctranslate2" and not is_endpoint(names[0].name) and (
-        obstacle := model_obstacle(names) or search_obstacle(settings.search, settings.length)
+    if (
+        options.engine == "ctranslate2"
+        and not is_endpoint(names[0].name)
+        and (obstacle := model_obstacle(names) or search_obstacle(settings.search, settings.length))
     ):
         say(f"{obstacle} Going on with the engine torch.")
         precision = "auto" if options.precision == "int8" else options.precision

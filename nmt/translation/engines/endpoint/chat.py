@@ -80,8 +80,7 @@ class Chat:
                 break
             wait = FIRST_WAIT * 2**tried
             try:
-                create = client.chat.completions.with_raw_response.create
-                return self._read(create(model=body["model"], messages=body["messages"], extra_body=body).content)
+                return self._read(client.post("/chat/completions", body=body, cast_to=bytes))
             except openai.APIConnectionError:
                 if tried >= TRIES_TO_CONNECT:
                     raise NmtError(f"{address} does not answer. Is its server running?") from None
