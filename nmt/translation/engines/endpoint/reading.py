@@ -104,7 +104,7 @@ def _unwrapped(text: str, source: str) -> str:
     """Without quotation marks or emphasis around the whole, unless the source starts or ends with any."""
     if any(edge in "".join(_WRAPPERS) + "‘’‚‹›『』" for edge in source[:1] + source.rstrip(".!?")[-1:]):
         return text
-    for opening, closing in _WRAPPERS:
+    for opening, closing in map(tuple, _WRAPPERS):
         inner = text.lstrip(opening).rstrip(closing)
         if text[0] == opening and text[-1] == closing and inner.strip() and not {opening, closing} & set(inner):
             return _unwrapped(inner.strip(), source)
