@@ -164,7 +164,8 @@ def test_terms_are_in_the_prompt_and_held_to(site, folder):
 
 def test_the_closest_pairs_are_examples_but_never_the_source_itself(site, folder):
     pairs = [("Open %s now", "Öffne %s jetzt"), ("open %s", "X"), ("Open the red door", "Öffne die Tür"), ("No", "Nö")]
-    translated(folder(pairs, examples=2), "Open %s")
+    site.answer = in_turn("Öffne {name}")
+    assert translated(folder(pairs, examples=2), "Open %s") == ["Öffne %s"]
     turns = [each["content"] for each in site.requests[0].body["messages"][1:]]
     assert turns == [*pairs[2], "Open {name} now", "Öffne {name} jetzt", "Open {name}"]
 
