@@ -12,7 +12,7 @@ from nmt.base.records import Origin
 from nmt.base.sets import scored_entries
 from nmt.base.settings import validate
 from nmt.base.text import Languages, ParallelText, Row, twin_key
-from nmt.cleaning.mixups import refuse_swapped_files
+from nmt.cleaning.mixups import refuse_mixed_up_files
 from nmt.cleaning.rules import Drawn, Judge, Twins, for_training
 from nmt.cleaning.settings import CleanSettings, Tag, read_clean
 from nmt.cleaning.sieve import Filters, fit, for_synthetic
@@ -31,6 +31,8 @@ def main(synthetic: Annotated[str | None, typer.Argument(help="A key of `synthet
     if synthetic:
         _clean_synthetic(synthetic)
         return
+    entries = zip([None, *params.section("data")], _raw_folders(), strict=True)
+    refuse_mixed_up_files(*(folder for name, folder in entries if "language" in read_clean(name).filters))
     _clean_set(layout.RAW, layout.CLEAN, layout.CLEANING, read_clean())
     for name in params.section("data"):
         folder = layout.CLEAN_SETS / name
@@ -47,8 +49,6 @@ def _clean_set(raw_folder: Path, folder: Path, record: Path, settings: CleanSett
             f"The val and test splits of {raw_folder} hold the same sentences, so models would be chosen on what they "
             "are tested on. Remove the files of one split; it is then drawn from the training pairs."
         )
-    if "language" in settings.filters:
-        refuse_swapped_files(raw_folder)
     languages = _languages(raw_folder)
     drawn = Drawn(row for split in names for row in raw.rows(split))
     fault_of = _for_training(settings, languages, raw_folder)

@@ -5,7 +5,7 @@ import typer
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.base.records import Origin
-from nmt.cleaning.mixups import refuse_swapped_files
+from nmt.cleaning.mixups import refuse_mixed_up_files
 from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
 from nmt.corpus.settings import CorpusSettings, TestSetSettings
@@ -19,8 +19,8 @@ def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.ya
     with atomic_folder(layout.TEST_SETS / name) as folder:
         with keeping_warnings() as warned:
             write_test_set(settings, languages, folder, key)
+            refuse_mixed_up_files(folder)
         Origin.read(path := folder / layout.ORIGIN).model_copy(update={"warnings": warned}).write(path)
-        refuse_swapped_files(folder)
 
 
 if __name__ == "__main__":

@@ -10,6 +10,7 @@ from nmt.base import layout, sets
 from nmt.base.files import read_json, write_lines
 from nmt.base.text import Languages, ParallelText
 from nmt.cleaning.filters import Copies, Language, Loops, Numbers, Ratio
+from nmt.cleaning.mixups import refuse_other_language
 from nmt.console.errors import NmtError
 from nmt.experiment.checks import check_params
 from stages import check, clean, decode, download, report, synthesize, testset
@@ -156,6 +157,37 @@ def test_a_swapped_file_is_named(empty_experiment, name, target):
 def test_a_file_with_a_side_in_another_language_is_named(empty_experiment):
     with pytest.warns(UserWarning, match=r"The fr side of data/own/all\.tsv is in de"):
         cleaned({"corpus.target": "fr"}, all=GOOD)
+
+
+FRENCH = [(source, f"{NOISE['language'][1]} {'Oui' * number}") for number, (source, _) in enumerate(GOOD[:9])]
+
+
+@pytest.mark.filterwarnings("ignore:The de side")
+def test_a_file_in_a_third_language_is_dropped_or_else_stops_the_run(empty_experiment):
+    assert cleaned(train=GOOD[20:], more=FRENCH, val=GOOD[10:15], test=GOOD[15:20]) == GOOD[20:]
+    with pytest.raises(NmtError, match=r"de side of data/own/val\.tsv is in fr"):
+        cleaned(val=FRENCH)
+    cleaned(val=GOOD[10:15])
+    set_params({"data.forgotten": {"path": "data/own/more.tsv", "training_only": True}})  # it lacks `target: fr`
+    download.main("forgotten")
+    with pytest.raises(NmtError, match=r"de side of data/own/more\.tsv is in fr"):
+        clean.main()
+
+
+CZECH = ["Zařízení se nepodařilo připojit, zkontrolujte prosím své přihlašovací údaje."] * 8
+SLOVAK = ["Zariadenie sa nepodarilo pripojiť, skontrolujte prosím svoje prihlasovacie údaje."] * 8
+SPANISH = ["Los niños juegan en la plaza mientras sus abuelos hablan del tiempo y de la cosecha."] * 8
+AYMARA = ["Wawanakax qhathuna anatapxi, achachilanakapax pachata ukhamaraki yaputa parlapxi."] * 8
+
+
+@pytest.mark.parametrize(
+    ("language", "right", "rival", "wrong"), [("ay", AYMARA, "es", SPANISH), ("cs", CZECH, "sk", SLOVAK)]
+)
+def test_text_to_translate_is_told_from_the_experiments_other_languages(language, right, rival, wrong):
+    with pytest.raises(NmtError, match=f"mono is in {rival}, but .* read {language}"):
+        refuse_other_language(wrong, "mono", language, ["en", rival], right)
+    refuse_other_language(right, "mono", language, ["en", rival], right)
+    refuse_other_language(wrong, "mono", language, ["en", rival], wrong)  # the identifier cannot tell the two apart
 
 
 def test_a_swapped_test_set_is_named(empty_experiment):

@@ -1,6 +1,6 @@
 """One entry of `synthetic` in params.yaml: which models translate which text."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
@@ -12,7 +12,7 @@ from nmt.base import layout, params
 from nmt.base.files import read_lines, stable_hash
 from nmt.base.plans import Plan, run_files
 from nmt.base.records import SystemRecord
-from nmt.base.sets import CORPUS, Outlines, outline, training_text, validating
+from nmt.base.sets import CORPUS, Outlines, outline, training_text
 from nmt.base.text import Languages, ParallelText, in_words
 from nmt.cleaning.mixups import refuse_other_language
 from nmt.cleaning.settings import Tag, read_clean
@@ -106,7 +106,14 @@ def read_synthesis(name: str) -> SynthesisPlan:
     decoding = decode_plan(searching, settings.beam, [training_text(CORPUS).languages, teaching.written])
     plan = SynthesisPlan(name, settings, [layout.MODELS / each for each in settings.by], text, teaching, decoding)
     if not settings.names_a_set and "language" in read_clean().filters:
-        real = validating(direction)
-        trained_on = read_lines(training_text(real).read_as(direction).paths("train")[0]) if real else []
-        refuse_other_language(plan.lines(), f"{text} (synthetic.{name}.text)", direction, trained_on)
+        _check_language(plan.lines(), f"{text} (synthetic.{name}.text)", direction)
     return plan
+
+
+def _check_language(lines: Iterable[str], name: str, direction: Languages) -> None:
+    """The first real text in the teachers' source language shows what that looks like."""
+    files: dict[str, Path] = {}
+    for text in map(training_text, [CORPUS, *params.section("data")]):
+        files = dict(zip((text.languages.source, text.languages.target), text.paths("train"), strict=True)) | files
+    real = files.pop(direction.source, None)
+    refuse_other_language(lines, name, direction.source, {direction.target, *files}, read_lines(real) if real else [])
