@@ -11,6 +11,8 @@ from nmt.base.files import read_json, write_lines
 from nmt.base.text import Languages, ParallelText
 from nmt.cleaning.filters import Copies, Language, Loops, Numbers, Ratio
 from nmt.cleaning.mixups import refuse_other_language
+from nmt.cleaning.settings import CleanSettings
+from nmt.cleaning.sieve import fit
 from nmt.console.errors import NmtError
 from nmt.experiment.checks import check_params
 from stages import check, clean, decode, download, report, synthesize, testset
@@ -120,6 +122,12 @@ def test_a_language_is_judged_only_where_the_identifier_knows_it():
     assert Language(GOOD, Languages("en", "ay"))(pairs) == [False, True, False, False]
     backwards = [(source, target[::-1]) for source, target in GOOD]
     assert not any(Language(backwards, GERMAN)(backwards))
+
+
+def test_pairs_that_are_too_long_to_keep_set_no_limit():
+    pages = [(f"{source} " * 40, target) for source, target in GOOD]
+    limits = [fit(CleanSettings(), pairs, GERMAN)["ratio"].limits for pairs in (GOOD, GOOD + pages)]
+    assert limits[0] == limits[1]
 
 
 def test_loops():

@@ -22,10 +22,11 @@ SAMPLE = 10_000
 
 
 def fit(settings: CleanSettings, pairs: Iterable[Row], languages: Languages) -> Filters:
-    """The limits come from a sample of `pairs`, without repeats and without what an earlier filter drops."""
+    """The limits come from a sample of `pairs`, without repeats, over-long ones and what an earlier filter drops."""
     filters: Filters = {}
     if settings.filters:
-        chosen = list(dict.fromkeys(pair for pair in sample(pairs, SAMPLE) if all(pair)))
+        drawn = dict.fromkeys(sample(pairs, SAMPLE))
+        chosen = [pair for pair in drawn if all(pair) and max(map(len, pair)) <= settings.max_characters]
         for name in filter(settings.filters.__contains__, FILTERS):
             filters[name] = FILTERS[name](chosen, languages)
             chosen = [pair for pair, noisy in zip(chosen, filters[name](chosen), strict=True) if not noisy]
