@@ -108,6 +108,15 @@ def test_a_second_search_repeats_nothing_but_what_a_constraint_needs(items):
             assert not items or decoder.text(each.tokens).count("{x}") == 3
 
 
+@pytest.mark.parametrize("seed", range(12))
+def test_beam_search_gives_a_sentence_the_same_in_any_company(seed):
+    decoder, rules = Random(BRACES, seed), Random(BRACES).batch(None, 7, no_repeats=seed % 2).rules
+    constraints = [Constraints(items, "{}") for items in ([X], [Y, X], [X, X, Y], [])]
+    batch = SourceBatch([[4]] * 6, rules, CPU, constraints)
+    together = beam_search(decoder, batch, Normalize(), 5, 5)
+    assert together == [beam_search(decoder, batch.only(index), Normalize(), 5, 5)[0] for index in range(6)]
+
+
 def test_one_token_may_end_one_constraint_and_begin_the_next():
     table = {"": {"▁{": 1.0}, " {": {"x": 1.0}, " {x": {"}{": 1.0}, " {x}{": {"y}": 1.0}, "else": {"</s>": 1.0}}
     decoder = Random([*BRACES, "}{"], table=table)

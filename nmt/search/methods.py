@@ -23,6 +23,7 @@ from nmt.search.settings import SearchOptions
 from nmt.search.source_batch import Rules, SourceBatch
 
 PATHS_PER_SENTENCE = 8  # a search that follows more gets smaller batches, so memory stays level
+MOST_MIXED = 32
 
 
 class BatchedSearch:
@@ -60,10 +61,12 @@ class BatchedSearch:
         options = self.options
         paths = {"greedy": 1, "sample": options.n_best, "mbr": options.samples}.get(options.search, options.beam)
         batch_size = max(1, options.batch_size * PATHS_PER_SENTENCE // max(paths, PATHS_PER_SENTENCE))
-        kinds = [(bool(request.constraints), request.no_repeats) for request in requests]
+        # With few sentences, a step costs much the same however many take it, so those with constraints share it.
+        apart = options.search != "beam" or len(requests) > MOST_MIXED
+        kinds = [(apart and bool(request.constraints), request.no_repeats) for request in requests]
         for _, group in sorted(map_reduce(range(len(requests)), kinds.__getitem__).items()):
             for batch in by_length([requests[index].tokens for index in group], batch_size):
-                yield [group[place] for place in batch]
+                yield sorted((group[place] for place in batch), key=lambda index: not requests[index].constraints)
 
     def _solve(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         constraints = [request.constraints for request in requests if request.constraints]

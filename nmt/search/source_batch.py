@@ -30,7 +30,7 @@ class Rules:
 
 
 class SourceBatch:
-    """Sources to translate under some rules. Either each has constraints or none has."""
+    """Sources to translate under some rules. Each has constraints or none has; in beam search, the first may."""
 
     def __init__(
         self,
@@ -74,9 +74,9 @@ class SourceBatch:
         end, length, guidance = self.rules.special.end, paths.shape[-1] - 1, None
         room = (self.limits[sentences] - length)[:, None]
         unfinished = self._unfinished_characters(log_probs, paths)
-        if self._automata:
-            guidance = Guidance([self._automata[index] for index in sentences.tolist()], paths, end)
-            guidance.mask(log_probs, self._reserved[sentences], room[:, 0].tolist())
+        if self._automata and (guided := [index for index in sentences.tolist() if index < len(self._automata)]):
+            guidance = Guidance([self._automata[index] for index in guided], paths, end)
+            guidance.mask(log_probs[: len(guided)], self._reserved[guided], room[:, 0].tolist())
         if self.rules.no_repeats:
             self._forbid_repeats(log_probs, paths, guidance)
         log_probs.index_fill_(-1, self._banned, -torch.inf)
@@ -96,7 +96,7 @@ class SourceBatch:
         """What a constraint needs may be repeated."""
         for sentence, rows in enumerate(paths[..., 1:].tolist()):
             for beam, path in enumerate(rows):
-                node = guidance.nodes[sentence][beam] if guidance else None
+                node = guidance.nodes[sentence][beam] if guidance and sentence < len(guidance.nodes) else None
                 tokens = set(repeating(path)).difference([self.rules.special.end], node.moves if node else ())
                 log_probs[sentence, beam, list(tokens)] = -torch.inf
 

@@ -17,13 +17,17 @@ Candidate = tuple[int, int]  # a beam, and the token that would extend it
 
 class Guidance:
     def __init__(self, automata: Sequence[TokenAutomaton], paths: Tensor, end: int) -> None:
-        """`paths` is (sentences, beams, 1 + length). A path that is over, or was never open, has no node."""
+        """`paths` is (sentences, beams, 1 + length). A path that is over, or was never open, has no node.
+
+        The automata are those of the first sentences. In beam search, others may follow, which are left free.
+        """
         self.end, self.device = end, paths.device
         self.nodes = [
             [automaton.walk(path) for path in rows]
-            for automaton, rows in zip(automata, paths[..., 1:].tolist(), strict=True)
+            for automaton, rows in zip(automata, paths[: len(automata), :, 1:].tolist(), strict=True)
         ]
-        self.needs = self._tensor([[node.need if node else 0 for node in row] for row in self.nodes])
+        needs = [[node.need if node else 0 for node in row] for row in self.nodes]
+        self.needs = self._tensor(needs + [[0] * paths.shape[1]] * (len(paths) - len(needs)))
 
     def mask(self, log_probs: Tensor, reserved: Tensor, rooms: Sequence[int]) -> None:
         """Forbid what breaks a constraint, or leaves too little room for the rest.
@@ -77,10 +81,22 @@ class Guidance:
         return nudged
 
     def allocate(self, log_probs: Tensor, totals: Tensor, free: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-        """`best_extensions` with dynamic beam allocation (Post and Vilar, 2018), for each sentence's `free` places.
+        """`best_extensions` with dynamic beam allocation (Post and Vilar, 2018), for each sentence's `free` places."""
+        guided, width = len(self.nodes), max(free)
+        chosen = self._allocate(log_probs[:guided], totals[:guided], free[:guided], width)
+        if guided == len(totals):
+            return chosen
+        others = best_extensions(log_probs[guided:], totals[guided:], width, self.end)
+        totals, origins, tokens = (
+            torch.cat([own, torch.nn.functional.pad(rest, (0, width - rest.shape[1]), value=empty)])
+            for own, rest, empty in zip(chosen, others, (-torch.inf, 0, self.end), strict=True)
+        )
+        return totals, origins, tokens
 
-        The candidates are the best overall, each beam's own best, and each beam's nudge.
-        """
+    def _allocate(
+        self, log_probs: Tensor, totals: Tensor, free: Sequence[int], width: int
+    ) -> tuple[Tensor, Tensor, Tensor]:
+        """The candidates are the best overall, each beam's own best, and each beam's nudge."""
         tokens, merits = self.nudges(log_probs)
         own, _, own_tokens = best_extensions(
             log_probs.flatten(0, 1)[:, None], totals.new_zeros(totals.numel(), 1), 1, self.end
@@ -88,13 +104,15 @@ class Guidance:
         own, own_tokens = own.view_as(totals), own_tokens.view_as(totals)
         standing = totals - LAST_RESORT * (self._blocked_end > own)
         best, best_beams, best_tokens = best_extensions(log_probs, standing, max(free), self.end)
+        # No more than its own places, or a sentence's output would depend on the others of its batch.
+        best.masked_fill_(torch.arange(best.shape[1], device=self.device) >= self._tensor(free)[:, None], -torch.inf)
         beams = torch.arange(totals.shape[1], device=totals.device).expand_as(totals)
         merits, order = torch.cat([best, standing + own, totals + merits], 1).sort(stable=True, descending=True)
         ranked = (
             torch.cat(columns, 1).gather(1, order).tolist()
             for columns in ([best_beams, beams, beams], [best_tokens, own_tokens, tokens])
         )
-        possible, width, chosen = (merits > -torch.inf).sum(1).tolist(), max(free), []
+        possible, chosen = (merits > -torch.inf).sum(1).tolist(), []
         for nodes, places, count, *columns in zip(self.nodes, free, possible, *ranked, strict=True):
             picked = self._share(dict.fromkeys(islice(zip(*columns, strict=True), count)), nodes, places)
             chosen.append(picked + [(0, -1)] * (width - len(picked)))
