@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-llm test-lowest studies bench bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection
+.PHONY: install repro test test-llm test-lowest studies bench bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-serve
 
 install: .venv/installed data/own
 
@@ -49,6 +49,9 @@ bench-verdicts: .venv/installed
 
 bench-protection: .venv/installed
 	$(ACTIVE) python -m bench.protection
+
+bench-serve: .venv/installed-dev repro
+	$(ACTIVE) python -m bench.serve models/transformer data/clean/val.en
 
 bench-scale: .venv/installed
 	$(ACTIVE) python -m bench.scale

@@ -6,6 +6,6 @@ from pathlib import Path
 if __name__ == "__main__":
     project = tomllib.loads((Path(__file__).parents[1] / "pyproject.toml").read_text())["project"]
     extras = project["optional-dependencies"]
-    for requirement in [*project["dependencies"], *extras["hub"], *extras["export"]]:
+    for requirement in [*project["dependencies"], *extras["hub"], *extras["export"], *extras["serve"]]:
         name, lowest = requirement.split(">=")
         print(f"{name.partition('[')[0]}=={lowest}")

@@ -15,6 +15,7 @@ from nmt.cli.compare import compare
 from nmt.cli.handover import hand_over
 from nmt.cli.init import init
 from nmt.cli.localize import localize
+from nmt.cli.serve import serve
 from nmt.cli.studies import studies
 from nmt.cli.translate import translate
 from nmt.cli.upgrade import upgrade
@@ -76,8 +77,8 @@ def export(
     export_ctranslate2(folder, output)
 
 
-COMMANDS = init, upgrade, translate, localize, inspect.score, bleu, verdict, inspect.attention, export, compare, studies
-for command in COMMANDS:
+TEXT_COMMANDS = translate, localize, serve, inspect.score, bleu, verdict, inspect.attention
+for command in (init, upgrade, *TEXT_COMMANDS, export, compare, studies):
     app.command()(command)
 for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own
     app.command(name, help=summary, rich_help_panel="Stages")(lambda: None)

@@ -80,12 +80,18 @@ def load(folders: Sequence[str], loading: LoadOptions) -> "Translator":
     return Translator.load(folders, **dict(loading))
 
 
-def load_each_target(folders: Sequence[str], loading: LoadOptions) -> list["Translator"]:
+def load_each_direction(folders: Sequence[str], loading: LoadOptions) -> list["Translator"]:
     from nmt.translation.loading import directions_of
 
     if len(directions := directions_of(folders, loading)) < 2:
         return [load(folders, loading)]
-    if len(sources := list(dict.fromkeys(each.source for each in directions))) > 1:
-        raise NmtError(f"The model reads {', '.join(sources)}. Name the project's language with --source-language.")
     asked = ({"source_language": each.source, "target_language": each.target} for each in directions)
     return [load(folders, loading.model_copy(update=each)) for each in asked]
+
+
+def load_each_target(folders: Sequence[str], loading: LoadOptions) -> list["Translator"]:
+    from nmt.translation.loading import directions_of
+
+    if len(sources := list(dict.fromkeys(each.source for each in directions_of(folders, loading)))) > 1:
+        raise NmtError(f"The model reads {', '.join(sources)}. Name the project's language with --source-language.")
+    return load_each_direction(folders, loading)

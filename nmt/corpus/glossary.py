@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nmt.base import layout
 from nmt.base.languages import distance
-from nmt.base.text import Languages, Pair, ParallelText, normalize
+from nmt.base.text import Languages, Pair, ParallelText, in_words, normalize
 from nmt.console.errors import NmtError
 from nmt.corpus.formats.inline_codes import TAG
 from nmt.corpus.parts import Reading
@@ -43,6 +43,16 @@ def glossary_for_model(path: Path, languages: Languages) -> list[Pair]:
         if None in (distance(corpus.source, languages.source), distance(corpus.target, languages.target)):
             return named_terms(path, languages)
     return read_glossary(path, languages)
+
+
+def glossaries_for(path: Path | None, directions: Sequence[Languages]) -> Sequence[Path | list[Pair] | None]:
+    """One language's terms must not reach another's translations."""
+    if not (path and directions[1:]):
+        return [path] * len(directions)
+    if not any(found := [named_terms(path, each) for each in directions]):
+        read_glossary(path, directions[0])  # names any other fault
+        raise NmtError(f"{path} does not say which of {in_words(directions)} it is for. Name its columns by language.")
+    return found
 
 
 def terms_by_pair(path: Path, written: Sequence[Languages]) -> dict[Languages, list[Pair]]:

@@ -8,11 +8,10 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from nmt.base.text import Languages, Pair, in_words
 from nmt.cleaning.identification import SHORTEST, likeliest, prose, surely_not
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.corpus.glossary import named_terms, read_glossary
+from nmt.corpus.glossary import glossaries_for
 from nmt.localization import project
 from nmt.localization.catalogue import Catalogue, Choices, Entry, Job, Status
 from nmt.localization.formats import FORMATS, check_paths
@@ -72,7 +71,7 @@ def localize(translator: Translator, source: Path, output: Path, choices: Choice
 def localize_project(translators: Sequence[Translator], root: Path, choices: Choices = USUAL, **options: Any) -> Report:
     """There is a translator for each target. A bad file does not keep the others from being filled."""
     directions, report = [each.languages for each in translators], Report()
-    jobs, glossaries = project.jobs(root, directions, choices), _glossaries(options.get("glossary"), directions)
+    jobs, glossaries = project.jobs(root, directions, choices), glossaries_for(options.get("glossary"), directions)
     for each, glossary in zip(translators, glossaries, strict=True):
         _fill(each, [job for job in jobs if job.languages == each.languages], options | {"glossary": glossary}, report)
     for error in [error for error in report.errors if isinstance(error, OtherLanguage)]:
@@ -82,16 +81,6 @@ def localize_project(translators: Sequence[Translator], root: Path, choices: Cho
         targets = " or ".join(each.target for each in directions)
         raise NmtError(f"{root} holds no catalogue in {targets} to fill. Start one with --input and --output.")
     return report
-
-
-def _glossaries(path: Path | None, directions: Sequence[Languages]) -> Sequence[Path | list[Pair] | None]:
-    """One language's terms must not reach another's catalogues."""
-    if not (path and directions[1:]):
-        return [path] * len(directions)
-    if not any(found := [named_terms(path, each) for each in directions]):
-        read_glossary(path, directions[0])  # names any other fault
-        raise NmtError(f"{path} does not say which of {in_words(directions)} it is for. Name its columns by language.")
-    return found
 
 
 def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any], report: Report) -> None:

@@ -56,7 +56,10 @@ _PATTERNS = {
 }
 _SPAN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()), re.DOTALL)
 _SIGN = re.compile(r"[{%$<\]`@&_*~\x1b]|:\S|www\.")  # every span holds one, and most lines hold none
-_POSITIONAL = re.compile(r"%(?![%({<\[]|\d+\$|L?\d+$|\d!|.+%$|(?!ll|hh)[a-z]{3}).*|\{(?:[:!].*)?\}")
+WEBLATE_PLACEHOLDER = r"\[X\d+X\]"  # which may stand for a `%s` or a tag, and so must keep its place
+_POSITIONAL = re.compile(
+    r"%(?![%({<\[]|\d+\$|L?\d+$|\d!|.+%$|(?!ll|hh)[a-z]{3}).*|\{(?:[:!].*)?\}|" + WEBLATE_PLACEHOLDER
+)
 _PLACEHOLDER = re.compile(_PATTERNS["placeholder"])
 _TAG_NAME = re.compile(r"[<\[]/?([\w:.-]+)")
 # Braces that a sentence speaks of stand apart from the words between them, and those do not begin as code does.
@@ -65,7 +68,7 @@ _STRAY_BRACES = re.compile(
     r"""(?:["'’”»)]?[\s,;]|</|(?![{%#]).*\s["'‘“„«(]?\}$)""",
     re.DOTALL,
 )
-_VERBATIM = re.compile(
+VERBATIM = re.compile(
     r"[<\[](?:code|pre|kbd|samp|var|tt|script|style|xliff:g)[\s=>\]]|\[img[=\]]|\[(?:url|email)\]"
     r"""|<.*\s(?:translate\s*=\s*["']?no\b|class\s*=\s*["'][^"']*\bnotranslate\b)""",
     re.IGNORECASE | re.DOTALL,
@@ -109,7 +112,7 @@ def find_spans(text: str, patterns: Sequence[re.Pattern[str]] = ()) -> list[Span
     elements = [
         Span(spans[first].start, spans[last].end, text[spans[first].start : spans[last].end], "code")
         for first, last in find_pairs(spans).items()
-        if spans[first].kind == "tag" and _VERBATIM.match(spans[first].text)
+        if spans[first].kind == "tag" and VERBATIM.match(spans[first].text)
     ]
     spans = _apart([*spans, *elements])
     return _apart([*spans, *_marks(mask_spans(text, spans))])
@@ -159,10 +162,10 @@ def find_pairs(spans: Sequence[Span]) -> dict[int, int]:
     names: list[str] = []
     openers: list[int] = []
     for index, span in enumerate(spans):
-        tag = span.kind == "tag" and not span.text.endswith("/>") and _TAG_NAME.match(span.text)
+        tag = span.kind == "tag" and not span.text.endswith("/>") and tag_name(span.text)
         if not tag and span.kind not in ("link", "mark"):
             continue
-        name = tag[1].lower() if tag else span.text if span.kind == "mark" else "["
+        name = tag or (span.text if span.kind == "mark" else "[")
         if not (name in names if span.kind == "mark" else span.text.startswith(("</", "[/", "]"))):
             names.append(name)
             openers.append(index)
@@ -171,6 +174,11 @@ def find_pairs(spans: Sequence[Span]) -> dict[int, int]:
             pairs[openers[depth]] = index
             del names[depth:], openers[depth:]
     return pairs
+
+
+def tag_name(tag: str) -> str:
+    """Empty for a comment."""
+    return name[1].lower() if (name := _TAG_NAME.match(tag)) else ""
 
 
 def mask_spans(text: str, spans: Sequence[Span], filler: str = "\0") -> str:

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,6 +25,8 @@ if TYPE_CHECKING:
 
 BATCHES_AHEAD = 8  # how much input is read, and sorted by length, before any output
 CUT_OFF = Note("cut off", "was cut off at the length limit (max_length)")
+
+Searcher = Callable[[Iterable[str]], Iterator[tuple[list[Translation], list[Note]]]]
 
 __all__ = ["Translation", "Translator"]
 
@@ -67,16 +69,20 @@ class Translator:
 
     def search_quietly(self, lines: Iterable[str], **options: Any) -> Iterator[tuple[list[Translation], list[Note]]]:
         """As `search`, but each line comes with its warnings, for a caller that has a better name for it."""
-        settings: SearchOptions = validate(SearchOptions, options)
-        texts, protection, translate = _texts(lines), self._protection(settings), LineTranslator(self.engine, settings)
+        return self.searcher(**options)(lines)
 
-        def stream() -> Iterator[tuple[list[Translation], list[Note]]]:
+    def searcher(self, **options: Any) -> Searcher:
+        """`search_quietly` for many calls, which then read the glossary only once."""
+        settings: SearchOptions = validate(SearchOptions, options)
+        protection, translate = self._protection(settings), LineTranslator(self.engine, settings)
+
+        def stream(texts: Iterable[str]) -> Iterator[tuple[list[Translation], list[Note]]]:
             for chunk in chunked(texts, 1 if settings.batch_size == 1 else BATCHES_AHEAD * settings.batch_size):
                 batch = [SourceLine(text, protection) for text in chunk]
                 for line, found in zip(batch, translate(batch), strict=True):
                     yield found, [*dict.fromkeys(line.notes), *[CUT_OFF] * found[0].cut_off]
 
-        return stream()
+        return lambda lines: stream(_texts(lines))
 
     def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int = 128) -> list[PairScore]:
         """log P(target | source) for each pair, in all and token by token."""

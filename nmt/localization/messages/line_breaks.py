@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
-from more_itertools import split_when
+from more_itertools import divide, split_when
 
 from nmt.base.languages import UNSPACED_CHARACTER
 
@@ -32,7 +32,8 @@ class Cell:
     closes_line: bool
 
 
-def keep_layout(text: str, mask: Mask, translate: Callable[[str], str]) -> str:
+def keep_layout(text: str, mask: Mask, translate: Callable[[str], str], same_lines: bool = False) -> str:
+    """A wrapped sentence gets lines of the same width again, or with `same_lines` as many lines."""
     cells = list(_cells(text, mask(text)))
     written = []
     for run in split_when(cells, lambda before, after: not _may_go_on(before, after)):
@@ -42,7 +43,8 @@ def keep_layout(text: str, mask: Mask, translate: Callable[[str], str]) -> str:
                 whole += " " * (not UNSPACED_CHARACTER.match(line.text) or whole[-1].isascii()) + line.text
             new = translate(whole) if whole else ""
             if len(lines) > 1:
-                new = lines[1].gap.join(_wrap(new, mask(new), max(len(line.text) for line in lines)))
+                masked, width = mask(new), max(len(line.text) for line in lines)
+                new = lines[1].gap.join(_spread(new, masked, len(lines)) if same_lines else _wrap(new, masked, width))
             written += [lines[0].gap, new]
     return "".join(written)
 
@@ -52,7 +54,7 @@ def _cells(text: str, masked: str) -> Iterator[Cell]:
     gap, place, indented = "", 0, False
     for space in _SPACE.finditer(masked):
         start, end = space.span()
-        broken = start == 0 or bool(re.search(r"[\r\n\f\v]", space[0]))
+        broken = start == 0 or bool(re.search(r"[\r\n\f\v\x85\u2028\u2029]", space[0]))
         if space["bullet"] and not broken:
             end = space.start("bullet")
         # In running text, two spaces are a typist's habit or slip.
@@ -98,6 +100,11 @@ def _sentences(run: Sequence[Cell]) -> Iterator[list[Cell]]:
         return words and (stopped or wrapped) and (full or unfinished)
 
     return split_when(run, lambda before, after: not goes_on(before, after))
+
+
+def _spread(text: str, masked: str, lines: int) -> Iterator[str]:
+    shares = filter(None, map(list, divide(lines, _WORD.finditer(masked))))
+    return (text[words[0].start() : words[-1].end()] for words in shares)
 
 
 def _wrap(text: str, masked: str, width: int) -> Iterator[str]:

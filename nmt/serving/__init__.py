@@ -1,0 +1,1 @@
+"""Translators behind LibreTranslate's API."""

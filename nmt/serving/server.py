@@ -1,0 +1,51 @@
+"""Listening, and stopping."""
+
+import asyncio
+import os
+import signal
+import socket
+from types import FrameType
+
+import uvicorn
+
+from nmt.console.errors import NmtError
+from nmt.serving.api import Api
+from nmt.serving.requests import KEY_VARIABLE, is_loopback
+
+SECONDS_TO_FINISH = 5
+
+
+def listen(host: str, port: int, has_key: bool) -> socket.socket:
+    try:
+        family, *_, address = min(socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM))
+    except (socket.gaierror, UnicodeError):
+        raise NmtError(f"The host {host!r} is neither an address nor a known name.") from None
+    if not (has_key or is_loopback(str(address[0]))):
+        raise NmtError(f"On {address[0]} other machines can reach the server, so it needs a key. Set {KEY_VARIABLE}.")
+    try:
+        listener = socket.create_server(address, family=family)
+    except OSError as error:
+        reason = os.strerror(error.errno or 0)
+        raise NmtError(f"Cannot listen on {host}, port {port}: {reason}. Choose another --port or --host.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)  # or each answer's body waits 40 ms for its head
+    return listener
+
+
+def url_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+
+
+class Server(uvicorn.Server):
+    def __init__(self, api: Api) -> None:
+        # An address may hold the key or a text, so requests are not logged.
+        super().__init__(uvicorn.Config(api.app, access_log=False, log_level="warning", lifespan="off", ws="none"))
+        self._batcher = api.batcher
+
+    def handle_exit(self, sig: int, frame: FrameType | None) -> None:
+        super().handle_exit(sig, frame)
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C waits for nothing
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        asyncio.get_running_loop().call_later(SECONDS_TO_FINISH, self._batcher.give_up)
+        await super().shutdown(sockets)
