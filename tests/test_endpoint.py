@@ -98,6 +98,7 @@ def test_reasoning_fences_and_chat_are_taken_off(reply):
         ("en de", '"Stop."', "„Halt.“"),
         ("en de", "Sorry, I can't help you.", "Es tut mir leid, ich kann dir nicht helfen."),
         ("en de", "Unable to translate", "Ich kann das nicht übersetzen"),
+        ("en de", "Your grade: good", "Deine Note: gut"),
         ("en de", "Sorry!", "Sorry!"),
         ("en de", "Home Assistant Cloud", "Home Assistant Cloud"),
         ("en de", "Use <think> tags", "Nutze <think>-Tags"),
@@ -114,6 +115,7 @@ def test_a_translation_that_looks_like_chat_stays(pair, source, reply):
 
 BAD = {
     "cut off": completion("Der Zug {name} hat", "length"),
+    "cut off ": completion("Der Zug {name} hat", "abort"),
     "reasoning": "<think>So, {name} is",
     "reasoning ": completion(None, "length", reasoning_content="So"),
     "refused": "I'm sorry, but I can't assist with that. {name}",

@@ -13,6 +13,7 @@ from nmt.translation.engines.interface import Question
 
 CUT_OFF, STILL_THINKING = "the reply was cut off", "the reply never got past its reasoning"
 REFUSED = "the model refused"
+UNFINISHED = ("length", "max_tokens", "model_length", "abort", "error")  # as servers name such an ending
 LONGEST_CHAT = 1000  # characters around a translation
 
 _THINKING = r"(?:think|thinking|thought|reasoning)"
@@ -22,7 +23,8 @@ _FENCE = re.compile(r"(?:```|~~~)(?:[\w-]* *\r?\n)?(.*?)(?:```|~~~)", re.DOTALL)
 _TAGGED = re.compile(r"<(translation|answer|output)>(.*)</\1>", re.DOTALL)
 _TRANSLATION = r"translat\w*|übersetz\w*|tradu[cçzi]\w*|vertal\w*|перев[ое]д\w*|翻[译訳譯]\w*"
 _GREETING = r"(?:sure|certainly|of course|okay|absolutely|here you go)"
-_SIGN_OFF = r"[(*_]*(?:note:|explanation:|let me know if|(?:i )?hope (?:this|that) helps|would you like|feel free to)"
+_SIGN_OFF = r"let me know if|(?:i )?hope (?:this|that) helps|would you like|feel free to"
+_REMARK = r"(?:note|explanation):"
 _WRAPPERS = ('""', "''", "“”", "„“", "«»", "「」", "``", "**")
 # By language: the speaker cannot, and what of the task is then named.
 _REFUSALS = {
@@ -49,7 +51,7 @@ def translation_in(reply: Reply, question: Question, languages: Languages) -> st
     text = reply.text if _THOUGHT_ENDS.search(source) else _THOUGHT_ENDS.split(reply.text)[-1]
     if (_THOUGHT_STARTS.search(text) and not _THOUGHT_STARTS.search(source)) or (reply.ending, text) == ("length", ""):
         raise Unusable(STILL_THINKING)
-    if reply.ending == "length":
+    if reply.ending in UNFINISHED:
         raise Unusable(CUT_OFF)
     longest = 3 * len(source.encode()) + 40  # by bytes, as a Chinese character may need a word
     too_long = Unusable("the reply was far longer than its source")
@@ -76,10 +78,11 @@ def _without_chat(text: str, source: str, target: str) -> str:
         text = fenced[0]
     if (tagged := _TAGGED.fullmatch(text.strip())) and "<" not in source:
         text = tagged[2]
-    # In English, such words may be the translation, unless they stand apart.
-    gap = r"\n\s*\n\s*" if base_language(target) == "en" else r"\s+"
-    if not re.search(_SIGN_OFF, source, re.IGNORECASE):
-        text = re.split(gap + _SIGN_OFF, text.strip(), maxsplit=1, flags=re.IGNORECASE)[0]
+    endings = [rf"\n\s*\n[ (*_]*(?:{_SIGN_OFF}|{_REMARK})"]
+    if base_language(target) != "en":  # or such words may be the translation, unless they stand apart
+        endings += [rf"\s(?:{_SIGN_OFF})"] + [rf"\s\({_REMARK}"] * ("(" not in source)
+    if not re.search(f"{_SIGN_OFF}|{_REMARK}", source, re.IGNORECASE):
+        text = re.split("|".join(endings), text.strip(), maxsplit=1, flags=re.IGNORECASE)[0]
     text = re.sub(rf"^\s*{_GREETING}[!.]* *\r?\n\s*(?=\S)", "", text, flags=re.IGNORECASE)
     subject = "|".join([_TRANSLATION, *map(re.escape, _names_of(target))])
     introduction = rf"{_GREETING}[!.]*|(?:{_GREETING}|here|hier|voici|aquí|the)\b.*(?:{subject}).*"
