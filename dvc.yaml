@@ -59,13 +59,13 @@ stages:
     matrix: {ensemble: "${ensembles}"}
     cmd: python -m stages.ensemble ${key} --no-decode
     deps: [stages/ensemble.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/experiment,
-           data/clean, data/sets/clean, models, students, snapshots]
+           nmt/memory, data/clean, data/sets/clean, models, students, snapshots]
     params: [train, "ensembles.${key}"]
     outs: ["ensembles/${key}", "logs/systems/${key}.json"]
 
   plan-decode:
     cmd: python -m stages.plan decode
-    deps: [stages, nmt, data/plans/own, data/glossary.csv]
+    deps: [stages, nmt, data/plans/own, data/glossary.csv, data/clean, data/sets/clean, data/sets/tests]
     params: [params.yaml: ]
     outs: [data/plans/decode.json]
   decode: &decode

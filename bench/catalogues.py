@@ -36,12 +36,13 @@ new (text.includes("document:2.0") ? Xliff2 : Xliff)().load(text, "")
 """
 
 
-def django_project(root: Path) -> None:
+def django_project(root: Path, german_only: bool = False, every: int | None = EVERY) -> None:
     with zipfile.ZipFile(fetch_wheel("django", django.VERSION, django.SHA256, megabytes=8)) as wheel:
-        wheel.extractall(root, [name for name in wheel.namelist() if name.endswith(".po")])
+        names = [name for name in wheel.namelist() if name.endswith(".po")]
+        wheel.extractall(root, [name for name in names if "/de/" in name or not german_only])
     for path in root.rglob("de/LC_MESSAGES/*.po"):
         catalogue = polib.pofile(path)
-        for entry in catalogue[::EVERY]:
+        for entry in catalogue[::every] if every else ():
             entry.msgstr, entry.msgstr_plural = "", dict.fromkeys(entry.msgstr_plural, "")
         path.write_text(gettext("msgcat", "-", text=str(catalogue)), encoding="utf-8")
 

@@ -17,7 +17,7 @@ from nmt.base.text import Languages, Pair
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
-from nmt.experiment.decoding import read_decoding
+from nmt.experiment.memories import decoding_in_full, memory_for
 from nmt.experiment.systems import folder_of
 from nmt.translation.batch import NoteTally, open_for
 from nmt.translation.engines.interface import ENDPOINT
@@ -35,7 +35,7 @@ def main(
     test: Annotated[str | None, typer.Option(help="A key of `tests`: translate that set.")] = None,
 ) -> None:
     """Translate the corpus's validation and test sets, or others, into translations/MODEL; those of its languages."""
-    folder, plan = folder_of(model), read_decoding(model)
+    folder, plan = folder_of(model), decoding_in_full(model)
     sets = [*(data_sets(data) if data else []), *([named_test_set(test)] if test else [])] or corpus_sets()
     directions = directions_of([folder])
     readings = [(each, each.languages.among(directions)) for each in sets]
@@ -74,7 +74,7 @@ def _write(
 ) -> None:
     path = layout.translation(model, held_out.name)
     write_lines(path, (best.text for best in found))
-    write_lines(path.with_suffix(".jsonl"), (json.dumps(asdict(best), ensure_ascii=False) for best in found))
+    write_lines(path.with_suffix(".jsonl"), (json.dumps(best.as_json(), ensure_ascii=False) for best in found))
     write_json(layout.further_seeds(model, held_out.name), further)
     made.write(layout.made_with(model, held_out.name))
 
@@ -83,7 +83,8 @@ def _translate(
     label: str, translator: Translator, held_out: HeldOutSet, plan: DecodePlan, warned: list[str]
 ) -> tuple[list[Translation], float, Usage | None]:
     """The best translation of each source, the sentences per second, and any usage. Warnings are added to `warned`."""
-    start, sources, options = time.perf_counter(), held_out.sources(), plan.options(held_out.languages)
+    options = plan.options(held_out.languages) | {"memory": memory_for(plan, held_out.languages)}
+    start, sources = time.perf_counter(), held_out.sources()
     with keeping_warnings() as given:
         translations = (tally := NoteTally()).translate(translator, sources, options)
         found = list(track(translations, f"{label}: {held_out.name}", len(sources)))

@@ -7,8 +7,9 @@ from nmt.base.plans import Plan
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.experiment.corpora import own_path, read_corpus, read_data_entry
-from nmt.experiment.decoding import per_system, read_decoding
+from nmt.experiment.decoding import per_system
 from nmt.experiment.measuring import all_outputs, plan_metric
+from nmt.experiment.memories import decoding_in_full
 from nmt.experiment.metrics import read_metric
 from nmt.experiment.models import read_model
 from nmt.experiment.own_files import check_files, plan_files
@@ -43,8 +44,8 @@ def _plan(key: str) -> Plan:
         case ["metrics", name]:
             return plan_metric(pin_metric(read_metric(name)), all_outputs())
         case ["decode"]:
-            own = {name: read_decoding(name).model_dump(exclude={"terms"}) for name in per_system()}
-            return Plan.of(read_decoding().model_dump() | {"per_system": own})
+            own = {name: decoding_in_full(name).model_dump(exclude={"terms"}) for name in per_system()}
+            return Plan.of(decoding_in_full().model_dump() | {"per_system": own})
     raise NmtError(f"There is no plan for {key}; give one of {KEYS}.")
 
 

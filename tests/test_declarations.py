@@ -39,8 +39,9 @@ def has_plan(stage):
 @pytest.fixture(scope="module")
 def graph():
     graph = grimp.build_graph("nmt", "stages", cache_dir=None, exclude_type_checking_imports=True)
-    # The pipeline gives a translator the terms of its plan, and no file to read.
+    # The pipeline gives a translator the terms and the memory of its plan, and no file to read.
     graph.remove_import(importer="nmt.translation.translator", imported="nmt.corpus.glossary")
+    graph.remove_import(importer="nmt.translation.translator", imported="nmt.memory.reading")
     return graph
 
 

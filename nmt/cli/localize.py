@@ -16,7 +16,6 @@ if TYPE_CHECKING:
     from nmt.localization.filling import Summary
 
 DEFAULT = SearchOptions()
-LEAST_SURE = 10
 
 
 @shared.loading_flags()
@@ -32,6 +31,8 @@ def localize(
         list[str] | None, typer.Option("--skip-key", help="Keys to leave out, such as 'legal.*'; may be repeated.")
     ] = None,
     glossary: shared.GlossaryOption = None,
+    memory: Annotated[Path | None, typer.Option(help="A corpus to reuse, after the reviewed translations.")] = None,
+    no_memory: Annotated[bool, typer.Option("--no-memory", help="Reuse nothing: the model alone writes.")] = False,
     patterns: shared.PatternsOption = None,
     beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
     batch_size: shared.BatchSize = 32,
@@ -41,8 +42,10 @@ def localize(
     from nmt.localization.project import candidates
 
     options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
-    validate(SearchOptions, options)
-    choices = catalogue.Choices(redo_fuzzy, tuple(skipped or ()), dry_run)
+    validate(SearchOptions, options := options | {"memory": memory})
+    if memory and no_memory:
+        raise NmtError("Give either --memory or --no-memory.")
+    choices = catalogue.Choices(redo_fuzzy, tuple(skipped or ()), dry_run, reuse=not no_memory)
     if source and output and not project:
         formats.check_paths(source, output)
         report = filling.Report([filling.localize(shared.load(folders, loading), source, output, choices, **options)])
@@ -64,13 +67,11 @@ def _show(summaries: list["Summary"], dry_run: bool) -> None:
         others = ", ".join(f"{summary.others[status]:,} {status.value}" for status in shown)
         emit(f"{summary.output}: {len(summary.filled):,} entries {'would be ' * dry_run}filled, {others}.")
     filled = sorted((line for each in summaries for line in each.filled), key=lambda line: line.score or 0.0)
-    first = [("changed", line) for each in summaries for line in each.outdated]
-    unscored = {True: "copied", False: "-"}  # a language model gives no score either
-    first += [
-        (unscored[line.source == line.translation] if line.score is None else f"{line.score:.2f}", line)
-        for line in filled[:LEAST_SURE]
-    ]
+    first = [("changed", "yours", line) for each in summaries for line in each.outdated]
+    for line in filled:
+        unscored = "copied" if line.match == 1 or line.source == line.translation else "-"  # as a language model's is
+        first.append((unscored if line.score is None else f"{line.score:.2f}", line.origin, line))
     if first:
         emit("Review these first: any whose source changed, then the least sure (log-probability per token).")
-    for label, line in first:
-        emit(f"{label:>7}  {line.place}: {line.source!r:.80} → {line.translation!r:.80}")
+    for label, origin, line in first:
+        emit(f"{label:>7}  {origin:<10}  {line.place}: {line.source!r:.80} → {line.translation!r:.80}")

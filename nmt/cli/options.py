@@ -39,6 +39,7 @@ Folders = Annotated[
 ]
 BatchSize = Annotated[int, typer.Option(min=1, help="Sentences handled together.")]
 GlossaryOption = Annotated[Path | None, typer.Option(help="A table of terms and the translations that they must get.")]
+MemoryOption = Annotated[Path | None, typer.Option(help="Known translations to reuse, in any format of a corpus.")]
 PatternsOption = Annotated[
     list[str] | None, typer.Option("--pattern", help="A regular expression for more to protect; may be repeated.")
 ]

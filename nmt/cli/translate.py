@@ -7,7 +7,6 @@ import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -18,7 +17,7 @@ import webencodings
 
 from nmt.base.files import split_lines
 from nmt.base.settings import validate
-from nmt.cli.options import BatchSize, Folders, GlossaryOption, PatternsOption, load, loading_flags
+from nmt.cli.options import BatchSize, Folders, GlossaryOption, MemoryOption, PatternsOption, load, loading_flags
 from nmt.cli.output import emit
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
@@ -51,6 +50,7 @@ def translate(
     ] = DEFAULT.protect,
     patterns: PatternsOption = None,
     glossary: GlossaryOption = None,
+    memory: MemoryOption = None,
     split: Annotated[bool | None, typer.Option(help="Sentence by sentence. As --protect unless given.")] = None,
     jsonl: Annotated[bool, typer.Option("--jsonl", help="Write a JSON object with scores for each line.")] = False,
     batch_size: BatchSize = DEFAULT.batch_size,
@@ -69,7 +69,7 @@ def translate(
         options["batch_size"] = 1
     for number, found in enumerate(translator.search(lines, **options), 1):
         if jsonl:
-            emit(json.dumps(asdict(found[0]) | {"n_best": [asdict(each) for each in found]}, ensure_ascii=False))
+            emit(json.dumps(found[0].as_json() | {"n_best": [each.as_json() for each in found]}, ensure_ascii=False))
             continue
         emit(found[0].text)
         if found[0].finished is False:

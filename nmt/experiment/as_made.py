@@ -28,7 +28,7 @@ def params_as_made(records: Mapping[str, SystemRecord], decoding: Mapping[str, D
         weights = settings["weights"] if entry.weights == "tune" else shares(entry.weights, len(entry.members))
         if entry.model_dump() | {"weights": weights} != settings:
             made["ensembles"][name] = settings
-    if any(plan != read_decoding(name) for name, plan in decoding.items()):
+    if any(plan.model_copy(update={"memory_checksum": None}) != read_decoding(name) for name, plan in decoding.items()):
         keys = {name: plan.settings.model_dump() | {"beam": plan.beam} for name, plan in decoding.items()}
         first, shared = next(iter(decoding.values())), next(iter(keys.values()))
         own = {name: {key: each[key] for key in each if each[key] != shared[key]} for name, each in keys.items()}

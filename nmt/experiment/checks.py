@@ -21,6 +21,7 @@ from nmt.experiment.corpora import languages_by_key, read_corpus
 from nmt.experiment.decoding import per_system, read_decoding
 from nmt.experiment.descent import origins
 from nmt.experiment.directions import check_fit, check_spelling
+from nmt.experiment.memories import check_memories
 from nmt.experiment.metrics import check_metrics
 from nmt.experiment.models import read_model
 from nmt.experiment.own_files import check_files
@@ -50,6 +51,7 @@ def check_params() -> Plans:
     if not params.read("models", dict[Any, Any]):
         raise NmtError("models: name at least one")
     _check_names()
+    check_memories()
     check_files()
     _check_text()
     check_metrics()

@@ -12,6 +12,7 @@ from nmt.base.resume import lasting_folder
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import TestSetSettings
 from nmt.experiment.corpora import own_path, read_corpus, read_data_entry
+from nmt.experiment.memories import memory_files
 from nmt.experiment.metrics import metric_files, read_metrics
 from nmt.experiment.synthetic import read_synthetic
 from nmt.experiment.systems import TRAINED, OutsideSettings, systems
@@ -35,6 +36,7 @@ def named_files() -> dict[str, Path]:
             named[f"{key}.init"] = init
         if hub.parts and (lasting_folder() / hub.expanduser()).is_dir():  # otherwise it is a name on the Hub
             named[f"{key}.hub"] = hub.expanduser()
+    named |= memory_files()
     for name, metric in read_metrics().items():
         named |= {f"metrics.{name}.{key}": path for key, path in metric_files(metric).items()}
     return {key: Path(str(path)) for key, path in named.items() if path}

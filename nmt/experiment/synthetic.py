@@ -36,6 +36,7 @@ class SyntheticSettings(DecodeSettings):
     beam: Paths = SearchOptions().beam
     lines: PositiveInt | None = None  # only the first so many
     tag: Tag = None
+    memory: None = None  # a teacher has none
     source_language: str = UNKNOWN_LANGUAGE  # these two choose among the teachers' directions
     target_language: str = UNKNOWN_LANGUAGE
 

@@ -70,6 +70,7 @@ class Choices:
     redo: bool = False  # translate again what awaits review
     skipped: Sequence[str] = ()  # patterns of keys
     dry_run: bool = False
+    reuse: bool = True  # the reviewed translations, as a memory
 
     def skips(self, keys: Sequence[str]) -> bool:
         runs = (".".join(keys[start:end]) for start, end in combinations(range(len(keys) + 1), 2))

@@ -19,6 +19,8 @@ from nmt.localization.known import KnownTranslations
 from nmt.localization.messages.translating import Message, Outcome, translate_messages
 from nmt.localization.naming import OtherLanguage, language_of, side_of
 from nmt.localization.storage import save
+from nmt.memory.reading import memories_for
+from nmt.translation.recall import LEAST_SIMILARITY
 from nmt.translation.translator import Translator
 
 USUAL = Choices()
@@ -33,6 +35,11 @@ class Line:
     source: str
     translation: str
     score: float | None = None  # of its least likely sentence, if the model wrote any of it
+    match: float = 0.0  # the similarity of the closest known text; 1 if the translation is that text's
+
+    @property
+    def origin(self) -> str:
+        return f"match {int(100 * self.match)}%" if self.match >= LEAST_SIMILARITY else "model"
 
 
 @dataclass
@@ -72,8 +79,10 @@ def localize_project(translators: Sequence[Translator], root: Path, choices: Cho
     """There is a translator for each target. A bad file does not keep the others from being filled."""
     directions, report = [each.languages for each in translators], Report()
     jobs, glossaries = project.jobs(root, directions, choices), glossaries_for(options.get("glossary"), directions)
-    for each, glossary in zip(translators, glossaries, strict=True):
-        _fill(each, [job for job in jobs if job.languages == each.languages], options | {"glossary": glossary}, report)
+    memories = memories_for(options.get("memory"), directions)
+    for each, glossary, memory in zip(translators, glossaries, memories, strict=True):
+        own = options | {"glossary": glossary, "memory": memory}
+        _fill(each, [job for job in jobs if job.languages == each.languages], own, report)
     for error in [error for error in report.errors if isinstance(error, OtherLanguage)]:
         warnings.warn(str(error), stacklevel=1)
         report.errors.remove(error)
@@ -94,12 +103,14 @@ def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any
                 _check_source(job, entries)
             wanted[job] = entries
 
-    known = KnownTranslations([*catalogues.values(), *_translated_inputs(list(wanted))], translator.languages)
+    reused = [*catalogues.values(), *_translated_inputs(list(wanted))] if all(job.choices.reuse for job in jobs) else []
+    further = translator.open_memory(options["memory"]) if options.get("memory") else None
+    known = KnownTranslations(reused, translator.languages, further)
     plans = {entry: _plan(entry, catalogues[job], known) for job, entries in wanted.items() for entry in entries}
     if plans:
         say(f"{translator.languages}: {len(plans):,} entries to translate")
     messages = [each for plan in plans.values() for each in plan if isinstance(each, Message)]
-    outcomes = translate_messages(translator, messages, options) if messages else {}
+    outcomes = translate_messages(translator, messages, {**options, "memory": known.as_memory()}) if messages else {}
     for job, entries in wanted.items():
         results = {e: [outcomes[x] if isinstance(x, Message) else x for x in plans[e]] for e in entries}
         with report.noting_errors():
@@ -140,7 +151,7 @@ def _plan(entry: Entry, catalogue: Catalogue, known: KnownTranslations) -> list[
     texts = [own or known.get(slot, entry, catalogue) for own, slot in zip(kept, entry.slots, strict=True)]
     if entry.fault_of([text or slot.message.text for text, slot in zip(texts, entry.slots, strict=True)]):
         texts = list(kept)
-    return [Outcome(text) if text else slot.message for text, slot in zip(texts, entry.slots, strict=True)]
+    return [Outcome(text, match=1.0) if text else slot.message for text, slot in zip(texts, entry.slots, strict=True)]
 
 
 def _write(job: Job, catalogue: Catalogue, results: Mapping[Entry, list[Outcome]]) -> Summary:
@@ -162,7 +173,8 @@ def _write(job: Job, catalogue: Catalogue, results: Mapping[Entry, list[Outcome]
         place = f"{job.output}:{draft.lines[entry]}"
         if entry in translations:
             slot, worst = min(zip(entry.slots, results[entry], strict=True), key=lambda pair: pair[1].score or 0.0)
-            summary.filled.append(Line(place, slot.message.text, worst.text or "", worst.score))
+            match = min(each.match for each in results[entry])
+            summary.filled.append(Line(place, slot.message.text, worst.text or "", worst.score, match))
             continue
         summary.others[entry.status] += 1
         name = ".".join(entry.keys)

@@ -1,14 +1,15 @@
 """Known pairs, searched by their sources: an inverted index finds candidates, and edit distance ranks them."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from pathlib import Path
 from typing import Self
 
 import regex
 from rapidfuzz.distance import Indel, Levenshtein
-from tantivy import Document, Index, Occur, Query, SchemaBuilder
+from tantivy import Document, Index, Occur, Query, SchemaBuilder, Searcher
 
 from nmt.base.files import stable_hash
 from nmt.base.text import Pair, normalize, squeeze
@@ -18,6 +19,7 @@ STEM = 5  # a word is indexed by its first letters, so that its other forms find
 RAREST = 12  # of a text's words are looked up
 LONGEST = 2000  # characters; a longer text can only match exactly
 ALMOST = 0.99  # the similarity of texts that differ in case or spacing alone
+RECENT = 1024  # texts whose matches are kept, as a line and its one segment ask the same
 VOTES = 200  # translations of one source that are counted
 WRITER_BYTES = 400_000_000  # at most; a few million pairs then make one segment, in which ties go to the earlier pair
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
@@ -31,7 +33,8 @@ class Match:
     similarity: float  # from 0 to 1; only the same text has 1
 
 
-def words_of(text: str) -> list[str]:
+@lru_cache(maxsize=4096)
+def words_of(text: str) -> Sequence[str]:
     """Words and signs. In a script without spaces, each character counts as a word."""
     return _WORD.findall(text)
 
@@ -48,9 +51,10 @@ def similarity(one: str, other: str) -> float:
 class Memory:
     """It never changes, so calls and threads may share one."""
 
-    def __init__(self, index: Index) -> None:
-        index.config_reader(reload_policy="manual")
-        self._schema, self._searcher = index.schema, index.searcher()
+    def __init__(self, *indexes: Index) -> None:
+        """Of several, an earlier one's translation of a source comes before a later one's."""
+        self._indexes, self._searchers = indexes, [(index.schema, index.searcher()) for index in indexes]
+        self._ranked = lru_cache(RECENT)(self._rank)
 
     @classmethod
     def of(cls, pairs: Iterable[Pair], folder: Path | None = None) -> Self:
@@ -66,41 +70,54 @@ class Memory:
                     document.add_integer("key", key)
                     document.add_bytes("pair", f"{source}\n{squeeze(target)}".encode(errors="replace"))
                     if key not in seen and len(source) <= LONGEST:  # copies would crowd out the other candidates
-                        document.add_text("stems", " ".join(_stems(source)))
+                        document.add_text("stems", " ".join(stems_of(source)))
                     seen.add(key)
                     writer.add_document(document)
+        index.config_reader(reload_policy="manual")
         return cls(index)
 
     @classmethod
     def at(cls, folder: Path) -> Self:
-        return cls(Index.open(str(folder)))
+        (index := Index.open(str(folder))).config_reader(reload_policy="manual")
+        return cls(index)
+
+    def before(self, other: "Memory") -> "Memory":
+        return Memory(*self._indexes, *other._indexes)
 
     def __len__(self) -> int:
-        return self._searcher.num_docs
+        return sum(searcher.num_docs for _, searcher in self._searchers)
 
     def translations(self, text: str) -> list[str]:
         """Those of this very text: the commonest first, and of equals the earliest."""
-        query = Query.term_query(self._schema, "key", stable_hash(normalize(text)), "basic")
-        return [target for target, _ in Counter(target for _, target in self._found(query, VOTES)).most_common()]
+        key, found = stable_hash(normalize(text)), list[str]()
+        for schema, searcher in self._searchers:
+            votes = Counter(
+                target for _, target in _found(searcher, Query.term_query(schema, "key", key, "basic"), VOTES)
+            )
+            found += [target for target, _ in votes.most_common() if target not in found]
+        return found
 
     def closest(self, text: str, count: int = 1) -> list[Match]:
         """The pairs of up to `count` sources, the closest first. Each shares the start of a word with the text."""
-        text = normalize(text)
-        sources = {text: 1.0} if self.translations(text) else {}
-        if count > len(sources) and len(text) <= LONGEST:
-            counts = {stem: self._searcher.doc_freq("stems", stem) for stem in _stems(text)}
-            rarest = sorted(filter(counts.get, counts), key=counts.__getitem__)[:RAREST]
-            terms = [(Occur.Should, Query.term_query(self._schema, "stems", stem, "freq")) for stem in rarest]
-            for source, _ in self._found(Query.boolean_query(terms), max(CANDIDATES, 2 * count)):
-                sources[source] = similarity(text, source)
-        best = sorted(sources, key=lambda source: -sources[source])[:count]
-        return [Match(source, self.translations(source)[0], sources[source]) for source in best]
+        return self._ranked(normalize(text), max(count, CANDIDATES))[:count]
 
-    def _found(self, query: Query, limit: int) -> list[Pair]:
-        hits = self._searcher.search(query, limit, count=False).hits
-        stored = (self._searcher.doc(address)["pair"][0].decode().partition("\n") for _, address in hits)
-        return [(source, target) for source, _, target in stored]
+    def _rank(self, text: str, count: int) -> list[Match]:
+        found = {text: Match(text, own[0], 1.0)} if (own := self.translations(text)) else {}
+        for schema, searcher in self._searchers if len(text) <= LONGEST else ():
+            counts = {stem: searcher.doc_freq("stems", stem) for stem in stems_of(text)}
+            rarest = sorted(filter(counts.__getitem__, counts), key=counts.__getitem__)[:RAREST]
+            terms = [(Occur.Should, Query.term_query(schema, "stems", stem, "freq")) for stem in rarest]
+            for source, target in _found(searcher, Query.boolean_query(terms), count):
+                found.setdefault(source, Match(source, target, similarity(text, source)))
+        return sorted(found.values(), key=lambda match: -match.similarity)
 
 
-def _stems(text: str) -> list[str]:
+def _found(searcher: Searcher, query: Query, limit: int) -> list[Pair]:
+    hits = searcher.search(query, limit, count=False).hits
+    stored = (searcher.doc(address)["pair"][0].decode().partition("\n") for _, address in hits)
+    return [(source, target) for source, _, target in stored]
+
+
+@lru_cache(maxsize=4096)
+def stems_of(text: str) -> Sequence[str]:
     return [word[:STEM] for word in words_of(text.casefold()) if word[0].isalnum()]

@@ -1,7 +1,7 @@
 """All that a report is made from. It holds translations and records, and nothing of how a system works."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from nmt.base.records import DecodingLog, Origin, SystemRecord, TrainingLog
@@ -39,6 +39,7 @@ class Task:
     further: dict[str, dict[str, list[list[float]]]]  # by metric of `metrics` and system, each seed's numbers
     faults: dict[str, str]  # by system, why its output gets no verdict
     protection: Protection  # what a translation must keep
+    closeness: dict[str, list[float]] = field(default_factory=dict)  # by memory, of each source to its closest there
 
 
 @dataclass(frozen=True)

@@ -16,6 +16,7 @@ from nmt.experiment.as_made import params_as_made
 from nmt.experiment.baselines import baselines, read_report
 from nmt.experiment.decoding import read_decoding
 from nmt.experiment.measuring import SentenceScores, load_scores
+from nmt.experiment.memories import closeness
 from nmt.experiment.outputs import copying, outputs_of
 from nmt.experiment.synthetic import read_synthetic
 from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
@@ -171,6 +172,12 @@ def _task(
         },
         faults=faults,
         protection=Protection(plan.settings.patterns, plan.terms_for(languages), languages.pretokenized, languages),
+        closeness={
+            memory: similarities
+            for name in outputs
+            if (memory := found[name].record.decoding.get("memory"))
+            and (similarities := closeness(name, held_out.name))
+        },
     )
 
 

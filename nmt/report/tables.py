@@ -1,12 +1,14 @@
 """The report's tables, as text, for both the README and the page. A table with nothing to say has no rows."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from statistics import fmean
 
 import pandas as pd
 
 from nmt.report.kept import SHARES, Kept
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results, bleu_parts, systems_in, with_seen
+from nmt.scoring.breakdown import by_closeness
 from nmt.scoring.metrics import TITLES
 from nmt.scoring.significance import WITHIN_NOISE
 
@@ -107,7 +109,29 @@ def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame
         ),
         "parts": _frame((name, parts(name)) for name in ranking.counts),
         "kept": _kept(ranking),
+        "by_match": _by_match(ranking),
     }
+
+
+def _by_match(ranking: Ranking) -> pd.DataFrame:
+    """A row for each band of each memory. Systems without it are shown on the same sentences."""
+
+    def cells(rows: list[int]) -> dict[str, str]:
+        found = {name: [run.by[ranking.metric][rows] for run in runs] for name, runs in ranking.counts.items()}
+        return {"Sentences": f"{len(rows):,}"} | {
+            f"{name}, {title(ranking.metric)}": f"{fmean(run.score for run in runs):.{runs[0].metric.digits}f}"
+            for name, runs in found.items()
+        }
+
+    closeness = ranking.task.closeness
+    return _frame(
+        (
+            (band + f" in {memory}" * (len(closeness) > 1), cells(rows))
+            for memory, similarities in closeness.items()
+            for band, rows in by_closeness([similarities[row] for row in ranking.rows]).items()
+        ),
+        index="Closest match",
+    )
 
 
 def _kept(ranking: Ranking) -> pd.DataFrame:

@@ -1,14 +1,17 @@
-"""Looking inside a corpus score, by the length of the source."""
+"""Looking inside a corpus score, by the length of the source and by how close its match was."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 
 import pandas as pd
+from more_itertools import map_reduce
 
 from nmt.base.languages import UNSPACED_LANGUAGES, base_language
 from nmt.base.text import Languages
 from nmt.scoring.scores import Counts
 
 LENGTH_GROUPS = 5
+BANDS = (85, 70, 50, 30, 0)  # in percent
 
 
 def by_source_length(sources: Sequence[str], counts: Mapping[str, Counts], languages: Languages) -> pd.DataFrame:
@@ -29,3 +32,9 @@ def by_source_length(sources: Sequence[str], counts: Mapping[str, Counts], langu
             scores = each[group.index].scores
             rows.append({"system": name, **label, "bleu": scores.bleu, "ratio": scores.length_ratio})
     return pd.DataFrame(rows)
+
+
+def by_closeness(similarities: Sequence[float]) -> dict[str, list[int]]:
+    """The rows in each band of similarity to a memory's closest source, the closest first. Empty bands are left out."""
+    bands = map_reduce(range(len(similarities)), lambda row: max(b for b in BANDS if b <= 100 * similarities[row]))
+    return {f"{low}–{high - 1}%": bands[low] for high, low in pairwise([100, *BANDS]) if low in bands}

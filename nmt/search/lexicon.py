@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
+from nmt.base.languages import UNSPACED_CHARACTER
 from nmt.preparation.tokenizer import WORD_START
 
 LONGEST_CHARACTER = 4  # in bytes
@@ -33,6 +34,8 @@ class Lexicon:
         # Further bytes are allowed only where `continuations` names them.
         self.banned = sorted(set(range(self.size)).difference(self.texts, self.leading_bytes))
         self.blank = [token for token, text in self.texts.items() if not text.strip()]
+        spaced = (token for token, text in self.texts.items() if not UNSPACED_CHARACTER.match(text))
+        self.inside_words = {*self.bytes, *(token for token in spaced if self.texts[token][:1].isalpha())}
         self._sorted = sorted(self.tokens)
         self._holding: dict[str, list[int]] = {}
 

@@ -12,6 +12,8 @@ from nmt.models.padding import by_length
 from nmt.models.threads import Threads
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.beam import beam_search
+from nmt.search.copying.bidders import find_bidders
+from nmt.search.copying.decoder import Copying
 from nmt.search.exact import exact_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import LengthRule, Normalize, Prior, no_correction
@@ -63,22 +65,26 @@ class BatchedSearch:
         batch_size = max(1, options.batch_size * PATHS_PER_SENTENCE // max(paths, PATHS_PER_SENTENCE))
         # With few sentences, a step costs much the same however many take it, so those with constraints share it.
         apart = options.search != "beam" or len(requests) > MOST_MIXED
-        kinds = [(apart and bool(request.constraints), request.no_repeats) for request in requests]
-        for _, group in sorted(map_reduce(range(len(requests)), kinds.__getitem__).items()):
-            for batch in by_length([requests[index].tokens for index in group], batch_size):
+        kinds = [(apart and bool(request.constraints), request.no_repeats, bool(request.recalled)) for request in requests]
+        for (*_, copies), group in sorted(map_reduce(range(len(requests)), kinds.__getitem__).items()):
+            size = 1 if copies and options.search == "exact" else batch_size  # it starts each sentence anew
+            for batch in by_length([requests[index].tokens for index in group], size):
                 yield sorted((group[place] for place in batch), key=lambda index: not requests[index].constraints)
 
     def _solve(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         constraints = [request.constraints for request in requests if request.constraints]
         rules = replace(self.rules, no_repeats=requests[0].no_repeats)
         batch = SourceBatch([request.tokens for request in requests], rules, self.device, constraints)
+        decoder = self.decoder
+        if requests[0].recalled:
+            decoder = Copying(decoder, find_bidders(decoder, requests, self.vocab, rules.lexicon, self.device))
         return [
             [replace(each, cut_off=len(each.tokens) == limit) for each in found]
-            for found, limit in zip(self._search(batch), batch.limits.tolist(), strict=True)
+            for found, limit in zip(self._search(decoder, batch), batch.limits.tolist(), strict=True)
         ]
 
-    def _search(self, batch: SourceBatch) -> list[list[Hypothesis]]:
-        decoder, options = self.decoder, self.options
+    def _search(self, decoder: Decoder, batch: SourceBatch) -> list[list[Hypothesis]]:
+        options = self.options
         match options.search:
             case "greedy":
                 return greedy_search(decoder, batch)

@@ -6,9 +6,18 @@ from math import ceil
 
 import numpy as np
 
+from nmt.memory.index import Match
 from nmt.search.constrained.constraints import Constraints
 
 LEAST_STRETCH, SLACK, LONGEST = 2.0, 10, 2000
+
+
+@dataclass(frozen=True)
+class Recalled:
+    """What a memory has for a source."""
+
+    matches: Sequence[Match] = ()  # to copy from
+    others: Sequence[Match] = ()  # they only tell which words go with which
 
 
 @dataclass(frozen=True)
@@ -16,6 +25,7 @@ class Request:
     tokens: Sequence[int]
     constraints: Constraints | None = None
     no_repeats: bool = False  # for a source whose first output went round in circles
+    recalled: Recalled | None = None
 
 
 @dataclass(frozen=True)

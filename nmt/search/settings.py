@@ -7,6 +7,7 @@ from typing import Annotated, Any, Literal, Self
 from pydantic import (
     AfterValidator,
     Field,
+    InstanceOf,
     NonNegativeFloat,
     NonNegativeInt,
     PositiveInt,
@@ -16,6 +17,7 @@ from pydantic import (
 
 from nmt.base.settings import Seed, Settings
 from nmt.base.text import Pair, normalize
+from nmt.memory.index import Memory
 from nmt.models.settings import Device, Precision
 
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
@@ -31,6 +33,13 @@ def _compiles(pattern: str) -> str:
     except (re.error, OverflowError) as error:
         raise ValueError(f"{pattern!r} is not a regular expression: {error}") from None
     return pattern
+
+
+def _are_pairs(rows: Any) -> bool:
+    def is_pair(row: Any) -> bool:
+        return isinstance(row, list | tuple) and len(row) == 2 and all(isinstance(side, str) for side in row)
+
+    return isinstance(rows, list) and all(map(is_pair, rows))
 
 
 class SearchSettings(Settings):
@@ -65,9 +74,12 @@ class EngineSettings(Settings):
 class DecodeSettings(EngineSettings, SearchSettings):
     """`decode` in params.yaml."""
 
+    memory: str | None = None  # a set's name, or a path
+
 
 class SearchOptions(SearchSettings):
     glossary: str | Path | list[Pair] | None = None  # type: ignore[assignment]  # pairs are in the model's direction
+    memory: str | Path | list[Pair] | InstanceOf[Memory] | None = None
     beam: Paths = 5
     n_best: Paths = 1
     seed: Seed = 1
@@ -75,14 +87,20 @@ class SearchOptions(SearchSettings):
     @field_validator("glossary", mode="before")
     @classmethod
     def _file_or_pairs(cls, glossary: Any) -> Any:
-        def is_pair(row: Any) -> bool:
-            return isinstance(row, list | tuple) and len(row) == 2 and all(isinstance(side, str) for side in row)
-
         if isinstance(glossary, str | Path | None):
             return glossary
-        if not (isinstance(glossary, list) and all(map(is_pair, glossary))):
+        if not _are_pairs(glossary):
             raise ValueError("must be a path, or a list of (term, translation) pairs")
         return [pair for row in glossary if all(pair := tuple(map(normalize, row)))]  # as a file's are read
+
+    @field_validator("memory", mode="before")
+    @classmethod
+    def _file_pairs_or_memory(cls, memory: Any) -> Any:
+        if isinstance(memory, str | Path | Memory | None):
+            return memory
+        if not _are_pairs(memory):
+            raise ValueError("must be a path, a list of (source, translation) pairs, or what open_memory gave")
+        return list(map(tuple, memory))
 
     @model_validator(mode="after")
     def _enough_outputs_to_list(self) -> Self:

@@ -1,7 +1,7 @@
 """What a `Translator` returns."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import asdict, dataclass
+from typing import Any, Literal
 
 FAILED = "has no translation, as "  # how a note of that kind starts
 
@@ -13,6 +13,10 @@ class Translation:
     log_probability: float | None
     finished: bool | None = None  # exact search only: whether it is proven best
     cut_off: bool = False  # whether it reached the length limit
+    match: float | None = None  # with a memory, the similarity of its closest source; 1 if the text is the memory's
+
+    def as_json(self) -> dict[str, Any]:
+        return {key: value for key, value in asdict(self).items() if key != "match" or value is not None}
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ class DecodePlan(Record):
     beam: int
     seed: int
     terms: dict[str, list[Pair]]  # of the glossary, by the direction that they were read in
+    memory_checksum: str | None = None  # of all that `settings.memory` is made from
 
     def terms_for(self, direction: Languages) -> list[Pair]:
         turned = [(translation, term) for term, translation in self.terms.get(str(direction.reversed()), [])]

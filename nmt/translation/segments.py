@@ -7,12 +7,15 @@ from functools import partial
 
 from nmt.markup.protection import LETTER, Protection, Verdict
 from nmt.markup.spans import Span, mask_spans, replace_spans
+from nmt.memory.index import Memory
 from nmt.search.repeats import loops
+from nmt.search.request import Recalled
 from nmt.search.settings import SearchOptions
 from nmt.translation import casing
 from nmt.translation.engines.interface import Answer, Engine, Question
 from nmt.translation.hiding import Hiding, copied_pairs, first_word, inner_texts
 from nmt.translation.outputs import FAILED, Note, Translation
+from nmt.translation.recall import drafted, recall
 from nmt.translation.stand_in_style import StandInStyle
 from nmt.translation.stand_ins import Draft, make_draft
 
@@ -32,6 +35,7 @@ class Segment:
     looped: bool = False  # in any search so far
     troubles: list[Note] = field(default_factory=list)  # of its last search
     fault: str = ""  # why that found nothing, if the engine says
+    recalled: Recalled | None = None
 
     def copy(self) -> str:
         return replace_spans(self.text, self.protection.terms(self.text))
@@ -57,14 +61,25 @@ class SegmentTranslator:
     def __call__(self, segments: Sequence[Segment]) -> None:
         """Fills in each one's `found`."""
         if self.options.protect:
-            self._protected([segment for segment in segments if segment.translatable()])
+            self._protected([segment for segment in segments if segment.translatable() and not self._recall(segment)])
         else:
-            self._attempt([segment for segment in segments if segment.text])
+            self._attempt([segment for segment in segments if segment.text and not self._recall(segment)])
         for segment in segments:
             segment.notes += [self.failure(segment.fault)] if segment.fault else segment.troubles
 
     def failure(self, fault: str = BROKEN) -> Note:
         return COPIED if self.engine.copies_failures else Note("failed", FAILED + fault)
+
+    def _recall(self, segment: Segment) -> bool:
+        """Notes its matches in the segment. True if one is its own, and so it needs no search."""
+        if not isinstance(memory := self.options.memory, Memory):
+            return False
+        protection = segment.protection if self.options.protect else None
+        segment.recalled = found = recall(memory, segment.text, protection, self.languages)
+        own = (each.target for each in (found.matches if found else ()) if each.similarity == 1)
+        fit = [text for text in own if not protection or protection.check(segment.text, text).perfect]
+        segment.found = [Translation(text, 0.0, 0.0) for text in fit[:1]]
+        return bool(fit)
 
     def _protected(self, segments: Sequence[Segment]) -> None:
         failed = self._attempt(segments)
@@ -132,8 +147,12 @@ class SegmentTranslator:
     def _draft(self, segment: Segment) -> tuple[Draft, Callable[[str], str]]:
         """With what to do to the case of its translation."""
         if not self.options.protect:
-            return Draft(segment.text), str
-        draft = make_draft(segment.text, segment.protection, self.languages, self._style, segment.hiding)
+            return Draft(segment.text, recalled=segment.recalled), str
+        seen = segment.protection, self.languages, self._style, segment.hiding
+        draft = make_draft(segment.text, *seen)
+        if recalled := segment.recalled:
+            matches = [drafted(match, make_draft(match.source, *seen)) for match in recalled.matches]
+            draft = replace(draft, recalled=replace(recalled, matches=matches))
         if not casing.is_shouted(segment.protection.words(segment.text), self.vocab, self.languages.source):
             return draft, str
         source = casing.lower(draft.source, self.vocab, self.languages.source)

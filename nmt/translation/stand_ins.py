@@ -9,6 +9,7 @@ from nmt.markup.numbers import spellings
 from nmt.markup.protection import Protection
 from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.constrained.constraints import Constraint, Constraints
+from nmt.search.request import Recalled
 from nmt.translation.hiding import Hiding, Item, end_of_pair, find_items, merge
 from nmt.translation.stand_in_style import StandInStyle
 
@@ -27,6 +28,7 @@ class Draft:
     constraints: Constraints | None = None
     before: str = ""
     after: str = ""
+    recalled: Recalled | None = None  # its matches have stand-ins too
 
     def restore(self, output: str, recase: Callable[[str], str], spaced: bool = False) -> str:
         """`spaced` sets each span apart from its neighbours, as a URL would swallow a word that touched it."""

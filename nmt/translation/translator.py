@@ -9,15 +9,17 @@ from typing import TYPE_CHECKING, Any
 from more_itertools import chunked
 
 from nmt.base.settings import validate
-from nmt.base.text import Languages
+from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.markup.protection import Protection
+from nmt.memory.index import Memory
 from nmt.preparation.tokenizer import Speller
 from nmt.search.settings import SearchOptions
 from nmt.translation.engines.interface import Engine
 from nmt.translation.lines import LineTranslator, SourceLine
 from nmt.translation.loading import Folder, find_models, open_engine
 from nmt.translation.outputs import Attention, Note, PairScore, Translation
+from nmt.translation.recall import known_translations, with_closeness
 from nmt.translation.settings import LoadOptions
 
 if TYPE_CHECKING:
@@ -72,17 +74,30 @@ class Translator:
         return self.searcher(**options)(lines)
 
     def searcher(self, **options: Any) -> Searcher:
-        """`search_quietly` for many calls, which then read the glossary only once."""
+        """`search_quietly` for many calls, which then read the glossary and the memory only once."""
         settings: SearchOptions = validate(SearchOptions, options)
+        memory = None if settings.memory is None else self.open_memory(settings.memory)
+        settings = settings.model_copy(update={"memory": memory})
         protection, translate = self._protection(settings), LineTranslator(self.engine, settings)
 
         def stream(texts: Iterable[str]) -> Iterator[tuple[list[Translation], list[Note]]]:
             for chunk in chunked(texts, 1 if settings.batch_size == 1 else BATCHES_AHEAD * settings.batch_size):
+                known = [known_translations(memory, text, protection, settings) if memory else [] for text in chunk]
                 batch = [SourceLine(text, protection) for text in chunk]
-                for line, found in zip(batch, translate(batch), strict=True):
+                made = iter(translate([line for line, own in zip(batch, known, strict=True) if not own]))
+                for text, line, own in zip(chunk, batch, known, strict=True):
+                    found = own or (next(made) if memory is None else with_closeness(memory, text, next(made)))
                     yield found, [*dict.fromkeys(line.notes), *[CUT_OFF] * found[0].cut_off]
 
         return lambda lines: stream(_texts(lines))
+
+    def open_memory(self, memory: Folder | Iterable[Pair] | Memory) -> Memory:
+        """A corpus, or pairs in the model's direction, ready to be the option `memory` of any number of calls."""
+        if not isinstance(memory, str | os.PathLike):
+            return memory if isinstance(memory, Memory) else Memory.of(memory)
+        from nmt.memory.reading import open_memory  # its readers are slow to import
+
+        return open_memory(Path(memory), self.languages)
 
     def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int = 128) -> list[PairScore]:
         """log P(target | source) for each pair, in all and token by token."""

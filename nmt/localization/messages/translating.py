@@ -47,12 +47,22 @@ class Outcome:
     text: str | None  # None if the entry must stay empty
     reason: str = ""  # for that; completes "It stays empty, as …"
     score: float | None = None  # of its least likely sentence; None if the model had nothing to translate
+    match: float = 0.0  # of its piece that is least like any in the memory; 1 if it all comes from there
 
 
 def translate_messages(
     translator: Translator, messages: Iterable[Message], options: Mapping[str, Any]
 ) -> dict[Message, Outcome]:
-    """`options` are those of `Translator.search`."""
+    """`options` are those of `Translator.search`. A message that comes to nothing with a memory is tried without."""
+    outcomes = _translate(translator, messages, options)
+    if options.get("memory") and (failed := [message for message, each in outcomes.items() if not each.text]):
+        outcomes |= _translate(translator, failed, {**options, "memory": None})
+    return outcomes
+
+
+def _translate(
+    translator: Translator, messages: Iterable[Message], options: Mapping[str, Any]
+) -> dict[Message, Outcome]:
     settings, languages = validate(SearchOptions, dict(options)), translator.languages
     protection = Protection(settings.patterns)
 
@@ -138,21 +148,24 @@ def _best(
 ) -> Outcome:
     """Each further round gives every piece the shortest of one more candidate."""
     scores: list[float] = []
+    matches: list[float] = []
 
     def choose(among: int, piece: Piece) -> str:
         text, translation = found[piece.text].choose(piece, among, languages)
         scores.extend([translation.score or 0.0] * bool(translation.log_probability))
+        matches.append(translation.match or 0.0)
         return text
 
     fault = None
     for among in range(1, n_best + 2):
         scores.clear()
+        matches.clear()
         try:
             text = compose(message, partial(choose, among))
         except Unfit as unfit:
             return Outcome(None, str(unfit))
         if not (fault := fault_of(message, text, languages)):
-            return Outcome(text, "", min(scores, default=None))
+            return Outcome(text, "", min(scores, default=None), min(matches, default=0.0))
         if message.limit is None:
             break
     return Outcome(None, fault or "")

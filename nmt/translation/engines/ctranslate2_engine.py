@@ -74,15 +74,18 @@ class Ctranslate2Engine(SearchEngine):
         if obstacle := search_obstacle(options.search, options.length):
             raise NmtError(f"{obstacle} Use the engine torch.")
         found: list[list[Hypothesis]] = [[] for _ in requests]
-        redo = []
-        for index, outputs in self._search_freely(requests, options):
+        redo = [index for index, request in enumerate(requests) if request.recalled]  # it cannot copy from matches
+        free = [index for index, request in enumerate(requests) if not request.recalled]
+        for place, outputs in self._search_freely([requests[index] for index in free], options):
+            index = free[place]
             fit = (each for each in outputs if self._fit(requests[index], each, options))
             found[index] = take(options.n_best, fit)
             if len(found[index]) < options.n_best:
-                ours = self.in_torch  # loaded now, while CTranslate2's threads work on
+                _ = self.in_torch  # loaded now, while CTranslate2's threads work on
                 redo.append(index)
         if redo:
-            for index, outputs in zip(redo, ours.search([requests[index] for index in redo], options), strict=True):
+            redone = self.in_torch.search([requests[index] for index in redo], options)
+            for index, outputs in zip(redo, redone, strict=True):
                 found[index] = outputs
         return found
 

@@ -1,0 +1,137 @@
+"""What a translation memory gains, and what it costs. Times are CPU time, on one thread.
+
+Run `python -m bench.memory quality|django|million MODEL` with a model from English to German. `django` needs gettext.
+"""
+
+import random
+import resource
+import shutil
+import time
+import warnings
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir
+from pathlib import Path
+from typing import Any, Literal
+
+import polib
+from sacrebleu import corpus_bleu, corpus_chrf
+from tabulate import tabulate
+
+from bench.catalogues import django_project, gettext
+from bench.harness import WORK
+from bench.memory_data import LANGUAGES, OWN, domains
+from nmt.base.text import Pair
+from nmt.console.entry import run_command
+from nmt.localization.catalogue import Choices
+from nmt.localization.filling import localize_project
+from nmt.memory.index import Memory
+from nmt.memory.reading import open_memory
+from nmt.translation.translator import Translator
+
+FOLDER = WORK / "memory"
+GLUE_LIMITS = (0.5, 0.6, 0.7, 0.8)
+
+
+def timed(work: Callable[..., Any], *arguments: object, **options: object) -> tuple[Any, float]:
+    start = time.process_time()
+    return work(*arguments, **options), time.process_time() - start
+
+
+def scores(outputs: Sequence[str], references: Sequence[str]) -> str:
+    return f"{corpus_bleu(outputs, [references]).score:.1f} / {corpus_chrf(outputs, [references]).score:.1f}"
+
+
+def closest(memory: Memory, text: str) -> tuple[str, float]:
+    return next(((match.target, match.similarity) for match in memory.closest(text)), (text, 0.0))
+
+
+def quality(translator: Translator) -> None:
+    rows = []
+    translator.translate(["Warm up."])
+    for name, domain in domains().items():
+        (sources, references), memory = zip(*domain.test, strict=True), Memory.of(domain.memory)
+        alone, before = timed(translator.translate, sources)
+        both, after = timed(translator.translate, sources, memory=memory)
+        outputs = alone, [closest(memory, source)[0] for source in sources], both
+        rows.append((name, len(memory), *(scores(each, references) for each in outputs), f"{after / before:.1f}"))
+    print(tabulate(rows, ("Text", "Memory", "Model", "Closest match", "Both", "Times the time"), "pipe"))
+
+
+def django(translator: Translator) -> None:
+    """Every fourth entry of Django's German is taken out. An entry that stays empty counts as its source."""
+
+    def texts(root: Path) -> dict[tuple[Path, str | None, str], str]:
+        files = sorted(root.rglob("de/LC_MESSAGES/*.po"))
+        entries = ((path.relative_to(root), entry) for path in files for entry in polib.pofile(path))
+        return {(path, each.msgctxt, each.msgid): each.msgstr for path, each in entries if not each.msgid_plural}
+
+    def filled(name: str, reuse: bool) -> list[str]:
+        with chdir(shutil.copytree(thinned, FOLDER / "filled" / name)), warnings.catch_warnings(action="ignore"):
+            localize_project([translator], Path(), Choices(reuse=reuse))
+            found = texts(Path())
+        return [found[key] or key[2] for key in wanted]
+
+    def merged(path: Path) -> Iterator[tuple[tuple[Path, str | None, str], str]]:
+        """With the whole project as its compendium."""
+        (old := FOLDER / "old.po").write_text(gettext("msgattrib", "--translated", path), encoding="utf-8")
+        for each in polib.pofile(gettext("msgmerge", "--quiet", "--compendium", compendium, old, path)):
+            yield (path.relative_to(thinned), each.msgctxt, each.msgid), each.msgstr
+
+    shutil.rmtree(FOLDER / "filled", ignore_errors=True)
+    thinned, compendium = FOLDER / "filled" / "thinned", FOLDER / "compendium.po"
+    django_project(thinned, german_only=True, every=None)
+    whole = texts(thinned)
+    django_project(thinned, german_only=True)
+    left, files = texts(thinned), sorted(thinned.rglob("de/LC_MESSAGES/*.po"))
+    wanted = [key for key, text in left.items() if whole[key] and not text]
+    memory = Memory.of((key[2], text) for key, text in left.items())
+    compendium.write_text(gettext("msgcat", "--use-first", *files), encoding="utf-8")
+    by_gettext = dict(each for path in files for each in merged(path))
+    alone, near = filled("alone", reuse=False), [closest(memory, key[2]) for key in wanted]
+    outputs = {
+        "--no-memory": alone,
+        "msgmerge": [by_gettext[key] or key[2] for key in wanted],
+        "The closest match": [text for text, _ in near],
+        **{
+            f"The closest match from {limit:.0%}, else the model": [
+                text if similarity >= limit else own for (text, similarity), own in zip(near, alone, strict=True)
+            ]
+            for limit in GLUE_LIMITS
+        },
+        "nmt localize": filled("both", reuse=True),
+    }
+    rows = [(name, scores(each, [whole[key] for key in wanted])) for name, each in outputs.items()]
+    print(tabulate(rows, (f"{len(wanted)} entries", "BLEU / chrF"), "pipe"))
+
+
+def million() -> None:
+    """Each pair is half of one of Home Assistant's and half of another, so all words are common."""
+    own, generator, path = domains()[OWN], random.Random(1), FOLDER / "million.tsv"
+
+    def spliced(one: Pair, other: Pair) -> str:
+        sides = zip(map(str.split, one), map(str.split, other), strict=True)
+        return "\t".join(" ".join(a[: len(a) // 2 + 1] + b[len(b) // 2 :]).replace('"', "") for a, b in sides)
+
+    with path.open("w", encoding="utf-8") as file:
+        file.write("en\tde\n")
+        file.writelines(f"{spliced(*generator.choices(own.memory, k=2))}\n" for _ in range(1_000_000))
+    _, building = timed(open_memory, path, LANGUAGES)
+    memory, opening = timed(open_memory, path, LANGUAGES)
+    times = sorted(1000 * timed(memory.closest, source, 4)[1] for source, _ in own.test)
+    print(
+        f"{len(memory):,} pairs: indexed in {building:.0f} s, opened in {opening:.1f} s; "
+        f"{sum(times) / len(times):.1f} ms a sentence, {times[-1]:.1f} at most; "
+        f"{resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB at the peak, with building"
+    )
+
+
+def main(part: Literal["quality", "django", "million"], model: Path) -> None:
+    """Print one part's figures."""
+    if part == "million":
+        million()
+    else:
+        (quality if part == "quality" else django)(Translator.load(model, device="cpu", precision="fp32"))
+
+
+if __name__ == "__main__":
+    run_command(main)

@@ -1,0 +1,1 @@
+"""Search that may copy from a translation memory's near matches."""
