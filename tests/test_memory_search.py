@@ -88,6 +88,14 @@ def test_a_near_match_guides_every_model_and_method_whatever_the_batch(trained, 
     assert translator.translate(LINES, batch_size=1, **options) == found
 
 
+def test_a_near_match_guides_a_hub_model(hub_folder):
+    translator = Translator.load(hub_folder("marian"), source_language="en", target_language="de", device="cpu")
+    known = translator.vocab.decode(translator.vocab.encode_targets(["der hund sieht die katze"])[0])
+    line, memory = "the dog sees the cat.", [("the dog sees the cat", known)]
+    assert known in translator.translate([line], memory=memory)[0]
+    assert known not in translator.translate([line])[0]
+
+
 def test_ctranslate2_leaves_the_lines_with_matches_to_torch(trained):
     pytest.importorskip("ctranslate2")
     ours, theirs = (Translator.load(trained / "models/transformer", engine=each) for each in ("torch", "ctranslate2"))

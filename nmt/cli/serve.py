@@ -26,13 +26,14 @@ def serve(
     host: Annotated[str, typer.Option(help="One that others can reach needs a key in NMT_API_KEY.")] = "127.0.0.1",
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any that is free.")] = 5000,
     glossary: shared.GlossaryOption = None,
+    memory: shared.MemoryOption = None,
     patterns: shared.PatternsOption = None,
     beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
     batch_size: shared.BatchSize = DEFAULT.batch_size,
 ) -> None:
     """Translate over HTTP with LibreTranslate's API, for Weblate and other tools."""
     options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
-    validate(SearchOptions, options)
+    validate(SearchOptions, options := options | {"memory": memory})
     if not all(map(find_spec, EXTRA)):
         raise NmtError("nmt serve needs the extra serve. In nmt's folder, run: pip install -e '.[serve]'")
     from nmt.serving.api import Api

@@ -65,7 +65,9 @@ class BatchedSearch:
         batch_size = max(1, options.batch_size * PATHS_PER_SENTENCE // max(paths, PATHS_PER_SENTENCE))
         # With few sentences, a step costs much the same however many take it, so those with constraints share it.
         apart = options.search != "beam" or len(requests) > MOST_MIXED
-        kinds = [(apart and bool(request.constraints), request.no_repeats, bool(request.recalled)) for request in requests]
+        kinds = [
+            (apart and bool(request.constraints), request.no_repeats, bool(request.recalled)) for request in requests
+        ]
         for (*_, copies), group in sorted(map_reduce(range(len(requests)), kinds.__getitem__).items()):
             size = 1 if copies and options.search == "exact" else batch_size  # it starts each sentence anew
             for batch in by_length([requests[index].tokens for index in group], size):

@@ -17,6 +17,7 @@ from nmt.console.errors import NmtError
 from nmt.corpus.glossary import glossaries_for
 from nmt.markup.protection import Protection
 from nmt.markup.spans import WEBLATE_PLACEHOLDER
+from nmt.memory.reading import memories_for
 from nmt.serving.batching import Batcher, Found
 from nmt.serving.formats import Translate, Untranslatable, as_html, as_text
 from nmt.serving.languages import AUTO, Offer
@@ -35,9 +36,10 @@ class Api:
         self.offer, self.batcher, self._key = Offer([each.languages for each in translators]), Batcher(), key
         options["patterns"] = [*options.get("patterns", ()), WEBLATE_PLACEHOLDER]
         glossaries = glossaries_for(options.pop("glossary", None), self.offer.directions)
+        memories = memories_for(options.pop("memory", None), self.offer.directions)
         self._searchers = {
-            each.languages: each.searcher(**options, glossary=glossary)
-            for each, glossary in zip(translators, glossaries, strict=True)
+            each.languages: each.searcher(**options, glossary=glossary, memory=memory)
+            for each, glossary, memory in zip(translators, glossaries, memories, strict=True)
         }
         self._as_text = partial(as_text, protection=Protection(options["patterns"]))
         self.app = Starlette(

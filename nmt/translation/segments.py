@@ -142,7 +142,7 @@ class SegmentTranslator:
 
     def _question(self, segment: Segment, draft: Draft) -> Question:
         terms = [(span.text, target) for span, target in segment.protection.terms(segment.text)]
-        return Question(segment.text, draft.source, draft.constraints, segment.looped, terms)
+        return Question(segment.text, draft.source, draft.constraints, segment.looped, terms, draft.recalled)
 
     def _draft(self, segment: Segment) -> tuple[Draft, Callable[[str], str]]:
         """With what to do to the case of its translation."""

@@ -12,7 +12,7 @@ from nmt.models.config import read_config
 from nmt.models.endpoint import is_endpoint
 from nmt.preparation.tokenizer import Speller, Tokenizer
 from nmt.search.constrained.constraints import Constraints
-from nmt.search.request import Hypothesis, Request
+from nmt.search.request import Hypothesis, Recalled, Request
 from nmt.search.settings import Length, Search, SearchOptions
 from nmt.translation.outputs import Translation
 
@@ -31,6 +31,7 @@ class Question:
     constraints: Constraints | None = None
     no_repeats: bool = False  # for a source whose first output went round in circles
     terms: Sequence[Pair] = ()  # of the glossary
+    recalled: Recalled | None = None  # from a memory, with stand-ins too
 
 
 @dataclass(frozen=True)
@@ -69,7 +70,7 @@ class SearchEngine(ABC):
 
     def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
         sources = zip(self.vocab.encode([each.source for each in questions]), questions, strict=True)
-        requests = [Request(tokens, each.constraints, each.no_repeats) for tokens, each in sources]
+        requests = [Request(tokens, each.constraints, each.no_repeats, each.recalled) for tokens, each in sources]
         return [Answer(list(map(self._as_text, found))) for found in self.search(requests, options)]
 
     def _as_text(self, found: Hypothesis) -> Translation:

@@ -90,11 +90,12 @@ class EndpointEngine:
         return {key: value for key, value in (body | settings.request).items() if value is not None}
 
     def _examples(self, question: Question) -> list[Pair]:
-        """The closest first. A pair must not find itself, or a teacher would only copy its training set."""
-        if not (wanted := self._settings.examples):
-            return []
+        """A memory's, then its own. A pair must not find itself, or a teacher would only copy its training set."""
+        recalled = [(each.source, each.target) for each in question.recalled.matches] if question.recalled else []
+        if (wanted := self._settings.examples - len(recalled)) <= 0:
+            return recalled
         own, found = twin_key(question.text), self._pairs.closest(question.text, wanted + 2)
-        return [(each.source, each.target) for each in found if twin_key(each.source) != own][:wanted]
+        return recalled + [(each.source, each.target) for each in found if twin_key(each.source) != own][:wanted]
 
     @cached_property
     def _pairs(self) -> Memory:
