@@ -59,7 +59,7 @@ stages:
     matrix: {ensemble: "${ensembles}"}
     cmd: python -m stages.ensemble ${key} --no-decode
     deps: [stages/ensemble.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/experiment,
-           nmt/memory, data/clean, data/sets/clean, models, students, snapshots]
+           data/clean, data/sets/clean, models, students, snapshots]
     params: [train, "ensembles.${key}"]
     outs: ["ensembles/${key}", "logs/systems/${key}.json"]
 

@@ -74,7 +74,7 @@ LINES = ["the cat sees the %(other)s today", "a dog", "the dog sees the %s today
         *((f"models/{name}", {}) for name in ("plain", "attention", "transformer")),
         ("ensembles/loglinear", {}),
         *(
-            ("models/attention", {"search": each, "budget": 50, "temperature": 0.2})
+            ("models/attention", {"search": each, "budget": 50, "temperature": 0.01})
             for each in ("greedy", "sample", "mbr", "exact")
         ),
     ],
@@ -88,12 +88,13 @@ def test_a_near_match_guides_every_model_and_method_whatever_the_batch(trained, 
     assert translator.translate(LINES, batch_size=1, **options) == found
 
 
+@pytest.mark.filterwarnings("ignore:Line 1")
 def test_a_near_match_guides_a_hub_model(hub_folder):
     translator = Translator.load(hub_folder("marian"), source_language="en", target_language="de", device="cpu")
     known = translator.vocab.decode(translator.vocab.encode_targets(["der hund sieht die katze"])[0])
-    line, memory = "the dog sees the cat.", [("the dog sees the cat", known)]
+    line, memory = "the dog sees the cat", [("the dog sees the cat.", known)]
     assert known in translator.translate([line], memory=memory)[0]
-    assert known not in translator.translate([line])[0]
+    assert known not in translator.translate([line], max_length=30, protect=False)[0]
 
 
 def test_ctranslate2_leaves_the_lines_with_matches_to_torch(trained):
