@@ -13,8 +13,8 @@ from bench.harness import WORK, stage, write_params
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import Languages, ParallelText, Row, normalize
-from nmt.cleaning.settings import CleanSettings
-from nmt.cleaning.sieve import FILTERS, fit
+from nmt.cleaning.settings import USUAL, CleanSettings
+from nmt.cleaning.sieve import fit
 from nmt.scoring.scores import Scorer
 
 FOLDER = WORK / "cleaning"
@@ -46,10 +46,10 @@ def good() -> None:
     table = []
     for name, target in CORPORA:
         tally = read_json(_cleaned(name, target) / layout.CLEANING)["train"]
-        counts = [tally["dropped"][reason] for reason in FILTERS]
+        counts = [tally["dropped"][reason] for reason in USUAL]
         pairs = tally["kept"] + sum(counts)
         table.append([f"{name}, {target}", f"{pairs:,}", *counts, f"{sum(counts) / pairs:.2%}"])
-    print(tabulate(table, ["Corpus", "Pairs", *FILTERS, "Together"], "pipe"))
+    print(tabulate(table, ["Corpus", "Pairs", *USUAL, "Together"], "pipe"))
 
 
 @app.command()
@@ -60,22 +60,26 @@ def noise(seeds: int = 3) -> None:
     random.Random(0).shuffle(rows)
     write_lines(folder / "data/noisy/train.tsv", map("\t".join, rows))
     entry = {"path": "data/noisy", "training_only": True}
-    systems = {"good": "train", "noisy": "noisy", "filtered": "filtered"}
+    cleanings = {"noisy": [], "filtered": USUAL, "words": [*USUAL, "words"]}
+    systems = {"good": "train"} | {name: name for name in cleanings}
     write_params(
         folder,
         corpus={"name": "multi30k", "pairs": GOOD_PAIRS},
-        data={"noisy": entry | {"clean": {"filters": []}}, "filtered": dict(entry)},
+        data={name: entry | {"clean": {"filters": filters}} for name, filters in cleanings.items()},
         tokenize={"vocab_size": 1500, "data": ["noisy"]},
         batch={"tokens": 1024},
         models={name: RECIPE | {"data": {data: 1}, "seeds": [*range(1, seeds + 1)]} for name, data in systems.items()},
         ensembles={},
         decode={"protect": False},
     )
-    for command in ("download", "download noisy", "download filtered", "clean", "tokenize", "batch"):
+    for command in ("download", *(f"download {name}" for name in cleanings), "clean", "tokenize", "batch"):
         stage(folder, *command.split())
-    kept = set(ParallelText.open(folder / layout.CLEAN_SETS / "filtered").rows("train"))
-    shares = [[kind, len(pairs), f"{fmean(pair not in kept for pair in pairs):.1%}"] for kind, pairs in kinds.items()]
-    print(tabulate(shares, ["Kind", "Pairs", "Dropped"], "pipe"), end="\n\n")
+    kept = [set(ParallelText.open(folder / layout.CLEAN_SETS / name).rows("train")) for name in ("filtered", "words")]
+    shares = [
+        [kind, len(pairs), *(f"{fmean(pair not in each for pair in pairs):.1%}" for each in kept)]
+        for kind, pairs in kinds.items()
+    ]
+    print(tabulate(shares, ["Kind", "Pairs", "Dropped", "With `words`"], "pipe"), end="\n\n")
     print(tabulate([[name, *_scores(folder, name)] for name in systems], ["Trained on", "BLEU", "chrF++"], "pipe"))
 
 

@@ -11,6 +11,7 @@ from nmt.base.files import read_json, write_lines
 from nmt.base.text import Languages, ParallelText
 from nmt.cleaning.filters import Copies, Language, Loops, Numbers, Ratio
 from nmt.cleaning.mixups import refuse_other_language
+from nmt.cleaning.partners import Words
 from nmt.cleaning.settings import CleanSettings
 from nmt.cleaning.sieve import fit
 from nmt.console.errors import NmtError
@@ -50,6 +51,17 @@ def cleaned(settings=None, **files):
     download.main()
     clean.main()
     return list(ParallelText.open(layout.CLEAN).pairs("train"))
+
+
+def test_words_finds_the_pairs_that_share_no_meaning():
+    wrong = [
+        ("The baker buys a small boat after work.", "Meine Schwester putzt jeden Morgen die alte Lampe."),
+        ("A child draws the red shoes in the kitchen.", "Unser Lehrer sucht jeden Morgen die alte Lampe."),
+    ]
+    unknown = [("Nothing here was ever seen.", "Nichts davon kam je vor.")]
+    words = Words(GOOD + wrong, Languages("en", "de"))
+    assert words(GOOD + unknown + wrong) == [False] * (len(GOOD) + 1) + [True, True]
+    assert Words(wrong, Languages("en", "de"))(wrong) == [False, False] and words([]) == []
 
 
 @pytest.mark.parametrize(

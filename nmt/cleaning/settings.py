@@ -1,13 +1,14 @@
 """`clean` in params.yaml, and in an entry of `data`."""
 
-from typing import Annotated, Any, Literal, get_args
+from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field, PositiveInt
+from pydantic import BeforeValidator, PositiveInt
 
 from nmt.base import params
 from nmt.base.settings import Settings, validate
 
-FilterName = Literal["copies", "ratio", "numbers", "language"]
+FilterName = Literal["copies", "ratio", "numbers", "language", "words"]
+USUAL: list[FilterName] = ["copies", "ratio", "numbers", "language"]  # `words` takes half as long again
 # What each back-translated source is to start with.
 Tag = Annotated[str | None, BeforeValidator(lambda tag: "[BT]" if tag is True else tag or None)]
 
@@ -15,7 +16,7 @@ Tag = Annotated[str | None, BeforeValidator(lambda tag: "[BT]" if tag is True el
 class CleanSettings(Settings):
     max_words: PositiveInt = 100
     max_characters: PositiveInt = 1000  # for scripts without spaces
-    filters: list[FilterName] = Field(default_factory=lambda: list(get_args(FilterName)))
+    filters: list[FilterName] = USUAL
 
 
 def read_clean(entry: str | None = None) -> CleanSettings:

@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from nmt.base.text import Languages, Row
 from nmt.cleaning.filters import Copies, CutOff, Filter, Language, Loops, Numbers, Ratio
+from nmt.cleaning.partners import Words
 from nmt.cleaning.settings import CleanSettings
 
 T = TypeVar("T")
@@ -17,6 +18,7 @@ FILTERS: dict[str, Callable[[Sequence[Row], Languages], Filter]] = {
     "ratio": Ratio,
     "numbers": Numbers,
     "language": Language,
+    "words": Words,
 }
 SAMPLE = 10_000
 

@@ -26,6 +26,7 @@ REASONS = {
     "ratio": "The lengths are too far apart",
     "numbers": "The numbers disagree",
     "language": "A side is in another language",
+    "words": "The words do not translate each other",
 }
 
 
