@@ -61,7 +61,12 @@ def test_a_mistake_is_one_plain_line(nmt, model, arguments, message):
 
 @pytest.mark.parametrize(
     ("command", "lacking"),
-    [("translate", ""), ("localize", ""), ("score", "engine"), ("attention", "method weights device precision engine")],
+    [
+        ("translate", ""),
+        ("localize", ""),
+        ("score", "engine endpoint key_variable"),
+        ("attention", "method weights device precision engine endpoint key_variable"),
+    ],
 )
 def test_help_lists_the_options_of_loading(nmt, command, lacking):
     shown = nmt(command, "--help").out

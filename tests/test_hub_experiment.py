@@ -37,6 +37,7 @@ def test_they_are_rows_teachers_parents_and_members(folder):
     set_params(
         {
             "models.base": TUNING | {"epochs": 0},
+            "clean.filters": [],  # the teacher never finishes a sentence
             "synthetic.taught": {"by": ["tuned"], "text": "train", "max_length": 8, "precision": "fp32"},
             "students.child": {
                 "init": "models/tuned",
@@ -114,7 +115,8 @@ def test_pairs_that_it_cannot_spell_are_left_out_and_counted(folder):
 
 def test_adapters_that_do_harm_leave_the_model_as_it_was(folder):
     write_lines(Path("data/clean/train.de"), ["nein " * 20] * len(SOURCES))
-    write_lines(Path("data/clean/val.de"), TARGETS[:1] * len(SOURCES))
+    start = Translator.load("pretrained/tiny", source_language="en", target_language=">>deu<<", precision="fp32")
+    write_lines(Path("data/clean/val.de"), start.translate(SOURCES, max_length=20, protect=False))
     set_params({"models.tuned": TUNING | {"lora": 2, "select": "loss", "learning_rate": 0.3}})
     with pytest.warns(UserWarning, match="kept the starting weights"):
         train.main("tuned")

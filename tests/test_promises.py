@@ -60,7 +60,7 @@ HUB_SCRIPT = """
 from nmt import Translator
 
 translator = Translator.load("models/tuned", precision="fp32")
-found = translator.translate(["the red cat sees a dog"], max_length=8)
+found = translator.translate(["the red cat sees a dog"], max_length=8, protect=False)  # it loops
 for each in translator.score(["a dog"], ["ein hund"]):
     found += [*each.tokens, *each.token_log_probabilities]
 """

@@ -257,6 +257,7 @@ def test_many_lines_with_one_trouble_get_one_warning(whole_copy, monkeypatch):
     monkeypatch.setattr(synthesize, "LINES_PER_SAVE", 2)
     write_lines(Path("data/text.en"), ["...", "...", "...", *lines("data/clean/train.en")[:4]])
     set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en", "max_length": 1}})
+    set_params({"clean.filters": []})
     with pytest.warns(UserWarning) as given:
         synthesize.main("taught")
     [message] = (str(each.message) for each in given)
