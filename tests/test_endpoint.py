@@ -301,6 +301,24 @@ def test_it_says_where_it_cannot_serve(site, folder, nmt, tmp_path):
     assert "English to French" in site.requests[0].body["messages"][0]["content"]
 
 
+def test_translate_finishes_and_then_fails_if_a_line_has_no_translation(site, folder, nmt):
+    site.answer = lambda text: GOOD if text == SOURCE else "I cannot help with that."
+    with pytest.warns(UserWarning, match="Line 2 has no translation"):
+        result = nmt("translate", folder(), stdin=f"\nOpen the door\n{SOURCE}\n".encode())
+    assert (result.code, result.out) == (1, f"\n\n{GOOD}\n") and "of line 2, where" in result.err
+    assert nmt("translate", folder(), stdin=f"\n%s\n{SOURCE}\n".encode()).code == 0
+
+
+def test_a_memorys_matches_are_its_closest_examples(site, folder):
+    site.answer = lambda _: "Der Zug {name} ist spät."
+    memory = [("The train %(old)s is early.", "Der Zug %(old)s ist früh."), ("Quit", "Beenden")]
+    model = folder([("The train stops.", "Der Zug hält.")], examples=2)
+    assert translated(model, "The train %s is late.", "Quit", memory=memory) == ["Der Zug %s ist spät.", "Beenden"]
+    [request] = site.requests
+    shown = ["The train stops.", "Der Zug hält.", "The train {name} is early.", "Der Zug {name} ist früh."]
+    assert [each["content"] for each in request.body["messages"][1:-1]] == shown
+
+
 def test_a_catalogue_is_filled_but_for_what_failed(site, folder, nmt, tmp_path):
     site.answer = lambda text: GOOD if text == SOURCE else "I cannot help with that."
     catalogue = polib.POFile()

@@ -96,6 +96,38 @@ def test_a_match_has_the_stand_ins_of_the_source():
     assert given == [[("Move {name} to {value}", "Nach {value} kommt {name}")]]
 
 
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("Take 8 pills every 2 hours, up to 1,000 mg", "Alle 2 Stunden 8 Pillen, bis 1.000 mg"),
+        ("Every 8 hours take 2 pills, up to 1,500 mg", "Alle 8 Stunden 2 Pillen, bis 1.500 mg"),
+        ("Take two pills every 6 hours, up to 1,000 mg", "Alle 6 Stunden Pillen, bis 1.000 mg"),
+    ],
+)
+def test_a_match_has_the_numbers_of_the_source_and_no_other(line, expected):
+    translator, given = recording()
+    known = "Take 2 pills every 8 hours, up to 1,000 mg", "Alle 8 Stunden 2 Pillen, bis 1.000 mg"
+    translator.translate([line], memory=[known])
+    assert given[0][0][1] == expected and translator.engine.seen
+
+
+def test_a_match_that_breaks_a_term_of_the_source_is_passed_over():
+    translator, given = recording()
+    translator.translate(["Delete the folder"], memory=PAIRS, glossary=[("folder", "Mappe"), ("file", "Akte")])
+    assert given[0] == PAIRS[:1]
+
+
+def test_a_file_that_names_no_languages_is_refused_if_it_is_in_others(tmp_path):
+    english = [f"The {each} could not be opened for writing." for each in ("file", "folder", "image", "page")]
+    french = [f"Impossible d'ouvrir {each} en écriture." for each in ("le fichier", "le dossier", "l'image", "la page")]
+    rows = "".join(f"{source}\t{target}\n" for source, target in zip(english, french, strict=True))
+    (path := tmp_path / "m.tsv").write_text(rows)
+    assert len(open_memory(path, FRENCH)) == 4
+    for languages, message in ((GERMAN, "second side .* in fr"), (FRENCH.reversed(), "first side .* in en")):
+        with pytest.raises(NmtError, match=message):
+            open_memory(path, languages)
+
+
 def test_a_distant_match_leaves_the_model_alone():
     translator, given = recording()
     translator.translate(["A zebra crossed the road", "Delete the folder"], memory=PAIRS)

@@ -129,6 +129,16 @@ def test_held_out_text_stays_out_of_an_experiments_memory_and_the_plan_follows_t
         check_memories()
 
 
+def test_the_sentences_of_a_held_out_line_stay_out_too(experiment):
+    test = sets.corpus_sets()[1]
+    test.text.write("test", [('He said "run fast." Mr. Yak slept.', "Er sagte es. Herr Yak schlief.")])
+    leaks = ["He said run fast\tLauf", "<p>Yak slept.</p>\t<p>Schlaf</p>", "Other\tHerr Yak schlief."]
+    Path("m.tsv").write_text("\n".join([*leaks, "Mr. Gnu ate.\tHerr Gnu aß."]))
+    set_params({"decode.memory": "m.tsv"})
+    memory = memory_for(decoding_in_full(), test.languages)
+    assert (len(memory), memory.translations("Mr. Gnu ate.")) == (1, ["Herr Gnu aß."])
+
+
 def test_the_report_splits_scores_by_the_closest_match(finished):
     assert "closest match" not in Path("reports/README.md").read_text()
     set_params({"decode.per_system": {"plain": {"memory": "train"}}})

@@ -361,3 +361,9 @@ def test_the_command_serves_an_ensemble_logs_no_key_and_stops_at_ctrl_c(nmt, tra
             process.kill()
     assert answer.json() == {"translatedText": expected}
     assert "sesame" not in log
+
+
+def test_a_memory_serves_only_the_direction_that_it_names(serve, tmp_path):
+    (memory := tmp_path / "m.tsv").write_text("en\tfr\nQuit\tQuitter\n")
+    site = serve(scripted(), scripted(target="fr"), memory=memory)
+    assert (site.text("Quit"), site.text("Quit", target="fr")) == ("«Quit»", "Quitter")

@@ -64,10 +64,13 @@ def translate(
         _refuse_file(Path(name))
     translator = load(folders, loading)
     undecoded: list[int] = []
+    failed: list[int] = []
     lines = _typed_lines() if sys.stdin.isatty() else _piped_lines(undecoded)
     if sys.stdin.isatty():
         options["batch_size"] = 1
     for number, found in enumerate(translator.search(lines, **options), 1):
+        if not found[0].text and found[0].score is None:  # an empty source has a score
+            failed.append(number)
         if jsonl:
             emit(json.dumps(found[0].as_json() | {"n_best": [each.as_json() for each in found]}, ensure_ascii=False))
             continue
@@ -75,11 +78,16 @@ def translate(
         if found[0].finished is False:
             warnings.warn(f"Line {number}: exact search ran out of budget; this is the best it found.", stacklevel=1)
     if undecoded:
-        others = f" and {len(undecoded) - 1:,} more" if undecoded[1:] else ""
         raise NmtError(
-            f"The input is not UTF-8 in line {undecoded[0]}{others}, where the translation cannot be trusted. "
+            f"The input is not UTF-8 in {_line_and_more(undecoded)}, where the translation cannot be trusted. "
             "Convert it, for example with: iconv -f windows-1252 -t utf-8"
         )
+    if failed:
+        raise NmtError(f"There is no translation of {_line_and_more(failed)}, where the output is empty.")
+
+
+def _line_and_more(numbers: list[int]) -> str:
+    return f"line {numbers[0]}" + (f" and {len(numbers) - 1:,} more" if numbers[1:] else "")
 
 
 def _refuse_file(path: Path) -> None:

@@ -7,17 +7,21 @@ from pathlib import Path
 
 from nmt.base import layout, params, sets
 from nmt.base.files import checksum, read_lines, stable_hash
-from nmt.base.text import Languages, Pair
+from nmt.base.text import Languages, Pair, Row
 from nmt.cleaning import rules
 from nmt.console.errors import NmtError
 from nmt.experiment.corpora import languages_by_key
 from nmt.experiment.decoding import PER_SYSTEM, per_system, read_decoding
 from nmt.memory.cache import cached_memory
 from nmt.memory.index import Memory
-from nmt.memory.reading import content_of, directions_in, read_memory
+from nmt.memory.reading import checked_memory, content_of, directions_in, read_memory
 from nmt.translation.plan import DecodePlan
+from nmt.translation.sentences import BLOCKS
 
-_BETWEEN_SENTENCES = re.compile(r"(?<=[.!?।؟])\s+|(?<=[。！？])")
+SHORTEST_SENTENCE = 8  # bytes; a shorter piece of a held-out line is rather an abbreviation
+_BETWEEN_SENTENCES = re.compile(
+    rf"(?<=[.!?।؟])[^\w\s]{{0,3}}\s+|(?<=[。！？])|</?(?i:{BLOCKS})\b[^<>]{{0,200}}>|\s\|\s|\\n"
+)
 
 
 def names_a_set(memory: str) -> bool:
@@ -36,7 +40,7 @@ def check_memories() -> None:
         if not path.exists():
             known = ", ".join([sets.CORPUS, *params.section("data")])
             raise NmtError(f"{key}: {path} is neither a file nor a set with training pairs ({known})")
-        directions_in(path, _written())  # stops if it has no pair
+        checked_memory(path, directions_in(path, _written())[0])  # these stop if it has no pair, or others
 
 
 def decoding_in_full(system: str = "") -> DecodePlan:
@@ -66,15 +70,25 @@ def closeness(system: str, set_name: str) -> list[float]:
 
 
 def _unseen(name: str, direction: Languages) -> Iterator[Pair]:
-    """A pair is left out if a side, or one of its sentences, is held-out text but for case, digits and signs."""
+    """A pair is left out if it shares a line or a sentence with held-out text, but for case, digits and signs."""
     held_out = rules.Twins(near=True)
     for each in sets.all_sets():
-        held_out.add_text(each.text.rows(each.split), each.languages, direction)
+        rows = (part for row in each.text.rows(each.split) for part in _with_sentences(row))
+        held_out.add_text(rows, each.languages, direction)
     for pair in _pairs(name, direction):
         sources, targets = ({text, *filter(None, _BETWEEN_SENTENCES.split(text))} for text in pair)
         sides = (held_out.sources, sources), (held_out.targets, targets)
         if all(keys.isdisjoint(map(held_out.key, texts)) for keys, texts in sides):
             yield pair
+
+
+def _with_sentences(row: Row) -> Iterator[Row]:
+    """A line is translated sentence by sentence, so a memory that has only those would give it all the same."""
+    yield row
+    for place, text in enumerate(row):
+        for sentence in map(str.strip, _BETWEEN_SENTENCES.split(text)):
+            if sentence != text and len(sentence.encode()) >= SHORTEST_SENTENCE:
+                yield (*row[:place], sentence, *row[place + 1 :])
 
 
 def _pairs(name: str, direction: Languages) -> Iterator[Pair]:

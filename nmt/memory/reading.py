@@ -6,10 +6,13 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from more_itertools import spy
+
 from nmt.base import layout
 from nmt.base.files import checksum
 from nmt.base.plans import files_below
 from nmt.base.text import Languages, Pair, in_words
+from nmt.cleaning.identification import SHORTEST, likeliest, prose, surely_not
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.corpus.archives import is_hidden
@@ -20,11 +23,13 @@ from nmt.corpus.settings import ReadingSettings
 from nmt.memory.cache import cached_memory
 from nmt.memory.index import Memory
 
+SAMPLE = 1000  # pairs, to tell their languages by
+
 
 def open_memory(path: Path, languages: Languages) -> Memory:
     def pairs() -> Iterator[Pair]:
         say(f"Indexing the memory {path}")
-        return read_memory(path, languages)
+        return checked_memory(path, languages)
 
     return cached_memory(path, languages, content_of(path), pairs)
 
@@ -48,6 +53,20 @@ def read_memory(path: Path, languages: Languages) -> Iterator[Pair]:
                 yield source, target
     if not found:
         raise NmtError(f"The memory {path} has no pair for {languages}: each lacks a side, or awaits review.")
+
+
+def checked_memory(path: Path, languages: Languages) -> Iterator[Pair]:
+    """As `read_memory`. A file that names no languages may be in others, or the other way round: that stops it."""
+    sample, pairs = spy(read_memory(path, languages), SAMPLE)
+    sides = zip(*sample, strict=True)
+    for name, language, texts in zip(("first", "second"), (languages.source, languages.target), sides, strict=True):
+        sentences = [text for text in texts if len(prose(text).encode(errors="replace")) >= SHORTEST]
+        if sum(surely_not(sentences, language)) > max(2, len(sentences) / 2) and not names_languages(path, languages):
+            raise NmtError(
+                f"The {name} side of the memory {path} seems to be in {likeliest(sentences)}, but {languages} is "
+                "wanted. Name its columns by language."
+            )
+    return pairs
 
 
 def names_languages(path: Path, languages: Languages) -> bool:

@@ -15,6 +15,7 @@ from nmt.memory.index import ALMOST, CANDIDATES, Match, Memory, similarity, stem
 from nmt.search.request import Recalled
 from nmt.search.settings import SearchOptions
 from nmt.translation.outputs import Translation
+from nmt.translation.renumbering import renumbered
 from nmt.translation.sentences import sentence_ends
 from nmt.translation.stand_ins import Draft
 
@@ -42,10 +43,13 @@ def with_closeness(memory: Memory, line: str, found: Sequence[Translation]) -> l
 def recall(memory: Memory, segment: str, protection: Protection | None, languages: Languages) -> Recalled | None:
     """The closest, and then each time the one that is both close and has most of the words that no other had."""
     found: dict[str, Match] = {}
+    terms = {target for _, target in protection.terms(segment)} if protection else set()
     for match in memory.closest(segment, CANDIDATES):
         if protection and _SEVERAL.search(match.source) and not _SEVERAL.search(segment):
             pairs = sentences_of((match.source, match.target), protection, languages)
             match = max((Match(*pair, similarity(segment, pair[0])) for pair in pairs), key=lambda m: m.similarity)
+        if terms and protection and _breaks_a_term(match, terms, protection):
+            continue
         if max(len(match.source), len(match.target)) <= LONGEST:
             found.setdefault(match.source, match)
     if not any(match.similarity >= LEAST_SIMILARITY for match in found.values()):
@@ -59,7 +63,9 @@ def recall(memory: Memory, segment: str, protection: Protection | None, language
         wanted -= left.pop(best := max(worths, key=worths.__getitem__))
         chosen.append(best)
     pairs = [(_unframed(each.source, protection), _unframed(each.target, protection)) for each in chosen]
-    matches = [Match(source, target, similarity(segment, source)) for source, target in pairs if source and target]
+    alike = (Match(source, target, similarity(segment, source)) for source, target in pairs)
+    fitted = (renumbered(each, segment, protection or Protection(), languages) for each in alike)
+    matches = [each for each in fitted if each.source and each.target]
     return Recalled(matches, list(left)) if matches else None
 
 
@@ -87,6 +93,12 @@ def sentences_of(pair: Pair, protection: Protection, languages: Languages) -> Se
 
     sources, targets = list(cut(pair[0], languages.source)), list(cut(pair[1], languages.target))
     return list(zip(sources, targets, strict=True)) if len(sources) == len(targets) else [pair]
+
+
+def _breaks_a_term(match: Match, terms: set[str], protection: Protection) -> bool:
+    """Its own word would be copied, and the glossary's put somewhere beside it."""
+    shared = (span.text for span, target in protection.terms(match.source) if target in terms)
+    return not all(protection.check(term, match.target).terms.kept for term in shared)
 
 
 def _in_any_quotes(text: str) -> str:

@@ -11,9 +11,8 @@ from nmt.base.text import normalize
 from nmt.markup.spans import Span, find_pairs, mask_spans
 from nmt.preparation.tokenizer import Speller
 
-_BLOCK_TAG = re.compile(
-    r"</?(?:p|br|hr|div|li|ul|ol|dt|dd|tr|td|th|h[1-6]|blockquote)[\s/>]|(?-i:\\n)+$", re.IGNORECASE
-)
+BLOCKS = "p|br|hr|div|li|ul|ol|dt|dd|tr|td|th|h[1-6]|blockquote"
+_BLOCK_TAG = re.compile(rf"</?(?:{BLOCKS})[\s/>]|(?-i:\\n)+$", re.IGNORECASE)
 _CLOSING_QUOTE = re.compile(r"&(?:quot|apos);\s*")  # as Moses's tokeniser leaves it, after the stop and a space
 _BAR = re.compile(r"(?<!\S)\|(?!\S)")
 MAX_SOURCE_TOKENS = 256
