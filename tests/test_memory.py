@@ -44,7 +44,7 @@ def test_the_closest_are_those_that_comparing_all_would_give(words):
 
 
 def test_the_commonest_translation_comes_first_and_an_earlier_memory_before_a_later():
-    memory = Memory.of([("Open", "Offen"), ("Open", "Öffnen"), (" Open", "Öffnen"), ("Open", " ")])
+    memory = Memory.of([("Open", "Offen"), ("Open", "Öffnen"), (" Open", "O\u0308ffnen"), ("Open", " ")])
     assert memory.translations("Open\r") == ["Öffnen", "Offen"]
     assert Memory.of([("Open", "Auf")]).before(memory).translations("Open") == ["Auf", "Öffnen", "Offen"]
 

@@ -1,5 +1,6 @@
 """Known pairs, searched by their sources: an inverted index finds candidates, and edit distance ranks them."""
 
+import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -68,7 +69,8 @@ class Memory:
                 if (source := normalize(source)) and normalize(target):
                     document, key = Document(), stable_hash(source)
                     document.add_integer("key", key)
-                    document.add_bytes("pair", f"{source}\n{squeeze(target)}".encode(errors="replace"))
+                    target = squeeze(unicodedata.normalize("NFC", target))
+                    document.add_bytes("pair", f"{source}\n{target}".encode(errors="replace"))
                     if key not in seen and len(source) <= LONGEST:  # copies would crowd out the other candidates
                         document.add_text("stems", " ".join(stems_of(source)))
                     seen.add(key)

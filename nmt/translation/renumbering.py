@@ -33,7 +33,7 @@ def renumbered(match: Match, text: str, protection: Protection, languages: Langu
     changes = map_reduce(edits, lambda edit: re.sub(r"\D", "", edit[0].text), lambda edit: (edit[0].text, edit[1]), set)
 
     def translated(number: Span) -> str:
-        if len(own := changes.get(re.sub(r"\D", "", number.text), ())) != 1:
+        if len(own := changes.get(re.sub(r"\D", "", number.text), set())) != 1:
             return ""
         [(before, after)] = own
         return after and (spellings(after, languages)[0] if number.text == before else localized(after, languages))
