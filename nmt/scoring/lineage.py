@@ -24,7 +24,7 @@ def very_runs(
     system: SystemRecord, baseline: SystemRecord, runs: Sequence[Measured]
 ) -> tuple[SystemRecord, list[Measured]]:
     """The baseline, cut down to the runs that the system is made of or starts from, if there are such."""
-    made_of = set(system.weights[0]) if system.members else {system.parent}
+    made_of = {system.parent, *(system.weights[0] if len(system.weights) == 1 else ())}
     places = [place for place, run in enumerate(baseline.weights) if run and set(run) <= made_of]
     if not places:
         return baseline, list(runs)
