@@ -269,10 +269,10 @@ def test_search_ignores_unicode_form(page, form):
 
 
 def test_an_empty_list_says_why(page):
-    show(page, "plain", "copy-source")
+    show(page, "linear", "copy-source")
     for only, search, reason in (
         ("terms", "", "The sources of this set have no glossary terms"),
-        ("all", "zebra", "No source, reference or output of plain or copy-source contains “zebra”"),
+        ("all", "zebra", "No source, reference or output of linear or copy-source contains “zebra”"),
         ("numbers", "long", "No sentence that contains “long” has a changed or invented number"),
     ):
         page.select_option("#only", only)
@@ -308,10 +308,10 @@ def test_an_invented_number_or_brace_is_marked_filtered_and_counted(page):
     table = page.get_by_role("region", name="What survives translation")
     column = [text.split()[0] for text in table.locator("thead th").all_text_contents()].index("Numbers")
     sources = int(table.locator("thead th").nth(column).text_content().split()[-1][:-1])
-    # Of the sources' numbers, `transformer` has all, and its 2 is the reference's. `attention` loses both,
+    # `transformer` has the sources' one number, and its 2 is the reference's. `attention` writes another for it,
     # and adds 77 and, however often, 1.
     cells = [table.locator("tr", has_text=name).locator("th, td").nth(column) for name in ("transformer", "attention")]
-    assert sources == 2
+    assert sources == 1
     assert [each.text_content() for each in cells] == ["100%", "0.0% (2 added)"]
 
 
@@ -402,7 +402,7 @@ def test_it_follows_the_colour_scheme(page, scheme):
 
 
 def test_the_charts_tell_twelve_systems_apart(page):
-    expect(page.locator("figure svg:visible")).to_have_count(5)
+    expect(page.locator("figure svg:visible")).to_have_count(5 + 3)  # with the lengths of three texts
     expect(page.locator(".speeds li")).to_have_count(9)
     charts = page.locator("#why .charts:visible")
     colours = charts.locator(".legend i").evaluate_all("all => all.map(each => each.style.background)")

@@ -75,7 +75,8 @@ def test_only_a_model_on_the_hub_counts_as_untrained(experiment, hub_folder):
     for language, text in (("en", "a dog"), ("de", "ein hund")):  # what its small vocabulary can spell
         write_lines(Path(f"data/clean/train.{language}"), [text])
     as_it_is = {"hub": str(hub_folder("t5")), "prefix": "", "epochs": 0}
-    set_params({"models": {"local": as_it_is}, "students.tuned": {"init": "models/local", "max_steps": 1}})
+    tuning = {"init": "models/local", "max_steps": 1, "select": "last"}
+    set_params({"models": {"local": as_it_is}, "students.tuned": tuning})
     for name in ("local", "tuned"):
         train.main(name)
     local, tuned = (read_json(Path(f"logs/systems/{name}.json")) for name in ("local", "tuned"))

@@ -180,4 +180,4 @@ def test_a_vocabulary_without_braces_keeps_spans_and_warns_of_other_text():
     with pytest.warns(UserWarning, match="Line 2 holds ç"):
         found = translator.translate(["a {b} <i>c</i> # d", "a façade", "a ~ Besançon b"])
     assert found == ["«a {b} <i>c</i> # d»", "«a façade»", "«a ~ Besançon b»"]
-    assert translator.engine.seen == ["a #1 [c] #3 d", "a façade", "a #1 #2 b"]
+    assert translator.engine.seen == ["a #1 [c] #3 d", "a façade", "a #1 #2 b", "c"]  # a copied pair, by itself

@@ -7,7 +7,7 @@ from nmt.base.files import atomic_folder, read_lines, write_json, write_lines
 from nmt.base.records import LANGUAGE_MODEL, SystemRecord, TrainingLog
 from nmt.base.resume import working_in
 from nmt.base.sets import training_text
-from nmt.base.text import Languages, twin_key
+from nmt.base.text import Languages, near_twin_key
 from nmt.models.config import ENDPOINT_FILE, checksums
 from nmt.models.consent import remember
 from nmt.models.endpoint import EndpointRecord, EndpointSettings
@@ -37,8 +37,8 @@ def _finish(plan: ModelPlan, settings: EndpointSettings, work: Path) -> None:
 
 def _examples(plan: ModelPlan, direction: Languages) -> Iterator[str]:
     """Cleaning leaves the twins of an entry of `tests` in the training pairs, so they are taken out here."""
-    held_out = {twin_key(text) for path in plan.held_out_files() for text in read_lines(path)}
+    held_out = {near_twin_key(text) for path in plan.held_out_files() for text in read_lines(path)}
     for name in plan.example_sets:
         if plan.course.data[name] == direction:
             pairs = training_text(name).read_as(direction).pairs("train")
-            yield from ("\t".join(pair) for pair in pairs if held_out.isdisjoint(map(twin_key, pair)))
+            yield from ("\t".join(pair) for pair in pairs if held_out.isdisjoint(map(near_twin_key, pair)))
