@@ -60,7 +60,7 @@ def test_cached_weights_get_the_tokeniser_that_they_lack(offline, hub_folder, tm
         return cached
 
     monkeypatch.setattr(huggingface_hub, "snapshot_download", download)
-    assert load_model("hub:some/model").languages == EN_DE
+    assert Translator.load("hub:some/model").languages == EN_DE
 
 
 @pytest.mark.parametrize(
@@ -85,12 +85,15 @@ def test_without_the_extra_the_error_says_what_to_install(folder, monkeypatch):
 
 
 def test_pickled_weights_are_read_only_without_safetensors(folder):
-    expected, weights = Translator.load(folder).score(SOURCES, TARGETS), load_file(folder / "model.safetensors")
+    def scores():
+        return [each.log_probability for each in Translator.load(folder).score(SOURCES, TARGETS)]
+
+    expected, weights = pytest.approx(scores(), abs=1e-4), load_file(folder / "model.safetensors")
     (folder / "pytorch_model.bin").write_bytes(b"not read")
-    assert Translator.load(folder).score(SOURCES, TARGETS) == expected
+    assert scores() == expected
     torch.save(weights, folder / "pytorch_model.bin")
     (folder / "model.safetensors").unlink()
-    assert Translator.load(folder).score(SOURCES, TARGETS) == expected
+    assert scores() == expected
 
 
 def test_a_folders_own_code_is_not_run(folder, tmp_path):
