@@ -181,3 +181,8 @@ def test_a_vocabulary_without_braces_keeps_spans_and_warns_of_other_text():
         found = translator.translate(["a {b} <i>c</i> # d", "a façade", "a ~ Besançon b"])
     assert found == ["«a {b} <i>c</i> # d»", "«a façade»", "«a ~ Besançon b»"]
     assert translator.engine.seen == ["a #1 [c] #3 d", "a façade", "a #1 #2 b", "c"]  # a copied pair, by itself
+
+
+@pytest.mark.parametrize("source", ["Open it", "Open {name} now"])
+def test_a_lone_brace_that_the_model_adds_is_taken_out(source):
+    assert scripted(lambda text: f"«{text}}}»").translate([source])[0].count("}") == source.count("}")
