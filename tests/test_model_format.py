@@ -212,7 +212,7 @@ def test_the_probe_is_the_documented_one(folder):
         ("transformer", transformer, "sinusoids", "10_000", "9_000"),
         ("transformer", tied.TiedNetwork, "embed", "**0.5", "**0.5 * 1.01"),
         ("transformer", transformer.FeedForward, "forward", "inner.relu()", "nn.functional.gelu(inner)"),
-        ("transformer", transformer.EncoderLayer, "forward", "turn), states)", "turn), normed)"),
+        ("transformer", transformer.EncoderLayer, "forward", "attend), states)", "attend), 0.9 * states)"),
         ("transformer", transformer.MultiHeadAttention, "forward", "self.scale", "self.scale * 1.05"),
         ("transformer", tied.TiedNetwork, "padding_bias", "-torch.inf", "0"),
         ("transformer", Lineage, "attend", "to(queries.dtype), scale", "to(queries.dtype), scale * 1.05"),

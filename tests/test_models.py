@@ -82,11 +82,12 @@ def test_bf16_is_close_to_fp32(name):
 
 
 def test_with_rotary_positions_a_score_depends_on_the_distance_alone():
-    query, key = torch.randn(2, 1, 1, 1, 8, generator=torch.Generator().manual_seed(0)).expand(-1, -1, -1, 6, -1)
-    turn = rotation(3, 6, 8, CPU)
-    scores = (turn(query.contiguous()) @ turn(key.contiguous()).mT)[0, 0]
+    parts = torch.randn(3, 1, 8, generator=torch.Generator().manual_seed(0))
+    queries, keys, values = rotation(3, 6, 8, 1, CPU)(parts.repeat(1, 6, 1, 1, 1))[0, :, :, 0].unbind(1)
+    scores = queries @ keys.T
     torch.testing.assert_close(scores[1:, 1:], scores[:-1, :-1])
-    torch.testing.assert_close(scores[0, 0], (query * key).sum(-1)[0, 0, 0])
+    torch.testing.assert_close(scores[0, 0], (parts[0] * parts[1]).sum())
+    assert values.equal(parts[2].expand(6, -1))
     assert (scores[0].diff().abs() > 0.01).all()
 
 
@@ -141,4 +142,6 @@ def test_auto_precision_asks_the_hardware(instructions, ceiling, expected, monke
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": instructions})
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", ceiling)
-    assert hardware.choose_dtype("auto", CPU) == expected
+    assert hardware.choose_dtype("auto", CPU) == hardware.choose_search_dtype("auto", CPU, 512) == expected
+    assert hardware.choose_search_dtype("auto", CPU, 160) == torch.float32
+    assert hardware.choose_search_dtype("bf16", CPU, 160) == torch.bfloat16

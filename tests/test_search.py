@@ -12,7 +12,7 @@ from nmt.console.errors import NmtError
 from nmt.preparation.vocab import Vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search
-from nmt.search.extensions import best_extensions
+from nmt.search.extensions import Groups
 from nmt.search.forced import token_log_probabilities
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize, Prior, no_correction
@@ -172,13 +172,14 @@ def test_the_prior_is_a_distribution_for_seen_and_unseen_lengths(source_length):
     assert scores.exp().sum() == pytest.approx(1, abs=1e-4)
 
 
-@pytest.mark.parametrize(("vocab_size", "count"), [(7, 5), (64, 1), (333, 12)])
+@pytest.mark.parametrize(("vocab_size", "count"), [(7, 5), (64, 1), (65, 9), (333, 12)])
 def test_grouped_top_k_equals_plain_top_k(vocab_size, count):
     torch.manual_seed(0)
     log_probs, totals = torch.randn(4, 3, vocab_size), torch.randn(4, 3)
     values, places = (log_probs + totals[..., None]).flatten(1).topk(count)
     expected = values, places // vocab_size, places % vocab_size
-    torch.testing.assert_close(best_extensions(log_probs, totals, count, EOS), expected)
+    torch.testing.assert_close(Groups(log_probs, EOS).best_extensions(totals, count), expected)
+    torch.testing.assert_close(Groups(log_probs, EOS).best_of_each_beam(), tuple(log_probs.max(-1)))
 
 
 def test_nan_scores_are_an_error():

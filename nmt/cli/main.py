@@ -1,7 +1,5 @@
 """The `nmt` program. Commands import torch and other slow libraries only once they run."""
 
-import atexit
-import gc
 import runpy
 import sys
 from pathlib import Path
@@ -90,9 +88,6 @@ def run_here() -> None:
         runpy.run_module(f"stages.{sys.argv.pop(1)}", run_name="__main__", alter_sys=True)
         return
     sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
-    # torch's import makes objects by the hundred thousand, which the collector would search over and over, and at exit.
-    gc.set_threshold(100_000)
-    atexit.register(gc.freeze)
     run_command(app)  # Typer itself keeps a closed pipe quiet
 
 

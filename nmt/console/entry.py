@@ -1,6 +1,8 @@
 """How every command starts and ends. What is set here holds for the whole process, so the library leaves it alone."""
 
+import atexit
 import ctypes
+import gc
 import os
 import platform
 import signal
@@ -36,16 +38,18 @@ def run_command(command: typer.Typer | Callable[..., Any], training: bool = Fals
 
 def tune_process(training: bool) -> None:
     """For speed and memory; no result depends on it. torch reads the variables when it is imported."""
+    # Imports make objects by the hundred thousand, which the collector would search over and over, and at exit.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     # A core that spins while it waits for another starves it on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     # In bf16, oneDNN compiles and keeps a kernel for each shape of matrix product. Training meets the same shapes in
     # every epoch; a search seldom meets one twice. The cache that torch keeps in front of it only adds memory.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "1536" if training else "64")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
-    # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse. A search's
-    # large blocks keep changing size, so that holding on to them would only fragment the heap.
+    # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse.
     if platform.libc_ver()[0] == "glibc":
         trim_threshold, mmap_threshold = -1, -3
         libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, (32 if training else 4) << 20)
-        libc.mallopt(trim_threshold, (256 if training else 32) << 20)
+        libc.mallopt(mmap_threshold, 32 << 20)
+        libc.mallopt(trim_threshold, 256 << 20)

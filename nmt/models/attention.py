@@ -1,6 +1,7 @@
 """Scaled dot-product attention, and the keys and values that it keeps while a search goes on."""
 
 from collections.abc import Callable
+from contextlib import nullcontext
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from torch.nn.attention import SDPBackend, sdpa_kernel
 from nmt.models.interface import follow
 
 FLOATS_PER_REGISTER = 16
+MOST_FUSED = 32  # sentences
 MOST_MASKED_BEAMS = 24
 SPARE_STEPS = 6  # a growing `Memory` is copied once in this many steps
 # Not cuDNN's, which makes a plan for each new shape; a run has over a thousand.
@@ -44,21 +46,26 @@ class Memory:
 
     def attend(self, queries: Tensor, bias: Tensor, scale: float) -> Tensor:
         """From `queries` (batch, heads, queries, size); `bias` broadcasts to (batch, heads, queries, length)."""
-        if queries.is_cpu:  # on sentences this short, the fused CPU kernel is several times slower in bf16
+        # A CPU's fused kernel saves calls, but costs more for each sentence, and several times more in bf16.
+        if queries.is_cpu and (len(queries) > MOST_FUSED or queries.dtype != torch.float32 or queries.requires_grad):
             return self.weights(queries, bias, scale) @ self.values
-        with sdpa_kernel(GPU_KERNELS):
+        with nullcontext() if queries.is_cpu else sdpa_kernel(GPU_KERNELS):
             return nn.functional.scaled_dot_product_attention(queries, self.keys, self.values, bias, scale=scale)
 
     def weights(self, queries: Tensor, bias: Tensor, scale: float) -> Tensor:
         return attention_weights(queries @ self.keys.mT, bias, scale)
 
+    def contiguous(self) -> "Memory":
+        return Memory(self.keys.contiguous(), self.values.contiguous())
+
     def then(self, later: "Memory") -> "Memory":
         end = self.length + later.length
         room = self.room.pop() if self.room and not self.keys.requires_grad else self
         if room.length < end:
-            spare = (0, 0, 0, SPARE_STEPS * later.length)
-            room = Memory(nn.functional.pad(self.keys, spare), nn.functional.pad(self.values, spare))
-        room.keys[:, :, self.length : end], room.values[:, :, self.length : end] = later.keys, later.values
+            shape = *self.keys.shape[:2], self.length + SPARE_STEPS * later.length, self.keys.shape[3]
+            room = Memory(self.keys.new_empty(shape), self.values.new_empty(shape))
+            room._write(0, self)
+        room._write(self.length, later)
         return room._start(end)
 
     def keep(self, sentences: Tensor | None) -> "Memory":
@@ -68,8 +75,12 @@ class Memory:
         kept = Memory(whole.keys.index_select(0, sentences), whole.values.index_select(0, sentences))
         return kept._start(self.length)
 
+    def _write(self, place: int, part: "Memory") -> None:
+        self.keys.narrow(2, place, part.length).copy_(part.keys)
+        self.values.narrow(2, place, part.length).copy_(part.values)
+
     def _start(self, length: int) -> "Memory":
-        return Memory(self.keys[:, :, :length], self.values[:, :, :length], [self])
+        return Memory(self.keys.narrow(2, 0, length), self.values.narrow(2, 0, length), [self])
 
 
 # From queries (batch, heads, queries, size), keys and values, and a scale, to the mixed values.

@@ -11,6 +11,8 @@ import torch
 from nmt.console.errors import NmtError
 from nmt.models.settings import Device, Precision
 
+LEAST_BF16_WIDTH = 512
+
 
 def choose_device(device: Device) -> torch.device:
     if device == "cpu":
@@ -51,6 +53,12 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if precision == "bf16" or (precision == "auto" and has_fast_bf16(device)) else torch.float32
+
+
+def choose_search_dtype(precision: Precision, device: torch.device, width: int) -> torch.dtype:
+    """A narrow network's step is mostly small operations, which are slower in bf16 on any CPU."""
+    narrow = device.type == "cpu" and width < LEAST_BF16_WIDTH
+    return choose_dtype("fp32" if precision == "auto" and narrow else precision, device)
 
 
 def repeat_exactly(device: torch.device) -> None:

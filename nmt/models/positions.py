@@ -1,13 +1,14 @@
 """How a Transformer knows where its tokens are."""
 
 from collections.abc import Callable
+from functools import lru_cache
 
 import torch
 from torch import Tensor
 
 ROTARY_BASE = 200  # far below a language model's 10,000, as a sentence is short
 
-# From queries or keys (batch, heads, positions, size) to the same shape.
+# From queries, keys and values (batch, positions, 3, heads, size) to the same shape.
 Turn = Callable[[Tensor], Tensor]
 
 
@@ -17,9 +18,12 @@ def sinusoids(first: int, count: int, width: int, device: torch.device) -> Tenso
     return torch.cat([angles.sin(), angles.cos()], -1)
 
 
-def rotation(first: int, count: int, size: int, device: torch.device) -> Turn:
+@lru_cache(maxsize=256)  # every batch of a search asks for the same positions
+@torch.inference_mode(False)  # training may ask next
+def rotation(first: int, count: int, width: int, heads: int, device: torch.device) -> Turn:
     """Rotary positions: pairs of numbers turn with their position, so a query's score for a key sees their distance."""
-    angles = _angles(first, count, size, ROTARY_BASE, device)
+    angles = _angles(first, count, width // heads, ROTARY_BASE, device)
+    angles = torch.stack([angles, angles, 0 * angles], 1)[:, :, None].repeat(1, 1, heads, 1)  # values stay as they are
     factors = torch.polar(torch.ones_like(angles), angles)
 
     def turn(vectors: Tensor) -> Tensor:

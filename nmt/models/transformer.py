@@ -1,6 +1,5 @@
 """A pre-norm Transformer with no biases in its linear layers."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -28,19 +27,32 @@ class MultiHeadAttention(nn.Module):
             nn.Linear(settings.width, settings.width, bias=False) for _ in range(4)
         )
 
-    def project(self, inputs: Tensor, turn: Turn = no_turn) -> Memory:
-        return Memory(turn(self._split(self.key(inputs))), self._split(self.value(inputs)))
+    def forward(self, queries: Tensor, memory: Memory, attend: Attend) -> Tensor:
+        """From `queries` (batch, heads, queries, size) to (batch, queries, width)."""
+        return self.out(attend(queries, memory, self.scale).transpose(1, 2).flatten(2))
 
-    def forward(self, inputs: Tensor, memory: Memory, attend: Attend, turn: Turn = no_turn) -> Tensor:
-        """From `inputs` (batch, queries, width) to the same shape."""
-        return self.out(attend(turn(self._split(self.query(inputs))), memory, self.scale).transpose(1, 2).flatten(2))
 
-    def weights(self, inputs: Tensor, memory: Memory, bias: Tensor) -> Tensor:
-        """(batch, heads, queries, keys)."""
-        return memory.weights(self._split(self.query(inputs)), bias[:, None], self.scale)
+class SelfAttention(MultiHeadAttention):
+    def joined(self) -> Tensor:
+        """Three weights as one (3 × width, width): a wide product costs less than three narrow ones."""
+        return torch.cat([self.query.weight, self.key.weight, self.value.weight])
+
+    def project(self, states: Tensor, joined: Tensor, turn: Turn) -> tuple[Tensor, Memory]:
+        """The queries, keys and values of `states` (batch, length, width)."""
+        parts = turn(nn.functional.linear(self.norm(states), joined).unflatten(-1, (3, self.heads, -1)))
+        queries, keys, values = (each.transpose(1, 2) for each in parts.unbind(2))
+        return queries, Memory(keys, values)
+
+
+class CrossAttention(MultiHeadAttention):
+    def project(self, source: Tensor) -> Memory:
+        return Memory(self._split(self.key(source)), self._split(self.value(source))).contiguous()
+
+    def ask(self, states: Tensor) -> Tensor:
+        return self._split(self.query(self.norm(states)))
 
     def _split(self, values: Tensor) -> Tensor:
-        return values.unflatten(-1, (self.heads, -1)).transpose(1, 2).contiguous()
+        return values.unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
 
 class FeedForward(nn.Module):
@@ -60,44 +72,47 @@ class FeedForward(nn.Module):
 class EncoderLayer(nn.Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.attention = MultiHeadAttention(settings)
+        self.attention = SelfAttention(settings)
         self.feedforward = FeedForward(settings)
         self.dropout = Dropout(settings.dropout)
 
     def forward(self, states: Tensor, attend: Attend, turn: Turn) -> Tensor:
-        normed = self.attention.norm(states)
-        states = self.dropout(self.attention(normed, self.attention.project(normed, turn), attend, turn), states)
+        queries, memory = self.attention.project(states, self.attention.joined(), turn)
+        states = self.dropout(self.attention(queries, memory.contiguous(), attend), states)
         return self.dropout(self.feedforward(states), states)
 
 
 @dataclass(frozen=True)
 class LayerCache:
+    joined: Tensor  # self-attention's weights
     source: Memory
     target: Memory | None = None  # of the earlier positions
 
-    def keep(self, sentences: Tensor | None) -> "LayerCache":
-        return LayerCache(self.source.keep(sentences), self.target and self.target.keep(sentences))
+    def keep(self, sentences: Tensor) -> "LayerCache":
+        return LayerCache(self.joined, self.source.keep(sentences), self.target and self.target.keep(sentences))
 
 
 class DecoderLayer(nn.Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.attention = MultiHeadAttention(settings)
-        self.cross = MultiHeadAttention(settings)
+        self.attention = SelfAttention(settings)
+        self.cross = CrossAttention(settings)
         self.feedforward = FeedForward(settings)
         self.dropout = Dropout(settings.dropout)
+
+    def start(self, source: Tensor) -> LayerCache:
+        return LayerCache(self.attention.joined(), self.cross.project(source))
 
     def forward(
         self, states: Tensor, cache: LayerCache, to_target: Attend, to_source: Attend, turn: Turn
     ) -> tuple[Tensor, LayerCache, Tensor]:
-        """New states, the grown cache, and the input of the attention over the source."""
-        normed = self.attention.norm(states)
-        newest = self.attention.project(normed, turn)
-        seen = cache.target.then(newest) if cache.target else newest
-        states = self.dropout(self.attention(normed, seen, to_target, turn), states)
-        asking = self.cross.norm(states)
-        states = self.dropout(self.cross(asking, cache.source, to_source), states)
-        return self.dropout(self.feedforward(states), states), LayerCache(cache.source, seen), asking
+        """New states, the grown cache, and the queries to the source."""
+        queries, newest = self.attention.project(states, cache.joined, turn)
+        seen = cache.target.then(newest) if cache.target else newest.contiguous()
+        states = self.dropout(self.attention(queries, seen, to_target), states)
+        queries = self.cross.ask(states)
+        states = self.dropout(self.cross(queries, cache.source, to_source), states)
+        return self.dropout(self.feedforward(states), states), LayerCache(cache.joined, cache.source, seen), queries
 
 
 @dataclass(frozen=True)
@@ -125,16 +140,15 @@ class Transformer(TiedNetwork):
         for layer in self.encoder:
             states = layer(states, biased(bias), turn)
         memory = self.memory_norm(states)
-        caches = [LayerCache(cross.project(memory)) for cross in self._cross_attentions()]
+        caches = [cast(DecoderLayer, layer).start(memory) for layer in self.decoder]
         return TransformerState(bias, caches, Lineage.empty(len(source), source.device))
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         return self._teach(source, previous)[0]
 
     def alignment(self, source: Tensor, previous: Tensor) -> Tensor:
-        _, state, asking = self._teach(source, previous)
-        *_, cross = self._cross_attentions()
-        return cross.weights(asking, state.caches[-1].source, state.source_bias).mean(1)
+        _, state, queries = self._teach(source, previous)
+        return state.caches[-1].source.weights(queries, state.source_bias[:, None], queries.shape[-1] ** -0.5).mean(1)
 
     def advance(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, TransformerState]:
         states, turn = self._embed_at(tokens, state.lineage.position, 1)
@@ -142,14 +156,10 @@ class Transformer(TiedNetwork):
         return self._decode(states, turn, replace(state, lineage=lineage), lineage.attend)[:2]
 
     def reorder(self, state: TransformerState, origins: Tensor, sentences: Tensor | None = None) -> TransformerState:
-        return TransformerState(
-            state.source_bias if sentences is None else state.source_bias[sentences],
-            [cache.keep(sentences) for cache in state.caches],
-            state.lineage.reorder(origins, sentences),
-        )
-
-    def _cross_attentions(self) -> Iterator[MultiHeadAttention]:
-        return (cast(DecoderLayer, layer).cross for layer in self.decoder)
+        lineage = state.lineage.reorder(origins, sentences)
+        if sentences is None:
+            return TransformerState(state.source_bias, state.caches, lineage)
+        return TransformerState(state.source_bias[sentences], [each.keep(sentences) for each in state.caches], lineage)
 
     def _teach(self, source: Tensor, previous: Tensor) -> tuple[Tensor, TransformerState, Tensor]:
         tgt_len = previous.shape[1]
@@ -162,13 +172,13 @@ class Transformer(TiedNetwork):
     ) -> tuple[Tensor, TransformerState, Tensor]:
         caches = []
         for layer, cache in zip(self.decoder, state.caches, strict=True):
-            states, grown, asking = layer(states, cache, to_target, biased(state.source_bias), turn)
+            states, grown, queries = layer(states, cache, to_target, biased(state.source_bias), turn)
             caches.append(grown)
-        return self.output_norm(states), replace(state, caches=caches), asking
+        return self.output_norm(states), replace(state, caches=caches), queries
 
     def _embed_at(self, tokens: Tensor, first: int, count: int) -> tuple[Tensor, Turn]:
         """The first layer's input at `count` positions from `first`, and how self-attention turns its vectors there."""
         embedded, device = self.embed(tokens), tokens.device
         if self.settings.positions == "rotary":
-            return self.dropout(embedded), rotation(first, count, self.width // self.settings.heads, device)
+            return self.dropout(embedded), rotation(first, count, self.width, self.settings.heads, device)
         return self.dropout(embedded + sinusoids(first, count, self.width, device).to(embedded.dtype)), no_turn

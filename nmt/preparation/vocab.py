@@ -65,7 +65,7 @@ class Vocabulary:
         texts = [self._tidy(normalize(line)).replace(WORD_START, TYPED_WORD_START) for line in lines]
         if self._decomposed:
             texts = [unicodedata.normalize("NFD", text) for text in texts]
-        return list(self._processor.encode(texts))
+        return list(map(self._processor.encode, texts))  # given a list, it would start threads at each call
 
     encode_targets = encode
 

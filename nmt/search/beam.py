@@ -5,7 +5,7 @@ from bisect import insort
 import torch
 
 from nmt.models.interface import Decoder
-from nmt.search.extensions import best_extensions
+from nmt.search.extensions import Groups
 from nmt.search.length import LengthRule, best_possible
 from nmt.search.request import Hypothesis
 from nmt.search.source_batch import SourceBatch
@@ -23,7 +23,7 @@ def beam_search(
     """
     found: list[list[Hypothesis]] = [[] for _ in range(len(batch))]
     to_beat = [-torch.inf] * len(batch)
-    state = decoder.start(batch.source)
+    state, end = decoder.start(batch.source), decoder.special.end
     sentences = torch.arange(len(batch), device=batch.device)
     paths = batch.first_tokens()[..., None]  # (sentences, beams, 1 + length)
     totals = torch.zeros(len(batch), 1, device=batch.device)  # (sentences, beams); -inf marks an empty beam
@@ -34,12 +34,13 @@ def beam_search(
         if guidance := batch.mask(log_probs, paths, sentences):
             totals, origins, tokens = guidance.allocate(log_probs, totals, free[:, 0].tolist())
         else:
-            totals, origins, tokens = best_extensions(log_probs, totals, int(free.max()), decoder.special.end)
+            totals, origins, tokens = Groups(log_probs, end).best_extensions(totals, int(free.max()))
         totals.masked_fill_(torch.arange(totals.shape[1], device=batch.device) >= free, -torch.inf)
         paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens[..., None]], -1)
 
-        ended = (tokens == decoder.special.end) & totals.isfinite()
-        if len(owners := sentences[ended.nonzero()[:, 0]]):
+        ended = (tokens == end) & (totals > -torch.inf)
+        if ended.any():
+            owners = sentences[ended.nonzero()[:, 0]]
             scores = rule(totals[ended], torch.full_like(owners, length), batch.source_lengths[owners])
             hypotheses = map(Hypothesis, paths[ended][:, 1:-1].tolist(), totals[ended].tolist(), scores.tolist())
             for owner, hypothesis in zip(owners.tolist(), hypotheses, strict=True):
@@ -53,6 +54,9 @@ def beam_search(
         going = (hope > hope.new_tensor(to_beat)[sentences]).nonzero()[:, 0]
         if not len(going):
             break
-        state = decoder.reorder(state, origins[going], going if len(going) < len(sentences) else None)
-        sentences, paths, totals, free = sentences[going], paths[going], totals[going], free[going]
+        if len(going) == len(sentences):
+            state = decoder.reorder(state, origins)
+        else:
+            state = decoder.reorder(state, origins[going], going)
+            sentences, paths, totals, free = sentences[going], paths[going], totals[going], free[going]
     return found

@@ -3,24 +3,38 @@
 import torch
 from torch import Tensor
 
-GROUP = 32  # tokens that `best_extensions` judges by their maximum
+GROUP = 64  # tokens
 
 
-def best_extensions(log_probs: Tensor, totals: Tensor, count: int, end: int) -> tuple[Tensor, Tensor, Tensor]:
-    """The `count` highest of `totals` (sentences, beams) plus `log_probs` (sentences, beams, vocab).
+class Groups:
+    """Log-probabilities (sentences, beams, vocab) in groups of tokens, each with its maximum.
 
-    Returns their values, beams and tokens, each (sentences, count); an impossible one has the token `end`.
-    `topk` is slow on a CPU and `amax` is fast, so it first finds the `count` groups of tokens with the highest maxima.
+    `topk` is slow on a CPU and `amax` is fast, and the best `count` tokens lie in the best `count` groups.
     """
-    if spare := -log_probs.shape[-1] % GROUP:
-        log_probs = torch.nn.functional.pad(log_probs, (0, spare), value=-torch.inf)
-    groups = log_probs.unflatten(-1, (-1, GROUP))
-    per_beam = groups.shape[2]
-    maxima = (groups.amax(-1) + totals[..., None]).flatten(1)
-    chosen = maxima.topk(min(count, maxima.shape[1])).indices  # (sentences, count)
-    rows = torch.arange(len(chosen), device=chosen.device)[:, None]
-    candidates = (groups.flatten(1, 2)[rows, chosen] + totals[rows, chosen // per_beam, None]).flatten(1)
-    values, places = candidates.topk(min(count, candidates.shape[1]))
-    group = chosen.gather(1, places // GROUP)
-    tokens = group % per_beam * GROUP + places % GROUP
-    return values, group // per_beam, tokens.masked_fill_(values == -torch.inf, end)
+
+    def __init__(self, log_probs: Tensor, end: int) -> None:
+        self.log_probs, self.end, self.size = log_probs, end, log_probs.shape[-1]
+        whole, rest = log_probs.split([self.size - self.size % GROUP, self.size % GROUP], -1)
+        maxima = whole.unflatten(-1, (self.size // GROUP, GROUP)).amax(-1)
+        self.maxima = torch.cat([maxima, rest.amax(-1, keepdim=True)], -1) if rest.shape[-1] else maxima
+        self._offsets = torch.arange(GROUP, device=log_probs.device)
+
+    def best_of_each_beam(self) -> tuple[Tensor, Tensor]:
+        """Its value and its token, each (sentences, beams)."""
+        tokens = (self.maxima.max(-1, keepdim=True).indices * GROUP + self._offsets).clamp_(max=self.size - 1)
+        values, places = self.log_probs.gather(-1, tokens).max(-1, keepdim=True)
+        return values[..., 0], tokens.gather(-1, places).masked_fill_(values == -torch.inf, self.end)[..., 0]
+
+    def best_extensions(self, totals: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:
+        """The `count` highest of `totals` (sentences, beams) plus a token's value.
+
+        Returns their values, beams and tokens, each (sentences, count); an impossible one has the end token.
+        """
+        maxima, per_beam = (self.maxima + totals[..., None]).flatten(1), self.maxima.shape[-1]
+        chosen = maxima.topk(min(count, maxima.shape[1])).indices  # (sentences, count)
+        beams, tokens = chosen // per_beam, (chosen % per_beam * GROUP)[..., None] + self._offsets
+        places = (tokens.clamp(max=self.size - 1) + self.size * beams[..., None]).flatten(1)
+        values = self.log_probs.flatten(1).gather(1, places).view_as(tokens) + totals.gather(1, beams)[..., None]
+        values, best = values.masked_fill_(tokens >= self.size, -torch.inf).flatten(1).topk(min(count, places.shape[1]))
+        tokens = tokens.flatten(1).gather(1, best).masked_fill_(values == -torch.inf, self.end)
+        return values, beams.gather(1, best // GROUP), tokens

@@ -6,7 +6,7 @@ import torch
 from torch import Tensor
 
 from nmt.models.interface import Decoder, follow
-from nmt.search.extensions import best_extensions
+from nmt.search.extensions import Groups
 from nmt.search.request import Hypothesis
 from nmt.search.source_batch import SourceBatch
 
@@ -48,6 +48,6 @@ def unroll(decoder: Decoder, batch: SourceBatch, choose: Choice, count: int = 1)
 
 def greedy_search(decoder: Decoder, batch: SourceBatch) -> list[list[Hypothesis]]:
     def most_probable(log_probs: Tensor, sentences: Tensor, paths: Tensor, length: int) -> Tensor:
-        return best_extensions(log_probs, log_probs.new_zeros(len(sentences), 1), 1, decoder.special.end)[2]
+        return Groups(log_probs, decoder.special.end).best_of_each_beam()[1]
 
     return unroll(decoder, batch, most_probable)

@@ -1,13 +1,18 @@
 """A batch that a search is given, and which tokens it may choose."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import chain, zip_longest
 
+import numpy as np
 import torch
+from numpy.typing import ArrayLike
 from torch import Tensor
 
 from nmt.console.errors import NmtError
 from nmt.models.padding import pad
+from nmt.preparation.batching import Ints
 from nmt.preparation.tokenizer import SpecialTokens
 from nmt.search.constrained.automaton import TokenAutomaton
 from nmt.search.constrained.constraints import Constraints
@@ -49,11 +54,10 @@ class SourceBatch:
         for index, automaton in enumerate(self._automata):
             limits[index] = max(limits[index], automaton.start.need)
             self._reserved[index, [end, *automaton.reserved]] = -torch.inf
-        self.limits, self._tightest = self._tensor(limits), min(limits)
+        self.limits, self._limits = self._tensor(limits), np.array(limits)
         self._banned = self._tensor([token for token in lexicon.banned if token != end])
-        self._blank, self._leading_bytes = self._tensor(lexicon.blank), self._tensor(lexicon.leading_bytes)
-        self._is_blank, self._is_byte = torch.zeros(2, lexicon.size, dtype=torch.bool, device=device)
-        self._is_blank[self._blank] = self._is_byte[self._tensor(list(lexicon.bytes))] = True
+        self._is_blank, self._is_byte = np.zeros((2, lexicon.size), bool)
+        self._is_blank[lexicon.blank] = self._is_byte[list(lexicon.bytes)] = True
 
     def __len__(self) -> int:
         return len(self.sources)
@@ -69,50 +73,55 @@ class SourceBatch:
 
         Any path through what is left ends in time, with its constraints met. If there are any, it returns their state.
         """
-        if log_probs[..., 0].isnan().any():  # after a softmax, one NaN fills its row
+        if math.isnan(log_probs[..., 0].sum()):  # after a softmax, one NaN fills its row
             raise NmtError("The model gave NaN scores; its weights are damaged or its training diverged.")
-        end, length, guidance = self.rules.special.end, paths.shape[-1] - 1, None
-        room = (self.limits[sentences] - length)[:, None]
-        unfinished = self._unfinished_characters(log_probs, paths)
-        if self._automata and (guided := [index for index in sentences.tolist() if index < len(self._automata)]):
-            guidance = Guidance([self._automata[index] for index in guided], paths, end)
-            guidance.mask(log_probs[: len(guided)], self._reserved[guided], room[:, 0].tolist())
+        # The rules are worked out in numpy, where a call on a few numbers costs a fraction of torch's.
+        written, owners = paths.cpu().numpy(), sentences.cpu().numpy()
+        lexicon, end, length, guidance = self.rules.lexicon, self.rules.special.end, paths.shape[-1] - 1, None
+        room = self._limits[owners, None] - length  # (sentences, 1)
+        unfinished = self._unfinished_characters(log_probs, written)
+        if guided := owners[owners < len(self._automata)].tolist():
+            guidance = Guidance([self._automata[index] for index in guided], written, end, self.device)
+            guidance.mask(log_probs[: len(guided)], self._reserved[self._tensor(guided)], room[:, 0].tolist())
         if self.rules.no_repeats:
-            self._forbid_repeats(log_probs, paths, guidance)
+            self._forbid_repeats(log_probs, written, guidance)
         log_probs.index_fill_(-1, self._banned, -torch.inf)
         # A bare space must be followed by text, or an output could look empty.
-        after_blank = self._is_blank[paths[..., -1]]
-        _forbid(log_probs, self._blank, after_blank | (room == 1))
-        log_probs[..., end].masked_fill_(after_blank | (length == 0 and not self.rules.allow_empty), -torch.inf)
-        if guidance or self._tightest - length < LONGEST_CHARACTER:
-            _forbid(log_probs, self._leading_bytes, room - (guidance.needs if guidance else 0) < LONGEST_CHARACTER)
-            full = room[:, 0] == 0
+        after_blank, everywhere = self._is_blank[written[..., -1]], np.ones(written.shape[:2], bool)
+        self._forbid(log_probs, lexicon.blank, after_blank | (room == 1))
+        self._forbid(log_probs, [end], after_blank | (length == 0 and not self.rules.allow_empty))
+        spare = room - guidance.needs if guidance else room
+        self._forbid(log_probs, lexicon.leading_bytes, everywhere & (spare < LONGEST_CHARACTER))
+        for full in np.flatnonzero(room == 0).tolist():
             log_probs[full, :, :end] = log_probs[full, :, end + 1 :] = -torch.inf
         for row, tokens, values in unfinished:
             row.fill_(-torch.inf)[tokens] = values
         return guidance
 
-    def _forbid_repeats(self, log_probs: Tensor, paths: Tensor, guidance: Guidance | None) -> None:
-        """What a constraint needs may be repeated."""
-        for sentence, rows in enumerate(paths[..., 1:].tolist()):
-            for beam, path in enumerate(rows):
-                node = guidance.nodes[sentence][beam] if guidance and sentence < len(guidance.nodes) else None
-                tokens = set(repeating(path)).difference([self.rules.special.end], node.moves if node else ())
-                log_probs[sentence, beam, list(tokens)] = -torch.inf
+    def _forbid(self, log_probs: Tensor, tokens: Sequence[int], where: np.ndarray) -> None:
+        """`where` is (sentences, beams)."""
+        if len(rows := np.flatnonzero(where)):
+            self._forbid_places(log_probs, (rows[:, None] * log_probs.shape[-1] + np.array(tokens, int)).ravel())
 
-    def _unfinished_characters(self, log_probs: Tensor, paths: Tensor) -> list[tuple[Tensor, list[int], Tensor]]:
+    def _forbid_places(self, log_probs: Tensor, places: ArrayLike) -> None:
+        log_probs.view(-1).index_fill_(0, self._tensor(places), -torch.inf)
+
+    def _forbid_repeats(self, log_probs: Tensor, paths: Ints, guidance: Guidance | None) -> None:
+        """What a constraint needs may be repeated."""
+        nodes, size = list(chain(*guidance.nodes)) if guidance else [], log_probs.shape[-1]
+        places: list[int] = []
+        for row, (path, node) in enumerate(zip_longest(chain(*paths[..., 1:].tolist()), nodes)):
+            tokens = set(repeating(path)).difference([self.rules.special.end], node.moves if node else ())
+            places += (row * size + token for token in tokens)
+        self._forbid_places(log_probs, places)
+
+    def _unfinished_characters(self, log_probs: Tensor, paths: Ints) -> list[tuple[Tensor, list[int], Tensor]]:
         """The row of each path that stops inside a character, the bytes that may follow, and their values."""
         found = []
-        for sentence, beam in self._is_byte[paths[..., -1]].nonzero().tolist():
+        for sentence, beam in np.argwhere(self._is_byte[paths[..., -1]]).tolist():
             if tokens := self.rules.lexicon.continuations(paths[sentence, beam, -LONGEST_CHARACTER:].tolist()):
                 found.append((log_probs[sentence, beam], tokens, log_probs[sentence, beam, tokens]))
         return found
 
-    def _tensor(self, values: Sequence[int]) -> Tensor:
-        return torch.tensor(values, dtype=torch.long, device=self.device)
-
-
-def _forbid(log_probs: Tensor, tokens: Tensor, where: Tensor) -> None:
-    """`where` broadcasts to (sentences, beams)."""
-    sentences, beams = where.expand(log_probs.shape[:2]).nonzero().T[..., None]
-    log_probs[sentences, beams, tokens] = -torch.inf
+    def _tensor(self, values: ArrayLike) -> Tensor:
+        return torch.from_numpy(np.asarray(values, np.int64)).to(self.device)

@@ -36,6 +36,8 @@ class Segment:
     troubles: list[Note] = field(default_factory=list)  # of its last search
     fault: str = ""  # why that found nothing, if the engine says
     recalled: Recalled | None = None
+    asked: Question | None = None  # in its last search
+    answer: Answer = field(default_factory=lambda: Answer([]))
 
     def copy(self) -> str:
         return replace_spans(self.text, self.protection.terms(self.text))
@@ -136,9 +138,13 @@ class SegmentTranslator:
         if not segments:
             return []
         drafts, recasings = zip(*map(self._draft, segments), strict=True)
-        results = self.engine.translate(list(map(self._question, segments, drafts)), self.options)
-        attempts = zip(segments, drafts, recasings, results, strict=True)
-        return [attempt[0] for attempt in attempts if not self._accept(*attempt)]
+        questions = zip(segments, map(self._question, segments, drafts), strict=True)
+        # Hiding more may change nothing for a segment, and the same question would get the same answer.
+        if new := {segment: question for segment, question in questions if question != segment.asked}:
+            answers = self.engine.translate(list(new.values()), self.options)
+            for segment, answer in zip(new, answers, strict=True):
+                segment.asked, segment.answer = new[segment], answer
+        return [attempt[0] for attempt in zip(segments, drafts, recasings, strict=True) if not self._accept(*attempt)]
 
     def _question(self, segment: Segment, draft: Draft) -> Question:
         terms = [(span.text, target) for span, target in segment.protection.terms(segment.text)]
@@ -159,9 +165,9 @@ class SegmentTranslator:
         source = re.sub(r"^\w", lambda first: casing.upper(first[0], self.languages.source), source)
         return replace(draft, source=source), partial(casing.upper, language=self.languages.target)
 
-    def _accept(self, segment: Segment, draft: Draft, recase: Callable[[str], str], answer: Answer) -> bool:
+    def _accept(self, segment: Segment, draft: Draft, recase: Callable[[str], str]) -> bool:
         """Notes the outputs in the segment, and what its next search must do better. True if it needs none."""
-        found, segment.fault = answer.found, answer.fault
+        found, segment.fault = segment.answer.found, segment.answer.fault
         segment.found, segment.troubles, fit = [], [], bool(found)
         if lost := self.vocab.unspellable(draft.source):
             text = f"holds {_some(lost)}, which the model cannot read; it may be missing"

@@ -35,6 +35,9 @@ class Constraints:
         self.openers = [items[item.within] for item in items if item.closes and item.within is not None]
         self._choices: dict[int, dict[str, int]] = {}
 
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Constraints) and (self.items, self.reserved) == (other.items, other.reserved)
+
     def choices(self, done: int) -> dict[str, int]:
         """The spellings that may come next, each with the first constraint that it would meet."""
         if done not in self._choices:

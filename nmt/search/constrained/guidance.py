@@ -1,14 +1,15 @@
 """One step of constrained search: which tokens each beam may take, and how beams that lag behind are helped on."""
 
 from collections.abc import Iterable, Sequence
-from itertools import islice
+from math import inf
 
 import numpy as np
 import torch
 from torch import Tensor
 
+from nmt.preparation.batching import Ints
 from nmt.search.constrained.automaton import Node, TokenAutomaton
-from nmt.search.extensions import best_extensions
+from nmt.search.extensions import Groups
 
 LAST_RESORT = 1000.0  # a beam that wants to end too early takes other tokens than its nudge only to fill empty places
 
@@ -16,18 +17,18 @@ Candidate = tuple[int, int]  # a beam, and the token that would extend it
 
 
 class Guidance:
-    def __init__(self, automata: Sequence[TokenAutomaton], paths: Tensor, end: int) -> None:
+    def __init__(self, automata: Sequence[TokenAutomaton], paths: Ints, end: int, device: torch.device) -> None:
         """`paths` is (sentences, beams, 1 + length). A path that is over, or was never open, has no node.
 
         The automata are those of the first sentences. In beam search, others may follow, which are left free.
         """
-        self.end, self.device = end, paths.device
+        self.end, self.device = end, device
         self.nodes = [
             [automaton.walk(path) for path in rows]
             for automaton, rows in zip(automata, paths[: len(automata), :, 1:].tolist(), strict=True)
         ]
         needs = [[node.need if node else 0 for node in row] for row in self.nodes]
-        self.needs = self._tensor(needs + [[0] * paths.shape[1]] * (len(paths) - len(needs)))
+        self.needs = np.array(needs + [[0] * paths.shape[1]] * (len(paths) - len(needs)))
 
     def mask(self, log_probs: Tensor, reserved: Tensor, rooms: Sequence[int]) -> None:
         """Forbid what breaks a constraint, or leaves too little room for the rest.
@@ -49,10 +50,13 @@ class Guidance:
                 for places, tokens in zip((allowed, forbidden, forward), node.choices(room), strict=True):
                     places += map(first.__add__, tokens)
         flat, index = log_probs.view(-1), self._tensor(allowed)
-        kept, self._blocked_end = flat[index], log_probs[..., self.end].clone()
+        kept, self._blocked_end = flat.index_select(0, index), log_probs[..., self.end].clone()
         log_probs += reserved[:, None]
-        log_probs.view(-1, size).index_fill_(0, self._tensor(closed), -torch.inf)
-        flat[self._tensor(forbidden)], flat[index] = -torch.inf, kept
+        if closed:
+            log_probs.view(-1, size).index_fill_(0, self._tensor(closed), -torch.inf)
+        if forbidden:
+            flat.index_fill_(0, self._tensor(forbidden), -torch.inf)
+        flat.index_copy_(0, index, kept)
         self._blocked_end.masked_fill_(log_probs[..., self.end] > -torch.inf, -torch.inf)
         self._forward = self._tensor(forward)
 
@@ -66,7 +70,7 @@ class Guidance:
         said all it wants to would babble until the length limit forced the constraints on it.
         """
         shape, size = log_probs.shape[:2], log_probs.shape[2]
-        rows, values = self._forward // size, log_probs.view(-1)[self._forward]
+        rows, values = self._forward // size, log_probs.take(self._forward)
         best = values.new_full((shape.numel(),), -torch.inf).scatter_reduce_(0, rows, values, "amax")
         winners = (self._forward % size).masked_fill_(values < best[rows], 0)
         tokens = rows.new_zeros(shape.numel()).scatter_reduce_(0, rows, winners, "amax").view(shape)
@@ -86,7 +90,7 @@ class Guidance:
         chosen = self._allocate(log_probs[:guided], totals[:guided], free[:guided], width)
         if guided == len(totals):
             return chosen
-        others = best_extensions(log_probs[guided:], totals[guided:], width, self.end)
+        others = Groups(log_probs[guided:], self.end).best_extensions(totals[guided:], width)
         totals, origins, tokens = (
             torch.cat([own, torch.nn.functional.pad(rest, (0, width - rest.shape[1]), value=empty)])
             for own, rest, empty in zip(chosen, others, (-torch.inf, 0, self.end), strict=True)
@@ -98,28 +102,29 @@ class Guidance:
     ) -> tuple[Tensor, Tensor, Tensor]:
         """The candidates are the best overall, each beam's own best, and each beam's nudge."""
         tokens, merits = self.nudges(log_probs)
-        own, _, own_tokens = best_extensions(
-            log_probs.flatten(0, 1)[:, None], totals.new_zeros(totals.numel(), 1), 1, self.end
-        )
-        own, own_tokens = own.view_as(totals), own_tokens.view_as(totals)
+        groups = Groups(log_probs, self.end)
+        own, own_tokens = groups.best_of_each_beam()
         standing = totals - LAST_RESORT * (self._blocked_end > own)
-        best, best_beams, best_tokens = best_extensions(log_probs, standing, max(free), self.end)
-        # No more than its own places, or a sentence's output would depend on the others of its batch.
-        best.masked_fill_(torch.arange(best.shape[1], device=self.device) >= self._tensor(free)[:, None], -torch.inf)
-        beams = torch.arange(totals.shape[1], device=totals.device).expand_as(totals)
-        merits, order = torch.cat([best, standing + own, totals + merits], 1).sort(stable=True, descending=True)
-        ranked = (
-            torch.cat(columns, 1).gather(1, order).tolist()
-            for columns in ([best_beams, beams, beams], [best_tokens, own_tokens, tokens])
-        )
-        possible, chosen = (merits > -torch.inf).sum(1).tolist(), []
-        for nodes, places, count, *columns in zip(self.nodes, free, possible, *ranked, strict=True):
-            picked = self._share(dict.fromkeys(islice(zip(*columns, strict=True), count)), nodes, places)
+        best, best_beams, best_tokens = groups.best_extensions(standing, max(free))
+        merits = torch.cat([best, standing + own, totals + merits], 1)
+        count, beams = best.shape[1], list(range(totals.shape[1])) * 2
+        columns = merits.tolist(), best_beams.tolist(), torch.cat([best_tokens, own_tokens, tokens], 1).tolist()
+        chosen = []
+        for nodes, places, values, origins, following in zip(self.nodes, free, *columns, strict=True):
+            candidates = list(zip(origins + beams, following, strict=True))
+            # No more than its own places, or a sentence's output would depend on the others of its batch.
+            order = sorted(
+                [*range(min(places, count)), *range(count, len(values))], key=values.__getitem__, reverse=True
+            )
+            picked = self._share(
+                dict.fromkeys(candidates[each] for each in order if values[each] > -inf), nodes, places
+            )
             chosen.append(picked + [(0, -1)] * (width - len(picked)))
         origins, tokens = self._tensor(chosen).unbind(-1)
-        rows, empty = torch.arange(len(totals), device=totals.device)[:, None], tokens < 0
-        totals = totals[rows, origins] + log_probs[rows, origins, tokens]
-        return totals.masked_fill_(empty, -torch.inf), origins, tokens.masked_fill(empty, self.end)
+        empty = tokens < 0
+        tokens = tokens.masked_fill(empty, self.end)
+        totals = totals.gather(1, origins) + log_probs.flatten(1).gather(1, origins * log_probs.shape[2] + tokens)
+        return totals.masked_fill_(empty, -torch.inf), origins, tokens
 
     def _share(self, ranked: Iterable[Candidate], nodes: Sequence[Node | None], places: int) -> list[Candidate]:
         """Up to half of the places go to the best candidates that have begun more constraints than any better one."""

@@ -11,7 +11,7 @@ from nmt.ensembles.averaging import average
 from nmt.ensembles.interpolation import MIXES, Interpolation, check_compatible
 from nmt.ensembles.settings import Method, shares
 from nmt.models.folder import Model
-from nmt.models.hardware import choose_device, choose_dtype, describe, out_of_memory_names
+from nmt.models.hardware import choose_device, choose_search_dtype, describe, out_of_memory_names
 from nmt.models.interface import Decoder, shift_right
 from nmt.models.padding import pad
 from nmt.models.settings import Device, Precision
@@ -42,7 +42,8 @@ class TorchEngine(SearchEngine):
         if method == "average":
             models = [average(models, mixture)]
         self.device = choose_device(device)
-        dtype = choose_dtype(precision, self.device)
+        width = min(model.network.output_layer()[0].shape[1] for model in models)
+        dtype = choose_search_dtype(precision, self.device, width)
         self.hardware = describe(self.device, dtype)
         self.vocab, direction = models[0].vocab, models[0].direction
         self.languages, self._length_counts = direction.languages, direction.length_counts
