@@ -41,18 +41,17 @@ stages:
     params: [seed, batch]
     outs: [data/batches, logs/params/batch.json]
 
-  plan:
-    matrix: {model: "${models}"}
-    cmd: python -m stages.plan models.${key}
+  plan:  # one stage for all models, as each stage adds to the time that DVC takes after every other
+    cmd: python -m stages.plan models
     deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/sets/tests, data/tokens, data/batches,
            "${pretrained_path}"]
-    params: [seed, batch, train, "models.${key}", data/revisions.json: ]
-    outs: ["data/plans/models.${key}.json"]
+    params: [seed, batch, train, models, data/revisions.json: ]
+    outs: [data/plans/models]
   train: &train
     matrix: {model: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.train ${key}
-    deps: [stages/train.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/training, "data/plans/${tier}.${key}.json"]
+    deps: [stages/train.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/training, "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}/run.json", "logs/train/${key}/seeds.json"]
     plots: ["logs/train/${key}/loss.csv": {x: step, y: val_loss}, "logs/train/${key}/bleu.csv": {x: step, y: val_bleu}]
   ensemble:
@@ -99,11 +98,11 @@ stages:
     cmd: python -m stages.plan data.${key}
     deps: [stages, nmt, data/plans/own]
     params: [corpus, "data.${key}"]
-    outs: ["data/plans/data.${key}.json"]
+    outs: ["data/plans/data/${key}.json"]
   download-data:
     matrix: {set: "${data}"}
     cmd: python -m stages.download ${key}
-    deps: [stages/download.py, nmt/base, nmt/corpus, "data/plans/data.${key}.json"]
+    deps: [stages/download.py, nmt/base, nmt/corpus, "data/plans/data/${key}.json"]
     outs: ["data/sets/raw/${key}"]
 
   plan-synthetic:
@@ -111,12 +110,12 @@ stages:
     cmd: python -m stages.plan synthetic.${key}
     deps: [stages, nmt, data/plans/own, data/raw, data/clean, data/sets/clean, models]
     params: [seed, clean, "synthetic.${key}"]
-    outs: ["data/plans/synthetic.${key}.json"]
+    outs: ["data/plans/synthetic/${key}.json"]
   synthesize:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.synthesize ${key} --no-clean
     deps: [stages/synthesize.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/memory, nmt/translation, "data/plans/synthetic.${key}.json"]
+           nmt/memory, nmt/translation, "data/plans/synthetic/${key}.json"]
     outs: ["data/sets/synthetic/${key}"]
   clean-synthetic:
     matrix: {set: "${synthetic}"}
@@ -130,7 +129,7 @@ stages:
     deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/sets/tests, data/tokens, data/batches,
            "${pretrained_path}", data/synthetic, models]
     params: [seed, batch, train, models, "students.${key}", data/revisions.json: ]
-    outs: ["data/plans/students.${key}.json"]
+    outs: ["data/plans/students/${key}.json"]
   train-student: {<<: *train, matrix: {model: "${students}"}, vars: [tier: students]}
   decode-student: {<<: *decode, matrix: {system: "${students}"}, vars: [tier: students]}
 
@@ -169,9 +168,9 @@ stages:
     cmd: python -m stages.plan metrics.${key}
     deps: [stages, nmt, data/plans/own, "${pretrained_path}", data/glossary.csv, data/clean, data/sets, translations, logs/systems]
     params: [params.yaml: , data/revisions.json: ]
-    outs: ["data/plans/metrics.${key}.json"]
+    outs: ["data/plans/metrics/${key}.json"]
   measure:
     matrix: {metric: "${metrics}"}
     cmd: python -m stages.measure ${key}
-    deps: [stages/measure.py, nmt/base, nmt/hub, nmt/models, nmt/sentence_metrics, "data/plans/metrics.${key}.json"]
+    deps: [stages/measure.py, nmt/base, nmt/hub, nmt/models, nmt/sentence_metrics, "data/plans/metrics/${key}.json"]
     outs: ["scores/${key}"]

@@ -1,32 +1,41 @@
 import json
-import time
 from collections.abc import Iterable
 from dataclasses import asdict
+from functools import lru_cache
 from operator import itemgetter
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, NamedTuple
 
 import typer
-from more_itertools import map_reduce
+from more_itertools import chunked, map_reduce
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
-from nmt.base.records import AttentionMap, DecodingLog, Usage
+from nmt.base.records import AttentionMap, DecodingLog
 from nmt.base.sets import HeldOutSet, corpus_sets, data_sets, named_test_set
 from nmt.base.text import Languages, Pair
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
+from nmt.experiment.decoding import decoding_processes
 from nmt.experiment.memories import decoding_in_full, memory_for
 from nmt.experiment.systems import folder_of
-from nmt.translation.batch import NoteTally, open_for
+from nmt.models.endpoint import is_endpoint
+from nmt.models.processes import Processes, join_processes, launch, must_launch
+from nmt.translation.batch import Translated, open_for
 from nmt.translation.engines.interface import ENDPOINT
 from nmt.translation.loading import directions_of
 from nmt.translation.outputs import Translation
 from nmt.translation.plan import DecodePlan, MadeWith
-from nmt.translation.translator import Translator
+from nmt.translation.translator import BATCHES_AHEAD, Translator
 
 ATTENTION_MAPS = 3
+
+
+class Part(NamedTuple):
+    run: Path  # the folder of one seed
+    set_name: str
+    lines: list[str]
 
 
 def main(
@@ -35,38 +44,68 @@ def main(
     test: Annotated[str | None, typer.Option(help="A key of `tests`: translate that set.")] = None,
 ) -> None:
     """Translate the corpus's validation and test sets, or others, into translations/MODEL; those of its languages."""
-    folder, plan = folder_of(model), decoding_in_full(model)
+    folder, plan, count = folder_of(model), decoding_in_full(model), decoding_processes()
+    if must_launch(count) and not is_endpoint(folder):  # which has its own limit on requests at once
+        chosen = [f"--{option}={name}" for option, name in (("data", data), ("test", test)) if name]
+        launch(count, plan.settings.device, ["stages.decode", model, *chosen])
+        return
     sets = [*(data_sets(data) if data else []), *([named_test_set(test)] if test else [])] or corpus_sets()
     directions = directions_of([folder])
     readings = [(each, each.languages.among(directions)) for each in sets]
-    for direction, own in map_reduce(readings, itemgetter(1), itemgetter(0)).items():
-        if direction:
-            _decode(model, folder, direction, list(filter(None, (each.read_by([direction]) for each in own))), plan)
-            continue
-        for each in own:  # DVC expects the files all the same
-            say(f"{model} does not translate {each.languages}, so it leaves out {each.name}")
-            _write(model, each, [], {}, MadeWith(plan=plan, engine=plan.settings.engine, warnings=[]))
-            if each.name == "test":
-                _log(open_for([folder], directions[0], plan.settings), [], None).write(layout.decoding_log(model))
+    with join_processes() as processes:
+        for direction, own in map_reduce(readings, itemgetter(1), itemgetter(0)).items():
+            if direction:
+                readable = list(filter(None, (each.read_by([direction]) for each in own)))
+                _decode(model, direction, readable, plan, processes)
+            elif processes.leads:
+                _leave_out(model, directions[0], own, plan)
 
 
-def _decode(model: str, folder: Path, direction: Languages, sets: list[HeldOutSet], plan: DecodePlan) -> None:
-    further: dict[str, dict[str, list[str]]] = {each.name: {} for each in sets}
+def _decode(model: str, direction: Languages, sets: list[HeldOutSet], plan: DecodePlan, processes: Processes) -> None:
+    folder = folder_of(model)
+    further = {stored.name.removeprefix("seed-"): stored for stored in sorted(folder.glob("seed-*"))}
+    runs = [*further.values(), folder]
+    opened = lru_cache(1)(lambda run: open_for([run], direction, plan.settings))
+    options = plan.options(direction) | {"memory": memory_for(plan, direction)}
+
+    def translate(part: Part) -> tuple[Translated, list[str]]:
+        translator = opened(part.run)
+        with keeping_warnings() as given:
+            return Translated.translate(translator, part.lines, options), given
+
+    # Cut where a translator would cut them itself, the lines are batched alike however many processes there are.
+    size = BATCHES_AHEAD * plan.settings.batch_size
+    parts = [Part(run, each.name, lines) for run in runs for each in sets for lines in chunked(each.sources(), size)]
+    made = {(run, each.name): Translated() for run in runs for each in sets}
     warned: dict[str, list[str]] = {each.name: [] for each in sets}
-    for stored in sorted(folder.glob("seed-*")):
-        translator, seed = open_for([stored], direction, plan.settings), stored.name.removeprefix("seed-")
-        for each in sets:
-            found, *_ = _translate(f"{model}, seed {seed}", translator, each, plan, warned[each.name])
-            further[each.name][seed] = [best.text for best in found]
+    results = processes.share(translate, parts)
+    for part, (translated, given) in track(results, model, len(parts)) if processes.leads else results:
+        made[part.run, part.set_name].add(translated)
+        warned[part.set_name] += (each for each in given if each not in warned[part.set_name])
+    if not processes.leads:
+        return
 
-    translator = open_for([folder], direction, plan.settings)
     for each in sets:
-        found, speed, usage = _translate(model, translator, each, plan, warned[each.name])
-        made = MadeWith(plan=plan, engine=translator.engine.name, warnings=warned[each.name], usage=usage)
-        _write(model, each, found, further[each.name], made)
+        with keeping_warnings() as given:
+            for seed, run in further.items():
+                _announce(f"{model}, seed {seed}", each.name, made[run, each.name], plan)
+            _announce(model, each.name, own := made[folder, each.name], plan)
+        texts = {seed: [best.text for best in made[run, each.name].found] for seed, run in further.items()}
+        engine = opened(folder).engine.name
+        record = MadeWith(plan=plan, engine=engine, warnings=warned[each.name] + given, usage=own.usage())
+        _write(model, each, own.found, texts, record)
         if each.name == "test":
-            pairs = zip(each.sources(), (best.text for best in found), strict=True)
-            _log(translator, pairs, speed).write(layout.decoding_log(model))
+            pairs = zip(each.sources(), (best.text for best in own.found), strict=True)
+            _log(opened(folder), pairs, own.speed).write(layout.decoding_log(model))
+
+
+def _leave_out(model: str, known: Languages, sets: list[HeldOutSet], plan: DecodePlan) -> None:
+    """DVC expects the files all the same."""
+    for each in sets:
+        say(f"{model} does not translate {each.languages}, so it leaves out {each.name}")
+        _write(model, each, [], {}, MadeWith(plan=plan, engine=plan.settings.engine, warnings=[]))
+        if each.name == "test":
+            _log(open_for([folder_of(model)], known, plan.settings), [], None).write(layout.decoding_log(model))
 
 
 def _write(
@@ -79,24 +118,13 @@ def _write(
     made.write(layout.made_with(model, held_out.name))
 
 
-def _translate(
-    label: str, translator: Translator, held_out: HeldOutSet, plan: DecodePlan, warned: list[str]
-) -> tuple[list[Translation], float, Usage | None]:
-    """The best translation of each source, the sentences per second, and any usage. Warnings are added to `warned`."""
-    options = plan.options(held_out.languages) | {"memory": memory_for(plan, held_out.languages)}
-    start, sources = time.perf_counter(), held_out.sources()
-    with keeping_warnings() as given:
-        translations = (tally := NoteTally()).translate(translator, sources, options)
-        found = list(track(translations, f"{label}: {held_out.name}", len(sources)))
-        tally.warn(f"{label}, {held_out.name}")
-    warned += given
-    speed = len(sources) / (time.perf_counter() - start)
-    proven = f"; exact search finished on {sum(bool(each.finished) for each in found):,}"
+def _announce(label: str, set_name: str, made: Translated, plan: DecodePlan) -> None:
+    made.warn(f"{label}, {set_name}")
+    proven = f"; exact search finished on {sum(bool(each.finished) for each in made.found):,}"
     say(
-        f"{label}: translated {len(sources):,} {held_out.name} sentences, {speed:,.0f} a second"
+        f"{label}: translated {made.lines:,} {set_name} sentences, {made.speed:,.0f} a second"
         + (proven if plan.settings.search == "exact" else "")
     )
-    return found, speed, tally.usage()
 
 
 def _log(translator: Translator, pairs: Iterable[Pair], speed: float | None) -> DecodingLog:

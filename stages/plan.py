@@ -17,16 +17,20 @@ from nmt.experiment.revisions import pin, pin_metric
 from nmt.experiment.synthetic import read_synthesis
 from nmt.training.seeds import set_aside
 
-KEYS = "corpus, data.NAME, models.NAME, students.NAME, synthetic.NAME, metrics.NAME, decode or files"
+KEYS = "corpus, data.NAME, models, models.NAME, students.NAME, synthetic.NAME, metrics.NAME, decode or files"
 
 
 def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
-    """Write data/plans/KEY.json: what a costly stage will do, and the checksums of what it reads."""
+    """Write into data/plans what a costly stage will do, and the checksums of what it reads."""
     if key == "files":
         check_files()
         plan_files()
+    elif key == "models":
+        (layout.PLANS / key).mkdir(parents=True, exist_ok=True)
+        for name in params.section(key):
+            main(f"{key}.{name}")
     else:
-        _plan(key).write(layout.PLANS / f"{key}.json")
+        _plan(key).write(layout.PLANS / f"{key.replace('.', '/')}.json")
 
 
 def _plan(key: str) -> Plan:

@@ -1,9 +1,10 @@
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import compress
 from typing import Annotated
 
 import typer
-from more_itertools import chunked
+from more_itertools import chunked, consume
 
 from nmt.base import layout
 from nmt.base.files import atomic_folder, read_json, read_lines, write_json, write_lines
@@ -13,8 +14,10 @@ from nmt.base.text import Pair, ParallelText
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
-from nmt.experiment.synthetic import read_synthesis
-from nmt.translation.batch import NoteTally, open_for
+from nmt.experiment.synthetic import SynthesisPlan, read_synthesis
+from nmt.models.endpoint import is_endpoint
+from nmt.models.processes import Processes, join_processes, launch, must_launch
+from nmt.translation.batch import Translated, open_for
 from nmt.translation.engines.interface import ENDPOINT
 from nmt.translation.plan import CODE
 
@@ -27,40 +30,62 @@ def main(
 ) -> None:
     """Translate text into training pairs. It streams, and goes on from the last save if a run was cut short."""
     plan = read_synthesis(name)
-    direction, written = plan.teaching
+    if must_launch(plan.settings.processes) and not is_endpoint(plan.teachers[0]):
+        arguments = ["stages.synthesize", name, "--clean" if clean else "--no-clean"]
+        launch(plan.settings.processes, plan.settings.device, arguments)
+        return
+    with join_processes() as processes:
+        _synthesize(plan, processes)
+    if clean and processes.leads:
+        from stages.clean import main as clean_set
+
+        clean_set(name)
+
+
+def _synthesize(plan: SynthesisPlan, processes: Processes) -> None:
+    name, (direction, written) = plan.name, plan.teaching
     translator = open_for(plan.teachers, direction, plan.decoding.settings, plan.settings.method, plan.settings.weights)
-    work, notes = work_folder(name, plan.in_full(), CODE), NoteTally()
-    options = plan.decoding.options(direction)
-    cut_off: list[Pair] = []
+    work, options = work_folder(name, plan.in_full(), CODE), plan.decoding.options(direction)
+    whole, cut_off = Translated(), list[Pair]()
+
+    def parts() -> Iterator[tuple[tuple[int, list[str]], Translated]]:
+        saved = processes.from_leader(lambda: {int(path.stem) for path in work.glob("[0-9]*.txt")})
+        if saved and processes.leads:
+            say(f"{name}: going on from the last save")
+
+        def translate(part: tuple[int, list[str]]) -> Translated:
+            number, lines = part
+            if number in saved and translator.engine.name != ENDPOINT:  # whose kept replies must be counted
+                return Translated(lines=len(lines))
+            return Translated.translate(translator, lines, options)
+
+        return processes.share(translate, enumerate(chunked(plan.lines(), LINES_PER_SAVE)))
 
     def pairs() -> Iterator[Pair]:
-        for number, chunk in enumerate(chunked(plan.lines(), LINES_PER_SAVE)):
-            saved, flags = work / f"{number}.txt", work / f"{number}.json"
-            if not saved.exists() or translator.engine.name == ENDPOINT:  # whose kept replies must be counted
-                found = list(notes.translate(translator, chunk, options, number * LINES_PER_SAVE + 1))
-                write_json(flags, [best.cut_off for best in found])
-                write_lines(saved, (best.text for best in found))
-            sides = (chunk, read_lines(saved)) if direction == written else (read_lines(saved), chunk)
+        for (number, lines), new in parts():
+            outputs, flags = work / f"{number}.txt", work / f"{number}.json"
+            if new.found:
+                write_json(flags, [best.cut_off for best in new.found])
+                write_lines(outputs, (best.text for best in new.found))
+            whole.add(replace(new, found=[]))  # the text is streamed
+            sides = (lines, read_lines(outputs)) if direction == written else (read_lines(outputs), lines)
             made = list(zip(*sides, strict=True))
             cut_off.extend(compress(made, read_json(flags)))
             yield from made
 
+    if not processes.leads:
+        consume(parts())
+        return
     with working_in(work), atomic_folder(layout.UNCLEANED / name) as folder:
-        if (work / "0.txt").exists():
-            say(f"{name}: going on from the last save")
         text = ParallelText.create(folder, written)
         count = text.write("train", track(pairs(), name))
         text.write(layout.CUT_OFF, cut_off)
         with keeping_warnings() as warned:
-            notes.warn(name)
+            whole.warn(name)
         Origin(warnings=warned).write(folder / layout.ORIGIN)
-        if usage := notes.usage():
+        if usage := whole.usage():
             usage.write(folder / layout.USAGE)
     say(f"{name}: translated {count:,} lines, {direction}")
-    if clean:
-        from stages.clean import main as clean_set
-
-        clean_set(name)
 
 
 if __name__ == "__main__":

@@ -9,6 +9,7 @@ from nmt.console.progress import say
 from nmt.experiment.models import read_model
 from nmt.experiment.revisions import pin
 from nmt.models.endpoint import EndpointSettings
+from nmt.models.processes import join_processes, launch, must_launch
 from nmt.training.endpoint import describe_endpoint
 from nmt.training.plan import ModelPlan
 from nmt.training.seeds import assemble, set_aside
@@ -20,6 +21,8 @@ def main(model: Annotated[str, typer.Argument(help="A key of `models` or `studen
         plan = pin(read_model(model))
         if isinstance(plan.architecture, EndpointSettings):
             describe_endpoint(plan, plan.architecture)
+        elif must_launch(plan.train.processes):
+            launch(plan.train.processes, plan.train.device, ["stages.train", model])
         else:
             _train(plan)
     except KeyboardInterrupt:
@@ -30,13 +33,9 @@ def main(model: Annotated[str, typer.Argument(help="A key of `models` or `studen
 def _train(plan: ModelPlan) -> None:
     # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
     from nmt.models.hardware import choose_device, out_of_memory_names, repeat_exactly
-    from nmt.training.processes import join_processes, launch, under_torchrun
     from nmt.training.runs import train_seeds
 
     device = choose_device(plan.train.device)
-    if plan.train.processes > 1 and not under_torchrun():
-        launch(plan.train.processes, device, ["stages.train", plan.name])
-        return
     repeat_exactly(device)
     work = plan.work_folder(plan.of_each_seed())
     with join_processes(device) as processes, working_in(work) if processes.leads else nullcontext():

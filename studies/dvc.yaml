@@ -6,24 +6,23 @@ stages:
     outs: [data/clean, data/tokens, data/batches]
 
   plan:
-    matrix: {model: "${models}"}
-    cmd: python -m stages.plan models.${key}
+    cmd: python -m stages.plan models
     deps: [../stages, ../nmt, ../architectures, data/clean, data/tokens, data/batches]
-    params: [seed, batch, train, "models.${key}"]
-    outs: ["data/plans/models.${key}.json"]
+    params: [seed, batch, train, models]
+    outs: [data/plans/models]
   train: &train
     matrix: {model: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.train ${key}
     deps: [../stages/train.py, ../nmt/base, ../nmt/preparation, ../nmt/models, ../nmt/hub, ../nmt/training,
-           "data/plans/${tier}.${key}.json"]
+           "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}"]
   plan-student:
     matrix: {model: "${students}"}
     cmd: python -m stages.plan students.${key}
     deps: [../stages, ../nmt, ../architectures, data/clean, data/tokens, data/batches, models]
     params: [seed, batch, train, models, "students.${key}"]
-    outs: ["data/plans/students.${key}.json"]
+    outs: ["data/plans/students/${key}.json"]
   train-student: {<<: *train, matrix: {model: "${students}"}, vars: [tier: students]}
 
   study:

@@ -89,7 +89,7 @@ def outputs(stage):
     return [Path(each if isinstance(each, str) else next(iter(each))) for each in listed]
 
 
-ONE_OF_EACH = """check plan-corpus download clean tokenize batch plan@plain train@plain ensemble@loglinear plan-decode
+ONE_OF_EACH = """check plan-corpus download clean tokenize batch plan train@plain ensemble@loglinear plan-decode
     decode@plain testset@twice plan-data@farm download-data@farm plan-synthetic@back synthesize@back
     clean-synthetic@back plan-student@tuned train-student@tuned decode-test@plain-twice decode-data-student@tuned-farm
     outside@dictionary plan-metric@length measure@length report"""

@@ -23,7 +23,7 @@ from nmt.base.text import Languages
 from nmt.models.config import checksums
 from nmt.models.consent import remember
 from nmt.models.endpoint import EndpointRecord, EndpointSettings
-from nmt.translation.batch import NoteTally
+from nmt.translation.batch import Translated
 from nmt.translation.engines.endpoint import chat
 from nmt.translation.engines.endpoint.reading import translation_in
 from nmt.translation.engines.endpoint.store import Reply
@@ -219,10 +219,9 @@ def test_nothing_is_asked_twice(site, folder, monkeypatch):
     with pytest.raises(NmtError):
         translated(model := folder(key_variable="MY_KEY", parallel=1), *"aabc")
     site.answer = lambda text: "1\n2" if text == "b" else text.upper()
-    tallies = NoteTally(), NoteTally()
-    for tally, options in zip(tallies, ({}, {"beam": 12, "batch_size": 1, "seed": 4}), strict=True):
-        found = tally.translate(Translator.load(model), list("aabc"), options)
-        assert [each.text for each in found] == ["A", "A", "", "C"]
+    for options in ({}, {"beam": 12, "batch_size": 1, "seed": 4}):
+        tally = Translated.translate(Translator.load(model), list("aabc"), options)
+        assert [each.text for each in tally.found] == ["A", "A", "", "C"]
         assert sorted(each.text for each in site.requests) == list("abbbcc")
         assert dict(tally.usage()) == {"lines": 4, "failed": 1, "requests": 5, "tokens_in": 50, "tokens_out": 15}
         monkeypatch.delenv("MY_KEY", raising=False)
@@ -344,14 +343,14 @@ def test_the_protocol_against_a_real_server(folder):
                 time.sleep(1)
             pairs = [("Good night.", "Gute Nacht."), ("Thank you all.", "Danke euch."), ("Hello!", "Hallo!")]
             model = folder(pairs, endpoint=f"http://127.0.0.1:{port}/v1", model=name, examples=2, parallel=2)
-            tally = NoteTally()
-            found = [each.text for each in tally.translate(Translator.load(model), lines, {})]
+            tally = Translated.translate(Translator.load(model), lines, {})
+            found = [each.text for each in tally.found]
         finally:
             server.terminate()
     print(found, usage := tally.usage())
     assert any(found) and found.count("") == usage.failed + 1 and found[3].count("%s") == bool(found[3])
     assert usage.requests >= 4 and usage.tokens_in > usage.tokens_out > 0
-    assert [each.text for each in NoteTally().translate(Translator.load(model), lines, {})] == found
+    assert Translator.load(model).translate(lines) == found
 
 
 def _is_up(port):

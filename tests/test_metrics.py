@@ -139,7 +139,7 @@ CHANGES = {
 def test_a_change_alters_the_plan_and_old_scores_are_refused(scored, change):
     def planned():
         plan.main("metrics.m")
-        return read_json(layout.PLANS / "metrics.m.json")
+        return read_json(layout.PLANS / "metrics/m.json")
 
     write_text(Path("lib/weights"), "1")
     set_params({"metrics.m.files": ["lib"]})
@@ -170,7 +170,7 @@ def test_a_hub_model_keeps_the_commit_that_it_first_had(scored, monkeypatch):
         check.main()
         plan.main("metrics.m")
     assert read_json(layout.REVISIONS) == {"some/model@main": "a" * 40}
-    assert read_json(layout.PLANS / "metrics.m.json")["settings"]["revision"] == "a" * 40
+    assert read_json(layout.PLANS / "metrics/m.json")["settings"]["revision"] == "a" * 40
     assert read_json(layout.OWN_FILES) == {"own_files": []}
 
 

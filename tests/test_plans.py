@@ -17,7 +17,7 @@ from tests.support import contents, set_params
 
 def planned(key):
     plan.main(key)
-    return read_json(Path(f"data/plans/{key}.json"))
+    return read_json(Path(f"data/plans/{key.replace('.', '/')}.json"))
 
 
 @pytest.mark.parametrize(

@@ -35,10 +35,11 @@ def test_each_study_gives_a_figure_and_findings(tmp_path, monkeypatch):
     # DVC runs the stages of one model. As processes, all of them would take minutes.
     run("dvc", "repro", "batch", cwd=folder)
     log = run("dvc", "repro", "train@attention", env={"PYTHONPATH": str(folder)}).stdout
-    assert re.findall(r"Running stage '(.*)'", log) == ["data", "plan@attention", "train@attention"]
+    assert re.findall(r"Running stage '(.*)'", log) == ["data", "plan", "train@attention"]
     for section in ("models", "students"):
         for name in params[section].keys() - {"attention"}:
-            plan.main(f"{section}.{name}")
+            if section == "students":
+                plan.main(f"{section}.{name}")
             train.main(name)
     monkeypatch.setattr(decoding, "EXACT_SENTENCES", 3)
     study.main()

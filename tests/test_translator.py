@@ -7,7 +7,7 @@ import torch
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_lines
-from nmt.translation.batch import NoteTally
+from nmt.translation.batch import Translated
 from nmt.translation.sentences import PIECE_TOKENS, piece_ends
 from tests.scripted import scripted
 
@@ -152,13 +152,14 @@ def test_outputs_that_reach_the_length_limit_are_flagged(translator):
 def test_a_set_gets_one_warning_for_each_kind_of_trouble(recwarn):
     warnings.simplefilter("always")
     translator, lines = scripted(unknown="¿¡"), ["a", "Go ¿ now. Stop ¡ here.", "a " * 200, "b ¿"]
-    whole = NoteTally()
-    assert [best.text for best in whole.translate(translator, lines, {})][::3] == ["«a»", "«b ¿»"]
+    whole = Translated.translate(translator, lines, {})
+    assert [best.text for best in whole.found][::3] == ["«a»", "«b ¿»"]
     whole.warn("set")
-    tally = NoteTally()
-    for start in (0, 1, 2, 3):
-        list(tally.translate(translator, lines[start : start + 1], {}, first=start + 1))
-    tally.warn("set")
+    joined = Translated()
+    for line in lines:
+        joined.add(Translated.translate(translator, [line], {}))
+    assert joined.found == whole.found
+    joined.warn("set")
     unreadable, long, *chunked = (str(each.message) for each in recwarn)
     assert unreadable == "set: line 2 holds ¿, which the model cannot read; it may be missing. There are 2 such lines."
     assert long.startswith("set: line 3 has more than 256 tokens") and long.endswith("pieces.")

@@ -14,7 +14,7 @@ LANGUAGE_MODEL = "language model"  # the kind of a system behind an endpoint
 
 
 class Record(BaseModel):
-    model_config = ConfigDict(frozen=True)
+    model_config = ConfigDict(frozen=True, defer_build=True)
 
     @classmethod
     def read(cls, path: Path) -> Self:

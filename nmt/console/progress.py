@@ -5,9 +5,6 @@ import time
 from collections.abc import Iterable, Iterator, Sized
 from typing import TypeVar
 
-from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
-
 T = TypeVar("T")
 SECONDS_BETWEEN_LINES = 15
 
@@ -19,6 +16,9 @@ def say(message: str) -> None:
 def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
     total = len(items) if isinstance(items, Sized) else total
     if sys.stderr.isatty():
+        from rich.console import Console
+        from rich.progress import MofNCompleteColumn, Progress
+
         columns = (*Progress.get_default_columns(), MofNCompleteColumn())
         with Progress(*columns, console=Console(stderr=True), transient=True) as bar:
             yield from bar.track(items, total=total, description=label)

@@ -18,7 +18,7 @@ from nmt.corpus.test_sets import sacrebleu_pair
 from nmt.ensembles.settings import EnsembleSettings, shares
 from nmt.experiment.baselines import named_baselines, read_report
 from nmt.experiment.corpora import languages_by_key, read_corpus
-from nmt.experiment.decoding import per_system, read_decoding
+from nmt.experiment.decoding import decoding_processes, per_system, read_decoding
 from nmt.experiment.descent import origins
 from nmt.experiment.directions import check_fit, check_spelling
 from nmt.experiment.memories import check_memories
@@ -55,6 +55,7 @@ def check_params() -> Plans:
     check_files()
     _check_text()
     check_metrics()
+    decoding_processes()
     _among("decode.per_system", per_system(), systems(DECODED), "systems")
     for name in ("", *per_system()):
         read_decoding(name)

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from pydantic import PositiveInt
+
 from nmt.base import layout, params
 from nmt.base.files import read_lines
 from nmt.base.settings import Seed, validate
@@ -15,14 +17,21 @@ from nmt.search.settings import DecodeSettings, Paths
 from nmt.translation.plan import DecodePlan
 
 PER_SYSTEM = "per_system"  # in `decode`: the keys, and the beam, in which a system differs
+PROCESSES = "processes"
 
 
 def per_system() -> dict[str, dict[str, Any]]:
     return validate(dict[str, dict[str, Any]], params.section("decode").get(PER_SYSTEM, {}), f"decode.{PER_SYSTEM}")
 
 
+def decoding_processes() -> int:
+    """It is in no plan, as the translations do not depend on it."""
+    return validate(PositiveInt, params.section("decode").get(PROCESSES, 1), f"decode.{PROCESSES}")
+
+
 def read_decoding(system: str = "") -> DecodePlan:
-    shared = {key: value for key, value in params.read("decode", dict[str, Any]).items() if key != PER_SYSTEM}
+    section = params.read("decode", dict[str, Any])
+    shared = {key: value for key, value in section.items() if key not in (PER_SYSTEM, PROCESSES)}
     own, key = per_system().get(system, {}), f"decode.{PER_SYSTEM}.{system}"
     if held := own.keys() & {"glossary", "patterns"}:
         raise NmtError(f"{key}.{min(held)}: all systems are held to the same")

@@ -35,6 +35,7 @@ class SyntheticSettings(DecodeSettings):
     weights: list[float] | None = None
     beam: Paths = SearchOptions().beam
     lines: PositiveInt | None = None  # only the first so many
+    processes: PositiveInt = 1
     tag: Tag = None
     memory: None = None  # a teacher has none
     source_language: str = UNKNOWN_LANGUAGE  # these two choose among the teachers' directions

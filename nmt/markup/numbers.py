@@ -34,6 +34,8 @@ def find_numbers(text: str) -> list[Span]:
 
 def count_kept(source: str, output: str) -> int:
     """`1,000` is kept by `1000`, and `10:30` by `10.30`. But `62, 7` is not kept by `62,7`, nor `1.5` by `15`."""
+    if not _NUMBER.search(source):
+        return 0
     wanted, found = (Counter(_figure(span.text) for span in find_numbers(text)) for text in (source, output))
     lost, new = _groups((wanted - found).elements()), _groups((found - wanted).elements())
     clocks = _groups(_TIME_OR_DATE.findall(f"{source} {output}"))

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from copy import copy
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -19,7 +20,9 @@ from nmt.markup.spans import Span, find_pairs, find_spans, mask_spans
 from nmt.markup.terms import Terms
 
 _COUNT = re.compile("#")
+_BRACE = re.compile("[{}]")
 LETTER = re.compile(r"[^\W\d_]")
+_spans_of = lru_cache(maxsize=4096)(find_spans)  # a sentence is asked about many times
 
 
 class Share(NamedTuple):
@@ -58,7 +61,7 @@ class Protection:
         pretokenized: bool = False,
         languages: Languages | None = None,
     ) -> None:
-        self._patterns = [re.compile(pattern) for pattern in patterns]
+        self._patterns = tuple(map(re.compile, patterns))
         self._terms, self._pretokenized = Terms(glossary, languages), pretokenized
 
     def spans(self, text: str) -> list[Span]:
@@ -67,7 +70,7 @@ class Protection:
 
     def outer_spans(self, text: str) -> list[Span]:
         """As `spans`, but an ICU choice is one span."""
-        return [span for span in find_spans(text, self._patterns) if span.kind != "entity" or not self._pretokenized]
+        return [span for span in _spans_of(text, self._patterns) if span.kind != "entity" or not self._pretokenized]
 
     def numbers(self, text: str) -> list[Span]:
         """Those outside the spans."""
@@ -93,7 +96,7 @@ class Protection:
         """The text of each branch of an ICU choice, with what is protected there. Other spans have none."""
         if span.kind == "choice" and (choice := find_branches(span.text)):
             inside = copy(self)
-            inside._patterns = [*self._patterns, *[_COUNT] * choice.counts]
+            inside._patterns = (*self._patterns, *[_COUNT] * choice.counts)
             for start, end in choice.branches:
                 yield Span(span.start + start, span.start + end, span.text[start:end], "choice"), inside
 
@@ -116,6 +119,16 @@ class Protection:
             new_symbols=new_symbols,
             emptied=_empty_pairs(output, found) > _empty_pairs(source, wanted),
         )
+
+    def stray_braces(self, source: str, output: str) -> list[Span]:
+        """Those outside the output's spans that the source lacks. One breaks a format string, even with no spans."""
+        if not _BRACE.search(output):
+            return []
+        wanted, found = (
+            [Span(*brace.span(), brace[0], "placeholder") for brace in _BRACE.finditer(self.prose(text))]
+            for text in (source, output)
+        )
+        return _surplus(found, wanted)
 
     def _literals_and_terms(self, prose: str) -> tuple[list[Span], list[tuple[Span, str]]]:
         """`settings` is no term in `/etc/settings`, and `Node.js` is no identifier if the glossary has it."""

@@ -2,9 +2,9 @@
 
 import re
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import pairwise
 
 from nmt.markup.numbers import find_numbers
@@ -45,9 +45,8 @@ class Line:
 
     def __init__(self, protection: Protection, source: str, references: Sequence[str], output: str) -> None:
         self._verdict = verdict = protection.check(source, output)
-        prose, wanted = protection.prose(output), protection.prose(source)
-        self._braces = list(_stray_braces(prose, wanted))
-        self._numbers = list(_new_numbers(prose, map(protection.prose, [source, *references])))
+        self._braces = protection.stray_braces(source, output)
+        self._numbers = list(_new_numbers(protection.prose(output), map(protection.prose, [source, *references])))
         self.strays = self._braces + self._numbers  # invented, and not among the protected spans
         self.intact = verdict.intact and not self._braces
         self.placeholders = _rate(verdict.spans, verdict.invented + self._braces)
@@ -66,12 +65,15 @@ class Line:
         yield from (("numbers", "invents", span.text) for span in self._numbers)
 
 
+_line = lru_cache(maxsize=16_384)(Line)  # systems often agree
+
+
 class Kept:
     """The lines of one output, and their sums."""
 
     def __init__(self, task: Task, outputs: Sequence[str]) -> None:
         rows = zip(task.sources, zip(*task.references, strict=True), outputs, strict=True)
-        self.lines = [Line(task.protection, *row) for row in rows]
+        self.lines = [_line(task.protection, *row) for row in rows]
         self.broken = sum(not each.intact for each in self.lines)
         sums = {
             column: sum((getattr(each, field) for each in self.lines), Rate()) for column, (field, _) in SHARES.items()
@@ -88,14 +90,6 @@ def pieces(protection: Protection, text: str, strays: Sequence[Span] = ()) -> li
 def _rate(share: Share, invented: Sequence[Span]) -> Rate:
     """Repeats count once, or one output that loops would sink a whole set's share."""
     return Rate(*share, added=max(0, len({span.text for span in invented}) - (share.total - share.kept)))
-
-
-def _stray_braces(prose: str, source: str) -> Iterator[Span]:
-    left = Counter(source)
-    for brace in re.finditer("[{}]", prose):
-        left[brace[0]] -= 1
-        if left[brace[0]] < 0:
-            yield Span(*brace.span(), brace[0], "placeholder")
 
 
 def _new_numbers(prose: str, others: Iterable[str]) -> Iterator[Span]:

@@ -69,6 +69,7 @@ def save_figure(figure: Figure, path: Path) -> None:
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)  # so equal runs give equal files
     with style(), atomic(path) as scratch, warnings.catch_warnings(record=True) as caught:
         figure.savefig(scratch, format=kind, dpi=130, metadata=undated)
+    figure.set_layout_engine("none")  # it is laid out now, which is most of the work
     if any("Glyph" in str(warning.message) for warning in caught):
         warnings.warn(
             f"No installed font has all the characters in {path.name}; Noto Sans CJK covers many.", stacklevel=2

@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 RESAMPLES = 1000
+DRAWS_AT_ONCE = 50_000
 RESAMPLING_SEED = 12345  # sacreBLEU's, so one run's interval is that of its --confidence
 TITLES = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}
 
@@ -56,5 +57,9 @@ class Measured:
     def resampled(self) -> NDArray[np.float64]:
         """Its score on each bootstrap resample. All outputs of one length get the same resamples, so they pair up."""
         random, size = np.random.default_rng(RESAMPLING_SEED), len(self.statistics)
-        times = (np.bincount(random.integers(size, size=size), minlength=size) for _ in range(RESAMPLES))
-        return np.array([self.metric.of_sum((each @ self.statistics).tolist()) for each in times])
+        statistics, at_once, sums = self.statistics.astype(float), max(1, DRAWS_AT_ONCE // size), []
+        for first in range(0, RESAMPLES, at_once):
+            drawn = random.integers(size, size=(min(at_once, RESAMPLES - first), size))
+            times = np.bincount((drawn + size * np.arange(len(drawn))[:, None]).ravel(), minlength=drawn.size)
+            sums += (times.reshape(drawn.shape) @ statistics).astype(self.statistics.dtype).tolist()
+        return np.array(list(map(self.metric.of_sum, sums)))

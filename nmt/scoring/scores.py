@@ -68,17 +68,31 @@ class Scorer:
         self.sacrebleu = {"bleu": bleu_metric(languages), "chrf": CHRF(), "chrfpp": CHRF(word_order=2)}
         for each in self.sacrebleu.values():
             each._ref_cache = each._cache_references(columns)
+        self._rows, self._several = range(len(references[0])), len(references) > 1
+        self._known: dict[tuple[int, str], dict[str, list[int]]] = {}
 
     def count(self, outputs: Sequence[str], others: Iterable[Measured] = ()) -> Counts:
         """`others` are the same output by further metrics."""
-        lines = _composed(outputs)
+        rows = [self._statistics(*each) for each in zip(self._rows, _composed(outputs), strict=True)]
 
         def measured(name: str, metric: Any) -> Measured:
-            statistics = np.array(metric._extract_corpus_statistics(lines, None))
+            statistics = np.array([row[name] for row in rows])
             return Measured(Metric(name, lambda sums: metric._compute_score_from_stats(sums).score), statistics)
 
         found = [*(measured(name, metric) for name, metric in self.sacrebleu.items()), *others]
         return Counts(self, {each.metric.name: each for each in found})
+
+    def _statistics(self, row: int, line: str) -> dict[str, list[int]]:
+        def counted(name: str) -> list[int]:
+            metric: Any = self.sacrebleu[name]
+            return metric._compute_segment_statistics(metric._preprocess_segment(line), metric._ref_cache[row])
+
+        if (row, line) not in self._known:  # systems often agree
+            found = {name: counted(name) for name in ("bleu", "chrfpp")}
+            # chrF's counts are the first of chrF++'s, unless each may choose another reference.
+            found["chrf"] = counted("chrf") if self._several else found["chrfpp"][: 3 * CHRF.CHAR_ORDER]
+            self._known[row, line] = found
+        return self._known[row, line]
 
     def scores(self, sums: Mapping[str, Any]) -> Scores:
         results = {name: each._compute_score_from_stats(sums[name].tolist()) for name, each in self.sacrebleu.items()}

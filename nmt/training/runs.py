@@ -24,6 +24,7 @@ from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
 from nmt.models.directions import tagged
 from nmt.models.folder import Model, build_network
+from nmt.models.processes import Processes
 from nmt.models.settings import Architecture
 from nmt.models.trial import try_architecture
 from nmt.preparation.batching import Batches, TokenPairs, write_tokens
@@ -31,7 +32,6 @@ from nmt.preparation.mixing import Mixture
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import Vocabulary
 from nmt.training.plan import ModelPlan
-from nmt.training.processes import Processes
 from nmt.training.seeds import FinishedRun, finished
 from nmt.training.selection import choice_in_words
 from nmt.training.start import check_start, directions_of_start, random_origin

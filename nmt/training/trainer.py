@@ -15,6 +15,7 @@ from nmt.console.progress import say, track
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype, describe
 from nmt.models.interface import Weights
+from nmt.models.processes import Processes
 from nmt.models.threads import MOST_THREADS, Threads
 from nmt.preparation.batching import Batches
 from nmt.preparation.mixing import Mixture
@@ -22,7 +23,6 @@ from nmt.training.gradients import Gradients
 from nmt.training.likelihood import Likelihood, Objective
 from nmt.training.noise import MadeUpNames
 from nmt.training.optimizers import Optimizer
-from nmt.training.processes import Processes
 from nmt.training.risk import Risk
 from nmt.training.saves import Saves
 from nmt.training.selection import Point, best_point, scores_of

@@ -1,9 +1,11 @@
 """Translating whole sets unattended: on an engine that can, with one warning for each kind of trouble."""
 
+import time
 import warnings
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any, Self
 
 from nmt.base.records import Usage
 from nmt.base.settings import validate
@@ -41,26 +43,42 @@ def open_for(
     return Translator(open_engine(names, options))
 
 
-class NoteTally:
-    """For a text that is translated in chunks: `translate` each, then `warn` once."""
+@dataclass
+class Translated:
+    """Translated lines, and all that there is to say about them. Parts that were made elsewhere can be added."""
 
-    def __init__(self) -> None:
-        self._examples: dict[str, str] = {}  # by kind
-        self._counts: Counter[str] = Counter()
-        self._meter: Meter = {}
-        self._lines = 0
+    found: list[Translation] = field(default_factory=list)  # each line's best
+    lines: int = 0
+    seconds: float = 0.0
+    _examples: dict[str, tuple[int, str]] = field(default_factory=dict)  # by kind, the first line and its note
+    _counts: Counter[str] = field(default_factory=Counter)
+    _meter: Meter = field(default_factory=dict)
 
-    def translate(
-        self, translator: Translator, lines: Iterable[str], options: dict[str, Any], first: int = 1
-    ) -> Iterator[Translation]:
-        """Each line's best translation. `first` is the number of the first line."""
-        translator.engine.meter = self._meter
-        for number, (found, notes) in enumerate(translator.search_quietly(lines, **options), first):
+    @classmethod
+    def translate(cls, translator: Translator, lines: Sequence[str], options: dict[str, Any]) -> Self:
+        made, start = cls(lines=len(lines)), time.perf_counter()
+        translator.engine.meter = made._meter
+        for number, (found, notes) in enumerate(translator.search_quietly(lines, **options), 1):
+            made.found.append(found[0])
             for note in notes:
-                self._examples.setdefault(note.kind, f"line {number:,} {note.text}")
-            self._counts.update({note.kind for note in notes})
-            self._lines += 1
-            yield found[0]
+                made._examples.setdefault(note.kind, (number, note.text))
+            made._counts.update({note.kind for note in notes})
+        made.seconds = time.perf_counter() - start
+        return made
+
+    def add(self, later: "Translated") -> None:
+        for kind, (number, text) in later._examples.items():
+            self._examples.setdefault(kind, (self.lines + number, text))
+        self.found += later.found
+        self.lines += later.lines
+        self.seconds += later.seconds
+        self._counts += later._counts
+        self._meter |= later._meter
+
+    @property
+    def speed(self) -> float:
+        """Lines a second, of one process."""
+        return self.lines and self.lines / self.seconds
 
     def usage(self) -> Usage | None:
         """None unless a server was needed."""
@@ -68,9 +86,9 @@ class NoteTally:
             return None
         read, written = (None if None in side else sum(side) for side in zip(*self._meter.values(), strict=True))
         failed, requests = self._counts["failed"], len(self._meter)
-        return Usage(lines=self._lines, failed=failed, requests=requests, tokens_in=read, tokens_out=written)
+        return Usage(lines=self.lines, failed=failed, requests=requests, tokens_in=read, tokens_out=written)
 
     def warn(self, label: str) -> None:
-        for kind, example in self._examples.items():
+        for kind, (number, text) in self._examples.items():
             more = f" There are {self._counts[kind]:,} such lines." if self._counts[kind] > 1 else ""
-            warnings.warn(f"{label}: {example}.{more}", stacklevel=2)
+            warnings.warn(f"{label}: line {number:,} {text}.{more}", stacklevel=2)

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from nmt.markup.protection import LETTER, Protection, Verdict
-from nmt.markup.spans import Edit, Span, mask_spans, replace_spans, splice
+from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.memory.index import Memory
 from nmt.search.repeats import loops
 from nmt.search.request import Recalled
@@ -190,7 +190,8 @@ class SegmentTranslator:
     def _mend(self, segment: Segment, text: str, spaced: str) -> tuple[str, Verdict]:
         """Put back the signs that the model wrote others for, take out what it invented, and part what it glued."""
         check = partial(segment.protection.check, segment.text)
-        for version in dict.fromkeys(_without_new_braces(segment, each) for each in (text, spaced)):
+        for each in dict.fromkeys((text, spaced)):
+            version = replace_spans(each, [(span, "") for span in segment.protection.stray_braces(segment.text, each)])
             if (verdict := check(version)).perfect:
                 break
             edits = _swapped_signs(segment.text, version, verdict)
@@ -204,14 +205,6 @@ class SegmentTranslator:
 
     def _is_visible(self, output: str) -> bool:
         return bool(output.strip("\u200b\u200c\u200d\u00ad\u2060 ")) or self.options.length == "none"
-
-
-def _without_new_braces(segment: Segment, output: str) -> str:
-    """A lone brace breaks a format string, also where the source has nothing to protect."""
-    if "{" not in output and "}" not in output:
-        return output
-    wanted, braces = segment.protection.prose(segment.text), re.finditer("[{}]", segment.protection.prose(output))
-    return splice(output, [Edit(*brace.span(), "") for brace in braces if brace[0] not in wanted])
 
 
 def _swapped_signs(source: str, output: str, verdict: Verdict) -> list[tuple[Span, str]]:

@@ -55,6 +55,7 @@ class Ctranslate2Engine(SearchEngine):
                     ctranslate2.Translator,
                     str(stored.folder),
                     self._place,
+                    device_index=int(os.environ.get("LOCAL_RANK", 0)) if has_gpu else 0,
                     compute_type=kind,
                     inter_threads=workers,
                     intra_threads=1,
