@@ -30,6 +30,7 @@ ARCHITECTURES = {
     "elman": RnnSettings(cell="elman", bidirectional=False, attention="none", width=32, dropout=0.0),
     "gru": RnnSettings(cell="gru", attention="additive", width=32, dropout=0.0),
     "stacked": RnnSettings(layers=2, attention="none", width=32, dropout=0.0),
+    "summary": RnnSettings(cell="gru", attention="none", summary=True, width=32, dropout=0.0),
     "lstm": RnnSettings(attention="dot", readout=True, width=32, dropout=0.0),
     "transformer": TransformerSettings(width=32, feedforward=64, dropout=0.0),
     "rotary": TransformerSettings(width=32, feedforward=48, gated=True, positions="rotary", dropout=0.0),

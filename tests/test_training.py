@@ -5,6 +5,7 @@ import shutil
 import warnings
 from contextlib import chdir
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -15,6 +16,7 @@ from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_json
 from nmt.base.text import Languages, ParallelText
 from nmt.models.directions import Direction
+from nmt.models.dropout import generator
 from nmt.models.folder import Model
 from nmt.models.padding import pad
 from nmt.models.threads import Threads
@@ -22,11 +24,12 @@ from nmt.preparation.batching import Batches, TokenPairs
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
 from nmt.search.forced import token_log_probabilities
-from nmt.training.likelihood import Likelihood, OutputLoss
+from nmt.training.likelihood import Likelihood, OutputLoss, sample_vocabulary
 from nmt.training.noise import MadeUpNames, blank_out
-from nmt.training.optimizers import NEWTON_SCHULZ, Muon, orthogonalize, rate_factor
+from nmt.training.optimizers import NEWTON_SCHULZ, Muon, SpelledAdam, orthogonalize, rate_factor
 from nmt.training.risk import Risk
 from nmt.training.settings import TrainSettings
+from nmt.training.spelling import Spelling
 from nmt.training.trainer import Trainer
 from nmt.training.validation import Validation, sample_rows
 from stages import batch, check, decode, report, tokenize, train
@@ -49,6 +52,9 @@ from tests.support import (
 # With their end tokens, targets of 2, 40 and 4 tokens.
 SOURCES, TARGETS = [[5], [6, 7, 8], [9, 10]], [[11], [12, 13, 14] * 13, [15, 16, 17]]
 
+PIECES = ["<pad>", "<unk>", "<s>", "</s>", "▁Haus", "▁haus", "haus", "▁Maus", "▁Häuser", "▁", ",", ".", "7", "▁7"]
+PIECES += ["▁in", "in", "▁ein", "kein", "<0x41>", "好"]
+
 
 def scored(loss=1.0, bleu=1.0, chrfpp=1.0):
     return {"val_loss": loss, "val_bleu": bleu, "val_chrfpp": chrfpp}
@@ -56,7 +62,9 @@ def scored(loss=1.0, bleu=1.0, chrfpp=1.0):
 
 def trainer_for(name, folder, validation=lambda *_: scored(), **settings):
     """Three batches of one pair each."""
-    model = Model(network(name), ARCHITECTURES[name], None, [Direction(Languages("en", "de"))], "")
+    model = Model(
+        network(name), ARCHITECTURES[name], SimpleNamespace(pieces=PIECES), [Direction(Languages("en", "de"))], ""
+    )
     settings = TrainSettings(**{"device": "cpu", "precision": "fp32"} | settings)
     pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS, SPECIAL), Batches(np.arange(3), np.arange(4))
     return Trainer(model, Mixture(pairs), batches, validation, settings, 1, folder)
@@ -113,18 +121,85 @@ def test_orthogonalising_approaches_the_polar_factor(dtype):
 def test_muon_moves_like_torchs_own(shape, monkeypatch):
     """With torch's own coefficients, only its bf16 rounding is left as a difference."""
     monkeypatch.setattr("nmt.training.optimizers.NEWTON_SCHULZ", [(3.4445, -4.7750, 2.0315)] * 5)
-    generator = torch.Generator().manual_seed(0)
-    start = torch.randn(shape, generator=generator) / 10
+    torch.manual_seed(0)
+    start = torch.randn(shape) / 10
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
-    optimizers = (
-        Muon([ours], 0.1, 0.5, torch.float32),
-        torch.optim.Muon([theirs], 0.1, 0.5, adjust_lr_fn="match_rms_adamw"),
-    )
-    for slope in torch.randn(3, *shape, generator=generator):
-        for weight, optimizer in zip((ours, theirs), optimizers, strict=True):
-            weight.grad = slope.clone()
-            optimizer.step()
+    muon, torchs = Muon([ours], torch.float32), torch.optim.Muon([theirs], 0.1, 0, adjust_lr_fn="match_rms_adamw")
+    for slope in torch.randn(3, *shape):
+        ours.grad, theirs.grad = slope.clone(), slope.clone()
+        with torch.no_grad():
+            muon.move(0.1)
+        torchs.step()
     assert (ours - theirs).norm() < 0.02 * (theirs - start).norm()
+
+
+def test_adam_with_decay_moves_like_torchs_adamw(tmp_path):
+    trainer, twin = trainer_for("lstm", tmp_path, optimizer="adam", weight_decay=0.3, clip=1e9), network("lstm")
+    groups = [{"params": [each], "weight_decay": 0.3 * (each.ndim > 1)} for each in twin.parameters()]
+    theirs = torch.optim.AdamW(groups, trainer.settings.learning_rate, betas=(0.9, 0.98))
+    for _ in range(3):
+        for own, other in zip(trainer.network.parameters(), twin.parameters(), strict=True):
+            own.grad = torch.randn_like(own)
+            other.grad = own.grad.clone()
+        trainer.optimizer.step(0, 1)
+        theirs.step()
+    torch.testing.assert_close(weights_of(trainer.network), weights_of(twin))
+
+
+def test_shared_spelling_is_adam_on_a_sum_of_own_and_shared_vectors():
+    torch.manual_seed(0)
+    spelling, start, goal = Spelling(PIECES, CPU), torch.randn(len(PIECES), 4), torch.randn(len(PIECES), 4)
+    matrix = spelling.to_tokens(torch.eye(spelling.features))
+    ours, own, shared = map(torch.nn.Parameter, (start.clone(), start.clone(), torch.zeros(spelling.features, 4)))
+    rule, theirs = SpelledAdam(ours, spelling), torch.optim.Adam([own, shared], 0.1, betas=(0.9, 0.98))
+    for _ in range(4):
+        theirs.zero_grad()
+        ((own + matrix @ shared - goal) ** 2).sum().backward()
+        theirs.step()
+        with torch.no_grad():
+            ours.grad = 2 * (ours - goal)
+            rule.move(0.1)
+    torch.testing.assert_close(ours, own + matrix @ shared)
+
+
+def test_tokens_start_the_more_alike_the_more_spelling_they_share():
+    torch.manual_seed(0)
+    Spelling(PIECES, CPU).relate(embedding := torch.randn(len(PIECES), 5000))
+    likeness = dict(
+        zip(PIECES, torch.cosine_similarity(embedding[PIECES.index("▁Haus")], embedding).tolist(), strict=True)
+    )
+    assert likeness["▁haus"] > likeness["▁Maus"] > 0.2
+    assert [likeness[each] for each in (",", "<0x41>", "</s>")] == pytest.approx([0] * 3, abs=0.05)
+    assert embedding.std(1) == pytest.approx(1, abs=0.05)
+
+
+def test_a_sample_of_the_vocabulary_holds_the_batch_and_counts_each_token_once_on_average():
+    generator().manual_seed(0)
+    counted, needed = torch.zeros(500), torch.tensor([7, 3, 499, 7])
+    for _ in range(600):
+        tokens, weights = sample_vocabulary(needed, 500, 0.2)
+        assert len(tokens) == 128 and tokens.diff().min() > 0
+        counted[tokens] += weights / 600
+    assert counted[needed] == pytest.approx(1, abs=1e-4)
+    assert counted == pytest.approx(1, abs=0.3) and counted.sum() == pytest.approx(500, abs=0.1)
+
+
+def test_the_sampled_loss_estimates_the_whole_one():
+    net, batch = network("transformer", 2000), batch_of(SOURCES, TARGETS)
+    generator().manual_seed(0)
+    whole, sampled = Likelihood(net, torch.float32), Likelihood(net, torch.float32, sampled=0.2)
+    (loss := whole(batch)).backward()
+    expected = gradient(net)
+    (estimate := sum(sampled(batch) for _ in range(40)) / 40).backward()
+    assert estimate.item() == pytest.approx(loss.item(), rel=0.005) and estimate != loss
+    assert (gradient(net) - expected).norm() < 0.05 * expected.norm()
+
+
+def test_a_new_transformer_favours_the_tokens_of_its_source():
+    net = network("rotary", 200)
+    net.prepare_to_learn()
+    log_probs, _ = net.step(torch.full((100, 1), BOS), net.start(torch.arange(100, 200)[:, None]))
+    assert (log_probs[:, 0].argmax(-1) == torch.arange(100, 200)).float().mean() > 0.3  # by chance, 0.005
 
 
 def test_newton_schulz_is_its_polynomial_of_the_singular_values():

@@ -43,4 +43,4 @@ def _origin(plan: ModelPlan, seed: int, vocab_size: int) -> str:
     if isinstance(plan.architecture, HubSettings):
         record = read_record(fetch_description(plan.architecture))
         return record.origin if record else str(plan.architecture.revision)
-    return read_config(plan.init).origin if plan.init else random_origin(plan.architecture, seed, vocab_size)
+    return read_config(plan.init).origin if plan.init else random_origin(plan, seed, vocab_size)

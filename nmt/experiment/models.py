@@ -26,6 +26,8 @@ FINE_TUNING = {
     "learning_rate": 1e-4,
     "weight_decay": 0.0,
     "snapshots": 0,
+    "shared_spelling": False,
+    "sampled_vocabulary": 1.0,
     "token_dropout": 0.0,
     "made_up_names": 0.0,
 }

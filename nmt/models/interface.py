@@ -47,6 +47,9 @@ class Network(nn.Module):
         with torch.autocast(source.device.type, dtype, enabled=dtype != torch.float32):
             return self(source, previous).to(dtype)
 
+    def prepare_to_learn(self) -> None:
+        """Change the random weights that a new model starts from. `nmt check` tries the network without this."""
+
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
         """Its weight (vocab, width) and, if it has one, its bias (vocab,)."""
         raise NotImplementedError

@@ -70,6 +70,19 @@ class AdditiveAttention(nn.Module):
         return (keys[:, None] + self.query(queries)[:, :, None]).tanh() @ self.energy
 
 
+class Summary(nn.Module):
+    """A source of any length in two vectors: the encoder's last state (Cho et al. 2014), and the bag of its tokens."""
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.context, self.gate = nn.Linear(2 * width, width), nn.Linear(width, width)
+
+    def forward(self, embedded: Tensor, real: Tensor, last: Tensor) -> Tensor:
+        """The context and the bag (batch, 2, width), from `embedded` (batch, src_len, width)."""
+        bag = (embedded * real[..., None]).sum(1) * real.sum(1, keepdim=True).rsqrt().to(embedded.dtype)
+        return torch.stack([self.context(torch.cat([bag, last], -1)), bag], 1)
+
+
 @dataclass(frozen=True)
 class Source:
     """What attention reads. One copy serves all of a sentence's beams."""
@@ -86,6 +99,7 @@ class Source:
 class RnnState:
     own: Tensor  # (sentences, beams, layers, parts, width); an LSTM has two parts, its output and its cell
     source: Source | None = None
+    summary: Tensor | None = None  # (sentences, 2, width)
 
 
 class Rnn(TiedNetwork):
@@ -100,11 +114,12 @@ class Rnn(TiedNetwork):
         if settings.attention != "none":
             self.attention = DotAttention(width) if settings.attention == "dot" else AdditiveAttention(width)
             self.memory_norm = nn.LayerNorm(width)
-        self.combine = nn.Linear(2 * width if self.attention else width, width)
+        self.summary = Summary(width) if settings.summary else None
+        self.combine = nn.Linear(width * (1 + bool(self.attention) + settings.summary), width)
         self.readout = cell(width, width, batch_first=True) if settings.readout else None
 
     def start(self, source: Tensor) -> RnnState:
-        lengths = (source != self.special.pad).sum(1)
+        lengths = (real := source != self.special.pad).sum(1)
         states = embedded = self.embed(source)
         firsts = []
         for layer in self.encoder:
@@ -113,11 +128,14 @@ class Rnn(TiedNetwork):
         if self.readout:
             firsts.append(torch.zeros_like(first))
         own = torch.stack(firsts, 1)[:, None, :, None].expand(-1, 1, -1, self.parts, -1)
+        summary = self.summary(embedded, real, first) if self.summary else None
         if self.attention is None:
-            return RnnState(own)
+            return RnnState(own, None, summary)
         # With the embedding added, attention can copy a name straight to the tied output layer.
         memory = self.dropout(self.memory_norm(states.add(embedded, alpha=0.5)))
-        return RnnState(own, Source(memory, self.attention.key(memory), self.padding_bias(source, memory.dtype)))
+        return RnnState(
+            own, Source(memory, self.attention.key(memory), self.padding_bias(source, memory.dtype)), summary
+        )
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         return self._decode(previous, self.start(source))[0]
@@ -131,8 +149,11 @@ class Rnn(TiedNetwork):
         return hidden.view(*tokens.shape, -1), replace(state, own=own)
 
     def reorder(self, state: RnnState, origins: Tensor, sentences: Tensor | None = None) -> RnnState:
-        source = state.source if sentences is None or state.source is None else state.source.keep(sentences)
-        return RnnState(follow(state.own, origins, sentences), source)
+        own = follow(state.own, origins, sentences)
+        if sentences is None:
+            return replace(state, own=own)
+        summary = None if state.summary is None else state.summary[sentences]
+        return RnnState(own, state.source and state.source.keep(sentences), summary)
 
     def _decode(self, tokens: Tensor, state: RnnState) -> tuple[Tensor, list[Tensor], Tensor | None]:
         """Run over `tokens` (sentences × beams, steps).
@@ -148,13 +169,19 @@ class Rnn(TiedNetwork):
             finals.extend(torch.cat(final) if self.parts == 2 else final)
             return outputs.contiguous()
 
-        outputs, weights = self.embed(tokens), None
+        outputs, weights, read = self.embed(tokens), None, []
+        if state.summary is not None:
+            context, bag = state.summary.repeat_interleave(state.own.shape[1], 0).split(1, 1)
+            outputs = outputs + context
+            read.append(context.expand_as(outputs))
         for layer in self.decoder:
             outputs = recur(layer, outputs)
         if self.attention and (source := state.source):
             scores = self.attention(outputs.view(len(source.keys), -1, self.width), source.keys)
             weights = attention_weights(scores, source.bias)
-            outputs = torch.cat([outputs, (weights @ source.memory).view(outputs.shape)], -1)
-        outputs = self.combine(outputs)
-        outputs = outputs + recur(self.readout, outputs) if self.readout else outputs.tanh()
-        return self.dropout(self.output_norm(outputs)), finals, weights
+            read.append((weights @ source.memory).view(outputs.shape))
+        hidden = self.combine(torch.cat([outputs, *read], -1))
+        hidden = hidden + recur(self.readout, hidden) if self.readout else hidden.tanh()
+        if self.summary:  # through the tied output layer, the bag favours the source's own tokens
+            hidden = hidden.addcmul(self.summary.gate(outputs).sigmoid(), bag, value=0.5)
+        return self.dropout(self.output_norm(hidden)), finals, weights

@@ -134,6 +134,16 @@ class Transformer(TiedNetwork):
         # all gains at 1, the first updates would be spent on unlearning to repeat that token.
         nn.init.constant_(self.output_norm.weight[::2], -1)
 
+    @torch.no_grad()
+    def prepare_to_learn(self) -> None:
+        """No block adds anything at first, but for the last attention to the source, which copies what it finds."""
+        for name, weight in self.named_parameters():
+            if name.endswith((".out.weight", ".down.weight")):
+                weight.zero_()
+        cross = cast(DecoderLayer, self.decoder[-1]).cross
+        cross.value.weight.copy_(0.7 * torch.eye(self.width))
+        cross.out.weight.copy_(self.output_norm.weight.diag())
+
     def start(self, source: Tensor) -> TransformerState:
         states, turn = self._embed_at(source, 0, source.shape[1])
         bias = self.padding_bias(source, states.dtype)

@@ -1,5 +1,6 @@
 """The training loss: negative log-likelihood, summed over the target tokens that are not padding."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -7,12 +8,14 @@ import torch
 from torch import Tensor, nn
 
 from nmt.models.directions import Frame
+from nmt.models.dropout import generator
 from nmt.models.framing import in_frames
 from nmt.models.interface import Network, shift_right
 from nmt.training.noise import Batch, Noise, blank_out
 
 ROWS_AT_ONCE = 512  # their logits fit a CPU's cache
 ROW_STEP = 32  # rows come in multiples of this, as bf16 compiles and keeps a kernel for each shape
+TOKEN_STEP = 128  # the same, for a sample of the vocabulary
 
 
 class OutputLoss(torch.autograd.Function):
@@ -84,9 +87,10 @@ class Likelihood(Objective):
         token_dropout: float = 0.0,
         noise: Noise | None = None,
         frames: Sequence[Frame] = (),
+        sampled: float = 1.0,
     ) -> None:
         super().__init__(network, dtype, frames)
-        self.smoothing, self.token_dropout, self.noise = smoothing, token_dropout, noise
+        self.smoothing, self.token_dropout, self.noise, self.sampled = smoothing, token_dropout, noise, sampled
 
     def forward(self, batch: Batch) -> Tensor:
         batch = self.noise(batch) if self.noise else batch
@@ -95,5 +99,25 @@ class Likelihood(Objective):
         real = (gold != self.special.pad).nonzero()[:, 0]
         spare = -len(real) % ROW_STEP
         hidden = nn.functional.pad(hidden.flatten(0, 1).index_select(0, self.send(real)), (0, 0, 0, spare))
-        gold = nn.functional.pad(gold[real], (0, spare), value=-1)
-        return OutputLoss.apply(hidden, *self.network.output_layer(), self.send(gold), self.smoothing)
+        gold, (table, bias) = gold[real], self.network.output_layer()
+        if self.sampled < 1:
+            tokens, weights = sample_vocabulary(torch.cat([gold, batch.source.flatten()]), len(table), self.sampled)
+            gold, tokens, offsets = torch.searchsorted(tokens, gold), self.send(tokens), self.send(weights.log())
+            table, bias = table.index_select(0, tokens), offsets if bias is None else offsets + bias[tokens]
+        gold = nn.functional.pad(gold, (0, spare), value=-1)
+        return OutputLoss.apply(hidden, table, bias, self.send(gold), self.smoothing)
+
+
+def sample_vocabulary(needed: Tensor, size: int, share: float) -> tuple[Tensor, Tensor]:
+    """The `needed` tokens and at least `share` of the others, in order, and how many tokens each stands for.
+
+    So weighted, a sum over the sample is an unbiased estimate of the sum over the vocabulary.
+    """
+    weights = torch.zeros(size).index_fill_(0, needed, 1)
+    others = (weights == 0).nonzero()[:, 0]
+    count = math.ceil(share * len(others))
+    count += -(size - len(others) + count) % TOKEN_STEP
+    drawn = others[torch.randperm(len(others), generator=generator())[:count]]
+    weights[drawn] = len(others) / max(1, len(drawn))
+    tokens = weights.nonzero()[:, 0]
+    return tokens, weights[tokens]

@@ -1,15 +1,21 @@
-"""Muon, Adam and SGD behind one object, with the learning-rate schedule."""
+"""Muon, Adam and SGD behind one object, with the learning-rate schedule.
 
-from collections import defaultdict
-from typing import Any
+They are not built on `torch.optim.Optimizer`, which imports the compiler: that takes longer than a small model's run.
+"""
+
+from collections.abc import Sequence
 
 import torch
-from more_itertools import distribute
+from more_itertools import distribute, map_reduce
 from torch import Tensor, nn
+from torch.optim.adam import adam
 
 from nmt.models.interface import Network
 from nmt.models.threads import Threads
 from nmt.training.settings import TrainSettings
+from nmt.training.spelling import Spelling
+
+State = dict[str, Tensor]
 
 MOMENTUM = 0.95
 # Three steps, the first bold and the last gentle, do the work of four with the usual fixed coefficients.
@@ -33,77 +39,127 @@ def orthogonalize(matrices: Tensor) -> Tensor:
     return matrices
 
 
-class Muon(torch.optim.Optimizer):
+class Sgd:
+    """Each rule moves its weights against their gradients, and keeps a state for each."""
+
+    def __init__(self, weights: Sequence[Tensor]) -> None:
+        self.states = {weight: self.first_state(weight) for weight in weights}
+
+    def first_state(self, weight: Tensor) -> State:
+        return {}
+
+    def move(self, rate: float) -> None:
+        for weight in self.states:
+            weight.sub_(_slope(weight), alpha=rate)
+
+
+class Adam(Sgd):
+    def first_state(self, weight: Tensor) -> State:
+        return {"mean": torch.zeros_like(weight), "square": torch.zeros_like(weight), "step": weight.new_zeros(())}
+
+    def move(self, rate: float) -> None:
+        _adam(list(self.states), list(map(_slope, self.states)), list(self.states.values()), rate)
+
+
+class SpelledAdam(Adam):
+    """For an embedding. Adam moves its rows and its features of spelling, whose moves are then added to the rows."""
+
+    def __init__(self, embedding: Tensor, spelling: Spelling) -> None:
+        super().__init__([embedding])
+        self.spelling, self.moves = spelling, embedding.new_zeros(spelling.features, embedding.shape[1])
+        self.of_features = self.first_state(self.moves)
+        self.states[embedding] |= {f"features' {key}": value for key, value in self.of_features.items()}
+
+    def move(self, rate: float) -> None:
+        super().move(rate)
+        [embedding] = self.states
+        _adam([self.moves.zero_()], [self.spelling.to_features(_slope(embedding))], [self.of_features], rate)
+        embedding += self.spelling.to_tokens(self.moves)
+
+
+class Muon(Sgd):
     """Nesterov momentum, orthogonalised. Unlike `torch.optim.Muon`, it handles all matrices of one shape
     in one call and computes in the given `dtype`, so a CPU without bf16 instructions stays fast.
     """
 
-    def __init__(self, matrices: list[nn.Parameter], lr: float, weight_decay: float, dtype: torch.dtype) -> None:
-        by_shape = defaultdict(list)
-        for matrix in matrices:
-            by_shape[matrix.shape].append(matrix)
-        super().__init__([{"params": group} for group in by_shape.values()], {"lr": lr, "weight_decay": weight_decay})
-        self.dtype = dtype
+    def __init__(self, matrices: Sequence[Tensor], dtype: torch.dtype) -> None:
+        super().__init__(matrices)
+        self.by_shape, self.dtype = map_reduce(matrices, lambda matrix: matrix.shape), dtype
 
-    @torch.no_grad()
-    def step(self) -> None:  # type: ignore[override]
-        for group in self.param_groups:
-            matrices = group["params"]
-            rows, columns = matrices[0].shape
+    def first_state(self, weight: Tensor) -> State:
+        return {"momentum": torch.zeros_like(weight)}
+
+    def move(self, rate: float) -> None:
+        for (rows, columns), matrices in self.by_shape.items():
             updates = matrices[0].new_empty((len(matrices), rows, columns), dtype=self.dtype)
             for matrix, update in zip(matrices, updates, strict=True):
-                if not (state := self.state[matrix]):
-                    state["momentum"] = torch.zeros_like(matrix)
-                update.copy_(matrix.grad.lerp_(state["momentum"].lerp_(matrix.grad, 1 - MOMENTUM), MOMENTUM))
+                slope = _slope(matrix)
+                update.copy_(slope.lerp_(self.states[matrix]["momentum"].lerp_(slope, 1 - MOMENTUM), MOMENTUM))
             updates = orthogonalize(updates.mT).mT if rows > columns else orthogonalize(updates)
             # This scale gives an update the size of Adam's, so that one learning rate serves both.
             scale = 0.2 * max(rows, columns) ** 0.5
             for matrix, update in zip(matrices, updates, strict=True):
-                matrix.mul_(1 - group["lr"] * group["weight_decay"]).add_(update, alpha=-group["lr"] * scale)
+                matrix.sub_(update, alpha=rate * scale)
 
 
 class Optimizer:
     """Each thread moves its own share of the weights."""
 
-    def __init__(self, network: Network, settings: TrainSettings, dtype: torch.dtype, threads: Threads) -> None:
+    def __init__(
+        self,
+        network: Network,
+        settings: TrainSettings,
+        dtype: torch.dtype,
+        threads: Threads,
+        spelling: Spelling | None = None,
+    ) -> None:
         self.settings, self.threads, self.weights = settings, threads, list(network.trainable().values())
-        rate, decay = settings.learning_rate, settings.weight_decay
-        # Muon is for the hidden matrices: not for tables with a row for each token or position.
-        tables = {network.output_layer()[0], *(each.weight for each in network.modules() if type(each) is nn.Embedding)}
-        matrices = [
-            each for each in self.weights if settings.optimizer == "muon" and each.ndim == 2 and each not in tables
-        ]
-        rest = [each for each in self.weights if not any(each is matrix for matrix in matrices)]
-        groups: list[dict[str, Any]] = [
-            {"params": [weight for weight in rest if weight.ndim > 1], "weight_decay": decay},
-            {"params": [weight for weight in rest if weight.ndim <= 1], "weight_decay": 0.0},
-        ]
-        shares = map(list, distribute(threads.count, sorted(matrices, key=lambda matrix: matrix.shape)))
-        self.parts: list[torch.optim.Optimizer] = [
-            *(Muon(share, rate, decay, dtype) for share in shares if share),
-            torch.optim.SGD(groups, rate)
-            if settings.optimizer == "sgd"
-            else torch.optim.AdamW(groups, rate, betas=(0.9, 0.98), fused=True),
-        ]
+        self.rules: list[Sgd] = []
+        output = network.output_layer()[0]
+        if settings.optimizer == "muon":
+            # Muon is for the hidden matrices: not for tables with a row for each token or position.
+            tables = {output, *(each.weight for each in network.modules() if type(each) is nn.Embedding)}
+            matrices = sorted((each for each in self.weights if each.ndim == 2 and each not in tables), key=Tensor.size)
+            self.rules += (Muon(list(share), dtype) for share in distribute(threads.count, matrices))
+        if spelling and output.requires_grad:
+            self.rules.append(SpelledAdam(output, spelling))
+        taken = {weight for rule in self.rules for weight in rule.states}
+        rest = [each for each in self.weights if each not in taken]
+        self.rules.append(Sgd(rest) if settings.optimizer == "sgd" else Adam(rest))
 
     def step(self, step: int, total: int) -> None:
-        """Clip the accumulated gradient, move the weights, and clear the gradient."""
+        """Clip the accumulated gradient, decay and move the weights, and clear the gradient."""
+        rate = self.settings.learning_rate * rate_factor(step, total)
 
-        def move(part: torch.optim.Optimizer) -> None:
-            for group in part.param_groups:
-                group["lr"] = self.settings.learning_rate * rate_factor(step, total)
-            part.step()
-            part.zero_grad()
+        @torch.no_grad()
+        def follow(rule: Sgd) -> None:
+            for weight in rule.states:
+                if weight.ndim > 1 and self.settings.weight_decay:
+                    weight.mul_(1 - rate * self.settings.weight_decay)
+            rule.move(rate)
+            for weight in rule.states:
+                weight.grad = None
 
         nn.utils.clip_grad_norm_(self.weights, self.settings.clip, foreach=True)
-        self.threads.map(move, self.parts)
+        self.threads.map(follow, self.rules)
 
-    def state_dict(self) -> list[dict[str, Tensor]]:
-        """By weight and not by part, so that a save fits any number of threads."""
-        states = {weight: state for part in self.parts for weight, state in part.state.items()}
-        return [states.get(weight, {}) for weight in self.weights]
+    def state_dict(self) -> list[State]:
+        """By weight and not by rule, so that a save fits any number of threads."""
+        states = {weight: state for rule in self.rules for weight, state in rule.states.items()}
+        return [states[weight] for weight in self.weights]
 
-    def load_state_dict(self, states: list[dict[str, Tensor]]) -> None:
-        owners = {weight: part for part in self.parts for group in part.param_groups for weight in group["params"]}
-        for weight, state in zip(self.weights, states, strict=True):
-            owners[weight].state[weight] = {key: value.to(weight.device) for key, value in state.items()}
+    def load_state_dict(self, states: list[State]) -> None:
+        for own, saved in zip(self.state_dict(), states, strict=True):
+            for key, value in own.items():
+                value.copy_(saved[key])
+
+
+def _slope(weight: Tensor) -> Tensor:
+    assert weight.grad is not None
+    return weight.grad
+
+
+def _adam(weights: list[Tensor], slopes: list[Tensor], states: list[State], rate: float) -> None:
+    means, squares, steps = ([state[key] for state in states] for key in ("mean", "square", "step"))
+    fixed = {"beta1": 0.9, "beta2": 0.98, "eps": 1e-8, "weight_decay": 0.0, "amsgrad": False, "maximize": False}
+    adam(weights, slopes, means, squares, [], steps, fused=True, lr=rate, **fixed)  # type: ignore[arg-type]

@@ -34,6 +34,7 @@ from nmt.preparation.vocab import Vocabulary
 from nmt.training.plan import ModelPlan
 from nmt.training.seeds import FinishedRun, finished
 from nmt.training.selection import choice_in_words
+from nmt.training.spelling import Spelling
 from nmt.training.start import check_start, directions_of_start, random_origin
 from nmt.training.trainer import Trainer
 from nmt.training.validation import Validation
@@ -86,9 +87,13 @@ def _starting_point(plan: ModelPlan, seed: int) -> Model:
                 raise NmtError(f"{plan.key}: {plan.init} has no tag for {each.languages.target}; it needs training.")
         return replace(parent, network=network, architecture=plan.architecture, directions=directions)
     vocab = Vocabulary.load(layout.TOKENS)
-    origin = random_origin(plan.architecture, seed, len(vocab))
+    origin = random_origin(plan, seed, len(vocab))
     torch.manual_seed(seed)
-    return Model(build_network(plan.architecture, len(vocab)), plan.architecture, vocab, tagged(wanted, vocab), origin)
+    network = build_network(plan.architecture, len(vocab))
+    network.prepare_to_learn()
+    if plan.train.shares_spelling and (table := network.output_layer()[0]).requires_grad:
+        Spelling(vocab.pieces, network.device).relate(table)
+    return Model(network, plan.architecture, vocab, tagged(wanted, vocab), origin)
 
 
 def _with_lengths(model: Model, pairs: TokenPairs) -> Model:

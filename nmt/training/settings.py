@@ -17,10 +17,12 @@ class TrainSettings(Settings):
     pairs: PositiveInt | None = None
     accumulate: PositiveInt = 1
     optimizer: Literal["muon", "adam", "sgd"] = "muon"
+    shared_spelling: bool = True
     learning_rate: PositiveFloat = 0.005
     weight_decay: NonNegativeFloat = 0.0
     clip: PositiveFloat = 1.0
     label_smoothing: Share = 0.1
+    sampled_vocabulary: Annotated[float, Field(gt=0, le=1)] = 1.0
     token_dropout: Share = 0.0
     made_up_names: Share = 0.0
     objective: Literal["likelihood", "risk"] = "likelihood"
@@ -33,3 +35,8 @@ class TrainSettings(Settings):
     device: Device = "auto"
     precision: Precision = "auto"
     processes: PositiveInt = 1
+
+    @property
+    def shares_spelling(self) -> bool:
+        """`adam` and `sgd` stay as the textbooks have them."""
+        return self.shared_spelling and self.optimizer == "muon"

@@ -1,7 +1,6 @@
 """What is known of the weights that a run starts from, without loading them. It needs no torch."""
 
 from nmt.base.files import stable_hash
-from nmt.base.settings import Settings
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 from nmt.hub.directions import can_translate, learnt_directions
@@ -11,9 +10,10 @@ from nmt.models.config import read_config
 from nmt.training.plan import ModelPlan
 
 
-def random_origin(architecture: Settings, seed: int, vocab_size: int) -> str:
+def random_origin(plan: ModelPlan, seed: int, vocab_size: int) -> str:
     """Equal for equal random initial weights."""
-    return f"{stable_hash(seed, architecture.model_dump(exclude={'dropout'}), vocab_size):x}"
+    shape = plan.architecture.model_dump(exclude={"dropout"})
+    return f"{stable_hash(seed, shape, vocab_size, plan.train.shares_spelling):x}"
 
 
 def directions_of_start(plan: ModelPlan) -> list[Languages]:

@@ -27,6 +27,7 @@ from nmt.training.risk import Risk
 from nmt.training.saves import Saves
 from nmt.training.selection import Point, best_point, scores_of
 from nmt.training.settings import TrainSettings
+from nmt.training.spelling import Spelling
 from nmt.training.validation import Validation
 
 SECONDS_BETWEEN_SAVES = 45
@@ -51,7 +52,15 @@ def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> 
         return Risk(model, dtype, settings.risk_samples, settings.risk_sharpness)
     names = MadeUpNames(model.vocab, settings.made_up_names) if settings.made_up_names else None
     frames = [each.frame for each in model.directions]
-    return Likelihood(model.network, dtype, settings.label_smoothing, settings.token_dropout, names, frames)
+    return Likelihood(
+        model.network,
+        dtype,
+        settings.label_smoothing,
+        settings.token_dropout,
+        names,
+        frames,
+        settings.sampled_vocabulary,
+    )
 
 
 class Trainer:
@@ -76,7 +85,8 @@ class Trainer:
         side_by_side = settings.regime != "online" and not self.network.draws_on_torch()
         self.threads = Threads(device, MOST_THREADS if side_by_side else 1)
         self.gradients = Gradients(objective_for(model, settings, self.dtype), self.processes, self.threads)
-        self.optimizer = Optimizer(self.network, settings, self.dtype, self.threads)
+        spelling = Spelling(model.vocab.pieces, device) if settings.shares_spelling else None
+        self.optimizer = Optimizer(self.network, settings, self.dtype, self.threads, spelling)
 
         self.batches = batches.singly() if settings.regime == "online" else batches
         # With fewer GPUs than `processes`, each takes more batches, so that the update stays the same.
