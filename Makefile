@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-llm test-lowest studies bench bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-serve
+.PHONY: install repro test test-llm test-lowest studies bench bench-release bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-serve
 
 install: .venv/installed data/own
 
@@ -17,7 +17,7 @@ test: .venv/installed-dev .git
 	.venv/bin/python -m mypy
 	.venv/bin/python .venv/bin/lint-imports --no-cache
 	$(ACTIVE) python -m tests.browser
-	$(ACTIVE) python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	$(ACTIVE) python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 # A language model behind a real server. It translates badly, so this proves the protocol only.
 test-llm: .venv/installed-dev
@@ -29,7 +29,7 @@ test-lowest:
 	$(PYTHON) -m venv --clear .venv-lowest
 	$(PYTHON) tests/lowest.py > .venv-lowest/constraints.txt
 	.venv-lowest/bin/python -m pip install --quiet --constraint .venv-lowest/constraints.txt --editable '.[dev]'
-	.venv-lowest/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+	.venv-lowest/bin/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
 studies: install .git
 	$(ACTIVE) nmt studies
@@ -38,6 +38,9 @@ bench: bench-joey repro
 	$(ACTIVE) python -m bench.engine models/transformer data/clean/val.en data/clean/val.de
 	$(ACTIVE) python -m bench.hub data/clean/val.en data/clean/val.de
 	$(ACTIVE) python -m bench.busy
+
+bench-release: .venv/installed-dev
+	$(ACTIVE) python -m bench.release
 
 bench-joey: .venv/installed-dev
 	$(ACTIVE) python -m bench.joey

@@ -22,8 +22,9 @@ MULTI30K = WORK / "multi30k"
 CORES = len(os.sched_getaffinity(0))  # `taskset` gives every contender the same ones
 GOAL_BLEU = 30.0
 TRANSFORMER = {"layers": 2, "heads": 4, "width": 256, "feedforward": 1024}
-# The pipeline's code comes from this checkout, whichever folder a stage runs in.
+# The pipeline's code comes from this checkout, unless a stage runs in a folder that has its own.
 ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": str(CORES), "PYTHONPATH": str(ROOT)}
+ENVIRONMENT["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])  # for DVC's stages
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,7 @@ class Usage:
 
 def measure(command: Sequence[object], folder: Path) -> Usage:
     start = time.perf_counter()
-    watched = [sys.executable, "-m", "bench.peak", *map(str, command)]
+    watched = [sys.executable, str(ROOT / "bench/peak.py"), *map(str, command)]
     result = subprocess.run(watched, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True, check=False)
     if result.returncode:
         raise NmtError(f"{' '.join(map(str, command))} failed.")

@@ -34,9 +34,15 @@ from stages import (
 from tests.support import set_params, write_smoke_params
 
 EXACT = {"train.device": "cpu", "train.precision": "fp32", "decode.device": "cpu", "decode.precision": "fp32"}
+LONGEST = ["test_pipeline", "test_manual", "test_promises", "test_page", "test_studies"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_collection_modifyitems(items):
+    """The longest files start first, so that no core is left waiting for one at the end."""
+    items.sort(key=lambda item: LONGEST.index(item.path.stem) if item.path.stem in LONGEST else len(LONGEST))
 
 
 @pytest.fixture(autouse=True)

@@ -89,3 +89,15 @@ def test_check_says_where_one_cannot_serve(empty_experiment, changes):
     set_params({"models.llm": {"endpoint": "http://127.0.0.1/v1", "model": "a"}} | changes)
     with pytest.raises(NmtError, match="behind an endpoint"):
         check.main()
+
+
+def test_no_example_shares_a_sentence_with_held_out_text(experiment):
+    (secret, _), *_ = pairs("test")
+    write_lines(Path("data/clean/val.en"), ["Good morning. The gate is shut."])
+    write_lines(Path("data/clean/val.de"), ["Guten Morgen. Das Tor ist zu."])
+    write_lines(Path("data/clean/train.en"), [f"Listen! {secret}", "The gate is shut!", "The gate is open."])
+    write_lines(Path("data/clean/train.de"), ["Hör zu!", "Geschlossen!", "Das Tor ist offen."])
+    set_params({"models.llm": {"endpoint": "http://127.0.0.1/v1", "model": "a", "examples": 2}})
+    train.main("llm")
+    [examples] = Path("models/llm").glob("examples-*.tsv")
+    assert list(read_lines(examples)) == ["The gate is open.\tDas Tor ist offen."]

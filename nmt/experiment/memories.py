@@ -1,11 +1,10 @@
 """`decode.memory` in params.yaml: a set's training pairs or a file's, without any that is held out."""
 
 import json
-import re
 from collections.abc import Iterator
 from pathlib import Path
 
-from nmt.base import layout, params, sets
+from nmt.base import layout, params, pieces, sets
 from nmt.base.files import checksum, read_lines, stable_hash
 from nmt.base.text import Languages, Pair, Row
 from nmt.cleaning import rules
@@ -16,12 +15,6 @@ from nmt.memory.cache import cached_memory
 from nmt.memory.index import Memory
 from nmt.memory.reading import checked_memory, content_of, directions_in, read_memory
 from nmt.translation.plan import DecodePlan
-from nmt.translation.sentences import BLOCKS
-
-SHORTEST_SENTENCE = 8  # bytes; a shorter piece of a held-out line is rather an abbreviation
-_BETWEEN_SENTENCES = re.compile(
-    rf"(?<=[.!?।؟])[^\w\s]{{0,3}}\s+|(?<=[。！？])|</?(?i:{BLOCKS})\b[^<>]{{0,200}}>|\s\|\s|\\n"
-)
 
 
 def names_a_set(memory: str) -> bool:
@@ -50,7 +43,7 @@ def decoding_in_full(system: str = "") -> DecodePlan:
         return plan
     held_out = [(str(each.languages), checksum(*each.text.all_paths(each.split))) for each in sets.all_sets()]
     own = checksum(*sets.training_text(name).paths("train")) if names_a_set(name) else content_of(Path(name))
-    code = checksum(Path(__file__), Path(rules.__file__))
+    code = checksum(Path(__file__), Path(rules.__file__), Path(pieces.__file__))
     return plan.model_copy(update={"memory_checksum": f"{stable_hash(own, held_out, _written(), code):x}"})
 
 
@@ -76,19 +69,15 @@ def _unseen(name: str, direction: Languages) -> Iterator[Pair]:
         rows = (part for row in each.text.rows(each.split) for part in _with_sentences(row))
         held_out.add_text(rows, each.languages, direction)
     for pair in _pairs(name, direction):
-        sources, targets = ({text, *filter(None, _BETWEEN_SENTENCES.split(text))} for text in pair)
+        sources, targets = map(pieces.pieces_of, pair)
         sides = (held_out.sources, sources), (held_out.targets, targets)
         if all(keys.isdisjoint(map(held_out.key, texts)) for keys, texts in sides):
             yield pair
 
 
 def _with_sentences(row: Row) -> Iterator[Row]:
-    """A line is translated sentence by sentence, so a memory that has only those would give it all the same."""
-    yield row
     for place, text in enumerate(row):
-        for sentence in map(str.strip, _BETWEEN_SENTENCES.split(text)):
-            if sentence != text and len(sentence.encode()) >= SHORTEST_SENTENCE:
-                yield (*row[:place], sentence, *row[place + 1 :])
+        yield from ((*row[:place], each, *row[place + 1 :]) for each in pieces.secrets_of(text))
 
 
 def _pairs(name: str, direction: Languages) -> Iterator[Pair]:

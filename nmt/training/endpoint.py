@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from nmt.base.files import atomic_folder, read_lines, write_json, write_lines
+from nmt.base.pieces import pieces_of, secrets_of
 from nmt.base.records import LANGUAGE_MODEL, SystemRecord, TrainingLog
 from nmt.base.resume import working_in
 from nmt.base.sets import training_text
@@ -37,8 +38,10 @@ def _finish(plan: ModelPlan, settings: EndpointSettings, work: Path) -> None:
 
 def _examples(plan: ModelPlan, direction: Languages) -> Iterator[str]:
     """Cleaning leaves the twins of an entry of `tests` in the training pairs, so they are taken out here."""
-    held_out = {near_twin_key(text) for path in plan.held_out_files() for text in read_lines(path)}
+    lines = (line for path in plan.held_out_files() for line in read_lines(path))
+    held_out = {near_twin_key(each) for line in lines for each in secrets_of(line)}
     for name in plan.example_sets:
         if plan.course.data[name] == direction:
-            pairs = training_text(name).read_as(direction).pairs("train")
-            yield from ("\t".join(pair) for pair in pairs if held_out.isdisjoint(map(near_twin_key, pair)))
+            for source, target in training_text(name).read_as(direction).pairs("train"):
+                if held_out.isdisjoint(map(near_twin_key, pieces_of(source) | pieces_of(target))):
+                    yield f"{source}\t{target}"

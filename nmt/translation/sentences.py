@@ -7,11 +7,11 @@ from itertools import accumulate, pairwise
 import sentencex
 
 from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, base_language, script_of
+from nmt.base.pieces import BLOCKS
 from nmt.base.text import normalize
 from nmt.markup.spans import Span, find_pairs, mask_spans
 from nmt.preparation.tokenizer import Speller
 
-BLOCKS = "p|br|hr|div|li|ul|ol|dt|dd|tr|td|th|h[1-6]|blockquote"
 _BLOCK_TAG = re.compile(rf"</?(?:{BLOCKS})[\s/>]|(?-i:\\n)+$", re.IGNORECASE)
 _CLOSING_QUOTE = re.compile(r"&(?:quot|apos);\s*")  # as Moses's tokeniser leaves it, after the stop and a space
 _BAR = re.compile(r"(?<!\S)\|(?!\S)")
