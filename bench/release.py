@@ -25,9 +25,9 @@ OLD = CLONES[RELEASE]
 ROUNDS, UPDATES, MANY_MODELS, TIMED_STAGES = 3, 60, 40, 5
 PYTHON, DVC = [sys.executable], [sys.executable, "-m", "dvc"]
 SEARCH = """
-import sys, time, warnings
-from nmt.console.entry import tune_process
-tune_process(False)
+import importlib, pathlib, sys, time, warnings
+home = "nmt.console.entry" if pathlib.Path("nmt/console").exists() else "nmt.models.hardware"
+importlib.import_module(home).tune_process(False)
 from nmt import Translator
 warnings.simplefilter("ignore")
 folder, engine, protect = sys.argv[1:]

@@ -67,7 +67,7 @@ def test_two_machines_make_the_update_of_one_and_only_the_first_writes(experimen
 
 
 def test_two_processes_decode_the_bytes_of_one(finished):
-    set_params({"decode.batch_size": 3, "decode.max_length": 5, "decode.search": "sample"})  # parts, and warnings
+    set_params({"decode.batch_size": 3, "decode.max_length": 2, "decode.search": "sample"})  # parts, and warnings
     decode.main("attention")
     alone = contents(Path("translations/attention"))
     assert b"such lines" in alone[Path("made/test.json")]

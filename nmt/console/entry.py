@@ -47,9 +47,12 @@ def tune_process(training: bool) -> None:
     # every epoch; a search seldom meets one twice. The cache that torch keeps in front of it only adds memory.
     os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "1536" if training else "64")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
-    # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse.
+    # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse. A search's
+    # large blocks keep changing size, so its threads share one heap, in which each can fill the other's gaps.
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold = -1, -3
+        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
         libc = ctypes.CDLL(None)
         libc.mallopt(mmap_threshold, 32 << 20)
-        libc.mallopt(trim_threshold, 256 << 20)
+        libc.mallopt(trim_threshold, (256 if training else 64) << 20)
+        if not training:
+            libc.mallopt(arena_max, 1)

@@ -118,6 +118,12 @@ class Rnn(TiedNetwork):
         self.combine = nn.Linear(width * (1 + bool(self.attention) + settings.summary), width)
         self.readout = cell(width, width, batch_first=True) if settings.readout else None
 
+    @torch.no_grad()
+    def prepare_to_learn(self) -> None:
+        """What attention finds goes straight to the tied output layer, so copying pays from the first update."""
+        if self.attention:
+            self.combine.weight[:, -self.width :] = torch.eye(self.width)
+
     def start(self, source: Tensor) -> RnnState:
         lengths = (real := source != self.special.pad).sum(1)
         states = embedded = self.embed(source)
