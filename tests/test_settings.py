@@ -122,7 +122,13 @@ def test_the_values_that_params_yaml_spells_out_are_the_defaults():
         for key, value in written[section].items()
         if value != getattr(kind(), key)
     }
-    assert differing == {"train.epochs", "train.learning_rate", "train.weight_decay"}
+    assert differing == {
+        "batch.tokens",
+        "train.epochs",
+        "train.learning_rate",
+        "train.weight_decay",
+        "train.sampled_vocabulary",
+    }
 
 
 @pytest.mark.parametrize(
