@@ -260,10 +260,10 @@ def test_the_report_scores_no_split_of_an_entry_for_training(whole_copy):
 def test_synthetic_pairs_lose_cut_off_output(whole_copy):
     set_params({"synthetic.taught": {"by": ["attention"], "text": "train", "lines": 40}})
     synthesize.main("taught")
-    whole = set(sets.training_text("taught").pairs("train"))
+    whole = set(sets.training_text("taught").sources("train"))
     set_params({"synthetic.taught.max_length": 8})
     synthesize.main("taught")
-    assert set(sets.training_text("taught").pairs("train")) < whole
+    assert set(sets.training_text("taught").sources("train")) < whole
     assert Counter(read_json(layout.SYNTHETIC / "taught" / layout.TALLIES)["train"]["dropped"])["cut_off"]
 
 

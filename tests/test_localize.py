@@ -102,7 +102,7 @@ def test_msgfmt_accepts_what_the_command_writes(nmt, trained, tmp_path):
     }
     entries = [f'\n#, {kind}-format\nmsgid "{text}"\nmsgstr ""\n' for kind in messages for text in messages[kind]]
     (source := tmp_path / "a.pot").write_text(HEADER + PLURAL + "".join(entries))
-    result = nmt("localize", trained / "models/attention", "--input", source, "--output", tmp_path / "de.po")
+    result = nmt("localize", trained / "models/stacked", "--input", source, "--output", tmp_path / "de.po")
     assert "6 entries filled, 0 already translated." in result.out
     scores = [float(line.split()[0]) for line in result.out.splitlines()[2:]]
     assert scores == sorted(scores) != []

@@ -229,7 +229,7 @@ def test_code_that_computes_something_else_is_refused(folder, monkeypatch, name,
     model = Model.load(folder)
     replace(model, network=network(name, len(model.vocab)), architecture=ARCHITECTURES[name]).save(folder)
     Model.load(folder)
-    original, edited = getattr(owner, function), {}
+    original, edited = inspect.unwrap(getattr(owner, function)), {}
     exec(textwrap.dedent(inspect.getsource(original)).replace(old, new), original.__globals__, edited)
     monkeypatch.setattr(owner, function, edited[function])
     with pytest.raises(NmtError, match=r"code here differs from the code that trained .* scores a test sentence"):
