@@ -7,7 +7,7 @@ import torch
 from torch import nn
 
 from nmt.base.files import read_json
-from nmt.models import hardware
+from nmt.models import hardware, products
 from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
 from nmt.models.positions import rotation
@@ -142,6 +142,22 @@ def test_auto_precision_asks_the_hardware(instructions, ceiling, expected, monke
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": instructions})
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", ceiling)
-    assert hardware.choose_dtype("auto", CPU) == hardware.choose_search_dtype("auto", CPU, 512) == expected
-    assert hardware.choose_search_dtype("auto", CPU, 160) == torch.float32
-    assert hardware.choose_search_dtype("bf16", CPU, 160) == torch.bfloat16
+    assert hardware.choose_dtype("auto", CPU) == hardware.choose_search_dtype("auto", CPU, 128) == expected
+    assert hardware.choose_search_dtype("auto", CPU, 96) == torch.float32
+    assert hardware.choose_search_dtype("bf16", CPU, 96) == torch.bfloat16
+
+
+@pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this build of torch has no oneDNN")
+@pytest.mark.parametrize("shape", [(1,), (31,), (64,), (13, 5), (3, 7, 9)])
+@pytest.mark.parametrize(
+    ("dtype", "biased", "error"), [(torch.float32, 0, 1e-4), (torch.float32, 1, 1e-4), (torch.bfloat16, 1, 0.03)]
+)
+def test_a_search_s_product_is_the_plain_one(monkeypatch, shape, dtype, biased, error):
+    monkeypatch.setattr(products, "WIDE_REGISTERS", True)
+    torch.manual_seed(0)
+    inputs, layer = torch.randn(*shape, 200, dtype=dtype)[..., ::2], products.Linear(100, 1500, biased, dtype=dtype)
+    expected = inputs.double() @ layer.weight.double().T + (layer.bias if biased else 0)
+    with torch.inference_mode():
+        found = layer(inputs)
+    assert found.is_contiguous()  # a search masks it through a flat view
+    torch.testing.assert_close(found, expected.to(dtype), atol=error, rtol=0)

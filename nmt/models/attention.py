@@ -19,6 +19,11 @@ SPARE_STEPS = 6  # a growing `Memory` is copied once in this many steps
 GPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
 
+def widened(vectors: Tensor) -> Tensor:
+    """For a CPU to attend in fp32. In bf16, such small products are no faster, and each new shape is compiled."""
+    return vectors.to(torch.promote_types(vectors.dtype, torch.float32)) if vectors.is_cpu else vectors
+
+
 def attention_weights(scores: Tensor, bias: Tensor, scale: float = 1.0) -> Tensor:
     """The softmax of `scale` × `scores` + `bias`, both (..., queries, keys).
 

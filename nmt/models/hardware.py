@@ -11,7 +11,7 @@ import torch
 from nmt.console.errors import NmtError
 from nmt.models.settings import Device, Precision
 
-LEAST_BF16_WIDTH = 512
+LEAST_BF16_WIDTH = 128
 
 
 def choose_device(device: Device) -> torch.device:

@@ -9,6 +9,7 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
+from nmt.models.products import linear
 from nmt.preparation.tokenizer import SpecialTokens
 
 Weights = dict[str, Tensor]
@@ -73,7 +74,7 @@ class Network(nn.Module):
         return self.log_probabilities(hidden), state
 
     def log_probabilities(self, hidden: Tensor) -> Tensor:
-        logits = nn.functional.linear(hidden, *self.output_layer()).float()
+        logits = linear(hidden, *self.output_layer()).float()
         # A search's largest tensor: a second one would cost as much in page faults as the softmax does.
         return torch.log_softmax(logits, -1, out=None if logits.requires_grad else logits)
 

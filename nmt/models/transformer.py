@@ -6,9 +6,10 @@ from typing import cast
 import torch
 from torch import Tensor, nn
 
-from nmt.models.attention import Attend, Lineage, Memory
+from nmt.models.attention import Attend, Lineage, Memory, widened
 from nmt.models.dropout import Dropout
 from nmt.models.positions import Turn, no_turn, rotation, sinusoids
+from nmt.models.products import Linear, linear
 from nmt.models.settings import TransformerSettings
 from nmt.models.tied import TiedNetwork
 
@@ -24,12 +25,12 @@ class MultiHeadAttention(nn.Module):
         self.heads, self.scale = settings.heads, (settings.width // settings.heads) ** -0.5
         self.norm = nn.LayerNorm(settings.width)
         self.query, self.key, self.value, self.out = (
-            nn.Linear(settings.width, settings.width, bias=False) for _ in range(4)
+            Linear(settings.width, settings.width, bias=False) for _ in range(4)
         )
 
     def forward(self, queries: Tensor, memory: Memory, attend: Attend) -> Tensor:
         """From `queries` (batch, heads, queries, size) to (batch, queries, width)."""
-        return self.out(attend(queries, memory, self.scale).transpose(1, 2).flatten(2))
+        return self.out(attend(queries, memory, self.scale).to(self.out.weight.dtype).transpose(1, 2).flatten(2))
 
 
 class SelfAttention(MultiHeadAttention):
@@ -39,7 +40,7 @@ class SelfAttention(MultiHeadAttention):
 
     def project(self, states: Tensor, joined: Tensor, turn: Turn) -> tuple[Tensor, Memory]:
         """The queries, keys and values of `states` (batch, length, width)."""
-        parts = turn(nn.functional.linear(self.norm(states), joined).unflatten(-1, (3, self.heads, -1)))
+        parts = turn(widened(linear(self.norm(states), joined)).unflatten(-1, (3, self.heads, -1)))
         queries, keys, values = (each.transpose(1, 2) for each in parts.unbind(2))
         return queries, Memory(keys, values)
 
@@ -52,16 +53,16 @@ class CrossAttention(MultiHeadAttention):
         return self._split(self.query(self.norm(states)))
 
     def _split(self, values: Tensor) -> Tensor:
-        return values.unflatten(-1, (self.heads, -1)).transpose(1, 2)
+        return widened(values).unflatten(-1, (self.heads, -1)).transpose(1, 2)
 
 
 class FeedForward(nn.Module):
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(settings.width)
-        self.up = nn.Linear(settings.width, settings.feedforward, bias=False)
-        self.down = nn.Linear(settings.feedforward, settings.width, bias=False)
-        self.gate = nn.Linear(settings.width, settings.feedforward, bias=False) if settings.gated else None
+        self.up = Linear(settings.width, settings.feedforward, bias=False)
+        self.down = Linear(settings.feedforward, settings.width, bias=False)
+        self.gate = Linear(settings.width, settings.feedforward, bias=False) if settings.gated else None
 
     def forward(self, inputs: Tensor) -> Tensor:
         normed = self.norm(inputs)
@@ -146,7 +147,7 @@ class Transformer(TiedNetwork):
 
     def start(self, source: Tensor) -> TransformerState:
         states, turn = self._embed_at(source, 0, source.shape[1])
-        bias = self.padding_bias(source, states.dtype)
+        bias = widened(self.padding_bias(source, states.dtype))
         for layer in self.encoder:
             states = layer(states, biased(bias), turn)
         memory = self.memory_norm(states)
@@ -174,7 +175,7 @@ class Transformer(TiedNetwork):
     def _teach(self, source: Tensor, previous: Tensor) -> tuple[Tensor, TransformerState, Tensor]:
         tgt_len = previous.shape[1]
         states, turn = self._embed_at(previous, 0, tgt_len)
-        causal = states.new_full((1, tgt_len, tgt_len), -torch.inf).triu(1)
+        causal = widened(states.new_full((1, tgt_len, tgt_len), -torch.inf)).triu(1)
         return self._decode(states, turn, self.start(source), biased(causal))
 
     def _decode(
