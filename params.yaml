@@ -22,15 +22,15 @@ tokenize:
   sample: 500000  # the vocabulary is learned from at most this many sentences
 
 batch:
-  tokens: 1024  # rows × longest sentence in a minibatch, padding included
+  tokens: 2048  # rows × longest sentence in a minibatch, padding included
   sort: true  # group pairs of similar length
 
 train:  # a model may override any of these; one with `init` or `hub` starts from a gentler rate and no decay
   regime: minibatch  # minibatch | online (an update per pair) | batch (an update per epoch)
   epochs: 7  # passes over the training pairs
   optimizer: muon  # muon | adam | sgd
-  learning_rate: 0.008  # at its peak; try 0.002 with adam and 1.0 with sgd
-  weight_decay: 0.1  # on matrices and the embedding
+  learning_rate: 0.01  # at its peak; try 0.002 with adam and 1.0 with sgd
+  weight_decay: 0.15  # on matrices and the embedding
   label_smoothing: 0.1  # share of probability spread over the whole vocabulary
   sampled_vocabulary: 0.1  # the loss sees the tokens of its minibatch and this share of the others; 1 is exact
   accumulate: 1  # minibatches per update
@@ -45,9 +45,9 @@ train:  # a model may override any of these; one with `init` or `hub` starts fro
 pretrained_path: pretrained  # a place for the model folders that `init` names; git ignores pretrained/
 
 models:  # add one, and `dvc repro` trains it; arch: rnn | transformer | a file of architectures/
-  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, summary: true, width: 80, dropout: 0.0, epochs: 1, learning_rate: 0.012}
-  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, summary: true, width: 80, dropout: 0.0, epochs: 1, learning_rate: 0.012}
-  attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 144, dropout: 0.05, made_up_names: 0.5, epochs: 3, learning_rate: 0.007}
+  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, summary: true, width: 80, dropout: 0.0, epochs: 1, learning_rate: 0.012, batch: {tokens: 1024}}
+  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, summary: true, width: 80, dropout: 0.0, epochs: 1, learning_rate: 0.012, batch: {tokens: 1024}}
+  attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 160, dropout: 0.05, made_up_names: 0.5, epochs: 4, learning_rate: 0.008}
   transformer: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: 0.0, token_dropout: 0.05, made_up_names: 0.25}
   # As good, but from other random weights, so it makes other mistakes. That is what an ensemble gains from.
   twin: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: 0.0, token_dropout: 0.05, made_up_names: 0.25, seeds: [2]}

@@ -13,9 +13,10 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
 
     Torch gives it only bf16. For fp32 it takes MKL, which shuns AVX-512 on AMD's CPUs and so takes twice as long.
     """
+    if torch.is_grad_enabled() or not (WIDE_REGISTERS and inputs.is_cpu):
+        return nn.functional.linear(inputs, weight, bias)
     count, fp32 = inputs.shape[:-1].numel(), inputs.dtype == torch.float32
-    worthwhile = count >= ROW_STEP and count * weight.numel() >= LEAST_FP32_PRODUCT if fp32 else inputs.itemsize == 2
-    if torch.is_grad_enabled() or not (WIDE_REGISTERS and inputs.is_cpu and worthwhile):
+    if fp32 and (count < ROW_STEP or count * weight.numel() < LEAST_FP32_PRODUCT):
         return nn.functional.linear(inputs, weight, bias)
     rows = inputs.flatten(0, -2)
     if spare := -count % (ROW_STEP if count > ROW_STEP else FEW_ROWS_STEP):

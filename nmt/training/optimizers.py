@@ -91,19 +91,18 @@ class Muon(Sgd):
 
     def move(self, rate: float) -> None:
         for (rows, columns), matrices in self.by_shape.items():
-            updates = matrices[0].new_empty((len(matrices), rows, columns), dtype=self.dtype)
-            for matrix, update in zip(matrices, updates, strict=True):
-                slope = _slope(matrix)
-                update.copy_(slope.lerp_(self.states[matrix]["momentum"].lerp_(slope, 1 - MOMENTUM), MOMENTUM))
+            slopes, momenta = list(map(_slope, matrices)), [self.states[each]["momentum"] for each in matrices]
+            torch._foreach_lerp_(momenta, slopes, 1 - MOMENTUM)
+            torch._foreach_lerp_(slopes, momenta, MOMENTUM)
+            updates = torch.stack(slopes).to(self.dtype)
             updates = orthogonalize(updates.mT).mT if rows > columns else orthogonalize(updates)
             # This scale gives an update the size of Adam's, so that one learning rate serves both.
             scale = 0.2 * max(rows, columns) ** 0.5
-            for matrix, update in zip(matrices, updates, strict=True):
-                matrix.sub_(update, alpha=rate * scale)
+            torch._foreach_sub_(matrices, updates.to(matrices[0].dtype).unbind(), alpha=rate * scale)
 
 
 class Optimizer:
-    """Each thread moves its own share of the weights."""
+    """Each thread moves its own share of the weights, many in a call, as each call queues for the interpreter."""
 
     def __init__(
         self,
@@ -133,9 +132,8 @@ class Optimizer:
 
         @torch.no_grad()
         def follow(rule: Sgd) -> None:
-            for weight in rule.states:
-                if weight.ndim > 1 and self.settings.weight_decay:
-                    weight.mul_(1 - rate * self.settings.weight_decay)
+            if self.settings.weight_decay and (decaying := [each for each in rule.states if each.ndim > 1]):
+                torch._foreach_mul_(decaying, 1 - rate * self.settings.weight_decay)
             rule.move(rate)
             for weight in rule.states:
                 weight.grad = None
