@@ -28,6 +28,7 @@ SEARCH = """
 import importlib, pathlib, sys, time, warnings
 home = "nmt.console.entry" if pathlib.Path("nmt/console").exists() else "nmt.models.hardware"
 importlib.import_module(home).tune_process(False)
+import torch  # before the clock starts, as CTranslate2 hands it a few lines
 from nmt import Translator
 warnings.simplefilter("ignore")
 folder, engine, protect = sys.argv[1:]

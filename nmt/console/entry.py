@@ -44,8 +44,9 @@ def tune_process(training: bool) -> None:
     # A core that spins while it waits for another starves it on a busy machine.
     os.environ.setdefault("GOMP_SPINCOUNT", "2000")
     # oneDNN compiles and keeps a kernel for each shape of matrix product. Training meets the same shapes in every
-    # epoch; a search needs few at a time. The cache that torch keeps in front of it only adds memory.
-    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "1024" if training else "128")
+    # epoch, but an LSTM's take half a megabyte each; a search needs few at a time. The cache that torch keeps in front
+    # of it only adds memory.
+    os.environ.setdefault("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "512" if training else "128")
     os.environ.setdefault("LRU_CACHE_CAPACITY", "1")
     # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse. A search's
     # large blocks keep changing size, so its threads share one heap, in which each can fill the other's gaps.
