@@ -45,9 +45,19 @@ def pytest_collection_modifyitems(items):
     items.sort(key=lambda item: LONGEST.index(item.path.stem) if item.path.stem in LONGEST else len(LONGEST))
 
 
+@pytest.fixture(autouse=True, scope="session")
+def private_folders_of_shared_fixtures(tmp_path_factory):
+    """Fixtures that outlast a test are built before `private_folders`, and must not reach the user's folders either."""
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("NMT_CACHE", str(tmp_path_factory.mktemp("cache")))
+        patch.setenv("NMT_DATA", str(tmp_path_factory.mktemp("user-data")))
+        yield
+
+
 @pytest.fixture(autouse=True)
-def private_cache(tmp_path_factory, monkeypatch):
+def private_folders(tmp_path_factory, monkeypatch):
     monkeypatch.setenv("NMT_CACHE", str(tmp_path_factory.mktemp("cache")))
+    monkeypatch.setenv("NMT_DATA", str(tmp_path_factory.mktemp("user-data")))
     monkeypatch.delenv("DVC_ROOT", raising=False)
 
 

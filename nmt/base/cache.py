@@ -1,4 +1,4 @@
-"""The user's cache, which all experiments share."""
+"""The two folders of the user's that all experiments share."""
 
 import os
 from pathlib import Path
@@ -7,4 +7,10 @@ import platformdirs
 
 
 def cache_folder() -> Path:
+    """Returns the folder for what can be made or fetched again, and so may be deleted."""
     return Path(os.environ.get("NMT_CACHE") or platformdirs.user_cache_dir("nmt"))
+
+
+def data_folder() -> Path:
+    """Returns the folder for what must not be lost, such as paid replies and the user's approvals."""
+    return Path(os.environ.get("NMT_DATA") or platformdirs.user_data_dir("nmt"))
