@@ -1,3 +1,5 @@
+import unicodedata
+
 import numpy as np
 import pytest
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
@@ -44,3 +46,9 @@ def test_a_close_relative_is_a_rival_only_when_named():
     assert surely_not([CZECH, SLOVAK, ENGLISH], "sk") == [False, False, True]
     assert surely_not([CZECH, SLOVAK], "sk", ["cs", "sk", "ay"]) == [True, False]
     assert surely_not([ENGLISH], "sk", ["ay"]) == [False]
+
+
+def test_decomposed_text_is_identified_like_composed_text():
+    decomposed = unicodedata.normalize("NFD", "오늘 아침에 우리는 시장에 가서 과일을 샀습니다.")
+    assert likeliest([decomposed]) == "ko"
+    assert surely_not([decomposed], "ko") == [False]

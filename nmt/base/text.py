@@ -19,9 +19,12 @@ Row = tuple[str, ...]  # a source, then one or more translations
 NO_BREAK_SPACES = "\u00a0\u2007\u202f"
 BYTE_ORDER_MARK = "\ufeff"
 _BREAKING_SPACES = re.compile(rf"[^\S{NO_BREAK_SPACES}]+")
-# Soft hyphen, zero-width spaces, word joiner, marks of direction and controls. ZWJ and ZWNJ are spelling, and stay.
-_INVISIBLE = re.compile(
-    "[\u00ad\u200b\ufeff\u2060\u200e\u200f\u202a-\u202e\u2066-\u2069\0-\x08\x0e-\x1b\x7f-\x84\x86-\x9f]"
+# Controls, and the formatting characters that Unicode says may be ignored: soft hyphens, zero-width spaces, word
+# joiners and marks of direction. Those that are spelling stay: ZWJ, ZWNJ, Mongolian's separator and the tags of emoji.
+_INVISIBLE = regex.compile(
+    r"[[[\p{Cf}&&\p{Default_Ignorable_Code_Point}]--[\p{Join_Control}\p{Mongolian}\p{Emoji_Component}]]"
+    r"[\p{Cc}--[\s\x1c-\x1f]]]",
+    regex.V1,
 )
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
@@ -46,7 +49,7 @@ def normalize(text: str) -> str:
 
 def twin_key(sentence: str) -> int:
     """Equal for sentences that differ only in case, spacing or Unicode form."""
-    return stable_hash(" ".join(unicodedata.normalize("NFC", normalize(sentence).casefold()).split()))
+    return stable_hash("".join(unicodedata.normalize("NFC", normalize(sentence).casefold()).split()))
 
 
 def near_twin_key(sentence: str) -> int:
@@ -79,7 +82,7 @@ class Languages:
 
         Within one pair of languages, on its own language's side. Across pairs, on any, as related languages share text.
         """
-        if {self.source, self.target} != {other.source, other.target}:
+        if self.source == self.target or {self.source, self.target} != {other.source, other.target}:
             return [0, 1], [0, 1]
         return ([0], [1]) if self.source == other.source else ([1], [0])
 
@@ -93,7 +96,11 @@ def in_words(directions: Iterable[Languages]) -> str:
 
 @dataclass(frozen=True)
 class ParallelText:
-    """Further references are `<split>.<target>.2` and so on; a blank line there means that the sentence has fewer."""
+    """The files of each split, a sentence a line.
+
+    Further references are `<split>.<target>.2` and so on; a blank line there means that the sentence has fewer.
+    With one language on both sides, the files are `<split>.source.<lang>` and `<split>.target.<lang>`.
+    """
 
     folder: Path
     languages: Languages
@@ -116,7 +123,10 @@ class ParallelText:
         return replace(self, languages=direction)
 
     def paths(self, split: str) -> tuple[Path, Path]:
-        return self.folder / f"{split}.{self.languages.source}", self.folder / f"{split}.{self.languages.target}"
+        source, target = self.languages.source, self.languages.target
+        if source.lower() == target.lower():
+            source, target = f"source.{source}", f"target.{target}"
+        return self.folder / f"{split}.{source}", self.folder / f"{split}.{target}"
 
     def all_paths(self, split: str) -> list[Path]:
         """The source's file, then each reference's."""
@@ -154,4 +164,4 @@ class ParallelText:
         return written
 
     def _further(self, split: str, number: int) -> Path:
-        return self.folder / f"{split}.{self.languages.target}.{number}"
+        return Path(f"{self.paths(split)[1]}.{number}")

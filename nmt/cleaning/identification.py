@@ -1,6 +1,7 @@
 """Telling when a text is surely not in the language that it should be in."""
 
 import re
+import unicodedata
 from collections.abc import Collection, Sequence
 from functools import cache
 
@@ -96,7 +97,8 @@ def likeliest(texts: Sequence[str]) -> str:
 
 
 def prose(text: str) -> str:
-    """The part of a text that shows its language. The model has seen little in capitals."""
+    """Returns the part of a text that shows its language, as the model learned it: composed, and not shouted."""
+    text = unicodedata.normalize("NFC", text)
     if _SIGN_OF_CODE.search(text):
         text = " ".join(_CODE.sub(" ", text).split())
     return text.lower() if text.isupper() else text
