@@ -149,7 +149,7 @@ def test_a_truncated_or_missing_file_is_named(folder, name):
 
 
 def test_a_newer_format_asks_for_an_upgrade(folder):
-    (folder / "config.json").write_text('{"format_version": 4}')
+    (folder / "config.json").write_text('{"format_version": 5}')
     with pytest.raises(NmtError, match="newer format"):
         Translator.load(folder)
 
@@ -163,8 +163,19 @@ def test_a_pickle_is_not_loaded(folder):
 def test_version_2_opens_without_a_probe_and_version_3_does_not(folder):
     expected = Translator.load(folder).score([SOURCE], [TARGET])
     config = json.loads((folder / "config.json").read_text())
-    del config["probe"], config["code_sha256"]
+    del config["probe"], config["code_sha256"], config["measured"]
     (folder / "config.json").write_text(json.dumps(config | {"format_version": 2}))
+    assert Translator.load(folder).score([SOURCE], [TARGET]) == expected
+    (folder / "config.json").write_text(json.dumps(config | {"format_version": 3}))
+    with pytest.raises(NmtError, match=r"config\.json is truncated or damaged"):
+        Translator.load(folder)
+
+
+def test_version_3_opens_without_what_was_measured_and_version_4_does_not(folder):
+    expected = Translator.load(folder).score([SOURCE], [TARGET])
+    config = json.loads((folder / "config.json").read_text())
+    del config["measured"]
+    (folder / "config.json").write_text(json.dumps(config | {"format_version": 3}))
     assert Translator.load(folder).score([SOURCE], [TARGET]) == expected
     (folder / "config.json").write_text(json.dumps(config))
     with pytest.raises(NmtError, match=r"config\.json is truncated or damaged"):
@@ -174,7 +185,7 @@ def test_version_2_opens_without_a_probe_and_version_3_does_not(folder):
 def test_the_config_holds_each_other_files_checksum(folder):
     config = json.loads((folder / "config.json").read_text())
     others = [path for path in folder.iterdir() if path.is_file() and path.name != "config.json"]
-    assert config["format_version"] == 3
+    assert config["format_version"] == 4
     assert config["sha256"] == {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in others}
     del config["sha256"]["model.safetensors"]
     (folder / "config.json").write_text(json.dumps(config))

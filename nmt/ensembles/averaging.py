@@ -7,9 +7,10 @@ from pathlib import Path
 
 from torch import Tensor
 
+from nmt.base.carry_over import best_informed
 from nmt.console.errors import NmtError
 from nmt.ensembles.interpolation import check_compatible
-from nmt.models.directions import Frame
+from nmt.models.directions import Direction, Frame
 from nmt.models.folder import Model, read_weights
 from nmt.models.interface import Weights
 
@@ -32,6 +33,7 @@ def average(models: Sequence[Model], shares: Sequence[float]) -> Model:
             "These models have different tags or prefixes, so their average would not translate; "
             "interpolate them instead (linear or log-linear)."
         )
+    first = replace(first, directions=[_with_joint_counts(direction, models) for direction in first.directions])
     return _with_mean(first, [model.network.copy_weights() for model in models], shares)
 
 
@@ -49,6 +51,11 @@ def average_snapshots(model: Model, folder: Path, last: int) -> Model:
             "With lora, they hold only its adapters."
         )
     return _with_mean(model, snapshots, [1 / last] * last)
+
+
+def _with_joint_counts(direction: Direction, models: Sequence[Model]) -> Direction:
+    counts = best_informed(model.only([direction.languages]).direction.measured.carry_over for model in models)
+    return replace(direction, measured=direction.measured.model_copy(update={"carry_over": counts}))
 
 
 def _frames(model: Model) -> list[Frame]:

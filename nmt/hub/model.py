@@ -58,13 +58,17 @@ class HubModel(Model):
             model.save_pretrained(folder, state_dict=merged_weights(model))
             self.original_tokenizer.save_pretrained(folder)
         first, *further = (
-            Task(languages=each.languages, settings=self.settings_for[each.languages], length_counts=each.length_counts)
-            for each in self.directions
+            Task(
+                languages=direction.languages,
+                settings=self.settings_for[direction.languages],
+                length_counts=direction.length_counts,
+                measured=direction.measured,
+            )
+            for direction in self.directions
         )
         record = HubRecord(
             **dict(first),
             further=further,
-            format_version=3 if further else 2,
             origin=self.origin,
             sha256=checksums(path for path in folder.iterdir() if path.is_file() and path.name != RECORD_FILE),
         )
@@ -93,8 +97,9 @@ def open_hub(settings: HubSettings, wanted: Sequence[Languages] = (), to_train: 
         own = directed(own, languages, tokenizer, config)
         if not to_train:
             refuse_other_tokens(own, languages, tokenizer, known)
-        counts = known.length_counts if known and known.languages == languages else {}
-        return Task(languages=languages, settings=own, length_counts=counts)
+        if known and known.languages == languages:
+            return Task(languages=languages, settings=own, length_counts=known.length_counts, measured=known.measured)
+        return Task(languages=languages, settings=own, length_counts={})
 
     wanted = wanted or [each.languages for each in tuned_in] or [Languages(UNKNOWN_LANGUAGE, UNKNOWN_LANGUAGE)]
     tasks = told_apart(list(map(task, wanted)), to_train)
@@ -110,7 +115,10 @@ def open_hub(settings: HubSettings, wanted: Sequence[Languages] = (), to_train: 
     vocab = HubTokenizer.of(tokenizer, len(model.lm_head.weight), frames[0].lead[-1], marks)
     network = HubNetwork(model, vocab.special, settings.dropout).eval()
     _hold_to_its_own_pass(model, Framed(network, frames[0]), vocab.encode([TEXT])[0], settings.hub)
-    directions = [Direction(each.languages, own, each.length_counts) for each, own in zip(tasks, frames, strict=True)]
+    directions = [
+        Direction(task.languages, own, task.length_counts, task.measured)
+        for task, own in zip(tasks, frames, strict=True)
+    ]
     shared = {key: value for key, value in tasks[0].settings if all(getattr(t.settings, key) == value for t in tasks)}
     origin = record.origin if record else str(settings.revision)
     settings_for = {each.languages: each.settings for each in tasks}

@@ -11,9 +11,10 @@ from nmt.base.languages import distance
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
-from nmt.models.config import CONFIG_FILE, LengthCounts, check_version, damaged
+from nmt.models.config import CONFIG_FILE, LengthCounts, Measured, check_version, damaged
 
 RECORD_FILE = "nmt.json"
+RECORD_VERSION = 4
 
 
 class Task(Settings):
@@ -22,6 +23,7 @@ class Task(Settings):
     languages: Languages
     settings: HubSettings  # that it was made with; the revision, prefix and tokens are filled in
     length_counts: LengthCounts
+    measured: Measured = Field(default_factory=Measured)  # since format 4
 
     def fill_in(self, settings: HubSettings, languages: Languages) -> tuple[HubSettings, Languages]:
         """What is asked of the model, with whatever it leaves open as in training."""
@@ -38,7 +40,7 @@ class Task(Settings):
 class HubRecord(Task):
     """It is its own first task."""
 
-    format_version: Literal[2, 3]  # 3 if there are further ones
+    format_version: Literal[2, 3, 4] = 4
     origin: str
     sha256: dict[str, str]  # of each other file
     further: list[Task] = Field(default_factory=list)
@@ -61,7 +63,7 @@ def read_record(folder: Path) -> HubRecord | None:
     if not (path := folder / RECORD_FILE).exists():
         return None
     try:
-        check_version(path, 3)
+        check_version(path, RECORD_VERSION)
         return HubRecord.model_validate_json(path.read_bytes())
     except (ValueError, KeyError, TypeError):
         raise damaged(path) from None

@@ -8,6 +8,7 @@ from typing import Annotated, Literal, Self
 
 from pydantic import Field, NonNegativeInt, PositiveInt, SerializeAsAny, TypeAdapter, model_validator
 
+from nmt.base.carry_over import CarryOverCounts
 from nmt.base.files import read_json
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
@@ -16,7 +17,7 @@ from nmt.models.architectures import FOLDER, user_files
 from nmt.models.settings import BUILT_IN, Architecture, parse_architecture
 from nmt.preparation.vocab import VOCAB_FILE
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CONFIG_FILE = "config.json"
 WEIGHTS_FILE = "model.safetensors"
 LENGTHS_FILE = "lengths.json"
@@ -33,8 +34,14 @@ class Probe(Settings):
     stepwise: Annotated[list[float], Field(min_length=20, max_length=20)]
 
 
+class Measured(Settings):
+    """What training found out about one direction, for translating to go by. The defaults say that nothing is known."""
+
+    carry_over: CarryOverCounts = Field(default_factory=dict)
+
+
 class Config(Settings):
-    format_version: Literal[1, 2, 3] = 3
+    format_version: Literal[1, 2, 3, 4] = 4
     architecture: SerializeAsAny[Architecture]
     languages: Languages  # the first of its `directions`
     further_languages: list[Languages] = Field(default_factory=list)
@@ -43,6 +50,7 @@ class Config(Settings):
     sha256: dict[str, str]  # of each other file; in format 1, of the vocabulary alone
     code_sha256: str | None = None  # of a user's architecture: the folder changes with it. Loading goes by the probe
     probe: Probe | None = None  # since format 3
+    measured: list[Measured] = Field(default_factory=list)  # for each of its `directions`, since format 4
 
     @model_validator(mode="after")
     def _is_whole(self) -> Self:
@@ -50,6 +58,8 @@ class Config(Settings):
             raise ValueError("sha256 must name each other file")
         if self.format_version >= 3 and not self.probe:
             raise ValueError("the probe is missing")
+        if (self.measured or self.format_version >= 4) and len(self.measured) != len(self.directions):
+            raise ValueError("each direction needs an entry in measured")
         if (self.tags or len(self.targets) > 1) and set(self.tags) != self.targets:
             raise ValueError("each target needs a tag")
         return self

@@ -6,7 +6,7 @@ from itertools import count
 
 from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages
-from nmt.models.config import LengthCounts
+from nmt.models.config import LengthCounts, Measured
 from nmt.preparation.vocab import Vocabulary
 
 
@@ -29,12 +29,14 @@ class Direction:
     languages: Languages
     frame: Frame = field(default_factory=Frame)
     length_counts: LengthCounts = field(default_factory=dict)
+    measured: Measured = field(default_factory=Measured)
 
 
 def tagged(wanted: Sequence[Languages], vocab: Vocabulary, parent: Sequence[Direction] = ()) -> list[Direction]:
     """The directions of one of our own models: with several targets, each has a tag.
 
-    What starts from a `parent` keeps its tags, even for one target, and its lengths.
+    What starts from a `parent` keeps its tags, even for one target, and its lengths. What was measured for the
+    parent holds only for the same languages.
     """
     targets = sorted({each.target for each in wanted})
     inherited = {each.languages.target: each.frame.before for each in parent if each.frame.before}
@@ -44,7 +46,13 @@ def tagged(wanted: Sequence[Languages], vocab: Vocabulary, parent: Sequence[Dire
         own = {each.languages: each.length_counts for each in parent}
         return own.get(languages) or next(iter(own.values()), {})
 
-    return [Direction(each, Frame(tags.get(each.target, [])), lengths(each)) for each in wanted]
+    measured = {direction.languages: direction.measured for direction in parent}
+    return [
+        Direction(
+            languages, Frame(tags.get(languages.target, [])), lengths(languages), measured.get(languages, Measured())
+        )
+        for languages in wanted
+    ]
 
 
 def _tags(targets: list[str], vocab: Vocabulary, inherited: Mapping[str, list[int]]) -> dict[str, list[int]]:

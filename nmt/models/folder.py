@@ -21,6 +21,7 @@ from nmt.models.config import (
     LENGTHS_FILE,
     WEIGHTS_FILE,
     Config,
+    Measured,
     checksums,
     damaged,
     other_code,
@@ -100,9 +101,11 @@ class Model:
                 raise NmtError(f"it scores a test sentence otherwise, by {gap:.2g}")
         except NmtError as error:
             raise other_code(folder, config.architecture.arch, str(error).rstrip(".")) from None
+        all_lengths = read_lengths(folder, len(config.directions))
+        all_measured = config.measured or [Measured() for _ in config.directions]
         directions = [
-            Direction(languages, Frame(config.tags.get(languages.target, [])), lengths)
-            for languages, lengths in zip(config.directions, read_lengths(folder, len(config.directions)), strict=True)
+            Direction(languages, Frame(config.tags.get(languages.target, [])), lengths, measured)
+            for languages, lengths, measured in zip(config.directions, all_lengths, all_measured, strict=True)
         ]
         if any(token >= len(vocab) for tag in config.tags.values() for token in tag):
             raise damaged(folder / CONFIG_FILE)
@@ -148,6 +151,7 @@ class Model:
             sha256=sha256,
             code_sha256=checksum(*code) if code else None,
             probe=probe,
+            measured=[direction.measured for direction in self.directions],
         )
         unused = {key for key in ("further_languages", "tags") if not getattr(config, key)}
         write_json(folder / CONFIG_FILE, config.model_dump(mode="json", exclude=unused))
