@@ -1,5 +1,9 @@
 """The index of a translation memory, and what is done with its matches before and after the search."""
 
+import sys
+from pathlib import Path
+
+import psutil
 import pytest
 
 from nmt import NmtError
@@ -56,6 +60,48 @@ def test_a_file_is_read_again_only_when_it_changes(tmp_path, monkeypatch):
         (tmp_path / "m.tsv").write_text(f"en\tde\nQuit\t{target}\n")
         assert (open_memory(tmp_path / "m.tsv", GERMAN).translations("Quit"), len(times)) == ([target], expected)
     assert open_memory(tmp_path / "m.tsv", GERMAN.reversed()).translations("Schluss") == ["Quit"]
+
+
+def zero_some_bytes(file):
+    content = file.read_bytes()
+    file.write_bytes(content[:10] + bytes(30) + content[40:])
+
+
+@pytest.mark.parametrize(
+    ("files", "damage"),
+    [
+        ("meta.json", lambda file: file.write_text("")),
+        (".managed.json", lambda file: file.write_text("[")),
+        ("*.store", Path.unlink),
+        ("*.store", zero_some_bytes),
+        ("*.term", zero_some_bytes),
+        ("*", Path.unlink),
+    ],
+)
+def test_a_damaged_index_is_built_again(tmp_path, monkeypatch, files, damage):
+    monkeypatch.setenv("NMT_CACHE", str(tmp_path / "cache"))
+    (path := tmp_path / "m.tsv").write_text("en\tde\nThe pump is running.\tDie Pumpe läuft.\n", encoding="utf-8")
+    open_memory(path, GERMAN)
+    found = list(tmp_path.glob(f"cache/memories/*/*/{files}"))
+    assert found
+    for file in found:
+        damage(file)
+    assert open_memory(path, GERMAN).closest("The pump is off.")[0].target == "Die Pumpe läuft."
+
+
+@pytest.mark.skipif(sys.platform == "darwin", reason="psutil cannot list mapped files there")
+def test_no_file_of_an_index_is_open_when_its_folder_is_renamed(tmp_path, monkeypatch):
+    rename, open_at_rename = Path.replace, []
+
+    def noting_open_files(folder, destination):
+        files = [*psutil.Process().open_files(), *psutil.Process().memory_maps()]
+        open_at_rename.append([file.path for file in files if Path(file.path).is_relative_to(folder)])
+        return rename(folder, destination)
+
+    (tmp_path / "m.tsv").write_text("en\tde\nQuit\tBeenden\n")
+    monkeypatch.setattr(Path, "replace", noting_open_files)
+    assert open_memory(tmp_path / "m.tsv", GERMAN).translations("Quit") == ["Beenden"]
+    assert open_at_rename == [[]]
 
 
 def test_a_file_serves_only_the_languages_that_it_names_or_else_the_first(tmp_path):

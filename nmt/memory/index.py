@@ -58,25 +58,9 @@ class Memory:
         self._ranked = lru_cache(RECENT)(self._rank)
 
     @classmethod
-    def of(cls, pairs: Iterable[Pair], folder: Path | None = None) -> Self:
-        """Index the pairs that have both sides, in an empty `folder` if the index is to last."""
-        fields = SchemaBuilder().add_integer_field("key", indexed=True)
-        fields.add_text_field("stems", tokenizer_name="whitespace", index_option="freq")
-        index = Index(fields.add_bytes_field("pair", stored=True).build(), str(folder) if folder else None)
-        seen: set[int] = set()
-        with index.writer(WRITER_BYTES, num_threads=1) as writer:
-            for source, target in pairs:
-                if (source := normalize(source)) and normalize(target):
-                    document, key = Document(), stable_hash(source)
-                    document.add_integer("key", key)
-                    target = squeeze(unicodedata.normalize("NFC", target))
-                    document.add_bytes("pair", f"{source}\n{target}".encode(errors="replace"))
-                    if key not in seen and len(source) <= LONGEST:  # copies would crowd out the other candidates
-                        document.add_text("stems", " ".join(stems_of(source)))
-                    seen.add(key)
-                    writer.add_document(document)
-        index.config_reader(reload_policy="manual")
-        return cls(index)
+    def of(cls, pairs: Iterable[Pair]) -> Self:
+        """Returns a memory of these pairs that is not stored anywhere."""
+        return cls(build_index(pairs))
 
     @classmethod
     def at(cls, folder: Path) -> Self:
@@ -112,6 +96,28 @@ class Memory:
             for source, target in _found(searcher, Query.boolean_query(terms), count):
                 found.setdefault(source, Match(source, target, similarity(text, source)))
         return sorted(found.values(), key=lambda match: -match.similarity)
+
+
+def build_index(pairs: Iterable[Pair], folder: Path | None = None) -> Index:
+    """Indexes the pairs that have both sides, in an empty `folder` if the index is to last."""
+    fields = SchemaBuilder().add_integer_field("key", indexed=True)
+    fields.add_text_field("stems", tokenizer_name="whitespace", index_option="freq")
+    index = Index(fields.add_bytes_field("pair", stored=True).build(), str(folder) if folder else None)
+    index.config_reader(reload_policy="manual")  # or a thread would watch the folder, and open the new files
+    seen: set[int] = set()
+    with index.writer(WRITER_BYTES, num_threads=1) as writer:
+        for source, target in pairs:
+            if (source := normalize(source)) and normalize(target):
+                document, key = Document(), stable_hash(source)
+                document.add_integer("key", key)
+                target = squeeze(unicodedata.normalize("NFC", target))
+                document.add_bytes("pair", f"{source}\n{target}".encode(errors="replace"))
+                if key not in seen and len(source) <= LONGEST:  # copies would crowd out the other candidates
+                    document.add_text("stems", " ".join(stems_of(source)))
+                seen.add(key)
+                writer.add_document(document)
+    index.reload()
+    return index
 
 
 def _found(searcher: Searcher, query: Query, limit: int) -> list[Pair]:
