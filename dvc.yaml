@@ -62,17 +62,17 @@ stages:
     params: [train, "ensembles.${key}"]
     outs: ["ensembles/${key}", "logs/systems/${key}.json"]
 
-  plan-decode:
+  plan-decode:  # a plan for each system, so that a change to one translates no other again
     cmd: python -m stages.plan decode
     deps: [stages, nmt, data/plans/own, data/glossary.csv, data/clean, data/sets/clean, data/sets/tests]
     params: [params.yaml: ]
-    outs: [data/plans/decode.json]
+    outs: [data/plans/decode]
   decode: &decode
     matrix: {system: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.decode ${key}
     deps: [stages/decode.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/memory, nmt/translation, data/plans/decode.json, "${tier}/${key}", data/clean]
+           nmt/memory, nmt/translation, "data/plans/decode/${key}.json", "${tier}/${key}", data/clean]
     outs: ["translations/${key}/val.txt", "translations/${key}/val.jsonl", "translations/${key}/seeds/val.json",
            "translations/${key}/test.txt", "translations/${key}/test.jsonl", "translations/${key}/seeds/test.json",
            "translations/${key}/made/val.json", "translations/${key}/made/test.json", "logs/decode/${key}.json"]
@@ -138,7 +138,8 @@ stages:
     vars: [{tier: models, sets: tests}]
     cmd: python -m stages.decode ${item.system} --test ${item.set}
     deps: [stages/decode.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/memory, nmt/translation, data/plans/decode.json, "${tier}/${item.system}", "data/sets/${sets}/${item.set}"]
+           nmt/memory, nmt/translation, "data/plans/decode/${item.system}.json", "${tier}/${item.system}",
+           "data/sets/${sets}/${item.set}"]
     outs: ["translations/${item.system}/${item.set}.txt", "translations/${item.system}/${item.set}.jsonl",
            "translations/${item.system}/seeds/${item.set}.json", "translations/${item.system}/made/${item.set}.json"]
   decode-test-student: {<<: *test, matrix: {system: "${students}", set: "${tests}"}, vars: [{tier: students, sets: tests}]}

@@ -7,7 +7,6 @@ from nmt.base.plans import Plan
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.experiment.corpora import own_path, read_corpus, read_data_entry
-from nmt.experiment.decoding import per_system
 from nmt.experiment.measuring import all_outputs, plan_metric
 from nmt.experiment.memories import decoding_in_full
 from nmt.experiment.metrics import read_metric
@@ -15,9 +14,12 @@ from nmt.experiment.models import read_model
 from nmt.experiment.own_files import check_files, plan_files
 from nmt.experiment.revisions import pin, pin_metric
 from nmt.experiment.synthetic import read_synthesis
+from nmt.experiment.systems import DECODED, section_of, systems
 from nmt.training.seeds import set_aside
 
-KEYS = "corpus, data.NAME, models, models.NAME, students.NAME, synthetic.NAME, metrics.NAME, decode or files"
+KEYS = (
+    "corpus, data.NAME, models, models.NAME, students.NAME, synthetic.NAME, metrics.NAME, decode, decode.NAME or files"
+)
 
 
 def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
@@ -25,9 +27,9 @@ def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
     if key == "files":
         check_files()
         plan_files()
-    elif key == "models":
+    elif key in ("models", "decode"):
         (layout.PLANS / key).mkdir(parents=True, exist_ok=True)
-        for name in params.section(key):
+        for name in systems(DECODED) if key == "decode" else params.section(key):
             main(f"{key}.{name}")
     else:
         _plan(key).write(layout.PLANS / f"{key.replace('.', '/')}.json")
@@ -47,9 +49,9 @@ def _plan(key: str) -> Plan:
             return read_synthesis(name).in_full()
         case ["metrics", name]:
             return plan_metric(pin_metric(read_metric(name)), all_outputs())
-        case ["decode"]:
-            own = {name: decoding_in_full(name).model_dump(exclude={"terms"}) for name in per_system()}
-            return Plan.of(decoding_in_full().model_dump() | {"per_system": own})
+        case ["decode", name]:
+            section_of(name)  # says if there is no such system
+            return Plan.of(decoding_in_full(name).model_dump())
     raise NmtError(f"There is no plan for {key}; give one of {KEYS}.")
 
 

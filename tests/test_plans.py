@@ -31,8 +31,9 @@ def planned(key):
         ("synthetic.back", {"synthetic.back.beam": 2}, True),
         ("synthetic.back", {"synthetic.back.lines": 2}, True),
         ("synthetic.back", {"synthetic.back.tag": "<b>", "beam": 9}, False),
-        ("decode", {"decode.per_system.plain.beam": 2}, True),
-        ("decode", {"train.clip": 2.0, "models.more": {"arch": "rnn"}}, False),
+        ("decode.plain", {"decode.per_system.plain.beam": 2}, True),
+        ("decode.plain", {"decode.per_system.stacked.beam": 2}, False),
+        ("decode.plain", {"train.clip": 2.0, "models.more": {"arch": "rnn"}}, False),
         ("data.farm", {"data.farm.encoding": "gbk"}, True),
         ("data.farm", {"corpus.held_out": 0.2}, False),
     ],
@@ -50,6 +51,18 @@ def test_a_model_with_batches_of_its_own_does_not_wait_on_the_shared_ones(experi
     set_params({"batch.tokens": 1024})
     batch.main()
     assert (planned("models.plain") == before[0], planned("models.stacked") == before[1]) == (True, False)
+
+
+def test_editing_one_systems_memory_changes_only_that_systems_plan(experiment):
+    set_params({"decode.per_system": {"plain": {"memory": "memory.tsv"}}})
+    plans = []
+    for translation in ("Grunzochse", "Rind"):
+        write_lines(Path("memory.tsv"), [f"Yak\t{translation}"])
+        plan.main("decode")
+        plans.append({path.stem: path.read_bytes() for path in Path("data/plans/decode").iterdir()})
+    before, after = plans
+    assert {"plain", "stacked", "loglinear"} <= before.keys()
+    assert [system for system in before if before[system] != after[system]] == ["plain"]
 
 
 def test_a_plan_notices_a_file_that_is_renamed_or_edited(whole_copy, hub_folder):
