@@ -1,10 +1,15 @@
-"""The processes that share one job: those that `torchrun` started, or just this one, which then needs no torch."""
+"""The processes that share one job: those that `launch` or `torchrun` started, or just this one, without torch."""
 
 import os
+import subprocess
 import sys
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import contextmanager
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from datetime import timedelta
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from more_itertools import chunked
@@ -17,6 +22,11 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 R = TypeVar("R")
+
+MEETING_FILE = "NMT_MEETING_FILE"  # the variable by which `launch` tells its processes where to find each other
+# A process without work waits while another translates its share, which can take a large model hours. One that dies
+# is noticed at once, by its closed connection.
+LONGEST_WAIT = timedelta(days=1)
 
 
 @dataclass(frozen=True)
@@ -56,42 +66,56 @@ class Processes:
 
 
 def must_launch(processes: int) -> bool:
-    return processes > 1 and not _under_torchrun()
+    return processes > 1 and not _is_one_of_several()
 
 
 def launch(processes: int, device: Device, arguments: list[str]) -> None:
-    """Run `python -m <arguments>` in several processes on this machine, with the cores shared out and no GPU shared."""
+    """Run `python -m <arguments>` in several processes on this machine, with the cores shared out and no GPU shared.
+
+    They find each other through a file. `torchrun` would need libuv for that, which PyTorch lacks on Windows.
+    """
     import torch
-    from torch.distributed.elastic.multiprocessing.api import SignalException
-    from torch.distributed.elastic.multiprocessing.errors import ChildFailedError
-    from torch.distributed.run import main as torchrun
 
     from nmt.models.hardware import choose_device
 
     if choose_device(device).type == "cuda":
         processes = min(processes, torch.cuda.device_count())
-    os.environ["OMP_NUM_THREADS"] = str(max(1, torch.get_num_threads() // processes))
-    if sys.platform == "linux":
-        os.environ.setdefault("GLOO_SOCKET_IFNAME", "lo")
-    try:
-        torchrun(["--standalone", "--local-addr=127.0.0.1", f"--nproc-per-node={processes}", "-m", *arguments])
-    except (ChildFailedError, SignalException):
-        raise NmtError("A process failed or was stopped. `dvc repro` goes on from the last save, if any.") from None
+    loopback = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
+    with TemporaryDirectory(prefix="nmt-") as scratch, ThreadPoolExecutor(processes) as waiting, ExitStack() as stack:
+        shared = {
+            MEETING_FILE: str(Path(scratch, "meeting")),
+            "WORLD_SIZE": str(processes),
+            "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // processes)),
+            # With -P, they import the code that this process runs, whatever lies in the working directory.
+            "PYTHONPATH": os.pathsep.join(sys.path),
+        }
+        endings = []
+        for rank in map(str, range(processes)):
+            environment = loopback | os.environ | shared | {"RANK": rank, "LOCAL_RANK": rank}
+            process = subprocess.Popen([sys.executable, "-P", "-m", *arguments], env=environment)
+            stack.callback(process.kill)  # once one has failed, the others may wait for it for ever
+            endings.append(waiting.submit(process.wait))
+        if any(ending.result() for ending in as_completed(endings)):
+            raise NmtError("A process failed or was stopped. `dvc repro` goes on from the last save, if any.")
 
 
 @contextmanager
 def join_processes(device: "torch.device | None" = None) -> Iterator[Processes]:
     """`device` holds the tensors that they will add up, if any."""
-    if not _under_torchrun():
+    if not _is_one_of_several():
         yield Processes()
         return
     from torch import cuda, distributed
 
     if on_gpu := device is not None and device.type == "cuda":
         cuda.set_device(device)
-    distributed.init_process_group("nccl" if on_gpu else "gloo")
+    rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
+    store = distributed.FileStore(os.environ[MEETING_FILE], size) if MEETING_FILE in os.environ else None
+    distributed.init_process_group(
+        "nccl" if on_gpu else "gloo", store=store, rank=rank, world_size=size, timeout=LONGEST_WAIT
+    )
     try:
-        yield Processes(distributed.get_rank(), distributed.get_world_size(), distributed)
+        yield Processes(rank, size, distributed)
     except RuntimeError as error:
         if isinstance(error, distributed.DistError) or "gloo" in str(error):
             raise NmtError("Lost contact with another process.") from None
@@ -100,5 +124,6 @@ def join_processes(device: "torch.device | None" = None) -> Iterator[Processes]:
         distributed.destroy_process_group()
 
 
-def _under_torchrun() -> bool:
-    return "TORCHELASTIC_RUN_ID" in os.environ
+def _is_one_of_several() -> bool:
+    """Tells whether `launch` or `torchrun` started this process."""
+    return MEETING_FILE in os.environ or "TORCHELASTIC_RUN_ID" in os.environ
