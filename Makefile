@@ -79,8 +79,8 @@ data/own:
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. With no GPU, try PyTorch's CPU build first.
 .venv/installed: pyproject.toml constraints.txt
-	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Python 3.11 or later is needed: make PYTHON=...")'
-	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	test -x .venv/bin/pip || { $(PYTHON) -m nmt.console.platforms && $(PYTHON) -m venv .venv; }
+	@.venv/bin/python -m nmt.console.platforms || { echo "First delete .venv, which was made with that Python."; exit 1; }
 	@if [ "$$(uname)" = Linux ] && ! nvidia-smi >/dev/null 2>&1; then \
 		$(PIP) --quiet --no-deps --retries 0 --timeout 10 --index-url $(CPU_TORCH) torch \
 		|| echo "PyTorch's CPU index is out of reach; taking torch from your usual index."; \

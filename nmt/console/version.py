@@ -1,3 +1,3 @@
 """The version of this copy of the code, which in an experiment folder need not be the installed one."""
 
-VERSION = "0.3.0"
+VERSION = "0.4.0"
