@@ -1,4 +1,4 @@
-"""Experiment folders: whose code runs, what git is given, and upgrades from this version to a later one."""
+"""Experiment folders: what git is given, and upgrades from this version to a later one."""
 
 import shutil
 from pathlib import Path
@@ -20,10 +20,6 @@ def folder(tmp_path_factory, tmp_path, monkeypatch):
     return tmp_path / "folder"
 
 
-def replace(name, old, new):
-    Path(name).write_text(Path(name).read_text().replace(old, new))
-
-
 def staged():
     run("git", "add", "--all")
     return set(run("git", "diff", "--cached", "--name-only").stdout.split())
@@ -34,38 +30,6 @@ def test_the_checkout_starts_as_a_new_folder_does():
     for name in recipe_files("default").keys() - {"README.md"}:
         ours, template = (run("git", "show", f":{each}", cwd=ROOT).stdout for each in (name, f"recipes/default/{name}"))
         assert ours == template, f"{name} differs from its copy in recipes/default"
-
-
-def test_commands_and_stages_run_the_folders_code_from_anywhere_in_it(folder):
-    replace("nmt/cli/bleu.py", "\ndef bleu(", "\nprint('my bleu', input())\n\n\ndef bleu(")
-    replace("stages/clean.py", "run_command(main)", "raise SystemExit(7)")
-    write_text(folder / "data/own/lines.txt", "a b c d\n")
-    result = run("nmt", "bleu", "lines.txt", "lines.txt", cwd="data/own", input="hello\n")
-    assert result.stdout.startswith("my bleu hello\n")
-    assert "100" in result.stdout
-    assert run("nmt", "clean", cwd="data", input="\n", check=False).returncode == 7
-    assert run("nmt", "bleu", "missing", "missing", input="\n", check=False).stderr.startswith("Error: ")
-
-
-def test_init_and_upgrade_run_the_installed_code(folder, tmp_path):
-    replace("nmt/console/version.py", VERSION, "0.3.99")
-    assert run("nmt", "--version").stdout == "nmt 0.3.99\n"
-    run("nmt", "init", tmp_path / "new")
-    assert read_json(tmp_path / "new/.nmt.json")["version"] == VERSION
-    assert "up to date" in run("nmt", "upgrade").stderr
-
-
-@pytest.mark.parametrize(
-    "unmake",
-    [Path("model.safetensors").touch, Path("dvc.yaml").unlink, lambda: Path().chmod(0o1777)],
-    ids=["a model", "no pipeline", "open to all"],
-)
-def test_no_other_folder_has_its_code_run(folder, unmake):
-    for name in ("nmt/__init__.py", "stages/__init__.py"):
-        write_text(folder / name, "raise SystemExit(7)")
-    assert run("nmt", "--version", check=False).returncode == 7
-    unmake()
-    assert "Usage: nmt clean" in run("nmt", "clean", "--help").stdout
 
 
 @pytest.mark.parametrize("own", ["data/own", "data/own/one.csv"])

@@ -71,6 +71,7 @@ def test_the_tutorial_trains_a_copy_of_the_primer_and_has_its_mistake_named(tuto
 
 def test_the_readme_works_after_a_first_run(tutorial, tmp_path):
     folder = shutil.copytree(tutorial[0], tmp_path / "clone", symlinks=True)
+    run("nmt", "trust", folder)  # in a clone, the folder's code is the installed one
     run("git", "checkout", "--force", cwd=folder)
     run("git", "clean", "-df", cwd=folder)
     run("dvc", "checkout", "--force", cwd=folder)

@@ -8,6 +8,7 @@ import pytest
 
 from nmt.base.files import read_json, write_lines
 from nmt.cli.init import init
+from nmt.cli.trust import approve
 from tests.support import ROOT, commit, contents, run, set_params, shrink
 
 DECODING = {"decode@attention", "decode@transformer", "decode-ensemble@linear"}
@@ -79,6 +80,7 @@ def test_editing_a_progress_bar_search_a_reader_or_the_report_retrains_nothing(f
 
 
 def test_an_architecture_is_one_file_and_an_edit_retrains_only_its_models(folder):
+    approve(folder)
     mine = shutil.copy(folder / "architectures/primer.py", folder / "architectures/mine.py")
     assert trained(folder, {"models.own": {"arch": "mine", "width": 16, "max_steps": 5}})[0] == {"train@own"}
     assert run("nmt", "translate", "models/own", input="a cat\n", cwd=folder).stdout.count("\n") == 1

@@ -10,12 +10,13 @@ import typer
 from nmt.cli import inspect
 from nmt.cli.bleu import bleu
 from nmt.cli.compare import compare
-from nmt.cli.handover import hand_over
+from nmt.cli.handover import hand_over, stop_unless_trusted
 from nmt.cli.init import init
 from nmt.cli.localize import localize
 from nmt.cli.serve import serve
 from nmt.cli.studies import studies
 from nmt.cli.translate import translate
+from nmt.cli.trust import trust
 from nmt.cli.upgrade import upgrade
 from nmt.cli.verdict import verdict
 from nmt.console.entry import run_command
@@ -39,6 +40,8 @@ STAGES = {
     "measure": "Score every translation's lines by one of `metrics`.",
     "report": "Score every system and write reports/.",
 }
+# These commands start whatever programs a file of the folder names.
+PROGRAMS_NAMED_IN = {"measure": Path("params.yaml"), "studies": Path("studies/dvc.yaml")}
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -76,7 +79,7 @@ def export(
 
 
 TEXT_COMMANDS = translate, localize, serve, inspect.score, bleu, verdict, inspect.attention
-for command in (init, upgrade, *TEXT_COMMANDS, export, compare, studies):
+for command in (init, trust, upgrade, *TEXT_COMMANDS, export, compare, studies):
     app.command()(command)
 for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own
     app.command(name, help=summary, rich_help_panel="Stages")(lambda: None)
@@ -93,6 +96,11 @@ def run_here() -> None:
 
 def main() -> None:
     """Every version enters every other here, so this function keeps its name and place."""
-    if sys.argv[1:2] not in (["init"], ["upgrade"]):
-        hand_over()
+    # Typer takes `nmt -- studies` for `nmt studies`.
+    command = next((argument for argument in sys.argv[1:] if argument != "--"), None)
+    if command not in ("init", "trust", "upgrade"):
+        does_work = sys.argv[2:] != ["--help"]
+        hand_over(writes_results=does_work and command in (*STAGES, "studies"))
+        if does_work and command in PROGRAMS_NAMED_IN:
+            stop_unless_trusted(PROGRAMS_NAMED_IN[command])
     run_here()

@@ -17,6 +17,6 @@ def studies() -> None:
     if not (FOLDER / "dvc.yaml").exists():
         raise NmtError("There is no studies/dvc.yaml here. Run this in an experiment folder; `nmt init DIR` makes one.")
     for folder, targets in ((Path(), ["batch"]), (FOLDER, [])):
-        if code := subprocess.call([sys.executable, "-m", "dvc", "repro", *targets], cwd=folder):
+        if code := subprocess.call([sys.executable, "-P", "-m", "dvc", "repro", *targets], cwd=folder):
             raise typer.Exit(code)
     say("See reports/studies/README.md")

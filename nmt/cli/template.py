@@ -4,6 +4,7 @@ import hashlib
 import tomllib
 from io import StringIO
 from pathlib import Path
+from typing import Any
 
 from ruamel.yaml import YAML
 
@@ -51,11 +52,15 @@ def write_manifest(folder: Path, code: dict[str, bytes]) -> None:
 
 
 def apply_recipe(params_path: Path, recipe_path: Path) -> None:
-    """Change the values that the recipe names, keeping the comments."""
+    change_params(params_path, YAML().load(recipe_path))
+
+
+def change_params(params_path: Path, changes: dict[str, Any]) -> None:
+    """Change the values that are named, keeping the comments."""
     yaml = YAML()
     yaml.width = 200
     params = yaml.load(params_path)
-    for key, value in yaml.load(recipe_path).items():
+    for key, value in changes.items():
         if isinstance(value, dict) and key in params and key not in REPLACED_WHOLE:
             params[key].update(value)
         else:
