@@ -54,6 +54,11 @@ def script_of(tag: str) -> str | None:
     return "Kore" if script == "Hang" else script  # NLLB's kor_Hang is Korean as everyone writes it
 
 
+def same_language(one: str, other: str) -> bool:
+    """Whether two tags name one language in one script, as `pt-BR` and `pt-PT` do, but `sr` and `sr-Latn` do not."""
+    return (base_language(one), script_of(one)) == (base_language(other), script_of(other))
+
+
 def _lenient(tag: str) -> Language | None:
     """A suffix of the user's own, as in `zh_tok`, does not hide the language."""
     return parse_tag(tag) or parse_tag(re.split("[-_@]", tag)[0])

@@ -9,6 +9,7 @@ from nmt.base.text import Languages
 from nmt.cleaning.tally import Tally
 from nmt.markup.protection import Protection
 from nmt.report.records import Code, FurtherMetric
+from nmt.report.wrong_language import Strayed
 
 
 @dataclass(frozen=True)
@@ -38,6 +39,8 @@ class Task:
     seen: dict[str, set[int]] | None  # the rows with a twin in each training set; None if cleaned out, or unknown
     further: dict[str, dict[str, list[list[float]]]]  # by metric of `metrics` and system, each seed's numbers
     faults: dict[str, str]  # by system, why its output gets no verdict
+    strayed: dict[str, Strayed]  # by system, its first seed's lines in the wrong language
+    strayed_references: Strayed  # the same count, which shows how often the judge errs
     protection: Protection  # what a translation must keep
     closeness: dict[str, list[float]] = field(default_factory=dict)  # by memory, of each source to its closest there
 

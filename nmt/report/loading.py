@@ -23,6 +23,7 @@ from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
 from nmt.markup.protection import Protection
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code, FurtherMetric
+from nmt.report.wrong_language import LanguageJudge, language_fault
 from nmt.scoring.caveats import output_fault
 from nmt.translation.plan import DecodePlan, MadeWith
 
@@ -45,11 +46,12 @@ def load_experiment() -> Experiment:
     plan = next(iter(made.values())).plan if made else read_decoding()  # all are held to the same patterns and terms
     measured = {name: load_scores(name) for name in params.section("metrics")}
     written = [each.languages for each in held_out]
+    judge = LanguageJudge([system.record for system in found.values()])
     tasks = [
         task
         for direction in dict.fromkeys([*written, *(each.reversed() for each in written)])
         for each in sorted(held_out, key=lambda each: (each.split != "test", each.languages != direction))
-        if (task := _task(each, direction, found, seen.get(each.name), plan, measured))
+        if (task := _task(each, direction, found, seen.get(each.name), plan, measured, judge))
     ]
     for name, system in found.items():
         system.record.faults.update({task.name: task.faults[name] for task in tasks if name in task.faults})
@@ -137,6 +139,7 @@ def _task(
     seen: Seen | None,
     plan: DecodePlan,
     measured: Mapping[str, SentenceScores],
+    judge: LanguageJudge,
 ) -> Task | None:
     """None if no system translated the set in this direction."""
     reading = {
@@ -149,7 +152,13 @@ def _task(
     if not (outputs := {name: runs for name, runs in runs_of.items() if runs}):
         return None
     references = directed.references()
+    strayed_references, strayed = judge.count(languages.target, references[0], outputs)
     faults = {
+        name: fault
+        for name, runs in strayed.items()
+        if name != layout.COPY_SOURCE and (fault := language_fault(runs, strayed_references))
+    }
+    faults |= {
         name: fault
         for name, runs in outputs.items()
         for lines in (runs if found[name].section == "outside" else [])
@@ -171,6 +180,8 @@ def _task(
             for metric, scores in measured.items()
         },
         faults=faults,
+        strayed={name: runs[0] for name, runs in strayed.items()},
+        strayed_references=strayed_references,
         protection=Protection(plan.settings.patterns, plan.terms_for(languages), languages.pretokenized, languages),
         closeness={
             memory: similarities

@@ -1,13 +1,11 @@
 """The systems that translated one set in one direction, scored, ranked and tested against each other."""
 
-from collections.abc import Sequence
 from functools import cached_property
 from math import comb
 
 from nmt.base.layout import COPY_SOURCE
 from nmt.report.inputs import Experiment, Task
 from nmt.report.kept import Kept
-from nmt.report.wrong_language import Strayed, rival_languages
 from nmt.scoring.lineage import side, very_runs
 from nmt.scoring.metrics import Measured
 from nmt.scoring.scores import Counts, Scorer, ranking_metric
@@ -35,8 +33,6 @@ class Ranking:
         self.scores = next(iter(self.on_every_row.values()))[0].scores  # for the signatures
         self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.on_every_row.items() if self.rows}
         self.kept = {name: Kept(task, runs[0]) for name, runs in task.outputs.items()}
-        self.rival_languages = rival_languages(experiment)
-        self.strayed = {name: self.stray(runs[0]) for name, runs in task.outputs.items()}
 
         contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
         self.metric = ranking_metric(experiment.metric, [self.side(name, "bleu").score for name in contenders])
@@ -70,9 +66,6 @@ class Ranking:
         """The source as a translation. The other direction has no row for it, but is held to it all the same."""
         copied = self.counts.get(COPY_SOURCE)
         return copied[0] if copied else self._scorer.count(self.task.sources)[self.rows]
-
-    def stray(self, lines: Sequence[str]) -> Strayed:
-        return Strayed.count(lines, self.task.languages.target, self.rival_languages)
 
     def agreed(self, found: ByMetric) -> str:
         """The verdict by the metric that ranks, unless another says the opposite."""

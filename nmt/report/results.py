@@ -154,7 +154,7 @@ class Results:
         flattered = {f"with_seen_{metric}": score for metric, score in with_seen(ranking, name).items()}
         if not (runs := ranking.counts.get(name)):
             return flattered
-        record = self.systems[name].record
+        record, strayed = self.systems[name].record, ranking.task.strayed[name]
         against = {other: by for (one, other), by in ranking.against_baseline.items() if one == name}
         baseline, member = next(iter(against), ""), next((each for each in against if each in record.members), "")
         return {
@@ -175,7 +175,7 @@ class Results:
             **_comparison_columns(ranking, "member", against.get(member)),
             **{column: rate.percent for column, rate in ranking.kept[name].rates.items()},
             "broken_sentences": ranking.kept[name].broken,
-            **({"wrong_language": ranking.strayed[name].percent} if ranking.strayed[name].judged else {}),
+            **({"wrong_language": strayed.percent} if strayed.judged else {}),
             "signature": ranking.scores.signature,
         }
 

@@ -139,7 +139,7 @@ def _kept(ranking: Ranking) -> pd.DataFrame:
     rows = {name: ranking.kept[name] for name in ranking.systems if name in ranking.kept} | {
         "(references)": Kept(task, task.references[0])
     }
-    strayed = ranking.strayed | {"(references)": ranking.stray(task.references[0])}
+    strayed = task.strayed | {"(references)": task.strayed_references}
     any_placeholder = any(each.broken or "placeholders_kept" in each.rates for each in rows.values())
 
     def cells(each: Kept) -> dict[str, str]:
