@@ -29,7 +29,7 @@ stages:
     cmd: python -m stages.clean
     deps: [stages/clean.py, nmt/base, nmt/cleaning, data/raw, data/sets/raw]
     params: [clean]
-    outs: [data/clean, data/cleaning.json, data/sets/clean, logs/params/clean.json]
+    outs: [data/clean, data/cleaning.json, data/dropped.tsv, data/sets/clean, logs/params/clean.json]
   tokenize:
     cmd: python -m stages.tokenize
     deps: [stages/tokenize.py, nmt/base, nmt/preparation, data/clean, data/sets/clean]
@@ -91,7 +91,7 @@ stages:
     matrix: {set: "${tests}"}
     cmd: python -m stages.testset ${key}
     deps: [stages/testset.py, nmt/base, nmt/cleaning, nmt/corpus, data/plans/own]
-    params: [corpus, "tests.${key}"]
+    params: [corpus, clean, "tests.${key}"]
     outs: ["data/sets/tests/${key}"]
   plan-data:
     matrix: {set: "${data}"}
@@ -120,9 +120,10 @@ stages:
   clean-synthetic:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.clean ${key}
-    deps: [stages/clean.py, nmt/base, nmt/cleaning, data/raw, data/sets/raw, "data/sets/synthetic/${key}"]
+    deps: [stages/clean.py, nmt/base, nmt/cleaning, data/raw, data/sets/raw, data/clean, data/sets/clean,
+           "data/sets/synthetic/${key}"]
     params: [clean, "synthetic.${key}"]
-    outs: ["data/synthetic/${key}"]
+    outs: ["data/synthetic/${key}", "data/synthetic/${key}.dropped.tsv"]
   plan-student:
     matrix: {model: "${students}"}
     cmd: python -m stages.plan students.${key}

@@ -13,7 +13,7 @@ from bench.harness import WORK, stage, write_params
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import Languages, ParallelText, Row, normalize
-from nmt.cleaning.settings import USUAL, CleanSettings
+from nmt.cleaning.settings import ALL_FILTERS, CleanSettings
 from nmt.cleaning.sieve import fit
 from nmt.scoring.scores import Scorer
 
@@ -46,10 +46,10 @@ def good() -> None:
     table = []
     for name, target in CORPORA:
         tally = read_json(_cleaned(name, target) / layout.CLEANING)["train"]
-        counts = [tally["dropped"][reason] for reason in USUAL]
+        counts = [tally["dropped"][reason] for reason in ALL_FILTERS]
         pairs = tally["kept"] + sum(counts)
         table.append([f"{name}, {target}", f"{pairs:,}", *counts, f"{sum(counts) / pairs:.2%}"])
-    print(tabulate(table, ["Corpus", "Pairs", *USUAL, "Together"], "pipe"))
+    print(tabulate(table, ["Corpus", "Pairs", *ALL_FILTERS, "Together"], "pipe"))
 
 
 @app.command()
@@ -60,7 +60,7 @@ def noise(seeds: int = 3) -> None:
     random.Random(0).shuffle(rows)
     write_lines(folder / "data/noisy/train.tsv", map("\t".join, rows))
     entry = {"path": "data/noisy", "training_only": True}
-    cleanings = {"noisy": [], "filtered": USUAL, "words": [*USUAL, "words"]}
+    cleanings = {"noisy": [], "filtered": ALL_FILTERS[:-1], "words": ALL_FILTERS}
     systems = {"good": "train"} | {name: name for name in cleanings}
     write_params(
         folder,

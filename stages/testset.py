@@ -5,7 +5,10 @@ import typer
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.base.records import Origin
+from nmt.base.settings import validate
 from nmt.cleaning.mixups import refuse_mixed_up_files
+from nmt.cleaning.settings import CleanSettings
+from nmt.cleaning.slips import refuse_slips
 from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
 from nmt.corpus.settings import CorpusSettings, TestSetSettings
@@ -19,7 +22,9 @@ def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.ya
     with atomic_folder(layout.TEST_SETS / name) as folder:
         with keeping_warnings() as warned:
             write_test_set(settings, languages, folder, key)
-            refuse_mixed_up_files(folder)
+            refuse_mixed_up_files(folder, may_be_misnamed=False)
+            if validate(CleanSettings, params.section("clean"), "clean").checks_alignment:
+                refuse_slips(folder)
         Origin.read(path := folder / layout.ORIGIN).model_copy(update={"warnings": warned}).write(path)
 
 

@@ -74,6 +74,8 @@ def test_sentences_of_digits_alone_are_no_twins_but_one_template_is_refused(empt
     assert list(read_lines(Path("data/clean/test.en"))) == list(read_lines(Path("data/raw/test.en")))
     with pytest.raises(NmtError, match=r"but for digits, punctuation or case\. Give it a val file"):
         own_corpus(all=[f"line {n}\tZeile {n}" for n in range(200)])
+    own_corpus(val=["line 300\tZeile 300"], test=["line 301\tZeile 301", "Line 7.\tZeile 7."])
+    assert len(list(read_lines(Path("data/clean/train.en")))) == 199
 
 
 def test_val_and_test_may_not_be_the_same(empty_experiment):

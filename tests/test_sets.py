@@ -229,7 +229,8 @@ def test_spare_pairs_are_monolingual_text(whole_copy):
     set_params({"corpus.pairs": 1490, "synthetic.back.text": "spare"})
     download.main()
     synthesize.main("back")
-    assert (lines("data/raw/train.de"), lines("data/sets/synthetic/back/train.de")) == (targets[:1490], targets[1490:])
+    trained, spare = lines("data/raw/train.de"), lines("data/sets/synthetic/back/train.de")
+    assert len(trained) == 1490 and sorted(trained + spare) == sorted(targets)
 
 
 def test_one_system_may_have_a_search_of_its_own(whole_copy, whole):
@@ -243,7 +244,8 @@ def test_one_system_may_have_a_search_of_its_own(whole_copy, whole):
 
 def test_a_split_that_we_draw_is_kept_out_of_other_entries_and_of_synthetic_data(whole_copy):
     add_entry("drawn", all=ROWS)
-    twin = lines("data/sets/raw/drawn/test.en")[0]
+    clean.main()
+    twin = lines("data/sets/clean/drawn/test.en")[0]
     add_entry("other", train=[f"{twin} 2!\tx", "kept\tbehalten"], val=["v\tw"], test=["t\tu"])
     clean.main()
     assert lines("data/sets/clean/other/train.en") == ["kept"]

@@ -123,6 +123,7 @@ def test_the_values_that_params_yaml_spells_out_are_the_defaults():
         if value != getattr(kind(), key)
     }
     assert differing == {
+        "corpus.held_out",
         "train.epochs",
         "train.learning_rate",
         "train.weight_decay",

@@ -4,7 +4,7 @@ from pathlib import Path
 
 SPLITS = ("train", "val", "test")
 HELD_OUT = ("val", "test")
-SPARE = "spare"  # the raw pairs past `corpus.pairs`
+SPARE = "spare"  # the raw pairs that `corpus.pairs` leaves over
 CUT_OFF = "cut-off"  # those of the synthetic pairs whose search reached the limit of length
 
 PACKAGE = Path(__file__).parents[1]  # the code that is running
@@ -12,6 +12,7 @@ PACKAGE = Path(__file__).parents[1]  # the code that is running
 RAW = Path("data/raw")
 CLEAN = Path("data/clean")
 CLEANING = Path("data/cleaning.json")
+DROPPED = Path("data/dropped.tsv")
 TOKENS = Path("data/tokens")
 BATCHES = Path("data/batches")
 REVISIONS = Path("data/revisions.json")

@@ -18,6 +18,7 @@ Row = tuple[str, ...]  # a source, then one or more translations
 
 NO_BREAK_SPACES = "\u00a0\u2007\u202f"
 BYTE_ORDER_MARK = "\ufeff"
+FORMULA_STARTS = tuple("=+-@＝＋－＠")
 _BREAKING_SPACES = re.compile(rf"[^\S{NO_BREAK_SPACES}]+")
 # Controls, and the formatting characters that Unicode says may be ignored: soft hyphens, zero-width spaces, word
 # joiners and marks of direction. Those that are spelling stay: ZWJ, ZWNJ, Mongolian's separator and the tags of emoji.
@@ -55,6 +56,18 @@ def twin_key(sentence: str) -> int:
 def near_twin_key(sentence: str) -> int:
     """Equal also for sentences that differ in digits and punctuation, unless they are nothing else."""
     return stable_hash(_NOT_LETTERS.sub("", normalize(sentence).casefold()) or twin_key(sentence))
+
+
+def inert_in_spreadsheets(cell: str) -> str:
+    """Returns the text for a table's cell. A spreadsheet runs what starts like a formula, but not after a quote."""
+    return f"'{cell}" if cell.startswith(FORMULA_STARTS) else cell
+
+
+def training_pairs(row: Row) -> list[Row]:
+    """Returns a pair for each of a row's references."""
+    if len(row) == 2:
+        return [row]
+    return [(row[0], reference) for reference in row[1:] if reference.strip()] or [row[:2]]
 
 
 @dataclass(frozen=True)

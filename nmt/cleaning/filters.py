@@ -1,5 +1,6 @@
 """The kinds of noise that a pair can show by itself. Each filter takes its limits from a sample of the corpus."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from itertools import compress, groupby
 from string import punctuation
@@ -9,7 +10,7 @@ import numpy as np
 import regex
 from numpy.typing import ArrayLike, NDArray
 
-from nmt.base.languages import UNSPACED
+from nmt.base.languages import UNSPACED, base_language
 from nmt.base.text import Languages, Row
 from nmt.cleaning.identification import (
     SHORTEST,
@@ -22,7 +23,7 @@ from nmt.cleaning.identification import (
     recognises,
     surely_not,
 )
-from nmt.cleaning.numbers import DIGITS, can_spell, unmatched
+from nmt.cleaning.numbers import can_spell, numbers_in, unmatched
 
 ENOUGH = 20  # pairs to take a limit from
 NOISY = 0.003  # the share of blatant cases from which a corpus has that kind of noise
@@ -41,19 +42,42 @@ def _is_noisy(blatant: ArrayLike) -> bool:
 
 
 class Copies:
-    """The same words on both sides. A name, a single word and code may rightly stay as they are."""
+    """The same words on both sides. A name, a single word and code may rightly stay as they are.
+
+    So may any sentence in a task with one language on both sides, such as correcting or simplifying text.
+    """
 
     WORD = regex.compile(rf"[[{UNSPACED}]&&\p{{L}}]{{1,2}}|[[\p{{L}}\p{{M}}\-]--[{UNSPACED}]]{{2,}}", regex.V1)
     FEWEST_BYTES, LONGEST_NAME, LONGEST_TERM = 10, 3, 5
+    ONE_LANGUAGE = 0.4  # the share of all words that the two sides have in common, from which they are one language
 
     def __init__(self, sample: Sequence[Row], languages: Languages) -> None:
         self.languages, self.close = languages, are_relatives(languages.source, languages.target)
         self.limits = "the same words on both sides, " + (
             "if surely in only one of these close languages" if self.close else "unless a word or a short name"
         )
+        self.one_language = self._is_one_language(sample)
+        if self.one_language:
+            self.limits = "not applied, as both sides are in one language"
 
     def __call__(self, pairs: Sequence[Row]) -> Sequence[bool]:
+        if self.one_language:
+            return [False] * len(pairs)
         return [self._same(*pair) and self._needs_translating(pair[0]) for pair in pairs]
+
+    def _is_one_language(self, sample: Sequence[Row]) -> bool:
+        """Tells by the languages' names, or else by the words of the pairs that are no copies."""
+        source, target = self.languages.source, self.languages.target
+        if base_language(source) == base_language(target):
+            return True
+        if knows(source) and knows(target):
+            return False
+        changed = [pair for pair in sample if not self._same(*pair)]
+        sources, targets = (
+            Counter(word for pair in changed for word in self.WORD.findall(prose(pair[side]).casefold()))
+            for side in (0, 1)
+        )
+        return (sources & targets).total() > self.ONE_LANGUAGE * min(sources.total(), targets.total())
 
     def _same(self, source: str, target: str) -> bool:
         """A borrowed term is translated by its capitals and hyphens alone, so those count in a short text."""
@@ -126,8 +150,10 @@ class Numbers:
         self.least = 0 if _is_noisy(disagree) else 100  # of a number on one side alone
         self.expected = []  # for each side, whether the other must have its numbers
         for side, other in enumerate((languages.target, languages.source)):
-            lone = [self._is_lone(each, side) for pair, each in found if DIGITS.search(pair[side])]
-            self.expected.append(can_spell(other) and sum(lone) <= max(ENOUGH, self.HABIT * len(lone)))
+            lone = [self._is_lone(numbers, side) for pair, numbers in found if numbers_in(pair[side])]
+            # The words for numbers are those of the standard language, so the other side must be written in that.
+            spelled = can_spell(other) and recognises([pair[1 - side] for pair in sample], other)
+            self.expected.append(spelled and sum(lone) <= max(1, self.HABIT * len(lone)))
         sides = " or ".join(compress(("the source", "the target"), self.expected))
         self.limits = "each side has one that the other lacks" + (f", or {sides} alone has" if sides else "")
         self.limits += f" one over {self.least}" if sides and self.least else ""

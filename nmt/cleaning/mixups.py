@@ -36,10 +36,10 @@ class Sample(NamedTuple):
     rows: list[Row]
 
 
-def refuse_mixed_up_files(*folders: Path) -> None:
+def refuse_mixed_up_files(*folders: Path, may_be_misnamed: bool = True) -> None:
     """For folders of raw text. A file with a side in a third language is left to the filter, where that will drop it.
 
-    If no file at all is in the language, it is only misnamed, and does no harm.
+    If no file at all is in the language, a corpus `may_be_misnamed`, which does no harm.
     """
     present: set[str] = set()
     unfiltered: dict[str, str] = {}  # by language, what is wrong
@@ -58,7 +58,7 @@ def refuse_mixed_up_files(*folders: Path) -> None:
                             unfiltered.setdefault(language, fault)
                     elif _is_in(_grouped(texts), language):
                         present.add(language)
-    if faults := [fault for language, fault in unfiltered.items() if language in present]:
+    if faults := [fault for language, fault in unfiltered.items() if language in present or not may_be_misnamed]:
         raise NmtError(f"{' '.join(faults)} Replace that text, or give it an entry with its own source and target.")
 
 

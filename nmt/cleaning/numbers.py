@@ -1,10 +1,12 @@
 """Which numbers of a pair stand on one side only, however each side writes them."""
 
 import re
+import unicodedata
 from collections import Counter
 from contextlib import suppress
 from functools import cache, lru_cache
 
+import regex
 from babel import Locale, UnknownLocaleError
 from unicode_rbnf import FormatPurpose, RbnfEngine
 from unicode_rbnf.engine import RbnfError
@@ -12,7 +14,12 @@ from unicode_rbnf.engine import RbnfError
 from nmt.base.languages import base_language, script_of
 from nmt.base.text import Languages, Row
 
-DIGITS = re.compile(r"\d{1,18}")  # of any script
+_DIGITS = re.compile(r"\d{1,18}")  # of any script
+# A script's own numerals that are no decimal digits, such as Ethiopic ፻ (100) or Tamil ௰ (10).
+_NUMERAL = r"[\p{No}&&\p{Decomposition_Type=None}]"
+_HAS_NUMERAL = regex.compile(_NUMERAL, regex.V1)
+_DIGITS_OR_NUMERALS = regex.compile(rf"[\d{_NUMERAL}]{{1,18}}", regex.V1)
+_STYLED_NUMBER = regex.compile(r"[[\p{No}\p{Nl}]--\p{Decomposition_Type=None}]+", regex.V1)  # such as ², ½, ① and Ⅻ
 ROMAN_UNITS = ("", "I", "II", "III", "IV", "V", "VI", "VII", "VIII", "IX")
 STEM = 4  # letters of a number's word that its inflected forms keep
 _TIME_OF_DAY = re.compile(r"\d ?[ap]\.?m\b|o.clock|\d[:h]\d|\d ?[時时点點시]", re.IGNORECASE)
@@ -22,10 +29,10 @@ _SCALED = re.compile(r"\d\D\d|\d ?[百千万萬亿億천만억]|lakh|crore|ल�
 
 def unmatched(pair: Row, languages: Languages) -> tuple[list[int], list[int]]:
     """Each side's numbers that the other has neither in digits nor in words."""
-    source, target = DIGITS.findall(pair[0]), DIGITS.findall(pair[1])
+    source, target = numbers_in(pair[0]), numbers_in(pair[1])
     if source == target:
         return [], []
-    ours, theirs = (Counter(filter(None, map(int, side))) for side in (source, target))
+    ours, theirs = (Counter(filter(None, side)) for side in (source, target))
     left, right, both = list(ours - theirs), list(theirs - ours), "\n\n".join(pair)
     if left and right and _same_digits(left, right, both):
         return [], []
@@ -47,6 +54,26 @@ def unmatched(pair: Row, languages: Languages) -> tuple[list[int], list[int]]:
     return [each for each in left if each not in theirs], [each for each in right if each not in ours]
 
 
+def numbers_in(text: str) -> list[int]:
+    """Returns the numbers that a text has in digits or in its script's own numerals."""
+    if text.isascii() or not _HAS_NUMERAL.search(text):
+        return list(map(int, _DIGITS.findall(text)))
+    return list(map(_value, _DIGITS_OR_NUMERALS.findall(text)))
+
+
+def _value(numerals: str) -> int:
+    """Reads numerals that add up, where a power of ten multiplies the smaller ones before it: ፲፱፻፭ is 19 * 100 + 5."""
+    if numerals.isdecimal():
+        return int(numerals)
+    terms: list[int] = []
+    for value in (int(unicodedata.numeric(numeral, 0)) for numeral in numerals):
+        factor = 0
+        while str(value).rstrip("0") == "1" and terms and terms[-1] < value:
+            factor += terms.pop()
+        terms.append(value * max(factor, 1))
+    return sum(terms)
+
+
 def can_spell(language: str) -> bool:
     return _speller(language) is not None
 
@@ -66,6 +93,10 @@ def _forms(number: int, is_time: bool) -> set[int]:
 
 
 def _is_written(number: int, text: str, language: str) -> bool:
+    styled = unicodedata.normalize("NFKC", " ".join(_STYLED_NUMBER.findall(text)))
+    if number in numbers_in(styled):
+        return True
+    text = f"{text} {styled}"
     if 1 < number < 40 and "X" * (number // 10) + ROMAN_UNITS[number % 10] in re.findall(r"\b[IVX]+(?=e?\b)", text):
         return True
     folded = text.casefold()

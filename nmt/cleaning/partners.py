@@ -1,8 +1,17 @@
-"""The filter `words`: a misaligned pair lacks the words that usually translate its own."""
+"""The filter `words`: a misaligned pair lacks the words that usually translate its own.
 
+From a sample of the corpus, each common word gets up to three *partners*: the words of the other side that come with
+it most. If `dog` meets `Hund` in 90% of its pairs, and `Hund` is in 5% of all pairs, then finding `Hund` opposite `dog`
+adds log(0.9 / 0.05) to the log-odds that a pair is a translation, and missing it adds log(0.1 / 0.95).
+"""
+
+import math
+import random
 import re
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import chain
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,69 +19,110 @@ from numpy.typing import NDArray
 from nmt.base.languages import UNSPACED
 from nmt.base.text import Languages, Row
 
-Matrix = NDArray[np.float32]
-
-_WORD = re.compile(rf"[{UNSPACED}]|[^\s{UNSPACED}!-@\[-`{{-~]+")
 STEM = 5  # characters, so that a word's forms count together
-MOST_STEMS, FEWEST_USES = 1000, 5
+_LETTER = rf"[^\s{UNSPACED}!-@\[-`{{-~]"
+_STEMS = re.compile(rf"({_LETTER}{{1,{STEM}}}|[{UNSPACED}])(?:(?<![{UNSPACED}]){_LETTER}*)?")
+MOST_STEMS, FEWEST_USES = 1500, 5
 MOST_PARTNERS, CLOSE = 3, 0.3  # a further partner has at least this share of the best one's Dice coefficient
 LIFT = 1.5  # how much more often than by chance partners meet
 BY_CHANCE, SUREST = 3, 0.9  # meetings that are discounted, as partners were chosen for meeting; no word is surer
-LIMIT = -2.0  # the log-odds of a translation against a random pairing
 
 
 class Words:
+    """Drops a pair that is likelier misaligned than not, given how common misaligned pairs are in this corpus."""
+
+    RAREST = 0.001  # the share of misaligned pairs that is assumed where the sample shows none
+    CAUTION = 2 / 3  # the log-odds understate the evidence by about this factor
+    HIGHEST_LIMIT = -1.0  # a pair with next to no evidence stays, however noisy the corpus is
+
     def __init__(self, sample: Sequence[Row], languages: Languages) -> None:
         self.columns = [_common_stems([pair[side] for pair in sample]) for side in (0, 1)]
-        self.directions: list[_Partners] = []
+        self.limit: float | None = None
         self.limits = "not applied: too few pairs to learn words from"
         if all(self.columns):
-            sources, targets = self._presence(sample)
-            self.directions = [_Partners(sources, targets), _Partners(targets, sources)]
-            self.limits = f"by its {sum(map(len, self.columns)):,} commonest words, a pair is far likelier to be random"
+            sources, targets = self._occurrences(sample)
+            self.forward, self.backward = _Partners(sources, targets), _Partners(targets, sources)
+            share = self._misaligned_share(sample)
+            prior = min(max(share, self.RAREST), 0.5)
+            self.limit = min(self.CAUTION * math.log(prior / (1 - prior)), self.HIGHEST_LIMIT)
+            self.limits = (
+                f"about {share:.1%} of the pairs look misaligned; a pair goes if, by the "
+                f"{sum(map(len, self.columns)):,} commonest words, its log-odds are under {self.limit:.1f}"
+            )
 
     def __call__(self, pairs: Sequence[Row]) -> Sequence[bool]:
-        if not self.directions:
+        if self.limit is None:
             return [False] * len(pairs)
-        (sources, targets), (forward, backward) = self._presence(pairs), self.directions
-        return ((forward.log_odds(sources, targets) + backward.log_odds(targets, sources)) / 2 < LIMIT).tolist()
+        return (self._log_odds(pairs) < self.limit).tolist()
 
-    def _presence(self, pairs: Sequence[Row]) -> list[Matrix]:
-        """For each side, (pairs, stems) of 0 and 1."""
-        matrices = [np.zeros((len(pairs), len(columns)), np.float32) for columns in self.columns]
-        for row, pair in enumerate(pairs):
-            for matrix, columns, text in zip(matrices, self.columns, pair, strict=False):
-                matrix[row, [columns[stem] for stem in _stems(text) & columns.keys()]] = 1
-        return matrices
+    def _misaligned_share(self, sample: Sequence[Row]) -> float:
+        """Estimates the share from the pairs that score as low as the lower half of random pairings.
+
+        Half of the misaligned pairs do so, and next to no translation does, unless the words tell nothing.
+        """
+        others = random.Random(0).sample(sample, len(sample))
+        at_random = self._log_odds([(pair[0], other[1]) for pair, other in zip(sample, others, strict=True)])
+        low = min(float(np.median(at_random)), 2 * self.HIGHEST_LIMIT)
+        if not (random_share := np.mean(at_random <= low)):
+            return 0.0
+        return min(float(np.mean(self._log_odds(sample) <= low) / random_share), 1.0)
+
+    def _log_odds(self, pairs: Sequence[Row]) -> NDArray[np.float64]:
+        """For each pair, the log-odds that it is a translation and not a random pairing."""
+        sources, targets = self._occurrences(pairs)
+        return (self.forward.log_odds(sources, targets) + self.backward.log_odds(targets, sources)) / 2
+
+    def _occurrences(self, pairs: Sequence[Row]) -> list["_Occurrences"]:
+        return [_Occurrences.of([pair[side] for pair in pairs], self.columns[side]) for side in (0, 1)]
+
+
+@dataclass(frozen=True)
+class _Occurrences:
+    """Which of the common stems are in which text, both as a table and as a list of the table's true cells."""
+
+    table: NDArray[np.bool_]  # (texts, stems)
+    texts: NDArray[np.intp]  # (occurrences,)
+    stems: NDArray[np.intp]  # (occurrences,)
+
+    @classmethod
+    def of(cls, texts: Sequence[str], columns: dict[str, int]) -> "_Occurrences":
+        found = [set(map(columns.get, _stems(text))) - {None} for text in texts]
+        stems = np.fromiter(chain.from_iterable(found), np.intp)
+        rows = np.repeat(np.arange(len(texts)), np.fromiter(map(len, found), np.intp))
+        table = np.zeros((len(texts), len(columns)), bool)
+        table[rows, stems] = True
+        return cls(table, rows, stems)
 
 
 class _Partners:
-    """For each of our stems, those of the other side that come with it, and what it means to find or to miss them."""
+    """For each stem of one side, its partners on the other side, and the log-odds of finding or missing them."""
 
-    def __init__(self, ours: Matrix, theirs: Matrix) -> None:
-        uses, meetings = ours.sum(0), ours.T @ theirs  # (our stems, their stems)
-        drawn_together = meetings > LIFT * uses[:, None] * theirs.mean(0)  # else "the" would be every word's partner
-        dice = 2 * meetings * drawn_together / (uses[:, None] + theirs.sum(0))
+    def __init__(self, ours: _Occurrences, theirs: _Occurrences) -> None:
+        uses, their_uses = ours.table.sum(0), theirs.table.sum(0)
+        # (our stems, their stems): the number of pairs that have both
+        meetings = np.array([theirs.table[has_stem].sum(0) for has_stem in ours.table.T])
+        # Without this condition, "the" would be every word's partner.
+        drawn_together = meetings > LIFT * np.outer(uses, their_uses) / len(theirs.table)
+        dice = 2 * meetings * drawn_together / (uses[:, None] + their_uses)
         best = np.argsort(-dice, kind="stable")[:, :MOST_PARTNERS]
         close = np.take_along_axis(dice, best, 1) >= CLOSE * dice.max(1, keepdims=True)
         self.partners = np.where(close, best, best[:, :1])  # (our stems, partners)
-        met = self._met(theirs)
-        at_random = np.minimum(met.mean(0), SUREST)
-        translated = np.clip(((met * ours).sum(0) - BY_CHANCE) / (uses + 2), at_random, SUREST)
+        met = np.ascontiguousarray(theirs.table.T)[self.partners].any(1)  # (our stems, pairs)
+        at_random = np.minimum(met.mean(1), SUREST)
+        translated = np.clip(((met & ours.table.T).sum(1) - BY_CHANCE) / (uses + 2), at_random, SUREST)
         self.if_found, self.if_missed = np.log(translated / at_random), np.log((1 - translated) / (1 - at_random))
 
-    def log_odds(self, ours: Matrix, theirs: Matrix) -> Matrix:
-        return (ours * np.where(self._met(theirs), self.if_found, self.if_missed)).sum(1)
-
-    def _met(self, theirs: Matrix) -> NDArray[np.bool_]:
-        """(pairs, our stems): whether the other side has one of the stem's partners."""
-        return np.logical_or.reduce((theirs > 0)[:, self.partners], 2)
+    def log_odds(self, ours: _Occurrences, theirs: _Occurrences) -> NDArray[np.float64]:
+        found = theirs.table[ours.texts[:, None], self.partners[ours.stems]].any(1)  # (occurrences,)
+        evidence = np.where(found, self.if_found[ours.stems], self.if_missed[ours.stems])
+        return np.bincount(ours.texts, evidence, minlength=len(ours.table)).astype(np.float64)
 
 
-def _stems(text: str) -> set[str]:
-    return {word[:STEM] for word in _WORD.findall(text.lower())}
+def _stems(text: str) -> list[str]:
+    return _STEMS.findall(text.lower())
 
 
 def _common_stems(texts: Sequence[str]) -> dict[str, int]:
-    counts = Counter(stem for text in texts for stem in sorted(_stems(text))).most_common(MOST_STEMS)
+    """Gives each stem that is common enough to learn from its column."""
+    counts = Counter(stem for text in texts for stem in dict.fromkeys(_stems(text))).most_common(MOST_STEMS)
     return {stem: column for column, (stem, count) in enumerate(counts) if count >= FEWEST_USES}

@@ -1,6 +1,6 @@
 """`clean` in params.yaml, and in an entry of `data`."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 from pydantic import BeforeValidator, PositiveInt
 
@@ -8,7 +8,7 @@ from nmt.base import params
 from nmt.base.settings import Settings, validate
 
 FilterName = Literal["copies", "ratio", "numbers", "language", "words"]
-USUAL: list[FilterName] = ["copies", "ratio", "numbers", "language"]  # `words` takes half as long again
+ALL_FILTERS: list[FilterName] = list(get_args(FilterName))
 # What each back-translated source is to start with.
 Tag = Annotated[str | None, BeforeValidator(lambda tag: "[BT]" if tag is True else tag or None)]
 
@@ -16,7 +16,13 @@ Tag = Annotated[str | None, BeforeValidator(lambda tag: "[BT]" if tag is True el
 class CleanSettings(Settings):
     max_words: PositiveInt = 100
     max_characters: PositiveInt = 1000  # for scripts without spaces
-    filters: list[FilterName] = USUAL
+    filters: list[FilterName] = ALL_FILTERS
+    check_alignment: bool = True  # whether a file that slips by a line stops the run
+
+    @property
+    def checks_alignment(self) -> bool:
+        """With no filters, the text is taken as it is."""
+        return self.check_alignment and bool(self.filters)
 
 
 def read_clean(entry: str | None = None) -> CleanSettings:

@@ -5,8 +5,9 @@ from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import PurePosixPath
 
+from nmt.base.held_out import HeldOutIndex
 from nmt.base.layout import HELD_OUT
-from nmt.base.text import Languages, Pair, Row, near_twin_key
+from nmt.base.text import Languages, Pair, Row, normalize
 from nmt.console.errors import NmtError
 from nmt.corpus.settings import ReadingSettings
 
@@ -31,6 +32,7 @@ class Part:
     columns: str  # what is taken from it, in words
     rows: Callable[[], Iterable[Row]]
     paths: tuple[PurePosixPath, ...] = ()  # below the corpus's folder; they decide the split
+    first_line: int = 1  # of its file, where the first row stands
 
 
 Corpus = dict[str, list[Part]]  # by split
@@ -47,12 +49,11 @@ def listed(label: str, columns: str, splits: dict[str, list[Pair]]) -> Corpus:
 def published(label: str, languages: Languages, splits: dict[str, list[Pair]], few: int) -> Corpus:
     """A program's texts, which are hardly translated into some of its languages.
 
-    Its test set is one that people compare scores on, so where it has a near twin in training, training gives way.
+    Its test set is one that people compare scores on, so where it has a twin in training, training gives way.
     """
-    held_out = {each for split in HELD_OUT for pair in splits[split] for each in enumerate(map(near_twin_key, pair))}
-    splits = splits | {
-        "train": [pair for pair in splits["train"] if held_out.isdisjoint(enumerate(map(near_twin_key, pair)))]
-    }
+    held_out = HeldOutIndex()
+    held_out.add((tuple(map(normalize, pair)) for split in HELD_OUT for pair in splits[split]), languages)
+    splits = splits | {"train": [pair for pair in splits["train"] if not held_out.is_leaked_by(pair, languages)]}
     sizes = ", ".join(f"{len(pairs):,} {split}" for split, pairs in splits.items())
     if not all(splits.values()):
         raise NmtError(f"{label} has too few pairs for {languages}: {sizes}. Choose other languages or another corpus.")

@@ -1,19 +1,16 @@
 """The corpora that `corpus.name` can choose, and how one becomes three splits."""
 
-from collections.abc import Callable
-from itertools import islice
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
-from nmt.base.files import stable_hash
 from nmt.base.layout import HELD_OUT, SPARE
-from nmt.base.text import Row
 from nmt.console.errors import NmtError
-from nmt.console.progress import say
+from nmt.console.progress import say, track
 from nmt.corpus import django, homeassistant, multi30k, opus, own, toy
-from nmt.corpus.labels import fold
-from nmt.corpus.parts import Corpus
+from nmt.corpus.drawing import divide
+from nmt.corpus.parts import Corpus, Part
 from nmt.corpus.settings import CorpusSettings
-from nmt.corpus.writing import Writer
+from nmt.corpus.writing import PlacedRow, Writer, placed_rows
 
 CORPORA: dict[str, Callable[[CorpusSettings, str], Corpus]] = {
     "django": django.read,
@@ -30,23 +27,15 @@ UNDIVIDED = ("django", "homeassistant")  # published with no splits; their reade
 def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") -> None:
     """Fill an empty folder with the corpus's splits and a record of where they came from.
 
-    A split with no files takes training pairs by a hash of the source, so more data moves no pair.
+    A split with no files is drawn from the training pairs.
     """
     corpus = CORPORA[settings.name](settings, key)
     drawn = [split for split in settings.scored_splits if not corpus.get(split)]
-
-    def home(row: Row) -> str:
-        if not drawn:
-            return "train"
-        place = stable_hash(fold(row[0])) / 2**63
-        split = "test" if place < settings.held_out else "val" if place > 1 - settings.held_out else "train"
-        return split if split in drawn else "train"
-
     writer = Writer(folder, settings.languages)
-    training = (row for row in writer.read("train", corpus["train"]) if home(row) == "train")
-    writer.write("train", islice(training, settings.pairs))
-    if settings.pairs:
-        writer.write(SPARE, training)
+    if drawn or settings.pairs:
+        drawn_rows = _write_divided(corpus["train"], drawn, settings, writer)
+    else:
+        writer.write("train", writer.read("train", corpus["train"]))
     for split in HELD_OUT:
         if split not in settings.scored_splits:
             writer.text.write(split, [])
@@ -54,8 +43,8 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
                 say(f"Skipping {part.label} as {split}, as {key} is for training only")
             continue
         if split in drawn:
-            say(f"No file is {split} data, so {settings.held_out * 100:g}% of the training pairs are drawn for it")
-            if not writer.write(split, (row for part in corpus["train"] for row in part.rows() if home(row) == split)):
+            say(f"No file is {split} data, so it is drawn from the training pairs")
+            if not writer.write(split, drawn_rows[split]):
                 raise NmtError(
                     f"The corpus is too small to spare a {split} pair. Raise {key}.held_out, or add {split} files."
                 )
@@ -64,3 +53,27 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
         if (count := len(corpus[split])) > 1:
             say(f"These {count} files make one {split} set, with one score. To score each, list them under `tests`.")
     writer.finish(list(settings.scored_splits) if settings.name in UNDIVIDED else drawn)
+
+
+def _write_divided(
+    parts: list[Part], drawn: list[str], settings: CorpusSettings, writer: Writer
+) -> dict[str, list[PlacedRow]]:
+    """Writes the training pairs and the spare ones, and returns the rows that are drawn for val and test."""
+
+    def all_rows() -> Iterator[PlacedRow]:
+        return (placed for file, part in enumerate(parts) for placed in placed_rows(part, file))
+
+    homes = divide((placed.row for placed in track(all_rows(), "Drawing pairs")), drawn, settings)
+    drawn_rows: dict[str, list[PlacedRow]] = {split: [] for split in drawn}
+
+    def training_rows() -> Iterator[PlacedRow]:
+        for placed, home in zip(writer.read("train", parts), homes, strict=True):
+            if home == "train":
+                yield placed
+            elif home != SPARE:
+                drawn_rows[home].append(placed)
+
+    writer.write("train", training_rows())
+    if settings.pairs:
+        writer.write(SPARE, (placed for placed, home in zip(all_rows(), homes, strict=True) if home == SPARE))
+    return drawn_rows

@@ -90,13 +90,14 @@ class CorpusSettings(ReadingSettings):
     urls: list[Remote] = Field(default_factory=list)
     opus: Opus | None = None
     splits: Splits = Splits()
-    held_out: Annotated[float, Field(gt=0, lt=0.5)] = 0.05
-    pairs: PositiveInt | None = None  # for training; the others are spare
+    held_out: Annotated[float, Field(gt=0, lt=0.5)] | Literal["auto"] = 0.05  # the share of a drawn split
+    max_held_out: PositiveInt = 3000  # sources of a drawn split
+    pairs: PositiveInt | None = None  # a sample of this many is for training; the others are spare
 
     @model_validator(mode="after")
     def _possible(self) -> Self:
-        if self.source.lower() == self.target.lower():
-            raise ValueError(f"{self.PREFIX}source and {self.PREFIX}target must differ")
+        if self.source.lower() == self.target.lower() and self.name != "own":
+            raise ValueError(f"{self.PREFIX}source and {self.PREFIX}target must differ, as {self.name} is translations")
         if self.name == "opus" and self.opus is None:
             raise ValueError("`opus` must give a corpus and a version")
         available = FIXED_LANGUAGES.get(self.name)

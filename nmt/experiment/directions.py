@@ -42,11 +42,12 @@ def check_spelling() -> None:
     named = [
         (key, side, getattr(each, side)) for key, each in languages_by_key().items() for side in ("source", "target")
     ]
+    corpus = languages_by_key()["corpus"]
     for (first, _, one), (key, side, other) in combinations(named, 2):
-        if first == key and one.lower() == other.lower():
-            raise NmtError(f"{key}: source and target must differ")
+        if first == key != "corpus" and one.lower() == other.lower() and corpus.source != corpus.target:
+            raise NmtError(f"{key}: source and target must differ, as those of the corpus do")
         same = one.lower() == other.lower() or (parse_tag(one) and parse_tag(one) == parse_tag(other))
-        if same and one != other and first != key:
+        if same and one != other and (first != key or one.lower() == other.lower()):
             raise NmtError(f"{key}.{side}: {other} is the language that {first} calls {one}. Spell it the same way.")
 
 
@@ -62,6 +63,13 @@ def check_fit(plans: Mapping[str, ModelPlan]) -> None:
     for plan in plans.values():
         _check_course(plan)
     directions = {name: declared_directions(name) for name in systems()}
+    for name, section in systems().items():
+        one_language = any(direction.source == direction.target for direction in directions[name])
+        if one_language and params.section(section)[name].get("reverse"):
+            raise NmtError(
+                f"{section}.{name}.reverse: with one language on both sides, the two directions have the same name. "
+                "Give the corpus's sides names of their own, such as `source: src` and `target: tgt`."
+            )
     for name, baseline in named_baselines().items():
         if baseline in directions and not set(directions[name]) & set(directions[baseline]):
             raise NmtError(

@@ -4,10 +4,9 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from nmt.base import layout, params, pieces, sets
+from nmt.base import held_out, layout, params, pieces, sets
 from nmt.base.files import checksum, read_lines, stable_hash
-from nmt.base.text import Languages, Pair, Row
-from nmt.cleaning import rules
+from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.experiment.corpora import languages_by_key
 from nmt.experiment.decoding import PER_SYSTEM, per_system, read_decoding
@@ -41,10 +40,10 @@ def decoding_in_full(system: str = "") -> DecodePlan:
     plan = read_decoding(system)
     if not (name := plan.settings.memory):
         return plan
-    held_out = [(str(each.languages), checksum(*each.text.all_paths(each.split))) for each in sets.all_sets()]
+    scored = [(str(each.languages), checksum(*each.text.all_paths(each.split))) for each in sets.all_sets()]
     own = checksum(*sets.training_text(name).paths("train")) if names_a_set(name) else content_of(Path(name))
-    code = checksum(Path(__file__), Path(rules.__file__), Path(pieces.__file__))
-    return plan.model_copy(update={"memory_checksum": f"{stable_hash(own, held_out, _written(), code):x}"})
+    code = checksum(Path(__file__), Path(held_out.__file__), Path(pieces.__file__))
+    return plan.model_copy(update={"memory_checksum": f"{stable_hash(own, scored, _written(), code):x}"})
 
 
 def memory_for(plan: DecodePlan, direction: Languages) -> Memory | None:
@@ -63,21 +62,9 @@ def closeness(system: str, set_name: str) -> list[float]:
 
 
 def _unseen(name: str, direction: Languages) -> Iterator[Pair]:
-    """A pair is left out if it shares a line or a sentence with held-out text, but for case, digits and signs."""
-    held_out = rules.Twins(near=True)
-    for each in sets.all_sets():
-        rows = (part for row in each.text.rows(each.split) for part in _with_sentences(row))
-        held_out.add_text(rows, each.languages, direction)
-    for pair in _pairs(name, direction):
-        sources, targets = map(pieces.pieces_of, pair)
-        sides = (held_out.sources, sources), (held_out.targets, targets)
-        if all(keys.isdisjoint(map(held_out.key, texts)) for keys, texts in sides):
-            yield pair
-
-
-def _with_sentences(row: Row) -> Iterator[Row]:
-    for place, text in enumerate(row):
-        yield from ((*row[:place], each, *row[place + 1 :]) for each in pieces.secrets_of(text))
+    """Yields the memory's pairs, without those that share a line or a sentence with held-out text."""
+    index = held_out.index_of(sets.all_sets(), by_sentence=True)
+    return (pair for pair in _pairs(name, direction) if not index.is_leaked_by(pair, direction))
 
 
 def _pairs(name: str, direction: Languages) -> Iterator[Pair]:

@@ -8,13 +8,13 @@ from typing import Any
 
 from tabulate import tabulate
 
+from nmt.base.text import inert_in_spreadsheets
 from nmt.history.notes import ABSENT, WIDTH, as_text
 from nmt.history.sweeps import Point, Sweep
 from nmt.report.latex import ESCAPES
 from nmt.scoring.metrics import Metric
 
 NAME_WIDTH = 24
-FORMULA_STARTS = tuple("=+-@＝＋－＠")
 
 
 def as_table(sweep: Sweep) -> str:
@@ -102,9 +102,8 @@ def _width(table: str) -> int:
 
 
 def _inert(value: Any) -> str:
-    """A spreadsheet would run text that starts like a formula; after a quote, it shows it."""
     text = "" if value == ABSENT else " ".join(as_text(value).split())
-    return f"'{text}" if isinstance(value, str) and text.startswith(FORMULA_STARTS) else text
+    return inert_in_spreadsheets(text) if isinstance(value, str) else text
 
 
 def _escaped(text: str) -> str:

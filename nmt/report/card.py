@@ -18,8 +18,10 @@ REASONS = {
     "empty": "A side is blank",
     "too_long": "A side is too long",
     "in_val_or_test": "A side is in a val or test split",
-    "in_training": "Drawn for val or test, but the corpus trains on it",
-    "duplicate": "The pair came before",
+    "in_training": "Drawn for val or test, but a side is in the training pairs",
+    "in_test": "In val, but a side is in a test split",
+    "too_many_references": "Its source has ten references already",
+    "duplicate": "Duplicate",
     "loops": "The output loops",
     "cut_off": "The output is cut off",
     "copies": "Untranslated copy",
@@ -85,6 +87,7 @@ def _described(text: Text) -> dict[str, Any]:
         "lengths": pd.DataFrame(lengths).T.rename_axis("Split"),
         "dropped": pd.DataFrame(dropped).fillna("").rename_axis("Dropped by cleaning"),
         "limits": {REASONS[reason]: words for tally in text.tallies.values() for reason, words in tally.limits.items()},
+        "listed_in": next((tally.listed_in for tally in text.tallies.values()), ""),
         "picture": picture_name(text),
         "examples": [
             (REASONS[reason], *pair[:2])

@@ -8,8 +8,9 @@ from pydantic import TypeAdapter
 
 from nmt.base import layout, params, sets
 from nmt.base.files import checksum, read_json, stable_hash
+from nmt.base.held_out import index_of
 from nmt.base.records import LANGUAGE_MODEL, DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog, Usage
-from nmt.base.text import Languages, twin_key
+from nmt.base.text import Languages
 from nmt.cleaning.tally import Tally
 from nmt.console.errors import NmtError
 from nmt.experiment.as_made import params_as_made
@@ -193,21 +194,13 @@ def _task(
 
 
 def _seen(held_out: list[sets.HeldOutSet], training_sets: Iterable[str]) -> dict[str, Seen]:
-    """For each set, the rows that cleaning would have matched: a twin on either side. One pass serves all sets."""
-    places: dict[int, list[tuple[sets.HeldOutSet, int, int]]] = {}
-    for each in held_out:
-        for row, texts in enumerate(each.text.rows(each.split)):
-            for side, text in enumerate(texts):
-                if text:
-                    places.setdefault(twin_key(text), []).append((each, row, min(side, 1)))
-    seen: dict[str, Seen] = {each.name: {} for each in held_out}
-    for name in training_sets if places else ():
+    """Finds, for each set, the rows that have a twin in each training set. One pass serves all sets."""
+    index = index_of(held_out)
+    seen: dict[str, Seen] = {scored.name: {} for scored in held_out}
+    for name in training_sets:
         training = sets.training_text(name)
-        for pair in training.pairs("train"):
-            for side, text in enumerate(pair):
-                for each, row, held_side in places.get(twin_key(text), ()):
-                    if side in training.languages.sides_for(each.languages)[held_side]:
-                        seen[each.name].setdefault(name, set()).add(row)
+        for set_name, row in index.leaked_by(training.pairs("train"), training.languages):
+            seen[set_name].setdefault(name, set()).add(row)
     return seen
 
 

@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from nmt.base.files import atomic_folder, read_lines, write_json, write_lines
-from nmt.base.pieces import pieces_of, secrets_of
+from nmt.base.files import atomic_folder, write_json, write_lines
+from nmt.base.held_out import index_of
 from nmt.base.records import LANGUAGE_MODEL, SystemRecord, TrainingLog
 from nmt.base.resume import working_in
-from nmt.base.sets import training_text
-from nmt.base.text import Languages, near_twin_key
+from nmt.base.sets import all_sets, training_text
+from nmt.base.text import Languages
 from nmt.models.config import ENDPOINT_FILE, checksums
 from nmt.models.consent import remember
 from nmt.models.endpoint import EndpointRecord, EndpointSettings
@@ -38,10 +38,9 @@ def _finish(plan: ModelPlan, settings: EndpointSettings, work: Path) -> None:
 
 def _examples(plan: ModelPlan, direction: Languages) -> Iterator[str]:
     """Cleaning leaves the twins of an entry of `tests` in the training pairs, so they are taken out here."""
-    lines = (line for path in plan.held_out_files() for line in read_lines(path))
-    held_out = {near_twin_key(each) for line in lines for each in secrets_of(line)}
+    held_out = index_of(all_sets(), by_sentence=True)
     for name in plan.example_sets:
         if plan.course.data[name] == direction:
-            for source, target in training_text(name).read_as(direction).pairs("train"):
-                if held_out.isdisjoint(map(near_twin_key, pieces_of(source) | pieces_of(target))):
-                    yield f"{source}\t{target}"
+            for pair in training_text(name).read_as(direction).pairs("train"):
+                if not held_out.is_leaked_by(pair, direction):
+                    yield "\t".join(pair)

@@ -1,0 +1,131 @@
+"""The one index of held-out text, which says whether a pair would leak a val or test sentence.
+
+Cleaning, translation memories, a language model's examples and the report all ask it. A pair leaks a held-out row if
+either of its sides is a *twin* of that row's: the same text but for case, spacing, punctuation, symbols and numbers.
+The target counts too, as it is the source of a reverse model, and the text that is back-translated.
+
+Two exceptions keep tasks on single words whole:
+
+- Digits that are tags or tones count like letters. `Button 1 → Taste 1` is a twin of `Button 2 → Taste 2`, but
+  `dejar V;FUT;2;SG → dejarás` is none of `dejar V;FUT;3;SG → dejará`.
+- Two entries of a word list that share only their target are homophones or synonyms, and not twins.
+"""
+
+import html
+import re
+import unicodedata
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+import regex
+
+from nmt.base.languages import UNSPACED_CHARACTER
+from nmt.base.pieces import pieces_of, secrets_of
+from nmt.base.sets import HeldOutSet
+from nmt.base.text import Languages, Row, normalize
+
+FILLINGS_OF_A_TEMPLATE = 20  # different sources for each wording, from which the numbers are what is to be learned
+HeldOutRow = tuple[str, int]  # the name of a set, and a row of it from 0
+
+_WORDS_AND_NUMBERS = regex.compile(r"[[\p{L}\p{M}\d]--\p{Variation_Selector}]+", regex.V1)
+_DIGIT = re.compile(r"\d")
+_ONE_WORD = regex.compile(r"\S+|\X( \X)+")  # also one that is spelled out, with spaces between its letters
+
+
+class _Kind(NamedTuple):
+    """What decides, beside the text itself, whether a held-out text is leaked."""
+
+    languages: Languages
+    side: int  # 0 for a source, 1 for a reference
+    of_word_list: bool
+
+
+class HeldOutIndex:
+    def __init__(self, by_sentence: bool = False, numbers_count: bool = False) -> None:
+        """`by_sentence` also finds single sentences inside lines, for pairs that are looked up sentence by sentence.
+
+        With `numbers_count`, texts with different numbers are never twins.
+        """
+        self._by_sentence, self._numbers_count = by_sentence, numbers_count
+        self._rows: dict[str, dict[_Kind, list[HeldOutRow]]] = {}  # by the key of a text
+
+    def add(self, rows: Iterable[Row], languages: Languages, name: str = "") -> None:
+        """Adds the rows of one set. A row with a blank side is not scored, and so cannot be leaked."""
+        for number, row in enumerate(rows):
+            if not all(row[:2]):
+                continue
+            for place, text in enumerate(row):
+                kind = _Kind(languages, min(place, 1), _is_of_word_list(row))
+                for piece in filter(None, secrets_of(text) if self._by_sentence else [text]):
+                    key = _keys(piece)[0] if self._numbers_count else held_out_key(piece, row, place)
+                    self._rows.setdefault(key, {}).setdefault(kind, []).append((name, number))
+
+    def is_leaked_by(self, pair: Row, languages: Languages) -> bool:
+        """Tells whether a pair in these languages has a twin among the held-out rows."""
+        return any(self._twins(pair, languages))
+
+    def leaked_by(self, pairs: Iterable[Row], languages: Languages) -> set[HeldOutRow]:
+        """Returns the held-out rows that have a twin among the pairs."""
+        found = {twin for pair in pairs for twin in self._twins(pair, languages)} if self._rows else set()
+        return {row for key, kind in found for row in self._rows[key][kind]}
+
+    def _twins(self, pair: Row, languages: Languages) -> Iterator[tuple[str, _Kind]]:
+        for place, text in enumerate(pair):
+            side = min(place, 1)
+            for piece in pieces_of(text) if self._by_sentence else [text]:
+                for key in _keys(piece):
+                    for kind in self._rows.get(key, ()):
+                        is_homophone = side == kind.side == 1 and kind.of_word_list and _is_of_word_list(pair)
+                        if side in languages.sides_for(kind.languages)[kind.side] and not is_homophone:
+                            yield key, kind
+
+
+def index_of(
+    held_out_sets: Iterable[HeldOutSet], by_sentence: bool = False, numbers_count: bool = False
+) -> HeldOutIndex:
+    """Returns the index of an experiment's finished sets, each under its name."""
+    index = HeldOutIndex(by_sentence, numbers_count)
+    for held_out in held_out_sets:
+        index.add(held_out.text.rows(held_out.split), held_out.languages, held_out.name)
+    return index
+
+
+def held_out_key(text: str, row: Row, place: int) -> str:
+    """Returns what all twins of a text have in common. The text is `row[place]`, or a sentence of that."""
+    keys = _keys(text)
+    return keys[0] if len(keys) == 1 or _digits_are_tags(row, place) else keys[1]
+
+
+def _digits_are_tags(row: Row, place: int) -> bool:
+    """Tells whether a side's digits stand inside words or in a word list, and the other side does not repeat them."""
+    opposite = row[:1] if place else row[1:]
+    if _digits(row[place]) in map(_digits, opposite):
+        return False
+    return _is_of_word_list(row) or any(len(_keys(word)) > 1 for word in row[place].split())
+
+
+def is_few_templates(sources: Iterable[str]) -> bool:
+    """Tells whether the sources are a few sentences with ever other numbers, as in a corpus of sums or dates."""
+    keys = list(map(_keys, sources))
+    return len({key[0] for key in keys}) >= FILLINGS_OF_A_TEMPLATE * len({key[-1] for key in keys})
+
+
+def _keys(text: str) -> list[str]:
+    """Returns a text's letters and digits, and then its letters alone if that differs. Without letters, all counts."""
+    text = html.unescape(text).casefold()  # tokenisers write &apos; and &quot;
+    text = unicodedata.normalize("NFC", text) if text.isprintable() else normalize(text)
+    with_digits = "".join(_WORDS_AND_NUMBERS.findall(text))
+    if with_digits.isalpha():
+        return [with_digits]
+    if not (letters := _DIGIT.sub("", with_digits)):
+        return ["".join(text.split())]
+    return list(dict.fromkeys([with_digits, letters]))
+
+
+def _digits(text: str) -> list[int]:
+    """Returns the digits in order of value, as a translation may group and order its numbers in another way."""
+    return sorted(map(int, _DIGIT.findall(text)))
+
+
+def _is_of_word_list(row: Row) -> bool:
+    return any(_ONE_WORD.fullmatch(text) and not UNSPACED_CHARACTER.search(text) for text in row[:2])
