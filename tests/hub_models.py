@@ -8,6 +8,7 @@ from importlib import import_module
 import sentencepiece
 import torch
 import transformers as hf
+from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
 from nmt.base.text import Languages
 from nmt.hub.model import open_hub
@@ -63,6 +64,8 @@ def _numbered(pieces):
 def _tokenizer(family, folder):
     fairseq = ["<s>", "<pad>", "</s>", "<unk>"]
     scored = _splitter(SOURCES + TARGETS, folder / "both.spm")
+    rules = ModelProto.FromString((folder / "both.spm").read_bytes()).normalizer_spec.precompiled_charsmap
+    normalizing = {"_spm_precompiled_charsmap": rules}  # as the real ones are: by NFKC, and more
     if family.startswith("marian"):
         pieces = [*_splitter(SOURCES, folder / "source.spm"), *_splitter(TARGETS, folder / "target.spm")]
         many = [">>fra<<", ">>deu<<", ">>cmn_Hans<<", ">>cmn_Hant<<"] if family == "marian-many" else []
@@ -71,21 +74,32 @@ def _tokenizer(family, folder):
         files = (str(folder / name) for name in ("source.spm", "target.spm", "vocab.json"))
         return hf.MarianTokenizer(*files, source_lang="en", target_lang="mul" if many else "de")
     if family in T5S:
-        return hf.T5Tokenizer(vocab=[("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *scored], extra_ids=3)
+        return hf.T5Tokenizer(
+            vocab=[("<pad>", 0.0), ("</s>", 0.0), ("<unk>", 0.0), *scored], extra_ids=3, **normalizing
+        )
     if family == "m2m100":
         (folder / "vocab.json").write_text(json.dumps(_numbered(fairseq + [piece for piece, _ in scored])))
-        return hf.M2M100Tokenizer(str(folder / "vocab.json"), str(folder / "both.spm"))
+        tokenizer = hf.M2M100Tokenizer(str(folder / "vocab.json"), str(folder / "both.spm"))
+        tokenizer.add_special_tokens(
+            {"extra_special_tokens": list(tokenizer.lang_token_to_id)}
+        )  # as the real one's are
+        return tokenizer
     if family == "nllb":
         letters = sorted({letter for piece, _ in scored for letter in piece})
         merges = [("▁", "d"), ("e", "n"), ("h", "e"), ("▁", "t"), ("▁t", "he")]
-        return hf.NllbTokenizer(vocab=_numbered(fairseq + letters + [a + b for a, b in merges]), merges=merges)
+        return hf.NllbTokenizer(
+            vocab=_numbered(fairseq + letters + [a + b for a, b in merges]), merges=merges, **normalizing
+        )
     kind = hf.MBartTokenizer if family == "mbart" else hf.MBart50Tokenizer
     codes = import_module(kind.__module__).FAIRSEQ_LANGUAGE_CODES
-    return kind(vocab=[*((piece, 0.0) for piece in fairseq), *scored, *((code, 0.0) for code in [*codes, "<mask>"])])
+    return kind(
+        vocab=[*((piece, 0.0) for piece in fairseq), *scored, *((code, 0.0) for code in [*codes, "<mask>"])],
+        **normalizing,
+    )
 
 
 def _config(family, tokenizer):
-    size = len(tokenizer) + (108 if family == "m2m100" else 2)  # as in the real ones, some rows have no token
+    size = len(tokenizer) + (8 if family == "m2m100" else 2)  # as in the real ones, some rows have no token
     if family.startswith("marian"):
         padding = tokenizer.pad_token_id
         return hf.MarianConfig(
@@ -161,7 +175,7 @@ def tune(model, steps=3, rate=0.01):
     model.network.eval()
 
 
-def memorize(model):
+def memorize(model, sources=SOURCES, targets=TARGETS):
     """A model that is half trained runs on to its limit or writes bare spaces, and which it does depends on the CPU."""
     optimizer, loss = (
         torch.optim.Adam(model.network.trainable().values(), 0.01),
@@ -169,12 +183,14 @@ def memorize(model):
     )
     for _ in range(500):
         optimizer.zero_grad()
-        if (summed := loss(batch_of(model))) < 0.6:  # below ln 2, so each right token is the most probable
+        if (
+            summed := loss(batch_of(model, sources, targets))
+        ) < 0.6:  # below ln 2, so each right token is the most probable
             return
         summed.backward()
         torch.nn.utils.clip_grad_norm_(model.network.parameters(), 1.0)
         optimizer.step()
-    raise AssertionError("it did not learn four pairs")
+    raise AssertionError("it did not learn its pairs")
 
 
 class Original:

@@ -9,13 +9,16 @@ import typer
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_lines
+from nmt.ensembles.averaging import average_snapshots
 from nmt.experiment.models import read_model
+from nmt.hub.loading import load_model
 from nmt.models.folder import read_weights
 from nmt.training.trainer import Trainer
 from stages import check, decode, ensemble, report, synthesize, train
 from tests.hub_models import SOURCES, T5_PREFIX, TARGETS
 from tests.support import contents, run, set_params
 
+NEW_LETTERS = [*TARGETS[:2], "hãus²", "ne\u200cin"]
 TUNING = {"hub": "pretrained/tiny", "target_token": ">>deu<<", "epochs": 2, "select": "last", "batch": {"tokens": 1}}
 
 
@@ -74,6 +77,7 @@ def test_they_are_rows_teachers_parents_and_members(folder):
 
 @pytest.mark.parametrize("lora", [None, 2])
 def test_tuning_resumes_exactly(folder, monkeypatch, capsys, lora):
+    write_lines(Path("data/clean/train.de"), NEW_LETTERS)
     set_params({"models.tuned.lora": lora})
     train.main("tuned")
     unbroken, save = contents(Path("models/tuned")), Trainer._save
@@ -93,6 +97,7 @@ def test_tuning_resumes_exactly(folder, monkeypatch, capsys, lora):
 
 
 def test_two_processes_tune_as_one_does(folder):
+    write_lines(Path("data/clean/train.de"), NEW_LETTERS)
     plain = TUNING | {"optimizer": "sgd", "learning_rate": 0.1}
     set_params({"models": {"alone": plain | {"accumulate": 2}, "team": plain | {"processes": 2}}})
     train.main("alone")
@@ -106,7 +111,22 @@ def test_adapters_get_a_rate_of_their_own(folder):
     assert [read_model(name).train.learning_rate for name in ("tuned", "adapted")] == [1e-4, 1e-3]
 
 
-def test_pairs_that_it_cannot_spell_are_left_out_and_counted(folder):
+def test_a_new_language_and_its_letters_are_added_and_snapshots_are_averaged(folder, capsys):
+    write_lines(Path("data/clean/train.de"), NEW_LETTERS)
+    set_params({"models.tuned": TUNING | {"target_token": ">>bzd<<", "select": "loss", "snapshots": 2}})
+    train.main("tuned")
+    said = capsys.readouterr().err
+    assert "gained the language token >>bzd<< and 3 of the pairs' characters, such as ² ã U+200C" in said
+    assert "step 0," not in said  # the starting weights do not know the language, so they do not compete
+    vocab = load_model("models/tuned").vocab
+    assert list(map(vocab.decode, vocab.encode_targets(NEW_LETTERS))) == NEW_LETTERS
+    [*_, snapshot] = sorted(Path("snapshots/tuned").glob("step-*"))
+    mean = average_snapshots(load_model("models/tuned"), snapshot.parent, 1)
+    assert mean.network.output_layer()[0].equal(read_weights(snapshot)["model.model.shared.weight"])
+
+
+def test_without_add_tokens_pairs_that_it_cannot_spell_are_left_out_and_counted(folder):
+    set_params({"models.tuned.add_tokens": False})
     write_lines(Path("data/clean/train.en"), [*SOURCES, "a {dog", "a dog"])
     write_lines(Path("data/clean/train.de"), [*TARGETS, "ein hund", "ein ~hund"])
     with pytest.warns(UserWarning, match=r"2 pairs of train .* such as \{ ~; it trains on the other 4"):

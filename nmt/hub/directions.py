@@ -7,35 +7,19 @@ from pathlib import Path
 from typing import Any
 
 from babel import Locale
-from langcodes.data_dicts import MACROLANGUAGES
 
 from nmt.base.files import read_json
 from nmt.base.languages import NOT_LANGUAGES, base_language, distance, nearest, parse_tag, script_of
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
+from nmt.hub.language_tokens import language_tokens, macrolanguage, nearest_tokens, new_token
 from nmt.hub.record import Task, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import CONFIG_FILE, damaged
 from nmt.models.directions import Frame
 
-# By the tokeniser's class. The group is the language's tag; mBART's regions say nothing.
-LANGUAGE_TOKENS = {
-    "MarianTokenizer": r">>(\w+)<<",
-    "M2M100Tokenizer": r"__([a-z]{2,3})__",
-    "NllbTokenizer": r"([a-z]{3}_[A-Z][a-z]{3})",
-    "MBartTokenizer": r"([a-z]{2})_[A-Z]{2}",
-    "MBart50Tokenizer": r"([a-z]{2})_[A-Z]{2}",
-    "T5Tokenizer": r"<2([a-z]{2,3}(?:_\w+)?)>",  # MADLAD-400
-}
+FIXED_LANGUAGES = ("M2M100Tokenizer", "MBart50Tokenizer")
 NAME_THE_LANGUAGES = "Name the languages with --source-language and --target-language"
-
-
-def language_tokens(tokenizer: Any) -> dict[str, str]:
-    """Each token that names a language, and its tag."""
-    if not (pattern := LANGUAGE_TOKENS.get(type(tokenizer).__name__)):
-        return {}
-    pieces = [*tokenizer.get_vocab(), *getattr(tokenizer, "lang_token_to_id", ())]
-    return {match[0]: match[1] for match in filter(None, map(re.compile(pattern).fullmatch, sorted(pieces)))}
 
 
 def standard_tag(tag: str) -> str:
@@ -109,9 +93,10 @@ def refuse_other_tokens(settings: HubSettings, wanted: Languages, tokenizer: Any
             known = getattr(task.languages, side)
         if not (token and (taught := parse_tag(known)) and (asked := parse_tag(language))):
             continue
-        kin = {MACROLANGUAGES.get(code, code) for code in (base_language(known), base_language(language))}
         names_script = side == "target" and (asked.script or asked.territory) and asked != taught
-        if len(kin) > 1 or (names_script and script_of(known) != script_of(language)):
+        if macrolanguage(known) != macrolanguage(language) or (
+            names_script and script_of(known) != script_of(language)
+        ):
             raise NmtError(
                 f"For {settings.hub}, {token} is {taught.simplify_script()}, in the script {script_of(known)}. "
                 f"It needs fine-tuning to have {language} as its {side}."
@@ -152,8 +137,11 @@ def stated_languages(settings: HubSettings, languages: Languages, tokenizer: Any
     return replace(languages, source=source, target=target)
 
 
-def directed(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any) -> HubSettings:
-    """`settings` with the prefix and the language tokens that the model needs."""
+def directed(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any, may_add: bool) -> HubSettings:
+    """Returns `settings` with the prefix and the language tokens that the model needs.
+
+    With `may_add`, a language that it lacks gets the name of a new token.
+    """
     tags = language_tokens(tokenizer)
     marks_both = hasattr(tokenizer, "set_src_lang_special_tokens")
     # Marian and MADLAD-400 name only the target, at the head of the source. A prefix may do that instead.
@@ -164,7 +152,11 @@ def directed(settings: HubSettings, languages: Languages, tokenizer: Any, config
         if given and not (tags and (marks_both or side == "target")):
             raise NmtError(f"{side}_token is {given}, but {settings.hub} takes no token for its {side} language.")
         if given or needed:
-            found[f"{side}_token"] = _choose_token(settings.hub, side, given or language, tags)
+            wanted = given or language
+            if may_add and wanted not in NOT_LANGUAGES and wanted not in tags and not nearest_tokens(wanted, tags):
+                found[f"{side}_token"] = new_token(wanted, tokenizer)
+            else:
+                found[f"{side}_token"] = _choose_token(settings.hub, side, wanted, tags)
     if settings.prefix is None and config.model_type in ("t5", "mt5") and not found.get("target_token"):
         found["prefix"] = _task_prefix(settings.hub, languages, config)
     return settings.model_copy(update=found)
@@ -197,9 +189,13 @@ def frame(settings: HubSettings, tokenizer: Any, model: Any) -> Frame:
         text = " ".join(filter(None, (settings.target_token, settings.prefix))).strip()
         forced = [] if generation.forced_bos_token_id is None else [generation.forced_bos_token_id]
         return Frame(_ids(tokenizer, text), [], [tokenizer.pad_token_id if start is None else start, *forced])
-    tokenizer.src_lang = settings.source_token.strip("_")  # M2M100 wants `de` for `__de__`
-    around = tokenizer("")["input_ids"]
-    end, target = around.index(tokenizer.eos_token_id), tokenizer.convert_tokens_to_ids(settings.target_token)
+    code = settings.source_token.strip("_")  # M2M100 wants `de` for `__de__`
+    # This is saved with the tokeniser. Those with a fixed list of languages would not open again with another.
+    if type(tokenizer).__name__ not in FIXED_LANGUAGES or code in tokenizer.lang_code_to_id:
+        tokenizer.src_lang = code
+    source, target = tokenizer.convert_tokens_to_ids([settings.source_token, settings.target_token])
+    around = [token if token == tokenizer.eos_token_id else source for token in tokenizer("")["input_ids"]]
+    end = around.index(tokenizer.eos_token_id)
     # The first mBART starts from the language's token. The others start from the end token, and are made to say it.
     lead = [] if type(tokenizer).__name__ == "MBartTokenizer" else [tokenizer.eos_token_id if start is None else start]
     return Frame(around[:end] + _ids(tokenizer, (settings.prefix or "").strip()), around[end + 1 :], [*lead, target])
@@ -217,12 +213,13 @@ def _choose_token(name: str, side: str, wanted: str, tags: dict[str, str]) -> st
         return wanted
     if wanted == UNKNOWN_LANGUAGE:
         raise NmtError(f"{name} knows many languages. {NAME_THE_LANGUAGES}.")
-    best = nearest({token: distance(tag, wanted) for token, tag in tags.items()})
-    if len(best) != 1:
-        raise NmtError(
-            f"{name} has {'several tokens' if best else 'no token'} for the language {wanted}. "
-            f"Give one of these as {side}_token, or as --{side}-language: {' '.join(best or tags)}"
-        )
+    best = nearest_tokens(wanted, tags)
+    choices = f"one of these as {side}_token, or as --{side}-language: {' '.join(best or tags)}"
+    if not best:
+        advice = "Give" if wanted in NOT_LANGUAGES else "Fine-tune it, which adds one, or give"
+        raise NmtError(f"{name} has no token for the language {wanted}. {advice} {choices}")
+    if len(best) > 1:
+        raise NmtError(f"{name} has several tokens for the language {wanted}. Give {choices}")
     return best[0]
 
 

@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING
 
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
-from nmt.hub.directions import best_fitting, language_tokens, refuse_to_guess, standard_tag
+from nmt.hub.directions import best_fitting, refuse_to_guess, standard_tag
+from nmt.hub.language_tokens import language_tokens
 from nmt.hub.record import is_hub_folder, read_record
 from nmt.hub.settings import UNKNOWN_LANGUAGE, HubSettings
 from nmt.models.config import read_config

@@ -1,6 +1,7 @@
 """Opening and saving a `transformers` model. Loading runs no code from its folder."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
@@ -9,12 +10,11 @@ from typing import Any
 import torch
 
 from nmt.base.files import read_json, write_text
-from nmt.base.text import Languages
+from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.hub.directions import (
     directed,
     frame,
-    language_tokens,
     nearest_task,
     refuse_other_languages,
     refuse_other_tokens,
@@ -23,7 +23,7 @@ from nmt.hub.directions import (
 )
 from nmt.hub.files import CONFIG_FILE, fetch, resolve
 from nmt.hub.layers import STACKS
-from nmt.hub.lora import add_adapters, merged_weights
+from nmt.hub.lora import add_adapters
 from nmt.hub.network import HubNetwork
 from nmt.hub.reading import quiet, reading
 from nmt.hub.record import RECORD_FILE, HubRecord, Task, read_record
@@ -35,6 +35,7 @@ from nmt.models.framing import Framed
 from nmt.models.probe import TEXT, plain_fp32
 
 TOLERANCE = 2e-3  # of a log-probability
+FAMILIAR_COUNT = 100  # an added character that tuning met less often is no material for stand-ins
 
 
 @dataclass
@@ -43,11 +44,24 @@ class HubModel(Model):
     architecture: HubSettings  # with the revision, and the prefix and language tokens that its directions share
     original_tokenizer: Any
     settings_for: dict[Languages, HubSettings]  # each direction's, with its prefix and tokens
+    added_characters: dict[str, int]  # by this tuning or an earlier one, each with its count in the training pairs
+    new_languages: list[str]  # the language tokens that were added on opening it, and so are not learnt yet
 
     def shape(self) -> object:
         config = self.network.model.config
         sizes = {name: weight.shape for name, weight in self.network.named_parameters()}
         return config.model_type, config.num_attention_heads, sizes
+
+    def additions_in_words(self) -> str:
+        """Says what its vocabulary has gained, for the log; empty if nothing."""
+        parts = [f"the language token {token}" for token in self.new_languages]
+        if self.added_characters:
+            common = [character for character, _ in Counter(self.added_characters).most_common(12)]
+            shown = " ".join(
+                character if character.isprintable() else f"U+{ord(character):04X}" for character in common
+            )
+            parts.append(f"{len(self.added_characters):,} of the pairs' characters, such as {shown}")
+        return " and ".join(parts)
 
     def save(self, folder: Path) -> None:
         """Fill `folder` so that plain `transformers` opens it, and translates in our first direction."""
@@ -55,7 +69,7 @@ class HubModel(Model):
         model.generation_config.decoder_start_token_id = lead[0]
         model.generation_config.forced_bos_token_id = lead[1] if len(lead) > 1 else None
         with quiet():
-            model.save_pretrained(folder, state_dict=merged_weights(model))
+            model.save_pretrained(folder, state_dict=self.network.plain_weights())
             self.original_tokenizer.save_pretrained(folder)
         first, *further = (
             Task(
@@ -69,17 +83,21 @@ class HubModel(Model):
         record = HubRecord(
             **dict(first),
             further=further,
+            added_characters=self.added_characters,
             origin=self.origin,
             sha256=checksums(path for path in folder.iterdir() if path.is_file() and path.name != RECORD_FILE),
         )
         write_text(folder / RECORD_FILE, record.model_dump_json(exclude=None if further else {"further"}) + "\n")
 
 
-def open_hub(settings: HubSettings, wanted: Sequence[Languages] = (), to_train: bool = False) -> HubModel:
+def open_hub(
+    settings: HubSettings, wanted: Sequence[Languages] = (), to_train: bool = False, pairs: Iterable[Pair] = ()
+) -> HubModel:
     """The model in fp32 on the CPU, ready to decode. New adapters draw on torch's global generator.
 
     A folder that we saved keeps its languages, prefix and tokens unless others are asked for.
-    Only a model that is opened `to_train` may be asked for languages that it has not learnt.
+    Only a model that is opened `to_train` may be asked for languages that it has not learnt. Its vocabulary then
+    grows to hold those languages, and the characters of the `pairs` that it is to learn.
     """
     settings = settings.model_copy(update={"revision": resolve(settings)})
     folder = fetch(settings)
@@ -87,6 +105,7 @@ def open_hub(settings: HubSettings, wanted: Sequence[Languages] = (), to_train: 
         verify(folder, record.sha256)
     tuned_in = record.tasks if record else []
     config, tokenizer = _read_description(folder, settings.hub)
+    growing = to_train and settings.add_tokens
 
     def task(languages: Languages) -> Task:
         known = nearest_task(settings.hub, tuned_in, languages)
@@ -94,7 +113,7 @@ def open_hub(settings: HubSettings, wanted: Sequence[Languages] = (), to_train: 
         if not to_train:
             refuse_other_languages(folder, own, languages)
         languages = stated_languages(own, languages, tokenizer, config)
-        own = directed(own, languages, tokenizer, config)
+        own = directed(own, languages, tokenizer, config, may_add=growing)
         if not to_train:
             refuse_other_tokens(own, languages, tokenizer, known)
         if known and known.languages == languages:
@@ -104,16 +123,22 @@ def open_hub(settings: HubSettings, wanted: Sequence[Languages] = (), to_train: 
     wanted = wanted or [each.languages for each in tuned_in] or [Languages(UNKNOWN_LANGUAGE, UNKNOWN_LANGUAGE)]
     tasks = told_apart(list(map(task, wanted)), to_train)
     model = _read_model(folder, settings.hub)
+
+    # These need the extra's packages.
+    from nmt.hub.growth import Growth, grow
+    from nmt.hub.tokenizer import HubTokenizer
+
+    growth = grow(tokenizer, model, [task.settings for task in tasks], pairs) if growing else Growth(tokenizer)
+    tokenizer = growth.tokenizer
+    added = (record.added_characters if record else {}) | growth.characters
     if settings.lora:
         add_adapters(model, settings.lora)
 
-    from nmt.hub.tokenizer import HubTokenizer  # needs the extra's packages
-
     # The first comes last, as the tokeniser is saved with the source language that it was given last.
     frames = [frame(each.settings, tokenizer, model) for each in reversed(tasks)][::-1]
-    marks = tokenizer.convert_tokens_to_ids(list(language_tokens(tokenizer)))
-    vocab = HubTokenizer.of(tokenizer, len(model.lm_head.weight), frames[0].lead[-1], marks)
-    network = HubNetwork(model, vocab.special, settings.dropout).eval()
+    unfamiliar = "".join(character for character, count in added.items() if count < FAMILIAR_COUNT)
+    vocab = HubTokenizer.of(tokenizer, len(model.lm_head.weight), frames[0].lead[-1], unfamiliar)
+    network = HubNetwork(model, vocab.special, settings.dropout, growth.tokens).eval()
     _hold_to_its_own_pass(model, Framed(network, frames[0]), vocab.encode([TEXT])[0], settings.hub)
     directions = [
         Direction(task.languages, own, task.length_counts, task.measured)
@@ -122,7 +147,9 @@ def open_hub(settings: HubSettings, wanted: Sequence[Languages] = (), to_train: 
     shared = {key: value for key, value in tasks[0].settings if all(getattr(t.settings, key) == value for t in tasks)}
     origin = record.origin if record else str(settings.revision)
     settings_for = {each.languages: each.settings for each in tasks}
-    return HubModel(network, HubSettings(**shared), vocab, directions, origin, tokenizer, settings_for)
+    return HubModel(
+        network, HubSettings(**shared), vocab, directions, origin, tokenizer, settings_for, added, growth.languages
+    )
 
 
 @plain_fp32()

@@ -4,18 +4,22 @@ Its weights stay in its own modules, but the passes are ours: beams share the so
 and dropout is reproducible in threads.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from nmt.console.errors import NmtError
 from nmt.hub.layers import STACKS, Map, Stack
+from nmt.hub.lora import merged_weights
+from nmt.hub.new_rows import NewRows, embeddings, token_tables
 from nmt.models.attention import Attend, Lineage, Memory
 from nmt.models.dropout import Dropout
 from nmt.models.interface import Network, Weights
+from nmt.models.products import linear
 from nmt.preparation.tokenizer import SpecialTokens
 
 
@@ -28,19 +32,69 @@ class HubState:
 
 
 class HubNetwork(Network):
-    def __init__(self, model: Any, special: SpecialTokens, dropout: float) -> None:
+    def __init__(self, model: Any, special: SpecialTokens, dropout: float, new_tokens: Sequence[int] = ()) -> None:
         super().__init__()
         self.model, self.special, self.dropout = model, special, Dropout(dropout)
         self.encoder: Stack = STACKS[model.config.model_type](model.get_encoder())
         self.decoder: Stack = STACKS[model.config.model_type](model.get_decoder())
+        # One for each of `token_tables`, if tokens were added for this run.
+        self.new_rows = nn.ModuleList(NewRows(table, new_tokens) for table in token_tables(model) if new_tokens)
+        for embedding in embeddings(model):
+            if rows := self._new_rows_of(embedding.weight):
+                embedding.register_forward_hook(rows.after_lookup)
+
+    @property
+    def device(self) -> torch.device:
+        return self.model.device
 
     def stored(self) -> Weights:
         """The rest is in the folder that it came from."""
         return dict(self.trainable())
 
+    @torch.no_grad()
+    def copy_weights(self) -> Weights:
+        """A table that is tuned takes in its new rows, so that a snapshot fits the saved model."""
+        weights = self.stored()
+        for name, table in self.trainable().items():
+            if rows := self._new_rows_of(table):
+                weights = {key: weight for key, weight in weights.items() if weight is not rows.learnt.weight}
+                weights[name] = rows.added_to(table)
+        return {name: weight.to("cpu", copy=True).contiguous() for name, weight in weights.items()}
+
+    def set_weights(self, weights: Weights) -> None:
+        taken_in = {name: torch.zeros_like(weight) for name, weight in self.new_rows.named_parameters("new_rows")}
+        super().set_weights(taken_in | weights)
+
+    @torch.no_grad()
+    def plain_weights(self) -> Weights:
+        """Returns the weights of a plain `transformers` model that computes the same: no adapters, no separate rows."""
+        tables = {
+            table.data_ptr(): rows.added_to(table)
+            for table in token_tables(self.model)
+            if (rows := self._new_rows_of(table))
+        }
+        return {name: tables.get(weight.data_ptr(), weight) for name, weight in merged_weights(self.model).items()}
+
     def output_layer(self) -> tuple[Tensor, Tensor | None]:
+        table = self.model.lm_head.weight
+        rows = self._new_rows_of(table)
+        return rows.added_to(table) if rows else table, self._output_bias()
+
+    def log_probabilities(self, hidden: Tensor) -> Tensor:
+        if not (rows := self._new_rows_of(self.model.lm_head.weight)):
+            return super().log_probabilities(hidden)
+        # `output_layer` would copy the whole table at every step of a search.
+        logits = linear(hidden, self.model.lm_head.weight, self._output_bias()).float()
+        return logits.index_add_(-1, rows.tokens, (hidden @ rows.offsets().T).float()).log_softmax(-1)
+
+    def _output_bias(self) -> Tensor | None:
         bias = getattr(self.model, "final_logits_bias", None)
-        return self.model.lm_head.weight, None if bias is None else bias[0]
+        return None if bias is None else bias[0]
+
+    def _new_rows_of(self, weight: Tensor) -> NewRows | None:
+        if not self.new_rows:
+            return None
+        return cast(NewRows | None, dict(zip(token_tables(self.model), self.new_rows, strict=True)).get(weight))
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         return self._teach(self.start(source), previous)[0]

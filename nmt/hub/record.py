@@ -44,6 +44,8 @@ class HubRecord(Task):
     origin: str
     sha256: dict[str, str]  # of each other file
     further: list[Task] = Field(default_factory=list)
+    # The characters that tuning added to the vocabulary, each with its count in the training pairs; since format 4.
+    added_characters: dict[str, int] = Field(default_factory=dict)
 
     @property
     def tasks(self) -> list[Task]:

@@ -16,5 +16,6 @@ class HubSettings(Settings):
     prefix: str | None = None
     source_token: str | None = None
     target_token: str | None = None
+    add_tokens: bool = True  # whether tuning adds the languages and characters that the vocabulary lacks
     dropout: Share = 0.1
     lora: Annotated[int, Field(ge=1, le=1024)] | None = None  # the adapters' rank; without it, every weight is tuned

@@ -120,7 +120,7 @@ class Optimizer:
             tables = {output, *(each.weight for each in network.modules() if type(each) is nn.Embedding)}
             matrices = sorted((each for each in self.weights if each.ndim == 2 and each not in tables), key=Tensor.size)
             self.rules += (Muon(list(share), dtype) for share in distribute(threads.count, matrices))
-        if spelling and output.requires_grad:
+        if spelling and output.requires_grad and output.is_leaf:  # with added tokens, a Hub model's is a sum
             self.rules.append(SpelledAdam(output, spelling))
         taken = {weight for rule in self.rules for weight in rule.states}
         rest = [each for each in self.weights if each not in taken]

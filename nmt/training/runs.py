@@ -19,7 +19,7 @@ from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.console.warnings import keeping_warnings
 from nmt.hub.directions import can_translate
-from nmt.hub.model import open_hub
+from nmt.hub.model import HubModel, open_hub
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
 from nmt.models.directions import tagged
@@ -57,6 +57,10 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
         with keeping_warnings() as warned:
             model, trainer = _starting_point(plan, seed), None
             if plan.train.epochs:
+                if isinstance(model, HubModel):
+                    tuning = tuning and not model.new_languages
+                    if processes.leads and (added := model.additions_in_words()):
+                        say(f"{label}: its vocabulary has gained {added}")
                 if data is None:
                     data, batches = _prepare(plan, model, work / f"tokens-{processes.rank}")
                 model = _with_lengths(model, data.pairs)
@@ -75,7 +79,9 @@ def _starting_point(plan: ModelPlan, seed: int) -> Model:
     wanted = plan.course.directions
     if isinstance(plan.architecture, HubSettings):
         torch.manual_seed(seed)
-        return open_hub(plan.architecture, wanted, to_train=plan.train.epochs > 0)
+        texts = (training_text(name).read_as(direction) for name, direction in plan.course.data.items())
+        pairs = (pair for text in texts for pair in text.pairs("train"))
+        return open_hub(plan.architecture, wanted, to_train=plan.train.epochs > 0, pairs=pairs)
     assert isinstance(plan.architecture, Architecture)
     if plan.init:
         parent = Model.load(plan.init)

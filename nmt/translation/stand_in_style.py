@@ -4,12 +4,20 @@ from collections.abc import Iterator
 from itertools import count, product
 from math import ceil, log
 from string import ascii_letters, ascii_lowercase, digits, punctuation
+from typing import Protocol, runtime_checkable
 
 from nmt.preparation.tokenizer import Speller
 
 # Short and common names, which models copy better than a span's own.
 NAMES = ("name", "value", "host", "device", "error", "model", "port", "type", "id", "mode")
 MARKERS = "#@*_=+|/XQZxqz"
+
+
+@runtime_checkable
+class GrownSpeller(Protocol):
+    """A vocabulary that fine-tuning may have added characters to."""
+
+    unfamiliar: str  # those that the model met too seldom to copy them reliably
 
 
 class StandInStyle:
@@ -19,6 +27,8 @@ class StandInStyle:
         self._vocab, self._readable = vocab, dict[str, bool]()
         every = " ".join(ascii_letters + digits + punctuation)
         self._known = set(every).difference(vocab.unspellable(every), vocab.unspellable(every, target=True))
+        if isinstance(vocab, GrownSpeller):
+            self._known -= set(vocab.unfamiliar)
         self._braces = self.can_spell("{}()" + ascii_lowercase)
         self.brackets = self.can_spell("[]")
         self.marker = "{" if self._braces else next(filter(self.can_spell, MARKERS), MARKERS[0])
