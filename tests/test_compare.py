@@ -127,7 +127,7 @@ def test_every_set_is_compared(here, nmt):
         assert float(after) == scores["model"][key]
         assert float(difference.split(",")[0]) == pytest.approx(float(after) - float(before), abs=0.02)
         assert "better (p = 0.001)" in difference
-        assert float(row(result.out, title, "seeded")[1]) == scores["seeded"][f"{key}_mean"]
+        assert float(row(result.out, title, "seeded")[1]) == scores["seeded"][key]
         assert row(result.out, title, "backward")[2] == "+0.00, within noise (p = 1.000)"
     assert "seeded (mean of 2 seeds)" in result.out and "backward (de → en)" in result.out
     assert "data changed" not in result.out and "not tested" not in result.out
@@ -215,7 +215,8 @@ def test_a_revision_of_the_first_release_is_read(tmp_path, nmt):
         }
         old["test_checksum"] = read_json(RUN)["sets"]["test"]["checksum"]
         write_json(RUN, old)
-        scores = {key: read_json(METRICS)["model"][key] for key in ("bleu", "chrf", "val_bleu", "bleu_mean", "bleu_sd")}
+        scores = {key: read_json(METRICS)["model"][key] for key in ("bleu", "chrf", "val_bleu", "bleu_sd")}
+        scores["bleu_mean"] = scores["bleu"]
         for key, set_name in (("bleu", "test"), ("val_bleu", "val")):  # the first seed's
             references = [target for _, target in made.sets[set_name]]
             scores[key] = round(corpus_bleu(translated(set_name=set_name), [references]).score, 2)
@@ -227,6 +228,7 @@ def test_a_revision_of_the_first_release_is_read(tmp_path, nmt):
         record()
         assert "\u00a0" in next(read_lines(layout.CLEAN / "test.de"))
         output = nmt("compare", "HEAD").out
+        assert "The code differs: HEAD was made by version 0.1, and workspace by version" in output
         for title, key in (("Test", "bleu_mean"), ("Validation", "val_bleu")):
             before, _, difference, _ = row(output, title, "model")
             assert (float(before), "ahead" in difference) == (scores[key], True)

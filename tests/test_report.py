@@ -107,9 +107,7 @@ def test_several_seeds_lead_with_their_mean(folder, table):
     }
     for cell, (key, (name, metric)) in zip(cells(readme, "attention"), measures.items(), strict=False):
         values = [scored(folder, "attention", name, metric, seed).score for seed in (1, 2, 3)]
-        assert [metrics[key + end] for end in ("", "_mean", "_sd")] == pytest.approx(
-            [mean(values), mean(values), stdev(values)], abs=0.006
-        )
+        assert [metrics[key + end] for end in ("", "_sd")] == pytest.approx([mean(values), stdev(values)], abs=0.006)
         assert cell.startswith(f"{mean(values):.2f}")
         assert all(f" {value:.2f} |" in readme.split("## Each seed")[1].split("##")[0] for value in values)
         assert table[f"{key}_seed_3"]["attention"] == pytest.approx(values[2], abs=1e-3)

@@ -440,9 +440,7 @@ def test_several_seeds_are_reported_as_mean_and_spread(finished):
     bleus = [BLEU().corpus_score(lines, [references]).score for lines in outputs]
     metrics = read_json(Path("reports/metrics.json"))["transformer"]
     assert len(set(bleus)) == 3
-    assert [metrics["bleu_mean"], metrics["bleu_sd"]] == pytest.approx(
-        [np.mean(bleus), np.std(bleus, ddof=1)], abs=0.01
-    )
+    assert [metrics["bleu"], metrics["bleu_sd"]] == pytest.approx([np.mean(bleus), np.std(bleus, ddof=1)], abs=0.01)
 
 
 class Words:

@@ -54,7 +54,7 @@ def _check_name(name: str, other_metrics: list[str]) -> None:
     """In metrics.json and scores.csv, a figure's key is its name, with its set before it and its kind after it."""
     further = [f"{entry}-{split}" for entry in params.section("data") for split in layout.HELD_OUT]
     sets, others = "|".join(["val", *further, *params.section("tests")]), "|".join(other_metrics)
-    if re.fullmatch(rf"(({sets})_)?(({others})(_mean|_sd|_interval|_seed_\d+)?|{OTHER_COLUMNS})", name):
+    if re.fullmatch(rf"(({sets})_)?(({others})(_sd|_interval|_seed_\d+)?|{OTHER_COLUMNS})", name):
         raise NmtError(f"metrics.{name}: the report has another figure of this name")
 
 

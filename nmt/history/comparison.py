@@ -57,7 +57,7 @@ def compare_revisions(base: Revision, others: Sequence[Revision], sets: list[str
     for other in others:
         yield _parameters(base, other)
         if base.has_report and other.has_report:
-            yield from map(paragraph, notes.changed_data(base, other))
+            yield from map(paragraph, [*notes.changed_code(base, other), *notes.changed_data(base, other)])
         everything: list[Scored] = []
         unsettled: list[Pair] = []
         for name in sets:

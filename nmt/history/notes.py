@@ -37,6 +37,16 @@ def changed_data(base: Revision, other: Revision) -> Iterator[str]:
         yield f"The data changed between {base.name} and {other.name}: {', '.join(changed)}."
 
 
+def changed_code(base: Revision, other: Revision) -> Iterator[str]:
+    """Says so if other code made the two reports, as that moves scores under the same parameters."""
+    if base.run.code != other.run.code:
+        before, after = (
+            f"version {code.version} (checksum {code.checksum[:12]})" if code else "version 0.1"
+            for code in (base.run.code, other.run.code)
+        )
+        yield f"The code differs: {base.name} was made by {before}, and {other.name} by {after}."
+
+
 def wholly_left_out(revisions: Sequence[Revision], set_name: str) -> Iterator[str]:
     for each in revisions:
         if each.has_report and (found := each.run.sets.get(set_name)) and 0 < found.sentences == len(found.left_out):

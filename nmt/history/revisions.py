@@ -74,14 +74,16 @@ class Revision:
         return written.among(self.record(system).directions) or written
 
     def reported(self, system: str, set_name: str, metric: str) -> float | None:
-        """With several seeds, their mean, which both releases kept apart from the first seed's score."""
+        """With several seeds, their mean, which the first two releases kept apart from the first seed's score."""
         scores, key = self.metrics[system], metric_key(set_name, metric)
         first_seed_only = self.run.code is None and self.seeds(system, set_name) > 1
         return scores.get(f"{key}_mean", None if first_seed_only else scores.get(key))
 
     def seeds(self, system: str, set_name: str) -> int:
         """How many its scores are the mean of."""
-        return len(self.record(system).seeds) if metric_key(set_name, "bleu_mean") in self.metrics[system] else 1
+        if self.run.code is None and set_name != "test":  # the first release scored only its first seed there
+            return 1
+        return len(self.record(system).seeds) or 1
 
     def held_out(self, set_name: str) -> list[list[str]]:
         """The set's sources, then each of its references."""

@@ -43,6 +43,7 @@ class Sweep:
                 "These were scored on other sentences, so they are ranked apart."
             )
         for each in scored[1:]:
+            yield from notes.changed_code(scored[0].revision, each.revision)
             yield from notes.changed_data(scored[0].revision, each.revision)
         yield from notes.on_figures(scored)
 

@@ -207,9 +207,7 @@ def _scores(ranking: Ranking, name: str, rounded: bool = False) -> dict[str, flo
     runs = ranking.counts.get(name, [])
     for key, first in runs[0].by.items() if runs else []:
         values = [run.by[key].score for run in runs]
-        figures = {key: fmean(values)} | (
-            {f"{key}_mean": fmean(values), f"{key}_sd": stdev(values)} if runs[1:] else {}
-        )
+        figures = {key: fmean(values)} | ({f"{key}_sd": stdev(values)} if runs[1:] else {})
         found |= {each: round(value, first.metric.digits) if rounded else value for each, value in figures.items()}
     return found
 
