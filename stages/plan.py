@@ -26,7 +26,8 @@ def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
     """Write into data/plans what a costly stage will do, and the checksums of what it reads."""
     if key == "files":
         check_files()
-        plan_files()
+        if not plan_files():  # DVC chose its stages before `check` found that no file is named any more
+            Plan.of({}).write(layout.OWN_PLANS / "files.json")
     elif key in ("models", "decode"):
         (layout.PLANS / key).mkdir(parents=True, exist_ok=True)
         for name in systems(DECODED) if key == "decode" else params.section(key):
