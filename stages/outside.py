@@ -6,17 +6,19 @@ from typing import Annotated
 import typer
 
 from nmt.base import layout, params
-from nmt.base.files import aligned, atomic_folder, read_lines, write_json, write_lines
+from nmt.base.files import atomic_folder, write_json, write_lines
 from nmt.base.records import SystemRecord
 from nmt.base.sets import HeldOutSet, all_sets
-from nmt.base.text import Languages, normalize
+from nmt.base.text import Languages
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.console.warnings import keeping_warnings
+from nmt.experiment.outside import read_translations
 from nmt.experiment.systems import OutsideSettings
 
 SEED_FOLDER = re.compile(r"seed-([0-9]+)")
+MOST_UNTRANSLATED = 0.1  # of a set's rows; the report leaves them out for every system, so they must be few
 
 
 def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.yaml.")]) -> None:
@@ -32,6 +34,9 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
     if any(sets[file].languages.among(directions) != read[file] for file in files):
         raise NmtError(f"outside.{name}.reverse: its sets go both ways already. Give each way an entry of its own.")
     texts = {seed: {file: _read(run / file, sets[file], read[file]) for file in files} for seed, run in runs.items()}
+    with keeping_warnings() as unscored:
+        lacking = {file: _rows_to_leave_out(name, sets[file], [run[file] for run in texts.values()]) for file in files}
+    files = [file for file in files if lacking[file] is not None]
     for seed, text in texts.items():
         if (same := next(other for other in texts if texts[other] == text)) != seed:
             raise NmtError(
@@ -42,14 +47,20 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
     first, *further = texts
     with atomic_folder(home := layout.TRANSLATIONS / name) as folder:
         for file in files:
-            write_lines(folder / file, texts[first][file])
+            lines = {seed: [line or "" for line in text[file]] for seed, text in texts.items()}
+            write_lines(folder / file, lines[first])
             seeds_file = folder / layout.further_seeds(name, sets[file].name).relative_to(home)
-            write_json(seeds_file, {seed: texts[seed][file] for seed in further})
+            write_json(seeds_file, {seed: lines[seed] for seed in further})
             paths = ", ".join(str(run / file) for run in runs.values())
-            say(f"{name}: took {len(texts[first][file]):,} lines from {paths}")
-    seeds = list(runs) if further else []
-    record = SystemRecord.of("outside", directions, settings=settings.model_dump(), seeds=seeds, warnings=warned)
-    record.write(layout.system_record(name))
+            say(f"{name}: took {len(lines[first]):,} lines from {paths}")
+    SystemRecord.of(
+        "outside",
+        directions,
+        settings=settings.model_dump(),
+        seeds=list(runs) if further else [],
+        warnings=warned + unscored,
+        untranslated={sets[file].name: rows for file, rows in lacking.items() if rows},
+    ).write(layout.system_record(name))
 
 
 def _runs(root: Path, files: list[str]) -> dict[int, Path]:
@@ -67,13 +78,23 @@ def _runs(root: Path, files: list[str]) -> dict[int, Path]:
     return (unnumbered if any((root / file).exists() for file in files) else {}) | dict(sorted(runs.items()))
 
 
-def _read(path: Path, held_out: HeldOutSet, direction: Languages) -> list[str]:
+def _read(path: Path, held_out: HeldOutSet, direction: Languages) -> list[str | None]:
     if not path.is_file():
         raise NmtError(f"There is no file {path}. Every run of a system must translate the same sets.")
-    text = held_out.text.read_as(direction)
-    sources, (source_file, _) = text.sources(held_out.split), text.paths(held_out.split)
-    lines = [output for output, _ in aligned(map(normalize, read_lines(path)), sources, path, source_file)]
-    return lines + sources[len(lines) :]  # only blank sources can be left over
+    return read_translations(path, held_out.text.read_as(direction), held_out.split)
+
+
+def _rows_to_leave_out(name: str, held_out: HeldOutSet, runs: list[list[str | None]]) -> list[int] | None:
+    """Returns the rows that a run lacks, as the set gained them later; or None if they are too many to leave out."""
+    rows = [row for row, lines in enumerate(zip(*runs, strict=True)) if None in lines]
+    if len(rows) <= MOST_UNTRANSLATED * len(runs[0]):
+        return rows
+    warnings.warn(
+        f"{name} is not scored on {held_out.name}, as {len(rows):,} of its {len(runs[0]):,} rows are new since they "
+        f"were translated. Translate the set again: it is in {held_out.text.folder}.",
+        stacklevel=2,
+    )
+    return None
 
 
 if __name__ == "__main__":

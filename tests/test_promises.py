@@ -11,13 +11,15 @@ from ruamel.yaml import YAML
 
 from nmt import Translator
 from nmt.base.files import read_json, read_lines, write_lines, write_text
+from nmt.base.text import ParallelText
 from nmt.cli.init import init
 from nmt.cli.template import apply_recipe, code_files
-from stages import check
+from nmt.console.version import VERSION
+from stages import check, clean, download, outside
 from tests.conftest import built_once
 from tests.support import ROOT, commit, contents, run, set_params
 
-FIRST, SECOND = "7e40187", "d9465e9"
+FIRST, SECOND, THIRD = "7e40187", "d9465e9", "18058d7"
 pytestmark = pytest.mark.skipif(bool(os.environ.get("NMT_WITHOUT_RELEASES")), reason="NMT_WITHOUT_RELEASES is set")
 
 # `dvc repro`, but in one process, to import torch once.
@@ -95,17 +97,25 @@ def run_by(release, tmp_path_factory):
             params.pop(key, None)
         YAML().dump(params, folder / "params.yaml")
         set_params({"train.precision": "fp32", "decode.precision": "fp32", "train.epochs": 2})
-        if release == SECOND:
+        if release != FIRST:
             set_params({"models.transformer.positions": "rotary", "models.transformer.gated": True})
+        if release == THIRD:  # with a difference, so that it cannot be mistaken for the primer
+            primer = Path("architectures/primer.py").read_text()
+            write_text(Path("architectures/mine.py"), primer.replace("self.width**-0.5", "self.width**-0.25"))
+            set_params({"models.own": {"arch": "mine", "width": 32}})
         run("python", "-c", PIPELINE + SCRIPT + KEEP_ANSWERS)
         commit(folder)
 
     return built_once(tmp_path_factory, f"run-{release}", build)
 
 
-@pytest.fixture(params=[FIRST, SECOND])
+@pytest.fixture(params=[FIRST, SECOND, THIRD])
 def release(request):
     return request.param
+
+
+# These two let git have the user's text, and their code needs packages that are no longer installed.
+before_the_third = pytest.mark.parametrize("release", [FIRST, SECOND])
 
 
 @pytest.fixture
@@ -131,10 +141,23 @@ def test_a_script_gets_the_same_answers(enter, release):
 def test_its_models_and_ensembles_give_the_translations_that_it_stored(enter, release):
     enter(run_by, release)
     systems, sources = [*Path("models").iterdir(), *Path("ensembles").iterdir()], Path("data/clean/test.en")
+    systems = [system for system in systems if system.name != "own"]  # which needs its folder's architectures/
     assert len(systems) == 7
     for system in systems:
         found = Translator.load(system, precision="fp32").translate(list(read_lines(sources))[:10], split=False)
         assert found == list(read_lines(Path("translations", system.name, "test.txt")))[:10], system
+
+
+def test_a_users_architecture_translates_as_it_did_before_and_after_an_upgrade(enter, nmt):
+    enter(run_by, THIRD)
+    sources, stored = (Path(name).read_text() for name in ("data/clean/test.en", "translations/own/test.txt"))
+    translate = ["nmt", "translate", "models/own", "--precision", "fp32"]
+    assert "nmt trust" in run(*translate, input=sources, check=False).stderr
+    assert nmt("trust").code == 0
+    assert run("nmt", "--version").stdout == "nmt 0.3.0\n"
+    assert nmt("upgrade").code == 0
+    assert run(*translate, input=sources).stdout == stored
+    run("nmt", "check")
 
 
 def test_a_hub_model_that_it_tuned_gives_the_same_answers(enter, hub_folder):
@@ -168,7 +191,8 @@ def test_after_an_upgrade_the_pipeline_runs_and_is_compared_with_the_old_report(
     result = nmt("upgrade")
     assert result.code == 0
     assert re.search(r"will rerun.*train@attention", result.err)
-    assert re.search(r"out of git's index.*reports/index.html", result.err)
+    assert bool(re.search(r"out of git's index.*reports/index.html", result.err)) == (release != THIRD)
+    assert "`nmt trust`" in result.err
     assert {name: Path(name).read_bytes() for name in code_files()} == code_files()
     for name in ("models", "snapshots", "ensembles", "translations", "reports", "data/clean"):
         assert contents(Path(name).absolute()) == contents(original / name)
@@ -179,11 +203,14 @@ def test_after_an_upgrade_the_pipeline_runs_and_is_compared_with_the_old_report(
     for name in ("data/tokens", "data/batches"):
         assert contents(Path(name).absolute()) == contents(original / name)
     then, now = (read_json(each / "reports/metrics.json")["attention"]["bleu"] for each in (original, Path()))
-    assert re.search(rf"^attention +{then:.2f} +{now:.2f} ", run("nmt", "compare", "HEAD").stdout, re.MULTILINE)
+    compared = nmt("compare", "HEAD").out
+    assert re.search(rf"^attention +{then:.2f} +{now:.2f} ", compared, re.MULTILINE)
+    assert "The code differs" in compared
     commit(".")
     assert not re.search(r"members|parents|checksums|index", run("git", "ls-files", "data", "reports").stdout)
 
 
+@before_the_third
 def test_an_upgrade_loses_nothing_and_leaves_git_no_text_or_weights(enter, release, nmt):
     original = enter(made_by, release)
     private = ["data/own/corpus.tsv", "data/members/club.tsv", "data/parents/é.tsv", "pretrained/x/model.safetensors"]
@@ -207,10 +234,58 @@ def test_an_upgrade_loses_nothing_and_leaves_git_no_text_or_weights(enter, relea
     commit(".")
     made_up = {path.as_posix() for path in contents(original / "recipes/smoke")}
     small = {"data/glossary.csv", "data/own-files.json", "data/revisions.json", "pretrained/README.md"}
-    assert set(run("git", "ls-files", "data", "outside", "pretrained").stdout.split()) == small | made_up
-    run("dvc", "add", "data/own", "pretrained/x")
+    tracked = set(run("git", "ls-files", "data", "outside", "pretrained").stdout.split())
+    assert {name for name in tracked if not name.endswith((".dvc", ".gitignore"))} == small | made_up
+    assert {"data/own.dvc", "pretrained/x.dvc"} <= tracked
 
 
+@pytest.mark.parametrize(("release", "by_way_of_the_third"), [(FIRST, False), (SECOND, False), (SECOND, True)])
+def test_the_users_files_outlast_a_visit_to_an_earlier_commit(
+    enter, nmt, tmp_path_factory, release, by_way_of_the_third
+):
+    enter(made_by, release)
+    private = [Path("data/own/corpus é.tsv"), Path("outside/vendor/test.txt"), Path("data/tests/shop/pairs.tsv")]
+    for path in private:
+        write_text(path, "committed")
+    run("git", "add", "--force", *private)
+    commit(".")
+    earlier = run("git", "rev-parse", "HEAD").stdout.strip()
+    if by_way_of_the_third:  # whose upgrade left them to neither git nor DVC
+        run("python", "-m", "nmt", "upgrade", Path.cwd(), cwd=made_by(THIRD, tmp_path_factory))
+        commit(".")
+    for path in private:
+        write_text(path, "edited")
+    assert nmt("upgrade").code == 0
+    commit(".")
+
+    run("git", "checkout", earlier)
+    run("git", "checkout", "-")
+    run("dvc", "checkout", *Path().glob("[do]*/**/*.dvc"))
+    assert [path.read_text() for path in private] == ["edited"] * 3
+    assert run("git", "status", "--porcelain").stdout == ""
+
+
+def test_outside_translations_follow_their_sentences_through_an_upgrade(enter, release, nmt):
+    enter(run_by, release)
+    for split in ("val", "test"):
+        write_lines(Path(f"outside/vendor/{split}.txt"), map(str.upper, read_lines(Path(f"data/clean/{split}.en"))))
+    if release != FIRST:  # which had no such key
+        set_params({"outside.vendor.path": "outside/vendor"})
+    stored = contents(Path("outside"))
+    assert nmt("upgrade").code == 0
+
+    set_params({"outside.vendor.path": "outside/vendor"})
+    download.main()
+    clean.main()
+    text = ParallelText.open(Path("data/clean"))
+    text.write("val", sorted(text.rows("val"))[5:])  # whatever this release does to the made-up corpus's sets
+    outside.main("vendor")
+    for split in ("val", "test"):
+        assert list(read_lines(Path(f"translations/vendor/{split}.txt"))) == list(map(str.upper, text.sources(split)))
+    assert contents(Path("outside")) == stored
+
+
+@before_the_third
 @pytest.mark.parametrize("edited", ["stages/train.py", "nmt/base/errors.py"], ids=["replaced", "removed"])
 def test_an_upgrade_overwrites_no_edit_even_a_committed_one(enter, release, nmt, edited):
     enter(made_by, release)
@@ -221,15 +296,15 @@ def test_an_upgrade_overwrites_no_edit_even_a_committed_one(enter, release, nmt,
     assert f"You edited {edited}," in result.err
 
 
-def test_without_an_upgrade_its_code_runs_or_the_upgrade_is_advised(enter, release):
+@before_the_third
+def test_without_an_upgrade_its_code_does_not_run_and_the_upgrade_is_advised(enter, release, nmt):
     enter(made_by, release)
-    result = run("nmt", "check")
-    assert "`nmt upgrade`" in result.stderr
-    assert Path("data/checked.txt").exists()
-    without_polib = "import sys; sys.modules['polib'] = None; from nmt.cli.main import main; main()"
-    result = run("python", "-P", "-c", without_polib, "download", env={"PYTHONPATH": str(ROOT)}, check=False)
+    nmt("trust")
+    result = run("nmt", "check", check=False)
     assert result.returncode == 1
-    assert re.fullmatch(r"Error: .*`nmt upgrade`.*pip install polib\n", result.stderr)
+    assert re.fullmatch(r"Error: .*Run `nmt upgrade` there.\n", result.stderr)
+    result = run("nmt", "--version")
+    assert (result.stdout, "`nmt upgrade`" in result.stderr) == (f"nmt {VERSION}\n", True)
 
 
 def test_the_second_release_leaves_a_newer_folder_alone(enter, tmp_path):

@@ -68,6 +68,7 @@ class SystemRecord(Record):
     parent: str = ""  # the checksum of the weights that its training started from
     warnings: list[str] = Field(default_factory=list)  # that making it gave
     faults: dict[str, str] = Field(default_factory=dict)  # by set, why its output gets no verdict
+    untranslated: dict[str, list[int]] = Field(default_factory=dict)  # by set, rows from 0 that an outside one lacks
     decoding: dict[str, Any] = Field(default_factory=dict)  # the settings and the engine that made its translations
     usage: dict[str, Usage] = Field(default_factory=dict)  # a language model's, by set
 

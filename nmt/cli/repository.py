@@ -17,7 +17,8 @@ def git(folder: Path, *arguments: str, check: bool = True, stdin: str = "", **va
     if not shutil.which("git"):
         raise NmtError("DVC needs git, which is not installed.")
     result = subprocess.run(
-        ["git", *arguments],
+        # An unpacked folder's own .git/config could name programs in these two settings.
+        ["git", "-c", "core.fsmonitor=", "-c", f"core.hooksPath={os.devnull}", *arguments],
         cwd=folder,
         env=os.environ | variables,
         input=stdin,
@@ -38,25 +39,24 @@ def create_repository(folder: Path = Path(), ignored_too: bool = False) -> None:
     git(folder, "-c", "commit.gpgsign=false", "commit", "--no-verify", "--message", FIRST_COMMIT)
 
 
-def untrack(folder: Path, names: list[str]) -> None:
-    """Commit .gitignore and the removal of these files, and nothing else that is staged. The files stay.
+def commit_only(folder: Path, message: str, changed: list[str], untracked: list[str]) -> None:
+    """Commits the `changed` files and the removal of the `untracked` ones, which stay on disk. What is staged stays so.
 
-    Were the removal only staged, `dvc exp run` would overwrite the files with their last commit, and delete them.
+    Were a removal only staged, `dvc exp run` would overwrite the files with their last commit, and delete them.
     """
+
+    def stage(**variables: str) -> None:
+        arguments = ["update-index", "--add", *changed, "--force-remove", "-z", "--stdin"]
+        git(folder, *arguments, check=True, stdin="\0".join(untracked), **variables)
+
     _ensure_identity(folder)
     with TemporaryDirectory() as scratch:
         apart = f"{scratch}/index"
         git(folder, "read-tree", "HEAD", GIT_INDEX_FILE=apart)
-        _stage_removal(folder, names, GIT_INDEX_FILE=apart)
+        stage(GIT_INDEX_FILE=apart)
         tree = git(folder, "write-tree", GIT_INDEX_FILE=apart)
-    commit = git(folder, "commit-tree", tree, "-p", "HEAD", "-m", "Keep text and weights out of git")
-    git(folder, "update-ref", "HEAD", commit)
-    _stage_removal(folder, names)
-
-
-def _stage_removal(folder: Path, names: list[str], **variables: str) -> None:
-    arguments = ["update-index", "--add", ".gitignore", "--force-remove", "-z", "--stdin"]
-    git(folder, *arguments, check=True, stdin="\0".join(names), **variables)
+    git(folder, "update-ref", "HEAD", git(folder, "commit-tree", tree, "-p", "HEAD", "-m", message))
+    stage()
 
 
 def _ensure_identity(folder: Path) -> None:

@@ -4,25 +4,26 @@ import json
 import re
 import subprocess
 import sys
+from contextlib import chdir
 from pathlib import Path
-from textwrap import shorten
 from typing import Annotated
 
 import typer
 from pydantic import BaseModel, Field
 
 from nmt.base.files import read_json, write_bytes
-from nmt.cli.repository import git, untrack
+from nmt.cli.private_files import give_to_dvc, untrack_private_files
+from nmt.cli.repository import git
 from nmt.cli.template import (
     FIRST_COMMIT,
     MANIFEST,
     OWN_CORPUS,
-    PACKAGE,
     code_files,
     digest,
     recipe_files,
     write_manifest,
 )
+from nmt.cli.trust import holds_running_code, is_trusted
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.console.version import VERSION
@@ -47,13 +48,14 @@ class Manifest(BaseModel):
 def upgrade(folder: Annotated[Path, typer.Argument(help="A folder that `nmt init` made.")] = Path()) -> None:
     """Bring an experiment folder's code up to this version, keeping its parameters, data and results."""
     manifest, code = _read_manifest(folder), code_files()
-    if PACKAGE.resolve() == folder.resolve() / "nmt":
+    if holds_running_code(folder):
         raise NmtError(f"This nmt runs from {folder} itself. Install the newer version, and run that.")
     if _numbers(manifest.version) > _numbers(VERSION):
         raise NmtError(
             f"{folder} has version {manifest.version}, and this nmt is the older {VERSION}. Install a newer."
         )
     changes = _changes(folder, manifest.files, code)
+    _note_outside_sources(folder)
 
     # Until the manifest is written, an upgrade that is cut short can simply be run again.
     for name in changes:
@@ -69,14 +71,17 @@ def upgrade(folder: Annotated[Path, typer.Argument(help="A folder that `nmt init
     (folder / OWN_CORPUS).mkdir(exist_ok=True)
     if _numbers(manifest.version) < [0, 3]:
         _rename_tuned(folder / "studies/params.yaml")
-        _untrack_private_files(folder, code[".gitignore"])
+        untrack_private_files(folder, code[".gitignore"])
+    give_to_dvc(folder)
     write_manifest(folder, code)
-    if not changes:
+    if changes:
+        say(f"Upgraded {len(changes)} files in {folder} to version {VERSION}. Data and results are as they were.")
+        say("Commit it with `git add --all` and `git commit`: queued runs see only what git tracks.")
+        say(_what_reruns(folder))
+    else:
         say(f"{folder} is up to date.")
-        return
-    say(f"Upgraded {len(changes)} files in {folder} to version {VERSION}. Data and results are as they were.")
-    say("Commit it with `git add --all` and `git commit`: queued runs see only what git tracks.")
-    say(_what_reruns(folder))
+    if not is_trusted(folder):
+        say("If the folder is yours, run `nmt trust` there, so that nmt's commands use its code.")
 
 
 def _numbers(version: str) -> list[int]:
@@ -143,27 +148,21 @@ def _rename_tuned(path: Path) -> None:
         say(f"Renamed the key `tuned` to `students` in {path}.")
 
 
-def _untrack_private_files(folder: Path, gitignore: bytes) -> None:
-    """Git would go on staging a file that it tracks, and DVC refuses to keep one."""
-    rules = [f"--exclude={line}" for line in gitignore.decode().splitlines() if line and line[0] != "#"]
-    tracked = git(folder, "ls-files", "-z", "--cached", "--ignored", *rules, check=False).split("\0")[:-1]
-    made_up = {name for name, content in recipe_files("smoke").items() if _holds(folder / name, content)}
-    if private := [name for name in tracked if name not in made_up]:
-        untrack(folder, private)
-        names = shorten(", ".join(private), 1000, placeholder=" and more, which `git show --stat` lists")
+def _note_outside_sources(folder: Path) -> None:
+    """Notes what stored outside translations are of, while the sets are still as the folder's old code made them."""
+    from nmt.experiment.outside import note_sources
+
+    with chdir(folder):
+        unnoted = note_sources()
+    if unnoted:
         say(
-            f"Took these out of git's index, in a commit of its own, as git is to keep no text or weights: {names}. "
-            "Your files stay, as do their copies in earlier commits. "
-            "`dvc add` your data to share it, and before you check out an earlier commit, which would overwrite it."
+            f"Warning: This folder lacks the sentences that these files translate: {', '.join(map(str, unnoted))}. "
+            "If `dvc pull` brings them, run `nmt upgrade` again before `dvc repro`, which may change their rows."
         )
 
 
-def _holds(path: Path, content: bytes) -> bool:
-    return path.is_file() and path.read_bytes() == content
-
-
 def _what_reruns(folder: Path) -> str:
-    command = [sys.executable, "-m", "dvc", "status", "--json"]
+    command = [sys.executable, "-P", "-m", "dvc", "status", "--json"]  # -P: import nothing from the folder
     status = subprocess.run(command, cwd=folder, capture_output=True, encoding="utf-8")
     if status.returncode:
         return f"DVC could not say what will rerun: {status.stderr.strip()}"

@@ -15,7 +15,7 @@ ByMetric = dict[str, Comparison]  # the set's ranking metric comes first
 
 
 class Ranking:
-    """It scores the rows that have a reference and that no model was trained on, the same for every system."""
+    """It scores the rows that have a reference and every system's translation, and that no model was trained on."""
 
     def __init__(self, task: Task, experiment: Experiment) -> None:
         self.task, self._systems = task, experiment.systems
@@ -25,7 +25,10 @@ class Ranking:
         self.slug = task.name if self.as_written else f"{task.name}.reversed"
         self.seen = set[int]().union(*(task.seen or {}).values())
         texts = enumerate(zip(task.sources, *task.references, strict=True))
-        self.paired = [row for row, (source, *references) in texts if source and any(references)]
+        self.with_reference = [row for row, (source, *references) in texts if source and any(references)]
+        records = [self._systems[name].record for name in task.outputs]
+        untranslated = {row for record in records for row in record.untranslated.get(task.name, [])}
+        self.paired = [row for row in self.with_reference if row not in untranslated]
         self.rows = [row for row in self.paired if row not in self.seen]
 
         self._scorer = Scorer(task.references, task.languages)

@@ -174,8 +174,14 @@ def overlaps(results: Results) -> list[str]:
 def caveats(results: Results) -> Iterator[str]:
     """What a reader must know before any score."""
     for ranking in results.rankings:
-        if unpaired := (total := len(ranking.task.sources)) - len(ranking.paired):
+        if unpaired := (total := len(ranking.task.sources)) - len(ranking.with_reference):
             yield f"Rows of {ranking.title} without a reference are left out: {unpaired:,} of {total:,}."
+        for name in ranking.task.outputs:
+            if rows := results.systems[name].record.untranslated.get(ranking.task.name):
+                yield (
+                    f"Rows that {ranking.title} has gained since {name} translated it are left out for every system: "
+                    f"{len(rows):,} of {total:,}."
+                )
         for name, fault in ranking.task.faults.items():
             yield f"On {ranking.title}, the output of {name} {fault} It gets no verdict."
         for name in ranking.task.outputs:
