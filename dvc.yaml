@@ -66,7 +66,7 @@ stages:
     cmd: python -m stages.plan decode
     deps: [stages, nmt, data/plans/own, data/glossary.csv, data/clean, data/sets/clean, data/sets/tests]
     params: [params.yaml: ]
-    outs: [data/plans/decode]
+    outs: [data/plans/decode: &remembered {persist: true}]  # for nmt/experiment/retries.py
   decode: &decode
     matrix: {system: "${models}"}
     vars: [tier: models]
@@ -110,7 +110,7 @@ stages:
     cmd: python -m stages.plan synthetic.${key}
     deps: [stages, nmt, data/plans/own, data/raw, data/clean, data/sets/clean, models]
     params: [seed, clean, "synthetic.${key}"]
-    outs: ["data/plans/synthetic/${key}.json"]
+    outs: ["data/plans/synthetic/${key}.json": *remembered]
   synthesize:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.synthesize ${key} --no-clean
