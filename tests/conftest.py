@@ -162,7 +162,7 @@ def nmt(monkeypatch, capsys):
     def call(*arguments, stdin=b""):
         capsys.readouterr()
         monkeypatch.setattr(sys, "argv", ["nmt", *map(str, arguments)])
-        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO(stdin)))
+        monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BufferedReader(io.BytesIO(stdin))))
         with pytest.raises(SystemExit) as ending:
             run_here()
         out, err = capsys.readouterr()

@@ -15,6 +15,7 @@ from nmt.base.languages import base_language, script_of
 SHORTEST = 24  # bytes of prose: about four words, or eight Chinese characters
 LONGEST = 256  # bytes that are read of each text
 SURE, SURE_AMONG_FEW = 2.5, 1.5  # the `doubts` that under 1% of good sentences pass, among all rivals or a few
+SURE_OF_SOURCE = 4.0  # the user has said what language a source is in, so it takes more to disbelieve it
 RECOGNISED = 0.25
 CODES = {"nb": "no", "fil": "tl", "ki": "kik", "gn": "gug", "kok": "gom", "bik": "bcl", "ff": "fuv"}  # the model's
 FURTHER_SCRIPTS = {"sr": "Latn", "uz": "Cyrl", "zh": "Hant"}

@@ -1,31 +1,33 @@
 """`nmt translate`."""
 
 import codecs
+import io
 import json
-import math
+import re
 import sys
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import partial
-from itertools import chain
 from pathlib import Path
 from typing import Annotated, cast
 
 import typer
-import webencodings
 
-from nmt.base.files import split_lines
 from nmt.base.settings import validate
 from nmt.cli.options import BatchSize, Folders, GlossaryOption, MemoryOption, PatternsOption, load, loading_flags
 from nmt.cli.output import emit
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.search.settings import Length, Search, SearchOptions
+from nmt.translation.outputs import Note
 from nmt.translation.settings import LoadOptions
 
 DEFAULT = SearchOptions()
-BAD_BYTES = "\udcff"  # half a character, which no text that decodes can hold
+LONGEST_LINE = 100_000  # characters
+MOST_NAMED = 10  # lines in the closing error; each has had a warning of its own
+# After these, the output is still a translation of the line: made in pieces, or with the part around its markup copied.
+HARMLESS_NOTES = ("long", "copied")
+_BAD_BYTE = re.compile("[\udc80-\udcff]")  # as the error handler `surrogateescape` leaves it
 
 
 @loading_flags()
@@ -63,31 +65,63 @@ def translate(
     for name in folders:
         _refuse_file(Path(name))
     translator = load(folders, loading)
-    undecoded: list[int] = []
-    failed: list[int] = []
-    lines = _typed_lines() if sys.stdin.isatty() else _piped_lines(undecoded)
     if sys.stdin.isatty():
         options["batch_size"] = 1
-    for number, found in enumerate(translator.search(lines, **options), 1):
-        if not found[0].text and found[0].score is None:  # an empty source has a score
+    source = Input(_typed_lines() if sys.stdin.isatty() else _piped_lines())
+    failed: list[int] = []
+    for number, (found, notes) in enumerate(translator.search_quietly(source, **options), 1):
+        if number in source.too_long:
+            notes = [Note("refused", f"is longer than the limit of {LONGEST_LINE:,} characters")]
+        for note in notes:
+            warnings.warn(f"Line {number} {note.text}.", stacklevel=1)
+        if faults := [note.cause for note in notes if note.kind not in HARMLESS_NOTES]:
             failed.append(number)
         if jsonl:
-            emit(json.dumps(found[0].as_json() | {"n_best": [each.as_json() for each in found]}, ensure_ascii=False))
+            fields = found[0].as_json() | {"n_best": [output.as_json() for output in found]}
+            emit(json.dumps(fields | {"faults": faults} if faults else fields, ensure_ascii=False))
             continue
-        emit(found[0].text)
+        emit("" if faults else found[0].text)
         if found[0].finished is False:
             warnings.warn(f"Line {number}: exact search ran out of budget; this is the best it found.", stacklevel=1)
-    if undecoded:
-        raise NmtError(
-            f"The input is not UTF-8 in {_line_and_more(undecoded)}, where the translation cannot be trusted. "
+    errors = []
+    if failed:
+        shown = "`faults` says why" if jsonl else "the output is empty"
+        errors.append(f"There is no translation of {_named(failed)}, where {shown}.")
+    if source.undecoded:
+        errors.append(
+            f"The input is not UTF-8 in {_named(source.undecoded)}, where the translation cannot be trusted. "
             "Convert it, for example with: iconv -f windows-1252 -t utf-8"
         )
-    if failed:
-        raise NmtError(f"There is no translation of {_line_and_more(failed)}, where the output is empty.")
+    if errors:
+        raise NmtError(" ".join(errors))
 
 
-def _line_and_more(numbers: list[int]) -> str:
-    return f"line {numbers[0]}" + (f" and {len(numbers) - 1:,} more" if numbers[1:] else "")
+class Input:
+    """The lines to translate. A faulty line must not cost the others their translations, so its number is noted."""
+
+    def __init__(self, lines: Iterable[str]) -> None:
+        self._lines = lines
+        self.too_long: set[int] = set()  # each is replaced by an empty line
+        self.undecoded: list[int] = []  # each bad byte is replaced by U+FFFD
+
+    def __iter__(self) -> Iterator[str]:
+        for number, line in enumerate(self._lines, 1):
+            if len(line) > LONGEST_LINE:
+                self.too_long.add(number)
+                yield ""
+                continue
+            if _BAD_BYTE.search(line):
+                self.undecoded.append(number)
+            elif "\ufffd" in line:
+                warnings.warn(f"Line {number} holds U+FFFD, which stands for a character that was lost.", stacklevel=1)
+            yield _BAD_BYTE.sub("\ufffd", line)
+
+
+def _named(numbers: list[int]) -> str:
+    listed, more = ", ".join(map(str, numbers[:MOST_NAMED])), len(numbers) - MOST_NAMED
+    if len(numbers) == 1:
+        return f"line {listed}"
+    return f"lines {listed} and {more:,} more" if more > 0 else f"lines {listed}"
 
 
 def _refuse_file(path: Path) -> None:
@@ -102,7 +136,8 @@ def _refuse_file(path: Path) -> None:
 
 
 def _typed_lines() -> Iterator[str]:
-    say("Type a sentence and press Enter. Ctrl-D ends.")
+    end_of_input = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
+    say(f"Type a sentence and press Enter. To end, press {end_of_input}.")
     with suppress(EOFError):
         while True:
             print("> ", end="", file=sys.stderr, flush=True)
@@ -110,19 +145,18 @@ def _typed_lines() -> Iterator[str]:
     say("")
 
 
-def _piped_lines(undecoded: list[int]) -> Iterator[str]:
-    """One bad byte must not cost the other lines their translations, so it becomes U+FFFD.
+def _piped_lines() -> Iterator[str]:
+    """The lines of standard input, in UTF-8, or in the UTF-16 that PowerShell writes. Only LF ends one.
 
-    `undecoded` gets the numbers of such lines.
+    A line past the limit is cut just beyond it, so that it is never held whole.
     """
-    codecs.register_error("nmt.mark", lambda error: (BAD_BYTES, cast(UnicodeDecodeError, error).end))
-    read = partial(sys.stdin.buffer.readline, 1 << 16)
-    if len(first := read()) < len(codecs.BOM_UTF8):  # or the decoder would wait for more, to see if it is such a mark
-        first = codecs.BOM_UTF8 + first
-    chunks, _ = webencodings.iter_decode(chain([first], iter(read, b"")), "utf-8", errors="nmt.mark")
-    for number, line in enumerate(split_lines(chunks, "standard input", limit=math.inf), 1):
-        if BAD_BYTES in line:
-            undecoded.append(number)
-        elif "\ufffd" in line:
-            warnings.warn(f"Line {number} holds U+FFFD, which stands for a character that was lost.", stacklevel=1)
-        yield line.replace(BAD_BYTES, "\ufffd")
+    stdin = cast(io.TextIOWrapper, sys.stdin)
+    if cast(io.BufferedReader, stdin.buffer).peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+        stdin.reconfigure(encoding="utf-16", errors="replace", newline="\n")
+    else:
+        stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline="\n")
+    while line := stdin.readline(LONGEST_LINE + 1):
+        rest = line
+        while len(rest) > LONGEST_LINE and not rest.endswith("\n"):
+            rest = stdin.readline(LONGEST_LINE + 1)
+        yield line.removesuffix("\n")

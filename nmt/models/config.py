@@ -15,6 +15,7 @@ from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.models.architectures import FOLDER, user_files
 from nmt.models.settings import BUILT_IN, Architecture, parse_architecture
+from nmt.preparation.source_text import SourceText
 from nmt.preparation.vocab import VOCAB_FILE
 
 FORMAT_VERSION = 4
@@ -38,6 +39,8 @@ class Measured(Settings):
     """What training found out about one direction, for translating to go by. The defaults say that nothing is known."""
 
     carry_over: CarryOverCounts = Field(default_factory=dict)
+    sources: SourceText | None = None  # what the model can read
+    foreign_tokens: list[NonNegativeInt] = Field(default_factory=list)  # those that only its other targets have
 
 
 class Config(Settings):

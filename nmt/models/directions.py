@@ -7,6 +7,8 @@ from itertools import count
 from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages
 from nmt.models.config import LengthCounts, Measured
+from nmt.preparation.source_text import SourceText
+from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import Vocabulary
 
 
@@ -30,6 +32,10 @@ class Direction:
     frame: Frame = field(default_factory=Frame)
     length_counts: LengthCounts = field(default_factory=dict)
     measured: Measured = field(default_factory=Measured)
+
+    def sources(self, vocab: Tokenizer) -> SourceText:
+        """What the model can read: as training measured it, or else as its vocabulary shows."""
+        return self.measured.sources or SourceText.from_vocabulary(vocab.pieces, self.languages.source)
 
 
 def tagged(wanted: Sequence[Languages], vocab: Vocabulary, parent: Sequence[Direction] = ()) -> list[Direction]:

@@ -76,7 +76,8 @@ class BatchedSearch:
     def _solve(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         constraints = [request.constraints for request in requests if request.constraints]
         rules = replace(self.rules, no_repeats=requests[0].no_repeats)
-        batch = SourceBatch([request.tokens for request in requests], rules, self.device, constraints)
+        avoided = [request.avoided for request in requests]
+        batch = SourceBatch([request.tokens for request in requests], rules, self.device, constraints, avoided)
         decoder = self.decoder
         if requests[0].recalled:
             decoder = Copying(decoder, find_bidders(decoder, requests, self.vocab, rules.lexicon, self.device))

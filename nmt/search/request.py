@@ -26,6 +26,9 @@ class Request:
     constraints: Constraints | None = None
     no_repeats: bool = False  # for a source whose first output went round in circles
     recalled: Recalled | None = None
+    avoided: frozenset[int] = (
+        frozenset()
+    )  # tokens to do without, for a source whose first output was in another language
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """A batch that a search is given, and which tokens it may choose."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 
@@ -20,6 +20,9 @@ from nmt.search.constrained.guidance import Guidance
 from nmt.search.lexicon import LONGEST_CHARACTER, Lexicon
 from nmt.search.repeats import repeating
 from nmt.search.request import LEAST_STRETCH, length_limit
+
+# What an avoided token loses of its log-probability. It is not forbidden, as a constraint may need it.
+AVOIDANCE = 8.0
 
 
 @dataclass(frozen=True)
@@ -43,7 +46,9 @@ class SourceBatch:
         rules: Rules,
         device: torch.device,
         constraints: Sequence[Constraints] = (),
+        avoided: Sequence[Collection[int]] = (),
     ) -> None:
+        """`avoided` is empty, or has for each source the tokens that its output should do without."""
         self.sources, self.rules, self.device, self.constraints = sources, rules, device, constraints
         self.source = pad(sources, rules.special, device)  # (sentences, src_len)
         self.source_lengths = self._tensor([len(source) for source in sources])
@@ -58,12 +63,17 @@ class SourceBatch:
         self._banned = self._tensor([token for token in lexicon.banned if token != end])
         self._is_blank, self._is_byte = np.zeros((2, lexicon.size), bool)
         self._is_blank[lexicon.blank] = self._is_byte[list(lexicon.bytes)] = True
+        self._avoided = avoided if any(avoided) else ()
+        self._penalties = torch.zeros(len(self._avoided), lexicon.size, device=device)  # (sentences, vocab)
+        for index, tokens in enumerate(self._avoided):
+            self._penalties[index, list(tokens)] = AVOIDANCE
 
     def __len__(self) -> int:
         return len(self.sources)
 
     def only(self, index: int) -> "SourceBatch":
-        return SourceBatch([self.sources[index]], self.rules, self.device, self.constraints[index : index + 1])
+        own = slice(index, index + 1)
+        return SourceBatch(self.sources[own], self.rules, self.device, self.constraints[own], self._avoided[own])
 
     def first_tokens(self, beams: int = 1) -> Tensor:
         return torch.full((len(self), beams), self.rules.special.start, device=self.device)
@@ -75,6 +85,8 @@ class SourceBatch:
         """
         if math.isnan(log_probs[..., 0].sum()):  # after a softmax, one NaN fills its row
             raise NmtError("The model gave NaN scores; its weights are damaged or its training diverged.")
+        if self._avoided:
+            log_probs -= self._penalties[sentences, None]
         # The rules are worked out in numpy, where a call on a few numbers costs a fraction of torch's.
         written, owners = paths.cpu().numpy(), sentences.cpu().numpy()
         lexicon, end, length, guidance = self.rules.lexicon, self.rules.special.end, paths.shape[-1] - 1, None

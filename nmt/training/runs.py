@@ -22,7 +22,7 @@ from nmt.hub.directions import can_translate
 from nmt.hub.model import HubModel, open_hub
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
-from nmt.models.directions import tagged
+from nmt.models.directions import Direction, tagged
 from nmt.models.folder import Model, build_network
 from nmt.models.processes import Processes
 from nmt.models.settings import Architecture
@@ -31,6 +31,7 @@ from nmt.preparation.batching import Batches, TokenPairs, write_tokens
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import Vocabulary
+from nmt.training.languages import with_languages
 from nmt.training.plan import ModelPlan
 from nmt.training.seeds import FinishedRun, finished
 from nmt.training.selection import choice_in_words
@@ -63,7 +64,7 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
                         say(f"{label}: its vocabulary has gained {added}")
                 if data is None:
                     data, batches = _prepare(plan, model, work / f"tokens-{processes.rank}")
-                model = _with_lengths(model, data.pairs)
+                model = with_languages(_with_lengths(model, data.pairs), data.pairs, _learned(plan, model))
                 texts = [training_text(name).read_as(each) for each, name in plan.course.val.items()]
                 scored = _as_scored(model, validation := Validation(texts, model))
                 trainer = Trainer(scored, data, batches, validation, plan.train, seed, work / f"seed-{seed}", processes)
@@ -100,6 +101,13 @@ def _starting_point(plan: ModelPlan, seed: int) -> Model:
     if plan.train.shares_spelling and (table := network.output_layer()[0]).requires_grad:
         Spelling(vocab.pieces, network.device).relate(table)
     return Model(network, plan.architecture, vocab, tagged(wanted, vocab), origin)
+
+
+def _learned(plan: ModelPlan, start: Model) -> list[Direction]:
+    """The directions that the starting weights were trained in: none, if they are random."""
+    if isinstance(start, HubModel):
+        return start.directions
+    return Model.load(plan.init).directions if plan.init else []
 
 
 def _with_lengths(model: Model, pairs: TokenPairs) -> Model:

@@ -13,6 +13,7 @@ from nmt.markup.literals import CODE
 from nmt.markup.numbers import find_numbers, is_code, localized, spellings
 from nmt.markup.protection import LETTER, Protection
 from nmt.markup.spans import Span, find_pairs, mask_spans, replace_spans
+from nmt.preparation.source_text import SourceText
 from nmt.translation.stand_in_style import StandInStyle
 
 _GLUE = re.compile(r"[:/._-]?")  # as in %H:%M, which is best kept in one piece
@@ -70,6 +71,8 @@ def find_items(
     ]
     if hiding.strict:
         items += [Item(span, _like(span, target, segment)) for span, target in terms]
+    if style.sources:
+        items += _in_other_scripts(mask_spans(prose(), [span for span, _ in terms]), style.sources)
     if base_language(languages.source) not in UNSPACED_LANGUAGES:
         items += _foreign_words(mask_spans(prose(), [span for span, _ in terms]), style)
     items += _numbers(prose(), segment, languages, style, hiding.strict)
@@ -163,8 +166,18 @@ def _is_currency(text: str) -> bool:
     return any(unicodedata.category(character) == "Sc" for character in text)
 
 
+def _in_other_scripts(prose: str, sources: SourceText) -> list[Item]:
+    """Words in a script that the model never learned to read. Those that follow each other, as in a name, are one."""
+    runs: list[tuple[int, int]] = []
+    for word in sources.words(prose):
+        if word.foreign:
+            start = runs.pop()[0] if runs and prose[runs[-1][1] : word.start].isspace() else word.start
+            runs.append((start, word.start + len(word.text)))
+    return [Item(Span(start, end, prose[start:end], "name"), prose[start:end]) for start, end in runs]
+
+
 def _foreign_words(prose: str, style: StandInStyle) -> list[Item]:
-    """Names with a letter that the model does not know, and words in another script, among words that it can read."""
+    """Names with a letter that the model does not know, among words that it can read."""
     words = [Span(*word.span(), word[0], "name") for word in _WORD.finditer(prose)] if not prose.isascii() else []
     unknown = [word for word in words if not style.can_read(word.text)]
     foreign = [word for word in unknown if not (word.text.islower() and any(map(style.can_read, word.text)))]

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import pairwise
+from itertools import chain, pairwise
 from statistics import fmean
 
 from nmt.base.languages import base_language
@@ -12,8 +12,9 @@ from nmt.markup.numbers import ORDINALS_WITH_A_DOT
 from nmt.markup.protection import Protection
 from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.settings import SearchOptions
-from nmt.translation.engines.interface import Engine
+from nmt.translation.engines.interface import Engine, sources_of
 from nmt.translation.outputs import Note, Translation
+from nmt.translation.readability import Readability
 from nmt.translation.segments import COPY_SCORE, Segment, SegmentTranslator
 from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, sentence_ends, tidy
 
@@ -33,10 +34,21 @@ class LineTranslator:
     def __init__(self, engine: Engine, options: SearchOptions) -> None:
         self.vocab, self.languages, self.options = engine.vocab, engine.languages, options
         self._translate_segments = SegmentTranslator(engine, options)
+        self._readability = Readability(sources_of(engine), self.languages.source)
         self._numbered = not ORDINALS_WITH_A_DOT.fullmatch(base_language(self.languages.source))
 
     def __call__(self, lines: Sequence[SourceLine]) -> list[list[Translation]]:
-        """Each line's `n_best` translations."""
+        """Each line's `n_best` translations. What the model cannot read is copied, and its line gets a note."""
+        faults = [self._readability.fault_of_line(line.text, line.protection) for line in lines]
+        made = iter(self._translate([line for line, fault in zip(lines, faults, strict=True) if not fault]))
+        found = []
+        for line, fault in zip(lines, faults, strict=True):
+            if fault:
+                line.notes.append(fault)
+            found.append([Translation(line.text, COPY_SCORE, COPY_SCORE)] if fault else next(made))
+        return found
+
+    def _translate(self, lines: Sequence[SourceLine]) -> list[list[Translation]]:
         for line in lines:
             self._prepare(line)
         inner = self._translate_branches(lines)
@@ -46,7 +58,14 @@ class LineTranslator:
             [Segment(frame.text, line.protection, line.notes) for frame in own]
             for line, own in zip(lines, frames, strict=True)
         ]
-        self._translate_segments([segment for own in segments for segment in own])
+        readable = []
+        for segment in chain.from_iterable(segments):
+            if fault := self._readability.fault_of_sentence(segment.text, segment.protection):
+                segment.notes[:] = [*(note for note in segment.notes if note.kind != "long"), fault]
+                segment.found = [Translation(segment.copy(), COPY_SCORE, COPY_SCORE)]
+            else:
+                readable.append(segment)
+        self._translate_segments(readable)
         return [self._join(*each) for each in zip(lines, cuts, frames, segments, inner, strict=True)]
 
     def _prepare(self, line: SourceLine) -> None:

@@ -23,8 +23,13 @@ class Translation:
 class Note:
     """A warning about one line."""
 
-    kind: Literal["long", "unreadable", "copied", "cut off", "failed"]
+    kind: Literal["long", "unreadable", "copied", "cut off", "failed", "refused", "wrong language"]
     text: str  # completes "Line 7 …"
+
+    @property
+    def cause(self) -> str:
+        """Its text, without what it says of the stopgap that stands for the translation."""
+        return self.text.partition(", so ")[0]
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ from nmt.search.settings import DecodeSettings, SearchSettings
 from nmt.translation.engines.interface import ENDPOINT
 
 # The folders that dvc.yaml gives `decode` and `synthesize`.
-CODE = ("base", "preparation", "models", "hub", "search", "ensembles", "markup", "memory", "translation")
+CODE = ("base", "cleaning", "preparation", "models", "hub", "search", "ensembles", "markup", "memory", "translation")
 OF_ANY_ENGINE = ("engine", "protect", "patterns", "glossary", "split", "memory")
 
 

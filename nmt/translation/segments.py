@@ -12,7 +12,7 @@ from nmt.search.repeats import loops
 from nmt.search.request import Recalled
 from nmt.search.settings import SearchOptions
 from nmt.translation import casing
-from nmt.translation.engines.interface import Answer, Engine, Question
+from nmt.translation.engines.interface import Answer, Engine, Question, sources_of
 from nmt.translation.hiding import Hiding, copied_pairs, first_word, inner_texts
 from nmt.translation.outputs import FAILED, Note, Translation
 from nmt.translation.recall import drafted, recall
@@ -21,6 +21,7 @@ from nmt.translation.stand_ins import Draft, make_draft
 
 COPIED = Note("copied", "could not be translated with its placeholders and markup intact, so part of it was copied")
 LOOPS = Note("cut off", "has a translation that repeats itself")
+WRONG_LANGUAGE = Note("wrong language", "has a translation with words of another of the model's languages")
 BROKEN = "the reply broke a placeholder or the markup"
 COPY_SCORE = -1000.0  # below that of any translation, and yet a number in JSON
 
@@ -58,7 +59,7 @@ class SegmentTranslator:
 
     def __init__(self, engine: Engine, options: SearchOptions) -> None:
         self.engine, self.options, self.vocab, self.languages = engine, options, engine.vocab, engine.languages
-        self._style = StandInStyle(self.vocab)
+        self._style = StandInStyle(self.vocab, sources_of(engine))
 
     def __call__(self, segments: Sequence[Segment]) -> None:
         """Fills in each one's `found`."""
@@ -172,6 +173,8 @@ class SegmentTranslator:
         if lost := self.vocab.unspellable(draft.source):
             text = f"holds {_some(lost)}, which the model cannot read; it may be missing"
             segment.troubles.append(Note("unreadable", text))
+        if segment.answer.wrong_language:
+            segment.troubles.append(WRONG_LANGUAGE)
         for each in found:
             text = draft.restore(each.text, recase)
             if self.options.protect:

@@ -6,6 +6,7 @@ from math import ceil, log
 from string import ascii_letters, ascii_lowercase, digits, punctuation
 from typing import Protocol, runtime_checkable
 
+from nmt.preparation.source_text import SourceText
 from nmt.preparation.tokenizer import Speller
 
 # Short and common names, which models copy better than a span's own.
@@ -23,7 +24,8 @@ class GrownSpeller(Protocol):
 class StandInStyle:
     """`{name}` and `[text]({url})`, which models meet in training; else `#1` and `[text]`; else whatever there is."""
 
-    def __init__(self, vocab: Speller) -> None:
+    def __init__(self, vocab: Speller, sources: SourceText | None = None) -> None:
+        self.sources = sources
         self._vocab, self._readable = vocab, dict[str, bool]()
         every = " ".join(ascii_letters + digits + punctuation)
         self._known = set(every).difference(vocab.unspellable(every), vocab.unspellable(every, target=True))

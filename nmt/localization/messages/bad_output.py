@@ -13,7 +13,6 @@ from nmt.translation.outputs import Translation
 SIGNS = "%{}<>|$~&#@`\\"  # each starts a directive, a tag, a plural form or a link in some format
 UNSPELLED = "⁇\ufffd"
 LONG = 40  # characters, from which a text's length says what to expect of its translation's
-SURE_OF_SOURCE = 4.0  # of `doubts`: a catalogue has said what language it is in, so it takes more to disbelieve it
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _SENTENCE_END = re.compile(r"[.!?…]+(?:\s+|$)")
 _ENGLISH_ORDINAL = re.compile(r"\d(?:st|nd|rd|th)\b")

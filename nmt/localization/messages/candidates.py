@@ -17,6 +17,7 @@ COPY = "its translation would be a copy of the source"
 BY_NOTE = {
     "copied": "the model could not keep its placeholders and markup",
     "unreadable": "it holds characters that the model cannot read",
+    "wrong language": "the model wrote words of another of its languages",
 }
 
 
@@ -49,7 +50,8 @@ def find_candidates(
     label, languages = "Searching again" if earlier else "Translating", translator.languages
     results = list(track(translator.search_quietly(texts, **options), label, len(texts)))
     outputs = list(dict.fromkeys(each.text for found, _ in results for each in found))
-    # One of our models has seen two languages, so it can slip only into the source's. A Hub model may know many.
+    # The translator keeps one of our models from its other targets, which leaves the source's language to slip into.
+    # A Hub model may know many.
     rivals = [languages.source] if isinstance(translator.vocab, Vocabulary) else None
     foreign = dict(zip(outputs, in_other_language(outputs, languages.target, rivals=rivals), strict=True))
 
@@ -62,6 +64,7 @@ def find_candidates(
         kept, (best, *others) = earlier.get(text, Candidates()).found, found
         noted = next((BY_NOTE[note.kind] for note in notes if note.kind in BY_NOTE), None)
         noted = next((note.text.removeprefix(FAILED) for note in notes if note.kind == "failed"), noted)
+        noted = next((f"it {note.cause}" for note in notes if note.kind == "refused"), noted)
         if reason := noted or final_flaw(best.text):
             return Candidates(kept, reason, final=True)
         # A word may be the same in both languages, but not as the model's second choice.

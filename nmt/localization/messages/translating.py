@@ -7,8 +7,9 @@ from typing import Any
 
 from nmt.base.settings import validate
 from nmt.base.text import Languages
+from nmt.cleaning.identification import SURE_OF_SOURCE
 from nmt.localization.messages import format_strings
-from nmt.localization.messages.bad_output import SURE_OF_SOURCE, in_other_language, is_copy
+from nmt.localization.messages.bad_output import in_other_language, is_copy
 from nmt.localization.messages.candidates import COPY, Candidates, find_candidates
 from nmt.localization.messages.format_strings import ICU, Syntax
 from nmt.localization.messages.not_prose import is_date_format, is_key, is_setting

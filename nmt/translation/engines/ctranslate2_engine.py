@@ -43,6 +43,7 @@ class Ctranslate2Engine(SearchEngine):
         stored = converted(model, quantize=precision == "int8")
         direction, self.vocab, self._longest = stored.use.direction, stored.vocab, stored.use.longest
         self.languages, self._frame = direction.languages, direction.frame
+        self._learn_languages([direction])
         self._stretch = stretch_of(direction.length_counts)
         self._ids = {piece: token for token, piece in enumerate(self.vocab.pieces)}
         workers = 1 if has_gpu else _cores()
@@ -75,8 +76,9 @@ class Ctranslate2Engine(SearchEngine):
         if obstacle := search_obstacle(options.search, options.length):
             raise NmtError(f"{obstacle} Use the engine torch.")
         found: list[list[Hypothesis]] = [[] for _ in requests]
-        redo = [index for index, request in enumerate(requests) if request.recalled]  # it cannot copy from matches
-        free = [index for index, request in enumerate(requests) if not request.recalled]
+        # It can neither copy from matches nor avoid tokens that differ from one source to the next.
+        redo = [index for index, request in enumerate(requests) if request.recalled or request.avoided]
+        free = [index for index, request in enumerate(requests) if not (request.recalled or request.avoided)]
         for place, outputs in self._search_freely([requests[index] for index in free], options):
             index = free[place]
             fit = (each for each in outputs if self._fit(requests[index], each, options))

@@ -2,14 +2,16 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from nmt.base.text import Languages, Pair
 from nmt.hub.loading import ModelName
 from nmt.models.config import read_config
+from nmt.models.directions import Direction
 from nmt.models.endpoint import is_endpoint
+from nmt.preparation.source_text import SourceText
 from nmt.preparation.tokenizer import Speller, Tokenizer
 from nmt.search.constrained.constraints import Constraints
 from nmt.search.request import Hypothesis, Recalled, Request
@@ -38,6 +40,7 @@ class Question:
 class Answer:
     found: list[Translation]  # up to `n_best`, best first, still with stand-ins; the constraints accept every one
     fault: str = ""  # if there is none; completes "It has no translation, as …"
+    wrong_language: bool = False  # whether the best still has words of another of the model's languages
 
 
 class Engine(Protocol):
@@ -63,6 +66,8 @@ class SearchEngine(ABC):
     vocab: Tokenizer
     copies_failures = True
     meter: Meter | None = None
+    sources: SourceText | None = None
+    foreign_tokens: frozenset[int] = frozenset()  # those that only the model's other target languages have
 
     @abstractmethod
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
@@ -71,11 +76,58 @@ class SearchEngine(ABC):
     def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
         sources = zip(self.vocab.encode([each.source for each in questions]), questions, strict=True)
         requests = [Request(tokens, each.constraints, each.no_repeats, each.recalled) for tokens, each in sources]
-        return [Answer(list(map(self._as_text, found))) for found in self.search(requests, options)]
+        found = self.search(requests, options)
+        if not self.foreign_tokens:
+            return [Answer(list(map(self._as_text, outputs))) for outputs in found]
+        return self._in_target_language(questions, requests, found, options)
+
+    def _learn_languages(self, directions: Sequence[Direction]) -> None:
+        """Set `sources` and `foreign_tokens` from the direction of the model, or of each member of an ensemble."""
+        self.sources = SourceText.joined([direction.sources(self.vocab) for direction in directions])
+        # A member of one target has no foreign tokens, and no opinion on them.
+        opinions = [frozenset(own) for direction in directions if (own := direction.measured.foreign_tokens)]
+        self.foreign_tokens = frozenset.intersection(*opinions) if opinions else frozenset()
+
+    def _in_target_language(
+        self,
+        questions: Sequence[Question],
+        requests: Sequence[Request],
+        found: Sequence[list[Hypothesis]],
+        options: SearchOptions,
+    ) -> list[Answer]:
+        """Search again, avoiding all foreign tokens, for each source whose outputs have one.
+
+        Where a model has seen too little of a language, it fills the gaps with the words of a related one.
+        """
+        retries = {}
+        for index, outputs in enumerate(found):
+            if written := self.foreign_tokens.intersection(token for output in outputs for token in output.tokens):
+                given = self._given_tokens(questions[index], requests[index])
+                if written - given:
+                    retries[index] = replace(requests[index], avoided=self.foreign_tokens - given)
+        answers = [Answer(list(map(self._as_text, outputs))) for outputs in found]
+        for (index, request), outputs in zip(
+            retries.items(), self.search(list(retries.values()), options), strict=True
+        ):
+            if outputs:
+                still_wrong = not request.avoided.isdisjoint(outputs[0].tokens)
+                answers[index] = Answer(list(map(self._as_text, outputs)), wrong_language=still_wrong)
+        return answers
+
+    def _given_tokens(self, question: Question, request: Request) -> set[int]:
+        """The tokens that an output may take from its source, as in a name, or from the glossary or the memory."""
+        texts = [translation for _, translation in question.terms]
+        texts += [match.target for match in question.recalled.matches] if question.recalled else []
+        return set(request.tokens).union(*self.vocab.encode_targets(texts))
 
     def _as_text(self, found: Hypothesis) -> Translation:
         text = self.vocab.decode(found.tokens)
         return Translation(text, found.score, found.log_probability, found.finished, found.cut_off)
+
+
+def sources_of(engine: Engine) -> SourceText | None:
+    """What an engine's model can read. Nothing is known of that for a language model behind an endpoint."""
+    return engine.sources if isinstance(engine, SearchEngine) else None
 
 
 def model_obstacle(names: Sequence[ModelName]) -> str | None:

@@ -39,13 +39,15 @@ class TorchEngine(SearchEngine):
     ) -> None:
         check_compatible(models)
         mixture = shares(weights, len(models))
+        self.vocab = models[0].vocab
+        self._learn_languages([model.direction for model in models])
         if method == "average":
             models = [average(models, mixture)]
         self.device = choose_device(device)
         width = min(model.network.output_layer()[0].shape[1] for model in models)
         dtype = choose_search_dtype(precision, self.device, width)
         self.hardware = describe(self.device, dtype)
-        self.vocab, direction = models[0].vocab, models[0].direction
+        direction = models[0].direction
         self.languages, self._length_counts = direction.languages, direction.length_counts
         self.networks = [model.network.to(self.device, dtype).eval() for model in models]
         self._members = [model.decoder for model in models]

@@ -1,0 +1,59 @@
+"""What searching again for the right language gains and costs: `python -m bench.wrong_language`.
+
+Run it in the folder of an experiment that has trained a model of several targets, such as the recipe `transfer`.
+"""
+
+import time
+from pathlib import Path
+from typing import Annotated
+
+import sacrebleu
+import typer
+from tabulate import tabulate
+
+from nmt import Translator
+from nmt.base.sets import all_sets
+from nmt.cleaning.identification import doubts
+from nmt.report.wrong_language import Strayed
+from nmt.translation.engines.interface import SearchEngine
+from nmt.translation.loading import directions_of
+
+HEADERS = ["Set", "Searched again", "chrF++", "BLEU", "Wrong by py3langid", "With the letters", "CPU seconds"]
+
+
+def main(
+    model: Path = Path("models/joint"),
+    split: Annotated[str, typer.Option(help="val or test")] = "val",
+    letters: Annotated[str, typer.Option(help="Count the lines that have one of these.")] = "ěřů",
+) -> None:
+    directions = directions_of([model])
+    languages = {side for direction in directions for side in (direction.source, direction.target)}
+    rows = []
+    for held_out in all_sets():
+        if held_out.split != split or held_out.languages not in directions:
+            continue
+        target, references = held_out.languages.target, held_out.references()
+        for searches_again in (False, True):
+            translator = Translator.load(model, target_language=target, precision="fp32")
+            assert isinstance(translator.engine, SearchEngine)
+            if not searches_again:
+                translator.engine.foreign_tokens = frozenset()
+            start = time.process_time()
+            outputs = translator.translate(held_out.sources())
+            seconds = time.process_time() - start
+            rows.append(
+                [
+                    f"{held_out.name}, {target}",
+                    "yes" if searches_again else "no",
+                    sacrebleu.corpus_chrf(outputs, references, word_order=2).score,
+                    sacrebleu.corpus_bleu(outputs, references).score,
+                    str(Strayed.of(doubts(outputs, target, languages))),
+                    sum(not set(letters).isdisjoint(output.lower()) for output in outputs),
+                    seconds,
+                ]
+            )
+    print(tabulate(rows, HEADERS, "github", floatfmt=".2f"))
+
+
+if __name__ == "__main__":
+    typer.run(main)
