@@ -72,7 +72,7 @@ stages:
     vars: [tier: models]
     cmd: python -m stages.decode ${key}
     deps: [stages/decode.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/memory, nmt/translation, "data/plans/decode/${key}.json", "${tier}/${key}", data/clean]
+           nmt/cleaning, nmt/memory, nmt/translation, "data/plans/decode/${key}.json", "${tier}/${key}", data/clean]
     outs: ["translations/${key}/val.txt", "translations/${key}/val.jsonl", "translations/${key}/seeds/val.json",
            "translations/${key}/test.txt", "translations/${key}/test.jsonl", "translations/${key}/seeds/test.json",
            "translations/${key}/made/val.json", "translations/${key}/made/test.json", "logs/decode/${key}.json"]
@@ -115,7 +115,7 @@ stages:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.synthesize ${key} --no-clean
     deps: [stages/synthesize.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/memory, nmt/translation, "data/plans/synthetic/${key}.json"]
+           nmt/cleaning, nmt/memory, nmt/translation, "data/plans/synthetic/${key}.json"]
     outs: ["data/sets/synthetic/${key}"]
   clean-synthetic:
     matrix: {set: "${synthetic}"}
@@ -139,7 +139,7 @@ stages:
     vars: [{tier: models, sets: tests}]
     cmd: python -m stages.decode ${item.system} --test ${item.set}
     deps: [stages/decode.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/memory, nmt/translation, "data/plans/decode/${item.system}.json", "${tier}/${item.system}",
+           nmt/cleaning, nmt/memory, nmt/translation, "data/plans/decode/${item.system}.json", "${tier}/${item.system}",
            "data/sets/${sets}/${item.set}"]
     outs: ["translations/${item.system}/${item.set}.txt", "translations/${item.system}/${item.set}.jsonl",
            "translations/${item.system}/seeds/${item.set}.json", "translations/${item.system}/made/${item.set}.json"]
