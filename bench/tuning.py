@@ -45,6 +45,7 @@ def main(
     origin = {"name": "own", "path": str(corpus.resolve())} if corpus else {"name": "django"}
     corpus_settings = origin | {"source": source, "target": target, "pairs": pairs}
     write_params(FOLDER, corpus=corpus_settings, models={"tuned": {"hub": hub}}, ensembles={})
+    (FOLDER / "pretrained").mkdir(exist_ok=True)  # `check` wants the folder that params.yaml names
     for name in ("download", "clean"):
         stage(FOLDER, name)
 
