@@ -11,7 +11,8 @@ from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import normalize
 from nmt.console.errors import NmtError
 from nmt.corpus.formats.plurals import PluralForms
-from tests.corpora import PAIRS, as_csv, as_po, as_tmx, as_xliff, as_xliff2, as_xlsx, lines, read, tsv, zipped
+from nmt.localization.storage import Stored
+from tests.corpora import PAIRS, as_csv, as_po, as_tmx, as_xliff, as_xliff2, as_xlsx, lines, own, read, tsv, zipped
 
 FORMATS = {
     "aligned": lambda pairs: {"train.en": lines(s for s, _ in pairs), "train.de": lines(t for _, t in pairs)},
@@ -39,6 +40,11 @@ SAVINGS = {
 @pytest.mark.parametrize("kind", FORMATS)
 def test_every_way_of_saving_gives_the_same_pairs(kind, saving):
     assert read({name: SAVINGS[saving](text) for name, text in FORMATS[kind](PAIRS).items()}) == PAIRS
+
+
+@pytest.mark.parametrize("kind", ["aligned", "tsv", "csv", "jsonl"])
+def test_all_lines_may_end_in_cr(kind):
+    assert read({name: text.replace("\n", "\r") for name, text in FORMATS[kind](PAIRS).items()}) == PAIRS
 
 
 @pytest.mark.parametrize("kind", FORMATS)
@@ -70,7 +76,7 @@ def test_csv_as_a_spreadsheet_saves_it(delimiter, header):
 
 
 @pytest.mark.parametrize("inside", ["\r", "\u2028", "\x85", "\x0c"])
-def test_only_lf_ends_a_record(inside):
+def test_a_stray_line_break_ends_no_record(inside):
     expected = [("a b", "x"), ("c", "y")]
     assert read({"train.en": f"a{inside}b\nc\n", "train.de": "x\ny\n"}) == expected
     assert read({"train.tsv": f"a{inside}b\tx\nc\ty\n"}) == expected
@@ -106,7 +112,6 @@ def test_po_plurals_count_and_fuzzy_or_obsolete_entries_do_not():
         ({"train.en": "a\n"}, "no partner"),
         ({"train.tsv": "en;de\nyes;ja\n"}, "cannot tell its columns.*a tab between"),
         ({"train.tsv": '"en"\t"de"\n"yes"\t"ja\n'}, "quoted like CSV"),
-        ({"train.tsv": "yes\tja\rno\tnein\r"}, "end in CR alone"),
         ({"train.tsv": "a\tb\nc\td\te\n"}, "line 2: 3 columns"),
         ({"train.tsv": "a\tb\n".encode("utf-16-le")}, r"corpus\.encoding"),
         ({"train.tsv": "a\tb\n", "train.csv": "a,b\n"}, "same name"),
@@ -171,7 +176,9 @@ def test_no_break_spaces_stay(kind):
 
 
 @pytest.mark.parametrize("kind", ["tmx", "xliff", "po"])
-@pytest.mark.parametrize(("encoding", "text"), [("ISO-8859-1", "größe"), ("Shift_JIS", "大きさ"), ("KOI8-R", "размер")])
+@pytest.mark.parametrize(
+    ("encoding", "text"), [("ISO-8859-1", "größe"), ("CP850", "größe"), ("Shift_JIS", "大きさ"), ("KOI8-R", "размер")]
+)
 def test_a_declared_encoding_holds_whatever_the_setting(kind, encoding, text):
     files = {name: saved.replace("UTF-8", encoding) for name, saved in FORMATS[kind]([("size", text)]).items()}
     assert read({name: saved.encode(encoding) for name, saved in files.items()}, encoding="gbk") == [("size", text)]
@@ -221,3 +228,120 @@ def test_messages_name_the_entry_that_is_read():
 def test_a_catalogue_cannot_ask_for_millions_of_plural_forms():
     with pytest.raises(NmtError, match="nplurals is above the limit"):
         PluralForms.parse("nplurals=20000000; plural=n != 1;")
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved_as", "text", "written_as"),
+    [
+        ("ASCII", "utf-8", "größe", "utf-8"),
+        ("ASCII", "ascii", "size", "ASCII"),
+        ("ISO-8859-1", "cp1252", "„größe“", "cp1252"),
+        ("ISO-8859-1", "latin-1", "größe", "ISO-8859-1"),
+        ("CP850", "cp850", "größe", "CP850"),
+        ("no-such-thing", "utf-8", "größe", "utf-8"),
+    ],
+)
+def test_localize_decodes_a_catalogue_as_the_readers_do(tmp_path, declared, saved_as, text, written_as):
+    catalogue = as_po([("big", text)]).replace("UTF-8", declared)
+    (path := tmp_path / "de.po").write_bytes(catalogue.encode(saved_as))
+    assert read({"de.po": path.read_bytes()}) == [("big", text)]
+    assert (Stored.read(path).text, Stored.read(path).encoding) == (catalogue, written_as)
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("train.es", "train.bzd"),
+        ("es.txt", "bzd.txt"),
+        ("es", "bzd"),
+        ("Spanish.txt", "Bribri.txt"),
+        ("espanol.txt", "bribri.txt"),
+        ("corpus_es.txt", "corpus_bzd.txt"),
+        ("my-es.txt", "my-bzd.txt"),
+        ("es_sentences.txt", "bzd_sentences.txt"),
+        ("storiesES.TXT", "storiesBZD.TXT"),
+        ("Stories (Spanish).txt", "Stories (Bribri).txt"),
+        ("corpus_es_CR.txt", "corpus_bzd.txt"),
+        ("corpus.es-bzd_es.txt", "corpus.es-bzd_bzd.txt"),
+        ("train.es.tok", "train.bzd.tok"),
+        ("spanish.es", "bribri.bzd"),
+        ("es/train.txt", "bzd/train.txt"),
+        ("source.txt", "target.txt"),
+        ("train.src", "train.tgt"),
+        ("train.source", "train.target"),
+        ("src-train.txt", "tgt-train.txt"),
+        ("original.txt", "translations.txt"),
+        ("input.txt", "output.txt"),
+        ("news-src.es.sgm", "news-ref.bzd.sgm"),
+    ],
+)
+def test_two_plain_files_are_paired_by_the_names_that_people_give_them(source, target):
+    files = {target: "b one\nb two\n", source: "s one\ns two\n"}
+    assert read(files, source="es", target="bzd") == [("s one", "b one"), ("s two", "b two")]
+
+
+def test_names_without_languages_give_splits_and_further_references():
+    names = ["corpus_src.txt", "corpus_tgt.txt", "src-val.txt", "tgt-val.txt", "test.src", "test.ref0", "test.ref1"]
+    found = own({name: name for name in names})
+    assert (found.train, found.val, found.test) == ([tuple(names[:2])], [tuple(names[2:4])], [tuple(names[4:])])
+
+
+@pytest.mark.parametrize(
+    "names",
+    [("a.txt", "b.txt"), ("shop_en.txt", "shop_fr.txt"), ("shop_en.txt", "farm_de.txt"), ("en-de.txt", "de-en.txt")],
+)
+def test_files_whose_names_do_not_tell_the_sides_are_not_guessed(names):
+    with pytest.warns(UserWarning, match="does not pair it"), pytest.raises(NmtError, match="such as train"):
+        own(dict.fromkeys(names, "text\n"))
+
+
+@pytest.mark.parametrize("name", ["logo_{}.png", "README_{}.txt", "{}/strings.xml", "{}/index.html", "x.{}.tok"])
+def test_other_files_in_two_languages_are_no_corpus(name):
+    with pytest.warns(UserWarning, match="Skipping"):
+        assert read({"x.en": "a", "x.de": "b", name.format("en"): "c", name.format("de"): "d"}) == [("a", "b")]
+
+
+def test_a_header_may_name_a_small_language():
+    assert read({"a.csv": "Bribri,Spanish\nb,s\n"}, source="es", target="bzd") == [("s", "b")]
+
+
+@pytest.mark.parametrize("ending", ["", ".sgm", ".xml"])
+def test_a_test_set_in_sgml_gives_its_segments(ending):
+    source = '<srcset setid="a">\n<doc docid="one">\n<p>\n<seg id="1">Salt &amp; <b>oil</b></seg>\n<seg id="2"/>\n'
+    source += '</p>\n</doc>\n<doc docid="two">\n<seg id="1">x?a&copy=1</seg>\n</doc>\n</srcset>\n'
+    target = '<?xml version="1.0"?>\n<mteval><DOC docid="one"><title>Öl</title>\n<seg id=1> Salz &\n<b>Öl</b> </seg>'
+    target += '<seg id=2>leer</seg></DOC>\n<DOC docid="two"><SEG id=1>y</SEG></DOC></mteval>\n'
+    expected = [("Salt & <b>oil</b>", "Salz & <b>Öl</b>"), ("", "leer"), ("x?a&copy=1", "y")]
+    assert read({f"news.en{ending}": source, f"news.de{ending}": target}) == expected
+
+
+@pytest.mark.parametrize(
+    "metadata",
+    [
+        ["<url>http://example.org/a</url>", "<keywords>talks, clocks</keywords>", "<talkid>3</talkid>"],
+        ['<doc docid="3" genre="lectures">', "<speaker>The host</speaker>", '<reviewer href="x"></reviewer>', "</doc>"],
+        ["<CHAPTER ID=1>", '<SPEAKER ID=1 NAME="President">', "<P>"],
+    ],
+)
+def test_lines_that_describe_a_document_are_blank_and_a_title_loses_its_tags(metadata):
+    text = lines([*metadata, "<title>Old clocks</title>", "<b>Wind</b> it <i>up</i>"])
+    expected = [*[""] * len(metadata), "Old clocks", "<b>Wind</b> it <i>up</i>"]
+    assert read({"train.tags.en": text, "train.tags.de": text}) == [(line, line) for line in expected]
+
+
+def test_markup_in_plain_text_stays():
+    texts = ["<p>", "<title>Home</title>", "<url>", "Write <seg> here", "<description>A shop</description>"]
+    assert read({"ui.en": lines(texts), "ui.de": lines(texts)}) == [(line, line) for line in texts]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ('<doc docid="a">\n<seg id="1">a\n<seg id="2">b</seg>\n', "line 2: this <seg> is not closed"),
+        ('<doc docid="a" sysid="x">\n<seg id="1">a</seg>\n</doc>\n' * 2, "line 5: segment 1 .* several texts"),
+        (as_tmx(PAIRS), "is XML with no <seg id"),
+    ],
+)
+def test_sgml_that_is_not_one_text_is_refused(text, message):
+    with pytest.raises(NmtError, match=message):
+        read({"train.en": text, "train.de": text})

@@ -202,6 +202,8 @@ def test_a_tsv_that_a_spreadsheet_saved_is_unquoted(quoting, header):
     [
         [('"Hello"', '"Hallo"'), ("yes", "ja")],
         [('"It starts', "Es beginnt"), ('and ends."', "und endet.")],
+        [("It starts", '"Es beginnt'), ('and ends."', "und endet.")],
+        [('"It starts', 'Es beginnt"'), ('"It never ends', "Es endet nie")],
         [('"Say ""hi"""', "Sag hallo"), ('Type "" here', 'Gib hier "" ein')],
     ],
 )
@@ -229,3 +231,24 @@ def test_a_cell_that_is_only_formatted_widens_no_row():
     sheet["A1"], sheet["C1"], sheet["XFD1"].number_format, sheet["XFD2"].number_format = "a", "b", "0.0", "0.0"
     book.save(saved := io.BytesIO())
     assert list(workbooks._lines(openpyxl.load_workbook(saved, read_only=True).active, "a")) == [(1, ["a", "", "b"])]
+
+
+@pytest.mark.parametrize("row_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("header", [[], [("en", "de")], [("id", "en", "de", "note")]])
+@pytest.mark.parametrize(
+    "pair",
+    [("a\nb", "c"), ("a", "b\nc"), ("a\nb", "c\nd"), ("a\n\nb\n", "c"), ("a\tb", "c"), ("a\nb\tc", "d")],
+    ids=repr,
+)
+def test_a_tsv_in_which_only_a_cell_with_a_line_break_or_tab_is_quoted(row_end, header, pair):
+    pairs = [("one", "eins"), pair, *[('Say "two"', "Sag zwei")] * 4]
+    quoted = [[f'"{cell}"' if set(cell) & {"\n", "\t"} else cell for cell in row] for row in pairs]
+    rows = [["7", *row, ""] for row in quoted] if header and header[0][2:] else quoted
+    text = "".join("\t".join(row) + row_end for row in [*header, *rows])
+    assert read({"a.tsv": text}) == [tuple(" ".join(cell.split()) for cell in row) for row in pairs]
+
+
+def test_excels_quotes_around_commas_are_no_text():
+    rows = [('"Yes, please"', '"Ja, bitte"'), ("No thanks", '"Nein, danke"'), ("Stop", "Halt")]
+    assert table("a.tsv", rows) == [("Yes, please", "Ja, bitte"), ("No thanks", "Nein, danke"), ("Stop", "Halt")]
+    assert table("a.tsv", [*rows, ("Well, go", "Geh")])[:3] == rows

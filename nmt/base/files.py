@@ -2,13 +2,15 @@
 
 import glob
 import hashlib
+import io
 import json
 import os
+import re
 import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from functools import partial
-from itertools import chain, zip_longest
+from itertools import chain, islice, zip_longest
 from pathlib import Path
 from typing import IO, Any
 
@@ -18,9 +20,13 @@ import webencodings
 from nmt.console.errors import NmtError
 
 MAX_LINE_CHARACTERS = 1_000_000
+HEAD_CHUNKS = 100  # in which a file shows how its lines end
+_LONE_CR = re.compile(r"\r(?=[^\r\n]|\Z)")
 
 
-def decode(stream: IO[bytes], name: str, encoding: str = "utf-8", advice: str = "Save it as UTF-8.") -> Iterator[str]:
+def decode(
+    stream: IO[bytes], name: str, encoding: str | webencodings.Encoding = "utf-8", advice: str = "Save it as UTF-8."
+) -> Iterator[str]:
     """The text of a stream, in chunks as they arrive. A byte-order mark overrules `encoding`."""
     chunks = iter(partial(stream.readline, 1 << 16), b"")
     try:
@@ -43,9 +49,21 @@ def split_lines(chunks: Iterable[str], name: str, limit: float = MAX_LINE_CHARAC
         yield pending
 
 
+def file_lines(chunks: Iterator[str], name: str) -> Iterator[str]:
+    """Splits a file's text into lines. They end in LF, and also in CR if most do, as in Excel's Macintosh formats.
+
+    Elsewhere a CR is a stray character inside a sentence, and splitting there would shift all later lines.
+    """
+    head = list(islice(chunks, HEAD_CHUNKS))
+    start, chunks = "".join(head), chain(head, chunks)
+    if len(_LONE_CR.findall(start)) > start.count("\n"):
+        chunks = map(io.IncrementalNewlineDecoder(None, translate=True).decode, chunks)
+    yield from split_lines(chunks, name)
+
+
 def read_lines(path: Path) -> Iterator[str]:
     with path.open("rb") as stream:
-        yield from split_lines(decode(stream, str(path)), str(path))
+        yield from file_lines(decode(stream, str(path)), str(path))
 
 
 def aligned(
@@ -62,8 +80,8 @@ def aligned(
                 return
             lefts, rights = (count, longer) if one is None else (longer, count)
             raise NmtError(
-                f"{left_name} has {lefts} lines but {right_name} has {rights}; "
-                "they must be line-aligned, and only LF or CRLF ends a line."
+                f"{left_name} has {lefts} lines but {right_name} has {rights} lines; "
+                "they must be line-aligned, and a stray CR does not end a line."
             )
         yield one, other
 

@@ -13,9 +13,9 @@ from typing import IO, cast
 
 import webencodings
 
-from nmt.base.files import decode, split_lines
+from nmt.base.files import decode, file_lines
 from nmt.console.errors import NmtError
-from nmt.corpus.formats.encodings import HEAD_BYTES, declared_encoding
+from nmt.corpus.formats.encodings import HEAD_BYTES, stated_encoding
 
 # Text packs to a tenth of its size or so; only an archive made to exhaust a disk comes near this.
 MAX_EXPANSION = 100
@@ -31,7 +31,7 @@ class Document:
     label: str  # how messages name it
     path: PurePosixPath  # below the corpus's folder, through any zip, without any .gz
     open: Opener
-    encoding: str = "utf-8"
+    encoding: webencodings.Encoding = webencodings.UTF8
     advice: str = " Save it as UTF-8."  # if it does not decode
 
     @property
@@ -40,29 +40,30 @@ class Document:
         return self.path.name.split(".")[0].upper() in ("README", "LICENSE")
 
     def head(self) -> str:
-        """The start of the text, good for finding what is declared there in ASCII."""
+        """Returns the start of the text, to find what is declared there. Bytes that do not decode are replaced."""
         with self.open() as stream:
-            return str(webencodings.decode(stream.read(HEAD_BYTES), "utf-8")[0]).replace("\0", "")
+            start = stream.read(HEAD_BYTES)
+        return str(webencodings.decode(start, stated_encoding(start) or self.encoding)[0])
 
     def as_declared(self) -> "Document":
-        """The same file, in the encoding that it declares. Files that claim ASCII seldom keep to it."""
+        """Returns the same file, to be read in the encoding that it states, if it states one."""
         with self.open() as stream:
-            encoding = declared_encoding(stream.read(HEAD_BYTES))
-        if not encoding or "ascii" in encoding.lower() or not (found := webencodings.lookup(encoding)):
+            encoding = stated_encoding(stream.read(HEAD_BYTES))
+        if encoding is None:
             return self
-        return replace(self, encoding=found.name, advice=f" It declares {encoding}; mend that, or save it so.")
+        return replace(self, encoding=encoding, advice=" That is what it declares; mend that, or save it so.")
 
     def chunks(self) -> Iterator[str]:
         with self.open() as stream:
             for chunk in decode(stream, self.label, self.encoding, self.advice.strip()):
                 if "\0" in chunk:
                     raise NmtError(
-                        f"{self.label} holds NUL characters, so it is not {self.encoding} text.{self.advice}"
+                        f"{self.label} holds NUL characters, so it is not {self.encoding.name} text.{self.advice}"
                     )
                 yield chunk
 
     def lines(self) -> Iterator[str]:
-        return split_lines(self.chunks(), self.label)
+        return file_lines(self.chunks(), self.label)
 
     def whole(self) -> str:
         """All of the text, for the formats that cannot be streamed."""

@@ -1,16 +1,13 @@
 """Checked downloads. A file enters the cache only once it is whole and right."""
 
-import gzip
 import hashlib
 import math
 import os
-import shutil
 import subprocess
 import sys
 import zipfile
 from collections.abc import Callable
 from email.message import Message
-from functools import partial
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -22,7 +19,7 @@ from nmt.base.cache import cache_folder
 from nmt.base.files import atomic_folder, stable_hash
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
-from nmt.corpus.archives import DAMAGED_ARCHIVE, check_expansion
+from nmt.corpus.archives import DAMAGED_ARCHIVE
 
 # A server may ask for a wait of hours, so its Retry-After is not followed.
 RETRY = urllib3.Retry(
@@ -63,10 +60,10 @@ def verify(path: Path, sha256: str | None, origin: object) -> None:
         return
     if sha256 is None:
         raise NmtError(f"{origin} is not a whole zip archive; the server may have sent a web page.")
-    with path.open("rb") as stream:
-        page = stream.read(512).lstrip().lower().startswith((b"<!doctype html", b"<html"))
-    cause = "is a web page, not the corpus" if page else "has changed or is incomplete"
-    raise NmtError(f"{origin} {cause}: its SHA-256 checksum is {sha256_of(path)}, not {sha256}.")
+    raise NmtError(
+        f"{origin} has the SHA-256 checksum {sha256_of(path)}, not {sha256}. "
+        "It has changed, is incomplete, or is a web page in place of the file."
+    )
 
 
 def from_mirror(path: str, sha256: str | None, fits: Callable[[Path], bool] = lambda _: True) -> Path | None:
@@ -100,19 +97,15 @@ def download(url: str, sha256: str | None) -> Path:
     with atomic_folder(cached.parent) as scratch:
         file = scratch / cached.name
         try:
-            response = _get(url, file)
+            served_name = _get(url, file)
         except (requests.RequestException, urllib3.exceptions.HTTPError) as error:
             missing = isinstance(error, requests.HTTPError) and getattr(error.response, "status_code", 0) in (403, 404)
             raise (NotFound if missing else NmtError)(
                 f"Could not download {url}: {error}. "
                 f"Try again, or put {cached.name} in the folder that NMT_MIRROR names."
             ) from None
-        # Servers say this both of a .gz file as it is and of a file that they packed for the way.
-        if "gzip" in response.headers.get("Content-Encoding", "").lower() and not is_right(file, sha256):
-            _gunzip(file, url)
         verify(file, sha256, url)
-        (header := Message())["Content-Disposition"] = response.headers.get("Content-Disposition", "")
-        (scratch / SERVED_AS).write_bytes(PurePosixPath(header.get_filename() or _name(response.url)).name.encode())
+        (scratch / SERVED_AS).write_bytes(served_name.encode())
     return cached
 
 
@@ -148,25 +141,19 @@ def _cached(url: str, sha256: str | None) -> Path:
     return cache_folder() / f"{stable_hash(url, sha256):x}" / _name(url)
 
 
-def _get(url: str, file: Path) -> requests.Response:
-    """Save the bytes as they were sent."""
+def _get(url: str, file: Path) -> str:
+    """Saves the content of `url` in `file`, and returns the name that the server gives it."""
     with requests.Session() as session:
         for scheme in ("http://", "https://"):
             session.mount(scheme, HTTPAdapter(max_retries=RETRY))
         with session.get(url, headers={"Accept-Encoding": "identity"}, stream=True, timeout=60) as response:
             response.raise_for_status()
+            (header := Message())["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+            name = PurePosixPath(header.get_filename() or _name(response.url)).name
+            # Some servers label a .gz file `Content-Encoding: gzip`, but its checksum is that of the packed bytes.
+            is_packed = any(known.lower().endswith(".gz") for known in (name, file.name))
+            blocks = response.raw.stream(MEGABYTE, decode_content=not is_packed)
             megabytes = math.ceil((response.raw.length_remaining or 0) / MEGABYTE) or None
             with file.open("wb") as stream:
-                stream.writelines(track(iter(partial(response.raw.read, MEGABYTE), b""), "Megabytes", megabytes))
-    return response
-
-
-def _gunzip(file: Path, url: str) -> None:
-    packed = file.rename(file.with_name(".packed"))
-    try:
-        check_expansion(url, packed.stat().st_size, [partial(gzip.open, packed)])  # type: ignore[list-item]
-        with gzip.open(packed) as unpacked, file.open("wb") as stream:
-            shutil.copyfileobj(unpacked, stream)
-    except DAMAGED_ARCHIVE as error:
-        raise NmtError(f"{url} was sent gzipped, but cannot be unpacked: {error}") from None
-    packed.unlink()
+                stream.writelines(track(blocks, "Megabytes", megabytes))
+    return name

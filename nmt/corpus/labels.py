@@ -1,11 +1,14 @@
 """Finding the languages among column names and JSON keys."""
 
 import re
+import unicodedata
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import cache, lru_cache
 
 from babel import Locale, localedata
+from langcodes.registry_parser import parse_registry
 
 from nmt.base.languages import base_language, distance, nearest, parse_tag
 from nmt.base.text import Languages, normalize, squeeze
@@ -21,6 +24,7 @@ ROLES = {
 FILLERS = ("text", "sentence", "segment", "term", "string")
 ROLE_WORDS = {word for tiers in ROLES.values() for tier in tiers for word in tier}
 MAX_LABEL_CHARACTERS = 60
+_COMBINING_ACCENT = re.compile("[\u0300-\u036f]")  # people type `espanol` in a file's name
 
 
 def fold(label: str) -> str:
@@ -35,7 +39,19 @@ def _names(language: str) -> tuple[dict[str, str], dict[str, str]]:
         return {}, {}
     locale = Locale(language)
     details = {fold(name): code for code, name in (*locale.territories.items(), *locale.scripts.items())}
-    return {fold(name): code for code, name in locale.languages.items()}, details | {"usa": "US", "uk": "GB"}
+    named = {fold(name): code for code, name in locale.languages.items()}
+    unaccented = {_COMBINING_ACCENT.sub("", unicodedata.normalize("NFD", name)): code for name, code in named.items()}
+    return unaccented | named, details | {"usa": "US", "uk": "GB"}
+
+
+@cache
+def _registered_names(languages: Languages) -> dict[str, str]:
+    """Returns the names of those of the two languages that are too small for CLDR to name, such as Bribri."""
+    codes = {base_language(code) for code in (languages.source, languages.target) if parse_tag(code)}
+    if not (unnamed := codes - set(_names("en")[0].values())):
+        return {}
+    entries = (entry for entry in parse_registry() if entry["Type"] == "language" and entry["Subtag"] in unnamed)
+    return {fold(name): entry["Subtag"] for entry in entries for name in entry["Description"]}
 
 
 @lru_cache(maxsize=4096)
@@ -49,7 +65,8 @@ def tag_of(label: str, languages: Languages) -> str | None:
     label = fold(label)
     name, *details = (part.strip() for part in re.split(r"[(),\[\]（）]| [-–] ", label))
     for speaker in ("en", base_language(languages.source), base_language(languages.target)):
-        named, places = _names(speaker)
+        known, places = _names(speaker)
+        named = ChainMap(known, _registered_names(languages))
         if not (tag := named.get(label) or named.get(name) or (name if parse_tag(name) else None)):
             continue
         for detail in () if label in named else filter(None, details):
@@ -122,7 +139,7 @@ def names_both(labels: Sequence[str], reading: Reading) -> bool:
 def header_words(languages: Languages) -> re.Pattern[str]:
     """A quick first test for each row of a long table: a label that names a side holds one of these."""
     codes = {base_language(languages.source), base_language(languages.target)}
-    words = {*ROLE_WORDS, *codes, languages.source, languages.target}
+    words = {*ROLE_WORDS, *codes, languages.source, languages.target, *_registered_names(languages)}
     for code in codes:
         words |= {name for speaker in ("en", *codes) for name, named in _names(speaker)[0].items() if named == code}
         with suppress(LookupError):

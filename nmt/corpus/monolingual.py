@@ -6,10 +6,12 @@ from pathlib import Path
 from nmt.base.text import normalize
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import unpack
+from nmt.corpus.formats.sgml import without_sgml
 
 
 def read_text(path: Path, key: str) -> Iterator[str]:
     """The lines of a plain, gzipped or zipped file, normalised. Blank lines stay."""
     if not path.is_file():
         raise NmtError(f"{key} is {path}, which is not a file.")
-    return (normalize(line) for document in unpack(path) if not document.is_notice for line in document.lines())
+    documents = [document for document in unpack(path) if not document.is_notice]
+    return (normalize(line) for document in documents for line in without_sgml(document.lines(), document.label))

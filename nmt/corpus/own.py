@@ -1,6 +1,5 @@
 """The user's own files, local or downloaded."""
 
-import zipfile
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
 
@@ -47,8 +46,7 @@ def _download(settings: CorpusSettings, key: str) -> list[Document]:
     documents = []
     for remote, path in zip(settings.urls, paths, strict=True):
         file = fetch(remote.url, remote.sha256)
-        names = [path.name, served_as(file), *([f"{path.name}.zip"] if zipfile.is_zipfile(file) else [])]
-        name = remote.name or next((name for name in names if _tells_format(name, settings)), path.name)
+        name = remote.name or (path.name if _tells_format(path.name, settings) else served_as(file)) or path.name
         if not PurePosixPath(name).suffix:
             raise NmtError(
                 f"{remote.url} has no ending that tells its format. "

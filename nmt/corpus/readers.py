@@ -6,13 +6,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from pathlib import Path, PurePosixPath
 
+import webencodings
 from more_itertools import map_reduce
 
 from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import Languages, near_twin_key
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document, is_hidden, unpack
-from nmt.corpus.formats.aligned import SideFile, pair_up, parse_name
+from nmt.corpus.formats.aligned import aligned_part, find_aligned, parse_name
 from nmt.corpus.formats.delimited import read_csv, read_tsv
 from nmt.corpus.formats.json_objects import read_json, read_jsonl
 from nmt.corpus.formats.locales import read_catalogues
@@ -55,22 +56,24 @@ def find_parts(documents: list[Document], reading: Reading, where: str) -> list[
     """The parts that the documents hold, in their order. Each file that is left out is named."""
     languages = reading.languages
     advice = reading.advice("encoding", "the file's encoding, such as windows-1252 or utf-16le") or Document.advice
-    documents = [replace(document, encoding=reading.settings.encoding, advice=advice) for document in documents]
-    sides, whole, others = [], [], []
+    encoding = webencodings.lookup(reading.settings.encoding)
+    documents = [replace(document, encoding=encoding, advice=advice) for document in documents]
+    whole, others = [], []
     for document in documents:
         path = without_txt(document.path)
         if path.suffix.lower() in ENDINGS:
             whole.append(replace(document, path=path))
         elif reading.settings.columns and not path.suffix and "\t" in document.head().partition("\n")[0]:
             whole.append(replace(document, path=path.with_suffix(".tsv")))  # such as manythings' deu.txt
-        elif name := parse_name(document.path, languages):
-            sides.append(SideFile(document, *name))
-        elif not document.is_notice and path.suffix not in (".dvc", ".mo", ".pot"):
+        else:
             others.append(document)
-    for document in others:
-        warnings.warn(f"Skipping {document.label}: {_why_unread(document.path, sides, languages)}", stacklevel=1)
+    groups, unread = find_aligned(others, languages)
+    stems = {file.stem for files in groups for file in files}
+    for document in unread:
+        if not document.is_notice and without_txt(document.path).suffix not in (".dvc", ".mo", ".pot"):
+            warnings.warn(f"Skipping {document.label}: {_why_unread(document.path, stems, languages)}", stacklevel=1)
 
-    parts, catalogues = pair_up(sides, languages), []
+    parts, catalogues = [part for files in groups for part in aligned_part(files, languages)], []
     for namesakes in map_reduce(whole, lambda document: document.path.with_suffix("")).values():
         document = _one_of(namesakes, reading)
         if (ending := document.path.suffix.lower()) == ".po":
@@ -83,8 +86,9 @@ def find_parts(documents: list[Document], reading: Reading, where: str) -> list[
     parts += read_catalogues(catalogues, reading)
     if not parts:
         raise NmtError(
-            f"Found no corpus for {languages} in {where}. Expected files that end in .{languages.source} and "
-            f".{languages.target}, or in {', '.join(ENDINGS)}. "
+            f"Found no corpus for {languages} in {where}. Expected two text files whose names differ only in the "
+            f"language, such as train.{languages.source} and train.{languages.target}, or files that end in "
+            f"{', '.join(ENDINGS)}. "
             f"Found: {', '.join(document.label for document in documents[:20]) or 'nothing'}."
         )
     order = {without_txt(document.path): place for place, document in enumerate(documents)}
@@ -93,12 +97,13 @@ def find_parts(documents: list[Document], reading: Reading, where: str) -> list[
     )
 
 
-def _why_unread(path: PurePosixPath, sides: list[SideFile], languages: Languages) -> str:
-    stems = {each.stem for each in sides}
+def _why_unread(path: PurePosixPath, stems: set[str], languages: Languages) -> str:
     for tag in filter(parse_tag, path.name.split(".")):
         name = parse_name(path, replace(languages, target=tag))
         if name and name[0] in stems and len(base_language(tag)) == 2:  # `doc` and `png` are languages too
             return f"it is in {tag}, and the languages are {languages}"
+    if path.suffix.lower() in ("", ".txt"):
+        return f"its name does not pair it with another file as {languages.source} and {languages.target}"
     return "not a kind of file that is read"
 
 

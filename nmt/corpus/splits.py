@@ -10,7 +10,7 @@ from more_itertools import map_reduce
 from nmt.base.layout import HELD_OUT
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.corpus.labels import ROLES, side_distance
+from nmt.corpus.labels import ROLE_WORDS, ROLES, side_distance
 from nmt.corpus.parts import Part
 from nmt.corpus.settings import Splits
 
@@ -24,7 +24,7 @@ ORDINARY_WORDS = re.compile(r"(la|con|pro|at|de|grea|fas|shor|hot|smar|ligh|brig
 # A split, a word that is often said with one, or a format.
 PLAIN_WORD = re.compile(
     r"(my|news|dev)?(train|test|tst|dev|val|valid|validation|development|eval|evaluation|heldout|holdout)?(s|ing)?"
-    r"(set|data|split)?s?|of|v|txt|tsv|csv|xlsx|jsonl?|ndjson|tmx|xlf|[a-z]*xliff|po|gz|zip"
+    r"(set|data|split)?s?|of|v|txt|tsv|csv|xlsx|jsonl?|ndjson|tmx|xlf|[a-z]*xliff|po|gz|zip|sgml?|xml"
 )
 DATED = re.compile(r"([a-z]*(test|dev)|tst|val|valid|eval)[-_]?(19|20)\d\d")
 
@@ -74,7 +74,9 @@ def doubtful_names(paths: Iterable[PurePosixPath], languages: Languages) -> set[
         return tuple(
             word
             for word in _words(name)
-            if not PLAIN_WORD.fullmatch(word) and all(side_distance(word, side, languages) is None for side in ROLES)
+            if not PLAIN_WORD.fullmatch(word)
+            and word not in ROLE_WORDS
+            and all(side_distance(word, side, languages) is None for side in ROLES)
         )
 
     def is_plain(field: str) -> bool:

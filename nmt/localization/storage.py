@@ -5,13 +5,14 @@ import shutil
 import stat
 import tempfile
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
 from nmt.base.files import atomic
 from nmt.console.errors import NmtError
-from nmt.corpus.formats.encodings import HEAD_BYTES, declared_encoding
+from nmt.corpus.formats.encodings import HEAD_BYTES, declared_label, stated_encoding
 
 
 @dataclass(frozen=True)
@@ -26,16 +27,31 @@ class Stored:
         return cls(path, path.read_bytes() if path.exists() else None)
 
     @cached_property
-    def encoding(self) -> str:
-        return declared_encoding((self.content or b"")[:HEAD_BYTES]) or "utf-8"
+    def text(self) -> str:
+        """The content, decoded as a corpus file is. A byte-order mark stays in it, so that it is written again."""
+        try:
+            return (self.content or b"").decode(self._read_as)
+        except (UnicodeError, LookupError):
+            raise NmtError(f"{self.path} is not valid {self._read_as} text. Save it as UTF-8.") from None
 
     @cached_property
-    def text(self) -> str:
-        """A byte-order mark stays in it, so that it is written again."""
-        try:
-            return (self.content or b"").decode(self.encoding)
-        except (UnicodeError, LookupError):
-            raise NmtError(f"{self.path} is not valid {self.encoding} text. Save it as UTF-8.") from None
+    def encoding(self) -> str:
+        """The encoding to write it in.
+
+        Reading allows more than a file declares, such as UTF-8 in one that says ASCII. A file that keeps to its
+        declaration must go on doing so, as gettext and XML parsers hold it to that.
+        """
+        content = self.content or b""
+        declared = declared_label(content[:HEAD_BYTES]) or self._read_as
+        with suppress(LookupError, ValueError):
+            if self.text.encode(declared) == content:
+                return declared
+        return self._read_as
+
+    @cached_property
+    def _read_as(self) -> str:
+        stated = stated_encoding((self.content or b"")[:HEAD_BYTES])
+        return str(stated.codec_info.name) if stated else "utf-8"
 
     @property
     def is_blank(self) -> bool:

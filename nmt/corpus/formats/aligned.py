@@ -3,8 +3,7 @@
 import re
 import warnings
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
 from functools import partial
 from itertools import zip_longest
 from pathlib import PurePosixPath
@@ -14,20 +13,13 @@ from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages, Row
 from nmt.console.errors import NmtError
 from nmt.corpus.archives import Document
+from nmt.corpus.formats.sgml import without_sgml
+from nmt.corpus.formats.side_names import SideFile, sides_by_words
 from nmt.corpus.labels import ROLES, side_distance
 from nmt.corpus.parts import Part
 from nmt.corpus.splits import split_named
 
 NAME = re.compile(r"(.+?)(?:\.txt)?(?:\.(\d+))?(?:\.txt)?", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class SideFile:
-    document: Document
-    stem: str  # the name without its language
-    side: str
-    distance: int
-    number: int  # 2 in x.de.2
 
 
 def parse_name(path: PurePosixPath, languages: Languages) -> tuple[str, str, int, int] | None:
@@ -44,7 +36,8 @@ def parse_name(path: PurePosixPath, languages: Languages) -> tuple[str, str, int
 
 def read_aligned(source: Document, *references: Document) -> Iterator[Row]:
     if len(references) == 1:
-        return aligned(source.lines(), references[0].lines(), source.label, references[0].label)
+        sources, targets = (without_sgml(document.lines(), document.label) for document in (source, references[0]))
+        return aligned(sources, targets, source.label, references[0].label)
     return _joined([read_aligned(source, reference) for reference in references])
 
 
@@ -53,7 +46,27 @@ def _joined(files: list[Iterator[Row]]) -> Iterator[Row]:
         yield pairs[0][0], *(target for _, target in pairs)
 
 
-def pair_up(sides: list[SideFile], languages: Languages) -> list[Part]:
+def find_aligned(documents: Sequence[Document], languages: Languages) -> tuple[list[list[SideFile]], list[Document]]:
+    """Returns the groups of line-aligned files that belong together, and the documents that are in no group.
+
+    Endings are tried first, and then the other words in the names of the files that they leave without a partner.
+    """
+    sides = [SideFile(document, *name) for document in documents if (name := parse_name(document.path, languages))]
+    by_ending = _group_by_stem(sides, languages)
+    complete = [files for files in by_ending if {file.side for file in files} == set(ROLES)]
+    complete += sides_by_words(documents, _documents_of(complete), languages)
+    paired = _documents_of(complete)
+    lone = ([file for file in files if file.document not in paired] for files in by_ending)
+    groups = [*complete, *filter(None, lone)]
+    grouped = _documents_of(groups)
+    return groups, [document for document in documents if document not in grouped]
+
+
+def _documents_of(groups: list[list[SideFile]]) -> set[Document]:
+    return {file.document for files in groups for file in files}
+
+
+def _group_by_stem(sides: list[SideFile], languages: Languages) -> list[list[SideFile]]:
     """Files of one name belong together wherever they lie, unless several folders have that name in one language."""
     by_name: dict[str, list[SideFile]] = defaultdict(list)
     for each in sides:
@@ -63,7 +76,7 @@ def pair_up(sides: list[SideFile], languages: Languages) -> list[Part]:
         repeated = len({(each.side, each.distance, each.number) for each in found}) < len(found)
         for each in found:
             groups[stem, *(_folder(each.document.path, languages) if repeated else ())].append(each)
-    return [part for found in groups.values() for part in _part(found, languages)]
+    return list(groups.values())
 
 
 def _folder(path: PurePosixPath, languages: Languages) -> list[str]:
@@ -74,7 +87,8 @@ def _folder(path: PurePosixPath, languages: Languages) -> list[str]:
     ]
 
 
-def _part(found: list[SideFile], languages: Languages) -> list[Part]:
+def aligned_part(found: list[SideFile], languages: Languages) -> list[Part]:
+    """Returns the part that a group of files makes, or none if it lacks a side and may be about something else."""
     sources, targets = (_closest([each for each in found if each.side == side]) for side in ROLES)
     labels = " and ".join(each.document.label for each in found)
     if not (sources and targets):

@@ -1,4 +1,9 @@
-"""TSV and CSV."""
+"""Reads TSV and CSV.
+
+Two kinds of file are called TSV. A corpus has no quoting: a quote is text, and may well open on one line and close on
+another. A spreadsheet puts quotes around the cells that need them. Taking one kind for the other misaligns the pairs,
+and the `csv` module cannot tell them apart, so this module does.
+"""
 
 import csv
 import re
@@ -6,7 +11,9 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
-from itertools import islice
+from itertools import chain, islice
+
+from more_itertools import peekable
 
 from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import BYTE_ORDER_MARK
@@ -19,6 +26,9 @@ from nmt.corpus.parts import Part, Reading
 DELIMITERS = ",;\t|"
 _CELL = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'
 QUOTED_ROW = re.compile(rf"{_CELL}(?:\t{_CELL})*+\r?")
+QUOTED_CELL = re.compile(r'"(?:[^"]|"")*+"')
+FEWEST_QUOTED_COMMAS = 3  # cells; fewer may be speech in quotation marks
+MAX_ROW_LINES = 1000
 SAMPLE = 20  # rows by which the delimiter of a table with no header is chosen
 
 
@@ -27,19 +37,62 @@ class BadRow(NmtError):
 
 
 def read_tsv(document: Document, reading: Reading) -> list[Part]:
-    """A quote is text, unless the whole file is quoted as a spreadsheet saves it."""
-
-    def lines() -> Iterator[TableRow]:
-        return (TableRow(number, line.split("\t")) for number, line in enumerate(document.lines(), 1))
-
-    table = Table(document, lines, reading)
+    """Reads quotes as text, except in a file or a row that is quoted as a spreadsheet saves it."""
+    table = Table(document, partial(_tsv_lines, document), reading)
     wrapped = reading.settings.header is None and _wraps_cells(table.head(), reading)
-    if (wrapped or any('""' in line for line in document.lines())) and _only_quotes_cells(document):
+    if (wrapped or _shows_quoting(document)) and _only_quotes_cells(document):
         part = Table(document, partial(_csv_lines, document, "\t"), reading).part()
         return [replace(part, columns=f"{part.columns}, quoted cells")]
     if wrapped:
         raise NmtError(f"{document.label} starts out quoted like CSV, but not all of its quotes are. Mend those.")
     return [table.part()]
+
+
+def _tsv_lines(document: Document) -> Iterator[TableRow]:
+    """Splits each line at its tabs, unless it starts a row that has a line break or a tab inside a quoted cell."""
+    lines = peekable(line.removeprefix(BYTE_ORDER_MARK) for line in document.lines())
+    plain_widths = [line.count("\t") + 1 for line in lines[:HEADER_WITHIN] if "\t" in line and '"' not in line]
+    width = max(plain_widths, default=2)
+    number = 1
+    for line in lines:
+        opens_cell = line.startswith('"') or '\t"' in line
+        cells, further_lines = (opens_cell and _quoted_row(line, lines, width)) or (line.split("\t"), 0)
+        yield TableRow(number, cells)
+        for _ in range(further_lines):
+            next(lines)
+        number += 1 + further_lines
+
+
+def _quoted_row(line: str, below: "peekable[str]", width: int) -> tuple[list[str], int] | None:
+    """Returns the cells of the quoted row that starts at `line`, and how many lines it takes from `below`.
+
+    It is one only if it fits a table of `width` columns, and its first and last lines do not fit it as they stand.
+    """
+    following = (below[place] for place in range(MAX_ROW_LINES))
+    reader = csv.reader((f"{text}\n" for text in chain([line], following)), "excel-tab", strict=True)
+    try:
+        cells = next(reader)
+    except (csv.Error, IndexError):  # the quote is text, or is still open where the file ends
+        return None
+    further_lines = reader.line_num - 1
+    last = below[further_lines - 1] if further_lines else line
+    as_they_stand = {line.count("\t") + 1, last.count("\t") + 1}
+    if 2 <= len(cells) <= width and as_they_stand not in ({width}, {len(cells)}):
+        return cells, further_lines
+    return None
+
+
+def _shows_quoting(document: Document) -> bool:
+    """Returns whether a quote is doubled, or quotes stand around just the cells with a comma, as Excel puts them."""
+    quoted_commas, as_excel = 0, True
+    for line in document.lines():
+        if '""' in line:
+            return True
+        if as_excel and line.count('"') % 2 == 0:
+            quoted = QUOTED_CELL.findall(line)
+            as_excel = all("," in cell for cell in quoted) and "," not in QUOTED_CELL.sub("", line)
+            quoted_commas += len(quoted)
+    return as_excel and quoted_commas >= FEWEST_QUOTED_COMMAS
 
 
 def _only_quotes_cells(document: Document) -> bool:
@@ -94,7 +147,4 @@ def _csv_lines(document: Document, delimiter: str) -> Iterator[TableRow]:
             number = reader.line_num + 1
     except csv.Error as error:
         cause = f"a quote in this row is still open on line {reader.line_num}" if reader.line_num > number else error
-        raise BadRow(
-            f"{document.label}, line {number}: not valid CSV ({cause}). "
-            "Check its quotes, and that lines end in LF or CRLF."
-        ) from None
+        raise BadRow(f"{document.label}, line {number}: not valid CSV ({cause}). Check its quotes.") from None

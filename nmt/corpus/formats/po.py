@@ -3,8 +3,6 @@
 from collections import Counter
 from typing import NamedTuple
 
-import webencodings
-
 from nmt.corpus.archives import Document
 from nmt.corpus.formats.plurals import PluralForms
 from nmt.corpus.formats.po_syntax import Message, header_fields, parse
@@ -20,7 +18,7 @@ class Rendering(NamedTuple):
 
 def read_catalogue(document: Document, language: str) -> dict[MessageKey, Rendering]:
     document = document.as_declared()
-    text, encoding = document.whole(), webencodings.lookup(document.encoding).codec_info.name
+    text, encoding = document.whole(), document.encoding.codec_info.name
     messages = [message for message in parse(text, document.label, encoding) if message.text("msgid")]
     plurals = any(message.text("msgid_plural") for message in messages)
     declared = PluralForms.parse(header_fields(text).get("plural-forms", ""), document.label) if plurals else None

@@ -210,8 +210,8 @@ class Table:
             if width and any(map(str.strip, line.cells[width:])):
                 raise NmtError(
                     f"{self.document.label}, line {line.number}: {len(line.cells)} columns where {width} are expected. "
-                    "Look for a separator inside a text or lines that end in CR alone, or add a header row that names "
-                    "the languages." + self.reading.advice("columns", "[1, 2] to take just those two")
+                    "Look for a separator inside a text, or add a header row that names the languages."
+                    + self.reading.advice("columns", "[1, 2] to take just those two")
                 )
             if not line.blank:
                 yield line
