@@ -143,6 +143,7 @@ def test_memory_does_not_grow_with_the_lines(bleu, nmt, monkeypatch):
     monkeypatch.setattr(caveats, "BLOCK_LINES", CHUNK_LINES)
     monkeypatch.setattr(caveats, "SAMPLE_LINES", 10)
     monkeypatch.setattr("nmt.base.bleu.SCRIPT_LINES", 10)
+    monkeypatch.setattr("nmt.corpus.formats.sgml.HEAD_LINES", 10)
     peak(1)
     assert peak(8 * CHUNK_LINES) < 1.15 * peak(3 * CHUNK_LINES)
 
@@ -211,3 +212,30 @@ def test_guesses_in_a_repetitive_set_are_no_fault(slots, words):
 def test_a_slip_in_the_references_is_not_the_outputs_fault():
     references = [*SENTENCES[:100], *SENTENCES[101:112], "", *SENTENCES[112:]]
     assert output_fault(SENTENCES, [references], GERMAN) is None
+
+
+@pytest.mark.parametrize("mark", ["\u200b", "\u00ad", "\u2060", "\u200f"])
+def test_invisible_characters_cost_nothing_and_are_named(bleu, nmt, mark):
+    plain, marked = REFERENCES[:9], [line.replace("e", f"e{mark}") for line in REFERENCES[:9]]
+    for output, reference in ((plain, marked), (marked, plain)):
+        found, _ = bleu({"out": output, "x.de": reference})
+        assert (found["bleu"], found["chrf"]) == pytest.approx((100, 100))
+        assert Scorer([reference], GERMAN).count(output).scores.chrfpp == pytest.approx(100)
+    assert unicodedata.name(mark).lower() in nmt("bleu", "out", "x.de").err
+
+
+def test_sgml_scores_as_its_sentences_do(bleu):
+    def as_sgml(lines):
+        segments = [f'<seg id="{number}">{line}</seg>' for number, line in enumerate(lines)]
+        return ['<refset setid="a">', '<doc docid="b">', *segments, "</doc>", "</refset>"]
+
+    outputs, references = spoiled(REFERENCES[:20], 0.4), REFERENCES[:20]
+    expected = sacrebleu.corpus_bleu(outputs, [references]).score
+    for output in (outputs, as_sgml(outputs)):
+        assert bleu({"out": output, "x.de.sgm": as_sgml(references)})[0]["bleu"] == expected
+    assert "tok:char" in bleu({"out": ["a"], "x.th.sgm": as_sgml(["a"])})[0]["signature"]
+
+
+def test_a_pattern_that_gives_several_outputs_is_refused(bleu):
+    assert "out-2 is named like the output" in bleu(dict.fromkeys(["out-1", "out-2", "x.de"], REFERENCES[:3]))[0]
+    assert "nrefs:2" in bleu(dict.fromkeys(["x.de.1", "x.de.2", "x.de.3"], REFERENCES[:3]))[0]["signature"]

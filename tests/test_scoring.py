@@ -1,5 +1,6 @@
 """Scores against sacreBLEU's public results."""
 
+import tracemalloc
 import unicodedata
 
 import pytest
@@ -56,3 +57,22 @@ def test_sources_are_grouped_by_their_words_as_a_reader_counts_them():
     ]
     frame = groups(["今天天气", "好 的"], Languages("zh", "de"))
     assert (frame.length.tolist(), frame.unit[0]) == (["2", "4"], "Characters")
+
+
+@pytest.mark.parametrize("references", [[REFERENCES], [REFERENCES, spoiled(REFERENCES, 0.3, 1)]])
+def test_outputs_that_are_counted_together_get_sacrebleus_scores(references):
+    outputs = [spoiled(REFERENCES, share) for share in (0.1, 0.5, 0.1)]
+    for output, counts in zip(outputs, Scorer(references, GERMAN).count_all(outputs), strict=True):
+        for name, metric in METRICS.items():
+            assert counts.by[name].score == metric.corpus_score(output, references).score
+
+
+def test_a_large_set_keeps_no_ngrams_in_memory(monkeypatch):
+    monkeypatch.setattr("nmt.scoring.scores.KEPT_ROWS", 100)
+    lines = REFERENCES * 5
+    Scorer([lines], GERMAN).count(lines)  # fills the tokeniser's cache
+    tracemalloc.start()
+    Scorer([lines], GERMAN).count(lines)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 2000 * len(lines)

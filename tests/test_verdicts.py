@@ -1,6 +1,7 @@
 """Verdicts: their rate of error in simulation, what counts as training, and `nmt verdict`."""
 
 import json
+import unicodedata
 from contextlib import chdir
 from pathlib import Path
 
@@ -286,3 +287,28 @@ def test_the_command_refuses_what_it_cannot_judge(verdict):
     ):
         result = verdict([REFERENCES], [system], *flags)
         assert (result.code, result.out) == (1, "") and message in result.err
+
+
+def test_a_copy_in_another_unicode_form_is_no_second_seed(verdict):
+    bad, good = spoiled(REFERENCES, 0.4), [spoiled(REFERENCES, 0.2, seed) for seed in range(3)]
+    copies = [[unicodedata.normalize("NFD", line) for line in bad], [line.replace("e", "e\u200b") for line in bad]]
+    assert bad not in copies
+    found = json.loads(verdict([bad, *copies], good, "--json").out)
+    assert (found["verdict"], found["baseline_runs"], found["system_runs"]) == ("ahead", 1, 3)
+
+
+def test_a_flag_takes_all_the_files_that_a_shell_pattern_gives(verdict, nmt, tmp_path, monkeypatch):
+    expected = verdict(*([spoiled(REFERENCES, share, seed) for seed in range(2)] for share in (0.4, 0.2)), "--json").out
+    monkeypatch.chdir(tmp_path)
+    sides = "--baseline baseline0 baseline1 --system system0 system1"
+    for line in (
+        f"reference {sides} --json",
+        f"--metric auto reference --json {sides}",
+        f"{sides} --json reference",
+        "--json --baseline baseline0 --baseline baseline1 --system system0 --system=system1 reference",
+    ):
+        assert nmt("verdict", *line.split()).out == expected
+    printed = nmt("verdict", "reference", *sides.split()).out
+    assert "2 runs of the baseline and 2 of the system against 1 reference" in printed
+    assert "Name the references first" in nmt("verdict", *sides.split(), "reference").err
+    assert "both as a reference" in nmt("verdict", "reference", *sides.split(), "reference").err

@@ -1,6 +1,7 @@
 """`nmt bleu`."""
 
 import json
+import re
 import warnings
 from collections.abc import Iterator
 from dataclasses import asdict
@@ -8,11 +9,12 @@ from pathlib import Path
 from typing import Annotated
 
 import typer
-from more_itertools import chunked, peekable, rstrip
+from more_itertools import chunked, peekable
 
-from nmt.base.files import aligned, read_lines
-from nmt.base.text import Languages, Row, squeeze
+from nmt.base.text import Languages, Row
+from nmt.cli.scored_files import language_in, read_rows
 from nmt.console.errors import NmtError
+from nmt.console.progress import say
 
 
 def bleu(
@@ -33,12 +35,13 @@ def bleu(
     from nmt.scoring.caveats import BLOCK_LINES, output_fault
     from nmt.scoring.scores import score_rows
 
+    _refuse_outputs_as_references(output, references)
     languages = Languages("", language or language_in(references[0]), pretokenized)
     left_out, fault = 0, None
 
     def checked() -> Iterator[Row]:
         nonlocal left_out, fault
-        for block in chunked(_rows(output, references), BLOCK_LINES):
+        for block in chunked(read_rows([output, *references]), BLOCK_LINES):
             kept = [row for row in block if any(row[1:])]
             left_out += len(block) - len(kept)
             if kept and not fault:
@@ -50,6 +53,8 @@ def bleu(
         cause = f"{references[0]} has only blank lines" if left_out else f"{output} and {references[0]} are empty"
         raise NmtError(f"There is nothing to score: {cause}.")
     scores = score_rows(rows, scored_as(languages, (row[1] for row in rows[:SCRIPT_LINES])))
+    if len(references) > 1:
+        say(f"Scored {output} against {len(references)} references: {', '.join(map(str, references))}")
     if left_out:
         lines = "1 line has no reference, and is" if left_out == 1 else f"{left_out:,} lines have no reference, and are"
         warnings.warn(f"{lines} left out.", stacklevel=1)
@@ -66,15 +71,11 @@ def bleu(
     print(f"chrF++           {scores.chrfpp:.2f}  {scores.chrfpp_signature}")
 
 
-def _rows(output: Path, references: list[Path]) -> Iterator[Row]:
-    """Each file is read once, as it may be a pipe. No line holds an LF, so that can join a row."""
-    joined = read_lines(output)
-    for reference in references:
-        joined = map("\n".join, aligned(joined, read_lines(reference), output, reference))
-    return rstrip((tuple(map(squeeze, row.split("\n"))) for row in joined), lambda row: not any(row))
-
-
-def language_in(path: Path) -> str:
-    """`de` for test.de, test.de.2 and test.de.txt."""
-    endings = [ending[1:] for ending in path.suffixes]
-    return next((each for each in reversed(endings) if not each.isdigit() and each.lower() != "txt"), "")
+def _refuse_outputs_as_references(output: Path, references: list[Path]) -> None:
+    """Stops at `nmt bleu out-*.txt test.de`, where the pattern makes references of all outputs but the first."""
+    unnumbered = [re.sub(r"\d+", "#", str(path)) for path in (output, *references)]
+    if unnumbered[0] == unnumbered[1] and len(set(unnumbered)) > 1:
+        raise NmtError(
+            f"{references[0]} is named like the output {output}, but would be a reference. `nmt bleu` scores one "
+            "output at a time; `nmt verdict` takes several. If it is a reference, name it after the other references."
+        )

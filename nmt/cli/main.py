@@ -18,7 +18,7 @@ from nmt.cli.studies import studies
 from nmt.cli.translate import translate
 from nmt.cli.trust import trust
 from nmt.cli.upgrade import upgrade
-from nmt.cli.verdict import verdict
+from nmt.cli.verdict import VerdictCommand, verdict
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
@@ -80,7 +80,7 @@ def export(
 
 TEXT_COMMANDS = translate, localize, serve, inspect.score, bleu, verdict, inspect.attention
 for command in (init, trust, upgrade, *TEXT_COMMANDS, export, compare, studies):
-    app.command()(command)
+    app.command(cls=VerdictCommand if command is verdict else None)(command)
 for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own
     app.command(name, help=summary, rich_help_panel="Stages")(lambda: None)
 

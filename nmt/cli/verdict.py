@@ -6,17 +6,57 @@ from pathlib import Path
 from typing import Annotated, Any
 
 import typer
+from more_itertools import split_before, unique_everseen
+from typer.core import TyperCommand
 
-from nmt.base.files import aligned, read_lines
-from nmt.base.text import Languages, squeeze
-from nmt.cli.bleu import language_in
+from nmt.base.text import Languages
+from nmt.cli.scored_files import language_in, read_rows
 from nmt.console.errors import NmtError
+
+SIDE_FLAGS = ("--baseline", "--system")
+
+
+class VerdictCommand(TyperCommand):
+    """Lets --baseline and --system take all the files that follow them, as a shell pattern gives several.
+
+    Typer takes one value for a flag, and would pass the other files on as references.
+    """
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        switches = {flag for option in self.params if getattr(option, "is_flag", False) for flag in option.opts}
+        flagged, references, further_files = [], [], []
+        for group in split_before(args, lambda word: word.startswith("--")):
+            flag, equals, _ = group[0].partition("=")
+            if not flag.startswith("--"):
+                own_words = 0
+            elif equals or flag in switches or flag == "--":
+                own_words = 1
+            else:
+                own_words = 2
+            flagged += group[:own_words]
+            for file in group[own_words:]:
+                if flag in SIDE_FLAGS:
+                    further_files.append(file)
+                    flagged += [flag, file]
+                else:
+                    references.append(file)
+                    flagged.append(file)
+        if not references and len(further_files) > 1:
+            raise NmtError(
+                f"Cannot tell which of {', '.join(further_files)} are references. "
+                "Name the references first: nmt verdict REFERENCE... --baseline FILE... --system FILE..."
+            )
+        return super().parse_args(ctx, flagged if references else args)
 
 
 def verdict(
-    references: Annotated[list[Path], typer.Argument(metavar="REFERENCE...", help="One or more files, line for line.")],
-    baseline: Annotated[list[Path], typer.Option(help="Its translations. Repeat it, once for each seed.")],
-    system: Annotated[list[Path], typer.Option(help="The translations to judge. Repeat it, once for each seed.")],
+    references: Annotated[
+        list[Path], typer.Argument(metavar="REFERENCE...", help="One or more files, line for line. Name them first.")
+    ],
+    baseline: Annotated[list[Path], typer.Option(metavar="FILE...", help="Its translations: a file for each seed.")],
+    system: Annotated[
+        list[Path], typer.Option(metavar="FILE...", help="The translations to judge: a file for each seed.")
+    ],
     metric: Annotated[str, typer.Option(help="auto, bleu, chrf or chrfpp.")] = "auto",
     language: Annotated[str | None, typer.Option(help="Chooses BLEU's tokeniser, as for `nmt bleu`.")] = None,
     pretokenized: Annotated[bool, typer.Option("--pretokenized", help="Split at spaces alone.")] = False,
@@ -36,29 +76,34 @@ def verdict(
     languages = Languages("", language or language_in(references[0]), pretokenized)
     lines = _read(references, [*baseline, *system])
     columns = [lines[path] for path in references]
-    for path in (*baseline, *system):
+    # Copies of one output are one run, or they would fake certainty.
+    baseline, system = (list(unique_everseen(paths, key=lines.get)) for paths in (baseline, system))
+    outputs = [*baseline, *system]
+    for path in outputs:
         if fault := output_fault(lines[path], columns, languages):
             raise NmtError(f"{path} {fault} It gets no verdict.")
-    scorer = Scorer(columns, languages)
-    counts = {path: scorer.count(lines[path]) for path in (*baseline, *system)}
+    counts = dict(zip(outputs, Scorer(columns, languages).count_all([lines[path] for path in outputs]), strict=True))
 
     def sides(name: str) -> list[Side]:
-        """Copies of one output are one run, or they would fake certainty."""
-        distinct = ({tuple(lines[path]): path for path in paths}.values() for paths in (baseline, system))
-        return [Side([counts[path].by[name] for path in paths], not same_weights) for paths in distinct]
+        return [Side([counts[path].by[name] for path in paths], not same_weights) for paths in (baseline, system)]
 
-    chosen = ranking_metric(metric, [each.score for each in sides("bleu")])
+    chosen = ranking_metric(metric, [side.score for side in sides("bleu")])
     results = {name: compare(sides(name)[0], sides(name)[1]) for name in dict.fromkeys([chosen, "bleu", "chrfpp"])}
     too_low = metric == "auto" and chosen != "bleu"
-    disagree = not too_low and {1, -1} <= {each.sign for each in results.values()}
+    disagree = not too_low and {1, -1} <= {result.sign for result in results.values()}
     if as_json:
         summary: dict[str, Any] = results[chosen].as_json() | {"metrics_disagree": disagree}
         summary |= {"verdict": "within noise"} if disagree and metric == "auto" else {}
-        print(json.dumps(summary | {"comparisons": [each.as_json() for each in results.values()]}))
+        summary |= {"references": len(references), "baseline_runs": len(baseline), "system_runs": len(system)}
+        print(json.dumps(summary | {"comparisons": [result.as_json() for result in results.values()]}))
         return
     for name, result in results.items():
-        before, after = (f"{each.score:.2f} ± {each.interval:.2f}" for each in sides(name))
+        before, after = (f"{side.score:.2f} ± {side.interval:.2f}" for side in sides(name))
         print(f"{TITLES[name]:7}baseline {before}, system {after}: {result}")
+    print(
+        f"Scored {_counted(len(baseline), 'run')} of the baseline and {len(system)} of the system "
+        f"against {_counted(len(references), 'reference')}: {', '.join(map(str, references))}"
+    )
     if too_low:
         print("BLEU is too low here to mean anything, so go by chrF++.")
     if disagree:
@@ -66,18 +111,24 @@ def verdict(
     if not results[chosen].settled:
         print(
             "With one run on a side, this is about these outputs only; another seed might turn it around. To settle "
-            "it, train each with three seeds, and repeat --baseline and --system once for each."
+            "it, train each with three seeds, and give --baseline and --system a file for each."
         )
 
 
-def _read(references: list[Path], outputs: list[Path]) -> dict[Path, list[str]]:
-    """Each file's lines, less the rows that have no reference."""
-    first = references[0]
-    lines = {path: list(map(squeeze, read_lines(path))) for path in dict.fromkeys([*references, *outputs])}
-    length = min(len(list(aligned(each, lines[first], path, first))) for path, each in lines.items())
-    rows = [row for row in range(length) if any(lines[path][row] for path in references)]
-    if not rows:
-        raise NmtError(f"{first} holds no reference.")
-    if blank := sum(any(each[row] for each in lines.values()) for row in range(length)) - len(rows):
-        warnings.warn(f"Lines without a reference are left out: {blank:,} of {length:,}.", stacklevel=2)
-    return {path: [each[row] for row in rows] for path, each in lines.items()}
+def _counted(count: int, noun: str) -> str:
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
+def _read(references: list[Path], outputs: list[Path]) -> dict[Path, tuple[str, ...]]:
+    """Returns each file's lines, less the rows that have no reference."""
+    if both := [path for path in outputs if path in references]:
+        raise NmtError(f"{both[0]} is given both as a reference and as a translation. A shell pattern may fit both.")
+    paths = list(dict.fromkeys([*references, *outputs]))
+    reference_files = len(set(references))
+    rows = list(read_rows(paths))
+    scored = [row for row in rows if any(row[:reference_files])]
+    if not scored:
+        raise NmtError(f"{references[0]} holds no reference.")
+    if left_out := sum(map(any, rows)) - len(scored):
+        warnings.warn(f"Lines without a reference are left out: {left_out:,} of {len(rows):,}.", stacklevel=2)
+    return dict(zip(paths, zip(*scored, strict=True), strict=True))

@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 
 RESAMPLES = 1000
 DRAWS_AT_ONCE = 50_000
+FEWEST_RESAMPLES_AT_ONCE = 10  # so that a large set's statistics are not read anew for each resample
 RESAMPLING_SEED = 12345  # sacreBLEU's, so one run's interval is that of its --confidence
 TITLES = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}
 
@@ -57,7 +58,8 @@ class Measured:
     def resampled(self) -> NDArray[np.float64]:
         """Its score on each bootstrap resample. All outputs of one length get the same resamples, so they pair up."""
         random, size = np.random.default_rng(RESAMPLING_SEED), len(self.statistics)
-        statistics, at_once, sums = self.statistics.astype(float), max(1, DRAWS_AT_ONCE // size), []
+        statistics, sums = self.statistics.astype(float), []
+        at_once = max(FEWEST_RESAMPLES_AT_ONCE, DRAWS_AT_ONCE // size)
         for first in range(0, RESAMPLES, at_once):
             drawn = random.integers(size, size=(min(at_once, RESAMPLES - first), size))
             times = np.bincount((drawn + size * np.arange(len(drawn))[:, None]).ravel(), minlength=drawn.size)
