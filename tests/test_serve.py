@@ -10,9 +10,10 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from html.parser import HTMLParser
-from threading import Event, Thread
+from select import select
+from threading import Event, Semaphore, Thread
 from types import SimpleNamespace
 from urllib.error import HTTPError
 
@@ -22,7 +23,7 @@ from libretranslatepy import LibreTranslateAPI
 
 from nmt import NmtError
 from nmt.base.text import Languages
-from nmt.serving import batching
+from nmt.serving import batching, connections
 from nmt.serving.api import Api
 from nmt.serving.formats import Untranslatable, as_html
 from nmt.serving.languages import Offer
@@ -117,7 +118,7 @@ def test_weblates_batch_keeps_its_placeholders_in_order(serve):
 
 def test_weblate_can_save_its_settings_without_german(serve):
     site = serve(scripted(target="fr"))
-    assert site.text(["test"]) == [""]
+    assert site.text(["test"]) == ["test"]
     assert refusal(site.post(["other"]))[0] == refusal(site.post("test"))[0] == 400
 
 
@@ -130,6 +131,8 @@ def test_weblate_can_save_its_settings_without_german(serve):
         ("de_DE", "de", ["de-DE", "deu"], ["nl"]),
         ("deu_Latn", "de", ["de_CH"], ["en"]),
         ("sr@latin", "sr-Latn", ["sr_Latn"], ["sr", "sr-Cyrl"]),
+        ("no", "nb", ["no", "nb_NO", "nor"], ["nn"]),
+        ("nn", "nn", ["nn_NO"], ["nb"]),
         ("gloss", "gloss", [], ["de", "other"]),
     ],
 )
@@ -223,12 +226,11 @@ def test_html_whose_tags_were_crossed_or_lost_is_no_translation(output):
         as_html("<b>a</b> <i>b</i>", lambda _: output)
 
 
-def test_a_text_that_fails_is_never_passed_off_and_spares_its_list(serve):
+def test_a_text_that_fails_is_never_passed_off_and_is_named(serve):
     site = serve(scripted(lambda source: "" if "hard" in source else f"«{source}»"))
-    answer = site.post(["Easy", "Fine.\nA hard one."]).json()
-    assert answer["translatedText"] == ["«Easy»", ""]
-    assert answer["errors"][0] is None
-    assert answer["errors"][1].startswith("Text 2 could not be translated")
+    status, error = refusal(site.post(["Easy", "Fine.\nA hard one.", "", "{n, plural, one {a} other {b}", "hard"]))
+    assert (status, re.findall(r"Text (\d)", error)) == (422, ["2", "4", "5"])
+    assert refusal(serve(scripted(lambda _: ""), protect=False).post(["Open"]))[0] == 422
     assert refusal(site.post("A hard one"))[0] == refusal(site.post(["A hard one"]))[0] == 422
 
 
@@ -294,7 +296,65 @@ def test_a_short_request_does_not_wait_for_a_long_one(held, monkeypatch):
     assert held.batches[1] == ["word a", "short"]
 
 
-@pytest.mark.parametrize(("limit", "value"), [("MOST_REQUESTS", 2), ("MOST_CHARACTERS", 8)])
+def test_a_short_request_does_not_wait_for_the_end_of_a_long_line(serve):
+    translator, batches, steps, searching = scripted(), [], Semaphore(0), Event()
+    search, sentences = translator.engine.search, [f"The {word} is {'very ' * 30}late." for word in ["bus", "tram"] * 9]
+
+    def stepwise(asked, options):
+        batches.append([translator.vocab.decode(request.tokens) for request in asked])
+        searching.set()
+        assert steps.acquire(timeout=20)
+        return search(asked, options)
+
+    translator.engine.search = stepwise
+    site = serve(translator)
+    with ThreadPoolExecutor(2) as pool:
+        long = pool.submit(site.text, " ".join(sentences))
+        assert searching.wait(20)
+        short = pool.submit(site.text, "short")
+        while not (site.api.batcher.turns._queue or long.done()):
+            time.sleep(0.01)
+        steps.release(2)
+        assert (short.result(), long.done()) == ("«short»", False)
+        steps.release(10)
+        assert long.result() == " ".join(f"«{sentence}»" for sentence in sentences)
+    assert batches[1] == ["short"] and len(batches[0]) < len(sentences) / 2
+
+
+HEAD = b"POST /translate HTTP/1.1\r\nHost: localhost\r\n"
+WHOLE = b"GET /languages HTTP/1.1\r\nHost: localhost\r\n\r\n"
+
+
+@pytest.mark.parametrize(
+    "parts", [[], [HEAD], [HEAD, *[b"X: y\r\n"] * 100], [HEAD + b"Content-Length: 9\r\n\r\nq="], [WHOLE, HEAD]]
+)
+def test_a_request_that_does_not_arrive_in_time_gets_408(serve, monkeypatch, parts):
+    monkeypatch.setattr(connections, "SECONDS_TO_SEND", 0.5)
+    port, answer = int(serve().url.rpartition(":")[2]), b""
+    with socket.create_connection(("127.0.0.1", port), timeout=20) as client:
+        for part in parts:
+            client.sendall(part)
+            if select([client], [], [], 20 if part == WHOLE else 0.2)[0]:
+                answer += client.recv(10_000)
+                while part == WHOLE and not answer.endswith(b"}]"):
+                    answer += client.recv(10_000)
+            if b" 408 " in answer:
+                break
+        with suppress(ConnectionResetError):
+            answer += b"".join(iter(lambda: client.recv(10_000), b""))
+    assert b"HTTP/1.1 408 " in answer and answer.endswith(b'seconds."}')
+
+
+def test_the_time_to_arrive_does_not_limit_the_time_to_translate(held, monkeypatch):
+    monkeypatch.setattr(connections, "SECONDS_TO_SEND", 0.5)
+    waiting = held.pool.submit(held.text, "second")
+    held.until_waiting(1)
+    time.sleep(0.7)
+    held.go.set()
+    assert waiting.result() == "«second»"
+
+
+@pytest.mark.parametrize(("limit", "value"), [("MOST_REQUESTS", 2), ("MOST_CHARACTERS", 12)])
 def test_a_full_queue_refuses_at_once(held, monkeypatch, limit, value):
     monkeypatch.setattr(batching, limit, value)
     waiting = held.pool.submit(held.text, "second")

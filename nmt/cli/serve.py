@@ -50,4 +50,7 @@ def serve(
         gc.collect()
         gc.set_threshold(2000)
         say(f"Serving {api.offer} at {url_of(listener)}{' to those who have the key' * bool(key)}. Ctrl-C stops.")
-        Server(api).run([listener])
+        with suppress(KeyboardInterrupt):
+            Server(api).run([listener])
+        if api.batcher.turns.holder:  # Python would wait for that search, and a language model's may hang
+            os._exit(0)

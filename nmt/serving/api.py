@@ -3,8 +3,9 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
+from copy import copy
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -22,11 +23,13 @@ from nmt.serving.batching import Batcher, Found
 from nmt.serving.formats import Translate, Untranslatable, as_html, as_text
 from nmt.serving.languages import AUTO, Offer
 from nmt.serving.requests import Order, check_key, check_local, read_fields
+from nmt.serving.turns import TurnTakingEngine
+from nmt.translation.engines.interface import Engine
 from nmt.translation.translator import Translator
 
 Compose = Callable[[str, Translate], str]
 
-# Weblate saves its settings only if this is answered, whatever languages the server has.
+# Weblate saves its settings only if this is answered, whatever languages the server has. The word is German too.
 WEBLATE_PROBE = ["test"], "en", "de"
 
 
@@ -38,7 +41,7 @@ class Api:
         glossaries = glossaries_for(options.pop("glossary", None), self.offer.directions)
         memories = memories_for(options.pop("memory", None), self.offer.directions)
         self._searchers = {
-            each.languages: each.searcher(**options, glossary=glossary, memory=memory)
+            each.languages: self._taking_turns(each).searcher(**options, glossary=glossary, memory=memory)
             for each, glossary, memory in zip(translators, glossaries, memories, strict=True)
         }
         self._as_text = partial(as_text, protection=Protection(options["patterns"]))
@@ -46,6 +49,11 @@ class Api:
             routes=[Route("/languages", self.languages), Route("/translate", self.translate, methods=["POST"])],
             exception_handlers=dict.fromkeys([HTTPException, NmtError, ClientDisconnect, Exception], _error),
         )
+
+    def _taking_turns(self, translator: Translator) -> Translator:
+        wrapped = copy(translator)
+        wrapped.engine = cast(Engine, TurnTakingEngine(translator.engine, self.batcher.turns))
+        return wrapped
 
     async def languages(self, request: Request) -> Response:
         """It needs no key, as Weblate sends none."""
@@ -62,10 +70,9 @@ class Api:
         order = Order.of(fields)
         if directions := self.offer.fitting(order.source, order.target):
             return JSONResponse(await _while_connected(request, self._answer(order, directions)))
-        refusal = f"{order.source} → {order.target} is not supported. This server translates {self.offer}."
         if order.listed and (order.texts, order.source, order.target) == WEBLATE_PROBE:
-            return JSONResponse({"translatedText": [""], "errors": [refusal]})
-        raise NmtError(refusal)
+            return JSONResponse({"translatedText": order.texts})
+        raise NmtError(f"{order.source} → {order.target} is not supported. This server translates {self.offer}.")
 
     async def _answer(self, order: Order, directions: Sequence[Languages]) -> dict[str, Any]:
         compose: Compose = as_html if order.html else self._as_text
@@ -77,7 +84,7 @@ class Api:
         if order.alternatives:
             answer["alternatives"] = [[]] * len(order.texts)
         found = await self.batcher.translate(self._searchers[direction], lines)
-        answer |= _translated(order.texts, compose, found)
+        answer["translatedText"] = _translated(order.texts, compose, found)
         return answer if order.listed else {name: values[0] for name, values in answer.items()}
 
 
@@ -94,24 +101,29 @@ def _lines_of(texts: Sequence[str], compose: Compose) -> list[str]:
     return lines
 
 
-def _translated(texts: Sequence[str], compose: Compose, found: Mapping[str, Found]) -> dict[str, list[Any]]:
-    """A text that fails is left empty, so that it costs the others of its list nothing."""
+def _translated(texts: Sequence[str], compose: Compose, found: Mapping[str, Found]) -> list[str]:
+    """Returns each text's translation, or fails as a whole.
+
+    The protocol cannot mark one text of a list as failed. Clients would store whatever stood in its place.
+    """
 
     def best(line: str) -> str:
         translations, notes = found[line]
         if faults := [note.text for note in notes if note.kind != "long"]:
             raise Untranslatable(faults[0].partition(", so ")[0])  # what follows tells of a stopgap, which is not sent
+        if line.strip() and not translations[0].text.strip():
+            raise Untranslatable("got an empty translation")
         return translations[0].text
 
-    outputs, errors = [""] * len(texts), list[str | None]([None] * len(texts))
-    for index, text in enumerate(texts):
+    outputs, errors = [], []
+    for number, text in enumerate(texts, 1):
         try:
-            outputs[index] = compose(text, best)
+            outputs.append(compose(text, best))
         except Untranslatable as fault:
-            errors[index] = f"{f'Text {index + 1}' if texts[1:] else 'The text'} {fault}."
-    if all(errors):
-        raise HTTPException(422, errors[0])
-    return {"translatedText": outputs, **({"errors": errors} if any(errors) else {})}
+            errors.append(f"{f'Text {number}' if texts[1:] else 'The text'} {fault}.")
+    if errors:
+        raise HTTPException(422, " ".join(errors))
+    return outputs
 
 
 async def _while_connected(request: Request, work: Coroutine[None, None, dict[str, Any]]) -> dict[str, Any]:

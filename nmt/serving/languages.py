@@ -75,6 +75,8 @@ def _code(tag: str) -> str:
         return tag
     if language.language == "zh":
         return f"zh-{script_of(tag)}"
+    if language.language == "no":  # clients ask for Norwegian by its usual written form, Bokmål
+        language = language.update_dict({"language": "nb"})
     usual = language.update_dict({"territory": None}).maximize().territory
     if language.territory == usual and language.language != "pt":  # to them, `pt` is Portugal's
         language = language.update_dict({"territory": None})

@@ -17,7 +17,7 @@ from starlette.requests import Request
 from nmt.console.errors import NmtError
 
 KEY_VARIABLE = "NMT_API_KEY"
-MOST_BYTES, SECONDS_TO_SEND = 1_000_000, 10
+MOST_BYTES = 1_000_000
 MOST_TEXTS, LONGEST_TEXT, MOST_CHARACTERS = 500, 20_000, 50_000
 
 
@@ -77,14 +77,10 @@ async def read_fields(request: Request) -> dict[str, Any]:
 async def _read_body(request: Request) -> bytes:
     body, chunks = bytearray(), request.stream()
     size = int(request.headers.get("content-length", 0))
-    try:
-        async with asyncio.timeout(SECONDS_TO_SEND):
-            while max(size, len(body)) <= MOST_BYTES:
-                if not (chunk := await anext(chunks, b"")):
-                    return bytes(body)
-                body += chunk
-    except TimeoutError:
-        raise HTTPException(408, f"The request did not arrive within {SECONDS_TO_SEND} seconds.") from None
+    while max(size, len(body)) <= MOST_BYTES:
+        if not (chunk := await anext(chunks, b"")):
+            return bytes(body)
+        body += chunk
     with suppress(TimeoutError):  # a client that is still sending would see a broken connection, and not the reason
         async with asyncio.timeout(1):
             while await anext(chunks, b""):

@@ -10,9 +10,10 @@ import uvicorn
 
 from nmt.console.errors import NmtError
 from nmt.serving.api import Api
+from nmt.serving.connections import TimedConnection
 from nmt.serving.requests import KEY_VARIABLE, is_loopback
 
-SECONDS_TO_FINISH = 5
+SECONDS_TO_FINISH, SECONDS_TO_SAY_SO = 5, 0.5
 
 
 def listen(host: str, port: int, has_key: bool) -> socket.socket:
@@ -39,7 +40,10 @@ def url_of(listener: socket.socket) -> str:
 class Server(uvicorn.Server):
     def __init__(self, api: Api) -> None:
         # An address may hold the key or a text, so requests are not logged.
-        super().__init__(uvicorn.Config(api.app, access_log=False, log_level="warning", lifespan="off", ws="none"))
+        config = uvicorn.Config(
+            api.app, http=TimedConnection, access_log=False, log_level="warning", lifespan="off", ws="none"
+        )
+        super().__init__(config)
         self._batcher = api.batcher
 
     def handle_exit(self, sig: int, frame: FrameType | None) -> None:
@@ -47,5 +51,12 @@ class Server(uvicorn.Server):
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C waits for nothing
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
-        asyncio.get_running_loop().call_later(SECONDS_TO_FINISH, self._batcher.give_up)
+        loop = asyncio.get_running_loop()
+        loop.call_later(SECONDS_TO_FINISH, self._batcher.give_up)
+        loop.call_later(SECONDS_TO_FINISH + SECONDS_TO_SAY_SO, self._hang_up)
         await super().shutdown(sockets)
+
+    def _hang_up(self) -> None:
+        """Drops the clients that are still sending, or that do not read their answer."""
+        for connection in list(self.server_state.connections):
+            connection.transport.abort()
