@@ -1,3 +1,5 @@
+import subprocess
+
 import polib
 import pytest
 
@@ -97,3 +99,65 @@ def test_a_reverse_model_leaves_the_projects_source_alone(nmt, tmp_path, monkeyp
     with pytest.warns(match="its source is in en already"):
         assert "holds no catalogue in en" in nmt("localize", "model", "--project", tmp_path).err
     assert folder.contents() == before
+
+
+@pytest.fixture
+def fill(nmt, monkeypatch):
+    """Returns a function that fills a project, and gives the names of the files that changed below a folder."""
+    monkeypatch.setattr("nmt.cli.options.load_each_target", lambda *_: [scripted()])
+
+    def changed(root, below):
+        before = Folder(below).contents()
+        assert nmt("localize", "model", "--project", root).code == 0
+        return {name for name, content in Folder(below).contents().items() if content != before.get(name)}
+
+    return changed
+
+
+def git(folder, *arguments):
+    return subprocess.run(["git", *arguments], cwd=folder, capture_output=True, text=True, check=True).stdout
+
+
+def test_no_link_leads_a_write_out_of_the_project(fill, tmp_path):
+    files = {"other/de.po": po(EMPTY), "other/de/a.json": {}, "other/marks": "", "app/shared/x.txt": po(EMPTY)}
+    files |= {f"app/{name}/locales/en/a.json": SOURCE for name in ("folder", "dangling", "marks")}
+    Folder(tmp_path).write(files | {"app/dangling/locales/de/keep": "", "app/marks/locales/de/a.json": {}})
+    links = {
+        "de.po": "other/de.po",
+        "folder/locales/de": "other/de",
+        "dangling/locales/de/a.json": "other/new.json",
+        "marks/locales/de/.a.json.nmt": "other/marks",
+        "shared/de.po": "app/shared/x.txt",
+    }
+    (tmp_path / "other/de/a.json").unlink()
+    for name, target in links.items():
+        (tmp_path / "app" / name).symlink_to(tmp_path / target)
+    (tmp_path / "alias").symlink_to(tmp_path / "app")
+    with pytest.warns(match="lead out of the project") as warned:
+        changed = fill(tmp_path / "alias", tmp_path)
+    assert (changed, len(warned)) == ({"app/shared/x.txt", "app/shared/de.po"}, 4)
+
+
+def test_what_git_ignores_is_passed_over_and_none_of_its_programs_run(fill, tmp_path):
+    places = ["src", "target", "src/out", "gen/keep", "gen/drop", "forced", "private", "deep/tmp", "tmp"]
+    names = [f"app/{place}/de.po" for place in places]
+    Folder(tmp_path).write(dict.fromkeys(names, po(EMPTY)) | {".gitignore": "target/\nout\nforced/\n"})
+    Folder(tmp_path).write({"app/.gitignore": "gen/*\n!gen/keep\n/tmp\n"})
+    git(tmp_path, "init")
+    git(tmp_path, "add", "--force", "app/forced")
+    (tmp_path / ".git/info").mkdir(exist_ok=True)
+    (tmp_path / ".git/info/exclude").write_text("private\n")
+    ignored = set(git(tmp_path, "check-ignore", *names).split())
+    git(tmp_path, "config", "core.fsmonitor", f"touch {tmp_path}/ran")
+    assert fill(tmp_path / "app", tmp_path) == set(names) - ignored
+    assert len(ignored) == 5
+    assert fill(tmp_path / "app/target", tmp_path) == {"app/target/de.po"}  # as the user named it
+
+
+def test_a_repository_inside_the_project_has_its_own_rules(fill, tmp_path):
+    names = ["lib/po/de.po", "lib/out/de.po", "lib/gen/de.po", "deps/x/po/de.po", "gen/de.po"]
+    rules = {".gitignore": "deps\ngen\n", "lib/.gitignore": "out\n"}
+    Folder(tmp_path).write(dict.fromkeys(names, po(EMPTY)) | rules)
+    for repository in ("lib", "deps/x"):
+        git(tmp_path / repository, "init")
+    assert fill(tmp_path, tmp_path) == {"lib/po/de.po", "lib/gen/de.po"}

@@ -3,6 +3,7 @@
 import math
 import os
 import re
+import warnings
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import product
@@ -11,7 +12,9 @@ from pathlib import Path
 from nmt.base.languages import distance
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.localization import naming
+from nmt.localization.bounds import Bounds
 from nmt.localization.catalogue import Choices, Job
 from nmt.localization.formats import FORMATS, JSON, PO
 from nmt.localization.json.fields import holds_records, is_metadata
@@ -49,12 +52,23 @@ def _is_foreign(folder: Path) -> bool:
 
 
 def jobs(root: Path, directions: Sequence[Languages], choices: Choices) -> list[Job]:
-    """One for each catalogue in a target language, however many links lead to it."""
+    """Returns a job for each catalogue in a target language that may be written, however many links lead to it."""
     found: dict[object, list[Job]] = {}
+    bounds, ignored = Bounds(root), set[Path]()
     for path, languages in product(candidates(root), directions):
         for source, output in (*_pairs(root, path, languages), *_missing_files(path, languages)):
-            identity = (output.stat().st_dev, output.stat().st_ino) if output.exists() else output
-            found.setdefault(identity, []).append(Job(source, output, languages, choices))
+            if not (bounds.contains(output) and bounds.contains(side_file(output))):
+                warnings.warn(f"{output} is left as it is, as a link would lead out of the project.", stacklevel=1)
+            elif bounds.is_ignored(output):
+                ignored.add(output)
+            else:
+                identity = (output.stat().st_dev, output.stat().st_ino) if output.exists() else output
+                found.setdefault(identity, []).append(Job(source, output, languages, choices))
+    if ignored:
+        say(
+            f"Passing over what git ignores: {min(ignored)}"
+            + (f" and {len(ignored) - 1:,} more" if len(ignored) > 1 else "")
+        )
     return [min(rivals, key=_gap) if len(directions) > 1 else rivals[0] for rivals in found.values()]
 
 
