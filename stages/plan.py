@@ -12,6 +12,7 @@ from nmt.experiment.memories import decoding_in_full
 from nmt.experiment.metrics import read_metric
 from nmt.experiment.models import read_model
 from nmt.experiment.own_files import check_files, plan_files
+from nmt.experiment.retries import with_attempt
 from nmt.experiment.revisions import pin, pin_metric
 from nmt.experiment.synthetic import read_synthesis
 from nmt.experiment.systems import DECODED, section_of, systems
@@ -33,7 +34,8 @@ def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
         for name in systems(DECODED) if key == "decode" else params.section(key):
             main(f"{key}.{name}")
     else:
-        _plan(key).write(layout.PLANS / f"{key.replace('.', '/')}.json")
+        path = layout.PLANS / f"{key.replace('.', '/')}.json"
+        with_attempt(_plan(key), key, path).write(path)
 
 
 def _plan(key: str) -> Plan:
