@@ -4,8 +4,9 @@ import random
 from collections import Counter
 from contextlib import chdir
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import fmean, median, stdev
 
+import numpy as np
 import typer
 from tabulate import tabulate
 
@@ -13,8 +14,10 @@ from bench.harness import WORK, stage, write_params
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import Languages, ParallelText, Row, normalize
+from nmt.cleaning.filters import sizes_of
 from nmt.cleaning.settings import ALL_FILTERS, CleanSettings
 from nmt.cleaning.sieve import fit
+from nmt.cleaning.slips import find_slip
 from nmt.scoring.scores import Scorer
 
 FOLDER = WORK / "cleaning"
@@ -22,6 +25,7 @@ LABELS = ("valid", "misaligned", "wrong-language")
 CORPORA = (("homeassistant", "de"), ("homeassistant", "zh-Hans"), ("multi30k", "de"))
 RECIPE = {"arch": "rnn", "width": 64, "epochs": 8, "learning_rate": 0.02, "validate_every": 8.0, "snapshots": 0}
 GOOD_PAIRS, NOISE = 4000, 0.3
+SLIP_LENGTHS, SLIP_TRIALS = (30, 60, 1000), 50
 
 app = typer.Typer(help=__doc__)
 
@@ -83,23 +87,51 @@ def noise(seeds: int = 3) -> None:
     print(tabulate([[name, *_scores(folder, name)] for name in systems], ["Trained on", "BLEU", "chrF++"], "pipe"))
 
 
-def _cleaned(name: str, target: str) -> Path:
-    write_params(folder := FOLDER / f"{name}-{target}", corpus={"name": name, "target": target})
+@app.command()
+def misaligned() -> None:
+    """What the filters drop when a tenth of the pairs is misaligned, and how often a slipped stretch is found."""
+    table = []
+    for name, target in CORPORA:
+        text, draw = ParallelText.open(_cleaned(name, target) / layout.CLEAN), random.Random(0)
+        pairs = list(text.rows("train"))
+        mixed = draw.sample(pairs, 10_000)
+        wrong: list[Row] = [(source, draw.choice(pairs)[1]) for source, _ in mixed[:1000]]
+        filters = fit(CleanSettings(), wrong + mixed[1000:], text.languages).values()
+        shares = [np.any([is_noise(part) for is_noise in filters], 0).mean() for part in (wrong, mixed[1000:])]
+        slips = [_found_slips(pairs, length, draw) for length in SLIP_LENGTHS]
+        table.append([f"{name}, {target}", *(f"{share:.1%}" for share in shares), *slips])
+    print(tabulate(table, ["Corpus", "Misaligned", "Good", *(f"Slip of {length}" for length in SLIP_LENGTHS)], "pipe"))
+
+
+def _found_slips(pairs: list[Row], length: int, draw: random.Random) -> str:
+    """Slips a stretch of this length in 50 places, and gives the share found and the error of the line named."""
+    sizes, errors = sizes_of(pairs).astype(int), []
+    for _ in range(SLIP_TRIALS):
+        sources, targets = sizes[draw.randrange(len(pairs) - 2000) :][:2000].T.copy()
+        targets[500 : 500 + length] = targets[501 : 501 + length]
+        if slip := find_slip(sources, targets):
+            errors.append(abs(slip.first - 500))
+    return f"{len(errors) / SLIP_TRIALS:.0%}" + (f" ({median(errors):g}, {max(errors)})" if errors else "")
+
+
+def _cleaned(name: str, target: str, pairs: int | None = None) -> Path:
+    corpus = {"name": name, "target": target, "pairs": pairs}
+    write_params(folder := FOLDER / f"{name}-{target}-{pairs or 'all'}", corpus=corpus)
     for command in ("download", "clean"):
         stage(folder, command)
     return folder
 
 
 def _noisy_pairs() -> dict[str, list[Row]]:
-    """The first pairs of Multi30k, and four kinds of noise in equal parts, made of later ones."""
-    german, french = (ParallelText.open(_cleaned("multi30k", each) / layout.RAW) for each in ("de", "fr"))
-    pairs, size = list(german.rows("train")), round(GOOD_PAIRS * NOISE / (1 - NOISE) / 4)
-    parts = [slice(start, start + size) for start in range(GOOD_PAIRS, GOOD_PAIRS + 4 * size, size)]
+    """A sample of Multi30k, and four kinds of noise in equal parts, made of the spare pairs."""
+    german, french = (ParallelText.open(_cleaned("multi30k", each, GOOD_PAIRS) / layout.RAW) for each in ("de", "fr"))
+    pairs, size = list(german.rows(layout.SPARE)), round(GOOD_PAIRS * NOISE / (1 - NOISE) / 4)
+    parts = [slice(start, start + size) for start in range(0, 4 * size, size)]
     others = random.Random(0).sample(pairs[-10_000:], size)
     return {
-        "good": pairs[:GOOD_PAIRS],
+        "good": list(german.rows("train")),
         "copied": [(source, source) for source, _ in pairs[parts[0]]],
-        "French": list(french.rows("train"))[parts[1]],
+        "French": list(french.rows(layout.SPARE))[parts[1]],
         "cut to a third": [(source, target[: len(target) // 3].strip()) for source, target in pairs[parts[2]]],
         "misaligned": [(source, other[1]) for (source, _), other in zip(pairs[parts[3]], others, strict=True)],
     }

@@ -17,7 +17,7 @@ from nmt.cleaning.sieve import fit
 from nmt.console.errors import NmtError
 from nmt.experiment.checks import check_params
 from stages import check, clean, decode, download, report, synthesize, testset
-from tests.made_up import GERMAN
+from tests.made_up import GERMAN, pairs
 from tests.support import contents, set_params
 
 WHO = {"The baker": "Der Bäcker", "My sister": "Meine Schwester", "Our teacher": "Unser Lehrer", "A child": "Ein Kind"}
@@ -64,6 +64,13 @@ def test_words_finds_the_pairs_that_share_no_meaning():
     assert Words(wrong, Languages("en", "de"))(wrong) == [False, False] and words([]) == []
 
 
+def test_misaligned_pairs_are_dropped_by_default_and_good_ones_stay(empty_experiment):
+    good = pairs(1000, 0)
+    misaligned = [(source, other) for (source, _), (_, other) in zip(pairs(100, 1), pairs(100, 2), strict=True)]
+    kept = set(cleaned(train=random.Random(0).sample(good + misaligned, 1100), val=GOOD[:5], test=GOOD[5:10]))
+    assert kept >= set(good) and len(kept & set(misaligned)) < 10
+
+
 @pytest.mark.parametrize(
     ("source", "target", "dropped"),
     [
@@ -105,6 +112,9 @@ def test_close_languages_may_share_a_sentence(source, target, text):
         ("de", "at 3 pm in the 90s", "um 15 Uhr in den 1990ern"),
         ("de", "on 05/03/2021", "am 3.5.2021"),
         ("fr", "in the 19th century", "au XIXe siècle"),
+        ("am", "In 1985", "በ፲፱፻፹፭"),
+        ("ta", "250 goats", "௨௱௫௰ ஆடுகள்"),
+        ("de", "Chapter 12 has 5 m2", "Kapitel Ⅻ hat 5 m²"),
         ("de", "two weeks", "14 Tage"),
         ("ay", "345 sheep", "kimsa pataka pusi tunka phisqani iwija"),
     ],
@@ -118,6 +128,18 @@ def test_a_number_alone_counts_when_it_is_large_or_the_corpus_is_noisy():
     pairs = [("Pay 100 euros", "Zahle 1000 Euro"), ("Built in 1874", "Erbaut"), ("Phase C", "Phase L3")]
     assert Numbers(GOOD, GERMAN)(pairs) == [True, True, False]
     assert Numbers(GOOD + [NOISE["numbers"]] * 5, GERMAN)(pairs) == [True, True, True]
+
+
+def test_a_scripts_own_numerals_must_agree_too():
+    numbers = Numbers([], Languages("en", "am"))
+    assert numbers([("150 sheep", "፻፶ በጎች"), ("150 sheep", "፫፻ በጎች")]) == [False, True]
+
+
+def test_a_number_alone_stays_where_we_cannot_read_the_corpus_words_for_it():
+    spelled = [("The hall has 200 chairs.", "Wakka mo tiri nuunu sepe."), ("I see 300 hens.", "Mo kiri saasa pepe.")]
+    disagreeing = ("The farm has 450 cows.", "Kuro mo tiri 540 nante.")
+    for language in ("tw", "ee", "qu"):
+        assert Numbers(spelled, Languages("en", language))([*spelled, disagreeing]) == [False, False, True]
 
 
 def test_the_usual_ratio_is_the_corpus_own():
@@ -252,6 +274,7 @@ def test_the_report_scores_no_split_of_an_entry_for_training(whole_copy):
     report.main()
     assert "more-test" not in Path("reports/verdicts.json").read_text()
     card = Path("reports/data.md").read_text(encoding="utf-8")
+    assert "`data/dropped.tsv` lists every dropped pair" in card
     assert "platform 7" in card and "(figures/lengths-more.png)" in card
     assert "platform" not in Path("reports/README.md").read_text(encoding="utf-8")
 
