@@ -7,6 +7,7 @@ from typing import Annotated
 
 import typer
 
+from nmt.base.old_cache import move_to_data_folder
 from nmt.cli import inspect
 from nmt.cli.bleu import bleu
 from nmt.cli.compare import compare
@@ -96,6 +97,7 @@ def run_here() -> None:
 
 def main() -> None:
     """Every version enters every other here, so this function keeps its name and place."""
+    move_to_data_folder()  # at the first chance, as the user may clear the cache before using a language model again
     # Typer takes `nmt -- studies` for `nmt studies`.
     command = next((argument for argument in sys.argv[1:] if argument != "--"), None)
     if command not in ("init", "trust", "upgrade"):
