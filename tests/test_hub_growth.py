@@ -7,6 +7,7 @@ import transformers as hf
 from nmt import NmtError, Translator
 from nmt.base.files import read_json, write_json
 from nmt.base.text import Languages
+from nmt.ensembles.interpolation import check_compatible
 from nmt.hub.language_tokens import language_tokens, nearest_tokens
 from nmt.hub.loading import load_model
 from nmt.hub.model import open_hub
@@ -146,6 +147,11 @@ def test_a_new_token_is_named_like_the_models_own(hub_folder, language, keys, to
     assert grown(hub_folder("nllb"), Languages("en", language), [], **keys).new_languages == [token]
 
 
+def test_an_ensemble_with_its_start_is_refused_with_the_cure(hub_folder):
+    with pytest.raises(NmtError, match="add_tokens: false"):
+        check_compatible([opened(hub_folder("t5")), grown(hub_folder("t5"), EN_DE)])
+
+
 def test_a_label_that_names_no_language_gets_no_token(hub_folder):
     with pytest.raises(NmtError, match=r"no token for the language tgt\. Give one of these"):
         grown(hub_folder("nllb"), Languages("en", "tgt"))
@@ -161,7 +167,7 @@ def test_without_add_tokens_a_language_is_refused_and_changed_characters_are_nam
     with pytest.raises(NmtError, match="no token for the language bzd"):
         grown(hub_folder("nllb"), add_tokens=False)
     vocab = grown(hub_folder("marian"), EN_DE, add_tokens=False).vocab
-    assert vocab.unspellable("ein\u200chund ｅin", target=True) == "\u200cｅ"
+    assert vocab.unspellable("ein\u200chund ｅin\u00a0hund", target=True) == "\u200cｅ"
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ from torch import Tensor
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.ensembles.settings import shared_directions
+from nmt.hub.settings import HubSettings
 from nmt.models.folder import Model
 from nmt.models.interface import Decoder
 
@@ -57,7 +58,10 @@ def check_compatible(models: Sequence[Model]) -> list[Languages]:
     first = models[0]
     for number, model in enumerate(models[1:], 2):
         if _tokens(model) != _tokens(first):
-            raise NmtError(f"Members 1 and {number} have different vocabularies, so they cannot be combined.")
+            problem = f"Members 1 and {number} have different vocabularies, so they cannot be combined."
+            if isinstance(model.architecture, HubSettings) and model.origin == first.origin:
+                problem += " Tuning added tokens: tune all of them on the same pairs, or with `add_tokens: false`."
+            raise NmtError(problem)
     return shared_directions([[each.languages for each in model.directions] for model in models])
 
 

@@ -14,7 +14,7 @@ from torch import Tensor, nn
 SPEED = 30  # at a rate of 0.001, an update moves a new row by 3% of the table's spread
 
 
-def token_tables(model: Any) -> list[nn.Parameter]:
+def token_tables(model: Any) -> list[Tensor]:
     """Returns the weights (vocab, width) of both embeddings and the output layer. Those that are tied come once."""
     modules = (model.get_input_embeddings(), *embeddings(model), model.lm_head)
     return list(dict.fromkeys(module.weight for module in modules))

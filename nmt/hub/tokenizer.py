@@ -31,6 +31,7 @@ PLAIN_MARKS = {
     "<": "〈",
     ">": "〉",
 }
+TYPOGRAPHIC = "".join(PLAIN_MARKS.values())
 
 
 class HubTokenizer:
@@ -116,11 +117,11 @@ class HubTokenizer:
             return self.special.unknown in self._encode(part, SIDES[target])
 
         if not lost(text):
-            written = normalize(text).translate(self._plain["target"]) if target else ""
+            written = normalize(text) if target else ""
             return "".join(
                 character
                 for character in dict.fromkeys(written)
-                if not (character.isspace() or self.keeps(character, "target"))
+                if not (character.isspace() or character in TYPOGRAPHIC or self.keeps(character, "target"))
             )
         words = filter(lost, normalize(text).split())
         # Marian's vocabulary may lack a piece whose characters it has.
@@ -139,7 +140,7 @@ class HubTokenizer:
 
         marks = [(mark, plain) for plain, kind in PLAIN_MARKS.items() for mark in kind]
         return {
-            side: {ord(mark): plain for mark, plain in marks if not self.keeps(mark, side) and spells(plain, side)}
+            side: {ord(mark): plain for mark, plain in marks if not spells(mark, side) and spells(plain, side)}
             for side in SIDES
         }
 
