@@ -63,6 +63,7 @@ bench-scale: .venv/installed
 bench-cleaning: .venv/installed
 	$(ACTIVE) python -m bench.cleaning labelled "$(LABELLED)"
 	$(ACTIVE) python -m bench.cleaning good
+	$(ACTIVE) python -m bench.cleaning misaligned
 	$(ACTIVE) python -m bench.cleaning noise
 
 # make bench-metrics MQM=FILE.tsv; bench/metrics.py says what the file holds.

@@ -17,7 +17,7 @@ from nmt.base.text import Languages, ParallelText, Row, normalize
 from nmt.cleaning.filters import sizes_of
 from nmt.cleaning.settings import ALL_FILTERS, CleanSettings
 from nmt.cleaning.sieve import fit
-from nmt.cleaning.slips import find_slip
+from nmt.cleaning.slips import find_slip, start_of_slip
 from nmt.scoring.scores import Scorer
 
 FOLDER = WORK / "cleaning"
@@ -98,19 +98,19 @@ def misaligned() -> None:
         wrong: list[Row] = [(source, draw.choice(pairs)[1]) for source, _ in mixed[:1000]]
         filters = fit(CleanSettings(), wrong + mixed[1000:], text.languages).values()
         shares = [np.any([is_noise(part) for is_noise in filters], 0).mean() for part in (wrong, mixed[1000:])]
-        slips = [_found_slips(pairs, length, draw) for length in SLIP_LENGTHS]
+        slips = [_found_slips(pairs, text.languages, length, draw) for length in SLIP_LENGTHS]
         table.append([f"{name}, {target}", *(f"{share:.1%}" for share in shares), *slips])
     print(tabulate(table, ["Corpus", "Misaligned", "Good", *(f"Slip of {length}" for length in SLIP_LENGTHS)], "pipe"))
 
 
-def _found_slips(pairs: list[Row], length: int, draw: random.Random) -> str:
-    """Slips a stretch of this length in 50 places, and gives the share found and the error of the line named."""
-    sizes, errors = sizes_of(pairs).astype(int), []
+def _found_slips(pairs: list[Row], languages: Languages, length: int, draw: random.Random) -> str:
+    """Slips a stretch of this length in many places, and gives the share found and the error of the line named."""
+    errors = []
     for _ in range(SLIP_TRIALS):
-        sources, targets = sizes[draw.randrange(len(pairs) - 2000) :][:2000].T.copy()
-        targets[500 : 500 + length] = targets[501 : 501 + length]
-        if slip := find_slip(sources, targets):
-            errors.append(abs(slip.first - 500))
+        file = pairs[draw.randrange(len(pairs) - 2000) :][:2000]
+        file[500 : 500 + length] = [(file[row][0], file[row + 1][1]) for row in range(500, 500 + length)]
+        if slip := find_slip(*sizes_of(file).astype(int).T):
+            errors.append(abs(start_of_slip(file[: slip.last + 1], slip.first, slip.shift, languages) - 500))
     return f"{len(errors) / SLIP_TRIALS:.0%}" + (f" ({median(errors):g}, {max(errors)})" if errors else "")
 
 

@@ -5,13 +5,14 @@ from itertools import product
 from pathlib import Path
 
 import pytest
+import sacrebleu
 
 from nmt.base import layout
-from nmt.base.files import read_lines, write_lines
+from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.held_out import HeldOutIndex
 from nmt.base.text import Languages, ParallelText, normalize
 from nmt.console.errors import NmtError
-from stages import clean, download, testset
+from stages import batch, check, clean, decode, download, report, testset, tokenize, train
 from tests.corpora import lines, own, tsv
 from tests.made_up import GERMAN, pairs
 from tests.support import set_params
@@ -171,3 +172,33 @@ def test_a_task_in_one_language_keeps_the_sentences_that_need_no_change(empty_ex
     settings = {"corpus.source": languages.source, "corpus.target": languages.target}
     assert cleaned(settings, train=rows[20:], val=rows[:10], test=rows[10:20]) == rows[20:]
     assert list(read_lines(ParallelText.open(layout.CLEAN).paths("test")[1])) == right[10:20]
+
+
+def test_the_line_of_a_dropped_pair_counts_a_tables_header_and_blank_rows(empty_experiment):
+    Path("data/own").mkdir(parents=True, exist_ok=True)
+    Path("data/own/train.csv").write_text('en,de\n\n"a\nb",c\nlone,\n', encoding="utf-8")
+    cleaned(val=GOOD[:1], test=GOOD[1:2])
+    assert [(row["line"], row["source"]) for row in dropped()] == [("5", "lone")]
+
+
+@pytest.mark.parametrize("names", [("src", "tgt"), ("source", "target"), ("src.en", "tgt.en")])
+def test_the_files_of_one_language_are_told_apart_by_their_roles(names):
+    files = {f"{split}.{name}": f"{split} {name}" for split in layout.SPLITS for name in names}
+    assert own(files, source="en", target="en").train == [tuple(f"train {name}" for name in names)]
+
+
+def test_a_task_in_one_language_goes_through_the_whole_pipeline(empty_experiment):
+    rows = [(source.replace("the ", "", 1) if row % 2 else source, source) for row, (source, _) in enumerate(GOOD)]
+    tiny = {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 32, "epochs": 1}
+    cleaned({"corpus.target": "en", "models": {"tiny": tiny}, "ensembles": {}, "decode.max_length": 12}, all=rows)
+    for stage in (check, tokenize, batch):
+        stage.main()
+    train.main("tiny")
+    decode.main("tiny")
+    report.main()
+    sources, references = zip(*clean_rows("test"), strict=True)
+    copying = read_json(Path("reports/metrics.json"))["copy-source"]["bleu"]
+    assert 50 < copying == pytest.approx(sacrebleu.corpus_bleu(sources, [references]).score, abs=0.01) and copying < 100
+    set_params({"models.tiny.reverse": True})
+    with pytest.raises(NmtError, match=r"models\.tiny\.reverse: with one language on both sides"):
+        check.main()

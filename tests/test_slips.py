@@ -57,7 +57,7 @@ def test_a_slip_stops_the_run_and_its_line_is_named(slipped, settings):
     download.main()
     with pytest.raises(NmtError, match=r"all\.de slip near line .* to the end, .* 1 line above") as error:
         clean.main()
-    assert int(re.search(r"near line (\d+)", str(error.value))[1]) == pytest.approx(601, abs=3)
+    assert int(re.search(r"near line (\d+)", str(error.value))[1]) == pytest.approx(601, abs=1)
     assert not Path("data/clean").exists()
     set_params({"clean.check_alignment": False})
     clean.main()

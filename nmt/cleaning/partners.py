@@ -53,7 +53,7 @@ class Words:
     def __call__(self, pairs: Sequence[Row]) -> Sequence[bool]:
         if self.limit is None:
             return [False] * len(pairs)
-        return (self._log_odds(pairs) < self.limit).tolist()
+        return (self.log_odds(pairs) < self.limit).tolist()
 
     def _misaligned_share(self, sample: Sequence[Row]) -> float:
         """Estimates the share from the pairs that score as low as the lower half of random pairings.
@@ -61,14 +61,16 @@ class Words:
         Half of the misaligned pairs do so, and next to no translation does, unless the words tell nothing.
         """
         others = random.Random(0).sample(sample, len(sample))
-        at_random = self._log_odds([(pair[0], other[1]) for pair, other in zip(sample, others, strict=True)])
+        at_random = self.log_odds([(pair[0], other[1]) for pair, other in zip(sample, others, strict=True)])
         low = min(float(np.median(at_random)), 2 * self.HIGHEST_LIMIT)
         if not (random_share := np.mean(at_random <= low)):
             return 0.0
-        return min(float(np.mean(self._log_odds(sample) <= low) / random_share), 1.0)
+        return min(float(np.mean(self.log_odds(sample) <= low) / random_share), 1.0)
 
-    def _log_odds(self, pairs: Sequence[Row]) -> NDArray[np.float64]:
-        """For each pair, the log-odds that it is a translation and not a random pairing."""
+    def log_odds(self, pairs: Sequence[Row]) -> NDArray[np.float64]:
+        """Returns, for each pair, the log-odds that it is a translation and not a random pairing."""
+        if not all(self.columns):
+            return np.zeros(len(pairs))
         sources, targets = self._occurrences(pairs)
         return (self.forward.log_odds(sources, targets) + self.backward.log_odds(targets, sources)) / 2
 

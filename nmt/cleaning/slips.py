@@ -4,19 +4,21 @@ Long sentences have long translations in any language. So each source's length i
 beside it, and of the targets a few lines away. A running sum of the evidence finds the stretches where a neighbour
 fits better (Page's CUSUM test). Such a stretch is a slip if its lengths correlate well with the neighbours' and far
 less with their own. In a sorted list both correlate, and in a corpus of summaries neither does, so those pass.
+Lengths leave the stretch's start uncertain by some lines, so the words around it settle that.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-from more_itertools import nth
 from numpy.typing import NDArray
 
 from nmt.base import layout
 from nmt.base.places import Places
-from nmt.base.text import ParallelText
+from nmt.base.text import Languages, ParallelText, Row
+from nmt.cleaning.filters import sizes_of
+from nmt.cleaning.partners import Words
 from nmt.console.errors import NmtError
 
 Lengths = NDArray[np.float64]  # (lines,) standardised logarithms of lengths; NaN for a blank line
@@ -29,6 +31,7 @@ DRIFT = 0.2  # evidence that each line must bring, so that chance does not add u
 ENOUGH_EVIDENCE = 15.0  # for a stretch to be looked at
 LEAST_CORRELATION, LEAST_LEAD = 0.5, 0.3  # with the neighbours, and over that of the pairs as they stand
 STANDARD_ERRORS = 7.0  # by which the neighbours' correlation must exceed the pairs' own
+CONTEXT = 1000  # lines on either side of a slip's start, to learn words from
 QUOTED = 60  # characters
 
 
@@ -49,8 +52,10 @@ def refuse_slips(folder: Path) -> None:
     _, order = np.unique(files << 32 | lines, return_index=True)
     for rows in np.split(order, np.flatnonzero(np.diff(files[order])) + 1):
         if slip := find_slip(*sizes[:, rows]):
-            first, last = rows[slip.first], rows[slip.last]
-            source = nth((row[0] for split in splits for row in text.rows(split)), int(first), "")
+            nearby = rows[max(slip.first - CONTEXT, 0) : min(slip.first + CONTEXT, slip.last + 1)].tolist()
+            pairs = _pairs_at(nearby, (row for split in splits for row in text.rows(split)))
+            start = start_of_slip(pairs, min(slip.first, CONTEXT), slip.shift, text.languages)
+            first, last, source = nearby[start], rows[slip.last], pairs[start][0]
             end = "the end" if len(rows) - slip.last <= SHORTEST else f"about line {lines[last]}"
             distance = "1 line" if abs(slip.shift) == 1 else f"{abs(slip.shift)} lines"
             raise NmtError(
@@ -76,6 +81,26 @@ def find_slip(source_sizes: NDArray[np.int64], target_sizes: NDArray[np.int64]) 
                 slips.append(Slip(stretch.start, stretch.stop - 1, shift))
                 break
     return min(slips, default=None)
+
+
+def start_of_slip(pairs: Sequence[Row], estimate: int, shift: int, languages: Languages) -> int:
+    """Returns the first slipped row of pairs that stay slipped to their end, by both their lengths and their words."""
+    shifted: list[Row] = [
+        (pair[0], pairs[row + shift][1] if 0 <= row + shift < len(pairs) else "") for row, pair in enumerate(pairs)
+    ]
+    words = Words([*pairs[: max(estimate - SHORTEST, 0)], *shifted[estimate + SHORTEST :]], languages)
+    own, neighbours = (
+        np.nan_to_num(_fit(*map(_standardised, sizes_of(rows).astype(np.int64).T))) + words.log_odds(rows)
+        for rows in (pairs, shifted)
+    )
+    # The slip starts where the evidence for it, summed from the top, is lowest.
+    return int(np.argmin(np.concatenate([[0], np.cumsum(neighbours - own)[:-1]])))
+
+
+def _pairs_at(numbers: list[int], rows: Iterable[Row]) -> list[Row]:
+    wanted = set(numbers)
+    found = {number: row[:2] for number, row in enumerate(rows) if number in wanted}
+    return [found[number] for number in numbers]
 
 
 def _sizes(path: Path) -> NDArray[np.int64]:

@@ -32,7 +32,18 @@ class Part:
     columns: str  # what is taken from it, in words
     rows: Callable[[], Iterable[Row]]
     paths: tuple[PurePosixPath, ...] = ()  # below the corpus's folder; they decide the split
-    first_line: int = 1  # of its file, where the first row stands
+    # The same rows with the lines where they start, for a format in which row 1 need not stand on line 1.
+    rows_with_lines: Callable[[], Iterable[tuple[int, Row]]] | None = None
+
+    @classmethod
+    def with_lines(
+        cls, label: str, columns: str, rows: Callable[[], Iterable[tuple[int, Row]]], paths: tuple[PurePosixPath, ...]
+    ) -> "Part":
+        return cls(label, columns, lambda: (row for _, row in rows()), paths, rows)
+
+    def numbered_rows(self) -> Iterable[tuple[int, Row]]:
+        """Returns each row with its line, or else with its number from 1."""
+        return self.rows_with_lines() if self.rows_with_lines else enumerate(self.rows(), 1)
 
 
 Corpus = dict[str, list[Part]]  # by split

@@ -23,7 +23,7 @@ class PlacedRow(NamedTuple):
 
 def placed_rows(part: Part, file: int = 0) -> Iterator[PlacedRow]:
     """Yields a part's rows with their places. The verses of a range are one row."""
-    return (PlacedRow(file, line, row) for line, row in join_ranges(enumerate(part.rows(), part.first_line)))
+    return (PlacedRow(file, line, row) for line, row in join_ranges(part.numbered_rows()))
 
 
 class Writer:

@@ -156,13 +156,13 @@ class Table:
         texts = [place for place in range(width) if place not in tags]
         only_forward = self.reading.one_way and FORWARD in map(order_of, self.lines())
 
-        def rows() -> Iterator[Row]:
+        def rows() -> Iterator[tuple[int, Row]]:
             for line in self._within(width, self.lines()):
                 if (order := order_of(line)) and (order == FORWARD or not only_forward):
-                    yield line.at(texts[order[0]]), line.at(texts[order[1]])
+                    yield line.number, (line.at(texts[order[0]]), line.at(texts[order[1]]))
 
         columns = f"columns {texts[0] + 1} and {texts[1] + 1}, by the tags in {tags[0] + 1} and {tags[1] + 1}"
-        return Part(self.document.label, columns, rows, (self.document.path,))
+        return Part.with_lines(self.document.label, columns, rows, (self.document.path,))
 
     def _heads_tags(self, line: TableRow) -> bool:
         """Whether it leaves the languages to the rows, as `source,target,source_lang,target_lang` does."""
@@ -175,7 +175,7 @@ class Table:
     def _take(self, places: list[int], width: int | None, header: TableRow | None = None) -> Part:
         names = tuple(squeeze(header.at(place)) for place in places) if header else ()
 
-        def rows() -> Iterator[Row]:
+        def rows() -> Iterator[tuple[int, Row]]:
             below: Iterable[TableRow]
             if header:
                 below = dropwhile(lambda line: line.number <= header.number, self.lines())
@@ -187,12 +187,12 @@ class Table:
                 row = tuple(map(line.at, places))
                 # Files joined with `cat` repeat their header.
                 if not (names and names[0] in row[0] and tuple(map(squeeze, row)) == names):
-                    yield row
+                    yield line.number, row
 
         taken = [f"{place + 1} ({names[index]})" if names else f"{place + 1}" for index, place in enumerate(places)]
         columns = f"columns {taken[0]} → {', '.join(taken[1:])}, "
         columns += f"header on line {header.number}" if header else "no header"
-        return Part(self.document.label, columns, rows, (self.document.path,))
+        return Part.with_lines(self.document.label, columns, rows, (self.document.path,))
 
     def _not_a_header(self, line: TableRow) -> TableRow:
         """One that is too far down to be found may give the columns another order."""
