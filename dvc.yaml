@@ -51,7 +51,8 @@ stages:
     matrix: {model: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.train ${key}
-    deps: [stages/train.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/training, "data/plans/${tier}/${key}.json"]
+    deps: [stages/train.py, nmt/base, nmt/preparation, nmt/markup, nmt/models, nmt/hub, nmt/training,
+           "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}/run.json", "logs/train/${key}/seeds.json"]
     plots: ["logs/train/${key}/loss.csv": {x: step, y: val_loss}, "logs/train/${key}/bleu.csv": {x: step, y: val_bleu}]
   ensemble:

@@ -14,7 +14,8 @@ stages:
     matrix: {model: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.train ${key}
-    deps: [../stages/train.py, ../nmt/base, ../nmt/preparation, ../nmt/models, ../nmt/hub, ../nmt/training,
+    deps: [../stages/train.py, ../nmt/base, ../nmt/preparation, ../nmt/markup, ../nmt/models, ../nmt/hub,
+           ../nmt/training,
            "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}"]
   plan-student:

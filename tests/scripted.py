@@ -2,6 +2,7 @@
 
 from nmt import Translator
 from nmt.base.text import Languages
+from nmt.markup.protection import EVERYTHING
 from nmt.search.request import Hypothesis
 from nmt.translation.engines.interface import SearchEngine
 
@@ -13,6 +14,8 @@ class Characters:
     def encode(self, lines):
         return [list(map(ord, line)) for line in lines]
 
+    encode_targets = encode
+
     def decode(self, ids):
         return "".join(map(chr, ids))
 
@@ -23,7 +26,8 @@ class Characters:
 class Scripted(SearchEngine):
     """It writes `rewrite(source)`, if the constraints allow that, and otherwise the source."""
 
-    def __init__(self, rewrite, languages, unknown):
+    def __init__(self, rewrite, languages, unknown, carry_over=EVERYTHING):
+        self.carry_over = carry_over
         self.rewrite, self.languages, self.vocab, self.seen = rewrite, languages, Characters(unknown), []
 
     def search(self, requests, options):
@@ -38,5 +42,5 @@ class Scripted(SearchEngine):
         return found
 
 
-def scripted(rewrite=lambda source: f"«{source}»", source="en", target="de", unknown=""):
-    return Translator(Scripted(rewrite, Languages(source, target), unknown))
+def scripted(rewrite=lambda source: f"«{source}»", source="en", target="de", unknown="", carry_over=EVERYTHING):
+    return Translator(Scripted(rewrite, Languages(source, target), unknown, carry_over))

@@ -93,12 +93,49 @@ def test_words_that_are_copied_inside_a_pair_are_translated_apart():
 
 
 def test_a_code_keeps_its_dot_and_a_quantity_its_value():
-    lines = ["Use DPT 9.001 here", "Get version 2.100 or v1.2.3-beta", 'Such as "1.024"', "Pay USD 1.125", "Add 3.142"]
+    lines = [
+        "Use DPT 9.001 here",
+        "Get version 2.100 or v1.2.3-beta",
+        'Such as "1.024"',
+        "Pay USD 1.125",
+        "Add 3.142 kg",
+    ]
     assert scripted(lambda source: source.replace("beta", "Beta") + "!").translate(lines) == [
         *(f"{line}!" for line in lines[:3]),
-        *("Pay USD 1,125!", "Add 3,142!"),
+        *("Pay USD 1,125!", "Add 3,142 kg!"),
     ]
     assert scripted(str, "de", "en").translate(["Der BMW 1.500 Mal"]) == ["Der BMW 1,500 Mal"]
+
+
+@pytest.mark.parametrize(
+    ("line", "output", "flagged"),
+    [
+        ("Set the colour to 255,128,100", None, True),
+        ("Use 255,128,100 for orange", None, True),
+        ("Use 12,128,100 for teal", None, True),
+        ("Open the ports 80,443", None, True),
+        ("Read datapoint 9.001 in the house", None, True),
+        ("Read DPT 9.001 and 9.002", None, True),
+        ("Read DPT 9.001 to 9.005 too", None, True),
+        ("Read DPT 9.001", None, False),
+        ("CPU 1.125 GHz", "CPU 1,125 GHz", False),
+        ("Wait 1.125 seconds", "Wait 1,125 seconds", False),
+        ("Pay $255,128,100 now", "Pay $255.128.100 now", False),
+        ("Up by 1.125%", "Up by 1,125%", False),
+        ("Only 1,500", "Only 1.500", False),
+        ("Up to 2,000,000", "Up to 2.000.000", False),
+        ("Found 1,234 files", "Found 1.234 files", True),
+    ],
+)
+def test_a_number_is_converted_where_it_is_a_quantity_and_flagged_where_that_is_unsure(line, output, flagged):
+    [([best], notes)] = scripted(str).search_quietly([line])
+    assert best.text == (output or line)
+    assert [note.kind for note in notes] == (["number"] if flagged else [])
+
+
+def test_a_german_code_keeps_its_dot_too():
+    [([best], _)] = scripted(str, "de", "en").search_quietly(["Der Datenpunkt 9.001 hat 1,125 Millionen"])
+    assert best.text == "Der Datenpunkt 9.001 hat 1.125 Millionen"
 
 
 def test_numbers_keep_their_order_in_a_list_but_not_in_a_sentence():
@@ -113,8 +150,8 @@ def test_a_grouped_number_keeps_its_value(source, target):
     chance = random.Random(1)
     for value in [1500, 1.125, *(chance.randrange(10**5, 10**9) / chance.choice([1, 100]) for _ in range(20))]:
         number = format_decimal(value, locale=source)
-        [output] = scripted(lambda _, number=number: f"x {number}", source, target).translate([f"x {number}"])
-        assert float(parse_decimal(output[2:].replace(" ", ""), locale=target)) == value
+        [output] = scripted(str, source, target).translate([f"x {number} km"])
+        assert float(parse_decimal(output[2:-3].replace(" ", ""), locale=target)) == value
 
 
 @pytest.mark.parametrize("depth", [3, 12, 60])

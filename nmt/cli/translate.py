@@ -26,7 +26,7 @@ DEFAULT = SearchOptions()
 LONGEST_LINE = 100_000  # characters
 MOST_NAMED = 10  # lines in the closing error; each has had a warning of its own
 # After these, the output is still a translation of the line: made in pieces, or with the part around its markup copied.
-HARMLESS_NOTES = ("long", "copied")
+HARMLESS_NOTES = ("long", "copied", "number")
 _BAD_BYTE = re.compile("[\udc80-\udcff]")  # as the error handler `surrogateescape` leaves it
 
 

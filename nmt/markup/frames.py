@@ -72,8 +72,11 @@ class Frame:
     ellipsis: str = ""
 
     @classmethod
-    def of(cls, whole: str, prose: str, numbered: bool, is_word: IsWord) -> "Frame":
-        spans = find_frame(prose, numbered, is_word)
+    def of(
+        cls, whole: str, prose: str, numbered: bool, is_word: IsWord, forces: Callable[[Span, str], bool] | None = None
+    ) -> "Frame":
+        """Takes the frame off a text. A part for which `forces` is false stays in it, for the model to translate."""
+        spans = [span for span in find_frame(prose, numbered, is_word) if forces is None or forces(span, prose)]
         parts = {span.kind: whole[span.start : span.end + (span.text in ("&", "_"))] for span in spans}
         return cls(whole, splice(whole, (Edit(span.start, span.end, "") for span in spans)).strip(), **parts)
 

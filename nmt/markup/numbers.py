@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from babel import Locale, UnknownLocaleError
-from babel.numbers import get_decimal_symbol, get_group_symbol, is_currency
+from babel.numbers import get_decimal_symbol, get_group_symbol
 from more_itertools import chunked
 
 from nmt.base.languages import base_language, parse_tag
@@ -19,10 +19,6 @@ _DIGITS = re.compile(r"\d+")
 _THOUSANDS = re.compile(r"\D(?=\d{3}(?!\d)|\d\d,\d{3}(?!\d))")
 _TIME_OR_DATE = re.compile(r"(?<!\d)\d+(?:[:/-]\d+)+")
 _ADDRESS = re.compile(r"(?:[012]?\d\d?\.){3}[012]?\d\d?")
-_CODE = re.compile(r"\d+\.\d+")
-_LABEL = re.compile(
-    r"""(?:\b(?P<acronym>[A-Z]{2,})|\b(?i:version|firmware|release|section|chapter|type)|§):? ?$|["“`]$"""
-)
 _PLAIN_SEPARATORS = str.maketrans("\u00a0\u2009\u202f’", "   '")
 # The languages that write `3. Mai` for the third of May.
 ORDINALS_WITH_A_DOT = re.compile("bs|cs|da|de|et|eu|fi|hr|hu|is|lv|n[bno]|pl|s[klr]|tr")
@@ -44,7 +40,7 @@ def count_kept(source: str, output: str) -> int:
 
 def localized(number: str, languages: Languages) -> str:
     """`1,000.5` as `1.000,5`, from English to German. What is no quantity, such as `1.2.3`, stays."""
-    ours, theirs = _separators(languages.source), _separators(languages.target)
+    ours, theirs = separators(languages.source), separators(languages.target)
     if not (ours and theirs) or ours == theirs or _ADDRESS.fullmatch(number):
         return number
     (group, decimal), plain = map(re.escape, ours), number.translate(_PLAIN_SEPARATORS)
@@ -64,25 +60,23 @@ def spellings(number: str, languages: Languages) -> list[str]:
     return [theirs] if misread or theirs == number else [number, theirs]
 
 
-def is_code(number: Span, text: str, languages: Languages) -> bool:
-    """Whether it names something, as in `version 2.100`, `DPT 9.001` or `"1.024"`, so that its dot is no decimal."""
-    label = _LABEL.search(text, max(number.start - 20, 0), number.start)
-    if not (label and _CODE.fullmatch(number.text)) or (label["acronym"] and is_currency(label["acronym"])):
-        return False
-    return (_separators(languages.source) or "").endswith(".") and number.text not in spellings(number.text, languages)
-
-
 @cache
-def _separators(language: str) -> str | None:
-    """Of thousands, then of decimals. Mexico's are not Spain's."""
+def locale_of(language: str) -> Locale | None:
+    """The language's conventions in CLDR, if it has any. Mexico's are not Spain's."""
     tag, base = parse_tag(language), base_language(language)
     for name in (f"{base}_{tag.territory}", base) if tag and tag.territory else (base,):
         try:
-            locale = Locale.parse(name)
+            return Locale.parse(name)
         except (UnknownLocaleError, ValueError):
             continue
-        return (get_group_symbol(locale) + get_decimal_symbol(locale)).translate(_PLAIN_SEPARATORS)
     return None
+
+
+@cache
+def separators(language: str) -> str | None:
+    """The language's separator of thousands, followed by that of decimals."""
+    locale = locale_of(language)
+    return (get_group_symbol(locale) + get_decimal_symbol(locale)).translate(_PLAIN_SEPARATORS) if locale else None
 
 
 def _figure(number: str) -> str:

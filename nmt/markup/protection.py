@@ -12,6 +12,7 @@ from typing import NamedTuple
 from more_itertools import partition
 
 from nmt.base.text import Languages, Pair
+from nmt.markup.carry_over import CarryOver
 from nmt.markup.frames import FRAME, find_frame, keeps
 from nmt.markup.icu import find_branches
 from nmt.markup.literals import CODE, compare, find_literals
@@ -22,6 +23,7 @@ from nmt.markup.terms import Terms
 _COUNT = re.compile("#")
 _BRACE = re.compile("[{}]")
 LETTER = re.compile(r"[^\W\d_]")
+EVERYTHING = CarryOver(forces_unknown=True)
 _spans_of = lru_cache(maxsize=4096)(find_spans)  # a sentence is asked about many times
 
 
@@ -51,6 +53,7 @@ class Verdict:
 class Protection:
     """A program reads a text's *spans*, so any translation must be intact. Ours keep its *literals* too.
 
+    Literals and numbers are known only by their looks, so `carry_over` says which of them a translation must keep.
     `patterns` are further spans. In `pretokenized` text, an entity such as `&amp;` is an ordinary word.
     """
 
@@ -60,9 +63,17 @@ class Protection:
         glossary: Iterable[Pair] = (),
         pretokenized: bool = False,
         languages: Languages | None = None,
+        carry_over: CarryOver = EVERYTHING,
     ) -> None:
+        self.carry_over = carry_over
         self._patterns = tuple(map(re.compile, patterns))
         self._terms, self._pretokenized = Terms(glossary, languages), pretokenized
+
+    def forcing_unknown(self) -> "Protection":
+        """Returns a protection that also keeps what could be spelling, unless the training pairs say that it is."""
+        wider = copy(self)
+        wider.carry_over = replace(self.carry_over, forces_unknown=True)
+        return wider
 
     def spans(self, text: str) -> list[Span]:
         """All that must stay as it is, in order: of an ICU choice, its syntax and the spans in its branches."""
@@ -76,8 +87,13 @@ class Protection:
         """Those outside the spans."""
         return find_numbers(self.prose(text))
 
+    def forced_numbers(self, text: str) -> list[Span]:
+        """The numbers that a translation must keep."""
+        prose = self.prose(text)
+        return [number for number in find_numbers(prose) if self.carry_over.forces(number, prose)]
+
     def literals(self, source: str) -> list[Span]:
-        """In order, with the parts of its frame. A glossary's term is none."""
+        """Those that a translation must keep, in order, with the parts of its frame. A glossary's term is none."""
         return self._literals_and_terms(self.prose(source))[0]
 
     def terms(self, source: str) -> list[tuple[Span, str]]:
@@ -108,10 +124,12 @@ class Protection:
         lost, new_symbols = (
             compare(inner, mask_spans(written, find_frame(written) * bool(framing))) if inner else ([], [])
         )
+        numbers = find_numbers(prose)
+        free_numbers = [number for number in numbers if not self.carry_over.forces(number, prose)]
         return Verdict(
             intact=not (wanted or found) or self._structure(source) == self._structure(output),
             spans=Share(len(wanted) - len(missing), len(wanted)),
-            numbers=Share(count_kept(prose, written), len(find_numbers(prose))),
+            numbers=Share(count_kept(mask_spans(prose, free_numbers), written), len(numbers) - len(free_numbers)),
             terms=Share(self._terms.count_met([target for _, target in terms], output), len(terms)),
             missing=missing,
             invented=_surplus(found, wanted),
@@ -119,6 +137,19 @@ class Protection:
             new_symbols=new_symbols,
             emptied=_empty_pairs(output, found) > _empty_pairs(source, wanted),
         )
+
+    def garbles(self, source: str, output: str) -> bool:
+        """Whether the output has a wrong copy of something that was left to the model, such as `IPv4` for `IPv6`.
+
+        Where no counts say whether a thing is spelling, this shows that the model itself carries such things over.
+        """
+        wider = self.forcing_unknown()
+        things = wider._things(source)
+        if not (kinds := {thing.kind for thing in set(things).difference(self._things(source))}):
+            return False
+        texts = {thing.text for thing in things}
+        miscopied = any(thing.kind in kinds and thing.text not in texts for thing in wider._things(output))
+        return miscopied and not wider.check(source, output).perfect
 
     def stray_braces(self, source: str, output: str) -> list[Span]:
         """Those outside the output's spans that the source lacks. One breaks a format string, even with no spans."""
@@ -128,12 +159,16 @@ class Protection:
             [Span(*brace.span(), brace[0], "placeholder") for brace in _BRACE.finditer(self.prose(text))]
             for text in (source, output)
         )
-        return _surplus(found, wanted)
+        return [brace for brace in _surplus(found, wanted) if not self.carry_over.writes(brace.text)]
+
+    def _things(self, text: str) -> list[Span]:
+        return [*self.literals(text), *self.forced_numbers(text)]
 
     def _literals_and_terms(self, prose: str) -> tuple[list[Span], list[tuple[Span, str]]]:
         """`settings` is no term in `/etc/settings`, and `Node.js` is no identifier if the glossary has it."""
         frame = find_frame(prose)
         literals = sorted([*frame, *find_literals(mask_spans(prose, frame, " "))], key=lambda each: each.start)
+        literals = [literal for literal in literals if self.carry_over.forces(literal, prose)]
         if not (terms := list(self._terms.find(prose))):
             return literals, []
         inside = {place for each in literals if each.kind in CODE for place in range(each.start + 1, each.end)}

@@ -56,6 +56,7 @@ _PATTERNS = {
 }
 _SPAN = re.compile("|".join(f"(?P<{kind}>{pattern})" for kind, pattern in _PATTERNS.items()), re.DOTALL)
 _SIGN = re.compile(r"[{%$<\]`@&_*~\x1b]|:\S|www\.")  # every span holds one, and most lines hold none
+SPAN_SIGNS = "{}<>`%$@"  # with these a model could invent a span
 WEBLATE_PLACEHOLDER = r"\[X\d+X\]"  # which may stand for a `%s` or a tag, and so must keep its place
 _POSITIONAL = re.compile(
     r"%(?![%({<\[]|\d+\$|L?\d+$|\d!|.+%$|(?!ll|hh)[a-z]{3}).*|\{(?:[:!].*)?\}|" + WEBLATE_PLACEHOLDER

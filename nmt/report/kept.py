@@ -46,7 +46,9 @@ class Line:
     def __init__(self, protection: Protection, source: str, references: Sequence[str], output: str) -> None:
         self._verdict = verdict = protection.check(source, output)
         self._braces = protection.stray_braces(source, output)
-        self._numbers = list(_new_numbers(protection.prose(output), map(protection.prose, [source, *references])))
+        self._numbers = list(
+            _new_numbers(protection.forced_numbers(output), map(protection.prose, [source, *references]))
+        )
         self.strays = self._braces + self._numbers  # invented, and not among the protected spans
         self.intact = verdict.intact and not self._braces
         self.placeholders = _rate(verdict.spans, verdict.invented + self._braces)
@@ -92,9 +94,9 @@ def _rate(share: Share, invented: Sequence[Span]) -> Rate:
     return Rate(*share, added=max(0, len({span.text for span in invented}) - (share.total - share.kept)))
 
 
-def _new_numbers(prose: str, others: Iterable[str]) -> Iterator[Span]:
+def _new_numbers(numbers: Sequence[Span], others: Iterable[str]) -> Iterator[Span]:
     """Those that no other text has in any form: `1000` stands for `1,000`, `05.03.` for `3/5`, and `m2` for `m²`."""
-    if numbers := find_numbers(prose):
+    if numbers:
         forms = (form for text in others for form in (text, unicodedata.normalize("NFKC", text)))
         known = {value for form in forms for number in find_numbers(form) for value in _values(number)}
         for number in numbers:

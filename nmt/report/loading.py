@@ -1,7 +1,8 @@
 """Reading an experiment's files into the report's input."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import cache, partial
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -21,6 +22,8 @@ from nmt.experiment.memories import closeness
 from nmt.experiment.outputs import copying, outputs_of
 from nmt.experiment.synthetic import read_synthetic
 from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
+from nmt.markup.carry_over import CarryOver
+from nmt.markup.counting import count_carry_over
 from nmt.markup.protection import Protection
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code, FurtherMetric
@@ -48,11 +51,12 @@ def load_experiment() -> Experiment:
     measured = {name: load_scores(name) for name in params.section("metrics")}
     written = [each.languages for each in held_out]
     judge = LanguageJudge([system.record for system in found.values()])
+    carry_over = cache(partial(_carry_over, list(trained_on) or [sets.CORPUS]))
     tasks = [
         task
         for direction in dict.fromkeys([*written, *(each.reversed() for each in written)])
         for each in sorted(held_out, key=lambda each: (each.split != "test", each.languages != direction))
-        if (task := _task(each, direction, found, seen.get(each.name), plan, measured, judge))
+        if (task := _task(each, direction, found, seen.get(each.name), plan, measured, judge, carry_over))
     ]
     for name, system in found.items():
         system.record.faults.update({task.name: task.faults[name] for task in tasks if name in task.faults})
@@ -141,6 +145,7 @@ def _task(
     plan: DecodePlan,
     measured: Mapping[str, SentenceScores],
     judge: LanguageJudge,
+    carry_over: Callable[[Languages], CarryOver],
 ) -> Task | None:
     """None if no system translated the set in this direction."""
     reading = {
@@ -183,7 +188,9 @@ def _task(
         faults=faults,
         strayed={name: runs[0] for name, runs in strayed.items()},
         strayed_references=strayed_references,
-        protection=Protection(plan.settings.patterns, plan.terms_for(languages), languages.pretokenized, languages),
+        protection=Protection(
+            plan.settings.patterns, plan.terms_for(languages), languages.pretokenized, languages, carry_over(languages)
+        ),
         closeness={
             memory: similarities
             for name in outputs
@@ -191,6 +198,15 @@ def _task(
             and (similarities := closeness(name, held_out.name))
         },
     )
+
+
+def _carry_over(training_sets: Iterable[str], direction: Languages) -> CarryOver:
+    """What the training pairs of a direction carry over. No system is blamed for losing anything else."""
+    texts = [
+        text.read_as(direction) for text in map(sets.training_text, training_sets) if text.languages.among([direction])
+    ]
+    counts = count_carry_over((pair for text in texts for pair in text.pairs("train")), direction)
+    return CarryOver(counts)
 
 
 def _seen(held_out: list[sets.HeldOutSet], training_sets: Iterable[str]) -> dict[str, Seen]:

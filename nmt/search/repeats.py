@@ -1,14 +1,10 @@
-"""Outputs that go round in circles: how to tell one, and which tokens a second search must do without."""
+"""Which tokens a second search must do without, after an output that went round in circles."""
 
-import re
 from collections.abc import Iterator, Sequence
 
-_LOOP = re.compile(r"(?=.?[^\W\d_])(?:(.)\1{4}|(.{2,40}?)\2{2})", re.IGNORECASE)
+from nmt.base.repetition import loops
 
-
-def loops(source: str, output: str) -> bool:
-    """Whether it says something three times running, and its source does not."""
-    return bool(_LOOP.search(f" {output} ")) and not _LOOP.search(f" {source} ")
+__all__ = ["loops", "repeating"]
 
 
 def repeating(tokens: Sequence[int]) -> Iterator[int]:

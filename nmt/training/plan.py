@@ -21,7 +21,7 @@ from nmt.preparation.vocab import VOCAB_FILE
 from nmt.training.course import Course, plan_course
 from nmt.training.settings import TrainSettings
 
-CODE = ("base", "preparation", "models", "hub", "training")  # the folders that dvc.yaml gives `train`
+CODE = ("base", "preparation", "markup", "models", "hub", "training")  # the folders that dvc.yaml gives `train`
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,7 @@ from nmt.preparation.batching import Batches, TokenPairs, write_tokens
 from nmt.preparation.mixing import Mixture
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.preparation.vocab import Vocabulary
+from nmt.training.carry_over import count_by_direction, with_carry_over
 from nmt.training.languages import with_languages
 from nmt.training.plan import ModelPlan
 from nmt.training.seeds import FinishedRun, finished
@@ -64,6 +65,8 @@ def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
                         say(f"{label}: its vocabulary has gained {added}")
                 if data is None:
                     data, batches = _prepare(plan, model, work / f"tokens-{processes.rank}")
+                    carry_over = count_by_direction(plan.course.data)
+                model = with_carry_over(model, carry_over)
                 model = with_languages(_with_lengths(model, data.pairs), data.pairs, _learned(plan, model))
                 texts = [training_text(name).read_as(each) for each, name in plan.course.val.items()]
                 scored = _as_scored(model, validation := Validation(texts, model))

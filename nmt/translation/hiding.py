@@ -10,8 +10,9 @@ from nmt.base.languages import UNSPACED_LANGUAGES, base_language
 from nmt.base.text import Languages
 from nmt.markup.frames import FRAME
 from nmt.markup.literals import CODE
-from nmt.markup.numbers import find_numbers, is_code, localized, spellings
+from nmt.markup.numbers import find_numbers, localized, spellings
 from nmt.markup.protection import LETTER, Protection
+from nmt.markup.quantities import read_number
 from nmt.markup.spans import Span, find_pairs, mask_spans, replace_spans
 from nmt.preparation.source_text import SourceText
 from nmt.translation.stand_in_style import StandInStyle
@@ -73,9 +74,9 @@ def find_items(
         items += [Item(span, _like(span, target, segment)) for span, target in terms]
     if style.sources:
         items += _in_other_scripts(mask_spans(prose(), [span for span, _ in terms]), style.sources)
-    if base_language(languages.source) not in UNSPACED_LANGUAGES:
+    if protection.carry_over.copies_unreadable_words and base_language(languages.source) not in UNSPACED_LANGUAGES:
         items += _foreign_words(mask_spans(prose(), [span for span, _ in terms]), style)
-    items += _numbers(prose(), segment, languages, style, hiding.strict)
+    items += _numbers(prose(), segment, protection, languages, style, hiding.strict)
     return merge(items, segment, hiding.pairs)
 
 
@@ -184,9 +185,14 @@ def _foreign_words(prose: str, style: StandInStyle) -> list[Item]:
     return [Item(word, word.text) for word in foreign] if len(foreign) <= len(words) - len(unknown) else []
 
 
-def _numbers(prose: str, segment: str, languages: Languages, style: StandInStyle, strict: bool) -> Iterator[Item]:
-    """Those of a list or a range keep their order. A long list is hidden, and so becomes one item."""
-    numbers = find_numbers(prose)
+def _numbers(
+    prose: str, segment: str, protection: Protection, languages: Languages, style: StandInStyle, strict: bool
+) -> Iterator[Item]:
+    """The numbers that must be kept. Those of a list or a range keep their order, and a long list becomes one item."""
+    if not (found := find_numbers(prose)):
+        return
+    carry_over, context = protection.carry_over, protection.prose(segment)
+    numbers = [number for number in found if carry_over.forces(number, context)]
     gaps = [
         "" if _DAY_AND_YEAR.match(prose, one.start) else prose[one.end : other.start]
         for one, other in pairwise(numbers)
@@ -198,13 +204,21 @@ def _numbers(prose: str, segment: str, languages: Languages, style: StandInStyle
         for place in range(index, index + 3)
     }
     for index, (span, gap) in enumerate(zip(numbers, ["", *gaps], strict=False)):
-        if is_code(span, segment, languages):
-            yield Item(span, span.text)
+        forms, follows = spellings(span.text, languages), bool(_IN_ORDER.fullmatch(gap))
+        misread = span.text not in forms
+        if misread and not (carry_over.converts_numbers and read_number(span, segment, languages).is_quantity):
+            yield Item(span, span.text, follows=follows)
             continue
-        amount = _is_currency(segment[max(span.start - 2, 0) : span.end + 2])
-        text = localized(span.text, languages) if amount else spellings(span.text, languages)[0]
+        amount = carry_over.converts_numbers and _is_currency(segment[max(span.start - 2, 0) : span.end + 2])
+        text = localized(span.text, languages) if amount else forms[0]
         shown = not (strict or index in in_lists) and style.can_spell(span.text + text)
-        yield Item(span, text, shown, follows=bool(_IN_ORDER.fullmatch(gap)))
+        if shown and len(numbers) < len(found):
+            # A number that the model writes itself would forbid it all other digits, and it may need those that are
+            # not forced. So this one is only checked afterwards, unless it has to be converted.
+            if not misread:
+                continue
+            shown = False
+        yield Item(span, text, shown, follows=follows)
 
 
 def _like(term: Span, target: str, segment: str) -> str:

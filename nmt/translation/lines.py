@@ -10,13 +10,14 @@ from nmt.markup.frames import Frame, doubled, doubles_apostrophes, find_lead, un
 from nmt.markup.literals import CODE
 from nmt.markup.numbers import ORDINALS_WITH_A_DOT
 from nmt.markup.protection import Protection
+from nmt.markup.sentence_ends import sentence_ends
 from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.search.settings import SearchOptions
 from nmt.translation.engines.interface import Engine, sources_of
 from nmt.translation.outputs import Note, Translation
 from nmt.translation.readability import Readability
 from nmt.translation.segments import COPY_SCORE, Segment, SegmentTranslator
-from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, sentence_ends, tidy
+from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, tidy
 
 UNREADABLE_CHOICE = Note("copied", "has an ICU plural or select that is malformed or too deep, which was copied")
 
@@ -73,14 +74,18 @@ class LineTranslator:
         line.text = tidy(line.text, self._spans(line))
         if self.options.protect:
             prose = line.protection.prose(line.text)
-            line.indent, line.doubles = indent * bool(find_lead(prose, self._numbered)), doubles_apostrophes(prose)
+            line.indent = indent if find_lead(prose, self._numbered) else ""
+            # Beside a placeholder they are a message format's syntax, whatever the training pairs do with them.
+            is_syntax = line.protection.carry_over.doubles_apostrophes or bool(self._spans(line))
+            line.doubles = is_syntax and doubles_apostrophes(prose)
             if line.doubles:
                 line.text = undoubled(line.text, mask_spans(line.text, self._spans(line)))
 
     def _frame(self, text: str, line: SourceLine) -> Frame:
         if not self.options.protect:
             return Frame(text, text)
-        return Frame.of(text, mask_spans(text, line.protection.outer_spans(text)), self._numbered, self._is_word)
+        prose = mask_spans(text, line.protection.outer_spans(text))
+        return Frame.of(text, prose, self._numbered, self._is_word, line.protection.carry_over.forces)
 
     def _is_word(self, text: str) -> bool:
         """A common one is one token, and so are most pairs of letters."""
@@ -113,8 +118,10 @@ class LineTranslator:
             prose = mask_spans(text, spans)
             code = [each for each in line.protection.literals(text) if each.kind in CODE and prose[each.start] != "\0"]
             spans = [*find_lead(prose, self._numbered), *spans, *code]
-        split = self.options.protect if self.options.split is None else self.options.split
-        ends = sentence_ends(text, spans, self.languages.source) if split else [len(text)]
+        carry_over, split = line.protection.carry_over, self.options.split
+        if split is None:
+            split = self.options.protect and carry_over.splits_sentences
+        ends = sentence_ends(text, spans, self.languages.source, carry_over.own_stops) if split else [len(text)]
         whole = mask_spans(text, spans)
         whole = mask_spans(whole, line.protection.numbers(whole))
         for start, end in pairwise([0, *ends]):

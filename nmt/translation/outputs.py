@@ -23,7 +23,7 @@ class Translation:
 class Note:
     """A warning about one line."""
 
-    kind: Literal["long", "unreadable", "copied", "cut off", "failed", "refused", "wrong language"]
+    kind: Literal["long", "unreadable", "copied", "cut off", "failed", "refused", "wrong language", "number"]
     text: str  # completes "Line 7 …"
 
     @property

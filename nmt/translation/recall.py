@@ -10,13 +10,13 @@ from more_itertools import map_reduce
 from nmt.base.text import Languages, Pair, normalize
 from nmt.markup.frames import Frame, find_frame, find_lead
 from nmt.markup.protection import Protection
+from nmt.markup.sentence_ends import sentence_ends
 from nmt.markup.spans import mask_spans
 from nmt.memory.index import ALMOST, CANDIDATES, Match, Memory, similarity, stems_of
 from nmt.search.request import Recalled
 from nmt.search.settings import SearchOptions
 from nmt.translation.outputs import Translation
 from nmt.translation.renumbering import renumbered
-from nmt.translation.sentences import sentence_ends
 from nmt.translation.stand_ins import Draft
 
 MATCHES = 4
@@ -88,7 +88,7 @@ def sentences_of(pair: Pair, protection: Protection, languages: Languages) -> Se
     """Each sentence with its translation, if both sides have as many."""
 
     def cut(text: str, language: str) -> Iterator[str]:
-        ends = sentence_ends(text, protection.outer_spans(text), language)
+        ends = sentence_ends(text, protection.outer_spans(text), language, protection.carry_over.own_stops)
         return filter(None, (text[start:end].strip() for start, end in pairwise([0, *ends])))
 
     sources, targets = list(cut(pair[0], languages.source)), list(cut(pair[1], languages.target))
@@ -112,4 +112,6 @@ def _unframed(text: str, protection: Protection | None) -> str:
     text = normalize(text)
     if not (protection and find_frame(text)):
         return text
-    return Frame.of(text, mask_spans(text, protection.outer_spans(text)), False, lambda _: False).text
+    return Frame.of(
+        text, mask_spans(text, protection.outer_spans(text)), False, lambda _: False, protection.carry_over.forces
+    ).text

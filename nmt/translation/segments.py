@@ -5,10 +5,11 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 
+from nmt.base.repetition import loops
 from nmt.markup.protection import LETTER, Protection, Verdict
+from nmt.markup.quantities import has_unsure_number
 from nmt.markup.spans import Span, mask_spans, replace_spans
 from nmt.memory.index import Memory
-from nmt.search.repeats import loops
 from nmt.search.request import Recalled
 from nmt.search.settings import SearchOptions
 from nmt.translation import casing
@@ -22,6 +23,7 @@ from nmt.translation.stand_ins import Draft, make_draft
 COPIED = Note("copied", "could not be translated with its placeholders and markup intact, so part of it was copied")
 LOOPS = Note("cut off", "has a translation that repeats itself")
 WRONG_LANGUAGE = Note("wrong language", "has a translation with words of another of the model's languages")
+UNSURE_NUMBER = Note("number", "has a number that may be a quantity or a code, so check its dots and commas")
 BROKEN = "the reply broke a placeholder or the markup"
 COPY_SCORE = -1000.0  # below that of any translation, and yet a number in JSON
 
@@ -46,7 +48,10 @@ class Segment:
     def translatable(self) -> bool:
         terms = [span for span, _ in self.protection.terms(self.text)]
         symbols = [span for span in self.protection.literals(self.text) if span.kind == "symbol"]
-        return bool(LETTER.search(mask_spans(self.protection.words(self.text), terms + symbols)))
+        rest = mask_spans(self.protection.words(self.text), terms + symbols)
+        if self.protection.carry_over.copies_text_without_letters:
+            return bool(LETTER.search(rest))
+        return bool(rest.strip("\0 "))  # as for a model that writes numbers out in words
 
 
 class SegmentTranslator:
@@ -64,7 +69,12 @@ class SegmentTranslator:
     def __call__(self, segments: Sequence[Segment]) -> None:
         """Fills in each one's `found`."""
         if self.options.protect:
-            self._protected([segment for segment in segments if segment.translatable() and not self._recall(segment)])
+            searched = [segment for segment in segments if segment.translatable() and not self._recall(segment)]
+            self._protected(searched)
+            self._redo_garbled(searched)
+            for segment in searched:
+                if has_unsure_number(segment.text, segment.protection, self.languages):
+                    segment.notes.append(UNSURE_NUMBER)
         else:
             self._attempt([segment for segment in segments if segment.text and not self._recall(segment)])
         for segment in segments:
@@ -100,6 +110,13 @@ class SegmentTranslator:
                 segment.troubles = [self.failure()]
         translated = [each for each in segments if self.failure() not in each.troubles]
         self._redo_copied_pairs([each for each in translated if not each.hiding.pairs])
+
+    def _redo_garbled(self, segments: Sequence[Segment]) -> None:
+        """Forces what was left to the model, wherever the model tried to copy it and failed."""
+        garbled = [segment for segment in segments if segment.protection.garbles(segment.text, segment.found[0].text)]
+        for segment in garbled:
+            segment.protection, segment.hiding = segment.protection.forcing_unknown(), Hiding()
+        self._protected(garbled)
 
     def _redo_copied_pairs(self, segments: Sequence[Segment]) -> None:
         """A word that touches a bracket looks like a name, so models copy it. By itself it is translated."""
@@ -160,7 +177,8 @@ class SegmentTranslator:
         if recalled := segment.recalled:
             matches = [drafted(match, make_draft(match.source, *seen)) for match in recalled.matches]
             draft = replace(draft, recalled=replace(recalled, matches=matches))
-        if not casing.is_shouted(segment.protection.words(segment.text), self.vocab, self.languages.source):
+        words, recases = segment.protection.words(segment.text), segment.protection.carry_over.recases
+        if not (recases and casing.is_shouted(words, self.vocab, self.languages.source)):
             return draft, str
         source = casing.lower(draft.source, self.vocab, self.languages.source)
         source = re.sub(r"^\w", lambda first: casing.upper(first[0], self.languages.source), source)
@@ -184,7 +202,7 @@ class SegmentTranslator:
                 fit = fit and verdict.perfect and self._is_visible(text)
             segment.found.append(replace(each, text=text))
         if found and self.options.protect:
-            looping = loops(draft.source, found[0].text)
+            looping = loops(draft.source, found[0].text) and not segment.protection.carry_over.expects_repeats
             segment.troubles += [LOOPS] * (looping and not found[0].cut_off)
             if looping or (found[0].cut_off and not self.options.max_length):  # the user's own limit is no fault
                 segment.looped, fit = True, False

@@ -2,19 +2,13 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
-import sentencex
-
-from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, base_language, script_of
-from nmt.base.pieces import BLOCKS
+from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, script_of
 from nmt.base.text import normalize
-from nmt.markup.spans import Span, find_pairs, mask_spans
+from nmt.markup.spans import Span
 from nmt.preparation.tokenizer import Speller
 
-_BLOCK_TAG = re.compile(rf"</?(?:{BLOCKS})[\s/>]|(?-i:\\n)+$", re.IGNORECASE)
-_CLOSING_QUOTE = re.compile(r"&(?:quot|apos);\s*")  # as Moses's tokeniser leaves it, after the stop and a space
-_BAR = re.compile(r"(?<!\S)\|(?!\S)")
 MAX_SOURCE_TOKENS = 256
 PIECE_TOKENS = 64  # of the pieces of a longer one: models are trained on sentences, and do best near their length
 
@@ -24,19 +18,6 @@ def tidy(line: str, spans: Sequence[Span]) -> str:
     bounds = [0, *(place for span in spans for place in (span.start, span.end)), len(line)]
     parts = (line[start:end] for start, end in pairwise(bounds))
     return "".join(part if odd % 2 else normalize(f"|{part}|")[1:-1] for odd, part in enumerate(parts)).strip()
-
-
-def sentence_ends(line: str, spans: Sequence[Span], language: str) -> list[int]:
-    """Where sentences, HTML blocks and a table's cells end; never inside a span, or emphasis on a part of the line."""
-    masked = mask_spans(line, spans, "X")
-    sentences = sentencex.segment(base_language(language), masked)
-    blocks = [place for span in spans if _BLOCK_TAG.match(span.text) for place in (span.start, span.end)]
-    blocks += [place for bar in _BAR.finditer(masked) for place in bar.span()]
-    ends = {*blocks, *(end for end in accumulate(map(len, sentences)) if not _CLOSING_QUOTE.fullmatch(line, end))}
-    for first, last in find_pairs(spans).items():
-        if spans[first].kind == "mark" and (spans[first].start, spans[last].end) != (0, len(line)):
-            ends.difference_update(range(spans[first].start + 1, spans[last].end))
-    return sorted({*ends, len(line)} - {0})
 
 
 def piece_ends(text: str, vocab: Speller) -> Iterator[int]:

@@ -5,15 +5,15 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 from nmt.base.text import Languages
+from nmt.markup.literals import find_symbols
 from nmt.markup.numbers import spellings
 from nmt.markup.protection import Protection
-from nmt.markup.spans import Span, mask_spans, replace_spans
+from nmt.markup.spans import SPAN_SIGNS, Span, mask_spans, replace_spans
 from nmt.search.constrained.constraints import Constraint, Constraints
 from nmt.search.request import Recalled
 from nmt.translation.hiding import Hiding, Item, end_of_pair, find_items, merge
 from nmt.translation.stand_in_style import StandInStyle
 
-SIGNS = "{}<>`%$@"  # with these a model could invent a span
 MORE_SIGNS = "[]/&*_~"
 NAMES_BY_KIND = {"url": "url", "link": "url", "email": "email", "number": "count", "choice": "count"}
 _OPEN = re.compile(r"""(?:^|\s)[(„“‚‘"'«»]*$""")
@@ -70,14 +70,22 @@ def make_draft(
     # A stand-in's first character may appear nowhere else, so where the text has one, it gets a stand-in too.
     opening = style.marker + "[]" * (style.brackets and any(item.depth for item in items))
     prose = " " * start + mask_spans(segment, [item.span for item in items])[start:end]
-    strays = re.finditer(f"[{re.escape(opening + SIGNS * strict)}]", prose)
+    strays = re.finditer(f"[{re.escape(opening + _stray_signs(segment, protection) if strict else opening)}]", prose)
     items += [Item(Span(*stray.span(), stray[0], "custom"), stray[0]) for stray in strays]
     items = merge(items, segment, {})
     constraints = _constrain(items, list(_spell(items, languages, style)))
     source = replace_spans(segment[:end], [(i.span, c.spellings[0]) for i, c in zip(items, constraints, strict=True)])
     prose = mask_spans(segment, [item.span for item in items])[start:end]
-    reserved = "".join(sign for sign in SIGNS + MORE_SIGNS * strict if sign not in prose)
+    signs = SPAN_SIGNS + MORE_SIGNS if strict else SPAN_SIGNS
+    reserved = "".join(sign for sign in signs if sign not in prose and not protection.carry_over.writes(sign))
     return Draft(source[start:], Constraints(constraints, reserved), segment[:start], segment[end:])
+
+
+def _stray_signs(segment: str, protection: Protection) -> str:
+    """The signs with which a model could invent a span, without those that are part of this segment's spelling."""
+    prose = protection.prose(segment)
+    spelling = "".join(sign.text for sign in find_symbols(prose) if not protection.carry_over.forces(sign, prose))
+    return "".join(sign for sign in SPAN_SIGNS if sign not in spelling)
 
 
 def _spell(items: Sequence[Item], languages: Languages, style: StandInStyle) -> Iterator[tuple[str, ...]]:

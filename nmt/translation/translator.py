@@ -15,7 +15,7 @@ from nmt.markup.protection import Protection
 from nmt.memory.index import Memory
 from nmt.preparation.tokenizer import Speller
 from nmt.search.settings import SearchOptions
-from nmt.translation.engines.interface import Engine
+from nmt.translation.engines.interface import Engine, carry_over_of
 from nmt.translation.lines import LineTranslator, SourceLine
 from nmt.translation.loading import Folder, find_models, open_engine
 from nmt.translation.outputs import Attention, Note, PairScore, Translation
@@ -116,8 +116,9 @@ class Translator:
         return engine.attention(source, target)
 
     def _protection(self, options: SearchOptions) -> Protection:
+        carry_over = carry_over_of(self.engine)
         if not (glossary := options.glossary):
-            return Protection(options.patterns, pretokenized=self.languages.pretokenized)
+            return Protection(options.patterns, pretokenized=self.languages.pretokenized, carry_over=carry_over)
         if not options.protect:
             warnings.warn("The glossary is not used, as protect is off.", stacklevel=2)
             return Protection()
@@ -125,7 +126,7 @@ class Translator:
             from nmt.corpus.glossary import glossary_for_model  # its readers are slow to import
 
             glossary = glossary_for_model(Path(glossary), self.languages)
-        return Protection(options.patterns, glossary, self.languages.pretokenized, self.languages)
+        return Protection(options.patterns, glossary, self.languages.pretokenized, self.languages, carry_over)
 
 
 def _texts(lines: Iterable[str]) -> Iterator[str]:

@@ -4,10 +4,10 @@ import re
 from collections.abc import Sequence
 
 from nmt.base.languages import UNSPACED_CHARACTER, script_of
+from nmt.base.repetition import loops
 from nmt.base.text import Languages, normalize
 from nmt.cleaning.identification import SURE, doubts
 from nmt.markup.spans import find_spans, mask_spans
-from nmt.search.repeats import loops
 from nmt.translation.outputs import Translation
 
 SIGNS = "%{}<>|$~&#@`\\"  # each starts a directive, a tag, a plural form or a link in some format

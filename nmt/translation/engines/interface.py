@@ -6,8 +6,11 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
+from nmt.base.carry_over import best_informed
+from nmt.base.repetition import loops
 from nmt.base.text import Languages, Pair
 from nmt.hub.loading import ModelName
+from nmt.markup.carry_over import CarryOver
 from nmt.models.config import read_config
 from nmt.models.directions import Direction
 from nmt.models.endpoint import is_endpoint
@@ -17,11 +20,15 @@ from nmt.search.constrained.constraints import Constraints
 from nmt.search.request import Hypothesis, Recalled, Request
 from nmt.search.settings import Length, Search, SearchOptions
 from nmt.translation.outputs import Translation
+from nmt.translation.placing import with_stand_ins, without_stand_ins
 
 if TYPE_CHECKING:
     from nmt.translation.engines.torch_engine import TorchEngine
 
 ENDPOINT = "endpoint"  # that engine's name
+# A forced output is held against a free one if its tokens' mean log-probability is below this. Sound ones have -0.5.
+IMPROBABLE = -1.0
+BABBLE_RATIO = 1.25  # it is babble if it is also this much longer than the free one
 
 Meter = dict[str, tuple[int | None, int | None]]  # by request, the tokens that a server read and wrote, if it says
 
@@ -67,6 +74,7 @@ class SearchEngine(ABC):
     copies_failures = True
     meter: Meter | None = None
     sources: SourceText | None = None
+    carry_over = CarryOver()
     foreign_tokens: frozenset[int] = frozenset()  # those that only the model's other target languages have
 
     @abstractmethod
@@ -74,6 +82,47 @@ class SearchEngine(ABC):
         """Each request's `n_best` outputs, best first. Its constraints accept every one."""
 
     def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
+        """Searches under each question's constraints. Where that gives babble, placing.py says what is done instead."""
+        answers = self._answer(questions, options)
+        suspects = {
+            index: question.constraints
+            for index, (question, answer) in enumerate(zip(questions, answers, strict=True))
+            if question.constraints and question.constraints.items and self._may_be_babble(question, answer)
+        }
+        free_questions = [
+            replace(
+                questions[index],
+                source=without_stand_ins(questions[index].source, constraints),
+                constraints=Constraints([], "".join(constraints.reserved)),
+            )
+            for index, constraints in suspects.items()
+        ]
+        free_answers = self._answer(free_questions, options) if suspects else []
+        for (index, constraints), free in zip(suspects.items(), free_answers, strict=True):
+            source = questions[index].source
+            placed = [replace(found, text=with_stand_ins(found.text, source, constraints)) for found in free.found]
+            if placed and self._is_babble(source, answers[index].found[0], placed[0], options):
+                answers[index] = replace(free, found=placed)
+        return answers
+
+    def _may_be_babble(self, question: Question, answer: Answer) -> bool:
+        if not answer.found:
+            return False
+        best = answer.found[0]
+        return _runs_away(question.source, best) or (best.log_probability or 0.0) < IMPROBABLE * self._length(best)
+
+    def _is_babble(self, source: str, forced: Translation, placed: Translation, options: SearchOptions) -> bool:
+        """Judges a forced output by the free one, in which the stand-ins have been placed."""
+        if options.max_length and self._length(placed) > options.max_length:
+            return False
+        if _runs_away(source, forced) and not _runs_away(source, placed):
+            return True
+        return self._length(forced) > BABBLE_RATIO * self._length(placed)
+
+    def _length(self, output: Translation) -> int:
+        return len(self.vocab.encode_targets([output.text])[0])
+
+    def _answer(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
         sources = zip(self.vocab.encode([each.source for each in questions]), questions, strict=True)
         requests = [Request(tokens, each.constraints, each.no_repeats, each.recalled) for tokens, each in sources]
         found = self.search(requests, options)
@@ -82,7 +131,8 @@ class SearchEngine(ABC):
         return self._in_target_language(questions, requests, found, options)
 
     def _learn_languages(self, directions: Sequence[Direction]) -> None:
-        """Set `sources` and `foreign_tokens` from the direction of the model, or of each member of an ensemble."""
+        """Take over what training measured, from the direction of the model or of each member of an ensemble."""
+        self.carry_over = CarryOver(best_informed(direction.measured.carry_over for direction in directions))
         self.sources = SourceText.joined([direction.sources(self.vocab) for direction in directions])
         # A member of one target has no foreign tokens, and no opinion on them.
         opinions = [frozenset(own) for direction in directions if (own := direction.measured.foreign_tokens)]
@@ -128,6 +178,15 @@ class SearchEngine(ABC):
 def sources_of(engine: Engine) -> SourceText | None:
     """What an engine's model can read. Nothing is known of that for a language model behind an endpoint."""
     return engine.sources if isinstance(engine, SearchEngine) else None
+
+
+def carry_over_of(engine: Engine) -> CarryOver:
+    """What an engine's model must keep. A language model behind an endpoint gets the rules that need no counts."""
+    return engine.carry_over if isinstance(engine, SearchEngine) else CarryOver()
+
+
+def _runs_away(source: str, output: Translation) -> bool:
+    return output.cut_off or loops(source, output.text)
 
 
 def model_obstacle(names: Sequence[ModelName]) -> str | None:
