@@ -162,7 +162,7 @@ stages:
     foreach: ${outside}
     do:
       cmd: python -m stages.outside ${key}
-      deps: [stages/outside.py, nmt/base, nmt/experiment, data/plans/own, data/clean, data/sets/clean, data/sets/tests]
+      deps: [stages/outside.py, nmt/base, nmt/corpus, nmt/experiment, data/plans/own, data/clean, data/sets/clean, data/sets/tests]
       params: ["outside.${key}"]
       outs: ["translations/${key}", "logs/systems/${key}.json"]
 

@@ -9,11 +9,12 @@ from sacrebleu.dataset.fake_sgml import FakeSGMLDataset
 from sacrebleu.dataset.wmt_xml import WMTXMLDataset
 
 from nmt.base.settings import validate
-from nmt.base.text import Languages
+from nmt.base.text import Languages, ParallelText
 from nmt.console.errors import NmtError
 from nmt.corpus.monolingual import read_text
 from nmt.corpus.settings import TestSetSettings
 from nmt.corpus.test_sets import write_test_set
+from nmt.experiment.outside import read_translations
 from tests.corpora import save, written, zipped
 
 LANGUAGES = Languages("en", "de")
@@ -34,7 +35,8 @@ def register(server, tmp_path, monkeypatch):
     """Makes sacreBLEU know a set named `made-up`, on the local server."""
 
     def call(kind, files, **details):
-        monkeypatch.setattr("sacrebleu.dataset.base.SACREBLEU_DIR", str(tmp_path))
+        for module in ("sacrebleu", "sacrebleu.dataset.base"):
+            monkeypatch.setattr(f"{module}.SACREBLEU_DIR", str(tmp_path))
         server.files["/set.zip"] = zipped(files)
         md5 = hashlib.md5(server.files["/set.zip"]).hexdigest()
         monkeypatch.setitem(DATASETS, "made-up", kind("made-up", [f"{server.url}/set.zip"], md5=[md5], **details))
@@ -100,3 +102,11 @@ def test_monolingual_text_may_be_packed(tmp_path):
         assert list(read_text(save(tmp_path, files) / name, "text")) == ["Eins zwei", "", "Drei"]
     with pytest.raises(NmtError, match=r"synthetic\.back\.text is"):
         read_text(tmp_path / "none", "synthetic.back.text")
+
+
+def test_outside_translations_lose_their_sgml_and_invisible_characters(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text = ParallelText.create(tmp_path, LANGUAGES)
+    text.write("test", [("one", "eins"), ("two", "zwei")])
+    save(tmp_path, {"out.txt": '<tstset>\n<seg id="1">ei\u200bns</seg>\n<seg id="2">zwei</seg>\n</tstset>\n'})
+    assert read_translations(tmp_path / "out.txt", text, "test") == ["eins", "zwei"]

@@ -244,3 +244,10 @@ def test_it_ends_with_the_entries_that_the_model_was_least_sure_of(nmt, tmp_path
     count, _, *listed = nmt("localize", "model", "--input", source, "--output", tmp_path / "de.po").out.splitlines()
     assert "3 entries filled" in count
     assert [line.split("'")[1] for line in listed] == ["%d of the very many files", "A longer one", "Short"]
+
+
+def test_a_key_pattern_that_the_shell_expanded_is_named(nmt, tmp_path):
+    files = [tmp_path / "legal.md", tmp_path / "legal.txt"]
+    files[1].touch()
+    result = nmt("localize", "model", "-i", "en.json", "-o", "de.json", "--skip-key", *files)
+    assert result.code == 1 and "legal.txt is a file" in result.err and "in quotes" in result.err

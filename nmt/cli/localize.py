@@ -43,6 +43,11 @@ def localize(
 
     options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
     validate(SearchOptions, options := options | {"memory": memory})
+    if files := [word for word in folders[1:] if Path(word).is_file()]:
+        raise NmtError(
+            f"{files[0]} is a file, not a model's folder. A flag takes one value, so if the shell expanded a pattern, "
+            "put that in quotes, as in --skip-key 'legal.*'."
+        )
     if memory and no_memory:
         raise NmtError("Give either --memory or --no-memory.")
     choices = catalogue.Choices(redo_fuzzy, tuple(skipped or ()), dry_run, reuse=not no_memory)

@@ -4,6 +4,7 @@ import difflib
 from functools import partial
 from pathlib import Path
 
+from nmt.base.files import remove
 from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
@@ -49,24 +50,18 @@ def sacrebleu_pair(name: str, languages: Languages, key: str) -> str:
 
 
 def _from_sacrebleu(name: str, languages: Languages, key: str) -> Part:
-    from sacrebleu.dataset import DATASETS
-    from sacrebleu.utils import get_md5sum
+    from sacrebleu import DATASETS, SACREBLEU_DIR
 
     pair = sacrebleu_pair(name, languages, key)
-    dataset = DATASETS[name]
+    dataset, folder = DATASETS[name], Path(SACREBLEU_DIR, name)
+    advice = f"Try again, or copy {folder} from a machine with a network."
     try:
         source, references = dataset.get_source_file(pair), dataset.get_reference_files(pair)
-    except (Exception, SystemExit) as error:  # it exits at a wrong checksum, having logged the file's name
-        # It would take a damaged download for a whole one the next time.
-        for url, md5 in zip(dataset.data or [], dataset.md5 or [], strict=False):
-            archive = Path(dataset._rawdir, dataset._get_tarball_filename(url))
-            if md5 and archive.exists() and get_md5sum(archive) != md5:
-                archive.unlink()
-        cause = "its download is damaged" if isinstance(error, SystemExit) else error
-        raise NmtError(
-            f"{key}.sacrebleu: could not get {name} ({cause}). Try again, "
-            f"or copy {dataset._outdir} from a machine with a network."
-        ) from None
+    except SystemExit:  # it exits at a wrong checksum, and would take that download for a whole one the next time
+        remove(folder / "raw")
+        raise NmtError(f"{key}.sacrebleu: the download of {name} is damaged. {advice}") from None
+    except Exception as error:
+        raise NmtError(f"{key}.sacrebleu: could not get {name} ({error}). {advice}") from None
     # For sets in XML, sacreBLEU's order changes from one process to the next.
     documents = [document for path in (source, *sorted(references)) for document in unpack(Path(path))]
     if not references:

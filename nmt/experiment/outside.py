@@ -19,6 +19,7 @@ from nmt.base.records import Record
 from nmt.base.sets import HeldOutSet
 from nmt.base.text import ParallelText, normalize
 from nmt.console.errors import NmtError
+from nmt.corpus.formats.sgml import without_sgml
 from nmt.experiment.systems import OutsideSettings
 
 NOTE = Path(".nmt-outside.json")
@@ -41,7 +42,7 @@ class Note(Record):
 
 def read_translations(path: Path, text: ParallelText, split: str) -> list[str | None]:
     """Returns a file's translation of each row of a set, and None for a row that the set has gained since."""
-    lines, sources = list(map(normalize, read_lines(path))), text.sources(split)
+    lines, sources = _lines(path), text.sources(split)
     noted = Note.stored().files.get(path.as_posix())
     if noted and _fits(lines, earlier := noted.sources.split()):
         matched = _match(lines, earlier, list(map(_fingerprint, sources)))
@@ -57,7 +58,7 @@ def note_sources() -> list[Path]:
     """Notes the sources of each outside file that fits its set as that is now. Returns the files that have no note."""
     files, unnoted = dict(Note.stored().files), []
     for path, held_out, settings in _stored_files():
-        lines, noted = list(read_lines(path)), files.get(path.as_posix())
+        lines, noted = _lines(path), files.get(path.as_posix())
         if noted and noted.checksum == checksum(path):
             continue
         sources = _sources(held_out, settings) if held_out else []
@@ -68,6 +69,10 @@ def note_sources() -> list[Path]:
     if files:
         Note(files=files).write(NOTE)
     return unnoted
+
+
+def _lines(path: Path) -> list[str]:
+    return list(map(normalize, without_sgml(read_lines(path), str(path))))
 
 
 def _stored_files() -> Iterator[tuple[Path, HeldOutSet | None, OutsideSettings]]:
