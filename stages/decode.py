@@ -19,6 +19,7 @@ from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
 from nmt.experiment.decoding import decoding_processes
 from nmt.experiment.memories import decoding_in_full, memory_for
+from nmt.experiment.retries import repeat_in_next_run
 from nmt.experiment.systems import folder_of
 from nmt.models.endpoint import is_endpoint
 from nmt.models.processes import Processes, join_processes, launch, must_launch
@@ -94,6 +95,8 @@ def _decode(model: str, direction: Languages, sets: list[HeldOutSet], plan: Deco
         engine = opened(folder).engine.name
         record = MadeWith(plan=plan, engine=engine, warnings=warned[each.name] + given, usage=own.usage())
         _write(model, each, own.found, texts, record)
+        if own.is_worth_repeating:
+            repeat_in_next_run(f"decode.{model}")
         if each.name == "test":
             pairs = zip(each.sources(), (best.text for best in own.found), strict=True)
             _log(opened(folder), pairs, own.speed).write(layout.decoding_log(model))

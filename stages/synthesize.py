@@ -14,6 +14,7 @@ from nmt.base.text import Pair, ParallelText
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
+from nmt.experiment.retries import repeat_in_next_run
 from nmt.experiment.synthetic import SynthesisPlan, read_synthesis
 from nmt.models.endpoint import is_endpoint
 from nmt.models.processes import Processes, join_processes, launch, must_launch
@@ -85,6 +86,8 @@ def _synthesize(plan: SynthesisPlan, processes: Processes) -> None:
         Origin(warnings=warned).write(folder / layout.ORIGIN)
         if usage := whole.usage():
             usage.write(folder / layout.USAGE)
+    if whole.is_worth_repeating:
+        repeat_in_next_run(f"synthetic.{name}")
     say(f"{name}: translated {count:,} lines, {direction}")
 
 

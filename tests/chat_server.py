@@ -52,6 +52,9 @@ def chat_server():
     class Server(ThreadingHTTPServer):
         request_queue_size = 64
 
+        def handle_error(self, *_):
+            """A client that was stopped has closed its connection."""
+
     with Server(("127.0.0.1", 0), Handler) as listener:
         site.url = f"http://127.0.0.1:{listener.server_port}/v1"
         Thread(target=listener.serve_forever, args=[0.005], daemon=True).start()

@@ -16,7 +16,7 @@ import pytest
 
 from nmt import NmtError, Translator
 from nmt.base import layout
-from nmt.base.cache import cache_folder
+from nmt.base.cache import cache_folder, data_folder
 from nmt.base.files import write_json, write_lines
 from nmt.base.settings import validate
 from nmt.base.text import Languages
@@ -37,7 +37,7 @@ SOURCE, GOOD = "The train is late.", "Der Zug hat Verspätung."
 
 @pytest.fixture
 def site(monkeypatch):
-    monkeypatch.setattr(chat, "FIRST_WAIT", 0.0001)
+    monkeypatch.setattr(chat, "PAUSE_AFTER_ERROR", 0)
     monkeypatch.setenv("MY_KEY", KEY)
     with chat_server() as running:
         yield running
@@ -116,6 +116,10 @@ def test_a_translation_that_looks_like_chat_stays(pair, source, reply):
 BAD = {
     "cut off": completion("Der Zug {name} hat", "length"),
     "cut off ": completion("Der Zug {name} hat", "abort"),
+    "cut off  ": completion("Der Zug {name} hat", "insufficient_system_resource"),
+    "cut off   ": completion("Der Zug {name} hat", "an ending that is yet to be invented"),
+    "cut off    ": completion("Der Zug {name} hat", None),
+    "reasoning  ": Raw(400, '{"error": {"message": "max_tokens or model output limit was reached"}}'),
     "reasoning": "<think>So, {name} is",
     "reasoning ": completion(None, "length", reasoning_content="So"),
     "refused": "I'm sorry, but I can't assist with that. {name}",
@@ -131,6 +135,10 @@ BAD = {
     "repeated its source": "The train {name} is late.",
     "far longer": "{name} " + " ".join(f"Wort{chr(97 + n)}" for n in range(26)),
     "would not take": Raw(400, '{"error": {"code": "context_length_exceeded"}}'),
+    "flagged as": Raw(400, '{"error": {"code": "invalid_prompt", "message": "It was flagged as a violation."}}'),
+    "moderation": Raw(403, '{"error": {"code": 403, "message": "Stopped by moderation"}}'),
+    "Risky": Raw(400, '{"error": {"message": "Risky words"}}'),
+    "Provider down": Raw(200, '{"error": {"code": 502, "message": "Provider down"}}'),
 }
 
 
@@ -200,10 +208,13 @@ def test_retry_after_is_obeyed(site, folder, header):
         (Raw(401, f"Bad key {KEY}"), "refuses the key in MY_KEY", 1),
         (Raw(404, f"No model for {KEY[:6]}***{KEY[-4:]}"), "404: No model for …", 1),
         (Raw(429, '{"code": "insufficient_quota"}'), "quota", 1),
-        (Raw(429, headers={"Retry-After": "7200"}), "120 minutes", 1),
+        (Raw(429, headers={"Retry-After": "7200"}), "429.* Run again later", 1),
+        (Raw(200, '{"error": {"code": 402, "message": "No credit"}}'), "402: No credit", 1),
+        (Raw(400, "Unsupported parameter: 'max_tokens'"), "request: {max_tokens: null, temperature: null}", 1),
+        (Raw(400, "'temperature' does not support 0"), "request: {max_tokens: null, temperature: null}", 1),
         (Raw(307, headers={"Location": "/elsewhere"}), "307", 1),
         (Raw(200, f"<html>Bearer {KEY}"), "chat protocol", 1),
-        (Raw(503), "503", chat.TRIES),
+        (Raw(503, headers={"Retry-After": "0.001"}), "503", chat.TRIES),
     ],
 )
 def test_a_fault_of_the_server_stops_the_run_and_tells_no_key(site, folder, answer, message, tries):
@@ -238,10 +249,12 @@ def test_only_the_named_key_is_sent_and_no_file_gets_it(site, folder, monkeypatc
         monkeypatch.setenv(f"OPENAI_{name}", "other-secret")
     monkeypatch.setenv("OPENAI_CUSTOM_HEADERS", "X-Token: other-secret\nAuthorization: other-secret")
     site.answer = in_turn(f"Zug {KEY}" if variable else "", GOOD)
-    assert translated(model := folder(key_variable=variable)) == [GOOD]
+    model = folder(key_variable=variable)
+    assert translated(model) == [GOOD]
     headers = site.requests[0].headers
     assert headers["Authorization"] == (variable and f"Bearer {KEY}") and "other-secret" not in str(headers)
-    assert not any(KEY.encode() in each for place in (model, cache_folder()) for each in contents(place).values())
+    places = model, cache_folder(), data_folder()
+    assert not any(KEY.encode() in content for place in places for content in contents(place).values())
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from nmt.base import layout, params
-from nmt.base.cache import cache_folder
+from nmt.base.cache import data_folder
 from nmt.base.files import checksum_of_text, write_text
 from nmt.base.settings import validate
 from nmt.console.errors import NmtError
@@ -31,7 +31,7 @@ def agreed(folder: Path, stored: EndpointSettings, endpoint: str | None, key_var
 
 
 def _mark(settings: EndpointSettings) -> Path:
-    return cache_folder() / "endpoints" / checksum_of_text(f"{settings.endpoint} {settings.key_variable}")
+    return data_folder() / "endpoints" / checksum_of_text(f"{settings.endpoint} {settings.key_variable}")
 
 
 def _in_running_experiment(settings: EndpointSettings) -> bool:

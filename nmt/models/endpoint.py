@@ -33,6 +33,7 @@ class EndpointSettings(Settings):
     prompt: Annotated[str, Field(min_length=1)] = PROMPT
     request: dict[str, JsonValue] = Field(default_factory=dict)  # further fields of each; None leaves one out
     parallel: Annotated[int, Field(ge=1, le=256)] = 8
+    timeout: Annotated[float, Field(gt=0, le=86_400)] = 600  # seconds without a reply to any request
     revision: str = ""  # any text; to be changed when the server has other weights under the same name
     public: bool = False  # whether it is a published model as it is, and so no run of somebody's training
 

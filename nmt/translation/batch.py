@@ -84,9 +84,15 @@ class Translated:
         """None unless a server was needed."""
         if not self._meter:
             return None
-        read, written = (None if None in side else sum(side) for side in zip(*self._meter.values(), strict=True))
+        tokens = ((cost.tokens_in, cost.tokens_out) for cost in self._meter.values())
+        read, written = (None if None in side else sum(side) for side in zip(*tokens, strict=True))
         failed, requests = self._counts["failed"], len(self._meter)
         return Usage(lines=self.lines, failed=failed, requests=requests, tokens_in=read, tokens_out=written)
+
+    @property
+    def is_worth_repeating(self) -> bool:
+        """Tells whether a line has no translation, which a language model's server may yet give in another run."""
+        return bool(self._counts["failed"]) and any(cost.will_be_repeated for cost in self._meter.values())
 
     def warn(self, label: str) -> None:
         for kind, (number, text) in self._examples.items():

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
+from nmt.base.old_cache import move_to_data_folder
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 from nmt.ensembles.record import member_folders, read_interpolation
@@ -87,6 +88,7 @@ def _open_endpoint(name: ModelName, options: LoadOptions) -> Engine:
     refuse_to_guess(folder, fitting)
     if fitting[1:]:
         raise NmtError(f"{folder} translates {in_words(fitting)}. Choose with --source-language too.")
+    move_to_data_folder()
     settings = agreed(folder, record.settings, options.endpoint, options.key_variable)
     from nmt.translation.engines.endpoint.engine import EndpointEngine
 

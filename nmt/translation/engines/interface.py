@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from nmt.base.carry_over import best_informed
 from nmt.base.repetition import loops
@@ -30,7 +30,16 @@ ENDPOINT = "endpoint"  # that engine's name
 IMPROBABLE = -1.0
 BABBLE_RATIO = 1.25  # it is babble if it is also this much longer than the free one
 
-Meter = dict[str, tuple[int | None, int | None]]  # by request, the tokens that a server read and wrote, if it says
+
+class Cost(NamedTuple):
+    """Holds what one request to a language model took."""
+
+    tokens_in: int | None  # if the server says
+    tokens_out: int | None
+    will_be_repeated: bool  # whether its question got no translation, and so goes to the server again in the next run
+
+
+Meter = dict[str, Cost]  # by request
 
 
 @dataclass(frozen=True)

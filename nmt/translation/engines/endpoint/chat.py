@@ -1,33 +1,29 @@
-"""Requests to the server: side by side, never twice, at the pace that it asks for, and with the one key."""
+"""Sends one request to the server, with the one key, and reads its reply. Several threads may do so at once."""
 
 import json
 import re
+import threading
 import time
-from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from email.utils import parsedate_to_datetime
 from functools import cached_property
 from importlib.util import find_spec
-from itertools import count
-from threading import Event
 from typing import TYPE_CHECKING, Any
 
-from nmt.base.files import checksum_of_text
-from nmt.base.text import normalize
 from nmt.console.errors import NmtError
+from nmt.console.progress import say
 from nmt.models.endpoint import EndpointSettings
-from nmt.translation.engines.endpoint.store import Reply, ReplyStore
+from nmt.translation.engines.endpoint.refusals import SPENT_QUOTA, Refusal
+from nmt.translation.engines.endpoint.store import REFUSAL, REJECTED, SERVER_ERROR, Reply
+from nmt.translation.engines.endpoint.workers import Stopped
 
 if TYPE_CHECKING:
     import openai
 
 Body = dict[str, Any]
 
-TRIES, TRIES_TO_CONNECT = 8, 3
-FIRST_WAIT, LONGEST_WAIT = 0.25, 600.0  # seconds
+TRIES, TRIES_TO_CONNECT = 8, 2
+SECONDS_TO_CONNECT, SECONDS_BEFORE_NOTE, PAUSE_AFTER_ERROR = 5.0, 15.0, 0.5
+MOST_UNEXPLAINED = 24  # refused requests, beyond those under way, after which a server that took none is given up
 HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
-_ABOUT_THE_TEXT = re.compile(r"content.?(?:filter|policy|management)|context.?(?:length|size|window)", re.IGNORECASE)
 
 
 def require_client() -> None:
@@ -36,110 +32,116 @@ def require_client() -> None:
 
 
 class Chat:
+    """Talks to one server. OpenAI's client does the retrying, and the hooks at the end of this class steer it."""
+
     def __init__(self, settings: EndpointSettings) -> None:
-        self.settings, self._store = settings, ReplyStore(settings.identity)
+        self.settings = settings
+        self._thread = threading.local()  # `stop` and `failed_connections` of the request that a thread sends
+        self._making_client = threading.Lock()
+        self._heard_at = 0.0  # when the server last sent anything; 0 if it never has
         self._not_before = 0.0  # a wait that one request is told holds for all
+        self._has_taken_any, self._unexplained, self._said_waiting = False, 0, False
+        # Ollama ignores max_completion_tokens, so that limit goes under its older name too, until a server objects.
+        self._repeats_limit = "max_completion_tokens" in settings.request and "max_tokens" not in settings.request
 
-    def ask(self, bodies: Sequence[Body]) -> list[tuple[str, Reply]]:
-        """Each one's checksum and reply. If all are known, this needs no server and no key."""
-        names = [checksum_of_text(json.dumps(body, sort_keys=True)) for body in bodies]
-        known = {name: reply for name in set(names) if (reply := self._store.get(name))}
-        if new := {name: body for name, body in zip(names, bodies, strict=True) if name not in known}:
-            known |= self._fetch_all(new)
-        return [(name, known[name]) for name in names]
-
-    def _fetch_all(self, bodies: dict[str, Body]) -> dict[str, Reply]:
-        """After an error or an interruption nothing more is sent, but what is under way is still kept."""
-        client, stop, replies = self._client, Event(), {}
-
-        def fetch(name: str) -> None:
-            try:
-                if reply := self._fetch(client, bodies[name], stop):
-                    replies[name] = reply
-                    if reply.ending != "rejected":  # which is free, and may be mended at the server
-                        self._store.put(name, reply)
-            except BaseException:
-                stop.set()
-                raise
-
-        with ThreadPoolExecutor(self.settings.parallel) as pool:
-            try:
-                list(pool.map(fetch, bodies))
-            finally:
-                stop.set()
-        return replies
-
-    def _fetch(self, client: "openai.OpenAI", body: Body, stop: Event) -> Reply | None:
+    def send(self, body: Body, stop: threading.Event) -> Reply:
+        """Returns the reply, which may be a failed one. An error that is not about this one text is raised."""
+        with self._making_client:
+            client = self._client
         import openai
 
-        address = self.settings.endpoint
-        for tried in count(1):
-            while (wait := self._not_before - time.monotonic()) > 0 and not stop.wait(wait):
-                pass
-            if stop.is_set():
-                break
-            wait = FIRST_WAIT * 2**tried
-            try:
-                return self._read(client.post("/chat/completions", body=body, cast_to=bytes))
-            except openai.APIConnectionError:
-                if tried >= TRIES_TO_CONNECT:
-                    raise NmtError(f"{address} does not answer. Is its server running?") from None
-            except openai.APIStatusError as error:
-                status, said = error.status_code, error.response.text
-                if status == 413 or (status in (400, 422) and _ABOUT_THE_TEXT.search(said)):
-                    return Reply("", "rejected", 0, 0)
-                wait = _retry_after(error.response.headers.get("retry-after", "")) or wait
-                passing = (status in (408, 409, 429) or status >= 500) and "insufficient_quota" not in said
-                if not passing or tried >= TRIES or wait > LONGEST_WAIT:
-                    raise self._failure(status, said, wait) from None
-            self._not_before = max(self._not_before, time.monotonic() + wait)
-        return None
+        self._thread.stop, self._thread.failed_connections = stop, 0
+        limit = body.get("max_completion_tokens") if self._repeats_limit else None
+        try:
+            sent = body | {"max_tokens": limit} if limit else body
+            return self._read(client.post("/chat/completions", body=sent, cast_to=bytes))
+        except openai.APIConnectionError:
+            raise self._no_answer() from None
+        except openai.APIStatusError as error:
+            refusal = Refusal(error.status_code, error.response.text)
+        if limit and refusal.status in (400, 422) and "max_tokens" in refusal.body:
+            self._repeats_limit = False
+            return self.send(body, stop)
+        return self._refused(refusal)
+
+    def check_silence(self, since: float) -> None:
+        """Stops the run if the server has long been silent. A request may wait longer in its queue while others end."""
+        address, limit = self.settings.endpoint, self.settings.timeout
+        silence = time.monotonic() - max(since, self._heard_at, self._not_before)
+        if silence > limit:
+            raise NmtError(
+                f"{address} has sent no reply for {limit:g} seconds. If its model is that slow, raise `timeout`. "
+                "The replies so far are kept."
+            )
+        if silence > SECONDS_BEFORE_NOTE and not self._said_waiting:
+            self._said_waiting = True
+            say(f"Waiting for {address}, for up to {limit:g} seconds. Ctrl-C stops.")
 
     def _read(self, content: bytes) -> Reply:
+        key = self.settings.key()
         try:
             whole = json.loads(content)
+            if error := whole.get("error") or whole["choices"][0].get("error"):
+                return self._failed(Refusal.within_reply(error))
             choice, usage = whole["choices"][0], whole.get("usage") or {}
-            text = choice["message"].get("content") or ""
+            message = choice.get("message") or {} if choice.get("finish_reason") else choice["message"]
+            text = message.get("content") or ""
             if isinstance(text, list):  # in parts, of which some may be reasoning
                 text = "".join(part["text"] for part in text if part["type"] == "text")
-            refused = choice["message"].get("refusal") or choice.get("finish_reason") == "content_filter"
-            tokens = (usage.get(f"{side}_tokens") for side in ("prompt", "completion"))
-            if self.settings.is_secret(key := self.settings.key()) and key in text:
+            if self.settings.is_secret(key) and key in text:
                 text = ""
-            ending = "refusal" if refused else str(choice.get("finish_reason"))
-            return Reply(text.strip(), ending, *(each if isinstance(each, int) else None for each in tokens))
+            refused = message.get("refusal") or choice.get("finish_reason") == "content_filter"
+            ending = REFUSAL if refused else str(choice.get("finish_reason") or None)
+            tokens = (usage.get(f"{side}_tokens") for side in ("prompt", "completion"))
+            self._has_taken_any = True
+            return Reply(text.strip(), ending, *(count if isinstance(count, int) else None for count in tokens))
         except (ValueError, LookupError, TypeError, AttributeError):
-            said = self._quoted(content.decode(errors="replace"))
+            said = Refusal(200, content.decode(errors="replace")).explanation(key)
             raise NmtError(f"{self.settings.endpoint} does not answer in OpenAI's chat protocol: {said}") from None
 
-    def _failure(self, status: int, said: str, wait: float) -> NmtError:
-        address, variable = self.settings.endpoint, self.settings.key_variable
-        if status in (401, 403):  # what it says may hold a part of the key
-            fault = f"refuses the key in {variable}" if variable else "wants a key. Name its variable in key_variable"
-            return NmtError(f"{address} {fault} (status {status}).")
-        if wait > LONGEST_WAIT:
-            return NmtError(f"{address} asks for a wait of {wait / 60:,.0f} minutes. The replies so far are kept.")
-        advice = " Check `model`, and that `endpoint` ends as the server's manual says, often in /v1." * (status == 404)
-        return NmtError(f"{address} answered with status {status}: {self._quoted(said)}.{advice}")
+    def _failed(self, refusal: Refusal) -> Reply:
+        """Returns the failed reply for an error under the status 200, which the client has not tried again."""
+        if not refusal.is_passing:
+            return self._refused(refusal)
+        self._count_unexplained(refusal)
+        self._hold_back(PAUSE_AFTER_ERROR)
+        return Reply(refusal.explanation(self.settings.key()), SERVER_ERROR, 0, 0)
 
-    def _quoted(self, said: str) -> str:
-        """Without any word that has a piece of the key, however the server shortened or escaped it."""
-        key, said = self.settings.key(), normalize(said[:2000])
-        pieces = [key[start : start + 4] for start in range(max(len(key) - 3, 1)) if key]
-        return re.sub(r"""[^\s"']+""", lambda word: "…" if any(p in word[0] for p in pieces) else word[0], said)[:300]
+    def _refused(self, refusal: Refusal) -> Reply:
+        """Returns the failed reply for an error that is about one text, and raises any other."""
+        if refusal.ran_out_of_tokens:
+            return Reply("", "length")
+        if not refusal.blames_the_text:
+            if not refusal.may_blame_the_text:
+                raise refusal.as_error(self.settings)
+            self._count_unexplained(refusal)
+        return Reply(refusal.explanation(self.settings.key()), REJECTED, 0, 0)
+
+    def _count_unexplained(self, refusal: Refusal) -> None:
+        """Stops the run if the server fails on every request, as the texts are then not to blame."""
+        self._unexplained += 1
+        if not self._has_taken_any and self._unexplained > MOST_UNEXPLAINED + self.settings.parallel:
+            raise refusal.as_error(self.settings)
+
+    def _no_answer(self) -> NmtError:
+        return NmtError(f"{self.settings.endpoint} does not answer. Is its server running?")
+
+    def _hold_back(self, seconds: float) -> None:
+        self._not_before = max(self._not_before, time.monotonic() + seconds)
 
     @cached_property
     def _client(self) -> "openai.OpenAI":
         require_client()
         import openai
 
-        key, variable = self.settings.key(), self.settings.key_variable
+        settings = self.settings
+        key, variable = settings.key(), settings.key_variable
         if variable and not re.fullmatch(r"[ -~]+", key):
             fault = "holds characters that no key has" if key else "is not set"
-            raise NmtError(f"The variable {variable}, which is to hold the key for {self.settings.endpoint}, {fault}.")
+            raise NmtError(f"The variable {variable}, which is to hold the key for {settings.endpoint}, {fault}.")
 
         def sign(request: Any) -> None:
-            """The client would add whatever it finds in the OPENAI_ variables."""
+            """Leaves only the named key, as the client would add whatever it finds in the OPENAI_ variables."""
             for name in set(request.headers).difference(HEADERS):
                 del request.headers[name]
             if key:
@@ -147,15 +149,36 @@ class Chat:
 
         # Neither a redirect, nor a proxy for this machine's own server, may take the text elsewhere.
         transport = openai.DefaultHttpxClient(
-            event_hooks={"request": [sign]}, follow_redirects=False, trust_env=not self.settings.is_local
+            event_hooks={"request": [self._before_request, sign], "response": [self._after_response]},
+            follow_redirects=False,
+            trust_env=not settings.is_local,
         )
-        return openai.OpenAI(base_url=self.settings.endpoint, api_key="unused", max_retries=0, http_client=transport)
+        return openai.OpenAI(
+            base_url=settings.endpoint,
+            api_key="unused",
+            http_client=transport,
+            max_retries=TRIES - 1,
+            on_retry=self._before_retry,
+            # `check_silence` ends a wait. This only frees a thread that was left behind, after the longest queue.
+            timeout=openai.Timeout(settings.timeout * (settings.parallel + 1) + 1, connect=SECONDS_TO_CONNECT),
+        )
 
+    def _before_request(self, _: object) -> None:
+        stop = self._thread.stop
+        while not stop.is_set() and (wait := self._not_before - time.monotonic()) > 0:
+            stop.wait(wait)
+        if stop.is_set():
+            raise Stopped
+        if not self._heard_at and self._thread.failed_connections >= TRIES_TO_CONNECT:  # most likely a wrong address
+            raise self._no_answer()
 
-def _retry_after(header: str) -> float:
-    """In seconds; 0 if it says nothing."""
-    with suppress(ValueError):
-        return max(0.0, float(header))
-    with suppress(ValueError):
-        return max(0.0, parsedate_to_datetime(header).timestamp() - time.time())
-    return 0.0
+    def _after_response(self, response: Any) -> None:
+        self._heard_at = time.monotonic()
+        if response.status_code == 429 and SPENT_QUOTA.encode() in response.read():
+            response.headers["x-should-retry"] = "false"
+
+    def _before_retry(self, retry: "openai.RetryEvent") -> None:
+        if retry.reason == "http":
+            self._hold_back(retry.planned_delay)
+        else:
+            self._thread.failed_connections += 1

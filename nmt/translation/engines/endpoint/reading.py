@@ -2,18 +2,18 @@
 
 import re
 
+import regex
 from babel import Locale, localedata
 
 from nmt.base.languages import UNSPACED_CHARACTER, base_language
 from nmt.base.text import Languages, normalize
 from nmt.search.repeats import loops
 from nmt.translation.engines.endpoint.prompt import language_name
-from nmt.translation.engines.endpoint.store import Reply
+from nmt.translation.engines.endpoint.store import REFUSAL, REJECTED, SERVER_ERROR, UNSTATED, Reply
 from nmt.translation.engines.interface import Question
 
 CUT_OFF, STILL_THINKING = "the reply was cut off", "the reply never got past its reasoning"
-REFUSED = "the model refused"
-UNFINISHED = ("length", "max_tokens", "model_length", "abort", "error")  # as servers name such an ending
+REFUSED, NOT_TAKEN = "the model refused", "the server would not take the text"
 LONGEST_CHAT = 1000  # characters around a translation
 
 _THINKING = r"(?:think|thinking|thought|reasoning)"
@@ -37,22 +37,26 @@ _REFUSALS = {
     "es": (r"no puedo", r"ayudar|traduc|solicitud|modelo de lenguaje"),
 }
 _NEGATION = re.compile(r"n't|\b(?:(?:can)?not|no|unable|fail\w*|nicht|kein\w*|pas|impossible)\b")
+_ENDS_SENTENCE = regex.compile(r"\p{Sentence_Terminal}\W*$")
+_ENDS_IN_PUNCTUATION = regex.compile(r"\p{Punctuation}\W*$")
 _APOLOGY = re.compile(r"i(?:'m| am) sorry|i apologi[sz]e")
 
 
 class Unusable(Exception):
-    """Its message completes "It has no translation, as …"."""
+    """Says why a reply is no translation. Its message completes "It has no translation, as …"."""
+
+    def __init__(self, reason: str, detail: str = "") -> None:
+        super().__init__(f"{reason} ({detail})" if detail else reason)
+        self.reason = reason  # for the next prompt, which must not hold the server's own words
+
+
+class Failed(Unusable):
+    """Says that the server gave no whole reply. Unlike a whole but bad one, it is asked for again in the next run."""
 
 
 def translation_in(reply: Reply, question: Question, languages: Languages) -> str:
     source = question.source
-    if reply.ending in ("refusal", "rejected"):
-        raise Unusable(REFUSED if reply.ending == "refusal" else "the server would not take the text")
-    text = reply.text if _THOUGHT_ENDS.search(source) else _THOUGHT_ENDS.split(reply.text)[-1]
-    if (_THOUGHT_STARTS.search(text) and not _THOUGHT_STARTS.search(source)) or (reply.ending, text) == ("length", ""):
-        raise Unusable(STILL_THINKING)
-    if reply.ending in UNFINISHED:
-        raise Unusable(CUT_OFF)
+    text = _whole_answer(reply, source)
     longest = 3 * len(source.encode()) + 40  # by bytes, as a Chinese character may need a word
     too_long = Unusable("the reply was far longer than its source")
     if len(text) > longest + LONGEST_CHAT:
@@ -60,8 +64,10 @@ def translation_in(reply: Reply, question: Question, languages: Languages) -> st
     lines = list(filter(None, map(normalize, _without_chat(text, source, languages.target).splitlines())))
     if _refuses(" ".join(lines), source, languages.target):
         raise Unusable(REFUSED)
-    if len(lines) != 1:
-        raise Unusable("the reply had several lines" if lines else "the reply was empty")
+    if not lines:
+        raise Failed("the reply was empty")
+    if len(lines) > 1:
+        raise Unusable("the reply had several lines")
     if len(text := _unwrapped(lines[0], source)) > longest:
         raise too_long
     if _repeats_source(text, source, languages):
@@ -70,6 +76,25 @@ def translation_in(reply: Reply, question: Question, languages: Languages) -> st
         raise Unusable("the reply went round in circles")
     if question.constraints and not question.constraints.accepts(text):
         raise Unusable("the reply broke a placeholder, a tag or a number")
+    return text
+
+
+def _whole_answer(reply: Reply, source: str) -> str:
+    """Returns what follows the reply's reasoning, if the reply ended normally."""
+    if reply.ending == REFUSAL:
+        raise Failed(REFUSED)
+    if reply.ending == REJECTED:
+        raise Failed(NOT_TAKEN, reply.text)
+    if reply.ending == SERVER_ERROR:
+        raise Failed("the server failed", reply.text)
+    text = reply.text if _THOUGHT_ENDS.search(source) else _THOUGHT_ENDS.split(reply.text)[-1]
+    if (_THOUGHT_STARTS.search(text) and not _THOUGHT_STARTS.search(source)) or (reply.ending, text) == ("length", ""):
+        raise Failed(STILL_THINKING)
+    if reply.ending == UNSTATED:  # some servers never name an ending, so only the text can tell
+        if _ENDS_SENTENCE.search(source) and text and not _ENDS_IN_PUNCTUATION.search(text[-20:]):
+            raise Failed(CUT_OFF, "it ends within a sentence, and the server does not say why")
+    elif not reply.ended_normally:
+        raise Failed(CUT_OFF, f"the server ended it with {reply.ending!r:.60}")
     return text
 
 
