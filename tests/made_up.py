@@ -156,7 +156,7 @@ def crowded(test=None):
     django = made.data("django")
     made.data("back", "synthetic")
     (source, _), (_, target) = made.train[8:10]
-    twins = [*made.train[:8], (source.upper(), "nur die Quelle ist alt"), ("only the target is old", target)]
+    twins = [*made.train[:8], (f"{source.upper()}, 2!", "nur die Quelle ist alt"), ("only the target is old", target)]
     made.test_set("shop", twins + django[:4] + pairs(26, "shop"))
     made.test_set("news_2", [(*pair, f"{pair[1]} falsch" * (row % 2)) for row, pair in enumerate(pairs(30, "news"))])
     made.system("attention", [0.1, 0.4, 0.43])

@@ -4,11 +4,12 @@ import csv
 from itertools import product
 from pathlib import Path
 
+import pandas as pd
 import pytest
 import sacrebleu
 
 from nmt.base import layout
-from nmt.base.files import read_json, read_lines, write_lines
+from nmt.base.files import read_lines, write_lines
 from nmt.base.held_out import HeldOutIndex
 from nmt.base.text import Languages, ParallelText, normalize
 from nmt.console.errors import NmtError
@@ -187,6 +188,7 @@ def test_the_files_of_one_language_are_told_apart_by_their_roles(names):
     assert own(files, source="en", target="en").train == [tuple(f"train {name}" for name in names)]
 
 
+@pytest.mark.filterwarnings("ignore:tiny")
 def test_a_task_in_one_language_goes_through_the_whole_pipeline(empty_experiment):
     rows = [(source.replace("the ", "", 1) if row % 2 else source, source) for row, (source, _) in enumerate(GOOD)]
     tiny = {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 32, "epochs": 1}
@@ -197,7 +199,7 @@ def test_a_task_in_one_language_goes_through_the_whole_pipeline(empty_experiment
     decode.main("tiny")
     report.main()
     sources, references = zip(*clean_rows("test"), strict=True)
-    copying = read_json(Path("reports/metrics.json"))["copy-source"]["bleu"]
+    copying = pd.read_csv("reports/scores.csv", index_col="system").loc["copy-source", "bleu"]
     assert 50 < copying == pytest.approx(sacrebleu.corpus_bleu(sources, [references]).score, abs=0.01) and copying < 100
     set_params({"models.tiny.reverse": True})
     with pytest.raises(NmtError, match=r"models\.tiny\.reverse: with one language on both sides"):
