@@ -34,11 +34,11 @@ class Usage:
     output: str
 
 
-def measure(command: Sequence[object], folder: Path) -> Usage:
+def measure(command: Sequence[object], folder: Path, exit_codes: Sequence[int] = (0,)) -> Usage:
     start = time.perf_counter()
     watched = [sys.executable, str(ROOT / "bench/peak.py"), *map(str, command)]
     result = subprocess.run(watched, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True, check=False)
-    if result.returncode:
+    if result.returncode not in exit_codes:
         raise NmtError(f"{' '.join(map(str, command))} failed.")
     *output, kilobytes = result.stdout.splitlines()
     return Usage(time.perf_counter() - start, int(kilobytes) / 1024, "\n".join(output))
@@ -49,9 +49,12 @@ def stage(folder: Path, name: str, *arguments: str) -> Usage:
 
 
 def translate(arguments: list[str], sources: Path) -> Usage:
-    """`nmt translate`, from start to finish."""
+    """`nmt translate`, from start to finish. It exits with 1 if a line is cut off, so its lines show if it finished."""
     command = shlex.join([sys.executable, "-W", "ignore", "-m", "nmt", "translate", "--device", "cpu", *arguments])
-    return measure(["sh", "-c", f"exec {command} < {shlex.quote(str(sources))}"], Path())
+    usage = measure(["sh", "-c", f"exec {command} < {shlex.quote(str(sources))}"], Path(), exit_codes=(0, 1))
+    if usage.output.count("\n") + 1 != len(sources.read_bytes().splitlines()) and sources.stat().st_size:
+        raise NmtError(f"{command} failed.")
+    return usage
 
 
 def write_params(folder: Path, **changes: Any) -> None:

@@ -7,6 +7,6 @@ models:  # max_steps ends each run, so both get the same number of updates
   alone: {arch: transformer, width: 128, feedforward: 192, gated: true, positions: rotary, dropout: 0.3, data: {sk: 1}, validate_every: 11.0}
   joint: {arch: transformer, width: 128, feedforward: 192, gated: true, positions: rotary, dropout: 0.0, data: {train: 1, sk: 3}, validate_every: 1.7, baseline: alone}
 ensembles: {}
-students:  # joint writes Czech words where it has seen no Slovak ones; a last stretch of mostly Slovak cures most of that
+students:  # a last stretch of mostly Slovak, and the same further updates for the model of Slovak alone
   joint-tuned: {init: models/joint, data: {train: 0.02, sk: 1}, max_steps: 100, learning_rate: 0.005, weight_decay: 0.15, dropout: 0.1, select: last, validate_every: 10.0, baseline: alone-tuned}
   alone-tuned: {init: models/alone, data: {sk: 1}, max_steps: 100, learning_rate: 0.005, weight_decay: 0.15, validate_every: 10.0}

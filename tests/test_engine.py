@@ -114,7 +114,9 @@ def test_lines_that_break_protection_go_through_our_own_search(model, lines):
 
 @pytest.mark.parametrize("family", [None, "t5"])
 def test_two_processes_convert_once_and_the_next_needs_no_torch(model, hub_folder, family, cache):
-    code = "import sys; from nmt.cli.main import app; app(standalone_mode=False); print('torch' in sys.modules)"
+    # It is printed at the exit, as the command fails if the random model's output is cut off.
+    code = "import atexit, sys; atexit.register(lambda: print('torch' in sys.modules))"
+    code += "; from nmt.cli.main import app; app()"
     name = [hub_folder(family), "--prefix", ""] if family else [model]
     command = [sys.executable, "-c", code, "translate", *name, "--engine", "ctranslate2", "--no-protect"]
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}

@@ -38,9 +38,8 @@ def test_the_wheel_runs_an_experiment(tmp_path):
     set_params({"models": {"small": {"arch": "rnn", "width": 16, "epochs": 1}}, "ensembles": {}}, folder)
     run(tmp_path / "environment/bin/python", "-m", "dvc", "exp", "run", "-S", "beam=2", cwd=folder, env=env)
     source = (folder / "data/clean/test.en").read_text()
-    output = run(
-        "nmt", "translate", folder / "models/small", "--beam", "2", "--no-split", input=source, cwd=tmp_path, env=env
-    ).stdout
+    translate = ["nmt", "translate", folder / "models/small", "--beam", "2", "--no-split"]
+    output = run(*translate, input=source, cwd=tmp_path, env=env, check=False).stdout  # some lines may be cut off
     assert output == (folder / "translations/small/test.txt").read_text()
 
 

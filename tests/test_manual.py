@@ -39,6 +39,8 @@ def name(page):
 
 
 def shell(script, folder):
+    # The shrunken models know no English, so their output may be cut off. They must still write some.
+    script = re.sub(r"\| (nmt translate .*)", r"| { \1 || true; } | grep .", script)
     return run("bash", "-euo", "pipefail", "-c", script, cwd=folder, env={"PYTHONPATH": str(ROOT)})
 
 

@@ -141,6 +141,15 @@ def test_the_tag_is_stored_and_shown_to_nothing_but_the_network(joint):
     assert counts == [1500, 500]
 
 
+def test_training_stores_what_the_model_reads_and_what_is_foreign_to_each_target(joint):
+    model = Model.load(joint / "models/both")
+    assert [direction.measured.sources.scripts for direction in model.directions] == [["Latn"], ["Latn"]]
+    to_german, to_french = (direction.measured.foreign_tokens for direction in model.directions)
+    assert model.vocab.decode(to_german).isupper() and model.vocab.decode(to_french).islower()
+    assert Model.load(joint / "students/pupil").direction.measured.foreign_tokens == to_french
+    assert not Model.load(joint / "models/alone").direction.measured.foreign_tokens
+
+
 @pytest.mark.parametrize("tags", [{}, {"de": [4]}, {"de": [4], "fr": [10**6]}])
 def test_a_folder_without_its_tags_is_damaged(joint, tmp_path, tags):
     folder = shutil.copytree(joint / "models/both", tmp_path / "model")

@@ -83,7 +83,8 @@ def test_an_architecture_is_one_file_and_an_edit_retrains_only_its_models(folder
     approve(folder)
     mine = shutil.copy(folder / "architectures/primer.py", folder / "architectures/mine.py")
     assert trained(folder, {"models.own": {"arch": "mine", "width": 16, "max_steps": 5}})[0] == {"train@own"}
-    assert run("nmt", "translate", "models/own", input="a cat\n", cwd=folder).stdout.count("\n") == 1
+    translated = run("nmt", "translate", "models/own", input="a cat\n", cwd=folder, check=False)  # it may be cut off
+    assert translated.stdout.count("\n") == 1
     mine.write_text(mine.read_text().replace("self.width**-0.5", "self.width**-0.25"))
     refused = run("nmt", "translate", "models/own", input="a cat\n", cwd=folder, check=False)
     assert refused.returncode and not refused.stdout and "code" in refused.stderr

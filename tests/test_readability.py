@@ -107,8 +107,8 @@ def translate(nmt, monkeypatch, tmp_path):
 def test_the_command_finishes_names_the_lines_and_fails(translate, recwarn):
     lines = ["One.", RUSSIAN, "An endless story.", "word " * 50_000, "b" * 20_000, "", "Two."]
     result = translate("\n".join(lines).encode())
-    assert (result.code, result.out.split("\n")) == (1, ["«One.»", "", "", "", "", "", "«Two.»", ""])
-    assert "no translation of lines 2, 3, 4, 5, where" in result.err
+    assert (result.code, result.out.split("\n")) == (1, ["«One.»", "", "«An endless story.»", "", "", "", "«Two.»", ""])
+    assert "no sound translation of lines 2, 3, 4, 5, where" in result.err
     causes = ["Line 2 is in a script", "Line 3 was cut off", "Line 4 is longer than the limit of 100,000", "Line 5 has"]
     assert [str(given.message)[: len(cause)] for given, cause in zip(recwarn, causes, strict=True)] == causes
 

@@ -80,13 +80,13 @@ def translate(
             fields = found[0].as_json() | {"n_best": [output.as_json() for output in found]}
             emit(json.dumps(fields | {"faults": faults} if faults else fields, ensure_ascii=False))
             continue
-        emit("" if faults else found[0].text)
+        # For a refused line there is only a copy of the source, which must not stand among translations.
+        emit("" if any(note.kind == "refused" for note in notes) else found[0].text)
         if found[0].finished is False:
             warnings.warn(f"Line {number}: exact search ran out of budget; this is the best it found.", stacklevel=1)
     errors = []
     if failed:
-        shown = "`faults` says why" if jsonl else "the output is empty"
-        errors.append(f"There is no translation of {_named(failed)}, where {shown}.")
+        errors.append(f"There is no sound translation of {_named(failed)}, where the output is empty or faulty.")
     if source.undecoded:
         errors.append(
             f"The input is not UTF-8 in {_named(source.undecoded)}, where the translation cannot be trusted. "
