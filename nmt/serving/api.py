@@ -109,8 +109,8 @@ def _translated(texts: Sequence[str], compose: Compose, found: Mapping[str, Foun
 
     def best(line: str) -> str:
         translations, notes = found[line]
-        if faults := [note.text for note in notes if note.kind not in ("long", "number")]:
-            raise Untranslatable(faults[0].partition(", so ")[0])  # what follows tells of a stopgap, which is not sent
+        if faults := [note.cause for note in notes if note.kind not in ("long", "number")]:
+            raise Untranslatable(faults[0])
         if line.strip() and not translations[0].text.strip():
             raise Untranslatable("got an empty translation")
         return translations[0].text
