@@ -15,8 +15,7 @@ stages:
     vars: [tier: models]
     cmd: python -m stages.train ${key}
     deps: [../stages/train.py, ../nmt/base, ../nmt/preparation, ../nmt/markup, ../nmt/models, ../nmt/hub,
-           ../nmt/training,
-           "data/plans/${tier}/${key}.json"]
+           ../nmt/training, "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}"]
   plan-student:
     matrix: {model: "${students}"}

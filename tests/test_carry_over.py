@@ -54,6 +54,12 @@ def test_spelling_is_not_forced_whether_it_was_measured_or_not(trained, new):
         (("cantar V PRS 1 SG", "canto"), ("tomar V FUT 2 SG", "tomarás")),
         (("a + b", "a plus b"), ("x + y", "x plus y")),
         (("ta=ka", "water"), ("mi=no", "fire")),
+        (("bo`l o`g`il", "the son"), ("qo`l so`z", "the word")),
+        (("the son", "bo`l o`g`il"), ("the word", "qo`l so`z")),
+        (("$ka ti$a", "water"), ("$uk mo $ane", "fire")),
+        (("water", "$ka ti$a"), ("fire", "$uk mo $ane")),
+        (("k%ta mo", "water"), ("s%ne %lak", "fire")),
+        (("*ka ti*", "water"), ("*su ne* mo", "fire")),
         (("ka_ti mo", "water"), ("su_ne mo", "fire")),
         (("k&ta mo", "water"), ("s&ne mo", "fire")),
         (("- Come here", "Komm her"), ("- Go away", "Geh weg")),
@@ -85,6 +91,12 @@ def test_placeholders_are_kept_even_if_the_pairs_lose_them():
     carry_over = learnt(("t+ka {name} <b>pam+</b>", "the dog runs"))
     translator = scripted(lambda source: source.replace("n+pe", "cat"), carry_over=carry_over)
     assert translator.translate(["n+pe {user} <br> n+pe"]) == ["cat {user} <br> cat"]
+
+
+def test_markup_is_kept_where_its_sign_is_also_a_letter():
+    carry_over = learnt(("bo`l k%ta", "the son"))
+    translator = scripted(lambda source: source.replace("so`z", "word"), carry_over=carry_over)
+    assert translator.translate(["so`z `so z` %s", "so`z so`z"]) == ["word `so z` %s", "word word"]
 
 
 def test_a_sign_that_is_always_rewritten_decides_for_no_other():

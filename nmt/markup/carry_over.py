@@ -11,6 +11,7 @@ from words is forced, and what could be part of a word's spelling is left to the
 
 import re
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import regex
 
@@ -31,15 +32,21 @@ NUMBER_FORMAT = "number format"  # a quantity such as 1,500 takes the target lan
 UNREADABLE = "word with a rare letter"  # the translation has the word as it is
 STOP = "stop "  # before a sign. Counted where it closes a word; carried over if it ends the sentence on both sides
 
-# For the next two kinds, and for some above, the counts also say how many of all the pairs have such a thing.
+# For the next three kinds, and for some above, the counts also say how many of all the pairs have such a thing.
 PAIRS_WITH = "pairs with "  # before the kind
 REPEATS = "repeats"  # in the translation alone
 ADDED = "added "  # before a sign that the translation has and the source lacks
+DROPPED = "dropped "  # before a sign that touches a letter in the source, and that the translation lacks
+
+# Some spellings have these as letters, as Uzbek has the backtick in o`zbek. Their words then look like markup.
+LETTER_LIKE = "$%`*_"
 
 _LETTER = rf"(?!\d)(?:{IN_WORD}|\p{{M}})"
 _LETTER_BEFORE = regex.compile(rf"(?<={_LETTER}[\p{{Po}}\p{{Pd}}\p{{Pc}}’]?)")
 _LETTER_AFTER = regex.compile(rf"[\p{{Po}}\p{{Pd}}\p{{Pc}}’]?{_LETTER}")
 _NEVER_SPELLING = regex.compile(r"[\p{Ps}\p{Pe}\p{Sc}…°%]|\.\.\.")
+_BACKTICK_IN_WORD = regex.compile(r"(?<=\p{L})`(?=\p{L})")
+_BARE_VARIABLE = re.compile(r"\$\w+\$?|%[a-z]{3,}|[*_]")
 _BEFORE_INNER_CAPITAL = re.compile("[A-Za-z]*?[a-z](?=[A-Z])")
 
 
@@ -52,10 +59,23 @@ class CarryOver:
 
     def forces(self, thing: Span, prose: str) -> bool:
         """Whether a translation must keep this literal or number of the source `prose`."""
+        if self._letters.intersection(thing.text) and _touches_a_word(thing, prose):
+            return False
         for kind in kinds_of(thing, prose):
             if kind in self.counts:
                 return self._is_carried(kind)
         return self.forces_unknown or not could_be_spelling(thing, prose)
+
+    def without_spelled_backticks(self, text: str) -> str:
+        """Masks those that are letters inside words, as each would otherwise pair up with one that marks code."""
+        return _BACKTICK_IN_WORD.sub("x", text) if "`" in self._letters else text
+
+    def is_spelling(self, span: Span, text: str) -> bool:
+        """Whether what looks like a placeholder or markup is only words that have its sign as a letter."""
+        if span.text[0] not in self._letters or span.kind == "custom":
+            return False
+        beside = text[max(span.start - 1, 0) : span.start] + text[span.end : span.end + 1]
+        return bool(_BARE_VARIABLE.fullmatch(span.text)) or any(map(str.isalpha, beside))
 
     @property
     def splits_sentences(self) -> bool:
@@ -98,6 +118,13 @@ class CarryOver:
     def writes(self, sign: str) -> bool:
         """Whether the target's spelling has this sign, so that one in an output is no made-up placeholder."""
         return self._share_of_pairs(ADDED + sign) >= COMMON
+
+    @cached_property
+    def _letters(self) -> frozenset[str]:
+        """Real placeholders are on both sides of a pair, so a sign that is commonly on just one side is a letter."""
+        return frozenset(
+            sign for sign in LETTER_LIKE if self.writes(sign) or self._share_of_pairs(DROPPED + sign) >= COMMON
+        )
 
     def _is_carried(self, kind: str) -> bool:
         """True also if the counts say nothing."""

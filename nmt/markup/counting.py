@@ -10,7 +10,7 @@ from nmt.base.carry_over import CarryOverCounts
 from nmt.base.repetition import loops
 from nmt.base.text import Languages, Pair
 from nmt.markup import carry_over as kinds
-from nmt.markup.carry_over import LEAST_CASES, CarryOver, kinds_of
+from nmt.markup.carry_over import LEAST_CASES, LETTER_LIKE, CarryOver, kinds_of
 from nmt.markup.frames import doubles_apostrophes
 from nmt.markup.numbers import count_kept, find_numbers, spellings
 from nmt.markup.protection import LETTER, Protection
@@ -26,6 +26,7 @@ Case = tuple[str, bool]  # a kind of thing that a source has, and whether the tr
 Thing = tuple[tuple[str, str], bool]  # the same for a literal or a number, which has a narrow and a broad kind
 
 _CLOSING_SIGNS = regex.compile(r"[\p{P}\p{S}]+(?!\S)")
+_LETTER_LIKE_SIGN = regex.compile(rf"(?<=\p{{L}})[{LETTER_LIKE}]|[{LETTER_LIKE}](?=\p{{L}})")
 _WORD = regex.compile(r"[\p{L}\p{M}]+")
 
 
@@ -44,7 +45,7 @@ def count_carry_over(pairs: Iterable[Pair], languages: Languages) -> CarryOverCo
         if (sentences := _count_sentences(source, protection, languages.source, stops)) > 1:
             cases[kinds.SENTENCES, sentences == _count_sentences(target, protection, languages.target, stops)] += 1
     own_stops = {kinds.STOP + stop: stop_counts[kinds.STOP + stop] for stop in stops}
-    pairs_with = Counter(kind for pair in sample for kind in _additions(*pair))
+    pairs_with = Counter(kind for pair in sample for kind in _one_sided(*pair))
     for kind in (kinds.SENTENCES, kinds.CAPITALS, kinds.APOSTROPHES):
         pairs_with[kind] = cases[kind, True] + cases[kind, False]
     shares = {kinds.PAIRS_WITH + kind: (n, len(sample)) for kind, n in sorted(pairs_with.items()) if n >= LEAST_CASES}
@@ -114,11 +115,12 @@ def _whole_pair(source: str, target: str, protection: Protection) -> Iterator[Ca
         yield kinds.APOSTROPHES, "'" not in written.replace("''", "")
 
 
-def _additions(source: str, target: str) -> Iterator[str]:
-    """What protection would take for a fault in a model's output."""
+def _one_sided(source: str, target: str) -> Iterator[str]:
+    """What only one side of the pair has, and protection would therefore take for a fault in a model's output."""
     if loops(source, target):
         yield kinds.REPEATS
-    yield from (kinds.ADDED + sign for sign in SPAN_SIGNS if sign in target and sign not in source)
+    yield from (kinds.ADDED + sign for sign in {*SPAN_SIGNS, *LETTER_LIKE} if sign in target and sign not in source)
+    yield from (kinds.DROPPED + sign for sign in set(_LETTER_LIKE_SIGN.findall(source)) if sign not in target)
 
 
 def _count_sentences(text: str, protection: Protection, language: str, stops: Sequence[str]) -> int:

@@ -81,7 +81,11 @@ class Protection:
 
     def outer_spans(self, text: str) -> list[Span]:
         """As `spans`, but an ICU choice is one span."""
-        return [span for span in _spans_of(text, self._patterns) if span.kind != "entity" or not self._pretokenized]
+        return [
+            Span(span.start, span.end, text[span.start : span.end], span.kind)
+            for span in _spans_of(self.carry_over.without_spelled_backticks(text), self._patterns)
+            if not ((span.kind == "entity" and self._pretokenized) or self.carry_over.is_spelling(span, text))
+        ]
 
     def numbers(self, text: str) -> list[Span]:
         """Those outside the spans."""

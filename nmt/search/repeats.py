@@ -2,10 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 
-from nmt.base.repetition import loops
-
-__all__ = ["loops", "repeating"]
-
 
 def repeating(tokens: Sequence[int]) -> Iterator[int]:
     """The next tokens that would say something twice running, or bring back three tokens in a row."""

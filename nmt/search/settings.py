@@ -56,7 +56,7 @@ class SearchSettings(Settings):
     protect: bool = True
     patterns: list[Annotated[str, AfterValidator(_compiles)]] = Field(default=[], strict=False)
     glossary: str | Path | None = None
-    split: bool | None = None  # into sentences; as `protect` unless given
+    split: bool | None = None  # into sentences; unless given, with `protect` and as the training pairs suggest
 
 
 class EngineSettings(Settings):

@@ -6,8 +6,8 @@ import regex
 from babel import Locale, localedata
 
 from nmt.base.languages import UNSPACED_CHARACTER, base_language
+from nmt.base.repetition import loops
 from nmt.base.text import Languages, normalize
-from nmt.search.repeats import loops
 from nmt.translation.engines.endpoint.prompt import language_name
 from nmt.translation.engines.endpoint.store import REFUSAL, REJECTED, SERVER_ERROR, UNSTATED, Reply
 from nmt.translation.engines.interface import Question
