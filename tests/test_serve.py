@@ -23,6 +23,7 @@ from libretranslatepy import LibreTranslateAPI
 
 from nmt import NmtError
 from nmt.base.text import Languages
+from nmt.preparation.source_text import SourceText
 from nmt.serving import batching, connections
 from nmt.serving.api import Api
 from nmt.serving.formats import Untranslatable, as_html
@@ -232,6 +233,16 @@ def test_a_text_that_fails_is_never_passed_off_and_is_named(serve):
     assert (status, re.findall(r"Text (\d)", error)) == (422, ["2", "4", "5"])
     assert refusal(serve(scripted(lambda _: ""), protect=False).post(["Open"]))[0] == 422
     assert refusal(site.post("A hard one"))[0] == refusal(site.post(["A hard one"]))[0] == 422
+
+
+def test_text_that_the_model_cannot_read_is_refused_without_a_search(serve):
+    translator = scripted()
+    translator.engine.sources = SourceText(scripts=["Latn"])
+    site = serve(translator)
+    for text, reason in [("a" * 20_000, "a word of more than"), ("Мы отправили ваш заказ.", "script")]:
+        status, error = refusal(site.post(text))
+        assert (status, reason in error) == (422, True)
+    assert not translator.engine.seen
 
 
 def test_a_glossary_is_read_once_and_for_each_direction(serve, tmp_path):

@@ -3,9 +3,8 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Mapping, Sequence
 from contextlib import suppress
-from copy import copy
 from functools import partial
-from typing import Any, cast
+from typing import Any
 
 from starlette.applications import Starlette
 from starlette.exceptions import HTTPException
@@ -23,8 +22,7 @@ from nmt.serving.batching import Batcher, Found
 from nmt.serving.formats import Translate, Untranslatable, as_html, as_text
 from nmt.serving.languages import AUTO, Offer
 from nmt.serving.requests import Order, check_key, check_local, read_fields
-from nmt.serving.turns import TurnTakingEngine
-from nmt.translation.engines.interface import Engine
+from nmt.serving.turns import taking_turns
 from nmt.translation.translator import Translator
 
 Compose = Callable[[str, Translate], str]
@@ -41,7 +39,7 @@ class Api:
         glossaries = glossaries_for(options.pop("glossary", None), self.offer.directions)
         memories = memories_for(options.pop("memory", None), self.offer.directions)
         self._searchers = {
-            each.languages: self._taking_turns(each).searcher(**options, glossary=glossary, memory=memory)
+            each.languages: taking_turns(each, self.batcher.turns).searcher(**options, glossary=glossary, memory=memory)
             for each, glossary, memory in zip(translators, glossaries, memories, strict=True)
         }
         self._as_text = partial(as_text, protection=Protection(options["patterns"]))
@@ -49,11 +47,6 @@ class Api:
             routes=[Route("/languages", self.languages), Route("/translate", self.translate, methods=["POST"])],
             exception_handlers=dict.fromkeys([HTTPException, NmtError, ClientDisconnect, Exception], _error),
         )
-
-    def _taking_turns(self, translator: Translator) -> Translator:
-        wrapped = copy(translator)
-        wrapped.engine = cast(Engine, TurnTakingEngine(translator.engine, self.batcher.turns))
-        return wrapped
 
     async def languages(self, request: Request) -> Response:
         """It needs no key, as Weblate sends none."""

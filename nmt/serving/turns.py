@@ -7,14 +7,15 @@ hands its sentences to the model a few at a time, and gives up the turn in betwe
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from copy import copy
 from dataclasses import dataclass
 from threading import Condition
-from typing import Any
 
 from more_itertools import constrained_batches
 
 from nmt.search.settings import SearchOptions
-from nmt.translation.engines.interface import Answer, Engine, Question
+from nmt.translation.engines.interface import Answer, Question
+from nmt.translation.translator import Translator
 
 CHARACTERS_PER_TURN = 1000
 
@@ -70,24 +71,24 @@ class Turns:
             self._changed.notify_all()
 
 
-class TurnTakingEngine:
-    """Wraps an engine so that it gives way between the parts of a long search."""
+def taking_turns(translator: Translator, turns: Turns) -> Translator:
+    """Returns a copy of the translator whose engine gives way between the parts of a long search."""
+    engine = translator.engine
 
-    def __init__(self, engine: Engine, turns: Turns) -> None:
-        self._engine, self._turns = engine, turns
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._engine, name)
-
-    def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
-        player = self._turns.holder
+    def translate(questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
+        player = turns.holder
         if not (player and player.is_long):
-            return self._engine.translate(questions, options)
+            return engine.translate(questions, options)
         lengths = [len(question.source) for question in questions]
         by_length = sorted(range(len(questions)), key=lengths.__getitem__)  # so that a part needs little padding
         answers: dict[int, Answer] = {}
         for part in constrained_batches(by_length, CHARACTERS_PER_TURN, get_len=lengths.__getitem__, strict=False):
-            self._turns.give_way(player)
-            found = self._engine.translate([questions[index] for index in part], options)
+            turns.give_way(player)
+            found = engine.translate([questions[index] for index in part], options)
             answers.update(zip(part, found, strict=True))
         return [answers[index] for index in range(len(questions))]
+
+    # A copy, and no wrapper, as the translator asks the engine's class what its model can read and must keep.
+    yielding = copy(engine)
+    yielding.translate = translate  # type: ignore[method-assign]
+    return Translator(yielding)
