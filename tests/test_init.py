@@ -35,9 +35,17 @@ def flags(paths):
     return [part for path in paths.split() for part in ("--corpus", path)]
 
 
-@pytest.mark.parametrize(("folder", "paths"), [("text/new", "text"), ("new", "pairs.tsv"), ("new", "one.txt two.gz")])
-def test_the_corpus_is_ready_to_be_read_and_stays_out_of_git(given, nmt, monkeypatch, folder, paths):
-    assert nmt("init", folder, *flags(paths), *LANGUAGES).code == 0
+@pytest.mark.parametrize(
+    ("folder", "paths", "target"),
+    [
+        ("text/new", "text", "fr"),
+        ("new", "pairs.tsv", "fr"),
+        ("new", "one.txt two.gz", "fr"),
+        ("new", "one.txt two.gz", "es"),
+    ],
+)
+def test_the_corpus_is_ready_to_be_read_and_stays_out_of_git(given, nmt, monkeypatch, folder, paths, target):
+    assert nmt("init", folder, *flags(paths), "--source", "es", "--target", target).code == 0
     monkeypatch.chdir(folder)
     assert run("git", "status", "--porcelain").stdout == run("git", "ls-files", "data/own").stdout == ""
     assert len(contents(Path("data/own"))) == (1 if paths == "pairs.tsv" else 2)

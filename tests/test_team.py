@@ -45,6 +45,13 @@ def test_two_processes_make_the_update_of_one_and_survive_a_kill(experiment):
     torch.testing.assert_close(team, alone, atol=1e-4, rtol=0)
 
 
+def test_the_processes_import_nothing_from_the_working_directory(experiment):
+    write_lines(Path("torch.py"), ["raise SystemExit(7)"])
+    set_params({"models.team": MODEL | {"processes": 2, "max_steps": 1}})
+    run("nmt", "train", "team")
+    assert Path("models/team/model.safetensors").exists()
+
+
 def test_two_machines_make_the_update_of_one_and_only_the_first_writes(experiment, tmp_path):
     shared = MODEL | {"optimizer": "sgd", "learning_rate": 0.3, "max_steps": 10}
     set_params({"models.alone": shared | {"accumulate": 2}, "models.team": shared})

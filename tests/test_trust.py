@@ -67,6 +67,16 @@ def test_a_program_that_a_folder_without_code_names_is_not_started(theirs, argum
     assert not ran(theirs)
 
 
+def test_an_upgrade_runs_nothing_of_the_folder_and_does_not_trust_it(tmp_path, nmt):
+    init(tmp_path / "mine")
+    run("git", "clone", tmp_path / "mine", clone := tmp_path / "clone")
+    write_text(clone / "dvc.py", TELLTALE)
+    (clone / "docs/tutorial.md").unlink()  # so that there is something to upgrade
+    result = nmt("upgrade", clone)
+    assert "will rerun" in result.err and "`nmt trust`" in result.err
+    assert not ran(clone) and not is_trusted(clone)
+
+
 def test_trust_runs_nothing_itself_and_then_the_folders_code_runs(theirs):
     assert str(theirs) in run("nmt", "trust", cwd=theirs / "locale").stderr
     assert not ran(theirs)

@@ -6,7 +6,7 @@ from pathlib import Path, PurePosixPath
 from tempfile import TemporaryDirectory
 
 from nmt.base.plans import files_below
-from nmt.base.text import Languages, ParallelText
+from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.corpus.archives import is_hidden
@@ -76,10 +76,11 @@ def _named_as_sides(first: Path, second: Path, languages: Languages) -> Copies:
     if sides[0] and sides[0] == sides[1]:
         raise NmtError(f"By their names, {first} and {second} both hold the {sides[0]}. Give one file for each side.")
     files = (second, first) if sides[0] == "target" or sides[1] == "source" else (first, second)
-    places = ParallelText(Path(), languages).paths("train")
+    one_language = languages.source.lower() == languages.target.lower()
+    endings = ("src", "tgt") if one_language else (languages.source, languages.target)
     return {
-        file: PurePosixPath(f"{place}.gz" if file.suffix.lower() == ".gz" else place)
-        for file, place in zip(files, places, strict=True)
+        file: PurePosixPath(f"train.{ending}.gz" if file.suffix.lower() == ".gz" else f"train.{ending}")
+        for file, ending in zip(files, endings, strict=True)
     }
 
 

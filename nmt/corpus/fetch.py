@@ -124,7 +124,8 @@ def fetch_wheel(project: str, version: str, sha256: str, megabytes: int) -> Path
         with atomic_folder(folder) as scratch:
             options = ["--no-deps", "--only-binary=:all:", "--ignore-requires-python", "--dest", str(scratch)]
             quiet = [] if sys.stderr.isatty() else ["--quiet"]
-            if subprocess.call([sys.executable, "-m", "pip", "download", *quiet, *options, f"{project}=={version}"]):
+            pip = [sys.executable, "-P", "-m", "pip"]  # -P: not a pip.py that lies in the working directory
+            if subprocess.call([*pip, "download", *quiet, *options, f"{project}=={version}"]):
                 raise NmtError(
                     f"pip could not download {name}. Try again, or put it in the folder that NMT_MIRROR names."
                 )

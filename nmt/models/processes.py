@@ -110,7 +110,8 @@ def join_processes(device: "torch.device | None" = None) -> Iterator[Processes]:
     if on_gpu := device is not None and device.type == "cuda":
         cuda.set_device(device)
     rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
-    store = distributed.FileStore(os.environ[MEETING_FILE], size) if MEETING_FILE in os.environ else None
+    meeting_file = os.environ.get(MEETING_FILE)  # without one, torch reads torchrun's variables
+    store = distributed.FileStore(meeting_file, size) if meeting_file else None  # type: ignore[attr-defined]
     distributed.init_process_group(
         "nccl" if on_gpu else "gloo", store=store, rank=rank, world_size=size, timeout=LONGEST_WAIT
     )
