@@ -10,7 +10,7 @@ from nmt.cli.init import init
 from nmt.cli.template import digest, recipe_files
 from nmt.console.version import VERSION
 from tests.conftest import built_once
-from tests.support import ROOT, contents, run
+from tests.support import ROOT, contents, run, set_params
 
 
 @pytest.fixture
@@ -50,6 +50,15 @@ def test_the_smoke_recipes_text_reaches_a_clone(tmp_path):
     run("git", "clone", tmp_path / "smoke", tmp_path / "clone")
     made_up = contents(ROOT / "recipes/smoke")
     assert {name: (tmp_path / "clone" / name).read_bytes() for name in made_up} == made_up
+
+
+def test_the_last_file_of_ones_own_may_leave_the_settings(folder):
+    write_text(Path("terms.csv"), "source,target\ncat,Katze\n")
+    set_params({"decode.glossary": "terms.csv"})
+    run("dvc", "repro", "check")
+    run("git", "checkout", "params.yaml")
+    assert "Running stage 'plan-own@files'" in run("dvc", "repro", "plan-corpus").stdout
+    assert "Running stage" not in run("dvc", "repro", "plan-corpus").stdout
 
 
 def as_if_given(files, version=VERSION):
