@@ -139,7 +139,7 @@ def test_no_link_leads_a_write_out_of_the_project(fill, tmp_path):
 
 
 def test_what_git_ignores_is_passed_over_and_none_of_its_programs_run(fill, tmp_path):
-    places = ["src", "target", "src/out", "gen/keep", "gen/drop", "forced", "private", "deep/tmp", "tmp"]
+    places = ["src", "target", "src/out", "gen/keep", "gen/drop", "forced", "private", "deep/tmp", "tmp", "scratch"]
     names = [f"app/{place}/de.po" for place in places]
     Folder(tmp_path).write(dict.fromkeys(names, po(EMPTY)) | {".gitignore": "target/\nout\nforced/\n"})
     Folder(tmp_path).write({"app/.gitignore": "gen/*\n!gen/keep\n/tmp\n"})
@@ -147,10 +147,14 @@ def test_what_git_ignores_is_passed_over_and_none_of_its_programs_run(fill, tmp_
     git(tmp_path, "add", "--force", "app/forced")
     (tmp_path / ".git/info").mkdir(exist_ok=True)
     (tmp_path / ".git/info/exclude").write_text("private\n")
+    (tmp_path / "mine").write_text("scratch\n")
+    git(tmp_path, "config", "core.excludesFile", tmp_path / "mine")
     ignored = set(git(tmp_path, "check-ignore", *names).split())
     git(tmp_path, "config", "core.fsmonitor", f"touch {tmp_path}/ran")
+    git(tmp_path, "config", "core.repositoryformatversion", "1")
+    git(tmp_path, "config", "extensions.partialClone", "origin")  # which dulwich's own Repo refuses
     assert fill(tmp_path / "app", tmp_path) == set(names) - ignored
-    assert len(ignored) == 5
+    assert len(ignored) == 6
     assert fill(tmp_path / "app/target", tmp_path) == {"app/target/de.po"}  # as the user named it
 
 

@@ -6,13 +6,13 @@ dulwich reads its files instead.
 
 import os
 from collections.abc import Container
+from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from dulwich.ignore import IgnoreFilterManager
-from dulwich.repo import Repo
-
-from nmt.console.errors import NmtError
+from dulwich.config import ConfigFile, StackedConfig
+from dulwich.ignore import IgnoreFilter, IgnoreFilterManager, default_user_ignore_filter_path
+from dulwich.index import Index
 
 
 class Bounds:
@@ -21,7 +21,7 @@ class Bounds:
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
         self._checkouts: dict[Path, _Checkout] = {}
-        top = next(filter(_is_checkout, (self._root, *self._root.parents)), self._root)
+        top = next(filter(_git_folder, (self._root, *self._root.parents)), self._root)
         # The user named this folder, so a repository that ignores all of it has no say inside it.
         is_apart = top != self._root and self._checkout(top).ignores(self._root)
         self._top = self._root if is_apart else top
@@ -33,7 +33,7 @@ class Bounds:
     def is_ignored(self, path: Path) -> bool:
         """Tells whether git ignores this path of the project, or a repository inside the project that holds it."""
         real = Path(os.path.realpath(path))
-        inner = [folder for folder in real.parents if self._top in folder.parents and _is_checkout(folder)]
+        inner = [folder for folder in real.parents if self._top in folder.parents and _git_folder(folder)]
         tops = [self._top, *reversed(inner)]
         return any(self._checkout(top).ignores(part) for top, part in zip(tops, [*tops[1:], real], strict=True))
 
@@ -45,14 +45,19 @@ class _Checkout:
     """Holds the rules of one repository. Without a repository, as in an unpacked archive, `.gitignore` still counts."""
 
     def __init__(self, top: Path) -> None:
-        self._top = top
-        self._rules = IgnoreFilterManager(str(top), [], ignorecase=False)
-        if _is_checkout(top):
-            try:
-                with Repo(top) as repository:
-                    self._rules = IgnoreFilterManager.from_repo(repository)
-            except Exception as error:  # dulwich's errors have no common class
-                raise self._unreadable(error) from None
+        self._top, self._git = top, _git_folder(top)
+        filters, ignore_case = [], False
+        if self._git:
+            shared = self._git  # a work tree that was added shares most files with the first
+            if (pointer := self._git / "commondir").is_file():
+                shared = self._git / os.fsdecode(pointer.read_bytes()).strip()
+            settings = StackedConfig.default()
+            with suppress(OSError, ValueError):
+                settings.backends.insert(0, ConfigFile.from_path(shared / "config"))
+                ignore_case = settings.get_boolean(b"core", b"ignorecase", False)
+            files = top / os.path.expanduser(default_user_ignore_filter_path(settings)), shared / "info/exclude"  # noqa: PTH111
+            filters = [IgnoreFilter.from_path(file, ignore_case) for file in files if file.is_file()]
+        self._rules = IgnoreFilterManager(str(top), filters, ignore_case)
 
     def ignores(self, path: Path) -> bool:
         """Tells whether a rule names the file or folder. As in git, no rule counts against what is tracked."""
@@ -61,26 +66,19 @@ class _Checkout:
 
     @cached_property
     def _tracked(self) -> Container[str]:
-        """Returns the tracked files, and the folders that hold any."""
-        if not _is_checkout(self._top):
-            return ()
-        try:
-            with Repo(self._top) as repository:
-                files = [Path(os.fsdecode(name)) for name in repository.open_index()]
-        except Exception as error:
-            raise self._unreadable(error) from None
+        """Returns the tracked files, and the folders that hold any.
+
+        dulwich cannot read every index, such as a split one. The rules then count for all files, so less is written.
+        """
+        files = []
+        with suppress(Exception):  # its errors have no common class
+            files = [Path(os.fsdecode(name)) for name in Index(self._git / "index")] if self._git else []
         return {place.as_posix() for file in files for place in (file, *file.parents)}
 
-    def _unreadable(self, error: Exception) -> NmtError:
-        return NmtError(
-            f"The repository in {self._top} cannot be read ({error!r:.200}), so it is not known what git ignores. "
-            "Nothing was written. Name each catalogue with --input and --output."
-        )
 
-
-def _is_checkout(folder: Path) -> bool:
-    """Tells whether a repository starts here. A submodule has a file that names its `.git`, which a copy may lack."""
-    mark = folder / ".git"
-    if mark.is_file():
-        mark = folder / os.fsdecode(mark.read_bytes()).removeprefix("gitdir:").strip()
-    return os.path.isfile(mark / "HEAD")  # noqa: PTH113 - Path raises where it may not look
+def _git_folder(top: Path) -> Path | None:
+    """Returns where a repository that starts here keeps its files. A submodule's `.git` is a file that names that."""
+    folder = top / ".git"
+    if os.path.isfile(folder):  # noqa: PTH113 - Path raises where it may not look
+        folder = top / os.fsdecode(folder.read_bytes()).removeprefix("gitdir:").strip()
+    return folder if os.path.isfile(folder / "HEAD") else None  # noqa: PTH113
