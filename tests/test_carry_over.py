@@ -1,11 +1,13 @@
 """Protection forces what a model's training pairs carry over, and leaves the rest to the model."""
 
 import re
-from itertools import pairwise
+from itertools import pairwise, product
 
 import pytest
 
+from nmt import Translator
 from nmt.base.carry_over import best_informed
+from nmt.base.files import write_lines
 from nmt.base.text import Languages
 from nmt.markup import counting
 from nmt.markup.carry_over import CarryOver
@@ -16,9 +18,13 @@ from nmt.models.config import Measured
 from nmt.models.directions import Direction
 from nmt.models.folder import Model
 from nmt.report.kept import Line
+from nmt.search.constrained.constraints import Constraint, Constraints
 from nmt.search.request import Hypothesis
 from nmt.training.carry_over import with_carry_over
+from nmt.translation.placing import with_stand_ins
+from stages import batch, clean, download, tokenize, train
 from tests.scripted import scripted
+from tests.support import set_params, write_smoke_params
 
 EN_DE = Languages("en", "de")
 UNMEASURED = CarryOver()
@@ -209,7 +215,33 @@ def test_babble_gives_way_to_the_free_translation_with_the_stand_in_placed(line,
     assert weak_model("Ein Kind, das {name}", -1.0, cut_off=True).translate([line]) == [output]
 
 
+@pytest.mark.parametrize(
+    ("free", "placed"), [("वह है।", "वह है {name}।"), ("la miu .", "la miu {name} ."), ("", "{name}")]
+)
+def test_a_stand_in_is_placed_before_the_full_stop_and_never_inside_a_word(free, placed):
+    assert with_stand_ins(free, "It is {name}.", Constraints([Constraint(("{name}",))])) == placed
+
+
 def test_a_forced_output_stays_if_it_is_probable_or_no_longer():
     long, short = "In {name} spielt gerade ein ganz kleines Kind in einem Park.", "In {name} spielt ein Kind im Park."
     for translator, forced in ((weak_model(long, -10.0), long), (weak_model(short), short)):
         assert translator.translate(["A child plays in {town}."]) == [re.sub("name", "town", forced)]
+
+
+def test_training_stores_the_counts_and_translating_goes_by_them(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    words = {"ka": "red", "mi": "old", "su": "big", "no": "wet", "te": "dry", "lu": "new"}
+    rows = [f"{a} {b} {c} + ti\t{words[a]} {words[b]} {words[c]} dog" for a, b, c in product(words, repeat=3)]
+    for split, own in {"train": rows[10:], "val": rows[:5], "test": rows[5:10]}.items():
+        write_lines(tmp_path / f"pairs/{split}.tsv", own)
+    write_smoke_params(tmp_path)
+    corpus = {"name": "own", "path": "pairs", "source": "src", "target": "tgt"}
+    set_params({"corpus": corpus, "train.epochs": 1, "train.precision": "fp32"})
+    for stage in (download, clean, tokenize, batch):
+        stage.main()
+    train.main("attention")
+    pairs = len((tmp_path / "data/clean/train.src").read_text().splitlines())
+    assert Model.load(tmp_path / "models/attention").direction.measured.carry_over["symbol +"] == (0, pairs)
+    for folders in (["models/attention"], ["models/attention"] * 2):
+        [([best], _)] = Translator.load(folders, precision="fp32").search_quietly(["ka ka ka + ti"], max_length=8)
+        assert "+" not in best.text

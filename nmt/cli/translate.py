@@ -53,7 +53,7 @@ def translate(
     patterns: PatternsOption = None,
     glossary: GlossaryOption = None,
     memory: MemoryOption = None,
-    split: Annotated[bool | None, typer.Option(help="Sentence by sentence. As --protect unless given.")] = None,
+    split: Annotated[bool | None, typer.Option(help="Sentence by sentence. Unless given, the model decides.")] = None,
     jsonl: Annotated[bool, typer.Option("--jsonl", help="Write a JSON object with scores for each line.")] = False,
     batch_size: BatchSize = DEFAULT.batch_size,
 ) -> None:

@@ -81,7 +81,7 @@ def _units(language: str) -> frozenset[str]:
     locale = Locale("root") if language == "root" else locale_of(language) or Locale("root")
     measures = [
         format_unit(value, unit, length, locale=locale)
-        for unit in Locale("en").unit_display_names
+        for unit in map(str, Locale("en").unit_display_names)
         if "-" in unit and unit in locale.unit_display_names
         for length in ("long", "short")
         for value in (1.5, 1500)

@@ -7,11 +7,13 @@ then translated without its stand-ins, and each is put in about as far along as 
 
 import re
 
+import regex
+
 from nmt.base.text import squeeze
 from nmt.search.constrained.constraints import Constraints
 
 _WORD_START = re.compile(r"(?<!\S)\S")
-_CLOSING_PUNCTUATION = re.compile(r"[^\w\s]*$")
+_CLOSING_PUNCTUATION = regex.compile(r"\s?\p{Terminal_Punctuation}*$")
 
 
 def without_stand_ins(text: str, constraints: Constraints) -> str:
