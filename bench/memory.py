@@ -1,6 +1,7 @@
 """What a translation memory gains, and what it costs. Times are CPU time, on one thread.
 
-Run `python -m bench.memory quality|django|million MODEL` with a model from English to German. `django` needs gettext.
+Run `python -m bench.memory quality|edits|django|million MODEL` with a model from English to German. `django` needs
+gettext.
 """
 
 import random
@@ -8,6 +9,7 @@ import resource
 import shutil
 import time
 import warnings
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import chdir
 from pathlib import Path
@@ -19,7 +21,8 @@ from tabulate import tabulate
 
 from bench.catalogues import django_project, gettext
 from bench.harness import WORK
-from bench.memory_data import LANGUAGES, OWN, domains
+from bench.memory_data import LANGUAGES, OWN, PROGRAMS, Split, domains
+from bench.memory_edits import edits_of
 from nmt.base.text import Pair
 from nmt.console.entry import run_command
 from nmt.localization.catalogue import Choices
@@ -45,16 +48,32 @@ def closest(memory: Memory, text: str) -> tuple[str, float]:
     return next(((match.target, match.similarity) for match in memory.closest(text)), (text, 0.0))
 
 
-def quality(translator: Translator) -> None:
+def quality(translator: Translator, split: Split) -> None:
     rows = []
     translator.translate(["Warm up."])
     for name, domain in domains().items():
-        (sources, references), memory = zip(*domain.test, strict=True), Memory.of(domain.memory)
+        (sources, references), memory = zip(*domain.held_out(split), strict=True), Memory.of(domain.memory)
         alone, before = timed(translator.translate, sources)
         both, after = timed(translator.translate, sources, memory=memory)
         outputs = alone, [closest(memory, source)[0] for source in sources], both
         rows.append((name, len(memory), *(scores(each, references) for each in outputs), f"{after / before:.1f}"))
     print(tabulate(rows, ("Text", "Memory", "Model", "Closest match", "Both", "Times the time"), "pipe"))
+
+
+def edits(translator: Translator, split: Split) -> None:
+    """Counts the translations that hide an edit of their source, with and without the memory."""
+    columns = "Texts", "Model", "Closest match", "Both", "Both, where the model is right"
+    counts: dict[str, Counter[str]] = defaultdict(Counter)
+    programs = [domain for name, domain in domains().items() if name in PROGRAMS]
+    for pairs, edited in (edits_of(domain, split) for domain in programs):
+        sources, memory = [edit.source for edit in edited], Memory.of(pairs)
+        matches = [closest(memory, source)[0] for source in sources]
+        systems = translator.translate(sources), matches, translator.translate(sources, memory=memory)
+        for edit, *outputs in zip(edited, *systems, strict=True):
+            alone, match, both = map(edit.is_reversed, outputs)
+            counts[edit.rule.kind].update(dict(zip(columns, (1, alone, match, both, both and not alone), strict=True)))
+    rows = [*sorted(counts.items()), ("All", sum(counts.values(), Counter[str]()))]
+    print(tabulate([(kind, *(own[name] for name in columns)) for kind, own in rows], ("Edit", *columns), "pipe"))
 
 
 def django(translator: Translator) -> None:
@@ -125,12 +144,17 @@ def million() -> None:
     )
 
 
-def main(part: Literal["quality", "django", "million"], model: Path) -> None:
-    """Print one part's figures."""
+def main(part: Literal["quality", "edits", "django", "million"], model: Path, split: Split = "test") -> None:
+    """Print one part's figures. Choose settings with `--split val`, which `quality` and `edits` have."""
     if part == "million":
         million()
-    else:
-        (quality if part == "quality" else django)(Translator.load(model, device="cpu", precision="fp32"))
+        return
+    translator = Translator.load(model, device="cpu", precision="fp32")
+    with warnings.catch_warnings(action="ignore"):
+        if part == "django":
+            django(translator)
+        else:
+            (quality if part == "quality" else edits)(translator, split)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@
 import zipfile
 from collections.abc import Iterable
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from bench.harness import WORK
 from nmt.base.files import stable_hash
@@ -20,12 +20,16 @@ PROGRAMS = {
     "Wagtail": ("wagtail", "8.1.1", "2b6bc059592cfde14da32a1be5112e7c796510e193d4b7cd252db04a142a2055"),
 }
 OWN, UNKNOWN = "Home Assistant, with its training set", "Home Assistant, with Oscar's memory"
+Split = Literal["val", "test"]
 
 
 class Domain(NamedTuple):
     memory: list[Pair]
     val: list[Pair]
     test: list[Pair]
+
+    def held_out(self, split: Split) -> list[Pair]:
+        return self.val if split == "val" else self.test
 
 
 def domains() -> dict[str, Domain]:

@@ -38,7 +38,11 @@ class Bids(NamedTuple):
 
 def examples(engine: TorchEngine) -> Iterator[tuple[Request, list[int]]]:
     """Each validation sentence that has matches, with its reference, as the model would see them."""
-    vocab, protection, style = engine.vocab, Protection(), StandInStyle(engine.vocab)
+    vocab, protection, style = (
+        engine.vocab,
+        Protection(carry_over=engine.carry_over),
+        StandInStyle(engine.vocab, engine.sources),
+    )
 
     def as_seen(match: Match) -> Match:
         return drafted(match, make_draft(match.source, protection, LANGUAGES, style, Hiding()))

@@ -331,6 +331,14 @@ def test_a_memorys_matches_are_its_closest_examples(site, folder):
     assert [each["content"] for each in request.body["messages"][1:-1]] == shown
 
 
+def test_a_reply_that_repeats_a_near_match_is_asked_for_again_without_it(site, folder):
+    replies = iter(["Der Zug ist spät.", "Der Zug ist nicht spät."])
+    site.answer = lambda _: next(replies)
+    memory = [("The train is late.", "Der Zug ist spät.")]
+    assert translated(folder(), "The train is not late.", memory=memory) == ["Der Zug ist nicht spät."]
+    assert ["Der Zug ist spät." in str(request.body) for request in site.requests] == [True, False]
+
+
 def test_a_catalogue_is_filled_but_for_what_failed(site, folder, nmt, tmp_path):
     site.answer = lambda text: GOOD if text == SOURCE else "I cannot help with that."
     catalogue = polib.POFile()

@@ -35,21 +35,30 @@ REQUESTS = [
 ]
 
 
-def guided(requests):
+def guided(requests, weights=copying.WEIGHTS):
     model = TableDecoder(3)
-    return copying.Copying(model, find_bidders(model, requests, TOY, Lexicon(TOY_PIECES, range(4)), CPU))
+    return copying.Copying(model, find_bidders(model, requests, TOY, Lexicon(TOY_PIECES, range(4)), CPU), weights)
 
 
-def steps(request, output):
+def steps(request, output, weights=copying.WEIGHTS):
     source, target = (torch.tensor([[*tokens, EOS]]) for tokens in (request.tokens, output))
-    return torch.cat(list(forced_steps(guided([request]), source, target)))
+    return torch.cat(list(forced_steps(guided([request], weights), source, target)))
 
 
-def test_the_odds_of_a_token_add_up_and_the_whole_is_a_distribution(monkeypatch):
-    monkeypatch.setattr(copying, "WEIGHTS", dict.fromkeys(copying.WEIGHTS, 0.0) | {"follows": log(3)})
-    found, own = steps(REQUESTS[0], [B])[1].exp(), TableDecoder(3).distribution((A, B), (B,))
+def test_the_odds_of_a_token_add_up_and_the_whole_is_a_distribution():
+    weights = dict.fromkeys(copying.WEIGHTS, 0.0) | {"follows": log(3)}
+    found, own = steps(REQUESTS[0], [B], weights)[1].exp(), TableDecoder(3).distribution((A, B), (B,))
     own[[A, B, EOS]] += 3 + 1, 1 + 3, 1 + 1  # `b b a` has an a and a b that follow b
     assert found.tolist() == pytest.approx(own / 11, abs=1e-6)
+
+
+def test_pooled_odds_do_not_depend_on_the_order_in_which_a_device_adds_them():
+    generator = torch.Generator().manual_seed(1)
+    odds = torch.randn(2, 3, 500, generator=generator).mul(3).exp()
+    slots, order = torch.randint(4, odds.shape, generator=generator), torch.randperm(500, generator=generator)
+    pooled = copying.pool(odds, slots)
+    assert copying.pool(odds[..., order], slots[..., order]).equal(pooled[..., order])
+    assert float(pooled[0, 0, 0]) == pytest.approx(float(odds[0, 0][slots[0, 0] == slots[0, 0, 0]].sum()))
 
 
 def test_a_wide_beam_over_a_batch_finds_what_enumeration_does_for_each_sentence():

@@ -24,7 +24,7 @@ RECENT = 1024  # texts whose matches are kept, as a line and its one segment ask
 VOTES = 200  # translations of one source that are counted
 WRITER_BYTES = 400_000_000  # at most; a few million pairs then make one segment, in which ties go to the earlier pair
 _UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}]"
-_WORD = regex.compile(rf"(?V1)[\w--{_UNSPACED}]+|\X(?<!\s)")
+WORD = regex.compile(rf"(?V1)[\w--{_UNSPACED}]+|\X(?<!\s)")
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class Match:
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> Sequence[str]:
     """Words and signs. In a script without spaces, each character counts as a word."""
-    return _WORD.findall(text)
+    return WORD.findall(text)
 
 
 def similarity(one: str, other: str) -> float:

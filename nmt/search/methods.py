@@ -12,13 +12,13 @@ from nmt.models.padding import by_length
 from nmt.models.threads import Threads
 from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.beam import beam_search
-from nmt.search.copying.bidders import find_bidders
-from nmt.search.copying.decoder import Copying
+from nmt.search.copying.search import CopyingSearch
 from nmt.search.exact import exact_search
+from nmt.search.forced import token_log_probabilities
 from nmt.search.greedy import greedy_search
 from nmt.search.length import LengthRule, Normalize, Prior, no_correction
 from nmt.search.lexicon import Lexicon
-from nmt.search.mbr import rank_by_consensus
+from nmt.search.mbr import chrf_matrix, rank_by_consensus
 from nmt.search.request import Hypothesis, Request, stretch_of
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
@@ -74,29 +74,60 @@ class BatchedSearch:
                 yield sorted((group[place] for place in batch), key=lambda index: not requests[index].constraints)
 
     def _solve(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
+        n_best = self.options.n_best
+        if not requests[0].recalled:
+            return self._search(self.decoder, requests, n_best)
+        search = CopyingSearch(self._search, self.decoder, self.vocab, self.rules.lexicon, self.device)
+        return self._scored_by_model(requests, search(requests, n_best, tried=max(n_best, self.options.beam)))
+
+    def _search(self, decoder: Decoder, requests: Sequence[Request], n_best: int) -> list[list[Hypothesis]]:
+        batch = self._source_batch(requests)
+        return [
+            [replace(output, cut_off=len(output.tokens) == limit) for output in found]
+            for found, limit in zip(self._run_method(decoder, batch, n_best), batch.limits.tolist(), strict=True)
+        ]
+
+    def _source_batch(self, requests: Sequence[Request]) -> SourceBatch:
         constraints = [request.constraints for request in requests if request.constraints]
         rules = replace(self.rules, no_repeats=requests[0].no_repeats)
         avoided = [request.avoided for request in requests]
-        batch = SourceBatch([request.tokens for request in requests], rules, self.device, constraints, avoided)
-        decoder = self.decoder
-        if requests[0].recalled:
-            decoder = Copying(decoder, find_bidders(decoder, requests, self.vocab, rules.lexicon, self.device))
-        return [
-            [replace(each, cut_off=len(each.tokens) == limit) for each in found]
-            for found, limit in zip(self._search(decoder, batch), batch.limits.tolist(), strict=True)
-        ]
+        return SourceBatch([request.tokens for request in requests], rules, self.device, constraints, avoided)
 
-    def _search(self, decoder: Decoder, batch: SourceBatch) -> list[list[Hypothesis]]:
+    def _run_method(self, decoder: Decoder, batch: SourceBatch, n_best: int) -> list[list[Hypothesis]]:
         options = self.options
         match options.search:
             case "greedy":
                 return greedy_search(decoder, batch)
             case "beam":
-                return beam_search(decoder, batch, self.rule, options.beam, options.n_best)
+                return beam_search(decoder, batch, self.rule, options.beam, n_best)
             case "exact":
                 return exact_search(decoder, batch, self.rule, options.beam, options.budget)
             case "sample":
-                return self.sampler(decoder, batch, options.n_best)
+                return self.sampler(decoder, batch, n_best)
             case "mbr":
                 drawn = self.sampler(decoder, batch, options.samples)
-                return [rank_by_consensus(samples, self.vocab)[: options.n_best] for samples in drawn]
+                return [rank_by_consensus(samples, self.vocab)[:n_best] for samples in drawn]
+
+    def _scored_by_model(self, requests: Sequence[Request], found: list[list[Hypothesis]]) -> list[list[Hypothesis]]:
+        """Gives each output the scores that the method would give it without a memory, and keeps their order.
+
+        Copying makes any output probable, so with its scores a near match would pass for the surest translation.
+        """
+        owners = [index for index, outputs in enumerate(found) for _ in outputs]
+        sources, targets = [requests[index].tokens for index in owners], [output.tokens for output in chain(*found)]
+        rows = token_log_probabilities(self.decoder, sources, targets, self.options.batch_size, self.device)
+        scores = totals = [sum(row) for row in rows]
+        if self.options.search in ("beam", "exact"):
+            columns = totals, list(map(len, targets)), list(map(len, sources))
+            scores = self.rule(*(torch.tensor(column, device=self.device) for column in columns)).tolist()
+        elif self.options.search == "mbr":
+            drawn = self.sampler(self.decoder, self._source_batch(requests), self.options.samples)
+            samples = [[self.vocab.decode(sample.tokens) for sample in own] for own in drawn]
+            scores = [
+                float(chrf_matrix([self.vocab.decode(target), *samples[index]])[0, 1:].mean())
+                for index, target in zip(owners, targets, strict=True)
+            ]
+        rescored: list[list[Hypothesis]] = [[] for _ in requests]
+        for index, output, total, score in zip(owners, chain(*found), totals, scores, strict=True):
+            rescored[index].append(replace(output, log_probability=total, score=score))
+        return rescored

@@ -173,9 +173,11 @@ def with_edges(source: str, translation: str) -> str:
 def _total(text: str, parts: Sequence[Translation]) -> Translation:
     proven = [part.finished for part in parts if part.finished is not None]
     scored = all(part.score is not None for part in parts)
+    # A sentence from a memory has no log-probability, and must not make the model's sentences beside it look surer.
+    written = [part for part in parts if part.log_probability] or parts
     return Translation(
         text,
-        fmean([part.score or 0.0 for part in parts] or [0.0]) if scored else None,
+        fmean([part.score or 0.0 for part in written] or [0.0]) if scored else None,
         sum((part.log_probability or 0.0 for part in parts), 0.0) if scored else None,
         all(proven) if proven else None,
         any(part.cut_off for part in parts),

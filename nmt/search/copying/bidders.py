@@ -4,13 +4,13 @@ from collections.abc import Iterator, Sequence
 from itertools import chain, pairwise
 from typing import Generic, NamedTuple, TypeVar
 
-import numpy as np
 import torch
 from torch import Tensor
 
-from nmt.memory.index import Match, stems_of
+from nmt.memory.index import stems_of
 from nmt.models.interface import Decoder
 from nmt.preparation.tokenizer import Tokenizer
+from nmt.search.copying.affinity import Affinity
 from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
 from nmt.search.request import Recalled, Request
@@ -55,10 +55,13 @@ def find_bidders(
 
     def of_sentence(tokens: Sequence[int], own: Recalled) -> Iterator[Bidder[float]]:
         words, slots = set(stems_of(vocab.decode(tokens))), dict[int, int]()
-        affinity, slot = Affinity([*own.matches, *own.others], vocab), 0
+        known, slot = [*own.matches, *own.others], 0
+        known_targets = vocab.encode_targets([pair.target for pair in known])
+        affinity = Affinity(known, [[*target, special.end] for target in known_targets])
         for match in own.matches:
             (source, target, at_home), its_words = read[match.source, match.target], set(stems_of(match.source))
-            kept, edited = affinity(its_words & words, target), affinity(its_words - words, target)
+            kept = affinity(its_words & words, [*target, special.end]).tolist()
+            edited = affinity(its_words - words, [*target, special.end]).tolist()
             covered = len(its_words & words) / (len(words) or 1)
             expected = (len(target) + 1) * (len(tokens) + 1) / (len(source) + 1)
             for place, (previous, token) in enumerate(pairwise([special.start, *target, special.end])):
@@ -74,20 +77,6 @@ def find_bidders(
     return Bidder(*(torch.tensor(column, device=device).view(len(rows), 1, width) for column in columns))
 
 
-class Affinity:
-    """How well source words and target tokens go together in a few pairs: a word alignment that needs no model."""
-
-    SMOOTHING = 0.5  # so that one pair proves less than several
-
-    def __init__(self, pairs: Sequence[Match], vocab: Tokenizer) -> None:
-        self._end, self._sources = vocab.special.end, [set(stems_of(pair.source)) for pair in pairs]
-        self._targets = [{*tokens, self._end} for tokens in vocab.encode_targets([pair.target for pair in pairs])]
-
-    def __call__(self, words: set[str], target: Sequence[int]) -> list[float]:
-        """For each token and then the end, the highest cosine between the pairs that have it and those with a word."""
-        if not words:
-            return [0.0] * (len(target) + 1)
-        has_word = np.array([[word in each for each in self._sources] for word in words], float)
-        has_token = np.array([[token in each for each in self._targets] for token in (*target, self._end)], float)
-        sizes = np.outer(has_word.sum(1) + self.SMOOTHING, has_token.sum(1) + self.SMOOTHING)
-        return (has_word @ has_token.T / np.sqrt(sizes)).max(0).tolist()
+def keep_sentences(bidders: Bidder[Tensor], sentences: Tensor) -> Bidder[Tensor]:
+    """Returns the bidders of some `sentences` (kept,) of the batch."""
+    return Bidder(*(column[sentences] for column in bidders))

@@ -7,6 +7,7 @@ Each token of each match bids for the next place, with odds against the model as
 It asks the model only for probabilities, which mean the same in every architecture, so one set of weights serves all.
 """
 
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -14,30 +15,32 @@ import torch
 from torch import Tensor
 
 from nmt.models.interface import Decoder, follow
-from nmt.search.copying.bidders import Bidder
+from nmt.search.copying.bidders import Bidder, keep_sentences
 
-# A token's log-odds are the sum of these, each times its clue. `python -m bench.memory fit` chose them.
+# A token's log-odds are the sum of these, each times its clue. `python -m bench.memory_weights` chose them.
 WEIGHTS = {
-    "always": -4.34,
-    "similarity": 1.44,
-    "covered": 1.23,
-    "kept": 1.80,
-    "edited": -1.63,
+    "always": -3.32,
+    "similarity": 0.34,
+    "covered": 1.45,
+    "kept": 1.77,
+    "edited": -1.40,
     "more edited than kept": -3.26,
-    "follows": 2.00,
-    "run": 0.94,
-    "used up": -2.48,
-    "inside a word": -1.63,
-    "goes on with the word": 3.30,
-    "too long": -1.17,
-    "too short": 1.37,
-    "ends": -0.94,
-    "ends in time": 2.79,
-    "likely": 0.11,
-    "as likely as at home": 0.36,
-    "the model is sure": -0.50,
+    "follows": 1.93,
+    "run": 0.75,
+    "used up": -3.14,
+    "inside a word": -1.50,
+    "goes on with the word": 3.04,
+    "too long": -1.27,
+    "too short": 2.12,
+    "ends": -0.85,
+    "ends in time": 2.44,
+    "likely": 0.13,
+    "as likely as at home": 0.47,
+    "the model is sure": -0.53,
 }
 FLOOR = -12.0  # below this, a log-probability tells nothing more
+CEILING = 12.0  # of log-odds, so that `pool` cannot overflow
+ODDS_UNIT = 2.0**-32
 
 
 @dataclass(frozen=True)
@@ -52,8 +55,8 @@ class CopyingState:
 class Copying:
     """For one batch: `start` must be given the sentences that the bidders are for."""
 
-    def __init__(self, decoder: Decoder, bidders: Bidder[Tensor]) -> None:
-        self.decoder, self.special, self._bidders = decoder, decoder.special, bidders
+    def __init__(self, decoder: Decoder, bidders: Bidder[Tensor], weights: Mapping[str, float] = WEIGHTS) -> None:
+        self.decoder, self.special, self._bidders, self._weights = decoder, decoder.special, bidders, weights
 
     def start(self, source: Tensor) -> CopyingState:
         nothing = torch.zeros_like(self._bidders.token)
@@ -63,11 +66,10 @@ class Copying:
         log_probs, clues, state = self.consider(tokens, state)
         odds = log_probs.new_zeros(state.run.shape)
         for name, clue in clues.items():
-            odds.add_(clue, alpha=WEIGHTS[name])
-        odds = odds.exp_() * state.bidders.real
+            odds.add_(clue, alpha=self._weights[name])
+        odds = odds.clamp_(max=CEILING).exp_() * state.bidders.real
         bidden, slots = state.bidders.token.expand_as(odds), state.bidders.slot.expand_as(odds)
-        pooled = torch.zeros_like(odds).scatter_add_(-1, slots, odds).gather(-1, slots)
-        raised = torch.logaddexp(log_probs.gather(-1, bidden), pooled.log())
+        raised = torch.logaddexp(log_probs.gather(-1, bidden), pool(odds, slots).log())
         return log_probs.scatter_(-1, bidden, raised).sub_(odds.sum(-1, keepdim=True).log1p()), state
 
     def consider(self, tokens: Tensor, state: CopyingState) -> tuple[Tensor, dict[str, Tensor], CopyingState]:
@@ -105,8 +107,17 @@ class Copying:
     def reorder(self, state: CopyingState, origins: Tensor, sentences: Tensor | None = None) -> CopyingState:
         return CopyingState(
             self.decoder.reorder(state.model, origins, sentences),
-            state.bidders if sentences is None else Bidder(*(each[sentences] for each in state.bidders)),
+            state.bidders if sentences is None else keep_sentences(state.bidders, sentences),
             follow(state.run, origins, sentences),
             follow(state.written, origins, sentences),
             state.length,
         )
+
+
+def pool(odds: Tensor, slots: Tensor) -> Tensor:
+    """Returns for each bidder the sum of the odds of all that share its slot. All are (sentences, beams, tokens).
+
+    A GPU adds them in any order, which changes how floats are rounded. So they are added as whole numbers.
+    """
+    units = (odds / ODDS_UNIT).long()
+    return torch.zeros_like(units).scatter_add_(-1, slots, units).gather(-1, slots) * ODDS_UNIT

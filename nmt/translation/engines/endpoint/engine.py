@@ -4,7 +4,7 @@ import json
 import re
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from threading import Event
@@ -15,6 +15,7 @@ from nmt.base.languages import UNSPACED
 from nmt.base.text import Languages, Pair, twin_key
 from nmt.console.errors import NmtError
 from nmt.memory.cache import cached_memory
+from nmt.memory.differences import repeats_match
 from nmt.memory.index import Memory
 from nmt.models.config import damaged, verify
 from nmt.models.endpoint import EndpointRecord
@@ -90,6 +91,15 @@ class EndpointEngine:
         raise NmtError(f"{self._folder} is a language model behind an endpoint, which gives no scores or attention.")
 
     def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
+        """Asks again without a memory's matches wherever the reply is that of a match with other words."""
+        answers = self._answer(questions)
+        copied = [index for index, answer in enumerate(answers) if _repeats_a_match(questions[index], answer)]
+        again = self._answer([replace(questions[index], recalled=None) for index in copied])
+        for index, answer in zip(copied, again, strict=True):
+            answers[index] = answer
+        return answers
+
+    def _answer(self, questions: Sequence[Question]) -> list[Answer]:
         exchanges = [self._replay(question, self._examples(question)) for question in questions]
         new = [index for index, exchange in enumerate(exchanges) if not exchange.is_over]
         failed = [index for index, exchange in enumerate(exchanges) if exchange.is_over and self._repeats(exchange)]
@@ -191,6 +201,11 @@ class EndpointEngine:
         verify(self._folder, {path.name: (content := self._record.sha256[path.name])})
         rows = (line.partition("\t") for line in read_lines(path))
         return cached_memory(path, self.languages, content, lambda: ((source, target) for source, _, target in rows))
+
+
+def _repeats_a_match(question: Question, answer: Answer) -> bool:
+    matches = question.recalled.matches if question.recalled else ()
+    return any(repeats_match(question.source, found.text, match) for found in answer.found for match in matches)
 
 
 def _checksum(body: Body) -> str:
