@@ -26,9 +26,10 @@ if TYPE_CHECKING:
     from nmt.translation.engines.torch_engine import TorchEngine
 
 ENDPOINT = "endpoint"  # that engine's name
-# A forced output is held against a free one if its tokens' mean log-probability is below this. Sound ones have -0.5.
+# A forced output is held against a free one if its tokens' mean log-probability is below this.
 IMPROBABLE = -1.0
-BABBLE_RATIO = 1.25  # it is babble if it is also this much longer than the free one
+# It is babble if it is this many times as long as the free one, and that mean is lower by this much.
+BABBLE_RATIO, BABBLE_GAP = 1.25, 0.25
 
 
 class Cost(NamedTuple):
@@ -110,7 +111,7 @@ class SearchEngine(ABC):
         for (index, constraints), free in zip(suspects.items(), free_answers, strict=True):
             source = questions[index].source
             placed = [replace(found, text=with_stand_ins(found.text, source, constraints)) for found in free.found]
-            if placed and self._is_babble(source, answers[index].found[0], placed[0], options):
+            if placed and self._is_babble(source, answers[index].found[0], free.found[0], placed[0], options):
                 answers[index] = replace(free, found=placed)
         return answers
 
@@ -118,15 +119,21 @@ class SearchEngine(ABC):
         if not answer.found:
             return False
         best = answer.found[0]
-        return _runs_away(question.source, best) or (best.log_probability or 0.0) < IMPROBABLE * self._length(best)
+        return _runs_away(question.source, best) or self._mean_log_probability(best) < IMPROBABLE
 
-    def _is_babble(self, source: str, forced: Translation, placed: Translation, options: SearchOptions) -> bool:
-        """Judges a forced output by the free one, in which the stand-ins have been placed."""
+    def _is_babble(
+        self, source: str, forced: Translation, free: Translation, placed: Translation, options: SearchOptions
+    ) -> bool:
+        """Judges a forced output by the free one, which is given also with the stand-ins `placed` in it."""
         if options.max_length and self._length(placed) > options.max_length:
             return False
         if _runs_away(source, forced) and not _runs_away(source, placed):
             return True
-        return self._length(forced) > BABBLE_RATIO * self._length(placed)
+        gap = self._mean_log_probability(free) - self._mean_log_probability(forced)
+        return gap > BABBLE_GAP and self._length(forced) > BABBLE_RATIO * self._length(placed)
+
+    def _mean_log_probability(self, output: Translation) -> float:
+        return (output.log_probability or 0.0) / (self._length(output) + 1)  # with the end token
 
     def _length(self, output: Translation) -> int:
         return len(self.vocab.encode_targets([output.text])[0])
