@@ -119,7 +119,9 @@ class SearchEngine(ABC):
         if not answer.found:
             return False
         best = answer.found[0]
-        return _runs_away(question.source, best) or self._mean_log_probability(best) < IMPROBABLE
+        # The words that a memory gives are improbable to the model, and sound all the same.
+        improbable = not question.recalled and self._mean_log_probability(best) < IMPROBABLE
+        return improbable or _runs_away(question.source, best)
 
     def _is_babble(
         self, source: str, forced: Translation, free: Translation, placed: Translation, options: SearchOptions
