@@ -45,7 +45,7 @@ stages:
     cmd: python -m stages.plan models
     deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/sets/tests, data/tokens, data/batches,
            "${pretrained_path}"]
-    params: [seed, batch, train, models, data/revisions.json: ]
+    params: [seed, tokenize, batch, train, models, data/revisions.json: ]
     outs: [data/plans/models]
   train: &train
     matrix: {model: "${models}"}
@@ -130,7 +130,7 @@ stages:
     cmd: python -m stages.plan students.${key}
     deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/sets/tests, data/tokens, data/batches,
            "${pretrained_path}", data/synthetic, models]
-    params: [seed, batch, train, models, "students.${key}", data/revisions.json: ]
+    params: [seed, tokenize, batch, train, models, "students.${key}", data/revisions.json: ]
     outs: ["data/plans/students/${key}.json"]
   train-student: {<<: *train, matrix: {model: "${students}"}, vars: [tier: students]}
   decode-student: {<<: *decode, matrix: {system: "${students}"}, vars: [tier: students]}

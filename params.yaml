@@ -1,5 +1,6 @@
 # Every setting of the experiment. docs/settings.md has the keys that are left out here, and the sections
-# that may be added: tests, outside, data, synthetic, students, metrics and report.
+# that may be added: tests, outside, data, synthetic, students, metrics and report. It also prints the rule by which
+# `auto` works a number out from your corpus.
 seed: 1  # initial weights, batch order, dropout and sampling
 beam: 5  # outputs that beam search keeps open
 
@@ -18,23 +19,28 @@ clean:
   max_characters: 1000  # the same, for scripts without spaces
 
 tokenize:
-  vocab_size: 4000  # subword tokens, shared by all languages
+  vocab_size: auto  # tokens, shared by all languages
+  type: bpe  # bpe | unigram | char
   sample: 500000  # the vocabulary is learned from at most this many sentences
 
 batch:
-  tokens: 2048  # rows × longest sentence in a minibatch, padding included
+  tokens: auto  # rows × longest sentence in a minibatch, padding included
   sort: true  # group pairs of similar length
 
 train:  # a model may override any of these; one with `init` or `hub` starts from a gentler rate and no decay
   regime: minibatch  # minibatch | online (an update per pair) | batch (an update per epoch)
-  epochs: 7  # passes over the training pairs
+  epochs: auto  # passes over the training pairs
+  effort: 1.0  # multiplies the epochs that auto chooses
   optimizer: muon  # muon | adam | sgd
-  learning_rate: 0.01  # at its peak; try 0.002 with adam and 1.0 with sgd
-  weight_decay: 0.15  # on matrices and the embedding
-  label_smoothing: 0.1  # share of probability spread over the whole vocabulary
+  learning_rate: auto  # at its peak; auto is 0.016 with muon, 0.002 with adam and 1.0 with sgd
+  weight_decay: auto  # on matrices and the embedding
+  token_dropout: auto  # share of the input tokens that are hidden
+  subword_dropout: auto  # share of the tokens that are split in two
+  joined_pairs: 0.5  # share of the minibatches in which several pairs are joined into one
+  label_smoothing: auto  # share of probability spread over the whole vocabulary
   sampled_vocabulary: 0.1  # the loss sees the tokens of its minibatch and this share of the others; 1 is exact
   accumulate: 1  # minibatches per update
-  validate_every: 1.0  # in epochs
+  validate_every: auto  # in epochs
   select: chrfpp  # what chooses the saved weights: chrfpp | bleu | loss | last
   patience: 0  # stop after this many validations without a new best; 0 never stops
   snapshots: 5  # weights kept from the end of training, for averaging
@@ -45,17 +51,17 @@ train:  # a model may override any of these; one with `init` or `hub` starts fro
 pretrained_path: pretrained  # a place for the model folders that `init` names; git ignores pretrained/
 
 models:  # add one, and `dvc repro` trains it; arch: rnn | transformer | a file of architectures/
-  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, summary: true, width: 80, dropout: 0.0, epochs: 1, learning_rate: 0.012, batch: {tokens: 1024}}
-  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, summary: true, width: 80, dropout: 0.0, epochs: 1, learning_rate: 0.012, batch: {tokens: 1024}}
-  attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 160, dropout: 0.05, made_up_names: 0.5, epochs: 4, learning_rate: 0.008}
-  transformer: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: 0.0, token_dropout: 0.05, made_up_names: 0.25}
+  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, summary: true, width: 80, dropout: auto, effort: 0.15, learning_rate: 0.012, joined_pairs: 0.0, batch: {tokens: 1024}}
+  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, summary: true, width: 80, dropout: auto, effort: 0.15, learning_rate: 0.012, joined_pairs: 0.0, batch: {tokens: 1024}}
+  attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 160, dropout: auto, made_up_names: 0.5, effort: 0.5, learning_rate: 0.008, joined_pairs: 0.0}
+  transformer: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: auto, made_up_names: 0.25}
   # As good, but from other random weights, so it makes other mistakes. That is what an ensemble gains from.
-  twin: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: 0.0, token_dropout: 0.05, made_up_names: 0.25, seeds: [2]}
+  twin: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: auto, made_up_names: 0.25, seeds: [2]}
 
 decode:  # data/glossary.csv is used once you fill it
   search: beam  # beam | greedy | sample | exact | mbr
   length: normalize  # none | normalize | prior
-  alpha: 1.0  # normalize divides by length ** alpha; higher gives longer output
+  alpha: auto  # normalize divides by length ** alpha; higher gives longer output; auto is fitted on val
   temperature: 1.0  # sample and mbr: below 1 is more cautious
   top_k: 0  # sample and mbr: draw from this many tokens; 0 is all
   top_p: 1.0  # sample and mbr: draw from the tokens that hold this much probability

@@ -3,7 +3,7 @@
 corpus: {name: toy}
 tokenize: {vocab_size: 400}
 batch: {tokens: 512}
-train: {epochs: 4, learning_rate: 0.02, sampled_vocabulary: 1.0, validate_every: 2.0}
+train: {epochs: 4, learning_rate: 0.02, token_dropout: 0.0, joined_pairs: 0.0, sampled_vocabulary: 1.0, validate_every: 2.0}
 models:
   plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, width: 32}
   stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, width: 32}

@@ -21,8 +21,8 @@ def main() -> None:
         write_json(folder / "padding.json", padding)
     params.note_used("batch")
     say(
-        f"{len(plans[settings.sort]):,} batches; padding is {padding['sorted']:.1%} sorted, "
-        f"{padding['unsorted']:.1%} unsorted"
+        f"{len(plans[settings.sort]):,} batches of {settings.tokens_for(pairs.count_tokens()):,} tokens; "
+        f"padding is {padding['sorted']:.1%} sorted, {padding['unsorted']:.1%} unsorted"
     )
 
 

@@ -38,7 +38,7 @@ def test_a_step_does_not_wait_for_the_device(name, tmp_path):
     assert not trainer.network.embedding.cpu().equal(network(name).embedding)
 
 
-@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+@pytest.mark.parametrize("precision", ["auto", "bf16"])
 @pytest.mark.parametrize("name", ["attention", "transformer"])
 def test_one_seed_gives_one_result(experiment, name, precision):
     set_params({"train.device": "cuda", "train.precision": precision})
@@ -56,3 +56,23 @@ def test_a_model_from_either_device_translates_on_both(experiment, device, searc
     lines = list(read_lines(Path("data/clean/test.en")))[:5]
     cpu, gpu = (Translator.load("models/attention", device=each, precision="fp32") for each in ("cpu", "cuda"))
     assert gpu.translate(lines, search=search, budget=50) == cpu.translate(lines, search=search, budget=50)
+
+
+def test_translating_leaves_the_callers_cudnn_settings_alone(experiment):
+    train.main("attention")
+    before = torch.backends.cudnn.allow_tf32
+    Translator.load("models/attention", device="cuda").translate(["the dog sees the cat"])
+    assert torch.backends.cudnn.allow_tf32 == before
+
+
+def test_a_memory_gives_one_result(experiment):
+    train.main("transformer")
+    sources, targets = (list(read_lines(Path(f"data/clean/train.{language}")))[:300] for language in ("en", "de"))
+    lines, memory = list(read_lines(Path("data/clean/test.en")))[:20], list(zip(sources, targets, strict=True))
+    cpu, gpu = (Translator.load("models/transformer", device=device, precision="fp32") for device in ("cpu", "cuda"))
+    assert gpu.translate(lines, memory=memory) == cpu.translate(lines, memory=memory)
+
+
+def test_more_processes_than_gpus_still_train(experiment):
+    set_params({"train.device": "cuda", "train.processes": 2})
+    assert "kept the weights" in run("nmt", "train", "transformer").stderr

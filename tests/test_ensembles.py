@@ -18,7 +18,7 @@ from nmt.ensembles.settings import EnsembleSettings
 from nmt.ensembles.tuning import Lesson, tune_weights
 from nmt.models.folder import Model, read_weights
 from nmt.models.padding import pad
-from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
+from nmt.preparation.learning import TokenizeSettings, learn_vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.length import no_correction
 from nmt.translation.engines.torch_engine import TorchEngine

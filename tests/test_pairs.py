@@ -16,7 +16,8 @@ from nmt.experiment.decoding import read_decoding
 from nmt.experiment.directions import declared, declared_directions
 from nmt.experiment.models import read_model
 from nmt.models.directions import tagged
-from nmt.preparation.vocab import TokenizeSettings, Vocabulary, evened_out, learn_vocabulary
+from nmt.preparation.learning import TokenizeSettings, evened_out, learn_vocabulary
+from nmt.preparation.vocab import Vocabulary
 from nmt.report.latex import latex_table
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results

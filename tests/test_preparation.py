@@ -15,7 +15,8 @@ from nmt.base.text import NO_BREAK_SPACES, ParallelText, normalize
 from nmt.console.errors import NmtError
 from nmt.corpus.glossary import read_glossary
 from nmt.preparation.batching import Batches, BatchSettings, TokenPairs, plan_batches
-from nmt.preparation.vocab import TokenizeSettings, Vocabulary, learn_vocabulary
+from nmt.preparation.learning import TokenizeSettings, learn_vocabulary
+from nmt.preparation.vocab import Vocabulary
 from stages import clean, download, testset, tokenize
 from tests.made_up import GERMAN, pairs
 from tests.support import EOS, PAD, SPECIAL, contents, set_params

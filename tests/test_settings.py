@@ -15,7 +15,7 @@ from nmt.experiment.descent import check_directions
 from nmt.experiment.models import read_model
 from nmt.hub.directions import can_translate
 from nmt.preparation.batching import BatchSettings
-from nmt.preparation.vocab import TokenizeSettings
+from nmt.preparation.learning import TokenizeSettings
 from nmt.search.settings import DecodeSettings
 from nmt.training.settings import TrainSettings
 from tests.support import ROOT, set_params

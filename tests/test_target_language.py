@@ -12,7 +12,7 @@ from nmt.models.directions import tagged
 from nmt.models.folder import Model, build_network
 from nmt.models.settings import parse_architecture
 from nmt.preparation.batching import TokenPairs
-from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
+from nmt.preparation.learning import TokenizeSettings, learn_vocabulary
 from nmt.training.languages import with_languages
 from nmt.translation.engines.torch_engine import TorchEngine
 

@@ -21,8 +21,8 @@ from nmt.models.folder import Model
 from nmt.models.padding import pad
 from nmt.models.threads import Threads
 from nmt.preparation.batching import Batches, TokenPairs
+from nmt.preparation.learning import TokenizeSettings, learn_vocabulary
 from nmt.preparation.mixing import Mixture
-from nmt.preparation.vocab import TokenizeSettings, learn_vocabulary
 from nmt.search.forced import token_log_probabilities
 from nmt.training.likelihood import Likelihood, OutputLoss, sample_vocabulary
 from nmt.training.noise import MadeUpNames, blank_out

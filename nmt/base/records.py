@@ -60,6 +60,7 @@ class SystemRecord(Record):
     languages: Languages  # the first of its `directions`
     further_languages: list[Languages] = Field(default_factory=list)
     settings: dict[str, Any] = Field(default_factory=dict)  # in full: with defaults, and tuned weights
+    chosen: dict[str, int | float] = Field(default_factory=dict)  # the values that were worked out for `auto`
     members: list[str] = Field(default_factory=list)  # the systems that it combines
     seeds: list[int] = Field(default_factory=list)  # the first is the one in translations/<system>/<set>.txt
     trained_on: list[str] = Field(default_factory=list)  # names of training sets, those of its parents included

@@ -1,13 +1,28 @@
 """The base of every settings class, and errors that name the offending key."""
 
+from collections.abc import Callable
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError, WrapValidator
+from pydantic_core import PydanticCustomError
 
 from nmt.console.errors import NmtError
 
 Seed = Annotated[int, Field(ge=0, lt=2**32)]
 Share = Annotated[float, Field(ge=0, lt=1)]
+AUTO = "auto"  # as a setting's value: it is worked out from the corpus
+
+
+def _number_or_auto(value: object, validate_union: Callable[[object], Any]) -> Any:
+    """Gives one message about the number, where pydantic would give one for each half of the union."""
+    try:
+        return validate_union(value)
+    except ValidationError as error:
+        problem = error.errors()[0]["msg"]
+        raise PydanticCustomError("number_or_auto", "{problem}, or auto", {"problem": problem}) from None
+
+
+OrAuto = WrapValidator(_number_or_auto)  # annotates the union of a number's type and Literal["auto"]
 
 
 class Settings(BaseModel):

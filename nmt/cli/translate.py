@@ -38,7 +38,9 @@ def translate(
     search: Annotated[Search, typer.Option(help="How a translation is chosen.")] = DEFAULT.search,
     beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
     length: Annotated[Length, typer.Option(help="The cure for too short output.")] = DEFAULT.length,
-    alpha: Annotated[float, typer.Option(help="normalize divides by length ** alpha.")] = DEFAULT.alpha,
+    alpha: Annotated[
+        str, typer.Option(help="normalize divides by length ** alpha; auto is the value fitted in training.")
+    ] = "auto",
     max_length: Annotated[int | None, typer.Option(help="In tokens. By the source's length unless given.")] = None,
     n_best: Annotated[int, typer.Option(help="Translations of each line; needs --jsonl.")] = DEFAULT.n_best,
     temperature: Annotated[float, typer.Option(help="sample, mbr: below 1 is more cautious.")] = DEFAULT.temperature,
@@ -59,6 +61,8 @@ def translate(
 ) -> None:
     """Translate standard input, line for line. On a terminal, it prompts for each line."""
     options = {key: context.params[key] for key in SearchOptions.model_fields} | {"patterns": patterns or []}
+    with suppress(ValueError):  # what is no number must be auto
+        options["alpha"] = float(alpha)
     validate(SearchOptions, options)
     if n_best > 1 and not jsonl:
         raise NmtError("--n-best needs --jsonl, so that each input line still gives one output line.")

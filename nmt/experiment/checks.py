@@ -32,7 +32,7 @@ from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
 from nmt.models.endpoint import EndpointSettings
 from nmt.models.settings import Architecture, same_shape
-from nmt.preparation.vocab import TokenizeSettings
+from nmt.preparation.learning import USUAL_SUBWORDS, TokenizeSettings
 from nmt.scoring.metrics import TITLES
 from nmt.training.plan import ModelPlan
 from nmt.translation.engines.endpoint.chat import require_client
@@ -126,6 +126,8 @@ def _check_plan(plan: ModelPlan) -> None:
     _among(
         f"{key}.data", plan.data, [*real, *synthetic, *([] if plan.train.epochs else params.section("tests"))], "sets"
     )
+    if plan.tokenize:
+        _among(f"{key}.tokenize.data", plan.tokenize.data or [], real, "sets")
     _among(f"{key}.val", plan.val, [CORPUS, *scored_entries()], "sets with a val split")
     written = (Path(section).resolve() for section in DECODED)
     if start and start.parent != layout.MODELS and any(map(start.resolve().is_relative_to, written)):
@@ -146,7 +148,8 @@ def _check_network(plan: ModelPlan) -> None:
     from nmt.models.folder import count_parameters
     from nmt.models.trial import try_architecture
 
-    parameters = count_parameters(architecture, params.read("tokenize", TokenizeSettings).vocab_size)
+    size = (plan.tokenize or params.read("tokenize", TokenizeSettings)).vocab_size
+    parameters = count_parameters(architecture, USUAL_SUBWORDS if size == "auto" else size)
     if (needed := TRAINING_BYTES * parameters) > (memory := psutil.virtual_memory().total):
         raise NmtError(
             f"{key}.width: this model has {parameters / 1e6:,.0f} million parameters. Training it takes over "
@@ -192,7 +195,8 @@ def _check_ensemble(key: str, plans: Plans) -> None:
                 f"{key}.last: the snapshots of {plan.name} hold adapters, whose mean is not that of the models"
             )
         one, other = plan.architecture, first.architecture
-        if isinstance(one, HubSettings) != isinstance(other, HubSettings):
+        own, firsts = (plan.parent or plan).tokenize, (first.parent or first).tokenize
+        if isinstance(one, HubSettings) != isinstance(other, HubSettings) or own != firsts:
             raise NmtError(f"{key}.members: {plan.name} and {first.name} have different vocabularies")
         ours = isinstance(one, Architecture) and isinstance(other, Architecture)
         if ensemble.method == "average" and ours and not same_shape(one, other):

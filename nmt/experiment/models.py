@@ -7,7 +7,7 @@ from pydantic import BeforeValidator, Field, field_validator
 
 from nmt.base import layout, params
 from nmt.base.sets import CORPUS
-from nmt.base.settings import Seed, Settings, validate
+from nmt.base.settings import AUTO, Seed, Settings, validate
 from nmt.console.errors import NmtError
 from nmt.experiment.systems import TRAINED, section_of
 from nmt.hub.record import is_hub_folder
@@ -16,6 +16,8 @@ from nmt.models.config import read_config
 from nmt.models.endpoint import EndpointSettings
 from nmt.models.settings import Architecture, parse_architecture, same_shape
 from nmt.preparation.batching import BatchSettings
+from nmt.preparation.learning import TokenizeSettings
+from nmt.training import auto
 from nmt.training.plan import ModelPlan
 from nmt.training.settings import TrainSettings
 
@@ -23,17 +25,16 @@ Weight = Annotated[float, Field(ge=0, le=1000)]
 # For a Hub model these take the place of the keys of `train`, which suit training from nothing and would wreck it.
 FINE_TUNING = {
     "optimizer": "adam",
-    "learning_rate": 1e-4,
+    "learning_rate": AUTO,
     "weight_decay": 0.0,
     "snapshots": 0,
     "shared_spelling": False,
     "sampled_vocabulary": 1.0,
     "token_dropout": 0.0,
+    "subword_dropout": 0.0,
+    "joined_pairs": 0.0,
     "made_up_names": 0.0,
 }
-LORA_RATE = 1e-3
-# For one of our own trained models, the highest rates that it takes from `train`. It takes no weight decay.
-GENTLE_RATES = {"muon": 1e-3, "adam": 1e-3, "sgd": 0.1}
 
 
 class Extras(Settings):
@@ -41,6 +42,7 @@ class Extras(Settings):
 
     init: str | None = None
     seeds: Annotated[list[Seed], Field(min_length=1)] | None = None
+    tokenize: dict[str, Any] = Field(default_factory=dict)
     batch: dict[str, Any] = Field(default_factory=dict)
     data: dict[str, Weight] = Field(default={CORPUS: 1.0})
     val: Annotated[list[str] | None, BeforeValidator(lambda val: [val] if isinstance(val, str) else val)] = None
@@ -72,10 +74,13 @@ def read_model(name: str) -> ModelPlan:
 
     init = Path(extras.init) if extras.init else None
     parent = _parent(key, init)
+    automatic = {"dropout"} if parent and "dropout" in parent.auto and "dropout" not in entry else set()
+    if entry.get("dropout") == AUTO and "hub" not in entry:
+        entry["dropout"], automatic = 0.0, {"dropout"}
     architecture = served or _architecture(entry, key, init, parent)
     if taken := type(architecture).model_fields.keys() & {*TrainSettings.model_fields, *Extras.model_fields}:
         raise NmtError(f"{key}.arch: its setting {min(taken)} has the name of a key of every model. Rename it.")
-    train = _training(overrides, key, architecture, init)
+    train, automatic_training = _without_auto(_training(overrides, key, architecture, init), key)
     batch = validate(BatchSettings, params.read("batch", BatchSettings).model_dump() | extras.batch, f"{key}.batch")
     seed = params.read("seed", Seed)
     plan = ModelPlan(
@@ -89,6 +94,8 @@ def read_model(name: str) -> ModelPlan:
         data=extras.data,
         val=extras.val or [],
         train=train,
+        auto=frozenset(automatic | automatic_training if train.epochs else ()),
+        tokenize=_own_vocabulary(extras.tokenize, key),
         batch=batch,
         own_batches=bool(extras.batch),
         batch_seed=seed,
@@ -98,9 +105,11 @@ def read_model(name: str) -> ModelPlan:
         raise NmtError(f"{key}: the online regime updates after each pair, so accumulate and processes must be 1")
     if train.select == "last" and train.patience:
         raise NmtError(f"{key}.select: with last there is no best to wait for, so patience must be 0")
-    if plan.uses_vocabulary and train.objective == "risk":
+    if plan.tokenize and not plan.from_scratch:
+        raise NmtError(f"{key}.tokenize: a trained model keeps its vocabulary, so this cannot stand beside init or hub")
+    if plan.from_scratch and train.objective == "risk":
         raise NmtError(f"{key}.objective: risk fine-tunes a trained model; name one in {key}.init or {key}.hub")
-    if plan.uses_vocabulary and not train.epochs:
+    if plan.from_scratch and not train.epochs:
         raise NmtError(f"{key}.epochs: 0 takes a trained model as it is; name one in {key}.init or {key}.hub")
     return plan
 
@@ -120,15 +129,32 @@ def _endpoint(entry: dict[str, Any], key: str) -> EndpointSettings | None:
     return validate(EndpointSettings, own, key)
 
 
-def _training(overrides: dict[str, Any], key: str, architecture: Settings, init: Path | None) -> TrainSettings:
+def _training(overrides: dict[str, Any], key: str, architecture: Settings, init: Path | None) -> dict[str, Any]:
     """`train`, made gentle for trained weights, and then the entry's own keys."""
-    usual = params.read("train", TrainSettings).model_dump()
+    usual = params.read("train", dict[str, Any])
+    shared, automatic = _without_auto(usual, "train")
     if isinstance(architecture, HubSettings):
-        usual |= FINE_TUNING | ({"learning_rate": LORA_RATE} if architecture.lora else {})
+        usual |= FINE_TUNING
     elif init:
-        asked = validate(TrainSettings, usual | overrides, key)
-        usual |= {"learning_rate": min(usual["learning_rate"], GENTLE_RATES[asked.optimizer]), "weight_decay": 0.0}
-    return validate(TrainSettings, usual | overrides, key)
+        usual["weight_decay"] = 0.0
+        if "learning_rate" not in automatic:
+            optimizer = _without_auto(usual | overrides, key)[0].optimizer
+            usual["learning_rate"] = min(shared.learning_rate, auto.GENTLE_RATES[optimizer])
+    return usual | overrides
+
+
+def _without_auto(values: dict[str, Any], key: str) -> tuple[TrainSettings, set[str]]:
+    """The checked settings, with defaults where `auto` stood, and the keys where it did."""
+    automatic = {name for name in auto.KEYS if name in TrainSettings.model_fields and values.get(name) == AUTO}
+    return validate(TrainSettings, {name: values[name] for name in values if name not in automatic}, key), automatic
+
+
+def _own_vocabulary(overrides: dict[str, Any], key: str) -> TokenizeSettings | None:
+    if not overrides:
+        return None
+    shared = params.read("tokenize", TokenizeSettings)
+    own: TokenizeSettings = validate(TokenizeSettings, shared.model_dump() | overrides, f"{key}.tokenize")
+    return None if own == shared else own
 
 
 def _parent(key: str, init: Path | None) -> ModelPlan | None:

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Annotated, Literal, Self
 
-from pydantic import Field, NonNegativeInt, PositiveInt, SerializeAsAny, TypeAdapter, model_validator
+from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveInt, SerializeAsAny, TypeAdapter, model_validator
 
 from nmt.base.carry_over import CarryOverCounts
 from nmt.base.files import read_json
@@ -40,6 +40,7 @@ class Measured(Settings):
 
     carry_over: CarryOverCounts = Field(default_factory=dict)
     sources: SourceText | None = None  # what the model can read
+    alpha: NonNegativeFloat = 1.0  # the exponent of length normalisation that did best on the validation set
     foreign_tokens: list[NonNegativeInt] = Field(default_factory=list)  # those that only its other targets have
 
 

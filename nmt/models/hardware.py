@@ -3,7 +3,7 @@
 import os
 import platform
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 import torch
@@ -21,10 +21,7 @@ def choose_device(device: Device) -> torch.device:
     obstacle = _gpu_obstacle(gpu)
     if obstacle and device == "cuda":
         raise NmtError(f"device is cuda, but {obstacle}. Use auto or cpu.")
-    if obstacle:
-        return torch.device("cpu")
-    torch.backends.cudnn.rnn.fp32_precision = "ieee"  # type: ignore[attr-defined]  # by default it is TF32
-    return gpu
+    return torch.device("cpu") if obstacle else gpu
 
 
 def _gpu_obstacle(gpu: torch.device) -> str | None:
@@ -53,6 +50,26 @@ def has_fast_bf16(device: torch.device) -> bool:
 
 def choose_dtype(precision: Precision, device: torch.device) -> torch.dtype:
     return torch.bfloat16 if precision == "bf16" or (precision == "auto" and has_fast_bf16(device)) else torch.float32
+
+
+def precision_for(networks: Iterable[torch.nn.Module], precision: Precision, device: torch.device) -> Precision:
+    """On a GPU, `auto` is fp32 for recurrent layers: cuDNN would copy their bf16 weights at each call, and warn."""
+    recurrent = any(isinstance(module, torch.nn.RNNBase) for network in networks for module in network.modules())
+    return "fp32" if precision == "auto" and recurrent and device.type == "cuda" else precision
+
+
+@contextmanager
+def true_fp32() -> Iterator[None]:
+    """Within it, a GPU's recurrent layers compute in fp32 as a CPU's do, and not in the coarser TF32.
+
+    The setting is the whole process's, so it is put back for the program that called us.
+    """
+    recurrent = torch.backends.cudnn.rnn  # type: ignore[attr-defined]
+    usual, recurrent.fp32_precision = recurrent.fp32_precision, "ieee"
+    try:
+        yield
+    finally:
+        recurrent.fp32_precision = usual
 
 
 def choose_search_dtype(precision: Precision, device: torch.device, width: int) -> torch.dtype:

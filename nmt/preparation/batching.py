@@ -1,28 +1,36 @@
 """Token ids in flat, memory-mapped arrays, and their grouping into minibatches."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from itertools import chain
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from more_itertools import chunked
 from numpy.typing import NDArray
 from pydantic import PositiveInt
 
-from nmt.base.settings import Settings
+from nmt.base.settings import OrAuto, Settings
 from nmt.base.text import Pair
 from nmt.console.progress import track
 from nmt.preparation.tokenizer import SpecialTokens, Tokenizer
 
 Ints = NDArray[np.integer[Any]]
 SIDES = ("source", "target")
+SMALLEST_BATCH, LARGEST_BATCH = 512, 8192  # tokens, for `batch.tokens: auto`
 
 
 class BatchSettings(Settings):
-    tokens: PositiveInt = 2048
+    tokens: Annotated[PositiveInt | Literal["auto"], OrAuto] = 2048
     sort: bool = True
+
+    def tokens_for(self, tokens_per_epoch: float) -> int:
+        """The size of a minibatch. `auto` is the power of two that is nearest to 4 × √tokens_per_epoch."""
+        if self.tokens != "auto":
+            return self.tokens
+        return min(max(2 ** round(math.log2(4 * math.sqrt(tokens_per_epoch))), SMALLEST_BATCH), LARGEST_BATCH)
 
 
 @dataclass(frozen=True)
@@ -75,6 +83,10 @@ class TokenPairs:
 
     def __len__(self) -> int:
         return len(self.source.lengths)
+
+    def count_tokens(self) -> int:
+        """The amount of text, counting the longer side of each pair, as a minibatch's size does."""
+        return int(np.maximum(self.source.lengths, self.target.lengths).sum())
 
     def take(self, rows: Ints) -> "TokenPairs":
         """A view of these pairs, in this order; none of their tokens is copied."""
@@ -140,6 +152,10 @@ class Batches:
         """The order in which an epoch visits the batches."""
         return np.random.default_rng([seed, epoch]).permutation(len(self))
 
+    def count_tokens(self, pairs: TokenPairs) -> int:
+        """The tokens of one epoch."""
+        return pairs.take(self.order).count_tokens()
+
     def padding_share(self, pairs: TokenPairs) -> float:
         """The share of all positions, on both sides, that hold padding."""
         used = allotted = 0
@@ -161,7 +177,7 @@ def plan_batches(pairs: TokenPairs, settings: BatchSettings, seed: int, limit: i
     if settings.sort:
         # Among pairs whose longer side is the same, those with a similar other side come together.
         order = order[np.lexsort(((source - target)[order], longer[order]))]
-    return Batches(order, cut(longer[order].tolist(), settings.tokens))
+    return Batches(order, cut(longer[order].tolist(), settings.tokens_for(int(longer[order].sum()))))
 
 
 def cut(lengths: Sequence[int], tokens: int, rows: float = np.inf) -> Ints:

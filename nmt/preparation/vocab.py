@@ -1,20 +1,13 @@
 """One SentencePiece vocabulary for all languages. Any text round-trips, once it is normalised."""
 
-import io
-import random
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Sequence
 from functools import cached_property
-from itertools import cycle, islice
 from pathlib import Path
-from typing import Annotated
 
 import sentencepiece
-from pydantic import Field, PositiveInt
 
-from nmt.base.settings import Settings
 from nmt.base.text import NO_BREAK_SPACES, normalize, squeeze
-from nmt.console.errors import NmtError
 from nmt.preparation.tokenizer import WORD_START, SpecialTokens
 
 RESERVED = 4 + 256  # the control tokens, then a token for each byte
@@ -23,13 +16,6 @@ VOCAB_FILE = "vocab.model"
 # whitespace character, which squeezed text cannot otherwise hold.
 TYPED_WORD_START = "\u2028"
 TAG_BYTES = range(0x20)  # no normalised text holds these control characters, so their tokens are free to be tags
-EVENNESS = 0.3  # a language's share of the sample grows with this power of its size, as in XLM-R
-
-
-class TokenizeSettings(Settings):
-    vocab_size: Annotated[int, Field(gt=0, le=1_000_000)] = 4000
-    sample: PositiveInt = 500_000
-    data: Annotated[list[str], Field(min_length=1)] | None = None  # the sets it is learned from
 
 
 class Vocabulary:
@@ -93,60 +79,3 @@ class Vocabulary:
     @cached_property
     def _unseen_spaces(self) -> dict[int, str]:
         return {ord(space): " " for space in NO_BREAK_SPACES if space not in self.pieces}
-
-
-def learn_vocabulary(lines: Iterable[str], settings: TokenizeSettings, seed: int) -> Vocabulary:
-    """Byte-pair encoding of a seeded sample. A small corpus may give fewer tokens than asked for."""
-    sample, _ = _reservoir(lines, settings.sample, random.Random(seed))
-    characters = {" "}.union(*sample)
-    if settings.vocab_size < RESERVED + len(characters):
-        raise NmtError(
-            f"tokenize.vocab_size is {settings.vocab_size}, "
-            f"but this corpus needs at least {RESERVED + len(characters)}: "
-            f"{len(characters)} characters and {RESERVED} reserved tokens."
-        )
-    model = io.BytesIO()  # with no file names involved, none is recorded in the model
-    sentencepiece.SentencePieceTrainer.train(
-        sentence_iterator=iter(sample),
-        model_writer=model,
-        model_type="bpe",
-        vocab_size=settings.vocab_size,
-        hard_vocab_limit=False,
-        character_coverage=1.0,
-        byte_fallback=True,
-        normalization_rule_name="identity",
-        max_sentence_length=1 << 22,
-        pad_id=Vocabulary.special.pad,
-        unk_id=Vocabulary.special.unknown,
-        bos_id=Vocabulary.special.start,
-        eos_id=Vocabulary.special.end,
-        num_threads=1,
-        minloglevel=2,
-    )
-    return Vocabulary(model.getvalue())
-
-
-def evened_out(languages: Mapping[str, Iterable[str]], size: int, seed: int) -> list[str]:
-    """About `size` lines at most, among which those of a small language are repeated, so that it gets words too."""
-    generator = random.Random(seed)
-    drawn = [_reservoir(lines, size, generator) for lines in languages.values()]
-    largest = max(count for _, count in drawn)
-    shares = [(count / largest) ** EVENNESS for _, count in drawn]
-    most = min(largest, size / sum(shares))
-    return [
-        line
-        for (sample, _), share in zip(drawn, shares, strict=True)
-        for line in islice(cycle(generator.sample(sample, len(sample))), max(1, int(most * share)))
-    ]
-
-
-def _reservoir(lines: Iterable[str], size: int, generator: random.Random) -> tuple[list[str], int]:
-    """A uniform sample of `size` lines, in one pass, and the number of all."""
-    sample: list[str] = []
-    count = -1
-    for count, line in enumerate(lines):
-        if count < size:
-            sample.append(line)
-        elif (slot := generator.randrange(count + 1)) < size:
-            sample[slot] = line
-    return sample, count + 1

@@ -13,7 +13,7 @@ from nmt.report.page import page
 from nmt.report.rendering import render
 from nmt.report.results import Results
 from nmt.report.style import save_figure
-from nmt.report.tables import title
+from nmt.report.tables import chosen_settings, title
 from nmt.report.wording import summary
 
 
@@ -32,7 +32,7 @@ def write_report(results: Results, folder: Path) -> None:
         for name, figure in drawn.items():
             for ending in ("png", "pdf"):
                 save_figure(figure, scratch / f"{name}.{ending}")
-    write_text(folder / "README.md", render("README.md", **shared, figures=drawn))
+    write_text(folder / "README.md", render("README.md", **shared, figures=drawn, chosen=chosen_settings(results)))
     write_text(folder / "data.md", data_card(results, shared))
     write_text(folder / "index.html", page(results, shared, colours, list(drawn)))
 

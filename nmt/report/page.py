@@ -116,8 +116,9 @@ def _length_charts(ranking: Ranking, colours: Colours) -> dict[str, str]:
 def _settings(results: Results, name: str) -> dict[str, Any]:
     record = results.systems[name].record
     known = {"languages": in_words(record.directions), "trained_on": record.trained_on}
+    chosen = {"chosen from the corpus": record.chosen} if record.chosen else {}
     decoding = {"decode": record.decoding} if record.decoding else {}
-    return {key: value for key, value in known.items() if value} | record.settings | decoding
+    return {key: value for key, value in known.items() if value} | record.settings | chosen | decoding
 
 
 def _yaml(tree: dict[str, Any]) -> str:

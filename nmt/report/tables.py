@@ -165,6 +165,13 @@ def usage(results: Results) -> pd.DataFrame:
     )
 
 
+def chosen_settings(results: Results) -> pd.DataFrame:
+    """The value that each `auto` stood for, with a row for each key and a column for each model."""
+    chosen = {name: system.record.chosen for name, system in results.systems.items() if system.record.chosen}
+    columns = {name: {key: f"{value:g}" for key, value in values.items()} for name, values in chosen.items()}
+    return pd.DataFrame(columns).fillna("").rename_axis("Setting")
+
+
 def sizes(results: Results) -> pd.DataFrame:
     """The pairs in each split of each text."""
     return _frame(

@@ -37,6 +37,7 @@ class BatchedSearch:
         length_counts: dict[int, dict[int, int]],
         device: torch.device,
         options: SearchOptions,
+        fitted_alpha: float = 1.0,
     ) -> None:
         self.decoder, self.vocab, self.device, self.options = decoder, vocab, device, options
         self.rules = Rules(
@@ -45,7 +46,8 @@ class BatchedSearch:
         self.sampler = Sampler(options.seed, options.temperature, options.top_k, options.top_p)
         self.rule: LengthRule = no_correction
         if options.length != "none":
-            self.rule = Prior(length_counts, device) if options.length == "prior" else Normalize(options.alpha)
+            alpha = options.alpha_for(fitted_alpha)
+            self.rule = Prior(length_counts, device) if options.length == "prior" else Normalize(alpha)
 
     def __call__(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         """Each request's outputs, in the requests' order."""

@@ -15,7 +15,7 @@ from pydantic import (
     model_validator,
 )
 
-from nmt.base.settings import Seed, Settings
+from nmt.base.settings import OrAuto, Seed, Settings
 from nmt.base.text import Pair, normalize
 from nmt.memory.index import Memory
 from nmt.models.settings import Device, Precision
@@ -45,7 +45,7 @@ def _are_pairs(rows: Any) -> bool:
 class SearchSettings(Settings):
     search: Search = "beam"
     length: Length = "normalize"
-    alpha: NonNegativeFloat = 1.0
+    alpha: Annotated[NonNegativeFloat | Literal["auto"], OrAuto] = "auto"  # as fitted when the model was trained
     max_length: Annotated[int, Field(ge=1, le=2000)] | None = None
     temperature: Annotated[float, Field(ge=1e-6)] = 1.0
     top_k: NonNegativeInt = 0
@@ -57,6 +57,9 @@ class SearchSettings(Settings):
     patterns: list[Annotated[str, AfterValidator(_compiles)]] = Field(default=[], strict=False)
     glossary: str | Path | None = None
     split: bool | None = None  # into sentences; unless given, with `protect` and as the training pairs suggest
+
+    def alpha_for(self, fitted: float) -> float:
+        return fitted if self.alpha == "auto" else self.alpha
 
 
 class EngineSettings(Settings):

@@ -85,7 +85,7 @@ class Likelihood(Objective):
         dtype: torch.dtype,
         smoothing: float = 0.0,
         token_dropout: float = 0.0,
-        noise: Noise | None = None,
+        noise: Sequence[Noise] = (),
         frames: Sequence[Frame] = (),
         sampled: float = 1.0,
     ) -> None:
@@ -93,7 +93,8 @@ class Likelihood(Objective):
         self.smoothing, self.token_dropout, self.noise, self.sampled = smoothing, token_dropout, noise, sampled
 
     def forward(self, batch: Batch) -> Tensor:
-        batch = self.noise(batch) if self.noise else batch
+        for change in self.noise:
+            batch = change(batch)
         source, target = (blank_out(side, self.token_dropout, self.special) for side in (batch.source, batch.target))
         hidden, gold = self.hidden(source, shift_right(target, self.special), batch.directions), batch.target.flatten()
         real = (gold != self.special.pad).nonzero()[:, 0]

@@ -1,10 +1,12 @@
 """Changes to a batch that make a model learn more than the batch itself holds. They are drawn afresh each time."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import torch
+from more_itertools import chunked, map_reduce
 from torch import Tensor
 
 from nmt.models.dropout import generator
@@ -12,6 +14,7 @@ from nmt.preparation.batching import Ints, TokenPairs
 from nmt.preparation.tokenizer import WORD_START, SpecialTokens, Tokenizer
 
 PRIME = 2**31 - 1
+MOST_JOINED = 4
 MOST_LETTERS = 3  # in a token of a made-up name; longer ones are words that should be translated
 
 
@@ -42,6 +45,70 @@ def blank_out(tokens: Tensor, share: float, special: SpecialTokens) -> Tensor:
         return tokens
     chosen = torch.rand(tokens.shape, generator=generator()) < share
     return tokens.masked_fill(chosen & (tokens != special.pad) & (tokens != special.end), special.unknown)
+
+
+class JoinedPairs:
+    """In a share of the batches, joins two to four pairs into one, source to source and target to target.
+
+    A model then meets each sentence at other positions, and learns to go on until its source is used up, also where
+    that is longer than any that the corpus has (Nguyen, Murray and Chiang 2021).
+    """
+
+    def __init__(self, special: SpecialTokens, share: float) -> None:
+        self.special, self.share = special, share
+
+    def __call__(self, batch: Batch) -> Batch:
+        if torch.rand((), generator=generator()) >= self.share:
+            return batch
+        size = int(torch.randint(2, MOST_JOINED + 1, (), generator=generator()))
+        order = torch.randperm(len(batch.source), generator=generator()).tolist()
+        by_direction = map_reduce(order, batch.directions.__getitem__)
+        groups = [group for rows in by_direction.values() for group in chunked(rows, size)]
+        places = batch.places and [batch.places[group[0]] for group in groups]
+        return Batch(self._join(batch.source, groups), self._join(batch.target, groups), places)
+
+    def _join(self, tokens: Tensor, groups: list[list[int]]) -> Tensor:
+        """From (batch, length) to (groups, rows of the largest group × length)."""
+        end, pad = self.special.end, self.special.pad
+        sentences = [row[: row.index(end)] for row in tokens.tolist()]
+        joined = [[token for row in group for token in sentences[row]] + [end] for group in groups]
+        width = tokens.shape[1] * max(map(len, groups))
+        return torch.tensor([row + [pad] * (width - len(row)) for row in joined])
+
+
+class SubwordDropout:
+    """Splits a share of the tokens into the two that they were merged from, much as BPE-dropout does.
+
+    With few pairs, most subwords are rare. This shows a model how they are spelled, and trains their parts.
+    """
+
+    def __init__(self, vocab: Tokenizer, share: float) -> None:
+        self.share, self.pad = share, vocab.special.pad
+        ids = {piece: token for token, piece in enumerate(vocab.pieces)}
+        self.halves = torch.tensor([self._halves(piece, ids) for piece in vocab.pieces])  # (vocab, 2)
+
+    def _halves(self, piece: str, ids: dict[str, int]) -> tuple[int, int]:
+        """The two tokens that spell `piece`, or padding if there are none. Earlier merges have lower ids, and win."""
+        cuts = [(piece[:place], piece[place:]) for place in range(1, len(piece))]
+        known = [cut for cut in cuts if cut[0] in ids and cut[1] in ids and cut[0] != WORD_START]
+        if not known:
+            return self.pad, self.pad
+        left, right = min(known, key=lambda cut: max(ids[half] if len(half) > 1 else 0 for half in cut))
+        return ids[left], ids[right]
+
+    def __call__(self, batch: Batch) -> Batch:
+        return replace(batch, source=self._split(batch.source), target=self._split(batch.target))
+
+    def _split(self, tokens: Tensor) -> Tensor:
+        """From (batch, length) to (batch, length + room). The room is fixed, as each new shape costs bf16 a kernel."""
+        room = math.ceil(self.share * tokens.shape[1])
+        halves = self.halves[tokens]  # (batch, length, 2)
+        chosen = (torch.rand(tokens.shape, generator=generator()) < self.share) & (halves[..., 0] != self.pad)
+        chosen &= chosen.cumsum(1) <= room + (tokens == self.pad).sum(1, keepdim=True)
+        whole = torch.stack([tokens, torch.full_like(tokens, self.pad)], -1)
+        spread = torch.where(chosen[..., None], halves, whole).flatten(1)  # (batch, 2 × length), with gaps of padding
+        gaps_last = (spread == self.pad).argsort(dim=1, stable=True)
+        return spread.gather(1, gaps_last[:, : tokens.shape[1] + room])
 
 
 class MadeUpNames:

@@ -1,7 +1,8 @@
 """All that decides how one model is trained. It needs no torch."""
 
 import os
-from dataclasses import asdict, dataclass
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -11,12 +12,14 @@ from nmt.base.files import checksum
 from nmt.base.plans import Plan, run_files
 from nmt.base.resume import work_folder
 from nmt.base.sets import CORPUS, Outlines, all_sets, outline, training_text
+from nmt.base.settings import AUTO
 from nmt.hub.files import local_folder
 from nmt.hub.settings import HubSettings
 from nmt.models.architectures import source_files
 from nmt.models.endpoint import EndpointSettings
 from nmt.models.settings import Architecture
 from nmt.preparation.batching import BatchSettings
+from nmt.preparation.learning import TokenizeSettings
 from nmt.preparation.vocab import VOCAB_FILE
 from nmt.training.course import Course, plan_course
 from nmt.training.settings import TrainSettings
@@ -36,6 +39,8 @@ class ModelPlan:
     data: dict[str, float]  # each training set's weight
     val: list[str]  # the sets that its entry names to validate it
     train: TrainSettings
+    auto: frozenset[str]  # the keys that are `auto`. Until `with_chosen`, they hold their defaults
+    tokenize: TokenizeSettings | None  # if it has a vocabulary of its own
     batch: BatchSettings
     own_batches: bool  # whether its entry overrides `batch`
     batch_seed: int  # all of its seeds share one grouping into batches
@@ -46,9 +51,21 @@ class ModelPlan:
         return f"{self.folder.parent}.{self.name}"
 
     @property
+    def from_scratch(self) -> bool:
+        """Whether it starts from random weights."""
+        return self.init is None and isinstance(self.architecture, Architecture)
+
+    @property
     def uses_vocabulary(self) -> bool:
         """Whether it takes the experiment's, having none of its own."""
-        return self.init is None and isinstance(self.architecture, Architecture)
+        return self.from_scratch and self.tokenize is None
+
+    def with_chosen(self, values: Mapping[str, float]) -> "ModelPlan":
+        """The same plan with numbers in the place of `auto`."""
+        of_training = {key: value for key, value in values.items() if key in TrainSettings.model_fields}
+        of_network = {key: value for key, value in values.items() if key not in of_training}
+        train, architecture = self.train.model_copy(update=of_training), self.architecture.model_copy(update=of_network)
+        return replace(self, train=train, architecture=architecture, auto=self.auto.difference(values))
 
     def start(self) -> str:
         """The checksum of the trained weights that it starts from; empty for none, and for a model on the Hub."""
@@ -90,7 +107,9 @@ class ModelPlan:
     def course_by(self, outlines: Outlines) -> Course:
         """Trained weights are validated on the heaviest real set. On another, those that they start from would win."""
         real = [name for name in self.data if name not in params.section("synthetic")]
-        usual = [CORPUS] * self.uses_vocabulary + sorted(real, key=lambda name: -self.data[name])
+        usual = sorted(real, key=lambda name: -self.data[name])
+        if self.from_scratch:
+            usual.insert(0, CORPUS)
         return plan_course(self.data, self.reverse, [*self.val, *usual], outlines)
 
     def settings(self) -> dict[str, Any]:
@@ -104,7 +123,9 @@ class ModelPlan:
             "data": self.data,
             "val": val if len(val) != 1 else val[0],
         }
-        return self.architecture.model_dump() | extras | self.train.model_dump() | {"batch": self.batch.model_dump()}
+        settings = self.architecture.model_dump() | extras | self.train.model_dump() | dict.fromkeys(self.auto, AUTO)
+        own_vocabulary = {"tokenize": self.tokenize.model_dump()} if self.tokenize else {}
+        return settings | own_vocabulary | {"batch": self.batch.model_dump()}
 
     def of_each_seed(self) -> Plan:
         """A Hub model's files are in its settings, as its revision."""
@@ -117,6 +138,8 @@ class ModelPlan:
             paths += self.held_out_files()
         if self.uses_vocabulary:
             paths += [layout.TOKENS if self.uses_tokens else layout.TOKENS / VOCAB_FILE]
+        if self.tokenize:
+            paths += [path for text in self.tokenize.texts() for path in text.paths("train")]
         if isinstance(self.architecture, Architecture):
             paths += [Path(os.path.relpath(path)) for path in source_files(self.architecture)]
         directions = {name: asdict(each) for name, each in self.course.data.items()}

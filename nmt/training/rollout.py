@@ -1,6 +1,7 @@
 """The plain decoding that training needs. It shares no code with search, so an edit there retrains nothing."""
 
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import torch
 from torch import Tensor
@@ -15,7 +16,7 @@ Choice = Callable[[Tensor], Tensor]  # from log-probabilities (rows, vocab) to t
 def roll_out(network: Decoder, vocab: Tokenizer, source: Tensor, choose: Choice) -> list[list[int]]:
     """An output for each row of `source` (rows, src_len), of one token or more and at most twice its own plus 10."""
     special, device = network.special, source.device
-    limits = 2 * (source != special.pad).sum(1) + 8
+    limits = _length_limits(source, special.pad)
     banned = torch.tensor(vocab.unprintable, device=device)
     outputs = source.new_full((len(source), int(limits.max()) + 1), special.end)
     rows, state = torch.arange(len(source), device=device), network.start(source)
@@ -32,3 +33,52 @@ def roll_out(network: Decoder, vocab: Tokenizer, source: Tensor, choose: Choice)
         if len(going) < len(rows):
             rows, tokens, state = rows[going], tokens[going], network.reorder(state, going[:, None] * 0, going)
     return [row[: row.index(special.end)] for row in outputs.tolist()]
+
+
+@dataclass(frozen=True)
+class Output:
+    tokens: list[int]  # without the end token
+    log_probability: float
+
+    def score(self, alpha: float) -> float:
+        return self.log_probability / (len(self.tokens) + 1) ** alpha
+
+
+def finished_outputs(decoder: Decoder, vocab: Tokenizer, source: Tensor, beam: int) -> list[list[Output]]:
+    """For each row of `source` (rows, src_len), all outputs that end within a beam, unranked.
+
+    An output that ends keeps its place in the beam. A row on which none ends in time gets one empty output.
+    """
+    special, device = decoder.special, source.device
+    limits, banned = _length_limits(source, special.pad), torch.tensor(vocab.unprintable, device=device)
+    found: list[list[Output]] = [[] for _ in source]
+    rows, state = torch.arange(len(source), device=device), decoder.start(source)
+    paths = torch.full((len(source), 1, 1), special.start, device=device)  # (rows, beams, 1 + length)
+    totals = torch.zeros(len(source), 1, device=device)  # (rows, beams); -inf marks an empty beam
+    free = torch.full_like(rows, beam)[:, None]
+    for length in range(int(limits.max()) + 1):
+        log_probs, state = decoder.step(paths[..., -1], state)
+        log_probs.index_fill_(-1, banned, -torch.inf)
+        if length == 0:
+            log_probs[..., special.end] = -torch.inf
+        totals, best = (totals[..., None] + log_probs).flatten(1).topk(beam)
+        origins, tokens = best // log_probs.shape[-1], best % log_probs.shape[-1]
+        totals.masked_fill_(torch.arange(beam, device=device) >= free, -torch.inf)
+        paths = torch.cat([paths.take_along_dim(origins[..., None], 1), tokens[..., None]], -1)
+
+        ended = (tokens == special.end) & totals.isfinite()
+        owners = rows[ended.nonzero()[:, 0]].tolist()
+        for owner, path, total in zip(owners, paths[ended].tolist(), totals[ended].tolist(), strict=True):
+            found[owner].append(Output(path[1:-1], total))
+        totals, free = totals.masked_fill(ended, -torch.inf), free - ended.sum(1, keepdim=True)
+
+        going = (totals.isfinite().any(1) & (limits[rows] > length)).nonzero()[:, 0]
+        if not len(going):
+            break
+        state = decoder.reorder(state, origins[going], going)
+        rows, paths, totals, free = rows[going], paths[going], totals[going], free[going]
+    return [outputs or [Output([], 0.0)] for outputs in found]
+
+
+def _length_limits(source: Tensor, pad: int) -> Tensor:
+    return 2 * (source != pad).sum(1) + 8

@@ -13,6 +13,7 @@ Select = Literal["chrfpp", "bleu", "loss", "last"]
 class TrainSettings(Settings):
     regime: Literal["minibatch", "online", "batch"] = "minibatch"
     epochs: NonNegativeInt = 4
+    effort: PositiveFloat = 1.0  # multiplies the epochs that `auto` chooses
     max_steps: PositiveInt | None = None
     pairs: PositiveInt | None = None
     accumulate: PositiveInt = 1
@@ -24,6 +25,8 @@ class TrainSettings(Settings):
     label_smoothing: Share = 0.1
     sampled_vocabulary: Annotated[float, Field(gt=0, le=1)] = 1.0
     token_dropout: Share = 0.0
+    subword_dropout: Share = 0.0
+    joined_pairs: Share = 0.0
     made_up_names: Share = 0.0
     objective: Literal["likelihood", "risk"] = "likelihood"
     risk_samples: Annotated[int, Field(ge=2)] = 8

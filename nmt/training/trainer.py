@@ -13,7 +13,7 @@ from nmt.base.records import TrainingLog
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
 from nmt.models.folder import Model
-from nmt.models.hardware import choose_device, choose_dtype, describe
+from nmt.models.hardware import choose_device, choose_dtype, describe, precision_for, true_fp32
 from nmt.models.interface import Weights
 from nmt.models.processes import Processes
 from nmt.models.threads import MOST_THREADS, Threads
@@ -21,7 +21,7 @@ from nmt.preparation.batching import Batches
 from nmt.preparation.mixing import Mixture
 from nmt.training.gradients import Gradients
 from nmt.training.likelihood import Likelihood, Objective
-from nmt.training.noise import MadeUpNames
+from nmt.training.noise import JoinedPairs, MadeUpNames, Noise, SubwordDropout
 from nmt.training.optimizers import Optimizer
 from nmt.training.risk import Risk
 from nmt.training.saves import Saves
@@ -50,14 +50,20 @@ class TrainingHistory:
 def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> Objective:
     if settings.objective == "risk":
         return Risk(model, dtype, settings.risk_samples, settings.risk_sharpness)
-    names = MadeUpNames(model.vocab, settings.made_up_names) if settings.made_up_names else None
+    noise: list[Noise] = []
+    if settings.made_up_names:
+        noise.append(MadeUpNames(model.vocab, settings.made_up_names))
+    if settings.subword_dropout:
+        noise.append(SubwordDropout(model.vocab, settings.subword_dropout))
+    if settings.joined_pairs:
+        noise.append(JoinedPairs(model.vocab.special, settings.joined_pairs))
     frames = [each.frame for each in model.directions]
     return Likelihood(
         model.network,
         dtype,
         settings.label_smoothing,
         settings.token_dropout,
-        names,
+        noise,
         frames,
         settings.sampled_vocabulary,
     )
@@ -80,7 +86,7 @@ class Trainer:
         self.data, self.validation, self.settings, self.seed = data, validation, settings, seed
         self.processes, self.saves = processes or Processes(), Saves(folder)
         device = choose_device(settings.device)
-        self.dtype = choose_dtype(settings.precision, device)
+        self.dtype = choose_dtype(precision_for([model.network], settings.precision, device), device)
         self.network = model.network.to(device).train()
         side_by_side = settings.regime != "online" and not self.network.draws_on_torch()
         self.threads = Threads(device, MOST_THREADS if side_by_side else 1)
@@ -119,7 +125,7 @@ class Trainer:
                 stacklevel=2,
             )
         self._resume(label)
-        with self.threads:
+        with self.threads, true_fp32():
             if tuning and not self.history.points:
                 self._validate(label)
             self._loop(label)

@@ -70,10 +70,14 @@ class Sample:
         losses, found = zip(*threads.map(partial(self._run, network.eval()), batches), strict=True)
         network.train()
         outputs = [normalize(text) for _, text in sorted(zip(chain(*batches), chain(*found), strict=True))]
-        references: list[Any] = [[line or None for line in lines] for lines in self.references]  # None: it has fewer
         tokens = sum(len(target) + 1 for target in self.targets)
-        scores = {key: metric.corpus_score(outputs, references).score for key, metric in self.metrics.items()}
-        return {"val_loss": sum(losses) / tokens} | scores
+        return {"val_loss": sum(losses) / tokens} | self.scores(outputs, range(len(outputs)))
+
+    def scores(self, outputs: list[str], rows: Sequence[int]) -> dict[str, float]:
+        """BLEU and chrF++ of the translations of these rows."""
+        # None stands where a sentence has fewer references.
+        references: list[Any] = [[lines[row] or None for row in rows] for lines in self.references]
+        return {key: metric.corpus_score(outputs, references).score for key, metric in self.metrics.items()}
 
     @torch.no_grad()
     def _run(self, network: Network, batch: list[int]) -> tuple[float, list[str]]:

@@ -1,7 +1,9 @@
 """Greedy and beam search by CTranslate2. It knows no constraints, so outputs that break them are ours to redo."""
 
+import ctypes
 import os
 import re
+import sys
 from collections import deque
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
     from nmt.translation.engines.torch_engine import TorchEngine
 
 COMPUTE_TYPES = {"auto": "float32", "fp32": "float32", "bf16": "bfloat16", "int8": "int8"}
+CUBLAS = "cublas64_12.dll" if sys.platform == "win32" else "libcublas.so.12"  # neither it nor PyTorch ships this
 PATHS_PER_CPU_BATCH = 160  # larger batches are no faster there, and are harder to share among the cores
 # It stops once this many beams' worth of outputs have ended. At 1, short ones often end the search too soon.
 PATIENCE = 2
@@ -33,9 +36,9 @@ class Ctranslate2Engine(SearchEngine):
     name = "ctranslate2"
 
     def __init__(self, model: ModelName, device: Device, precision: DecodePrecision) -> None:
-        has_gpu = device != "cpu" and ctranslate2.get_cuda_device_count() > 0
+        has_gpu = device != "cpu" and not _gpu_obstacle()
         if device == "cuda" and not has_gpu:
-            raise NmtError("device is cuda, but CTranslate2 sees no GPU. Use auto or cpu.")
+            raise NmtError(f"device is cuda, but {_gpu_obstacle()}. Use auto or cpu.")
         self._model, self._device = model, device
         self._place, kind = "cuda" if has_gpu else "cpu", COMPUTE_TYPES[precision]
         if kind not in ctranslate2.get_supported_compute_types(self._place):
@@ -44,7 +47,7 @@ class Ctranslate2Engine(SearchEngine):
         direction, self.vocab, self._longest = stored.use.direction, stored.vocab, stored.use.longest
         self.languages, self._frame = direction.languages, direction.frame
         self._learn_languages([direction])
-        self._stretch = stretch_of(direction.length_counts)
+        self._stretch, self._fitted_alpha = stretch_of(direction.length_counts), direction.measured.alpha
         self._ids = {piece: token for token, piece in enumerate(self.vocab.pieces)}
         workers = 1 if has_gpu else _cores()
         threads = "1 thread" if workers == 1 else f"{workers} threads"
@@ -136,7 +139,7 @@ class Ctranslate2Engine(SearchEngine):
             beam_size=beam,
             patience=PATIENCE,
             num_hypotheses=beam,
-            length_penalty=_alpha(options),
+            length_penalty=self._alpha(options),
             suppress_sequences=[[pieces[token]] for token in self.vocab.unprintable],
             max_input_length=0,
             min_decoding_length=forced + (options.length != "none"),
@@ -147,7 +150,7 @@ class Ctranslate2Engine(SearchEngine):
 
     def _outputs(self, result: Any, limit: int, options: SearchOptions) -> list[Hypothesis]:
         """Ranked by our rule: CTranslate2's length also counts the forced tokens."""
-        outputs, alpha = [], _alpha(options)
+        outputs, alpha = [], self._alpha(options)
         for pieces, score in zip(result.hypotheses, result.scores, strict=True):
             total = score * len(pieces) ** alpha
             tokens = [self._ids[piece] for piece in pieces[len(self._frame.lead) - 1 :]]
@@ -155,9 +158,21 @@ class Ctranslate2Engine(SearchEngine):
             outputs.append(Hypothesis(tokens, total, total / (len(tokens) + 1) ** alpha, cut_off=len(tokens) == limit))
         return sorted(outputs, key=lambda each: -each.score)
 
+    def _alpha(self, options: SearchOptions) -> float:
+        normalizes = options.search == "beam" and options.length == "normalize"
+        return options.alpha_for(self._fitted_alpha) if normalizes else 0.0
 
-def _alpha(options: SearchOptions) -> float:
-    return options.alpha if options.search == "beam" and options.length == "normalize" else 0.0
+
+def _gpu_obstacle() -> str | None:
+    """Why CTranslate2 cannot use a GPU, if it cannot. It would itself find out only at the first translation."""
+    if not ctranslate2.get_cuda_device_count():
+        return "CTranslate2 sees no GPU"
+    try:
+        # On Windows, mode 0 searches PATH, as CTranslate2 does.
+        ctypes.CDLL(CUBLAS, winmode=0)
+    except OSError:
+        return f"CTranslate2 needs {CUBLAS} of CUDA 12, which is not installed"
+    return None
 
 
 def _cores() -> int:

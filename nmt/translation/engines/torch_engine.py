@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from statistics import fmean
 from typing import Self
 
 import torch
@@ -11,7 +12,14 @@ from nmt.ensembles.averaging import average
 from nmt.ensembles.interpolation import MIXES, Interpolation, check_compatible
 from nmt.ensembles.settings import Method, shares
 from nmt.models.folder import Model
-from nmt.models.hardware import choose_device, choose_search_dtype, describe, out_of_memory_names
+from nmt.models.hardware import (
+    choose_device,
+    choose_search_dtype,
+    describe,
+    out_of_memory_names,
+    precision_for,
+    true_fp32,
+)
 from nmt.models.interface import Decoder, shift_right
 from nmt.models.padding import pad
 from nmt.models.settings import Device, Precision
@@ -41,10 +49,12 @@ class TorchEngine(SearchEngine):
         mixture = shares(weights, len(models))
         self.vocab = models[0].vocab
         self._learn_languages([model.direction for model in models])
+        self._alpha = fmean([model.direction.measured.alpha for model in models], mixture)
         if method == "average":
             models = [average(models, mixture)]
         self.device = choose_device(device)
         width = min(model.network.output_layer()[0].shape[1] for model in models)
+        precision = precision_for([model.network for model in models], precision, self.device)
         dtype = choose_search_dtype(precision, self.device, width)
         self.hardware = describe(self.device, dtype)
         direction = models[0].direction
@@ -59,11 +69,15 @@ class TorchEngine(SearchEngine):
     def in_torch(self) -> Self:
         return self
 
+    @true_fp32()
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        search = BatchedSearch(self.decoder, self.vocab, self._lexicon, self._length_counts, self.device, options)
+        search = BatchedSearch(
+            self.decoder, self.vocab, self._lexicon, self._length_counts, self.device, options, self._alpha
+        )
         with out_of_memory_names("the batch size (decode.batch_size, --batch-size)"):
             return search(requests)
 
+    @true_fp32()
     def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int) -> list[PairScore]:
         source_ids, target_ids = _whole(sources, self.vocab.encode), _whole(targets, self.vocab.encode_targets)
         scores = token_log_probabilities(self.decoder, source_ids, target_ids, batch_size, self.device)
