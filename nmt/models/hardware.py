@@ -5,6 +5,7 @@ import platform
 import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 
@@ -64,7 +65,7 @@ def true_fp32() -> Iterator[None]:
 
     The setting is the whole process's, so it is put back for the program that called us.
     """
-    recurrent = torch.backends.cudnn.rnn  # type: ignore[attr-defined]
+    recurrent: Any = torch.backends.cudnn.rnn
     usual, recurrent.fp32_precision = recurrent.fp32_precision, "ieee"
     try:
         yield
