@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-llm test-lowest studies bench bench-release bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-serve
+.PHONY: install repro test test-quick test-llm test-lowest studies bench bench-release bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-serve
 
 install: .venv/installed data/own
 
@@ -19,10 +19,14 @@ test: .venv/installed-dev .git
 	$(ACTIVE) python -m tests.browser
 	$(ACTIVE) python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
 
+# The unit tests alone, which train no experiment.
+test-quick: .venv/installed-dev
+	$(ACTIVE) python -m pytest tests/unit --numprocesses auto --maxprocesses 4 --dist loadfile
+
 # A language model behind a real server. It translates badly, so this proves the protocol only.
 test-llm: .venv/installed-dev
 	$(PIP) --quiet 'transformers[serving]'
-	NMT_REAL_SERVER=1 .venv/bin/python -m pytest tests/test_endpoint.py -k real_server -s
+	NMT_REAL_SERVER=1 .venv/bin/python -m pytest tests/unit/backends/test_endpoint_replies.py -k real_server -s
 
 # The same tests, with each dependency at the lowest version that pyproject.toml allows.
 test-lowest:

@@ -23,21 +23,21 @@ stages:
     outs: [data/plans/corpus.json]
   download:
     cmd: python -m stages.download
-    deps: [stages/download.py, nmt/base, nmt/corpus, data/plans/corpus.json]
+    deps: [stages/download.py, nmt/base, nmt/data/corpus, data/plans/corpus.json]
     outs: [data/raw, logs/params/corpus.json]
   clean:
     cmd: python -m stages.clean
-    deps: [stages/clean.py, nmt/base, nmt/cleaning, data/raw, data/sets/raw]
+    deps: [stages/clean.py, nmt/base, nmt/data/cleaning, data/raw, data/sets/raw]
     params: [clean]
     outs: [data/clean, data/cleaning.json, data/dropped.tsv, data/sets/clean, logs/params/clean.json]
   tokenize:
     cmd: python -m stages.tokenize
-    deps: [stages/tokenize.py, nmt/base, nmt/preparation, data/clean, data/sets/clean]
+    deps: [stages/tokenize.py, nmt/base, nmt/data/preparation, data/clean, data/sets/clean]
     params: [seed, tokenize]
     outs: [data/tokens, logs/params/tokenize.json]
   batch:
     cmd: python -m stages.batch
-    deps: [stages/batch.py, nmt/base, nmt/preparation, data/tokens]
+    deps: [stages/batch.py, nmt/base, nmt/data/preparation, data/tokens]
     params: [seed, batch]
     outs: [data/batches, logs/params/batch.json]
 
@@ -51,15 +51,15 @@ stages:
     matrix: {model: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.train ${key}
-    deps: [stages/train.py, nmt/base, nmt/preparation, nmt/markup, nmt/models, nmt/hub, nmt/training,
-           "data/plans/${tier}/${key}.json"]
+    deps: [stages/train.py, nmt/base, nmt/data/preparation, nmt/models, nmt/training, nmt/pipeline/runs, nmt/backends/hub,
+           nmt/backends/endpoint, nmt/translation/protection/markup, "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}/run.json", "logs/train/${key}/seeds.json"]
     plots: ["logs/train/${key}/loss.csv": {x: step, y: val_loss}, "logs/train/${key}/bleu.csv": {x: step, y: val_bleu}]
   ensemble:
     matrix: {ensemble: "${ensembles}"}
     cmd: python -m stages.ensemble ${key} --no-decode
-    deps: [stages/ensemble.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/experiment,
-           data/clean, data/sets/clean, models, students, snapshots]
+    deps: [stages/ensemble.py, nmt/base, nmt/data/preparation, nmt/models, nmt/search, nmt/pipeline, nmt/backends/hub,
+           nmt/backends/endpoint, data/clean, data/sets/clean, models, students, snapshots]
     params: [train, "ensembles.${key}"]
     outs: ["ensembles/${key}", "logs/systems/${key}.json"]
 
@@ -67,13 +67,13 @@ stages:
     cmd: python -m stages.plan decode
     deps: [stages, nmt, data/plans/own, data/glossary.csv, data/clean, data/sets/clean, data/sets/tests]
     params: [params.yaml: ]
-    outs: [data/plans/decode: &remembered {persist: true}]  # for nmt/experiment/retries.py
+    outs: [data/plans/decode: &remembered {persist: true}]  # for nmt/pipeline/retries.py
   decode: &decode
     matrix: {system: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.decode ${key}
-    deps: [stages/decode.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/cleaning, nmt/memory, nmt/translation, "data/plans/decode/${key}.json", "${tier}/${key}", data/clean]
+    deps: [stages/decode.py, nmt/base, nmt/data/cleaning, nmt/data/preparation, nmt/models, nmt/search, nmt/translation,
+           nmt/backends, "data/plans/decode/${key}.json", "${tier}/${key}", data/clean]
     outs: ["translations/${key}/val.txt", "translations/${key}/val.jsonl", "translations/${key}/seeds/val.json",
            "translations/${key}/test.txt", "translations/${key}/test.jsonl", "translations/${key}/seeds/test.json",
            "translations/${key}/made/val.json", "translations/${key}/made/test.json", "logs/decode/${key}.json"]
@@ -91,7 +91,7 @@ stages:
   testset:
     matrix: {set: "${tests}"}
     cmd: python -m stages.testset ${key}
-    deps: [stages/testset.py, nmt/base, nmt/cleaning, nmt/corpus, data/plans/own]
+    deps: [stages/testset.py, nmt/base, nmt/data/cleaning, nmt/data/corpus, data/plans/own]
     params: [corpus, clean, "tests.${key}"]
     outs: ["data/sets/tests/${key}"]
   plan-data:
@@ -103,7 +103,7 @@ stages:
   download-data:
     matrix: {set: "${data}"}
     cmd: python -m stages.download ${key}
-    deps: [stages/download.py, nmt/base, nmt/corpus, "data/plans/data/${key}.json"]
+    deps: [stages/download.py, nmt/base, nmt/data/corpus, "data/plans/data/${key}.json"]
     outs: ["data/sets/raw/${key}"]
 
   plan-synthetic:
@@ -115,13 +115,13 @@ stages:
   synthesize:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.synthesize ${key} --no-clean
-    deps: [stages/synthesize.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/cleaning, nmt/memory, nmt/translation, "data/plans/synthetic/${key}.json"]
+    deps: [stages/synthesize.py, nmt/base, nmt/data/cleaning, nmt/data/preparation, nmt/models, nmt/search, nmt/translation,
+           nmt/backends, "data/plans/synthetic/${key}.json"]
     outs: ["data/sets/synthetic/${key}"]
   clean-synthetic:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.clean ${key}
-    deps: [stages/clean.py, nmt/base, nmt/cleaning, data/raw, data/sets/raw, data/clean, data/sets/clean,
+    deps: [stages/clean.py, nmt/base, nmt/data/cleaning, data/raw, data/sets/raw, data/clean, data/sets/clean,
            "data/sets/synthetic/${key}"]
     params: [clean, "synthetic.${key}"]
     outs: ["data/synthetic/${key}", "data/synthetic/${key}.dropped.tsv"]
@@ -139,9 +139,8 @@ stages:
     matrix: {system: "${models}", set: "${tests}"}
     vars: [{tier: models, sets: tests}]
     cmd: python -m stages.decode ${item.system} --test ${item.set}
-    deps: [stages/decode.py, nmt/base, nmt/preparation, nmt/models, nmt/hub, nmt/search, nmt/ensembles, nmt/markup,
-           nmt/cleaning, nmt/memory, nmt/translation, "data/plans/decode/${item.system}.json", "${tier}/${item.system}",
-           "data/sets/${sets}/${item.set}"]
+    deps: [stages/decode.py, nmt/base, nmt/data/cleaning, nmt/data/preparation, nmt/models, nmt/search, nmt/translation,
+           nmt/backends, "data/plans/decode/${item.system}.json", "${tier}/${item.system}", "data/sets/${sets}/${item.set}"]
     outs: ["translations/${item.system}/${item.set}.txt", "translations/${item.system}/${item.set}.jsonl",
            "translations/${item.system}/seeds/${item.set}.json", "translations/${item.system}/made/${item.set}.json"]
   decode-test-student: {<<: *test, matrix: {system: "${students}", set: "${tests}"}, vars: [{tier: students, sets: tests}]}
@@ -162,7 +161,7 @@ stages:
     foreach: ${outside}
     do:
       cmd: python -m stages.outside ${key}
-      deps: [stages/outside.py, nmt/base, nmt/corpus, nmt/experiment, data/plans/own, data/clean, data/sets/clean, data/sets/tests]
+      deps: [stages/outside.py, nmt/base, nmt/data/corpus, nmt/pipeline, data/plans/own, data/clean, data/sets/clean, data/sets/tests]
       params: ["outside.${key}"]
       outs: ["translations/${key}", "logs/systems/${key}.json"]
 
@@ -175,5 +174,6 @@ stages:
   measure:
     matrix: {metric: "${metrics}"}
     cmd: python -m stages.measure ${key}
-    deps: [stages/measure.py, nmt/base, nmt/hub, nmt/models, nmt/sentence_metrics, "data/plans/metrics/${key}.json"]
+    deps: [stages/measure.py, nmt/base, nmt/models, nmt/scoring/sentence_metrics, nmt/backends/hub,
+           "data/plans/metrics/${key}.json"]
     outs: ["scores/${key}"]

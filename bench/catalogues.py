@@ -22,8 +22,8 @@ from tabulate import tabulate
 from bench.harness import WORK, measure
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
-from nmt.corpus import django
-from nmt.corpus.fetch import fetch_wheel
+from nmt.data.corpus import django
+from nmt.data.corpus.fetch import fetch_wheel
 
 FOLDER = WORK / "catalogues"
 EVERY = 4

@@ -14,10 +14,10 @@ from bench.harness import WORK, stage, write_params
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import Languages, ParallelText, Row, normalize
-from nmt.cleaning.filters import sizes_of
-from nmt.cleaning.settings import ALL_FILTERS, CleanSettings
-from nmt.cleaning.sieve import fit
-from nmt.cleaning.slips import find_slip, start_of_slip
+from nmt.data.cleaning.filters import sizes_of
+from nmt.data.cleaning.settings import ALL_FILTERS, CleanSettings
+from nmt.data.cleaning.sieve import fit
+from nmt.data.cleaning.slips import find_slip, start_of_slip
 from nmt.scoring.scores import Scorer
 
 FOLDER = WORK / "cleaning"

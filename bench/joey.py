@@ -19,7 +19,7 @@ from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.preparation.vocab import Vocabulary
+from nmt.data.preparation.vocab import Vocabulary
 
 REQUIREMENTS = ("torch==2.13.0", "joeynmt==2.3.0", "importlib_metadata", "setuptools<80", "sentencepiece==0.2.0")
 VALIDATE_EVERY = 300

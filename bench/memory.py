@@ -23,12 +23,12 @@ from bench.catalogues import django_project, gettext
 from bench.harness import WORK
 from bench.memory_data import LANGUAGES, OWN, PROGRAMS, Split, domains
 from bench.memory_edits import edits_of
+from nmt.apps.localization.catalogue import Choices
+from nmt.apps.localization.filling import localize_project
 from nmt.base.text import Pair
 from nmt.console.entry import run_command
-from nmt.localization.catalogue import Choices
-from nmt.localization.filling import localize_project
-from nmt.memory.index import Memory
-from nmt.memory.reading import open_memory
+from nmt.translation.memory.index import Memory
+from nmt.translation.memory.reading import open_memory
 from nmt.translation.translator import Translator
 
 FOLDER = WORK / "memory"

@@ -8,9 +8,9 @@ from typing import Literal, NamedTuple
 from bench.harness import WORK
 from nmt.base.files import stable_hash
 from nmt.base.text import Languages, Pair, near_twin_key, normalize
-from nmt.corpus import homeassistant
-from nmt.corpus.fetch import fetch_wheel
-from nmt.memory.reading import read_memory
+from nmt.data.corpus import homeassistant
+from nmt.data.corpus.fetch import fetch_wheel
+from nmt.translation.memory.reading import read_memory
 
 LANGUAGES = Languages("en", "de")
 HELD_OUT = 200

@@ -12,19 +12,19 @@ from torch import Tensor
 
 from bench.memory_data import LANGUAGES, domains
 from nmt.console.entry import run_command
-from nmt.markup.protection import Protection
-from nmt.memory.index import Match, Memory
 from nmt.models.interface import shift_right
 from nmt.models.padding import by_length, pad
-from nmt.search.copying.bidders import find_bidders
-from nmt.search.copying.decoder import FLOOR, Copying
 from nmt.search.lexicon import Lexicon
 from nmt.search.request import Recalled, Request
-from nmt.translation.engines.torch_engine import TorchEngine
-from nmt.translation.hiding import Hiding
-from nmt.translation.recall import drafted, recall, sentences_of
-from nmt.translation.stand_in_style import StandInStyle
-from nmt.translation.stand_ins import make_draft
+from nmt.translation.memory.copying.bidders import find_bidders
+from nmt.translation.memory.copying.decoder import FLOOR, Copying
+from nmt.translation.memory.index import Match, Memory
+from nmt.translation.memory.recall import drafted, recall, sentences_of
+from nmt.translation.protection.hiding import Hiding
+from nmt.translation.protection.markup.protection import Protection
+from nmt.translation.protection.stand_in_style import StandInStyle
+from nmt.translation.protection.stand_ins import make_draft
+from nmt.translation.torch_engine import TorchEngine
 from nmt.translation.translator import Translator
 
 
@@ -97,7 +97,7 @@ def fit(bids: list[Bids]) -> Tensor:
 
 
 def main(model: Path) -> None:
-    """Print `WEIGHTS` for nmt/search/copying/decoder.py."""
+    """Print `WEIGHTS` for nmt/translation/memory/copying/decoder.py."""
     names, bids = all_bids(Translator.load(model, device="cpu", precision="fp32").engine.in_torch)
     for name, weight in zip(names, fit(bids).tolist(), strict=True):
         print(f'    "{name}": {weight:.2f},')

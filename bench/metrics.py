@@ -13,11 +13,11 @@ from numpy.typing import ArrayLike
 from sacrebleu import BLEU, CHRF
 from tabulate import tabulate
 
+from nmt.backends.hub.files import resolve
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
-from nmt.hub.files import resolve
-from nmt.sentence_metrics.bertscore import bertscore
-from nmt.sentence_metrics.settings import BertScoreSettings, Triple
+from nmt.scoring.sentence_metrics.bertscore import bertscore
+from nmt.scoring.sentence_metrics.settings import BertScoreSettings, Triple
 
 MODEL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 COLUMNS = ["source", "translation", "reference", "mqm"]

@@ -9,13 +9,13 @@ from typing import Any
 import torch
 
 from bench.harness import CORES, MULTI30K, TRANSFORMER, WORK, install, measure, prepare_multi30k, stage
+from nmt.backends.ctranslate2.export import export_ctranslate2
 from nmt.base import layout
 from nmt.base.files import read_json, remove, write_json
 from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
 from nmt.models.hardware import choose_dtype, describe
 from nmt.scoring.scores import Scorer
-from nmt.translation.engines.export import export_ctranslate2
 
 CTRANSLATE2 = ("ctranslate2==4.9.4", "sentencepiece")
 LSTM = {"arch": "rnn", "dropout": 0.0, "learning_rate": 0.012}

@@ -7,10 +7,10 @@ from tabulate import tabulate
 
 from nmt.base.text import Languages, Pair, normalize
 from nmt.console.entry import run_command
-from nmt.corpus.registry import CORPORA
-from nmt.corpus.settings import CorpusSettings
-from nmt.markup.numbers import spellings
-from nmt.markup.protection import Protection
+from nmt.data.corpus.registry import CORPORA
+from nmt.data.corpus.settings import CorpusSettings
+from nmt.translation.protection.markup.numbers import spellings
+from nmt.translation.protection.markup.protection import Protection
 
 TEXTS = {  # each corpus's directions
     "multi30k": [("en", "de"), ("de", "en")],

@@ -11,8 +11,8 @@ from nmt.base import layout
 from nmt.base.files import read_json
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
-from nmt.preparation.batching import TokenPairs
-from nmt.preparation.vocab import Vocabulary
+from nmt.data.preparation.batching import TokenPairs
+from nmt.data.preparation.vocab import Vocabulary
 
 Curve = list[dict[str, float]]
 

@@ -9,10 +9,10 @@ from sacrebleu import BLEU, CHRF
 from tabulate import tabulate
 
 from bench.harness import WORK, stage, write_params
+from nmt.backends.hub.record import RECORD_FILE
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines
 from nmt.console.entry import run_command
-from nmt.hub.record import RECORD_FILE
 
 FOLDER = WORK / "tuning"
 COLUMNS = ("BLEU", "chrF", "chrF++", "length ratio")

@@ -13,9 +13,9 @@ from tabulate import tabulate
 
 from nmt import Translator
 from nmt.base.sets import all_sets
-from nmt.cleaning.identification import doubts
+from nmt.data.cleaning.identification import doubts
 from nmt.report.wrong_language import Strayed
-from nmt.translation.engines.interface import SearchEngine
+from nmt.translation.engine import SearchEngine
 from nmt.translation.loading import directions_of
 
 HEADERS = ["Set", "Searched again", "chrF++", "BLEU", "Wrong by py3langid", "With the letters", "CPU seconds"]

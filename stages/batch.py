@@ -3,8 +3,8 @@ from nmt.base.files import atomic_folder, write_json
 from nmt.base.settings import Seed
 from nmt.console.entry import run_command
 from nmt.console.progress import say
-from nmt.preparation.batching import BatchSettings, TokenPairs, plan_batches
-from nmt.preparation.vocab import Vocabulary
+from nmt.data.preparation.batching import BatchSettings, TokenPairs, plan_batches
+from nmt.data.preparation.vocab import Vocabulary
 
 
 def main() -> None:

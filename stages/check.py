@@ -1,10 +1,10 @@
 from nmt.base import layout, params
 from nmt.base.files import write_json
 from nmt.console.entry import run_command
-from nmt.experiment.checks import check_params
-from nmt.experiment.descent import check_directions
-from nmt.experiment.own_files import named_files, plan_files
-from nmt.experiment.revisions import record_revisions
+from nmt.pipeline.checks import check_params
+from nmt.pipeline.descent import check_directions
+from nmt.pipeline.own_files import named_files, plan_files
+from nmt.pipeline.revisions import record_revisions
 
 # DVC cannot depend on a folder that is missing, nor on a key that may be. So each of these gets a list of its entries.
 LISTS = {

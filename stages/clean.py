@@ -13,17 +13,17 @@ from nmt.base.held_out import HeldOutIndex, index_of, is_few_templates
 from nmt.base.records import Origin
 from nmt.base.settings import validate
 from nmt.base.text import Languages, ParallelText, Row, training_pairs
-from nmt.cleaning.dropped import DroppedPairs, listing_dropped_pairs
-from nmt.cleaning.mixups import refuse_mixed_up_files
-from nmt.cleaning.rules import for_training
-from nmt.cleaning.scored_splits import for_drawn, for_given, leaked_pairs, with_references
-from nmt.cleaning.settings import CleanSettings, Tag, read_clean
-from nmt.cleaning.sieve import SAMPLE, Filters, fit, for_synthetic, sample
-from nmt.cleaning.slips import refuse_slips
-from nmt.cleaning.tally import Tally
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
+from nmt.data.cleaning.dropped import DroppedPairs, listing_dropped_pairs
+from nmt.data.cleaning.mixups import refuse_mixed_up_files
+from nmt.data.cleaning.rules import for_training
+from nmt.data.cleaning.scored_splits import for_drawn, for_given, leaked_pairs, with_references
+from nmt.data.cleaning.settings import CleanSettings, Tag, read_clean
+from nmt.data.cleaning.sieve import SAMPLE, Filters, fit, for_synthetic, sample
+from nmt.data.cleaning.slips import refuse_slips
+from nmt.data.cleaning.tally import Tally
 
 # By the reason that emptied a split.
 ADVICE = {

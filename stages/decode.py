@@ -9,6 +9,7 @@ from typing import Annotated, NamedTuple
 import typer
 from more_itertools import chunked, map_reduce
 
+from nmt.backends.endpoint.settings import is_endpoint
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
 from nmt.base.records import AttentionMap, DecodingLog
@@ -17,14 +18,13 @@ from nmt.base.text import Languages, Pair
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
-from nmt.experiment.decoding import decoding_processes
-from nmt.experiment.memories import decoding_in_full, memory_for
-from nmt.experiment.retries import repeat_in_next_run
-from nmt.experiment.systems import folder_of
-from nmt.models.endpoint import is_endpoint
 from nmt.models.processes import Processes, join_processes, launch, must_launch
+from nmt.pipeline.decoding import decoding_processes
+from nmt.pipeline.memories import decoding_in_full, memory_for
+from nmt.pipeline.retries import repeat_in_next_run
+from nmt.pipeline.systems import folder_of
 from nmt.translation.batch import Translated, open_for
-from nmt.translation.engines.interface import ENDPOINT
+from nmt.translation.engine import ENDPOINT
 from nmt.translation.loading import directions_of
 from nmt.translation.outputs import Translation
 from nmt.translation.plan import DecodePlan, MadeWith

@@ -7,8 +7,8 @@ from nmt.base.files import atomic_folder
 from nmt.base.records import Origin
 from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
-from nmt.corpus.registry import write_corpus
-from nmt.experiment.corpora import read_corpus, read_data_entry
+from nmt.data.corpus.registry import write_corpus
+from nmt.pipeline.corpora import read_corpus, read_data_entry
 
 
 def main(entry: Annotated[str | None, typer.Argument(help="A key of `data`; the corpus unless given.")] = None) -> None:

@@ -11,9 +11,9 @@ from nmt.base.text import in_words
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.warnings import keeping_warnings
-from nmt.ensembles.settings import EnsembleSettings, shared_directions
-from nmt.experiment.systems import folder_of, split_member
 from nmt.models.settings import Device
+from nmt.pipeline.systems import folder_of, split_member
+from nmt.search.ensembles.settings import EnsembleSettings, shared_directions
 
 
 def main(
@@ -29,7 +29,7 @@ def main(
     if settings.weights == "tune" and not texts:
         raise NmtError(f"ensembles.{name}.weights: no set has a val split in {in_words(directions)} to tune them on")
 
-    from nmt.ensembles.building import Member, build_ensemble
+    from nmt.search.ensembles.building import Member, build_ensemble
 
     members = []
     for model, seed in runs:

@@ -7,10 +7,10 @@ from nmt.base.files import atomic_folder, write_json
 from nmt.base.resume import work_folder
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
-from nmt.experiment.measuring import MeasuredWith, all_outputs, plan_metric
-from nmt.experiment.metrics import read_metric
-from nmt.experiment.revisions import pin_metric
-from nmt.sentence_metrics.measuring import CODE, best_score, measure
+from nmt.pipeline.measuring import MeasuredWith, all_outputs, plan_metric
+from nmt.pipeline.metrics import read_metric
+from nmt.pipeline.revisions import pin_metric
+from nmt.scoring.sentence_metrics.measuring import CODE, best_score, measure
 
 
 def main(metric: Annotated[str, typer.Argument(help="A key of `metrics` in params.yaml.")]) -> None:

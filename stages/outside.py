@@ -14,8 +14,8 @@ from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.console.warnings import keeping_warnings
-from nmt.experiment.outside import read_translations
-from nmt.experiment.systems import OutsideSettings
+from nmt.pipeline.outside import read_translations
+from nmt.pipeline.systems import OutsideSettings
 
 SEED_FOLDER = re.compile(r"seed-([0-9]+)")
 MOST_UNTRANSLATED = 0.1  # of a set's rows; the report leaves them out for every system, so they must be few

@@ -6,17 +6,17 @@ from nmt.base import layout, params
 from nmt.base.plans import Plan
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
-from nmt.experiment.corpora import own_path, read_corpus, read_data_entry
-from nmt.experiment.measuring import all_outputs, plan_metric
-from nmt.experiment.memories import decoding_in_full
-from nmt.experiment.metrics import read_metric
-from nmt.experiment.models import read_model
-from nmt.experiment.own_files import check_files, plan_files
-from nmt.experiment.retries import with_attempt
-from nmt.experiment.revisions import pin, pin_metric
-from nmt.experiment.synthetic import read_synthesis
-from nmt.experiment.systems import DECODED, section_of, systems
-from nmt.training.seeds import set_aside
+from nmt.pipeline.corpora import own_path, read_corpus, read_data_entry
+from nmt.pipeline.measuring import all_outputs, plan_metric
+from nmt.pipeline.memories import decoding_in_full
+from nmt.pipeline.metrics import read_metric
+from nmt.pipeline.models import read_model
+from nmt.pipeline.own_files import check_files, plan_files
+from nmt.pipeline.retries import with_attempt
+from nmt.pipeline.revisions import pin, pin_metric
+from nmt.pipeline.runs.seeds import set_aside
+from nmt.pipeline.synthetic import read_synthesis
+from nmt.pipeline.systems import DECODED, section_of, systems
 
 KEYS = (
     "corpus, data.NAME, models, models.NAME, students.NAME, synthetic.NAME, metrics.NAME, decode, decode.NAME or files"

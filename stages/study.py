@@ -2,8 +2,8 @@ from nmt.base import layout
 from nmt.base.files import atomic_folder, write_text
 from nmt.console.entry import run_command
 from nmt.console.progress import track
-from nmt.preparation.batching import TokenPairs
-from nmt.preparation.vocab import Vocabulary
+from nmt.data.preparation.batching import TokenPairs
+from nmt.data.preparation.vocab import Vocabulary
 
 REPORT = ".." / layout.REPORTS / "studies"
 
@@ -11,9 +11,9 @@ REPORT = ".." / layout.REPORTS / "studies"
 def main() -> None:
     """The last stage of studies/dvc.yaml: test each claim on the trained models, and write reports/studies."""
     from nmt.report.rendering import render
+    from nmt.report.studies.catalogue import STUDIES
+    from nmt.report.studies.lab import Lab
     from nmt.report.style import save_figure, style
-    from nmt.studies.catalogue import STUDIES
-    from nmt.studies.lab import Lab
 
     lab, studies = Lab(), []
     with atomic_folder(REPORT) as folder, style():

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 from more_itertools import chunked, consume
 
+from nmt.backends.endpoint.settings import is_endpoint
 from nmt.base import layout
 from nmt.base.files import atomic_folder, read_json, read_lines, write_json, write_lines
 from nmt.base.records import Origin
@@ -14,12 +15,11 @@ from nmt.base.text import Pair, ParallelText
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
-from nmt.experiment.retries import repeat_in_next_run
-from nmt.experiment.synthetic import SynthesisPlan, read_synthesis
-from nmt.models.endpoint import is_endpoint
 from nmt.models.processes import Processes, join_processes, launch, must_launch
+from nmt.pipeline.retries import repeat_in_next_run
+from nmt.pipeline.synthetic import SynthesisPlan, read_synthesis
 from nmt.translation.batch import Translated, open_for
-from nmt.translation.engines.interface import ENDPOINT
+from nmt.translation.engine import ENDPOINT
 from nmt.translation.plan import CODE
 
 LINES_PER_SAVE = 2048

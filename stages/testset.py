@@ -6,13 +6,13 @@ from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.base.records import Origin
 from nmt.base.settings import validate
-from nmt.cleaning.mixups import refuse_mixed_up_files
-from nmt.cleaning.settings import CleanSettings
-from nmt.cleaning.slips import refuse_slips
 from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
-from nmt.corpus.settings import CorpusSettings, TestSetSettings
-from nmt.corpus.test_sets import write_test_set
+from nmt.data.cleaning.mixups import refuse_mixed_up_files
+from nmt.data.cleaning.settings import CleanSettings
+from nmt.data.cleaning.slips import refuse_slips
+from nmt.data.corpus.settings import CorpusSettings, TestSetSettings
+from nmt.data.corpus.test_sets import write_test_set
 
 
 def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.yaml.")]) -> None:

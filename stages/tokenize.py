@@ -4,8 +4,8 @@ from nmt.base.sets import CORPUS, training_text
 from nmt.base.settings import Seed
 from nmt.console.entry import run_command
 from nmt.console.progress import say
-from nmt.preparation.batching import write_tokens
-from nmt.preparation.learning import TokenizeSettings, learn_from_experiment
+from nmt.data.preparation.batching import write_tokens
+from nmt.data.preparation.learning import TokenizeSettings, learn_from_experiment
 
 
 def main() -> None:

@@ -3,16 +3,16 @@ from typing import Annotated
 
 import typer
 
+from nmt.backends.endpoint.settings import EndpointSettings
 from nmt.base.resume import working_in
 from nmt.console.entry import run_command
 from nmt.console.progress import say
-from nmt.experiment.models import read_model
-from nmt.experiment.revisions import pin
-from nmt.models.endpoint import EndpointSettings
 from nmt.models.processes import join_processes, launch, must_launch
-from nmt.training.endpoint import describe_endpoint
-from nmt.training.plan import ModelPlan
-from nmt.training.seeds import assemble, set_aside
+from nmt.pipeline.models import read_model
+from nmt.pipeline.revisions import pin
+from nmt.pipeline.runs.endpoint import describe_endpoint
+from nmt.pipeline.runs.plan import ModelPlan
+from nmt.pipeline.runs.seeds import assemble, set_aside
 
 
 def main(model: Annotated[str, typer.Argument(help="A key of `models` or `students` in params.yaml.")]) -> None:
@@ -33,7 +33,7 @@ def main(model: Annotated[str, typer.Argument(help="A key of `models` or `studen
 def _train(plan: ModelPlan) -> None:
     # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
     from nmt.models.hardware import choose_device, out_of_memory_names, repeat_exactly
-    from nmt.training.runs import train_seeds
+    from nmt.pipeline.runs.runs import train_seeds
 
     device = choose_device(plan.train.device)
     repeat_exactly(device)

@@ -14,8 +14,9 @@ stages:
     matrix: {model: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.train ${key}
-    deps: [../stages/train.py, ../nmt/base, ../nmt/preparation, ../nmt/markup, ../nmt/models, ../nmt/hub,
-           ../nmt/training, "data/plans/${tier}/${key}.json"]
+    deps: [../stages/train.py, ../nmt/base, ../nmt/data/preparation, ../nmt/models, ../nmt/training, ../nmt/pipeline/runs,
+           ../nmt/backends/hub, ../nmt/backends/endpoint, ../nmt/translation/protection/markup,
+           "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}"]
   plan-student:
     matrix: {model: "${students}"}

@@ -7,8 +7,8 @@ import warnings
 
 import pytest
 
-from nmt.localization.catalogue import Choices
-from nmt.localization.filling import localize
+from nmt.apps.localization.catalogue import Choices
+from nmt.apps.localization.filling import localize
 from tests.scripted import scripted
 
 needs_gettext = pytest.mark.skipif(

@@ -34,7 +34,7 @@ from stages import (
 from tests.support import set_params, write_smoke_params
 
 EXACT = {"train.device": "cpu", "train.precision": "fp32", "decode.device": "cpu", "decode.precision": "fp32"}
-LONGEST = ["test_pipeline", "test_manual", "test_promises", "test_page", "test_studies"]
+LONGEST = ["test_dvc_pipeline", "test_manual_commands", "test_earlier_releases", "test_report_page", "test_studies"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -15,8 +15,8 @@ from nmt.base import layout
 from nmt.base.records import Origin
 from nmt.base.settings import validate
 from nmt.base.text import ParallelText, squeeze
-from nmt.corpus.registry import write_corpus
-from nmt.corpus.settings import CorpusSettings
+from nmt.data.corpus.registry import write_corpus
+from nmt.data.corpus.settings import CorpusSettings
 
 PAIRS = [
     ("Turn on the light", "Schalte das Licht ein"),

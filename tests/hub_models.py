@@ -10,9 +10,9 @@ import torch
 import transformers as hf
 from sentencepiece.sentencepiece_model_pb2 import ModelProto
 
+from nmt.backends.hub.model import open_hub
+from nmt.backends.hub.settings import HubSettings
 from nmt.base.text import Languages
-from nmt.hub.model import open_hub
-from nmt.hub.settings import HubSettings
 from nmt.models.padding import pad
 from nmt.training.likelihood import Batch, Likelihood
 

@@ -20,11 +20,11 @@ from nmt.base.records import (
     point_key,
 )
 from nmt.base.text import Languages, ParallelText
-from nmt.cleaning.tally import Tally
-from nmt.experiment.decoding import read_decoding
-from nmt.experiment.measuring import MeasuredWith, all_outputs, plan_metric
-from nmt.experiment.metrics import read_metric
-from nmt.experiment.models import read_model
+from nmt.data.cleaning.tally import Tally
+from nmt.pipeline.decoding import read_decoding
+from nmt.pipeline.measuring import MeasuredWith, all_outputs, plan_metric
+from nmt.pipeline.metrics import read_metric
+from nmt.pipeline.models import read_model
 from nmt.translation.plan import MadeWith
 
 GERMAN = Languages("en", "de")

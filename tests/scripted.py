@@ -2,9 +2,9 @@
 
 from nmt import Translator
 from nmt.base.text import Languages
-from nmt.markup.protection import EVERYTHING
 from nmt.search.request import Hypothesis
-from nmt.translation.engines.interface import SearchEngine
+from nmt.translation.engine import SearchEngine
+from nmt.translation.protection.markup.protection import EVERYTHING
 
 
 class Characters:

@@ -1,6 +1,6 @@
 """How often a model's training pairs carry signs, digits and names over from the source into the translation.
 
-This is the form in which the counts are stored and combined. `nmt/markup/` makes them, and decides by them.
+This is the form in which the counts are stored and combined. Protection makes them, and decides by them.
 """
 
 from collections.abc import Iterable

@@ -35,12 +35,12 @@ def compare(
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise NmtError(f"--plot must end in .png, .svg or .pdf, not {plot.name}.")
 
-    from nmt.history import formats
-    from nmt.history.comparison import chosen_sets, compare_revisions
-    from nmt.history.notes import paragraph
-    from nmt.history.plot import sweep_figure
-    from nmt.history.revisions import WORKSPACE, History
-    from nmt.history.sweeps import sweep_systems
+    from nmt.report.compare import formats
+    from nmt.report.compare.comparison import chosen_sets, compare_revisions
+    from nmt.report.compare.notes import paragraph
+    from nmt.report.compare.plot import sweep_figure
+    from nmt.report.compare.revisions import WORKSPACE, History
+    from nmt.report.compare.sweeps import sweep_systems
     from nmt.report.style import save_figure
 
     history, names = History(), revisions or []

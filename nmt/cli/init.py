@@ -34,7 +34,7 @@ def init(
 ) -> None:
     """Make a self-contained experiment folder, ready for `dvc repro`."""
     from nmt.cli.own_corpus import copy_corpus, plan_copies
-    from nmt.corpus.settings import CorpusSettings
+    from nmt.data.corpus.settings import CorpusSettings
 
     if recipe not in NAMES:
         raise NmtError(f"There is no recipe {recipe!r}. The recipes are: {', '.join(NAMES)}.")

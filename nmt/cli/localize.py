@@ -13,7 +13,7 @@ from nmt.search.settings import SearchOptions
 from nmt.translation.settings import LoadOptions
 
 if TYPE_CHECKING:
-    from nmt.localization.filling import Summary
+    from nmt.apps.localization.filling import Summary
 
 DEFAULT = SearchOptions()
 
@@ -38,8 +38,8 @@ def localize(
     batch_size: shared.BatchSize = 32,
 ) -> None:
     """Fill the untranslated entries of a catalogue or a whole project, and mark them for review."""
-    from nmt.localization import catalogue, filling, formats
-    from nmt.localization.project import candidates
+    from nmt.apps.localization import catalogue, filling, formats
+    from nmt.apps.localization.project import candidates
 
     options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
     validate(SearchOptions, options := options | {"memory": memory})
@@ -65,7 +65,7 @@ def localize(
 
 
 def _show(summaries: list["Summary"], dry_run: bool) -> None:
-    from nmt.localization.catalogue import Status
+    from nmt.apps.localization.catalogue import Status
 
     for summary in summaries:
         shown = [status for status in Status if summary.others[status] or status == Status.TRANSLATED]

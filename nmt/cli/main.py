@@ -73,7 +73,7 @@ def export(
     if output.exists():
         raise NmtError(f"{output} already exists.")
     try:
-        from nmt.translation.engines.export import export_ctranslate2
+        from nmt.backends.ctranslate2.export import export_ctranslate2
     except ModuleNotFoundError as error:
         raise NmtError(f"Exporting needs {error.name}: pip install {error.name}") from None
     export_ctranslate2(folder, output)

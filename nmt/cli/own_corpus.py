@@ -9,11 +9,11 @@ from nmt.base.plans import files_below
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.corpus.archives import is_hidden
-from nmt.corpus.labels import ROLES, is_common, rank
-from nmt.corpus.readers import ENDINGS, without_txt
-from nmt.corpus.registry import write_corpus
-from nmt.corpus.settings import CorpusSettings
+from nmt.data.corpus.archives import is_hidden
+from nmt.data.corpus.labels import ROLES, is_common, rank
+from nmt.data.corpus.readers import ENDINGS, without_txt
+from nmt.data.corpus.registry import write_corpus
+from nmt.data.corpus.settings import CorpusSettings
 
 Copies = dict[Path, PurePosixPath]  # from each of the user's files to its place in the corpus's folder
 

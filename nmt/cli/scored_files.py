@@ -9,7 +9,7 @@ from more_itertools import rstrip
 from nmt.base.files import aligned, read_lines
 from nmt.base.text import BYTE_ORDER_MARK, Row, normalize
 from nmt.console.progress import say
-from nmt.corpus.formats.sgml import without_sgml
+from nmt.data.corpus.formats.sgml import without_sgml
 
 NOT_LANGUAGES = ("txt", "sgm", "sgml", "xml")
 

@@ -36,9 +36,9 @@ def serve(
     validate(SearchOptions, options := options | {"memory": memory})
     if not all(map(find_spec, EXTRA)):
         raise NmtError("nmt serve needs the extra serve. In nmt's folder, run: pip install -e '.[serve]'")
-    from nmt.serving.api import Api
-    from nmt.serving.requests import KEY_VARIABLE
-    from nmt.serving.server import Server, listen, url_of
+    from nmt.apps.serving.api import Api
+    from nmt.apps.serving.requests import KEY_VARIABLE
+    from nmt.apps.serving.server import Server, listen, url_of
 
     if loading.precision == "auto":  # bf16 is so coarse that a text's translation would depend on its batch
         loading = loading.model_copy(update={"precision": "fp32"})

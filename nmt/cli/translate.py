@@ -131,7 +131,7 @@ def _named(numbers: list[int]) -> str:
 def _refuse_file(path: Path) -> None:
     if path.is_dir():
         return
-    from nmt.localization.formats import FORMATS  # slow to import
+    from nmt.apps.localization.formats import FORMATS  # slow to import
 
     if path.suffix.lower() in FORMATS and path.name != "config.json":
         raise NmtError(f"{path} is a catalogue, not a model. Use: nmt localize MODEL --input {path} --output FILE")

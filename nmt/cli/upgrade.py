@@ -150,7 +150,7 @@ def _rename_tuned(path: Path) -> None:
 
 def _note_outside_sources(folder: Path) -> None:
     """Notes what stored outside translations are of, while the sets are still as the folder's old code made them."""
-    from nmt.experiment.outside import note_sources
+    from nmt.pipeline.outside import note_sources
 
     with chdir(folder):
         unnoted = note_sources()

@@ -13,10 +13,10 @@ from nmt.base.files import read_json
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
+from nmt.data.preparation.source_text import SourceText
+from nmt.data.preparation.vocab import VOCAB_FILE
 from nmt.models.architectures import FOLDER, user_files
 from nmt.models.settings import BUILT_IN, Architecture, parse_architecture
-from nmt.preparation.source_text import SourceText
-from nmt.preparation.vocab import VOCAB_FILE
 
 FORMAT_VERSION = 4
 CONFIG_FILE = "config.json"
@@ -83,7 +83,9 @@ def damaged(path: Path) -> NmtError:
 
 def other_code(model: Path, arch: str, sign: str) -> NmtError:
     code = (
-        "nmt/models/ and nmt/preparation/" if arch in BUILT_IN else user_files().get(arch, f"architectures/{arch}.py")
+        "nmt/models/ and nmt/data/preparation/"
+        if arch in BUILT_IN
+        else user_files().get(arch, f"architectures/{arch}.py")
     )
     return NmtError(
         f"The code here differs from the code that trained {model}: {sign}. Use the model in the experiment folder "

@@ -6,10 +6,10 @@ from itertools import count
 
 from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages
+from nmt.data.preparation.source_text import SourceText
+from nmt.data.preparation.tokenizer import Tokenizer
+from nmt.data.preparation.vocab import Vocabulary
 from nmt.models.config import LengthCounts, Measured
-from nmt.preparation.source_text import SourceText
-from nmt.preparation.tokenizer import Tokenizer
-from nmt.preparation.vocab import Vocabulary
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,8 @@ from nmt.base.files import checksum, write_bytes, write_json
 from nmt.base.settings import Settings
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
+from nmt.data.preparation.tokenizer import Tokenizer
+from nmt.data.preparation.vocab import Vocabulary
 from nmt.models.architectures import class_in, located, source_files, source_of, user_files
 from nmt.models.config import (
     CONFIG_FILE,
@@ -37,8 +39,6 @@ from nmt.models.rnn import Rnn
 from nmt.models.settings import Architecture
 from nmt.models.threads import one_core
 from nmt.models.transformer import Transformer
-from nmt.preparation.tokenizer import Tokenizer
-from nmt.preparation.vocab import Vocabulary
 
 NETWORKS: dict[str, Callable[[Any, int], Network]] = {"rnn": Rnn, "transformer": Transformer}
 

@@ -9,8 +9,8 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor, nn
 
+from nmt.data.preparation.tokenizer import SpecialTokens
 from nmt.models.products import linear
-from nmt.preparation.tokenizer import SpecialTokens
 
 Weights = dict[str, Tensor]
 

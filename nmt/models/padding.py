@@ -7,8 +7,8 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nmt.preparation.batching import Sentences, cut
-from nmt.preparation.tokenizer import SpecialTokens
+from nmt.data.preparation.batching import Sentences, cut
+from nmt.data.preparation.tokenizer import SpecialTokens
 
 
 def pad(rows: Sequence[Sequence[int]], special: SpecialTokens, device: torch.device) -> Tensor:

@@ -9,10 +9,10 @@ from contextlib import contextmanager
 import torch
 from torch import Tensor
 
+from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.config import Probe
 from nmt.models.interface import Network, shift_right
 from nmt.models.padding import pad
-from nmt.preparation.tokenizer import Tokenizer
 
 TEXT = "The 2 dogs ran, Bo!"
 SOURCE_LENGTH, STEPS = 24, 10

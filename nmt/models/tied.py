@@ -6,8 +6,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
+from nmt.data.preparation.vocab import Vocabulary
 from nmt.models.interface import Network, follow
-from nmt.preparation.vocab import Vocabulary
 
 
 class TiedNetwork(Network):

@@ -6,10 +6,10 @@ from typing import Any
 from unicodedata import bidirectional
 
 from nmt.base.records import AttentionMap
-from nmt.markup.spans import Span
 from nmt.report.kept import SHARES, pieces
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
+from nmt.translation.protection.markup.spans import Span
 
 MAX_SENTENCES = 1000
 MAX_CHARACTERS = 500

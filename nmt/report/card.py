@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nmt.cleaning.tally import STEPS
+from nmt.data.cleaning.tally import STEPS
 from nmt.report.inputs import Text
 from nmt.report.rendering import render
 from nmt.report.results import Results

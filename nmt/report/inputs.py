@@ -6,10 +6,10 @@ from typing import Any
 
 from nmt.base.records import DecodingLog, Origin, SystemRecord, TrainingLog
 from nmt.base.text import Languages
-from nmt.cleaning.tally import Tally
-from nmt.markup.protection import Protection
+from nmt.data.cleaning.tally import Tally
 from nmt.report.records import Code, FurtherMetric
 from nmt.report.wrong_language import Strayed
+from nmt.translation.protection.markup.protection import Protection
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,10 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import pairwise
 
-from nmt.markup.numbers import find_numbers
-from nmt.markup.protection import Protection, Share
-from nmt.markup.spans import Span
 from nmt.report.inputs import Task
+from nmt.translation.protection.markup.numbers import find_numbers
+from nmt.translation.protection.markup.protection import Protection, Share
+from nmt.translation.protection.markup.spans import Span
 
 # Each column of scores.csv, with its field of `Line` and its title.
 SHARES = {

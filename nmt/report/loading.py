@@ -12,24 +12,24 @@ from nmt.base.files import checksum, read_json, stable_hash
 from nmt.base.held_out import index_of
 from nmt.base.records import LANGUAGE_MODEL, DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog, Usage
 from nmt.base.text import Languages
-from nmt.cleaning.tally import Tally
 from nmt.console.errors import NmtError
-from nmt.experiment.as_made import params_as_made
-from nmt.experiment.baselines import baselines, read_report
-from nmt.experiment.decoding import read_decoding
-from nmt.experiment.measuring import SentenceScores, load_scores
-from nmt.experiment.memories import closeness
-from nmt.experiment.outputs import copying, outputs_of
-from nmt.experiment.synthetic import read_synthetic
-from nmt.experiment.systems import DECODED, TRAINED, split_member, systems
-from nmt.markup.carry_over import CarryOver
-from nmt.markup.counting import count_carry_over
-from nmt.markup.protection import Protection
+from nmt.data.cleaning.tally import Tally
+from nmt.pipeline.as_made import params_as_made
+from nmt.pipeline.baselines import baselines, read_report
+from nmt.pipeline.decoding import read_decoding
+from nmt.pipeline.measuring import SentenceScores, load_scores
+from nmt.pipeline.memories import closeness
+from nmt.pipeline.outputs import copying, outputs_of
+from nmt.pipeline.synthetic import read_synthetic
+from nmt.pipeline.systems import DECODED, TRAINED, split_member, systems
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code, FurtherMetric
 from nmt.report.wrong_language import LanguageJudge, language_fault
 from nmt.scoring.caveats import output_fault
 from nmt.translation.plan import DecodePlan, MadeWith
+from nmt.translation.protection.markup.carry_over import CarryOver
+from nmt.translation.protection.markup.counting import count_carry_over
+from nmt.translation.protection.markup.protection import Protection
 
 Seen = dict[str, set[int]]
 

@@ -8,7 +8,7 @@ from collections.abc import Collection, Iterator, Sequence
 from functools import cache
 
 from nmt.base.languages import UNSPACED_CHARACTER
-from nmt.preparation.tokenizer import WORD_START
+from nmt.data.preparation.tokenizer import WORD_START
 
 LONGEST_CHARACTER = 4  # in bytes
 _BYTE = re.compile(r"<0x([0-9A-F]{2})>")

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from sacrebleu import CHRF
 from sacrebleu.metrics.helpers import extract_all_char_ngrams
 
-from nmt.preparation.tokenizer import Tokenizer
+from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.search.request import Hypothesis
 
 

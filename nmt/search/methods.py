@@ -7,12 +7,11 @@ from itertools import chain
 import torch
 from more_itertools import map_reduce
 
+from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.interface import Decoder
 from nmt.models.padding import by_length
 from nmt.models.threads import Threads
-from nmt.preparation.tokenizer import Tokenizer
 from nmt.search.beam import beam_search
-from nmt.search.copying.search import CopyingSearch
 from nmt.search.exact import exact_search
 from nmt.search.forced import token_log_probabilities
 from nmt.search.greedy import greedy_search
@@ -23,6 +22,7 @@ from nmt.search.request import Hypothesis, Request, stretch_of
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
 from nmt.search.source_batch import Rules, SourceBatch
+from nmt.translation.memory.copying.search import CopyingSearch
 
 PATHS_PER_SENTENCE = 8  # a search that follows more gets smaller batches, so memory stays level
 MOST_MIXED = 32

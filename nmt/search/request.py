@@ -6,8 +6,8 @@ from math import ceil
 
 import numpy as np
 
-from nmt.memory.index import Match
 from nmt.search.constrained.constraints import Constraints
+from nmt.translation.memory.index import Match
 
 LEAST_STRETCH, SLACK, LONGEST = 2.0, 10, 2000
 

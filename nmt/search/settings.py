@@ -17,8 +17,8 @@ from pydantic import (
 
 from nmt.base.settings import OrAuto, Seed, Settings
 from nmt.base.text import Pair, normalize
-from nmt.memory.index import Memory
 from nmt.models.settings import Device, Precision
+from nmt.translation.memory.index import Memory
 
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
 Length = Literal["none", "normalize", "prior"]

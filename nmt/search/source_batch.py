@@ -11,9 +11,9 @@ from numpy.typing import ArrayLike
 from torch import Tensor
 
 from nmt.console.errors import NmtError
+from nmt.data.preparation.batching import Ints
+from nmt.data.preparation.tokenizer import SpecialTokens
 from nmt.models.padding import pad
-from nmt.preparation.batching import Ints
-from nmt.preparation.tokenizer import SpecialTokens
 from nmt.search.constrained.automaton import TokenAutomaton
 from nmt.search.constrained.constraints import Constraints
 from nmt.search.constrained.guidance import Guidance

@@ -9,9 +9,9 @@ import torch
 from more_itertools import chunked, map_reduce
 from torch import Tensor
 
+from nmt.data.preparation.batching import Ints, TokenPairs
+from nmt.data.preparation.tokenizer import WORD_START, SpecialTokens, Tokenizer
 from nmt.models.dropout import generator
-from nmt.preparation.batching import Ints, TokenPairs
-from nmt.preparation.tokenizer import WORD_START, SpecialTokens, Tokenizer
 
 PRIME = 2**31 - 1
 MOST_JOINED = 4

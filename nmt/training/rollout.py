@@ -6,8 +6,8 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.interface import Decoder
-from nmt.preparation.tokenizer import Tokenizer
 
 Choice = Callable[[Tensor], Tensor]  # from log-probabilities (rows, vocab) to tokens (rows,)
 

@@ -11,7 +11,7 @@ from collections.abc import Sequence
 import torch
 from torch import Tensor, nn
 
-from nmt.preparation.tokenizer import WORD_START
+from nmt.data.preparation.tokenizer import WORD_START
 
 RUNS = (3, 4)  # of letters
 _NO_TEXT = re.compile("<.+>")  # special tokens and bytes

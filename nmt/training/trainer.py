@@ -12,13 +12,13 @@ from nmt.base.files import stable_hash
 from nmt.base.records import TrainingLog
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
+from nmt.data.preparation.batching import Batches
+from nmt.data.preparation.mixing import Mixture
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype, describe, precision_for, true_fp32
 from nmt.models.interface import Weights
 from nmt.models.processes import Processes
 from nmt.models.threads import MOST_THREADS, Threads
-from nmt.preparation.batching import Batches
-from nmt.preparation.mixing import Mixture
 from nmt.training.gradients import Gradients
 from nmt.training.likelihood import Likelihood, Objective
 from nmt.training.noise import JoinedPairs, MadeUpNames, Noise, SubwordDropout

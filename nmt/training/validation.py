@@ -14,13 +14,13 @@ from nmt.base.bleu import bleu_metric, scored_as
 from nmt.base.files import stable_hash
 from nmt.base.records import point_key
 from nmt.base.text import ParallelText, Row, normalize
+from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.directions import Frame
 from nmt.models.folder import Model
 from nmt.models.framing import Framed
 from nmt.models.interface import Network, shift_right
 from nmt.models.padding import by_length, pad
 from nmt.models.threads import Threads
-from nmt.preparation.tokenizer import Tokenizer
 from nmt.training.rollout import roll_out
 
 MAX_PAIRS = 2000

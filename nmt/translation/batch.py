@@ -7,14 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
+from nmt.backends.endpoint.settings import is_endpoint
 from nmt.base.records import Usage
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.progress import say
-from nmt.ensembles.settings import Method
-from nmt.models.endpoint import is_endpoint
+from nmt.search.ensembles.settings import Method
 from nmt.search.settings import DecodeSettings, EngineSettings
-from nmt.translation.engines.interface import Meter, model_obstacle, search_obstacle
+from nmt.translation.engine import Meter, model_obstacle, search_obstacle
 from nmt.translation.loading import Folder, find_models, open_engine
 from nmt.translation.outputs import Translation
 from nmt.translation.settings import LoadOptions

@@ -7,17 +7,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import cast
 
+from nmt.backends.endpoint.consent import agreed
+from nmt.backends.endpoint.settings import is_endpoint, read_endpoint
+from nmt.backends.hub.directions import refuse_to_guess
+from nmt.backends.hub.loading import ModelName
 from nmt.base.old_cache import move_to_data_folder
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
-from nmt.ensembles.record import member_folders, read_interpolation
-from nmt.ensembles.settings import shared_directions, shares
-from nmt.hub.directions import refuse_to_guess
-from nmt.hub.loading import ModelName
-from nmt.models.consent import agreed
-from nmt.models.endpoint import is_endpoint, read_endpoint
 from nmt.models.settings import Precision
-from nmt.translation.engines.interface import Engine, model_obstacle
+from nmt.search.ensembles.record import member_folders, read_interpolation
+from nmt.search.ensembles.settings import shared_directions, shares
+from nmt.translation.engine import Engine, model_obstacle
 from nmt.translation.settings import LoadOptions
 
 Folder = str | os.PathLike[str]
@@ -71,14 +71,14 @@ def open_engine(names: Sequence[ModelName], options: LoadOptions) -> Engine:
     names = _narrowed(names)
     if options.engine == "torch":
         models, precision = [name.load() for name in names], cast(Precision, options.precision)
-        from nmt.translation.engines.torch_engine import TorchEngine
+        from nmt.translation.torch_engine import TorchEngine
 
         return TorchEngine(models, options.method or "linear", options.weights, options.device, precision)
     if obstacle := model_obstacle(names):
         raise NmtError(f"{obstacle} Use the engine torch.")
     if find_spec("ctranslate2") is None:
         raise NmtError("The engine ctranslate2 needs its package: pip install ctranslate2")
-    from nmt.translation.engines.ctranslate2_engine import Ctranslate2Engine
+    from nmt.backends.ctranslate2.engine import Ctranslate2Engine
 
     return Ctranslate2Engine(names[0], options.device, options.precision)
 
@@ -90,6 +90,6 @@ def _open_endpoint(name: ModelName, options: LoadOptions) -> Engine:
         raise NmtError(f"{folder} translates {in_words(fitting)}. Choose with --source-language too.")
     move_to_data_folder()
     settings = agreed(folder, record.settings, options.endpoint, options.key_variable)
-    from nmt.translation.engines.endpoint.engine import EndpointEngine
+    from nmt.backends.endpoint.engine import EndpointEngine
 
     return EndpointEngine(folder, record.model_copy(update={"settings": settings}), fitting[0])

@@ -5,10 +5,10 @@ from typing import Any
 from nmt.base.records import Record, Usage
 from nmt.base.text import Languages, Pair
 from nmt.search.settings import DecodeSettings, SearchSettings
-from nmt.translation.engines.interface import ENDPOINT
+from nmt.translation.engine import ENDPOINT
 
 # The folders that dvc.yaml gives `decode` and `synthesize`.
-CODE = ("base", "cleaning", "preparation", "models", "hub", "search", "ensembles", "markup", "memory", "translation")
+CODE = ("base", "data/cleaning", "data/preparation", "models", "search", "translation", "backends")
 OF_ANY_ENGINE = ("engine", "protect", "patterns", "glossary", "split", "memory")
 
 

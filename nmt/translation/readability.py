@@ -4,10 +4,10 @@ from functools import cached_property
 
 from more_itertools import distribute
 
-from nmt.cleaning.identification import SURE_OF_SOURCE, doubts, recognises
-from nmt.markup.protection import Protection
-from nmt.preparation.source_text import SourceText, longest_word_in, plain_words
+from nmt.data.cleaning.identification import SURE_OF_SOURCE, doubts, recognises
+from nmt.data.preparation.source_text import SourceText, longest_word_in, plain_words
 from nmt.translation.outputs import Note
+from nmt.translation.protection.markup.protection import Protection
 
 OTHER_SCRIPT = Note("refused", "is in a script that the model cannot read, so it was not translated")
 OTHER_LANGUAGE = Note("refused", "is not in the language that the model reads, so it was not translated")

@@ -6,8 +6,8 @@ from itertools import pairwise
 
 from nmt.base.languages import SCRIPTS_WITH_UNSPACED_SENTENCES, UNSPACED_CHARACTER, script_of
 from nmt.base.text import normalize
-from nmt.markup.spans import Span
-from nmt.preparation.tokenizer import Speller
+from nmt.data.preparation.tokenizer import Speller
+from nmt.translation.protection.markup.spans import Span
 
 MAX_SOURCE_TOKENS = 256
 PIECE_TOKENS = 64  # of the pieces of a longer one: models are trained on sentences, and do best near their length

@@ -5,7 +5,7 @@ from typing import Annotated
 
 from pydantic import AllowInfNan, BeforeValidator
 
-from nmt.ensembles.settings import Method
+from nmt.search.ensembles.settings import Method
 from nmt.search.settings import EngineSettings
 
 # Any sequence of numbers. `shares` says which will not do.

@@ -11,15 +11,15 @@ from more_itertools import chunked
 from nmt.base.settings import validate
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
-from nmt.markup.protection import Protection
-from nmt.memory.index import Memory
-from nmt.preparation.tokenizer import Speller
+from nmt.data.preparation.tokenizer import Speller
 from nmt.search.settings import SearchOptions
-from nmt.translation.engines.interface import Engine, carry_over_of
-from nmt.translation.lines import LineTranslator, SourceLine
+from nmt.translation.engine import Engine, carry_over_of
 from nmt.translation.loading import Folder, find_models, open_engine
+from nmt.translation.memory.index import Memory
+from nmt.translation.memory.recall import known_translations, with_closeness
 from nmt.translation.outputs import Attention, Note, PairScore, Translation
-from nmt.translation.recall import known_translations, with_closeness
+from nmt.translation.protection.lines import LineTranslator, SourceLine
+from nmt.translation.protection.markup.protection import Protection
 from nmt.translation.settings import LoadOptions
 
 if TYPE_CHECKING:
@@ -95,7 +95,7 @@ class Translator:
         """A corpus, or pairs in the model's direction, ready to be the option `memory` of any number of calls."""
         if not isinstance(memory, str | os.PathLike):
             return memory if isinstance(memory, Memory) else Memory.of(memory)
-        from nmt.memory.reading import open_memory  # its readers are slow to import
+        from nmt.translation.memory.reading import open_memory  # its readers are slow to import
 
         return open_memory(Path(memory), self.languages)
 
@@ -123,7 +123,7 @@ class Translator:
             warnings.warn("The glossary is not used, as protect is off.", stacklevel=2)
             return Protection()
         if not isinstance(glossary, list):
-            from nmt.corpus.glossary import glossary_for_model  # its readers are slow to import
+            from nmt.data.corpus.glossary import glossary_for_model  # its readers are slow to import
 
             glossary = glossary_for_model(Path(glossary), self.languages)
         return Protection(options.patterns, glossary, self.languages.pretokenized, self.languages, carry_over)

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nmt.preparation.batching import Ints
+from nmt.data.preparation.batching import Ints
 from nmt.search.constrained.automaton import Node, TokenAutomaton
 from nmt.search.extensions import Groups
 

@@ -1,0 +1,155 @@
+"""JSON and ARB. The input holds the source's strings, the output the translations, and a file beside it their marks."""
+
+from dataclasses import replace
+from pathlib import Path
+
+from nmt.apps.localization import naming
+from nmt.apps.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among
+from nmt.apps.localization.json import fields
+from nmt.apps.localization.json.merging import Merger
+from nmt.apps.localization.json.origins import Origin, read_origins, side_file, write_origins
+from nmt.apps.localization.json.plurals import PluralText, with_forms
+from nmt.apps.localization.json.syntax import Document, Keys, Value, parse, string
+from nmt.apps.localization.storage import Stored
+from nmt.console.errors import NmtError
+
+COPIED_WORDS = 3  # a shorter text may well be the same in both languages
+COPIED_SHARE = 0.8  # of a file's texts
+
+
+class JsonCatalogue:
+    def __init__(self, job: Job) -> None:
+        self.job, self.stored, self.side = job, Stored.read(job.output), Stored.read(side_file(job.output))
+        given, languages = Stored.read(job.input), job.languages
+        declared = fields.declared_language(parse(given).root)
+        stated = naming.language_of(job.input, declared, languages)
+        translated = job.in_place or naming.side_of(stated, languages) == "target"
+        self.base = given if translated and self.stored.is_blank else self.stored
+        self.own = None if self.base.is_blank else parse(self.base)
+        self.language = naming.target_of(
+            job.output, fields.declared_language(self.own.root) if self.own else "", languages
+        )
+        if not translated:
+            naming.is_source(job.input, declared, languages)
+        self.origins = read_origins(Stored.read(side_file(self.base.path)), self.own.root) if self.own else {}
+
+        self.source, self.keyed = self._read_source(given, translated)
+        self.messages = fields.messages(self.source.root)
+        self.encoding = self.base.encoding if self.own else given.encoding
+        layout = self.base.text if self.own else given.text
+        self.escaped = layout.isascii() and "\\u" in layout
+        self.copied_words = 1 if self.own and _is_copy(self.own.root, self.source.root) else COPIED_WORDS
+        self.found: dict[Keys, Entry] = {}
+        self.seen: dict[Value, Origin] = {}  # the origins, brought up to date
+        self._merge(Merger(self.messages, self.origins, self._note, self._refuse))
+        self.entries = list(self.found.values())
+
+    def _read_source(self, given: Stored, translated: bool) -> tuple[Document, set[str]]:
+        """In the shape that the output is to have, and which of its texts are only keys."""
+        languages, beside = self.job.languages, naming.source_beside(given.path, self.job.languages)
+        if translated and beside:
+            given, translated = Stored.read(beside), False
+        document = parse(given, like=self.base.text)
+        root = document.root
+        if self.own and not translated and fields.has_texts_as_keys(self.own.root, translated=True):
+            own = fields.with_keys_as_texts(self.own.root, everywhere=True)  # Laravel's en.json may lack any of them
+            more = [member for member in own.members if member.key not in root.by_key and member.value.text]
+            root = (root if root.members else own).holding([*root.members, *more])
+        if fields.has_texts_as_keys(root, translated):
+            root = fields.with_keys_as_texts(root, everywhere=translated)
+        elif translated or not any(leaf.plain for _, leaf in root.leaves()):
+            raise NmtError(
+                f"{given.path} has keys, but not their text in {languages.source}. "
+                "Give the source language's file as --input, and the translations as --output."
+            )
+        if self.own and fields.holds_records(root) and any(each.text for each in self.own.root.by_key.values()):
+            root = fields.as_strings(root)
+        root = self._under_its_language(root, given.path)
+        root = with_forms(fields.with_language(root, self.language), languages.source, self.language)
+        repeated = [leaf.text for keys, leaf in root.leaves() if leaf.text in (*keys[-1:], ".".join(map(str, keys)))]
+        return document._replace(root=root), keys_among(repeated)
+
+    def _under_its_language(self, root: Value, path: Path) -> Value:
+        """As Rails and i18n-js have it, with all texts under the key `en`."""
+        languages = self.job.languages
+        sides = [naming.side_of(tag, languages) for tag in fields.language_keys(root)]
+        if "source" not in sides:
+            return root
+        if len(sides) > 1:
+            raise NmtError(f"{path} holds several languages. Give each a file of its own.")
+        own = fields.language_keys(self.own.root) if self.own else []
+        tag = next((key for side in ("target", "source") for key in own if naming.side_of(key, languages) == side), "")
+        return fields.with_only_key(root, tag or self.language.replace("_", "-"))
+
+    def _merge(self, merger: Merger) -> Value:
+        return merger.merge(self.source.root, self.own.root if self.own else None) or self.source.root.holding([])
+
+    def _refuse(self, keys: Keys, reason: str) -> None:
+        self.found[keys] = Entry(list(map(str, keys)), Status.EMPTY, obstacle=reason)
+
+    def _note(self, keys: Keys, source: Value, present: Value | None) -> Value | None:
+        status, names = Status.EMPTY, list(map(str, keys))
+        if present and present.text:
+            copied = present.text == source.text and len(source.text.split()) >= self.copied_words
+            origin = self.origins.get(present) or Origin(source.text, present.text, review=copied)
+            status, self.seen[present] = _judge(source.text, present.text, origin)
+        if status != Status.TRANSLATED and self.job.choices.skips(names):
+            status = Status.LEFT_ALONE
+        text = present.text if present and status != Status.EMPTY else ""
+        slot = Slot(self.messages[source], text)
+        if isinstance(source, PluralText):
+            slot = Slot(replace(slot.message, numbers=source.numbers), text, source.form)
+        self.found[keys] = Entry(names, status, [slot], ONLY_A_KEY if source.text in self.keyed else "")
+        return present
+
+    def with_translations(self, translations: Translations) -> Draft:
+        origins = self.origins | self.seen
+
+        def choose(keys: Keys, source: Value, present: Value | None) -> Value | None:
+            entry, old = self.found[keys], origins.get(present) if present else None
+            stale = bool(old and old.review and not old.replaced and old.source != source.text)
+            if entry in translations:
+                [text] = translations[entry]
+            elif entry.status == Status.LEFT_ALONE and (stale or not old):
+                text = source.text
+            else:
+                return None if stale else present
+            value = present if present and present.text == text else string(text, self.escaped)
+            replaced = (old.replaced if old.review else old.translation) if old else ""
+            origins[value] = Origin(source.text, text, review=True, replaced=replaced)
+            return value
+
+        root = self._merge(Merger(self.messages, self.origins, choose, lambda *_: None))
+        before, _, after = self.own or self.source
+        lines = root.lines(1 + before.count("\n"))
+        # The marks come first: a machine's text must never stand in the catalogue without them.
+        contents = {self.side: write_origins(root, origins)} if origins or self.side.content else {}
+        contents[self.stored] = f"{before}{root}{after}".encode(self.encoding, "backslashreplace")
+        places = {
+            entry: next(keys[:n] for n in range(len(keys), -1, -1) if keys[:n] in lines)
+            for keys, entry in self.found.items()
+        }
+        return Draft(contents, {entry: lines[keys] for entry, keys in places.items()})
+
+
+def _is_copy(output: Value, source: Value) -> bool:
+    """Many start a language by copying the source's file, and then even its short texts are no translations."""
+    texts = {keys: leaf.text for keys, leaf in source.leaves() if leaf.text}
+    same = [leaf.text == texts[keys] for keys, leaf in output.leaves() if leaf.text and keys in texts]
+    return sum(same) > max(2, len(same) * COPIED_SHARE)
+
+
+def _judge(source: str, translation: str, origin: Origin) -> tuple[Status, Origin]:
+    """The status of a translation, and its origin from now on."""
+    if origin.translation != translation:  # a person's edit, of the last source that they can have known
+        origin = Origin(origin.changed_to or origin.source, translation)
+    if origin.source == source:
+        return Status.UNREVIEWED if origin.review else Status.TRANSLATED, replace(origin, changed_to="")
+    return Status.EMPTY if origin.review and not origin.replaced else Status.OUTDATED, replace(
+        origin, changed_to=source
+    )
+
+
+def declared_languages(path: Path) -> list[str]:
+    """Only ARB is known by its ending to be a catalogue."""
+    return [fields.declared_language(parse(Stored.read(path)).root)] if path.suffix.lower() == ".arb" else []

@@ -1,0 +1,172 @@
+"""What is written is valid and complete, or it is not written: from a catalogue's messages to their translations."""
+
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
+from typing import Any
+
+from nmt.apps.localization.messages import format_strings
+from nmt.apps.localization.messages.bad_output import in_other_language, is_copy
+from nmt.apps.localization.messages.candidates import COPY, Candidates, find_candidates
+from nmt.apps.localization.messages.format_strings import ICU, Syntax
+from nmt.apps.localization.messages.not_prose import is_date_format, is_key, is_setting
+from nmt.apps.localization.messages.pieces import Composer, Piece, Unfit
+from nmt.apps.localization.messages.validity import INLINE_CODE, malformation, mismatch
+from nmt.base.settings import validate
+from nmt.base.text import Languages
+from nmt.data.cleaning.identification import SURE_OF_SOURCE
+from nmt.search.settings import SearchOptions
+from nmt.translation.protection.markup.icu import looks_like_icu
+from nmt.translation.protection.markup.protection import Protection
+from nmt.translation.translator import Translator
+
+Compose = Callable[["Message", Callable[[Piece], str]], str]
+
+MAX_LENGTH = 20_000  # characters of one message
+TOO_LONG = f"it is longer than {MAX_LENGTH:,} characters"
+
+
+@dataclass(frozen=True)
+class Message:
+    """One text to translate, with what its catalogue says about it."""
+
+    text: str
+    flags: frozenset[str] = frozenset()  # gettext's, such as `c-format`, and its file's kind: `po`, `xliff` or `json`
+    limit: int | None = None  # in characters
+    hint: str = ""  # its key, context and the developer's comments
+    numbers: tuple[int, ...] = ()  # that it serves, if it is one form of a plural
+
+    @property
+    def syntaxes(self) -> dict[str, Syntax]:
+        if stated := format_strings.syntaxes(self.flags):
+            return stated
+        return {"ICU": ICU} if "icu-message-format" in self.flags or looks_like_icu(self.text) else {}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    text: str | None  # None if the entry must stay empty
+    reason: str = ""  # for that; completes "It stays empty, as …"
+    score: float | None = None  # of its least likely sentence; None if the model had nothing to translate
+    match: float = 0.0  # of its piece that is least like any in the memory; 1 if it all comes from there
+
+
+def translate_messages(
+    translator: Translator, messages: Iterable[Message], options: Mapping[str, Any]
+) -> dict[Message, Outcome]:
+    """`options` are those of `Translator.search`. A message that comes to nothing with a memory is tried without."""
+    outcomes = _translate(translator, messages, options)
+    if options.get("memory") and (failed := [message for message, each in outcomes.items() if not each.text]):
+        outcomes |= _translate(translator, failed, {**options, "memory": None})
+    return outcomes
+
+
+def _translate(
+    translator: Translator, messages: Iterable[Message], options: Mapping[str, Any]
+) -> dict[Message, Outcome]:
+    settings, languages = validate(SearchOptions, dict(options)), translator.languages
+    protection = Protection(settings.patterns)
+
+    def compose(message: Message, translate: Callable[[Piece], str]) -> str:
+        return Composer(message.text, list(message.syntaxes.values()), languages, protection, translate).compose(
+            message.numbers
+        )
+
+    outcomes, texts = dict.fromkeys(messages, Outcome(None)), {}
+    for message in outcomes:
+        try:
+            texts[message] = _texts_of(message, compose, languages.source)
+        except Unfit as unfit:
+            outcomes[message] = Outcome(None, str(unfit))
+    foreign = in_other_language([message.text for message in texts], languages.source, SURE_OF_SOURCE)
+    for message in [message for message, is_foreign in zip(texts, foreign, strict=True) if is_foreign]:
+        outcomes[message] = Outcome(None, f"it is not in {languages.source}, the language that the model reads")
+        del texts[message]
+
+    # Asking for every candidate at once would change the best one, and cost more.
+    most = settings.beam if settings.search == "beam" else 1
+    found: dict[str, Candidates] = {}
+    for n_best in dict.fromkeys([1, most]):
+        distinct = list(dict.fromkeys(text for own in texts.values() for text in own))
+        found |= find_candidates(translator, distinct, {**options, "n_best": n_best}, found)
+        outcomes |= {message: _best(message, found, n_best, compose, languages) for message in texts}
+        texts = {
+            message: own
+            for message, own in texts.items()
+            if outcomes[message].text is None and not any(found[text].final for text in own)
+        }
+    return outcomes
+
+
+def fault_of(message: Message, translation: str, languages: Languages) -> str | None:
+    """Why this translation, whoever made it, cannot be written for this message."""
+    source, syntaxes = message.text, message.syntaxes
+    if max(len(source), len(translation) // 10) > MAX_LENGTH:
+        return TOO_LONG
+    if source.strip() and not translation.strip():
+        return "its translation would be blank"
+    for subject, text in (("it is", source), ("its translation would be", translation)):
+        if malformed := malformation(text, syntaxes):
+            return f"{subject} {malformed}"
+    breaks = {(text.startswith("\n"), text.endswith("\n")) for text in (source, translation)}
+    if "po" in message.flags and len(breaks) > 1:
+        return "its translation would not start and end with the same line breaks"
+    if fault := mismatch(source, translation, syntaxes, languages):
+        return fault
+    if translation == source and not is_date_format(source, message.hint, False) and is_copy(source, source, languages):
+        return COPY
+    if message.limit is not None and (length := len(INLINE_CODE.sub("", translation))) > message.limit:
+        return f"its translation has {length:,} characters, and its limit is {message.limit:,}"
+    return None
+
+
+def _texts_of(message: Message, compose: Compose, language: str) -> list[str]:
+    """Those of its pieces, if it is a message to translate."""
+    if len(message.text) > MAX_LENGTH:
+        raise Unfit(TOO_LONG)
+    if is_setting(message.text, message.hint, language):
+        raise Unfit("it asks the translator for a name or a code")
+    if is_key(message.text):
+        raise Unfit("it is only a key")
+    if is_date_format(message.text, message.hint, bool(message.syntaxes)):
+        raise Unfit("it is the format of a date or time")
+    if ",choice," in message.text.replace(" ", ""):
+        raise Unfit("it holds a ChoiceFormat, whose ranges need a person")
+    if malformed := malformation(message.text, message.syntaxes):
+        raise Unfit(f"it is {malformed}")
+    texts = []
+
+    def note(piece: Piece) -> str:
+        texts.append(piece.text)
+        return piece.text
+
+    compose(message, note)
+    return texts
+
+
+def _best(
+    message: Message, found: Mapping[str, Candidates], n_best: int, compose: Compose, languages: Languages
+) -> Outcome:
+    """Each further round gives every piece the shortest of one more candidate."""
+    scores: list[float] = []
+    matches: list[float] = []
+
+    def choose(among: int, piece: Piece) -> str:
+        text, translation = found[piece.text].choose(piece, among, languages)
+        scores.extend([translation.score or 0.0] * bool(translation.log_probability))
+        matches.append(translation.match or 0.0)
+        return text
+
+    fault = None
+    for among in range(1, n_best + 2):
+        scores.clear()
+        matches.clear()
+        try:
+            text = compose(message, partial(choose, among))
+        except Unfit as unfit:
+            return Outcome(None, str(unfit))
+        if not (fault := fault_of(message, text, languages)):
+            return Outcome(text, "", min(scores, default=None), min(matches, default=0.0))
+        if message.limit is None:
+            break
+    return Outcome(None, fault or "")

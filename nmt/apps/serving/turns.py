@@ -1,0 +1,94 @@
+"""Lets searches take turns, so that a long request does not hold up a short one.
+
+Searches must not overlap, as each sets torch's cores. So each runs in a thread that holds the one turn. A long request
+hands its sentences to the model a few at a time, and gives up the turn in between, even in the middle of a line.
+"""
+
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from copy import copy
+from dataclasses import dataclass
+from threading import Condition
+
+from more_itertools import constrained_batches
+
+from nmt.search.settings import SearchOptions
+from nmt.translation.engine import Answer, Question
+from nmt.translation.translator import Translator
+
+CHARACTERS_PER_TURN = 1000
+
+
+class Abandoned(Exception):
+    """Ends a search that nobody waits for any more."""
+
+
+@dataclass(frozen=True, eq=False)
+class Player:
+    """Describes a search that takes turns."""
+
+    is_long: bool
+    is_wanted: Callable[[], bool]
+
+
+class Turns:
+    """Hands out the turn: to short searches first, and to long ones in rotation."""
+
+    def __init__(self) -> None:
+        self.holder: Player | None = None
+        self._queue: deque[Player] = deque()
+        self._changed = Condition()
+
+    @contextmanager
+    def taken_by(self, player: Player) -> Iterator[None]:
+        self._take(player)
+        try:
+            yield
+        finally:
+            self._pass_on()
+
+    def give_way(self, player: Player) -> None:
+        """Lets all who wait have a turn, and returns when the holder has it again."""
+        self._pass_on()
+        self._take(player)
+        if not player.is_wanted():
+            raise Abandoned
+
+    def _take(self, player: Player) -> None:
+        with self._changed:
+            if self.holder is None:
+                self.holder = player
+            elif player.is_long:
+                self._queue.append(player)
+            else:
+                self._queue.appendleft(player)
+            self._changed.wait_for(lambda: self.holder is player)
+
+    def _pass_on(self) -> None:
+        with self._changed:
+            self.holder = self._queue.popleft() if self._queue else None
+            self._changed.notify_all()
+
+
+def taking_turns(translator: Translator, turns: Turns) -> Translator:
+    """Returns a copy of the translator whose engine gives way between the parts of a long search."""
+    engine = translator.engine
+
+    def translate(questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
+        player = turns.holder
+        if not (player and player.is_long):
+            return engine.translate(questions, options)
+        lengths = [len(question.source) for question in questions]
+        by_length = sorted(range(len(questions)), key=lengths.__getitem__)  # so that a part needs little padding
+        answers: dict[int, Answer] = {}
+        for part in constrained_batches(by_length, CHARACTERS_PER_TURN, get_len=lengths.__getitem__, strict=False):
+            turns.give_way(player)
+            found = engine.translate([questions[index] for index in part], options)
+            answers.update(zip(part, found, strict=True))
+        return [answers[index] for index in range(len(questions))]
+
+    # A copy, and no wrapper, as the translator asks the engine's class what its model can read and must keep.
+    yielding = copy(engine)
+    yielding.translate = translate  # type: ignore[method-assign]
+    return Translator(yielding)

@@ -1,0 +1,71 @@
+"""nmt.json: what we add to a `transformers` folder. docs/developers/model-format.md describes it."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from pydantic import Field
+
+from nmt.backends.hub.settings import UNKNOWN_LANGUAGE, HubSettings
+from nmt.base.files import read_json
+from nmt.base.languages import distance
+from nmt.base.settings import Settings
+from nmt.base.text import Languages
+from nmt.models.config import CONFIG_FILE, LengthCounts, Measured, check_version, damaged
+
+RECORD_FILE = "nmt.json"
+RECORD_VERSION = 4
+
+
+class Task(Settings):
+    """One of its directions."""
+
+    languages: Languages
+    settings: HubSettings  # that it was made with; the revision, prefix and tokens are filled in
+    length_counts: LengthCounts
+    measured: Measured = Field(default_factory=Measured)  # since format 4
+
+    def fill_in(self, settings: HubSettings, languages: Languages) -> tuple[HubSettings, Languages]:
+        """What is asked of the model, with whatever it leaves open as in training."""
+        own = self.languages
+        source = own.source if languages.source == UNKNOWN_LANGUAGE else languages.source
+        target = own.target if languages.target == UNKNOWN_LANGUAGE else languages.target
+        same_source, same_target = distance(own.source, source) is not None, distance(own.target, target) is not None
+        holds = {"source_token": same_source, "target_token": same_target, "prefix": same_source and same_target}
+        kept = {key: getattr(self.settings, key) for key in holds if holds[key] and getattr(settings, key) is None}
+        unnamed = UNKNOWN_LANGUAGE in (languages.source, languages.target)
+        return settings.model_copy(update=kept), replace(own if unnamed else languages, source=source, target=target)
+
+
+class HubRecord(Task):
+    """It is its own first task."""
+
+    format_version: Literal[2, 3, 4] = 4
+    origin: str
+    sha256: dict[str, str]  # of each other file
+    further: list[Task] = Field(default_factory=list)
+    # The characters that tuning added to the vocabulary, each with its count in the training pairs; since format 4.
+    added_characters: dict[str, int] = Field(default_factory=dict)
+
+    @property
+    def tasks(self) -> list[Task]:
+        return [self, *self.further]
+
+
+def is_hub_folder(folder: Path) -> bool:
+    """Whether `transformers` wrote it. Otherwise it is ours, or `read_config` says what is wrong with it."""
+    try:
+        return (folder / RECORD_FILE).exists() or "model_type" in read_json(folder / CONFIG_FILE)
+    except (OSError, ValueError, TypeError):
+        return False
+
+
+def read_record(folder: Path) -> HubRecord | None:
+    """None for a folder that we did not write."""
+    if not (path := folder / RECORD_FILE).exists():
+        return None
+    try:
+        check_version(path, RECORD_VERSION)
+        return HubRecord.model_validate_json(path.read_bytes())
+    except (ValueError, KeyError, TypeError):
+        raise damaged(path) from None

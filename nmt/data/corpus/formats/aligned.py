@@ -1,0 +1,124 @@
+"""Line-aligned text: a file for each language, and one for each further reference."""
+
+import re
+import warnings
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from functools import partial
+from itertools import zip_longest
+from pathlib import PurePosixPath
+
+from nmt.base.files import aligned
+from nmt.base.languages import distance, nearest
+from nmt.base.text import Languages, Row
+from nmt.console.errors import NmtError
+from nmt.data.corpus.archives import Document
+from nmt.data.corpus.formats.sgml import without_sgml
+from nmt.data.corpus.formats.side_names import SideFile, sides_by_words
+from nmt.data.corpus.labels import ROLES, side_distance
+from nmt.data.corpus.parts import Part
+from nmt.data.corpus.splits import split_named
+
+NAME = re.compile(r"(.+?)(?:\.txt)?(?:\.(\d+))?(?:\.txt)?", re.IGNORECASE)
+
+
+def parse_name(path: PurePosixPath, languages: Languages) -> tuple[str, str, int, int] | None:
+    """What a `SideFile` says of `x.de`, `x.de.txt`, `x.de.2` or `de.txt`; or, as FLORES has it, `deu_Latn.devtest`."""
+    if not path.suffix or not (match := NAME.fullmatch(path.name)):
+        return None
+    before, _, last = match[1].rpartition(".")
+    for stem, tag in [(before, last), *([(last, before)] if split_named(last) else [])]:
+        for side in ROLES:
+            if (gap := side_distance(tag, side, languages)) is not None:
+                return stem, side, gap, int(match[2] or -1)
+    return None
+
+
+def read_aligned(source: Document, *references: Document) -> Iterator[Row]:
+    if len(references) == 1:
+        sources, targets = (without_sgml(document.lines(), document.label) for document in (source, references[0]))
+        return aligned(sources, targets, source.label, references[0].label)
+    return _joined([read_aligned(source, reference) for reference in references])
+
+
+def _joined(files: list[Iterator[Row]]) -> Iterator[Row]:
+    for pairs in zip_longest(*files, fillvalue=("", "")):  # they can differ only in blank lines at the end
+        yield pairs[0][0], *(target for _, target in pairs)
+
+
+def find_aligned(documents: Sequence[Document], languages: Languages) -> tuple[list[list[SideFile]], list[Document]]:
+    """Returns the groups of line-aligned files that belong together, and the documents that are in no group.
+
+    Endings are tried first, and then the other words in the names of the files that they leave without a partner.
+    """
+    sides = [SideFile(document, *name) for document in documents if (name := parse_name(document.path, languages))]
+    by_ending = _group_by_stem(sides, languages)
+    complete = [files for files in by_ending if {file.side for file in files} == set(ROLES)]
+    complete += sides_by_words(documents, _documents_of(complete), languages)
+    paired = _documents_of(complete)
+    lone = ([file for file in files if file.document not in paired] for files in by_ending)
+    groups = [*complete, *filter(None, lone)]
+    grouped = _documents_of(groups)
+    return groups, [document for document in documents if document not in grouped]
+
+
+def _documents_of(groups: list[list[SideFile]]) -> set[Document]:
+    return {file.document for files in groups for file in files}
+
+
+def _group_by_stem(sides: list[SideFile], languages: Languages) -> list[list[SideFile]]:
+    """Files of one name belong together wherever they lie, unless several folders have that name in one language."""
+    by_name: dict[str, list[SideFile]] = defaultdict(list)
+    for each in sides:
+        by_name[each.stem].append(each)
+    groups: dict[tuple[str, ...], list[SideFile]] = defaultdict(list)
+    for stem, found in by_name.items():
+        repeated = len({(each.side, each.distance, each.number) for each in found}) < len(found)
+        for each in found:
+            groups[stem, *(_folder(each.document.path, languages) if repeated else ())].append(each)
+    return list(groups.values())
+
+
+def _folder(path: PurePosixPath, languages: Languages) -> list[str]:
+    """Without the languages, so that `test/en/x.en` meets `test/de/x.de`."""
+    words = re.split("[/.]", str(path.parent))
+    return [
+        word for word in words if all(distance(word, code) is None for code in (languages.source, languages.target))
+    ]
+
+
+def aligned_part(found: list[SideFile], languages: Languages) -> list[Part]:
+    """Returns the part that a group of files makes, or none if it lacks a side and may be about something else."""
+    sources, targets = (_closest([each for each in found if each.side == side]) for side in ROLES)
+    labels = " and ".join(each.document.label for each in found)
+    if not (sources and targets):
+        if all(each.distance or each.number >= 0 or not each.stem for each in found):
+            warnings.warn(f"Skipping {labels}: no file of that name is in the other language", stacklevel=1)
+            return []
+        stem = found[0].stem
+        raise NmtError(
+            f"{labels} has no partner: both {stem}.{languages.source} and {stem}.{languages.target} are needed."
+        )
+    if any(len({each.number for each in chosen}) < len(chosen) for chosen in (sources, targets)):
+        raise NmtError(
+            f"{labels} have the same name. Keep one for each language, or rename them if they hold different pairs."
+        )
+    if sources[1:] and targets[1:]:
+        raise NmtError(
+            f"{labels}: a number after the language marks a further reference. "
+            "If these are pieces of one corpus, put the number before the language."
+        )
+    documents = [each.document for each in (sources[0], *targets)]
+    for each in found:
+        if each.document not in documents:
+            warnings.warn(
+                f"Skipping {each.document.label}: {sources[0].document.label} and {targets[0].document.label} are read",
+                stacklevel=1,
+            )
+    columns = "aligned lines" + (f", {len(targets)} references" if targets[1:] else "")
+    label, paths = " and ".join(each.label for each in documents), tuple(each.path for each in documents)
+    return [Part(label, columns, partial(read_aligned, *documents), paths)]
+
+
+def _closest(sides: list[SideFile]) -> list[SideFile]:
+    return sorted(nearest({each: each.distance for each in sides}), key=lambda each: each.number)

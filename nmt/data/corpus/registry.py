@@ -1,0 +1,79 @@
+"""The corpora that `corpus.name` can choose, and how one becomes three splits."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+
+from nmt.base.layout import HELD_OUT, SPARE
+from nmt.console.errors import NmtError
+from nmt.console.progress import say, track
+from nmt.data.corpus import django, homeassistant, multi30k, opus, own, toy
+from nmt.data.corpus.drawing import divide
+from nmt.data.corpus.parts import Corpus, Part
+from nmt.data.corpus.settings import CorpusSettings
+from nmt.data.corpus.writing import PlacedRow, Writer, placed_rows
+
+CORPORA: dict[str, Callable[[CorpusSettings, str], Corpus]] = {
+    "django": django.read,
+    "homeassistant": homeassistant.read,
+    "multi30k": multi30k.read,
+    "multi30k-tok": multi30k.read,
+    "opus": opus.read,
+    "own": own.read,
+    "toy": toy.read,
+}
+UNDIVIDED = ("django", "homeassistant")  # published with no splits; their readers draw them
+
+
+def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") -> None:
+    """Fill an empty folder with the corpus's splits and a record of where they came from.
+
+    A split with no files is drawn from the training pairs.
+    """
+    corpus = CORPORA[settings.name](settings, key)
+    drawn = [split for split in settings.scored_splits if not corpus.get(split)]
+    writer = Writer(folder, settings.languages)
+    if drawn or settings.pairs:
+        drawn_rows = _write_divided(corpus["train"], drawn, settings, writer)
+    else:
+        writer.write("train", writer.read("train", corpus["train"]))
+    for split in HELD_OUT:
+        if split not in settings.scored_splits:
+            writer.text.write(split, [])
+            for part in corpus.get(split, []):
+                say(f"Skipping {part.label} as {split}, as {key} is for training only")
+            continue
+        if split in drawn:
+            say(f"No file is {split} data, so it is drawn from the training pairs")
+            if not writer.write(split, drawn_rows[split]):
+                raise NmtError(
+                    f"The corpus is too small to spare a {split} pair. Raise {key}.held_out, or add {split} files."
+                )
+            continue
+        writer.write(split, writer.read(split, corpus[split]))
+        if (count := len(corpus[split])) > 1:
+            say(f"These {count} files make one {split} set, with one score. To score each, list them under `tests`.")
+    writer.finish(list(settings.scored_splits) if settings.name in UNDIVIDED else drawn)
+
+
+def _write_divided(
+    parts: list[Part], drawn: list[str], settings: CorpusSettings, writer: Writer
+) -> dict[str, list[PlacedRow]]:
+    """Writes the training pairs and the spare ones, and returns the rows that are drawn for val and test."""
+
+    def all_rows() -> Iterator[PlacedRow]:
+        return (placed for file, part in enumerate(parts) for placed in placed_rows(part, file))
+
+    homes = divide((placed.row for placed in track(all_rows(), "Drawing pairs")), drawn, settings)
+    drawn_rows: dict[str, list[PlacedRow]] = {split: [] for split in drawn}
+
+    def training_rows() -> Iterator[PlacedRow]:
+        for placed, home in zip(writer.read("train", parts), homes, strict=True):
+            if home == "train":
+                yield placed
+            elif home != SPARE:
+                drawn_rows[home].append(placed)
+
+    writer.write("train", training_rows())
+    if settings.pairs:
+        writer.write(SPARE, (placed for placed, home in zip(all_rows(), homes, strict=True) if home == SPARE))
+    return drawn_rows

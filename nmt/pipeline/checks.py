@@ -1,0 +1,224 @@
+"""Checking the whole of params.yaml, so that a mistake stops the pipeline before any work."""
+
+import re
+import warnings
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+import psutil
+
+from nmt.backends.endpoint.chat import require_client
+from nmt.backends.endpoint.settings import EndpointSettings
+from nmt.backends.hub.files import local_folder
+from nmt.backends.hub.settings import HubSettings
+from nmt.base import layout, params
+from nmt.base.sets import CORPUS, scored_entries
+from nmt.console.errors import NmtError
+from nmt.data.cleaning.settings import read_clean
+from nmt.data.corpus.settings import TestSetSettings
+from nmt.data.corpus.test_sets import sacrebleu_pair
+from nmt.data.preparation.learning import USUAL_SUBWORDS, TokenizeSettings
+from nmt.models.architectures import source_files
+from nmt.models.settings import Architecture, same_shape
+from nmt.pipeline.baselines import named_baselines, read_report
+from nmt.pipeline.corpora import languages_by_key, read_corpus
+from nmt.pipeline.decoding import decoding_processes, per_system, read_decoding
+from nmt.pipeline.descent import origins
+from nmt.pipeline.directions import check_fit, check_spelling
+from nmt.pipeline.memories import check_memories
+from nmt.pipeline.metrics import check_metrics
+from nmt.pipeline.models import read_model
+from nmt.pipeline.own_files import check_files
+from nmt.pipeline.runs.plan import ModelPlan
+from nmt.pipeline.synthetic import read_synthetic
+from nmt.pipeline.systems import DECODED, SECTIONS, TRAINED, split_member, systems
+from nmt.scoring.metrics import TITLES
+from nmt.search.ensembles.settings import EnsembleSettings, shares
+
+NEEDED = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
+KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles", "metrics", "report")
+TRAINING_BYTES = 16  # for each parameter: itself, its gradient, the optimiser's state and the best weights
+SMALL = 1024  # the sum of an architecture's sizes
+
+Plans = dict[str, ModelPlan]
+
+
+def check_params() -> Plans:
+    if unknown := [key for key in params.load_all() if key not in KEYS]:
+        raise NmtError(f"{unknown[0]}: unknown key; params.yaml may hold {', '.join(KEYS)}")
+    if not params.read("models", dict[Any, Any]):
+        raise NmtError("models: name at least one")
+    _check_names()
+    check_memories()
+    check_files()
+    _check_text()
+    check_metrics()
+    decoding_processes()
+    _among("decode.per_system", per_system(), systems(DECODED), "systems")
+    for name in ("", *per_system()):
+        read_decoding(name)
+    read_report()
+    named_baselines()
+    plans = {name: read_model(name) for name in systems(TRAINED)}
+    for plan in plans.values():
+        _check_plan(plan)
+    for name in params.section("synthetic"):
+        _check_synthetic(name, plans)
+    for name in params.section("ensembles"):
+        _check_ensemble(f"ensembles.{name}", plans)
+    check_fit(plans)
+    for name in params.section("outside"):
+        if not Path(path := params.raw(f"outside.{name}.path")).is_dir():
+            raise NmtError(f"outside.{name}.path: there is no folder {path}. It holds a <set>.txt for each set.")
+    for plan in plans.values():
+        _check_network(plan)
+    return plans
+
+
+def _check_names() -> None:
+    """A name becomes a folder, a word in a command and part of a stage's name."""
+    entries = params.section("data")
+    held_out = [*layout.HELD_OUT, *(f"{name}-{split}" for name in entries for split in layout.HELD_OUT)]
+    for keys, reserved, noun in (
+        (SECTIONS, [layout.COPY_SOURCE], "system"),
+        (("data", "synthetic"), [*layout.SPLITS, layout.SPARE], "set"),
+        (("tests",), held_out, "set"),
+        (("metrics",), [*TITLES, "auto"], "metric"),
+        (("synthetic",), list(systems(TRAINED)), "model"),  # they share .resume
+    ):
+        taken = {name.lower() for name in reserved}
+        for key, name in [(each, entry) for each in keys for entry in params.section(each)]:
+            if not (isinstance(name, str) and re.fullmatch(r"[A-Za-z][\w-]*", name, re.ASCII)):
+                raise NmtError(f"{key}.{name}: a name starts with a letter and holds only letters, digits, - and _")
+            if name.lower() in taken:
+                raise NmtError(f"{key}.{name}: another {noun} has this name")
+            taken.add(name.lower())
+    for key in ("data", "tests"):
+        stages = Counter(f"{system}-{each}" for system in systems() for each in params.section(key))
+        for joined, count in stages.items():
+            if count > 1:
+                raise NmtError(f"{key}: two pairs of a system and a set both spell {joined}; rename one")
+
+
+def _check_text() -> None:
+    check_spelling()
+    for entry in (None, *params.section("data")):
+        read_clean(entry)
+    if not Path(pretrained := params.read("pretrained_path", str)).exists():
+        raise NmtError(f"pretrained_path: there is no {pretrained}")
+    for name in params.section("tests"):
+        if known := params.read(key := f"tests.{name}", TestSetSettings).sacrebleu:
+            sacrebleu_pair(known, languages_by_key()[key], key)
+    learned_from = params.read("tokenize", TokenizeSettings).data or []
+    _among("tokenize.data", learned_from, [CORPUS, *params.section("data")], "sets")
+
+
+def _check_plan(plan: ModelPlan) -> None:
+    group, real = plan.folder.parent.name, [CORPUS, *params.section("data")]
+    key, synthetic = plan.key, params.section("synthetic")
+    hub = plan.architecture if isinstance(plan.architecture, HubSettings) and not plan.init else None
+    start = local_folder(hub) if hub else plan.init
+    if group == "models" and (plan.data.keys() & synthetic or (start and start.parent == layout.MODELS)):
+        raise NmtError(f"{key}: it learns from other models, so it belongs in students")
+    # With nothing to learn, `data` only says which pairs it translates.
+    _among(
+        f"{key}.data", plan.data, [*real, *synthetic, *([] if plan.train.epochs else params.section("tests"))], "sets"
+    )
+    if plan.tokenize:
+        _among(f"{key}.tokenize.data", plan.tokenize.data or [], real, "sets")
+    _among(f"{key}.val", plan.val, [CORPUS, *scored_entries()], "sets with a val split")
+    written = (Path(section).resolve() for section in DECODED)
+    if start and start.parent != layout.MODELS and any(map(start.resolve().is_relative_to, written)):
+        raise NmtError(f"{key}: the pipeline may write {start} after this model. Name a copy of it in pretrained/.")
+    if isinstance(served := plan.architecture, EndpointSettings):
+        require_client()
+        if served.key_variable and not served.key():
+            warnings.warn(f"{key}: {served.key_variable} is not set, so only kept replies can be used.", stacklevel=2)
+
+
+def _check_network(plan: ModelPlan) -> None:
+    """This takes seconds to import torch, which a small model of a built-in architecture is spared."""
+    if not isinstance(architecture := plan.architecture, Architecture):
+        return
+    own, key = source_files(architecture), plan.key
+    if not own and sum(size for _, size in architecture if isinstance(size, int)) <= SMALL:
+        return
+    from nmt.models.folder import count_parameters
+    from nmt.models.trial import try_architecture
+
+    size = (plan.tokenize or params.read("tokenize", TokenizeSettings)).vocab_size
+    parameters = count_parameters(architecture, USUAL_SUBWORDS if size == "auto" else size)
+    if (needed := TRAINING_BYTES * parameters) > (memory := psutil.virtual_memory().total):
+        raise NmtError(
+            f"{key}.width: this model has {parameters / 1e6:,.0f} million parameters. Training it takes over "
+            f"{needed / 2**30:,.0f} GB, and this machine has {memory / 2**30:,.0f}. "
+            "Lower its width, its layers or its other sizes."
+        )
+    if own:
+        try_architecture(architecture, key)
+
+
+def _check_synthetic(name: str, plans: Plans) -> None:
+    key, settings = f"synthetic.{name}", read_synthetic(name)
+    _among(f"{key}.by", settings.by, params.section("models"), "models")
+    if settings.by[1:]:
+        _refuse_endpoints(f"{key}.by", settings.by, plans)
+    try:
+        shares(settings.weights, len(settings.by))
+    except NmtError as error:
+        raise NmtError(f"{key}.{error}") from None
+    if not (settings.names_a_set or Path(settings.text).is_file()):
+        raise NmtError(f"{key}.text: {settings.text} is neither a file, nor {CORPUS}, nor an entry of data")
+    if settings.text == layout.SPARE and not read_corpus().pairs:
+        raise NmtError(f"{key}.text: no pair is spare unless corpus.pairs sets some aside")
+    if not any(name in plan.data for plan in plans.values()):
+        warnings.warn(f"{key} is in no student's data.", stacklevel=2)
+
+
+def _check_ensemble(key: str, plans: Plans) -> None:
+    ensemble: EnsembleSettings = params.read(key, EnsembleSettings)
+    models = [member.partition("/")[0] for member in ensemble.members]
+    _among(f"{key}.members", models, plans, "models or students")
+    _refuse_endpoints(f"{key}.members", models, plans)
+    try:
+        runs = [split_member(member, lambda name: plans[name].seeds) for member in ensemble.members]
+    except NmtError as error:
+        raise NmtError(f"{key}.members: {error}") from None
+    first = plans[models[0]]
+    for plan in map(plans.__getitem__, models):
+        if (ensemble.last or 0) > (kept := plan.train.snapshots if plan.train.epochs else 0):
+            raise NmtError(f"{key}.last: {plan.name} keeps only {kept} snapshots; raise train.snapshots")
+        if ensemble.last and isinstance(plan.architecture, HubSettings) and plan.architecture.lora:
+            raise NmtError(
+                f"{key}.last: the snapshots of {plan.name} hold adapters, whose mean is not that of the models"
+            )
+        one, other = plan.architecture, first.architecture
+        own, firsts = (plan.parent or plan).tokenize, (first.parent or first).tokenize
+        if isinstance(one, HubSettings) != isinstance(other, HubSettings) or own != firsts:
+            raise NmtError(f"{key}.members: {plan.name} and {first.name} have different vocabularies")
+        ours = isinstance(one, Architecture) and isinstance(other, Architecture)
+        if ensemble.method == "average" and ours and not same_shape(one, other):
+            raise NmtError(
+                f"{key}.members: {plan.name} and {first.name} have different shapes, so they cannot be averaged"
+            )
+    if ensemble.method == "average":
+        found = origins((plans[name], seed) for name, seed in runs)
+        if apart := [member for member, origin in zip(ensemble.members, found, strict=True) if origin != found[0]]:
+            raise NmtError(
+                f"{key}.members: {ensemble.members[0]} and {apart[0]} do not descend from the same initial weights, so "
+                "their average would not translate. Use the method linear or log-linear, or give them one init."
+            )
+
+
+def _refuse_endpoints(key: str, members: Iterable[str], plans: Plans) -> None:
+    for name in members:
+        if isinstance(plans[name].architecture, EndpointSettings):
+            raise NmtError(f"{key}: {name} is a language model behind an endpoint, which cannot be in an ensemble")
+
+
+def _among(key: str, names: Iterable[str], known: Mapping[str, object] | list[str], noun: str) -> None:
+    for name in names:
+        if name not in known:
+            raise NmtError(f"{key}: {name} is not one of the {noun}: {', '.join(known)}")

@@ -1,0 +1,76 @@
+"""What the studies share: the trained models, the test set, and the wording of a finding."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from matplotlib.figure import Figure
+
+from nmt.base import layout, params
+from nmt.base.files import read_json
+from nmt.base.text import ParallelText
+from nmt.pipeline.systems import folder_of
+from nmt.report.figures import score_bars
+from nmt.scoring.scores import Counts, Scorer
+from nmt.scoring.significance import Side, compare
+from nmt.translation.translator import Translator
+
+Outputs = Mapping[str, list[str]]
+WORDS = {"better": "Held", "worse": "Failed", "ahead": "Ahead", "behind": "Behind", "within noise": "Not shown"}
+
+
+@dataclass(frozen=True)
+class Outcome:
+    claim: str
+    figure: Figure
+    findings: list[str]
+
+
+def finding(held: bool, sentence: str) -> str:
+    return f"**{'Held' if held else 'Failed'}.** {sentence}"
+
+
+class Lab:
+    def __init__(self) -> None:
+        text = ParallelText.open(layout.CLEAN)
+        self.sources, self.references, self.languages = text.sources("test"), text.references("test"), text.languages
+        self.models: dict[str, dict[str, Any]] = params.read("models", dict[str, dict[str, Any]])
+        self.further: dict[str, list[list[str]]] = {}
+
+    def log(self, model: str) -> dict[str, Any]:
+        return read_json(layout.TRAIN_LOGS / model / "run.json")
+
+    def translator(self, *models: str, **options: Any) -> Translator:
+        return Translator.load([folder_of(model) for model in models], **options)
+
+    def translate(self, translator: Translator, **options: Any) -> list[str]:
+        """The test set by the raw model, as the claims are about models and not about protection."""
+        return [found[0].text for found, _ in translator.search_quietly(self.sources, protect=False, **options)]
+
+    def translations(self, *models: str) -> dict[str, list[str]]:
+        """Each model's test output, with beam 5 and length normalisation. Its further seeds' are kept for `side`."""
+        for model in models:
+            seeds = sorted(folder_of(model).glob("seed-*"))
+            self.further[model] = [self.translate(Translator.load(seed)) for seed in seeds]
+        return {model: self.translate(self.translator(model)) for model in models}
+
+    def count(self, lines: list[str]) -> Counts:
+        return Scorer([self.references], self.languages).count(lines)
+
+    def side(self, outputs: Outputs, name: str, trained: bool = True) -> Side:
+        """Without `trained`, the claim is about what one set of weights can do, and needs no further seeds."""
+        runs = [outputs[name], *(self.further.get(name, []) if trained else [])]
+        return Side([self.count(lines).by["bleu"] for lines in runs], trained)
+
+    def beats(self, outputs: Outputs, *claims: tuple[str, str], trained: bool = True) -> list[str]:
+        """A finding for each claim that the first scores higher than the second, corrected for their number."""
+        findings = []
+        for name, baseline in claims:
+            before, after = (self.side(outputs, each, trained) for each in (baseline, name))
+            result = compare(before, after, among=len(claims))
+            scores = f"`{name}` scores {after.score:.2f} against {before.score:.2f} for `{baseline}`"
+            findings.append(f"**{WORDS[result.verdict]}.** {scores}: {result}.")
+        return findings
+
+    def bars(self, outputs: Outputs, trained: bool = True) -> Figure:
+        return score_bars({name: self.side(outputs, name, trained) for name in outputs}, "Test BLEU")

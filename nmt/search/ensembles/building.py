@@ -1,0 +1,76 @@
+"""From trained models to an ensemble's folder, which needs nothing outside itself."""
+
+import shutil
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from nmt.backends.hub.loading import load_model
+from nmt.base.files import checksum
+from nmt.base.text import ParallelText
+from nmt.console.progress import say
+from nmt.models.folder import Model
+from nmt.models.hardware import choose_device
+from nmt.models.settings import Device
+from nmt.search.ensembles.averaging import average, average_snapshots
+from nmt.search.ensembles.interpolation import MIXES, check_compatible
+from nmt.search.ensembles.record import RECORD_FILE, EnsembleRecord, own_files
+from nmt.search.ensembles.settings import EnsembleSettings, shares
+from nmt.search.ensembles.tuning import Lesson, tune_weights
+
+MAX_TOKENS = 256  # of a validation sentence, when tuning
+
+
+@dataclass(frozen=True)
+class Member:
+    folder: Path
+    snapshots: Path  # the folder that holds them
+
+
+def build_ensemble(
+    settings: EnsembleSettings, members: list[Member], texts: Sequence[ParallelText], device: Device, folder: Path
+) -> EnsembleRecord:
+    """Fill `folder`: an average is an ordinary model, and an interpolation holds copies of its members.
+
+    Weights are tuned on the val splits of `texts`, each of which is read in one of its directions.
+    """
+    models = [load_model(member.folder) for member in members]
+    check_compatible(models)
+    if settings.last:
+        models = [
+            average_snapshots(model, member.snapshots, settings.last)
+            for model, member in zip(models, members, strict=True)
+        ]
+    if settings.weights == "tune":
+        weights = _tune(models, settings.method, texts, device)
+        say("Tuned weights: " + ", ".join(map("{} {:.2f}".format, settings.members, weights)))
+    else:
+        weights = shares(settings.weights, len(models))
+    checksums = {}
+    if settings.method == "average":
+        average(models, weights).save(folder)
+    else:
+        for number, (name, member) in enumerate(zip(settings.members, members, strict=True), 1):
+            place = f"members/{number}-{name.replace('/', '-')}"
+            (folder / place).mkdir(parents=True)
+            for path in own_files(member.folder):
+                shutil.copyfile(path, folder / place / path.name)
+            checksums[place] = checksum(folder / place)
+    described: dict[str, Any] = settings.model_dump() | {"weights": weights}
+    record = EnsembleRecord(format_version=2, **described, folders=list(checksums), checksums=checksums)
+    record.write(folder / RECORD_FILE)
+    return record
+
+
+def _tune(models: list[Model], method: str, texts: Sequence[ParallelText], device: Device) -> list[float]:
+    vocab, chosen = models[0].vocab, choose_device(device)
+    for model in models:
+        model.network.to(chosen)
+
+    def lesson(text: ParallelText) -> Lesson:
+        sides = vocab.encode(text.sources("val")), vocab.encode_targets(text.references("val"))
+        sources, targets = ([row[:MAX_TOKENS] for row in side] for side in sides)
+        return Lesson([model.only([text.languages]).decoder for model in models], sources, targets)
+
+    return tune_weights(list(map(lesson, texts)), MIXES[method], len(vocab), chosen)

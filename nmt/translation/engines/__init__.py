@@ -1,1 +1,0 @@
-"""What runs a model: torch, CTranslate2 on a converted copy, or a server."""

@@ -1,0 +1,48 @@
+"""Indexes that are built once, and kept in the user's cache."""
+
+import shutil
+from collections.abc import Callable, Iterable
+from importlib.metadata import version
+from pathlib import Path
+
+from filelock import FileLock
+
+from nmt.base import text
+from nmt.base.cache import cache_folder
+from nmt.base.files import atomic_folder, checksum, stable_hash
+from nmt.base.text import Languages, Pair
+from nmt.translation.memory import index
+from nmt.translation.memory.index import Memory, build_index
+
+CHECKSUM_FILE = "checksum"  # in an index's folder
+
+
+def cached_memory(place: Path, languages: Languages, content: object, pairs: Callable[[], Iterable[Pair]]) -> Memory:
+    """Opens the index of the pairs at `place`, and first builds it if it is missing, damaged or outdated.
+
+    `content` is anything that changes whenever the pairs do, such as their checksum.
+    """
+    home = cache_folder() / "memories" / f"{stable_hash(place.resolve(), languages):016x}"
+    code = checksum(Path(index.__file__), Path(text.__file__)), version("tantivy")
+    folder = home / f"{stable_hash(content, code):016x}"
+    home.mkdir(parents=True, exist_ok=True)
+    with FileLock(home / "lock"):
+        if not _is_intact(folder):
+            for outdated in filter(Path.is_dir, home.iterdir()):
+                shutil.rmtree(outdated, ignore_errors=True)
+            with atomic_folder(folder) as scratch:
+                # Nothing may keep the index open, as Windows cannot rename a folder with open files.
+                build_index(pairs(), scratch)
+                (scratch / CHECKSUM_FILE).write_bytes(_checksum_of(scratch))
+        return Memory.at(folder)
+
+
+def _is_intact(folder: Path) -> bool:
+    """Checks an index before tantivy reads it, as damaged bytes can make tantivy abort the whole process."""
+    recorded = folder / CHECKSUM_FILE
+    return recorded.is_file() and recorded.read_bytes() == _checksum_of(folder)
+
+
+def _checksum_of(folder: Path) -> bytes:
+    files = [file for file in sorted(folder.iterdir()) if file.name != CHECKSUM_FILE and file.suffix != ".lock"]
+    return checksum(*files).encode()

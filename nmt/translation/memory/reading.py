@@ -1,0 +1,103 @@
+"""A file or folder in any format of a corpus, as a memory."""
+
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from pathlib import Path
+
+from more_itertools import spy
+
+from nmt.base import layout
+from nmt.base.files import checksum
+from nmt.base.plans import files_below
+from nmt.base.text import Languages, Pair, in_words
+from nmt.console.errors import NmtError
+from nmt.console.progress import say
+from nmt.data.cleaning.identification import SHORTEST, likeliest, prose, surely_not
+from nmt.data.corpus.archives import is_hidden
+from nmt.data.corpus.glossary import NO_LANGUAGE
+from nmt.data.corpus.parts import Reading
+from nmt.data.corpus.readers import documents_in, find_parts
+from nmt.data.corpus.settings import ReadingSettings
+from nmt.translation.memory.cache import cached_memory
+from nmt.translation.memory.index import Memory
+
+SAMPLE = 1000  # pairs, to tell their languages by
+
+
+def open_memory(path: Path, languages: Languages) -> Memory:
+    def pairs() -> Iterator[Pair]:
+        say(f"Indexing the memory {path}")
+        return checked_memory(path, languages)
+
+    return cached_memory(path, languages, content_of(path), pairs)
+
+
+def content_of(path: Path) -> object:
+    """It changes whenever the pairs may have. The files' names count, as they tell the languages."""
+    _must_exist(path)
+    files = [file for file in files_below(path) if not is_hidden(file.relative_to(path))]
+    names = [(file.relative_to(path) if path.is_dir() else Path(file.name)).as_posix() for file in files]
+    return names, checksum(*files), checksum(layout.PACKAGE / "data/corpus", Path(__file__))
+
+
+def read_memory(path: Path, languages: Languages) -> Iterator[Pair]:
+    """Each source with each of its translations."""
+    _must_exist(path)
+    found = False
+    for part in find_parts(documents_in(path), Reading(languages, ReadingSettings(), None), str(path)):
+        for source, *targets in part.rows():
+            for target in filter(str.strip, targets if source.strip() else ()):
+                found = True
+                yield source, target
+    if not found:
+        raise NmtError(f"The memory {path} has no pair for {languages}: each lacks a side, or awaits review.")
+
+
+def checked_memory(path: Path, languages: Languages) -> Iterator[Pair]:
+    """As `read_memory`. A file that names no languages may be in others, or the other way round: that stops it."""
+    sample, pairs = spy(read_memory(path, languages), SAMPLE)
+    sides = zip(*sample, strict=True)
+    for name, language, texts in zip(("first", "second"), (languages.source, languages.target), sides, strict=True):
+        sentences = [text for text in texts if len(prose(text).encode(errors="replace")) >= SHORTEST]
+        if sum(surely_not(sentences, language)) > max(2, len(sentences) / 2) and not names_languages(path, languages):
+            raise NmtError(
+                f"The {name} side of the memory {path} seems to be in {likeliest(sentences)}, but {languages} is "
+                "wanted. Name its columns by language."
+            )
+    return pairs
+
+
+def names_languages(path: Path, languages: Languages) -> bool:
+    """A table without a header does not: it would give its pairs for any languages."""
+    unknown = replace(languages, source=NO_LANGUAGE), replace(languages, target=NO_LANGUAGE)
+    return not any(_has_pairs(path, each) for each in unknown)
+
+
+def directions_in(path: Path, directions: Sequence[Languages]) -> list[Languages]:
+    """Those that it has pairs for. If it names no languages, they are the first's."""
+    if directions[1:] and (named := [each for each in directions if _has_pairs(path, each)]):
+        return [each for each in named if each == directions[0] or names_languages(path, each)]
+    next(read_memory(path, directions[0]))  # names the fault
+    return [directions[0]]
+
+
+def memories_for(path: Path | None, directions: Sequence[Languages]) -> Sequence[Path | None]:
+    """One for each direction, as one language's translations must not reach another's texts."""
+    if not (path and directions[1:]):
+        return [path] * len(directions)
+    if not (found := [each for each in directions_in(path, directions) if names_languages(path, each)]):
+        raise NmtError(f"{path} does not say which of {in_words(directions)} it is for. Name its columns by language.")
+    return [path if each in found else None for each in directions]
+
+
+def _must_exist(path: Path) -> None:
+    if not path.exists():
+        raise NmtError(f"The memory {path} does not exist.")
+
+
+def _has_pairs(path: Path, languages: Languages) -> bool:
+    with suppress(NmtError), warnings.catch_warnings(action="ignore"):
+        return bool(next(read_memory(path, languages)))
+    return False

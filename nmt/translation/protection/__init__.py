@@ -1,0 +1,1 @@
+"""Keeping placeholders, markup, numbers and a glossary's terms intact through translation."""

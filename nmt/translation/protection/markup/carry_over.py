@@ -1,0 +1,163 @@
+"""Deciding from a model's training pairs which signs, digits and names its translations must keep.
+
+Their looks do not tell. `+` is an operator in English and a vowel in Wixarika, `eThekwini` is an ordinary Zulu word
+that looks like `iPhone`, and the `2` of `V;FUT;2;SG` is a grammatical person. So training counts, for each kind of
+thing, how often the translations carry it over (counting.py), and only what they usually carry over is forced.
+
+A thing is of a narrow kind, such as "symbol in a word +", and of a broad one, "symbol in a word". The narrower decides
+if the pairs have it often enough. Where they say nothing, as for a model that was not trained here, what stands apart
+from words is forced, and what could be part of a word's spelling is left to the model.
+"""
+
+import re
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import regex
+
+from nmt.base.carry_over import CarryOverCounts
+from nmt.translation.protection.markup.spans import IN_WORD, Span
+
+LEAST_CASES = 5  # fewer say nothing about a kind
+USUALLY = 2 / 3  # the share of cases from which a kind counts as carried over
+COMMON = 0.1  # the share of pairs from which a model has learnt to deal with something by itself
+MOSTLY = 0.5
+
+# Kinds that are counted for whole pairs, with what it means that a pair carries them over.
+CAPITALS = "capitals only"  # the translation has no small letter either
+NO_LETTERS = "no letters"  # the translation is a copy
+SENTENCES = "several sentences"  # the translation has as many
+APOSTROPHES = "doubled apostrophes"  # the translation has no single one
+NUMBER_FORMAT = "number format"  # a quantity such as 1,500 takes the target language's format
+UNREADABLE = "word with a rare letter"  # the translation has the word as it is
+STOP = "stop "  # before a sign. Counted where it closes a word; carried over if it ends the sentence on both sides
+
+# For the next three kinds, and for some above, the counts also say how many of all the pairs have such a thing.
+PAIRS_WITH = "pairs with "  # before the kind
+REPEATS = "repeats"  # in the translation alone
+ADDED = "added "  # before a sign that the translation has and the source lacks
+DROPPED = "dropped "  # before a sign that touches a letter in the source, and that the translation lacks
+
+# Some spellings have these as letters, as Uzbek has the backtick in o`zbek. Their words then look like markup.
+LETTER_LIKE = "$%`*_"
+
+_LETTER = rf"(?!\d)(?:{IN_WORD}|\p{{M}})"
+_LETTER_BEFORE = regex.compile(rf"(?<={_LETTER}[\p{{Po}}\p{{Pd}}\p{{Pc}}’]?)")
+_LETTER_AFTER = regex.compile(rf"[\p{{Po}}\p{{Pd}}\p{{Pc}}’]?{_LETTER}")
+_NEVER_SPELLING = regex.compile(r"[\p{Ps}\p{Pe}\p{Sc}…°%]|\.\.\.")
+_BACKTICK_IN_WORD = regex.compile(r"(?<=\p{L})`(?=\p{L})")
+_BARE_VARIABLE = re.compile(r"\$\w+\$?|%[a-z]{3,}|[*_]")
+_BEFORE_INNER_CAPITAL = re.compile("[A-Za-z]*?[a-z](?=[A-Z])")
+
+
+@dataclass(frozen=True)
+class CarryOver:
+    """The rules of protection for one direction of one model. With no counts, they are safe for any model."""
+
+    counts: CarryOverCounts = field(default_factory=dict)
+    forces_unknown: bool = False  # whether to force even inside a word what the counts say nothing about
+
+    def forces(self, thing: Span, prose: str) -> bool:
+        """Whether a translation must keep this literal or number of the source `prose`."""
+        if self._letters.intersection(thing.text) and _touches_a_word(thing, prose):
+            return False
+        for kind in kinds_of(thing, prose):
+            if kind in self.counts:
+                return self._is_carried(kind)
+        return self.forces_unknown or not could_be_spelling(thing, prose)
+
+    def without_spelled_backticks(self, text: str) -> str:
+        """Masks those that are letters inside words, as each would otherwise pair up with one that marks code."""
+        return _BACKTICK_IN_WORD.sub("x", text) if "`" in self._letters else text
+
+    def is_spelling(self, span: Span, text: str) -> bool:
+        """Whether what looks like a placeholder or markup is only words that have its sign as a letter."""
+        if span.text[0] not in self._letters or span.kind == "custom":
+            return False
+        beside = text[max(span.start - 1, 0) : span.start] + text[span.end : span.end + 1]
+        return bool(_BARE_VARIABLE.fullmatch(span.text)) or any(map(str.isalpha, beside))
+
+    @property
+    def splits_sentences(self) -> bool:
+        """A model that has mostly seen paragraphs takes them whole, as does one whose sources' dots end nothing."""
+        share = self._share_of_pairs(SENTENCES)
+        return share < COMMON or (share < MOSTLY and self._is_carried(SENTENCES))
+
+    @property
+    def own_stops(self) -> list[str]:
+        """The signs with which the training pairs end sentences, beyond Unicode's."""
+        return [kind.removeprefix(STOP) for kind in self.counts if kind.startswith(STOP) and self._is_carried(kind)]
+
+    @property
+    def recases(self) -> bool:
+        """Whether text in capitals is translated in ordinary case, and put back in capitals."""
+        return self._is_carried(CAPITALS) and self._share_of_pairs(CAPITALS) < COMMON
+
+    @property
+    def copies_text_without_letters(self) -> bool:
+        return self._is_carried(NO_LETTERS)
+
+    @property
+    def copies_unreadable_words(self) -> bool:
+        return self._is_carried(UNREADABLE)
+
+    @property
+    def doubles_apostrophes(self) -> bool:
+        """Whether `''` is a message format's way to write one apostrophe, and not part of the language's spelling."""
+        return self._is_carried(APOSTROPHES) and self._share_of_pairs(APOSTROPHES) < COMMON
+
+    @property
+    def converts_numbers(self) -> bool:
+        return self._is_carried(NUMBER_FORMAT)
+
+    @property
+    def expects_repeats(self) -> bool:
+        """Whether right translations say something three times running, as a sequence of tags does."""
+        return self._share_of_pairs(REPEATS) >= COMMON
+
+    def writes(self, sign: str) -> bool:
+        """Whether the target's spelling has this sign, so that one in an output is no made-up placeholder."""
+        return self._share_of_pairs(ADDED + sign) >= COMMON
+
+    @cached_property
+    def _letters(self) -> frozenset[str]:
+        """Real placeholders are on both sides of a pair, so a sign that is commonly on just one side is a letter."""
+        return frozenset(
+            sign for sign in LETTER_LIKE if self.writes(sign) or self._share_of_pairs(DROPPED + sign) >= COMMON
+        )
+
+    def _is_carried(self, kind: str) -> bool:
+        """True also if the counts say nothing."""
+        carried, total = self.counts.get(kind, (1, 1))
+        return carried >= USUALLY * total
+
+    def _share_of_pairs(self, kind: str) -> float:
+        found, pairs = self.counts.get(PAIRS_WITH + kind, (0, 1))
+        return found / pairs
+
+
+def could_be_spelling(thing: Span, prose: str) -> bool:
+    """Whether it is a word with an inner capital, or a sign or a few digits that touch a word's letters."""
+    if thing.kind == "name":
+        return True
+    if thing.kind == "symbol" and not _NEVER_SPELLING.search(thing.text):
+        return thing.text[0].islower() or _touches_a_word(thing, prose)
+    return thing.kind == "number" and thing.text.isdecimal() and _touches_a_word(thing, prose)
+
+
+def kinds_of(thing: Span, prose: str) -> tuple[str, str]:
+    """The narrow and the broad kind of a literal or a number."""
+    broad = f"{thing.kind} in a word" if thing.kind != "name" and could_be_spelling(thing, prose) else thing.kind
+    if thing.kind == "name":  # `i` for iPhone, `ngo` for ngoMgqibelo
+        prefix = _BEFORE_INNER_CAPITAL.match(thing.text)
+        detail = prefix[0] if prefix else "0x"
+    elif thing.kind == "number":  # small numbers are often written as words where years are not
+        detail = "0" * min(len(thing.text), 3)
+    else:
+        detail = "".join(sorted({sign for sign in thing.text if not (sign.isalpha() or sign.isdecimal())} - {" "}))
+    return f"{broad} {detail}", broad
+
+
+def _touches_a_word(thing: Span, prose: str) -> bool:
+    """One punctuation mark may stand between, as in `V;FUT;2`."""
+    return bool(_LETTER_BEFORE.match(prose, thing.start) or _LETTER_AFTER.match(prose, thing.end))

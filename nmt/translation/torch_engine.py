@@ -1,0 +1,111 @@
+"""Our own search, scoring and attention, over one model or an ensemble."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from statistics import fmean
+from typing import Self
+
+import torch
+
+from nmt.console.errors import NmtError
+from nmt.models.folder import Model
+from nmt.models.hardware import (
+    choose_device,
+    choose_search_dtype,
+    describe,
+    out_of_memory_names,
+    precision_for,
+    true_fp32,
+)
+from nmt.models.interface import Decoder, shift_right
+from nmt.models.padding import pad
+from nmt.models.settings import Device, Precision
+from nmt.search.ensembles.averaging import average
+from nmt.search.ensembles.interpolation import MIXES, Interpolation, check_compatible
+from nmt.search.ensembles.settings import Method, shares
+from nmt.search.forced import token_log_probabilities
+from nmt.search.lexicon import Lexicon
+from nmt.search.methods import BatchedSearch
+from nmt.search.request import Hypothesis, Request
+from nmt.search.settings import SearchOptions
+from nmt.translation.engine import SearchEngine
+from nmt.translation.outputs import Attention, PairScore
+
+MAX_PAIR_TOKENS = 2048
+
+
+class TorchEngine(SearchEngine):
+    name = "torch"
+
+    def __init__(
+        self,
+        models: Sequence[Model],
+        method: Method = "linear",
+        weights: list[float] | None = None,
+        device: Device = "auto",
+        precision: Precision = "auto",
+    ) -> None:
+        check_compatible(models)
+        mixture = shares(weights, len(models))
+        self.vocab = models[0].vocab
+        self._learn_languages([model.direction for model in models])
+        self._alpha = fmean([model.direction.measured.alpha for model in models], mixture)
+        if method == "average":
+            models = [average(models, mixture)]
+        self.device = choose_device(device)
+        width = min(model.network.output_layer()[0].shape[1] for model in models)
+        precision = precision_for([model.network for model in models], precision, self.device)
+        dtype = choose_search_dtype(precision, self.device, width)
+        self.hardware = describe(self.device, dtype)
+        direction = models[0].direction
+        self.languages, self._length_counts = direction.languages, direction.length_counts
+        self.networks = [model.network.to(self.device, dtype).eval() for model in models]
+        self._members = [model.decoder for model in models]
+        self.decoder: Decoder = self._members[0]
+        if len(models) > 1:
+            self.decoder = Interpolation(self._members, MIXES[method], torch.tensor(mixture, device=self.device))
+
+    @property
+    def in_torch(self) -> Self:
+        return self
+
+    @true_fp32()
+    def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
+        search = BatchedSearch(
+            self.decoder, self.vocab, self._lexicon, self._length_counts, self.device, options, self._alpha
+        )
+        with out_of_memory_names("the batch size (decode.batch_size, --batch-size)"):
+            return search(requests)
+
+    @true_fp32()
+    def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int) -> list[PairScore]:
+        source_ids, target_ids = _whole(sources, self.vocab.encode), _whole(targets, self.vocab.encode_targets)
+        scores = token_log_probabilities(self.decoder, source_ids, target_ids, batch_size, self.device)
+        return [PairScore(sum(row), self._pieces(target), row) for target, row in zip(target_ids, scores, strict=True)]
+
+    @torch.no_grad()
+    def attention(self, source: str, target: str) -> Attention | None:
+        [source_ids], [target_ids] = _whole([source], self.vocab.encode), _whole([target], self.vocab.encode_targets)
+        special = self.vocab.special
+        inputs = pad([source_ids], special, self.device), shift_right(pad([target_ids], special, self.device), special)
+        maps = [weights[0] for member in self._members if (weights := member.alignment(*inputs)) is not None]
+        if not maps:
+            return None
+        return Attention(self._pieces(source_ids), self._pieces(target_ids), torch.stack(maps).mean(0).tolist())
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon(self.vocab.pieces, [*self.vocab.unprintable, self.vocab.special.end])
+
+    def _pieces(self, tokens: list[int]) -> list[str]:
+        return [self.vocab.pieces[token] for token in (*tokens, self.vocab.special.end)]
+
+
+def _whole(lines: Sequence[str], encode: Callable[[Sequence[str]], list[list[int]]]) -> list[list[int]]:
+    rows = encode(lines)
+    for line, row in zip(lines, rows, strict=True):
+        if len(row) > MAX_PAIR_TOKENS:
+            raise NmtError(
+                f"{line[:40]!r}… has {len(row):,} tokens; the limit for scoring and attention is {MAX_PAIR_TOKENS:,}."
+            )
+    return rows

@@ -1,0 +1,160 @@
+"""Search that copies from near matches, and an experiment's memory."""
+
+import json
+from math import exp, log
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+import torch
+
+from nmt import NmtError, Translator
+from nmt.base import sets
+from nmt.base.files import read_lines
+from nmt.pipeline.memories import check_memories, decoding_in_full, memory_for
+from nmt.search.beam import beam_search
+from nmt.search.forced import forced_steps
+from nmt.search.length import no_correction
+from nmt.search.lexicon import Lexicon
+from nmt.search.request import Recalled, Request
+from nmt.translation.memory.copying import decoder as copying
+from nmt.translation.memory.copying.bidders import find_bidders
+from nmt.translation.memory.index import Match
+from stages import decode, report
+from tests.support import CPU, EOS, TOY_PIECES, A, B, TableDecoder, allowed_outputs, set_params, toy_problem
+
+TOY = SimpleNamespace(
+    encode=(encode := lambda lines: [[TOY_PIECES.index(each) for each in line.split()] for line in lines]),
+    encode_targets=encode,
+    special=TableDecoder.special,
+    decode=lambda tokens: " ".join(TOY_PIECES[token] for token in tokens),
+)
+REQUESTS = [
+    Request([A, B], recalled=Recalled([Match("a a", "b b a", 0.6), Match("b", "a", 0.5)])),
+    Request([B], recalled=Recalled([Match("b b", "a b", 0.7)])),
+]
+
+
+def guided(requests, weights=copying.WEIGHTS):
+    model = TableDecoder(3)
+    return copying.Copying(model, find_bidders(model, requests, TOY, Lexicon(TOY_PIECES, range(4)), CPU), weights)
+
+
+def steps(request, output, weights=copying.WEIGHTS):
+    source, target = (torch.tensor([[*tokens, EOS]]) for tokens in (request.tokens, output))
+    return torch.cat(list(forced_steps(guided([request], weights), source, target)))
+
+
+def test_the_odds_of_a_token_add_up_and_the_whole_is_a_distribution():
+    weights = dict.fromkeys(copying.WEIGHTS, 0.0) | {"follows": log(3)}
+    found, own = steps(REQUESTS[0], [B], weights)[1].exp(), TableDecoder(3).distribution((A, B), (B,))
+    own[[A, B, EOS]] += 3 + 1, 1 + 3, 1 + 1  # `b b a` has an a and a b that follow b
+    assert found.tolist() == pytest.approx(own / 11, abs=1e-6)
+
+
+def test_pooled_odds_do_not_depend_on_the_order_in_which_a_device_adds_them():
+    generator = torch.Generator().manual_seed(1)
+    odds = torch.randn(2, 3, 500, generator=generator).mul(3).exp()
+    slots, order = torch.randint(4, odds.shape, generator=generator), torch.randperm(500, generator=generator)
+    pooled = copying.pool(odds, slots)
+    assert copying.pool(odds[..., order], slots[..., order]).equal(pooled[..., order])
+    assert float(pooled[0, 0, 0]) == pytest.approx(float(odds[0, 0][slots[0, 0] == slots[0, 0, 0]].sum()))
+
+
+def test_a_wide_beam_over_a_batch_finds_what_enumeration_does_for_each_sentence():
+    batch = toy_problem([each.tokens for each in REQUESTS], max_length=3)
+    for request, [best] in zip(REQUESTS, beam_search(guided(REQUESTS), batch, no_correction, 40), strict=True):
+        totals = {
+            output: float(steps(request, output)[range(len(output) + 1), [*output, EOS]].sum())
+            for output in allowed_outputs(3, False)
+        }
+        assert tuple(best.tokens) == max(totals, key=totals.get)
+        assert exp(best.log_probability) == pytest.approx(exp(max(totals.values())), rel=1e-4)
+
+
+# No model here could write the rare word by itself.
+MEMORY = [(f"the {each} sees the %(name)s today", f"%(name)s sieht heute Quokka {each}") for each in ("cat", "dog")]
+LINES = ["the cat sees the %(other)s today", "a dog", "the dog sees the %s today"]
+
+
+@pytest.mark.parametrize(
+    ("model", "options"),
+    [
+        *((f"models/{name}", {}) for name in ("plain", "attention", "transformer")),
+        ("ensembles/loglinear", {}),
+        *(
+            ("models/attention", {"search": each, "budget": 50, "temperature": 0.01})
+            for each in ("greedy", "sample", "mbr", "exact")
+        ),
+    ],
+)
+def test_a_near_match_guides_every_model_and_method_whatever_the_batch(trained, model, options):
+    translator = Translator.load(trained / model, device="cpu", precision="fp32")
+    options = options | {"memory": translator.open_memory(MEMORY), "glossary": [("cat", "Mieze")]}
+    first, _, last = found = translator.translate(LINES, **options)
+    assert all(part in first for part in ("%(other)s", "Mieze")), found
+    assert all(part in last for part in ("%s", "Quokka")), found
+    assert translator.translate(LINES, batch_size=1, **options) == found
+
+
+@pytest.mark.filterwarnings("ignore:Line 1")
+def test_a_near_match_guides_a_hub_model(hub_folder):
+    translator = Translator.load(hub_folder("marian"), source_language="en", target_language="de", device="cpu")
+    known = translator.vocab.decode(translator.vocab.encode_targets(["der hund sieht die katze"])[0])
+    line, memory = "the dog sees the cat", [("the dog sees the cat.", known)]
+    assert known in translator.translate([line], memory=memory)[0]
+    assert known not in translator.translate([line], max_length=30, protect=False)[0]
+
+
+def test_ctranslate2_leaves_the_lines_with_matches_to_torch(trained):
+    pytest.importorskip("ctranslate2")
+    ours, theirs = (Translator.load(trained / "models/transformer", engine=each) for each in ("torch", "ctranslate2"))
+    assert theirs.translate(LINES, memory=MEMORY) == ours.translate(LINES, memory=MEMORY)
+
+
+def test_held_out_text_stays_out_of_an_experiments_memory_and_the_plan_follows_the_file(experiment):
+    val, test = sets.corpus_sets()
+    (a, b), (c, d) = next(val.text.pairs("val")), next(test.text.pairs("test"))
+    leaks = [
+        (a, b),
+        (f"{c.upper()}!", "Etwas"),
+        ("Something", d),
+        (f"Hello. {c}", "Hallo. Mehr"),
+        ("Yak", "Grunzochse"),
+    ]
+    Path("m.tsv").write_text("".join(f"{source}\t{target}\n" for source, target in leaks))
+    set_params({"decode.memory": "m.tsv"})
+    plan = decoding_in_full()
+    forward, backward = (memory_for(plan, each) for each in (val.languages, val.languages.reversed()))
+    assert (len(forward), forward.translations("Yak"), backward.translations("Grunzochse")) == (
+        1,
+        ["Grunzochse"],
+        ["Yak"],
+    )
+    Path("m.tsv").write_text("Yak\tRind\n")
+    assert memory_for(decoding_in_full(), val.languages).translations("Yak") == ["Rind"]
+    set_params({"decode.memory": "val"})
+    with pytest.raises(NmtError, match=r"decode\.memory: val is neither a file nor a set"):
+        check_memories()
+
+
+def test_the_sentences_of_a_held_out_line_stay_out_too(experiment):
+    test = sets.corpus_sets()[1]
+    test.text.write("test", [('He said "run fast." Mr. Yak slept.', "Er sagte es. Herr Yak schlief.")])
+    leaks = ["He said run fast\tLauf", "<p>Yak slept.</p>\t<p>Schlaf</p>", "Other\tHerr Yak schlief."]
+    Path("m.tsv").write_text("\n".join([*leaks, "Mr. Gnu ate.\tHerr Gnu aß."]))
+    set_params({"decode.memory": "m.tsv"})
+    memory = memory_for(decoding_in_full(), test.languages)
+    assert (len(memory), memory.translations("Mr. Gnu ate.")) == (1, ["Herr Gnu aß."])
+
+
+def test_the_report_splits_scores_by_the_closest_match(finished):
+    assert "closest match" not in Path("reports/README.md").read_text()
+    set_params({"decode.per_system": {"plain": {"memory": "train"}}})
+    decode.main("plain")
+    report.main()
+    matches = [json.loads(line)["match"] for line in read_lines(Path("translations/plain/test.jsonl"))]
+    table = Path("reports/README.md").read_text().split("By the closest match in the memory")[1].split("\n\n")[1]
+    header, _, *rows = ([cell.strip() for cell in line.split("|")] for line in table.splitlines())
+    assert (sum(int(row[2]) for row in rows), max(matches) < 1) == (len(matches), True)
+    assert any(cell.startswith("attention") for cell in header)

@@ -1,0 +1,219 @@
+"""The pipeline under real DVC. Every stage is a new process, so the tests share one small experiment."""
+
+import json
+import re
+import shutil
+
+import pytest
+
+from nmt.base.files import read_json, write_lines
+from nmt.cli.init import init
+from nmt.cli.trust import approve
+from tests.support import ROOT, commit, contents, run, set_params, shrink
+
+DECODING = {"decode@attention", "decode@transformer", "decode-ensemble@linear"}
+
+
+def stages_run(result):
+    return set(re.findall(r"Running stage '(.*)'", result.stdout + result.stderr))
+
+
+def costly(stages):
+    return {stage for stage in stages if stage.startswith(("train", "synthesize", "decode"))}
+
+
+@pytest.fixture(scope="module")
+def reproduced(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("pipeline") / "with a space"
+    init(folder)
+    shrink(folder)
+    run("dvc", "repro", cwd=folder)
+    commit(folder)
+    return folder
+
+
+@pytest.fixture
+def folder(reproduced, tmp_path):
+    return shutil.copytree(reproduced, tmp_path / "a copy", symlinks=True)
+
+
+def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypatch):
+    redone = stages_run(run("dvc", "exp", "run", "-S", "beam=10", "--name", "wide", cwd=folder))
+    assert redone == {"check", "plan-decode", *DECODING, "report"}
+    table = run("dvc", "exp", "show", "--md", "--drop", ".*", "--keep", "Experiment|beam|.*val_bleu", cwd=folder).stdout
+    assert re.search(r"\[wide\].*\| 10 +\|", table)
+    assert max(map(len, table.splitlines())) <= 120
+
+    monkeypatch.chdir(folder)
+    compared, scores = nmt("compare", "HEAD", "wide").out, read_json(folder / "reports/metrics.json")
+    assert re.search(r"^beam +5 +10$", compared, re.MULTILINE)
+    assert re.search(rf"^linear +[\d.]+ +{scores['linear']['bleu']:.2f} +[+-].*\(p = ", compared, re.MULTILINE)
+
+
+def trained(folder, changes):
+    set_params(changes, folder)
+    result = run("dvc", "repro", "train", cwd=folder)
+    return {stage for stage in stages_run(result) if stage.startswith("train")}, result.stderr
+
+
+def test_changing_one_model_retrains_it_alone_and_a_key_that_it_overrides_retrains_nothing(folder):
+    assert trained(folder, {"models.attention.epochs": 1, "train.epochs": 7})[0] == {"train@attention"}
+
+
+def edit(folder, *names):
+    for name in names:
+        with (folder / name).open("a") as file:
+            file.write("# edited\n")
+
+
+def stale(folder):
+    return set(json.loads(run("dvc", "status", "--json", cwd=folder).stdout))
+
+
+def test_editing_a_progress_bar_search_a_reader_or_the_report_retrains_nothing(folder):
+    edit(folder, "nmt/console/progress.py", "nmt/report/page.py", "nmt/pipeline/models.py", "architectures/primer.py")
+    assert costly(stale(folder)) == set()
+    edit(folder, "nmt/search/beam.py", "nmt/data/corpus/formats/tmx.py")
+    assert costly(stale(folder)) == DECODING
+    redone = stages_run(run("dvc", "repro", "train", cwd=folder))
+    assert {stage for stage in redone if not stage.startswith("plan")} == {"check", "download"}
+
+
+def test_an_architecture_is_one_file_and_an_edit_retrains_only_its_models(folder):
+    approve(folder)
+    mine = shutil.copy(folder / "architectures/primer.py", folder / "architectures/mine.py")
+    assert trained(folder, {"models.own": {"arch": "mine", "width": 16, "max_steps": 5}})[0] == {"train@own"}
+    translated = run("nmt", "translate", "models/own", input="a cat\n", cwd=folder, check=False)  # it may be cut off
+    assert translated.stdout.count("\n") == 1
+    mine.write_text(mine.read_text().replace("self.width**-0.5", "self.width**-0.25"))
+    refused = run("nmt", "translate", "models/own", input="a cat\n", cwd=folder, check=False)
+    assert refused.returncode and not refused.stdout and "code" in refused.stderr
+    assert trained(folder, {})[0] == {"train@own"}
+
+
+def test_a_glossary_is_used_and_watched_wherever_it_lies(folder, tmp_path):
+    def translation():
+        assert costly(stages_run(run("dvc", "repro", "decode@attention", cwd=folder))) == {"decode@attention"}
+        return (folder / "translations/attention/test.txt").read_text()
+
+    (folder / "data/glossary.csv").write_text("source,target\ncat,koko\n")
+    with_default = translation()
+    (terms := tmp_path / "terms.csv").write_text("source,target\ncat,kokomiu\n")
+    set_params({"decode.glossary": str(terms)}, folder)
+    assert "kokomiu" in translation()
+    terms.write_text("source,target\ncat,koko\n")
+    assert translation() == with_default
+    assert stages_run(run("dvc", "repro", "decode@attention", cwd=folder)) == {"plan-own@files"}
+
+
+def test_a_test_set_is_decoded_alone_when_it_is_added_or_edited(folder):
+    shutil.copytree(ROOT / "recipes/smoke/data/tests", folder / "data/tests")
+    set_params({"tests.twice.path": "data/tests/twice", "ensembles": {}}, folder)
+    wanted, result = {"decode-test@attention-twice", "decode-test@transformer-twice"}, run("dvc", "repro", cwd=folder)
+    assert costly(stages_run(result)) == wanted
+    assert "WARNING" not in result.stderr
+    assert "twice_bleu" in read_json(folder / "reports/metrics.json")["attention"]
+    assert stages_run(run("dvc", "repro", cwd=folder)) == {"plan-own@files"}
+    pairs = folder / "data/tests/twice/pairs.tsv"
+    pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
+    assert costly(stages_run(run("dvc", "repro", cwd=folder))) == wanted
+
+
+def test_a_student_is_retrained_by_its_teacher_and_its_data_and_retrains_nobody(folder):
+    shutil.copytree(ROOT / "recipes/smoke/data/farm", folder / "data/farm")
+    changes = {
+        "data.farm": {"name": "own", "path": "data/farm"},
+        "synthetic.taught": {"by": ["attention"], "text": "train", "lines": 50},
+        "students.pupil": {"arch": "rnn", "width": 16, "max_steps": 2, "data": {"farm": 1, "taught": 1}},
+    }
+
+    def redone(changes):
+        set_params(changes, folder)
+        return costly(stages_run(run("dvc", "repro", "train-student", cwd=folder)))
+
+    assert redone(changes) == {"synthesize@taught", "train-student@pupil"}
+    assert redone({"models.attention.max_steps": 20}) == {"train@attention", "synthesize@taught", "train-student@pupil"}
+    pairs = folder / "data/farm/train.tsv"
+    pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
+    assert redone({"models.transformer.max_steps": 1, "beam": 2}) == {"train@transformer", "train-student@pupil"}
+
+
+def test_a_second_run_gives_the_same_bytes(folder, reproduced):
+    forced = ["tokenize", "batch", "train@transformer", "decode@transformer", "report"]
+    assert stages_run(run("dvc", "repro", "--force", "--single-item", *forced, cwd=folder)) == set(forced)
+    for name in ("data/tokens", "models", "translations"):
+        assert contents(folder / name) == contents(reproduced / name)
+    assert (folder / "reports/metrics.json").read_bytes() == (reproduced / "reports/metrics.json").read_bytes()
+
+
+def test_a_mistyped_key_stops_before_any_work(folder):
+    set_params({"train.epoch": 3, "seed": 2}, folder)
+    result = run("dvc", "repro", cwd=folder, check=False)
+    assert result.returncode
+    assert "train.epoch" in result.stderr
+    assert stages_run(result) == {"check"}
+
+
+@pytest.mark.parametrize("place", ["pretrained/parent", "../parent"])
+def test_a_changed_parent_folder_retrains_its_child_wherever_it_lies(folder, place):
+    parent = shutil.copytree(folder / "models/attention", folder / place)
+    assert trained(folder, {"models.tuned": {"init": place, "max_steps": 1}})[0] == {"train@tuned"}
+    shutil.copytree(folder / "models/transformer", parent, dirs_exist_ok=True)
+    assert trained(folder, {})[0] == {"train@tuned"}
+    assert read_json(folder / "models/tuned/config.json")["architecture"]["arch"] == "transformer"
+
+
+def test_a_temporary_run_stops_if_it_would_miss_a_corpus_file(folder):
+    write_lines(folder / "data/own/one.tsv", ["en\tde", "a cat\teine Katze"])
+    set_params({"corpus.name": "own"}, folder)
+    run("dvc", "repro", "plan-corpus", cwd=folder)
+    run("git", "add", "--force", "data/own/one.tsv", cwd=folder)
+    commit(folder)
+    write_lines(folder / "data/own/two.tsv", ["en\tde", "a dog\tein Hund"])
+    result = run("dvc", "exp", "run", "--temp", cwd=folder, check=False)
+    assert result.returncode
+    assert re.search(r"would miss data/own/two.tsv.*`dvc add data/own`", result.stderr)
+    run("git", "rm", "--cached", "data/own/one.tsv", cwd=folder)
+    run("dvc", "add", "data/own", cwd=folder)
+    commit(folder)
+    run("dvc", "exp", "run", "--temp", "data/own.dvc", "plan-corpus", cwd=folder)
+
+
+def test_a_second_clone_has_nothing_to_do_after_a_pull_and_trains_a_new_seed_alone(folder, tmp_path):
+    run("dvc", "remote", "add", "--default", "team", tmp_path / "remote", cwd=folder)
+    commit(folder)
+    run("dvc", "push", cwd=folder)
+    run("git", "clone", folder, clone := tmp_path / "clone")
+    run("dvc", "pull", cwd=clone)
+    idle = run("dvc", "repro", cwd=clone, env={"PYTHONPROFILEIMPORTTIME": "1"})
+    assert stages_run(idle) == set()
+    assert "import time" in idle.stderr
+    assert not re.search(r"\| +torch$", idle.stderr, re.MULTILINE)
+    assert contents(clone / "models") == contents(folder / "models")
+    assert stale(clone) == set()
+    _, log = trained(clone, {"models.attention.seeds": [1, 2]})
+    assert set(re.findall(r"attention, seed (\d): epoch", log)) == {"2"}
+    assert contents(clone / "models").items() > contents(folder / "models").items()
+
+
+def test_an_experiment_is_shared_with_its_translations(folder, tmp_path):
+    run("dvc", "remote", "add", "--default", "team", tmp_path / "remote", cwd=folder)
+    commit(folder)
+    run("git", "clone", "--bare", folder, tmp_path / "origin.git")
+    run("git", "remote", "add", "origin", tmp_path / "origin.git", cwd=folder)
+    run("dvc", "exp", "run", "-S", "beam=1", "--name", "narrow", cwd=folder)
+    run("dvc", "exp", "push", "origin", "narrow", cwd=folder)
+    run("git", "clone", tmp_path / "origin.git", clone := tmp_path / "clone")
+    run("dvc", "exp", "pull", "origin", "narrow", cwd=clone)
+    run("dvc", "exp", "apply", "narrow", cwd=clone)
+    assert contents(clone / "translations") == contents(folder / "translations")
+    assert stale(clone) == set()
+
+
+def test_a_queued_sweep_on_two_workers_retrains_nothing(folder):
+    run("dvc", "exp", "run", "--queue", "-S", "beam=1,5,10", "--name", "sweep", cwd=folder)
+    run("dvc", "exp", "run", "--run-all", "--jobs", "2", cwd=folder, timeout=600)
+    assert run("dvc", "queue", "status", cwd=folder).stdout.count("Success") == 3
+    for name in ("sweep-1", "sweep-3"):
+        redone = stages_run(run("dvc", "queue", "logs", name, cwd=folder))
+        assert redone == {"check", "plan-decode", *DECODING, "report"}

@@ -1,0 +1,96 @@
+"""Training and translating with two real processes."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import psutil
+import torch
+
+from nmt.base.files import read_lines, write_lines
+from nmt.data.preparation.batching import Batches
+from nmt.models.folder import read_weights
+from stages import batch, decode, synthesize, train
+from tests.support import contents, run, set_params
+
+TRAIN = [sys.executable, "-m", "stages.train"]
+MODEL = {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 64}
+
+
+def test_two_processes_make_the_update_of_one_and_survive_a_kill(experiment):
+    set_params({"batch.tokens": 512, "batch.sort": False})  # so the batches' token counts differ
+    batch.main()
+    assert len(Batches.open(Path("data/batches"))) % 2 == 1
+    shared = MODEL | {"optimizer": "sgd", "learning_rate": 0.3, "epochs": 4, "validate_every": 4.0}
+    set_params({"models.alone": shared | {"accumulate": 2}, "models.team": shared | {"processes": 2}})
+    train.main("alone")
+
+    with subprocess.Popen([*TRAIN, "team"], stderr=subprocess.PIPE, text=True) as job:
+        while not list(Path(".resume").glob("team.*/seed-1/state.pt")):
+            assert job.poll() is None, job.stderr.read()
+            time.sleep(0.01)
+        [follower] = (child for child in psutil.Process(job.pid).children() if child.environ().get("RANK") == "1")
+        follower.kill()
+        assert "Error: A process failed" in job.stderr.read()
+    assert job.returncode == 1
+    assert not Path("models/team").exists()
+
+    log = run(*TRAIN, "team").stderr
+    assert log.count("going on from step") == log.count("team: epoch") == 1
+    alone, team = (read_weights(Path("models", name, "model.safetensors")) for name in ("alone", "team"))
+    torch.testing.assert_close(team, alone, atol=1e-4, rtol=0)
+
+
+def test_the_processes_import_nothing_from_the_working_directory(experiment):
+    write_lines(Path("torch.py"), ["raise SystemExit(7)"])
+    set_params({"models.team": MODEL | {"processes": 2, "max_steps": 1}})
+    run("nmt", "train", "team")
+    assert Path("models/team/model.safetensors").exists()
+
+
+def test_two_machines_make_the_update_of_one_and_only_the_first_writes(experiment, tmp_path):
+    shared = MODEL | {"optimizer": "sgd", "learning_rate": 0.3, "max_steps": 10}
+    set_params({"models.alone": shared | {"accumulate": 2}, "models.team": shared})
+    second = shutil.copytree(experiment, tmp_path / "second")
+    train.main("alone")
+    with socket.create_server(("127.0.0.1", 0)) as spare:
+        port = spare.getsockname()[1]
+    torchrun = [sys.executable, "-m", "torch.distributed.run", "--nnodes=2", "--master-addr=127.0.0.1"]
+    local = os.environ | ({"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {})
+    agents = [
+        subprocess.Popen(
+            [*torchrun, f"--master-port={port}", f"--node-rank={rank}", *TRAIN[1:], "team"], cwd=folder, env=local
+        )
+        for rank, folder in enumerate([experiment, second])
+    ]
+    assert [agent.wait(300) for agent in agents] == [0, 0]
+    alone, team = (read_weights(Path("models", name, "model.safetensors")) for name in ("alone", "team"))
+    torch.testing.assert_close(team, alone, atol=1e-4, rtol=0)
+    assert not (second / "models").exists()
+
+
+def test_two_processes_decode_the_bytes_of_one(finished):
+    set_params({"decode.batch_size": 3, "decode.max_length": 2, "decode.search": "sample"})  # parts, and warnings
+    decode.main("attention")
+    alone = contents(Path("translations/attention"))
+    assert b"such lines" in alone[Path("made/test.json")]
+    shutil.rmtree("translations/attention")
+    set_params({"decode.processes": 2})
+    log = run("python", "-m", "stages.decode", "attention").stderr
+    assert contents(Path("translations/attention")) == alone
+    assert log.count("test sentences") == 1
+
+
+def test_two_processes_synthesize_the_bytes_of_one(finished):
+    lines = list(read_lines(Path("data/clean/train.en")))
+    write_lines(Path("data/text.en"), (lines[place % len(lines)] for place in range(2 * synthesize.LINES_PER_SAVE + 5)))
+    entry = {"by": ["attention"], "text": "data/text.en", "search": "greedy", "protect": False, "precision": "fp32"}
+    set_params({"synthetic.alone": entry, "synthetic.team": entry | {"processes": 2}})
+    synthesize.main("alone", clean=False)
+    log = run("python", "-m", "stages.synthesize", "team", "--no-clean").stderr
+    assert log.count("team: translated") == 1
+    assert contents(Path("data/sets/synthetic/team")) == contents(Path("data/sets/synthetic/alone"))
