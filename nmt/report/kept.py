@@ -9,7 +9,7 @@ from itertools import pairwise
 
 from nmt.report.inputs import Task
 from nmt.translation.protection.markup.numbers import find_numbers
-from nmt.translation.protection.markup.protection import Protection, Share
+from nmt.translation.protection.markup.protection import KeptCount, Protection
 from nmt.translation.protection.markup.spans import Span
 
 # Each column of scores.csv, with its field of `Line` and its title.
@@ -89,7 +89,7 @@ def pieces(protection: Protection, text: str, strays: Sequence[Span] = ()) -> li
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 
 
-def _rate(share: Share, invented: Sequence[Span]) -> Rate:
+def _rate(share: KeptCount, invented: Sequence[Span]) -> Rate:
     """Repeats count once, or one output that loops would sink a whole set's share."""
     return Rate(*share, added=max(0, len({span.text for span in invented}) - (share.total - share.kept)))
 

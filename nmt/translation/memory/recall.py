@@ -13,7 +13,7 @@ from nmt.search.settings import SearchOptions
 from nmt.translation.memory.index import ALMOST, CANDIDATES, Match, Memory, similarity, stems_of
 from nmt.translation.memory.renumbering import renumbered
 from nmt.translation.outputs import Translation
-from nmt.translation.protection.markup.frames import Frame, find_frame, find_lead
+from nmt.translation.protection.markup.decorations import Decoration, find_decoration, find_lead
 from nmt.translation.protection.markup.protection import Protection
 from nmt.translation.protection.markup.sentence_ends import sentence_ends
 from nmt.translation.protection.markup.spans import mask_spans
@@ -110,8 +110,8 @@ def _in_any_quotes(text: str) -> str:
 
 def _unframed(text: str, protection: Protection | None) -> str:
     text = normalize(text)
-    if not (protection and find_frame(text)):
+    if not (protection and find_decoration(text)):
         return text
-    return Frame.of(
+    return Decoration.take_off(
         text, mask_spans(text, protection.outer_spans(text)), False, lambda _: False, protection.carry_over.forces
     ).text

@@ -9,7 +9,7 @@ from itertools import pairwise
 from nmt.base.languages import UNSPACED_LANGUAGES, base_language
 from nmt.base.text import Languages
 from nmt.data.preparation.source_text import SourceText
-from nmt.translation.protection.markup.frames import FRAME
+from nmt.translation.protection.markup.decorations import DECORATION_KINDS
 from nmt.translation.protection.markup.literals import CODE
 from nmt.translation.protection.markup.numbers import find_numbers, localized, spellings
 from nmt.translation.protection.markup.protection import LETTER, Protection
@@ -56,7 +56,11 @@ def find_items(
         return mask_spans(segment, [item.span for item in items])
 
     masked = prose()
-    literals = [each for each in protection.literals(segment) if each.kind not in FRAME and masked[each.start] != "\0"]
+    literals = [
+        each
+        for each in protection.literals(segment)
+        if each.kind not in DECORATION_KINDS and masked[each.start] != "\0"
+    ]
     items += [_literal(each) for each in literals if _is_hidden(each, segment, style, hiding)]
     masked = f" {prose()}"
     items += [  # a sign that touches something hidden, as in `#{id}`, stays with it; a unit may need a space

@@ -9,7 +9,13 @@ from nmt.base.languages import base_language
 from nmt.search.settings import SearchOptions
 from nmt.translation.engine import Engine, sources_of
 from nmt.translation.outputs import Note, Translation
-from nmt.translation.protection.markup.frames import Frame, doubled, doubles_apostrophes, find_lead, undoubled
+from nmt.translation.protection.markup.decorations import (
+    Decoration,
+    double_apostrophes,
+    doubles_apostrophes,
+    find_lead,
+    undouble_apostrophes,
+)
 from nmt.translation.protection.markup.literals import CODE
 from nmt.translation.protection.markup.numbers import ORDINALS_WITH_A_DOT
 from nmt.translation.protection.markup.protection import Protection
@@ -79,13 +85,13 @@ class LineTranslator:
             is_syntax = line.protection.carry_over.doubles_apostrophes or bool(self._spans(line))
             line.doubles = is_syntax and doubles_apostrophes(prose)
             if line.doubles:
-                line.text = undoubled(line.text, mask_spans(line.text, self._spans(line)))
+                line.text = undouble_apostrophes(line.text, mask_spans(line.text, self._spans(line)))
 
-    def _frame(self, text: str, line: SourceLine) -> Frame:
+    def _frame(self, text: str, line: SourceLine) -> Decoration:
         if not self.options.protect:
-            return Frame(text, text)
+            return Decoration(text, text)
         prose = mask_spans(text, line.protection.outer_spans(text))
-        return Frame.of(text, prose, self._numbered, self._is_word, line.protection.carry_over.forces)
+        return Decoration.take_off(text, prose, self._numbered, self._is_word, line.protection.carry_over.forces)
 
     def _is_word(self, text: str) -> bool:
         """A common one is one token, and so are most pairs of letters."""
@@ -137,7 +143,7 @@ class LineTranslator:
         self,
         line: SourceLine,
         cuts: Sequence[str],
-        frames: Sequence[Frame],
+        frames: Sequence[Decoration],
         segments: Sequence[Segment],
         inner: Sequence[Translation],
     ) -> list[Translation]:
@@ -147,7 +153,7 @@ class LineTranslator:
         for rank in range(max([1, *(len(segment.found) for segment in segments)])):
             parts = [segment.found[: rank + 1][-1] if segment.found else None for segment in segments]
             texts = [
-                frame.around(part.text if part else segment.copy(), protection.words)
+                frame.put_back(part.text if part else segment.copy(), protection.words)
                 for part, frame, segment in zip(parts, frames, segments, strict=True)
             ]
             text = "".join(gap + text for gap, text in zip(joiners, texts, strict=False)).strip()
@@ -158,7 +164,7 @@ class LineTranslator:
                 if not protection.check(line.text, whole.text).intact:
                     whole = Translation(line.text, COPY_SCORE, COPY_SCORE)
                     line.notes.append(self._translate_segments.failure())
-            text = doubled(whole.text, protection.prose(whole.text)) if line.doubles else whole.text
+            text = double_apostrophes(whole.text, protection.prose(whole.text)) if line.doubles else whole.text
             found.append(replace(whole, text=line.indent + text))
         # A part of a line must not pass for the whole.
         return [Translation("", None, None)] if any(note.kind == "failed" for note in line.notes) else found

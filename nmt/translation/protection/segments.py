@@ -14,7 +14,7 @@ from nmt.translation.memory.recall import drafted, recall
 from nmt.translation.outputs import FAILED, Note, Translation
 from nmt.translation.protection import casing
 from nmt.translation.protection.hiding import Hiding, copied_pairs, first_word, inner_texts
-from nmt.translation.protection.markup.protection import LETTER, Protection, Verdict
+from nmt.translation.protection.markup.protection import LETTER, CheckResult, Protection
 from nmt.translation.protection.markup.quantities import has_unsure_number
 from nmt.translation.protection.markup.spans import Span, mask_spans, replace_spans
 from nmt.translation.protection.stand_in_style import StandInStyle
@@ -208,7 +208,7 @@ class SegmentTranslator:
                 segment.looped, fit = True, False
         return fit
 
-    def _mend(self, segment: Segment, text: str, spaced: str) -> tuple[str, Verdict]:
+    def _mend(self, segment: Segment, text: str, spaced: str) -> tuple[str, CheckResult]:
         """Put back the signs that the model wrote others for, take out what it invented, and part what it glued."""
         check = partial(segment.protection.check, segment.text)
         for each in dict.fromkeys((text, spaced)):
@@ -228,7 +228,7 @@ class SegmentTranslator:
         return bool(output.strip("\u200b\u200c\u200d\u00ad\u2060 ")) or self.options.length == "none"
 
 
-def _swapped_signs(source: str, output: str, verdict: Verdict) -> list[tuple[Span, str]]:
+def _swapped_signs(source: str, output: str, verdict: CheckResult) -> list[tuple[Span, str]]:
     """Each new symbol with the lost one that it stands for, if they are as many and stand beside the same digits."""
 
     def beside(text: str, sign: Span) -> list[str]:

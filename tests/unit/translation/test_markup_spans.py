@@ -1,7 +1,7 @@
 import pytest
 
 from nmt.base.text import Languages
-from nmt.translation.protection.markup.frames import find_frame
+from nmt.translation.protection.markup.decorations import find_decoration
 from nmt.translation.protection.markup.numbers import localized
 from nmt.translation.protection.markup.protection import Protection
 
@@ -103,7 +103,7 @@ def test_marks_count_in_pairs_and_stray_braces_hold_prose(text, spans):
 def test_the_words_that_a_model_knows_tell_an_accelerator_from_an_identifier():
     known = {"file", "name", "filename", "user"}.__contains__
     texts = ["Open fi_le", "Open file_name", "Open user_id", "Open the fi_le. Now"]
-    assert [bool(find_frame(text, is_word=known)) for text in texts] == [True, False, False, False]
+    assert [bool(find_decoration(text, is_word=known)) for text in texts] == [True, False, False, False]
 
 
 def test_a_term_is_not_found_inside_code_but_may_be_all_of_it():

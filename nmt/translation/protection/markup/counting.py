@@ -11,7 +11,7 @@ from nmt.base.repetition import loops
 from nmt.base.text import Languages, Pair
 from nmt.translation.protection.markup import carry_over as kinds
 from nmt.translation.protection.markup.carry_over import LEAST_CASES, LETTER_LIKE, CarryOver, kinds_of
-from nmt.translation.protection.markup.frames import doubles_apostrophes
+from nmt.translation.protection.markup.decorations import doubles_apostrophes
 from nmt.translation.protection.markup.numbers import count_kept, find_numbers, spellings
 from nmt.translation.protection.markup.protection import LETTER, Protection
 from nmt.translation.protection.markup.quantities import read_number

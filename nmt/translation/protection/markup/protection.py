@@ -13,7 +13,7 @@ from more_itertools import partition
 
 from nmt.base.text import Languages, Pair
 from nmt.translation.protection.markup.carry_over import CarryOver
-from nmt.translation.protection.markup.frames import FRAME, find_frame, keeps
+from nmt.translation.protection.markup.decorations import DECORATION_KINDS, find_decoration, keeps
 from nmt.translation.protection.markup.icu import find_branches
 from nmt.translation.protection.markup.literals import CODE, compare, find_literals
 from nmt.translation.protection.markup.numbers import count_kept, find_numbers
@@ -27,17 +27,17 @@ EVERYTHING = CarryOver(forces_unknown=True)
 _spans_of = lru_cache(maxsize=4096)(find_spans)  # a sentence is asked about many times
 
 
-class Share(NamedTuple):
+class KeptCount(NamedTuple):
     kept: int
     total: int
 
 
 @dataclass(frozen=True)
-class Verdict:
+class CheckResult:
     intact: bool  # every span is there as often as in the source, in order and nested where that matters
-    spans: Share
-    numbers: Share
-    terms: Share
+    spans: KeptCount
+    numbers: KeptCount
+    terms: KeptCount
     missing: list[Span]  # of the source
     invented: list[Span]  # of the output
     lost: list[Span]  # the source's literals, and parts of its frame, that are not there exactly as often
@@ -120,21 +120,21 @@ class Protection:
             for start, end in choice.branches:
                 yield Span(span.start + start, span.start + end, span.text[start:end], "choice"), inside
 
-    def check(self, source: str, output: str) -> Verdict:
+    def check(self, source: str, output: str) -> CheckResult:
         wanted, found = self.spans(source), self.spans(output)
         missing, prose, written = _surplus(wanted, found), mask_spans(source, wanted), mask_spans(output, found)
         literals, terms = self._literals_and_terms(prose)
-        framing, inner = map(list, partition(lambda each: each.kind not in FRAME, literals))
+        framing, inner = map(list, partition(lambda each: each.kind not in DECORATION_KINDS, literals))
         lost, new_symbols = (
-            compare(inner, mask_spans(written, find_frame(written) * bool(framing))) if inner else ([], [])
+            compare(inner, mask_spans(written, find_decoration(written) * bool(framing))) if inner else ([], [])
         )
         numbers = find_numbers(prose)
         free_numbers = [number for number in numbers if not self.carry_over.forces(number, prose)]
-        return Verdict(
+        return CheckResult(
             intact=not (wanted or found) or self._structure(source) == self._structure(output),
-            spans=Share(len(wanted) - len(missing), len(wanted)),
-            numbers=Share(count_kept(mask_spans(prose, free_numbers), written), len(numbers) - len(free_numbers)),
-            terms=Share(self._terms.count_met([target for _, target in terms], output), len(terms)),
+            spans=KeptCount(len(wanted) - len(missing), len(wanted)),
+            numbers=KeptCount(count_kept(mask_spans(prose, free_numbers), written), len(numbers) - len(free_numbers)),
+            terms=KeptCount(self._terms.count_met([target for _, target in terms], output), len(terms)),
             missing=missing,
             invented=_surplus(found, wanted),
             lost=lost + [part for part in framing if not keeps(part, written)],
@@ -170,7 +170,7 @@ class Protection:
 
     def _literals_and_terms(self, prose: str) -> tuple[list[Span], list[tuple[Span, str]]]:
         """`settings` is no term in `/etc/settings`, and `Node.js` is no identifier if the glossary has it."""
-        frame = find_frame(prose)
+        frame = find_decoration(prose)
         literals = sorted([*frame, *find_literals(mask_spans(prose, frame, " "))], key=lambda each: each.start)
         literals = [literal for literal in literals if self.carry_over.forces(literal, prose)]
         if not (terms := list(self._terms.find(prose))):

@@ -11,7 +11,7 @@ from nmt.base.languages import UNSPACED_CHARACTER
 from nmt.translation.protection.markup.spans import Edit, Span, splice
 
 IsWord = Callable[[str], bool]  # which tells `fi_les` from `file_name`
-FRAME = ("lead", "accelerator", "ellipsis")
+DECORATION_KINDS = ("lead", "accelerator", "ellipsis")
 LONGEST_LABEL = 10  # in words
 _BULLETS = r">+ ?(?!=)|#{1,6} |[-*+•] (?:\[[ xX]\] )?|\d{1,3}\) "
 _LEADS = {False: re.compile(f"(?:{_BULLETS})+"), True: re.compile(rf"(?:{_BULLETS}|\d{{1,3}}\. )+")}
@@ -27,7 +27,7 @@ def find_lead(prose: str, numbered: bool = False) -> list[Span]:
     return [Span(*lead.span(), lead[0], "lead")] if lead else []
 
 
-def find_frame(prose: str, numbered: bool = False, is_word: IsWord = lambda _: False) -> list[Span]:
+def find_decoration(prose: str, numbered: bool = False, is_word: IsWord = lambda _: False) -> list[Span]:
     """In order."""
     lead = find_lead(prose, numbered)
     ellipsis = [
@@ -64,7 +64,7 @@ def _accelerator(prose: str, is_word: IsWord) -> list[Span]:
 
 
 @dataclass(frozen=True)
-class Frame:
+class Decoration:
     whole: str
     text: str  # without the frame
     lead: str = ""
@@ -72,15 +72,15 @@ class Frame:
     ellipsis: str = ""
 
     @classmethod
-    def of(
+    def take_off(
         cls, whole: str, prose: str, numbered: bool, is_word: IsWord, forces: Callable[[Span, str], bool] | None = None
-    ) -> "Frame":
+    ) -> "Decoration":
         """Takes the frame off a text. A part for which `forces` is false stays in it, for the model to translate."""
-        spans = [span for span in find_frame(prose, numbered, is_word) if forces is None or forces(span, prose)]
+        spans = [span for span in find_decoration(prose, numbered, is_word) if forces is None or forces(span, prose)]
         parts = {span.kind: whole[span.start : span.end + (span.text in ("&", "_"))] for span in spans}
         return cls(whole, splice(whole, (Edit(span.start, span.end, "") for span in spans)).strip(), **parts)
 
-    def around(self, translation: str, words_of: Callable[[str], str]) -> str:
+    def put_back(self, translation: str, words_of: Callable[[str], str]) -> str:
         """`words_of` masks all that an accelerator may not be put into."""
         if translation == self.text:
             return self.whole
@@ -109,10 +109,10 @@ def doubles_apostrophes(prose: str) -> bool:
     return "''" in prose and "'" not in prose.replace("''", "")
 
 
-def undoubled(text: str, prose: str) -> str:
+def undouble_apostrophes(text: str, prose: str) -> str:
     """Those that touch a word. Those around a placeholder are kept with it."""
     return splice(text, (Edit(*each.span(), "'") for each in re.finditer(r"(?<=\w)''(?!\0)|(?<!\0)''(?=\w)", prose)))
 
 
-def doubled(text: str, prose: str) -> str:
+def double_apostrophes(text: str, prose: str) -> str:
     return splice(text, (Edit(*each.span(), "''") for each in re.finditer("''?", prose)))
