@@ -5,7 +5,7 @@ from nmt.base.settings import Seed
 from nmt.console.entry import run_command
 from nmt.console.progress import say
 from nmt.data.preparation.batching import write_tokens
-from nmt.data.preparation.learning import TokenizeSettings, learn_from_experiment
+from nmt.data.preparation.vocab_learning import TokenizeSettings, learn_from_experiment
 
 
 def main() -> None:

@@ -19,7 +19,7 @@ from nmt.console.errors import NmtError
 from nmt.data.cleaning.settings import read_clean
 from nmt.data.corpus.settings import TestSetSettings
 from nmt.data.corpus.test_sets import sacrebleu_pair
-from nmt.data.preparation.learning import USUAL_SUBWORDS, TokenizeSettings
+from nmt.data.preparation.vocab_learning import USUAL_SUBWORDS, TokenizeSettings
 from nmt.models.architectures import source_files
 from nmt.models.settings import Architecture, same_shape
 from nmt.pipeline.baselines import named_baselines, read_report

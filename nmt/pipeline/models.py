@@ -13,7 +13,7 @@ from nmt.base.sets import CORPUS
 from nmt.base.settings import AUTO, Seed, Settings, validate
 from nmt.console.errors import NmtError
 from nmt.data.preparation.batching import BatchSettings
-from nmt.data.preparation.learning import TokenizeSettings
+from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.models.config import read_config
 from nmt.models.settings import Architecture, parse_architecture, same_shape
 from nmt.pipeline.runs.plan import ModelPlan

@@ -12,7 +12,7 @@ import torch
 from nmt import NmtError, Translator
 from nmt.base.files import checksum, read_lines, write_json, write_lines
 from nmt.base.text import ParallelText
-from nmt.data.preparation.learning import TokenizeSettings, learn_vocabulary
+from nmt.data.preparation.vocab_learning import TokenizeSettings, learn_vocabulary
 from nmt.models.folder import Model, read_weights
 from nmt.models.padding import pad
 from nmt.search.beam import beam_search

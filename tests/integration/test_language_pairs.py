@@ -12,8 +12,8 @@ from nmt import NmtError
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.base.text import Languages, ParallelText
-from nmt.data.preparation.learning import TokenizeSettings, evened_out, learn_vocabulary
 from nmt.data.preparation.vocab import Vocabulary
+from nmt.data.preparation.vocab_learning import TokenizeSettings, evened_out, learn_vocabulary
 from nmt.models.directions import tagged
 from nmt.pipeline.decoding import read_decoding
 from nmt.pipeline.directions import declared, declared_directions

@@ -9,7 +9,7 @@ import torch
 from nmt import Translator
 from nmt.base.text import Languages
 from nmt.data.preparation.batching import TokenPairs
-from nmt.data.preparation.learning import TokenizeSettings, learn_vocabulary
+from nmt.data.preparation.vocab_learning import TokenizeSettings, learn_vocabulary
 from nmt.models.directions import tagged
 from nmt.models.folder import Model, build_network
 from nmt.models.settings import parse_architecture

@@ -16,8 +16,8 @@ from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_json
 from nmt.base.text import Languages, ParallelText
 from nmt.data.preparation.batching import Batches, TokenPairs
-from nmt.data.preparation.learning import TokenizeSettings, learn_vocabulary
 from nmt.data.preparation.mixing import Mixture
+from nmt.data.preparation.vocab_learning import TokenizeSettings, learn_vocabulary
 from nmt.models.directions import Direction
 from nmt.models.dropout import generator
 from nmt.models.folder import Model

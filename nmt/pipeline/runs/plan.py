@@ -17,8 +17,8 @@ from nmt.base.resume import work_folder
 from nmt.base.sets import CORPUS, Outlines, all_sets, outline, training_text
 from nmt.base.settings import AUTO
 from nmt.data.preparation.batching import BatchSettings
-from nmt.data.preparation.learning import TokenizeSettings
 from nmt.data.preparation.vocab import VOCAB_FILE
+from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.models.architectures import source_files
 from nmt.models.settings import Architecture
 from nmt.pipeline.runs.course import Course, plan_course

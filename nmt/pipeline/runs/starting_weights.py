@@ -9,9 +9,9 @@ from nmt.backends.hub.settings import HubSettings
 from nmt.base import layout
 from nmt.base.sets import training_text
 from nmt.console.errors import NmtError
-from nmt.data.preparation.learning import learn_from_experiment
 from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.data.preparation.vocab import Vocabulary
+from nmt.data.preparation.vocab_learning import learn_from_experiment
 from nmt.models.directions import Direction, tagged
 from nmt.models.folder import Model, build_network
 from nmt.models.settings import Architecture

@@ -20,9 +20,9 @@ from nmt.base.settings import AUTO
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.data.preparation.batching import Batches, TokenPairs, write_tokens
-from nmt.data.preparation.learning import TokenizeSettings
 from nmt.data.preparation.mixing import Mixture
 from nmt.data.preparation.tokenizer import Tokenizer
+from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.models.folder import Model
 from nmt.pipeline.runs.carry_over import count_by_direction
 from nmt.pipeline.runs.plan import ModelPlan

@@ -15,8 +15,8 @@ from nmt.base.text import NO_BREAK_SPACES, ParallelText, normalize
 from nmt.console.errors import NmtError
 from nmt.data.corpus.glossary import read_glossary
 from nmt.data.preparation.batching import Batches, BatchSettings, TokenPairs, plan_batches
-from nmt.data.preparation.learning import TokenizeSettings, learn_vocabulary
 from nmt.data.preparation.vocab import Vocabulary
+from nmt.data.preparation.vocab_learning import TokenizeSettings, learn_vocabulary
 from stages import clean, download, testset, tokenize
 from tests.made_up import GERMAN, pairs
 from tests.support import EOS, PAD, SPECIAL, contents, set_params

@@ -12,7 +12,7 @@ from nmt.console.errors import NmtError
 from nmt.data.cleaning.settings import CleanSettings
 from nmt.data.corpus.settings import CorpusSettings
 from nmt.data.preparation.batching import BatchSettings
-from nmt.data.preparation.learning import TokenizeSettings
+from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.pipeline.checks import check_params
 from nmt.pipeline.descent import check_directions
 from nmt.pipeline.models import read_model
