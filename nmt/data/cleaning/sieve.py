@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from nmt.base.text import Languages, Row
 from nmt.data.cleaning.filters import Copies, CutOff, Filter, Language, Loops, Numbers, Ratio
-from nmt.data.cleaning.partners import Words
 from nmt.data.cleaning.settings import CleanSettings
+from nmt.data.cleaning.word_filter import Words
 
 T = TypeVar("T")
 Filters = dict[str, Filter]  # by the reason that each gives, in the order in which they are asked

@@ -19,7 +19,7 @@ from nmt.base.places import Places
 from nmt.base.text import Languages, ParallelText, Row
 from nmt.console.errors import NmtError
 from nmt.data.cleaning.filters import sizes_of
-from nmt.data.cleaning.partners import Words
+from nmt.data.cleaning.word_filter import Words
 
 Lengths = NDArray[np.float64]  # (lines,) standardised logarithms of lengths; NaN for a blank line
 
