@@ -23,7 +23,7 @@ from nmt.data.cleaning.identification import (
     recognises,
     surely_not,
 )
-from nmt.data.cleaning.numbers import can_spell, numbers_in, unmatched
+from nmt.data.cleaning.number_matching import can_spell, numbers_in, unmatched
 
 ENOUGH = 20  # pairs to take a limit from
 NOISY = 0.003  # the share of blatant cases from which a corpus has that kind of noise
