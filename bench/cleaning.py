@@ -17,7 +17,7 @@ from nmt.base.text import Languages, ParallelText, Row, normalize
 from nmt.data.cleaning.filters import sizes_of
 from nmt.data.cleaning.settings import ALL_FILTERS, CleanSettings
 from nmt.data.cleaning.sieve import fit
-from nmt.data.cleaning.slips import find_slip, start_of_slip
+from nmt.data.cleaning.slipped_lines import find_slip, start_of_slip
 from nmt.scoring.scores import Scorer
 
 FOLDER = WORK / "cleaning"

@@ -22,7 +22,7 @@ from nmt.data.cleaning.rules import for_training
 from nmt.data.cleaning.scored_splits import for_drawn, for_given, leaked_pairs, with_references
 from nmt.data.cleaning.settings import CleanSettings, Tag, read_clean
 from nmt.data.cleaning.sieve import SAMPLE, Filters, fit, for_synthetic, sample
-from nmt.data.cleaning.slips import refuse_slips
+from nmt.data.cleaning.slipped_lines import refuse_slips
 from nmt.data.cleaning.tally import Tally
 
 # By the reason that emptied a split.

@@ -8,7 +8,7 @@ import pytest
 
 from nmt.base.files import write_lines
 from nmt.console.errors import NmtError
-from nmt.data.cleaning.slips import find_slip
+from nmt.data.cleaning.slipped_lines import find_slip
 from stages import clean, download, testset
 from tests.made_up import pairs
 from tests.support import set_params
