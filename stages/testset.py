@@ -8,9 +8,9 @@ from nmt.base.records import Origin
 from nmt.base.settings import validate
 from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
-from nmt.data.cleaning.mixups import refuse_mixed_up_files
 from nmt.data.cleaning.settings import CleanSettings
 from nmt.data.cleaning.slipped_lines import refuse_slips
+from nmt.data.cleaning.wrong_language_files import refuse_mixed_up_files
 from nmt.data.corpus.settings import CorpusSettings, TestSetSettings
 from nmt.data.corpus.test_sets import write_test_set
 

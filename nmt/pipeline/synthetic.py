@@ -17,8 +17,8 @@ from nmt.base.records import SystemRecord
 from nmt.base.sets import CORPUS, Outlines, outline, training_text
 from nmt.base.text import Languages, ParallelText, in_words
 from nmt.console.errors import NmtError
-from nmt.data.cleaning.mixups import refuse_other_language
 from nmt.data.cleaning.settings import Tag, read_clean
+from nmt.data.cleaning.wrong_language_files import refuse_other_language
 from nmt.data.corpus.monolingual import read_text
 from nmt.pipeline.decoding import decode_plan
 from nmt.search.ensembles.settings import shared_directions

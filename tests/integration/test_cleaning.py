@@ -11,10 +11,10 @@ from nmt.base.files import read_json, write_lines
 from nmt.base.text import Languages, ParallelText
 from nmt.console.errors import NmtError
 from nmt.data.cleaning.filters import Copies, Language, Loops, Numbers, Ratio
-from nmt.data.cleaning.mixups import refuse_other_language
 from nmt.data.cleaning.settings import CleanSettings
 from nmt.data.cleaning.sieve import fit
 from nmt.data.cleaning.word_filter import Words
+from nmt.data.cleaning.wrong_language_files import refuse_other_language
 from nmt.pipeline.checks import check_params
 from stages import check, clean, decode, download, report, synthesize, testset
 from tests.made_up import GERMAN, pairs
