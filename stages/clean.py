@@ -17,12 +17,12 @@ from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
 from nmt.data.cleaning.dropped import DroppedPairs, listing_dropped_pairs
-from nmt.data.cleaning.rules import for_training
 from nmt.data.cleaning.scored_splits import for_drawn, for_given, leaked_pairs, with_references
 from nmt.data.cleaning.settings import CleanSettings, Tag, read_clean
 from nmt.data.cleaning.sieve import SAMPLE, Filters, fit, for_synthetic, sample
 from nmt.data.cleaning.slipped_lines import refuse_slips
 from nmt.data.cleaning.tally import Tally
+from nmt.data.cleaning.training_rules import for_training
 from nmt.data.cleaning.wrong_language_files import refuse_mixed_up_files
 
 # By the reason that emptied a split.

@@ -12,8 +12,8 @@ from more_itertools import map_reduce
 
 from nmt.base.held_out import HeldOutIndex, held_out_key
 from nmt.base.text import Languages, Row
-from nmt.data.cleaning.rules import Judge, is_too_long
 from nmt.data.cleaning.settings import CleanSettings
+from nmt.data.cleaning.training_rules import Judge, is_too_long
 
 MOST_REFERENCES = 10  # of a drawn sentence; each needs a file
 

@@ -12,8 +12,8 @@ from nmt.base.text import Row
 from nmt.console.progress import track
 from nmt.data.cleaning.dropped import NoteDropped
 from nmt.data.cleaning.filters import sizes_of
-from nmt.data.cleaning.rules import Judge, count_words
 from nmt.data.cleaning.sieve import Filters
+from nmt.data.cleaning.training_rules import Judge, count_words
 
 REASONS = ("empty", "too_long", "in_val_or_test", "duplicate", "in_training", "in_test")  # counted even if 0
 EXAMPLES_PER_REASON = 3
