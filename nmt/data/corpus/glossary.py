@@ -11,7 +11,7 @@ from nmt.base.languages import distance
 from nmt.base.text import Languages, Pair, ParallelText, in_words, normalize
 from nmt.console.errors import NmtError
 from nmt.data.corpus.formats.inline_codes import TAG
-from nmt.data.corpus.parts import Reading
+from nmt.data.corpus.reader_interface import Reading
 from nmt.data.corpus.readers import documents_in, find_parts
 from nmt.data.corpus.settings import ReadingSettings
 

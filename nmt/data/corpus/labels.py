@@ -13,7 +13,7 @@ from langcodes.registry_parser import parse_registry
 from nmt.base.languages import base_language, distance, nearest, parse_tag
 from nmt.base.text import Languages, normalize, squeeze
 from nmt.console.errors import NmtError
-from nmt.data.corpus.parts import Reading
+from nmt.data.corpus.reader_interface import Reading
 
 # Words for a side that name no language, the surer ones first.
 ROLES = {

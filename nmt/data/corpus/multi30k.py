@@ -7,7 +7,7 @@ from nmt.base.files import read_lines
 from nmt.data.corpus.archives import unpack
 from nmt.data.corpus.fetch import fetch
 from nmt.data.corpus.formats.aligned import read_aligned
-from nmt.data.corpus.parts import Corpus, Part
+from nmt.data.corpus.reader_interface import Corpus, Part
 from nmt.data.corpus.settings import CorpusSettings
 
 URL = "https://raw.githubusercontent.com/multi30k/dataset/a3d2e0d26b56f3846f66a952536ffed4e401d05a/data/task1"

@@ -8,7 +8,7 @@ from pathlib import Path, PurePosixPath
 from nmt.console.progress import say
 from nmt.data.corpus.archives import DAMAGED_ARCHIVE, unpack
 from nmt.data.corpus.fetch import NotFound, at_hand, download, is_right, sha256_of
-from nmt.data.corpus.parts import Corpus, Reading
+from nmt.data.corpus.reader_interface import Corpus, Reading
 from nmt.data.corpus.readers import find_parts
 from nmt.data.corpus.settings import CorpusSettings, Opus
 

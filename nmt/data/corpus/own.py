@@ -11,7 +11,7 @@ from nmt.console.progress import say
 from nmt.data.corpus.archives import Document, unpack
 from nmt.data.corpus.fetch import fetch, served_as
 from nmt.data.corpus.formats.aligned import parse_name
-from nmt.data.corpus.parts import Corpus, Reading
+from nmt.data.corpus.reader_interface import Corpus, Reading
 from nmt.data.corpus.readers import ENDINGS, documents_in, find_parts, without_txt
 from nmt.data.corpus.settings import CorpusSettings
 from nmt.data.corpus.splits import doubtful_names, matches, split_of

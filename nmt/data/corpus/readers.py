@@ -20,7 +20,7 @@ from nmt.data.corpus.formats.locales import read_catalogues
 from nmt.data.corpus.formats.tmx import read_tmx
 from nmt.data.corpus.formats.workbooks import read_xlsx
 from nmt.data.corpus.formats.xliff import read_xliff
-from nmt.data.corpus.parts import Part, Reading, Unrelated
+from nmt.data.corpus.reader_interface import Part, Reading, Unrelated
 
 READERS: dict[str, Callable[[Document, Reading], list[Part]]] = {
     ".tsv": read_tsv,

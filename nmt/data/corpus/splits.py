@@ -11,7 +11,7 @@ from nmt.base.layout import HELD_OUT
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.data.corpus.labels import ROLE_WORDS, ROLES, side_distance
-from nmt.data.corpus.parts import Part
+from nmt.data.corpus.reader_interface import Part
 from nmt.data.corpus.settings import Splits
 
 WORDS = {"train": "train", "test": "test"} | dict.fromkeys(("val", "valid", "validation", "dev"), "val")

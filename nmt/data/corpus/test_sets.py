@@ -10,7 +10,7 @@ from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.data.corpus.archives import unpack
 from nmt.data.corpus.formats.aligned import read_aligned
-from nmt.data.corpus.parts import Part, Reading
+from nmt.data.corpus.reader_interface import Part, Reading
 from nmt.data.corpus.readers import documents_in, find_parts
 from nmt.data.corpus.settings import TestSetSettings
 from nmt.data.corpus.writing import Writer

@@ -3,7 +3,7 @@
 import random
 
 from nmt.base.text import Pair
-from nmt.data.corpus.parts import Corpus, listed
+from nmt.data.corpus.reader_interface import Corpus, listed
 from nmt.data.corpus.settings import CorpusSettings
 
 NOUNS = {"cat": "miu", "dog": "vau", "bird": "pipi", "fish": "blub", "horse": "hiha", "mouse": "kiko", "frog": "kvak"}

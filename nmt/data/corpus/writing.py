@@ -11,7 +11,7 @@ from nmt.base.places import write_places
 from nmt.base.records import Origin, SourceFile
 from nmt.base.text import Languages, ParallelText, Row, training_pairs
 from nmt.console.progress import say, track
-from nmt.data.corpus.parts import Part
+from nmt.data.corpus.reader_interface import Part
 from nmt.data.corpus.verses import join_ranges
 
 

@@ -17,7 +17,7 @@ from nmt.console.progress import say
 from nmt.data.cleaning.identification import SHORTEST, likeliest, prose, surely_not
 from nmt.data.corpus.archives import is_hidden
 from nmt.data.corpus.glossary import NO_LANGUAGE
-from nmt.data.corpus.parts import Reading
+from nmt.data.corpus.reader_interface import Reading
 from nmt.data.corpus.readers import documents_in, find_parts
 from nmt.data.corpus.settings import ReadingSettings
 from nmt.translation.memory.cache import cached_memory

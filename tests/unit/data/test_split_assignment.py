@@ -5,7 +5,7 @@ import hashlib
 import pytest
 
 from nmt.console.errors import NmtError
-from nmt.data.corpus.parts import published
+from nmt.data.corpus.reader_interface import published
 from tests.corpora import lines, own, read, tsv, zipped
 from tests.made_up import GERMAN
 

@@ -16,7 +16,7 @@ from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.sgml import without_sgml
 from nmt.data.corpus.formats.side_names import SideFile, sides_by_words
 from nmt.data.corpus.labels import ROLES, side_distance
-from nmt.data.corpus.parts import Part
+from nmt.data.corpus.reader_interface import Part
 from nmt.data.corpus.splits import split_named
 
 NAME = re.compile(r"(.+?)(?:\.txt)?(?:\.(\d+))?(?:\.txt)?", re.IGNORECASE)

@@ -21,7 +21,7 @@ from nmt.console.errors import NmtError
 from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.tables import HEADER_WITHIN, Table, TableRow
 from nmt.data.corpus.labels import names_both
-from nmt.data.corpus.parts import Part, Reading
+from nmt.data.corpus.reader_interface import Part, Reading
 
 DELIMITERS = ",;\t|"
 _CELL = r'(?:"(?:[^"]|"")*+"|[^"\t]*+)'

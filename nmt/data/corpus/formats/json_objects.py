@@ -13,7 +13,7 @@ from nmt.base.text import BYTE_ORDER_MARK, Row
 from nmt.console.errors import NmtError
 from nmt.data.corpus.archives import Document
 from nmt.data.corpus.labels import ROLES, find_columns, is_counter, names_both, rank
-from nmt.data.corpus.parts import Part, Reading, Unrelated
+from nmt.data.corpus.reader_interface import Part, Reading, Unrelated
 
 SAMPLE = 200  # records
 HALF_CHARACTER = re.compile("[\ud800-\udfff]")

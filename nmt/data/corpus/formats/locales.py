@@ -16,7 +16,7 @@ from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.po import MessageKey, Rendering, read_catalogue
 from nmt.data.corpus.formats.po_syntax import header_fields
 from nmt.data.corpus.labels import ROLES, is_common, side_distance, tag_of
-from nmt.data.corpus.parts import Part, Reading
+from nmt.data.corpus.reader_interface import Part, Reading
 
 # farm.water, FARM_WATER, farmWater, farm-water, 1001
 KEY = re.compile(r"(?=[\w.:/-]+$)(.*\w[._:/]\w|.*[a-z][A-Z]|[a-z\d]+(-[a-z\d]+)+$|\d{3})", re.ASCII)

@@ -21,7 +21,7 @@ from nmt.data.corpus.labels import (
     rank,
     tag_of,
 )
-from nmt.data.corpus.parts import Part, Reading
+from nmt.data.corpus.reader_interface import Part, Reading
 
 HEADER_WITHIN = 200  # rows that are not blank
 FORWARD = (0, 1)

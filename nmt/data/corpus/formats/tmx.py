@@ -11,7 +11,7 @@ from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.inline_codes import texts_of
 from nmt.data.corpus.formats.xml_stream import XML_LANG, read_units
 from nmt.data.corpus.labels import ROLES, side_distance
-from nmt.data.corpus.parts import Part, Reading
+from nmt.data.corpus.reader_interface import Part, Reading
 
 
 def read_tmx(document: Document, reading: Reading) -> list[Part]:

@@ -12,7 +12,7 @@ from typing import Any
 from nmt.console.errors import NmtError
 from nmt.data.corpus.archives import Document, check_expansion
 from nmt.data.corpus.formats.tables import Table, TableRow
-from nmt.data.corpus.parts import Part, Reading
+from nmt.data.corpus.reader_interface import Part, Reading
 
 
 def read_xlsx(document: Document, reading: Reading) -> list[Part]:
