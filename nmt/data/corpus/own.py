@@ -14,7 +14,7 @@ from nmt.data.corpus.formats.aligned import parse_name
 from nmt.data.corpus.reader_interface import Corpus, Reading
 from nmt.data.corpus.readers import ENDINGS, documents_in, find_parts, without_txt
 from nmt.data.corpus.settings import CorpusSettings
-from nmt.data.corpus.splits import doubtful_names, matches, split_of
+from nmt.data.corpus.split_names import doubtful_names, matches, split_of
 
 
 def read(settings: CorpusSettings, key: str) -> Corpus:

@@ -17,7 +17,7 @@ from nmt.data.corpus.formats.sgml import without_sgml
 from nmt.data.corpus.formats.side_names import SideFile, sides_by_words
 from nmt.data.corpus.labels import ROLES, side_distance
 from nmt.data.corpus.reader_interface import Part
-from nmt.data.corpus.splits import split_named
+from nmt.data.corpus.split_names import split_named
 
 NAME = re.compile(r"(.+?)(?:\.txt)?(?:\.(\d+))?(?:\.txt)?", re.IGNORECASE)
 
