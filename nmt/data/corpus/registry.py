@@ -6,7 +6,8 @@ from pathlib import Path
 from nmt.base.layout import HELD_OUT, SPARE
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
-from nmt.data.corpus import django, homeassistant, multi30k, opus, own, toy
+from nmt.data.corpus import django, homeassistant, multi30k, opus, toy
+from nmt.data.corpus import own_files as own
 from nmt.data.corpus.drawn_splits import divide
 from nmt.data.corpus.reader_interface import Corpus, Part
 from nmt.data.corpus.settings import CorpusSettings
