@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import IO
 
 from nmt.base.files import atomic
-from nmt.base.places import Places
+from nmt.base.row_origins import Places
 from nmt.base.text import ParallelText, Row, inert_in_spreadsheets
 
 NoteDropped = Callable[[int, Row, str], None]  # takes a row's number in its raw split, the row and the reason

@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmt.base import layout
-from nmt.base.places import Places
+from nmt.base.row_origins import Places
 from nmt.base.text import Languages, ParallelText, Row
 from nmt.console.errors import NmtError
 from nmt.data.cleaning.filters import sizes_of

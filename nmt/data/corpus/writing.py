@@ -7,8 +7,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from nmt.base import layout
-from nmt.base.places import write_places
 from nmt.base.records import Origin, SourceFile
+from nmt.base.row_origins import write_places
 from nmt.base.text import Languages, ParallelText, Row, training_pairs
 from nmt.console.progress import say, track
 from nmt.data.corpus.reader_interface import Part
