@@ -5,7 +5,7 @@ import typer
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.base.records import SystemRecord
-from nmt.base.sets import training_text, validating
+from nmt.base.sets import training_text, val_set_for
 from nmt.base.settings import validate
 from nmt.base.text import in_words
 from nmt.console.entry import run_command
@@ -25,7 +25,7 @@ def main(
     device = validate(Device, params.read("train", dict[str, Any]).get("device", "auto"), "train.device")
     runs = [split_member(member, lambda model: _record(model).seeds) for member in settings.members]
     directions = shared_directions([_record(model).directions for model, _ in runs])
-    texts = [training_text(val).read_as(each) for each in directions if (val := validating(each))]
+    texts = [training_text(val).read_as(each) for each in directions if (val := val_set_for(each))]
     if settings.weights == "tune" and not texts:
         raise NmtError(f"ensembles.{name}.weights: no set has a val split in {in_words(directions)} to tune them on")
 

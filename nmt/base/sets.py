@@ -68,7 +68,7 @@ def training_text(name: str) -> ParallelText:
     return ParallelText.open(layout.CLEAN if name == CORPUS else tier / name)
 
 
-class Outline(NamedTuple):
+class SetDescription(NamedTuple):
     """What a model's plan must know of a set that it names."""
 
     languages: Languages
@@ -76,21 +76,21 @@ class Outline(NamedTuple):
 
 
 # By a set's name. `check` reads them from params.yaml, as no set is made yet.
-Outlines = Callable[[str], Outline]
+DescribeSet = Callable[[str], SetDescription]
 
 
-def outline(name: str) -> Outline:
+def describe_set(name: str) -> SetDescription:
     """Of a set that is made."""
     trainable = name == CORPUS or name in params.section("data") | params.section("synthetic")
     text = training_text(name) if trainable else named_test_set(name).text
     val, _ = text.paths("val")
-    return Outline(text.languages, val.exists() and val.stat().st_size > 0)
+    return SetDescription(text.languages, val.exists() and val.stat().st_size > 0)
 
 
-def validating(direction: Languages, outlines: Outlines = outline, first: Iterable[str] = ()) -> str | None:
+def val_set_for(direction: Languages, describe: DescribeSet = describe_set, first: Iterable[str] = ()) -> str | None:
     """The set whose val split stands for a direction: one of `first`, or the corpus, or an entry of `data`."""
 
-    def fits(each: Outline) -> bool:
+    def fits(each: SetDescription) -> bool:
         return each.has_val and bool(each.languages.among([direction]))
 
-    return next((name for name in (*first, CORPUS, *params.section("data")) if fits(outlines(name))), None)
+    return next((name for name in (*first, CORPUS, *params.section("data")) if fits(describe(name))), None)

@@ -6,7 +6,7 @@ from itertools import combinations
 
 from nmt.base import params
 from nmt.base.languages import parse_tag
-from nmt.base.sets import CORPUS, Outline, scored_entries
+from nmt.base.sets import CORPUS, SetDescription, scored_entries
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 from nmt.pipeline.baselines import named_baselines
@@ -18,12 +18,12 @@ from nmt.pipeline.systems import SECTIONS, OutsideSettings, section_of, systems
 from nmt.search.ensembles.settings import EnsembleSettings, shared_directions
 
 
-def declared(name: str) -> Outline:
-    """A set's outline, before it is made."""
+def declared(name: str) -> SetDescription:
+    """Describes a set from params.yaml, before it is made."""
     if name in params.section("synthetic"):
-        return Outline(_teaching(name).written, has_val=False)
+        return SetDescription(_teaching(name).written, has_val=False)
     key = "corpus" if name == CORPUS else f"data.{name}" if name in params.section("data") else f"tests.{name}"
-    return Outline(languages_by_key()[key], has_val=name in (CORPUS, *scored_entries()))
+    return SetDescription(languages_by_key()[key], has_val=name in (CORPUS, *scored_entries()))
 
 
 def declared_directions(system: str) -> list[Languages]:

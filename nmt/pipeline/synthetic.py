@@ -14,7 +14,7 @@ from nmt.base import layout, params
 from nmt.base.files import read_lines, stable_hash
 from nmt.base.plans import Plan, run_files
 from nmt.base.records import SystemRecord
-from nmt.base.sets import CORPUS, Outlines, outline, training_text
+from nmt.base.sets import CORPUS, DescribeSet, describe_set, training_text
 from nmt.base.text import Languages, ParallelText, in_words
 from nmt.console.errors import NmtError
 from nmt.data.cleaning.settings import Tag, read_clean
@@ -55,12 +55,12 @@ class Teaching(NamedTuple):
     written: Languages  # that of the pairs which they make: the opposite, for back-translation
 
 
-def plan_teaching(name: str, known: Sequence[Languages], reverse: bool, outlines: Outlines) -> Teaching:
+def plan_teaching(name: str, known: Sequence[Languages], reverse: bool, describe: DescribeSet) -> Teaching:
     """`known` are the teachers' directions, and `reverse` is their key. Of a set, they take a side they can read."""
     key, settings = f"synthetic.{name}", read_synthetic(name)
     fitting = best_fitting(known, Languages(settings.source_language, settings.target_language))
     if settings.names_a_set:
-        own = outlines(CORPUS if settings.text == layout.SPARE else settings.text).languages
+        own = describe(CORPUS if settings.text == layout.SPARE else settings.text).languages
         readable = [each for side in (own.source, own.target) for each in fitting if each.source == side]
         fitting = [chosen] if (chosen := own.among(fitting)) else readable
     if len(fitting) != 1:
@@ -98,7 +98,7 @@ def read_synthesis(name: str) -> SynthesisPlan:
     settings = read_synthetic(name)
     records = [SystemRecord.read(layout.system_record(teacher)) for teacher in settings.by]
     known = shared_directions([record.directions for record in records])
-    teaching = plan_teaching(name, known, bool(records[0].settings.get("reverse")), outline)
+    teaching = plan_teaching(name, known, bool(records[0].settings.get("reverse")), describe_set)
     direction, text = teaching.direction, Path(settings.text)
     if settings.text == layout.SPARE:
         text = ParallelText(layout.RAW, direction).paths(layout.SPARE)[0]

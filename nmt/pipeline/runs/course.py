@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 from nmt.base import params
-from nmt.base.sets import Outlines, validating
+from nmt.base.sets import DescribeSet, val_set_for
 from nmt.base.text import Languages
 
 
@@ -18,11 +18,11 @@ class Course:
         return list(dict.fromkeys(self.data.values()))
 
 
-def plan_course(data: Mapping[str, float], reverse: bool, val: Sequence[str], outlines: Outlines) -> Course:
+def plan_course(data: Mapping[str, float], reverse: bool, val: Sequence[str], describe: DescribeSet) -> Course:
     """`val` are the sets that it would rather be validated on. Synthetic pairs go the way of its real ones."""
-    written = {name: outlines(name).languages for name in data}
+    written = {name: describe(name).languages for name in data}
     asked = {name: each.reversed() if reverse else each for name, each in written.items()}
     real = [each for name, each in asked.items() if name not in params.section("synthetic")]
     read = {name: each.among(real) or each for name, each in asked.items()}
-    chosen = {each: validating(each, outlines, val) for each in read.values()}
+    chosen = {each: val_set_for(each, describe, val) for each in read.values()}
     return Course(read, {each: name for each, name in chosen.items() if name})

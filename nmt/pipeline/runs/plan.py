@@ -14,7 +14,7 @@ from nmt.base import layout, params
 from nmt.base.files import checksum
 from nmt.base.plans import Plan, run_files
 from nmt.base.resume import work_folder
-from nmt.base.sets import CORPUS, Outlines, all_sets, outline, training_text
+from nmt.base.sets import CORPUS, DescribeSet, all_sets, describe_set, training_text
 from nmt.base.settings import AUTO
 from nmt.data.preparation.batching import BatchSettings
 from nmt.data.preparation.vocab import VOCAB_FILE
@@ -112,15 +112,15 @@ class ModelPlan:
     @cached_property
     def course(self) -> Course:
         """By the sets as they are made."""
-        return self.course_by(outline)
+        return self.course_by(describe_set)
 
-    def course_by(self, outlines: Outlines) -> Course:
+    def course_by(self, describe: DescribeSet) -> Course:
         """Trained weights are validated on the heaviest real set. On another, those that they start from would win."""
         real = [name for name in self.data if name not in params.section("synthetic")]
         usual = sorted(real, key=lambda name: -self.data[name])
         if self.from_scratch:
             usual.insert(0, CORPUS)
-        return plan_course(self.data, self.reverse, [*self.val, *usual], outlines)
+        return plan_course(self.data, self.reverse, [*self.val, *usual], describe)
 
     def settings(self) -> dict[str, Any]:
         """In full, as an entry that would give the same model."""
