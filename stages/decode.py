@@ -12,14 +12,15 @@ from more_itertools import chunked, map_reduce
 from nmt.backends.endpoint.settings import is_endpoint
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
+from nmt.base.processes import Processes, join_processes
 from nmt.base.records import AttentionMap, DecodingLog
 from nmt.base.sets import HeldOutSet, corpus_sets, data_sets, named_test_set
 from nmt.base.text import Languages, Pair
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
-from nmt.models.processes import Processes, join_processes, launch, must_launch
 from nmt.pipeline.decoding import decoding_processes
+from nmt.pipeline.launching import launch, must_launch
 from nmt.pipeline.memories import decoding_in_full, memory_for
 from nmt.pipeline.retries import repeat_in_next_run
 from nmt.pipeline.systems import folder_of

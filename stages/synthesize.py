@@ -9,13 +9,14 @@ from more_itertools import chunked, consume
 from nmt.backends.endpoint.settings import is_endpoint
 from nmt.base import layout
 from nmt.base.files import atomic_folder, read_json, read_lines, write_json, write_lines
+from nmt.base.processes import Processes, join_processes
 from nmt.base.records import Origin
 from nmt.base.resume import work_folder, working_in
 from nmt.base.text import Pair, ParallelText
 from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
-from nmt.models.processes import Processes, join_processes, launch, must_launch
+from nmt.pipeline.launching import launch, must_launch
 from nmt.pipeline.retries import repeat_in_next_run
 from nmt.pipeline.synthetic import SynthesisPlan, read_synthesis
 from nmt.translation.batch import Translated, open_for

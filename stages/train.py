@@ -4,10 +4,11 @@ from typing import Annotated
 import typer
 
 from nmt.backends.endpoint.settings import EndpointSettings
+from nmt.base.processes import join_processes
 from nmt.base.resume import working_in
 from nmt.console.entry import run_command
 from nmt.console.progress import say
-from nmt.models.processes import join_processes, launch, must_launch
+from nmt.pipeline.launching import launch, must_launch
 from nmt.pipeline.models import read_model
 from nmt.pipeline.revisions import pin
 from nmt.pipeline.runs.endpoint import describe_endpoint

@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from nmt.base.files import stable_hash
+from nmt.base.processes import Processes
 from nmt.data.preparation.batching import Ints, TokenPairs
 from nmt.models.dropout import generator
-from nmt.models.processes import Processes
 from nmt.models.threads import Threads
 from nmt.training.likelihood import Objective
 from nmt.training.noise import Batch

@@ -9,6 +9,7 @@ from pathlib import Path
 import torch
 
 from nmt.base.files import stable_hash
+from nmt.base.processes import Processes
 from nmt.base.records import TrainingLog
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
@@ -17,7 +18,6 @@ from nmt.data.preparation.mixing import Mixture
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype, describe, precision_for, true_fp32
 from nmt.models.interface import Weights
-from nmt.models.processes import Processes
 from nmt.models.threads import MOST_THREADS, Threads
 from nmt.training.gradients import Gradients
 from nmt.training.likelihood import Likelihood, Objective

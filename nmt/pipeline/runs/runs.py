@@ -7,6 +7,7 @@ from pathlib import Path
 
 from nmt.backends.hub.model import HubModel
 from nmt.base.files import atomic_folder, write_lines
+from nmt.base.processes import Processes
 from nmt.base.records import SystemRecord, TrainingLog, point_key
 from nmt.base.sets import CORPUS, training_text
 from nmt.console.progress import say
@@ -15,7 +16,6 @@ from nmt.data.preparation.batching import TokenPairs
 from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.architectures import source_files
 from nmt.models.folder import Model
-from nmt.models.processes import Processes
 from nmt.models.settings import Architecture
 from nmt.models.threads import Threads
 from nmt.models.trial import try_architecture

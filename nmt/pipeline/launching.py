@@ -1,0 +1,48 @@
+"""Starts a stage in several processes on this machine, as `torchrun` would. nmt/base/processes.py joins them."""
+
+import os
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from contextlib import ExitStack
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from nmt.base.processes import MEETING_FILE, is_one_of_several
+from nmt.console.errors import NmtError
+from nmt.models.settings import Device
+
+
+def must_launch(processes: int) -> bool:
+    """Tells whether a job wants several processes, and they have not been started yet."""
+    return processes > 1 and not is_one_of_several()
+
+
+def launch(processes: int, device: Device, arguments: list[str]) -> None:
+    """Runs `python -m <arguments>` in several processes, with the cores shared out and no GPU shared.
+
+    They find each other through a file. `torchrun` would need libuv for that, which PyTorch lacks on Windows.
+    """
+    import torch
+
+    from nmt.models.hardware import choose_device
+
+    if choose_device(device).type == "cuda":
+        processes = min(processes, torch.cuda.device_count())
+    loopback = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
+    with TemporaryDirectory(prefix="nmt-") as scratch, ThreadPoolExecutor(processes) as waiting, ExitStack() as stack:
+        shared = {
+            MEETING_FILE: str(Path(scratch, "meeting")),
+            "WORLD_SIZE": str(processes),
+            "OMP_NUM_THREADS": str(max(1, torch.get_num_threads() // processes)),
+            # With -P, they import the code that this process runs, whatever lies in the working directory.
+            "PYTHONPATH": os.pathsep.join(sys.path),
+        }
+        endings = []
+        for rank in map(str, range(processes)):
+            environment = loopback | os.environ | shared | {"RANK": rank, "LOCAL_RANK": rank}
+            process = subprocess.Popen([sys.executable, "-P", "-m", *arguments], env=environment)
+            stack.callback(process.kill)  # once one has failed, the others may wait for it for ever
+            endings.append(waiting.submit(process.wait))
+        if any(ending.result() for ending in as_completed(endings)):
+            raise NmtError("A process failed or was stopped. `dvc repro` goes on from the last save, if any.")
