@@ -1,3 +1,5 @@
+"""The `batch` stage: groups the encoded training pairs into minibatches."""
+
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder, write_json
 from nmt.base.settings import Seed
@@ -12,16 +14,19 @@ def main() -> None:
     settings: BatchSettings = params.read("batch", BatchSettings)
     seed: int = params.read("seed", Seed)
     pairs = TokenPairs.open(layout.TOKENS, Vocabulary.special)
-    plans = {
-        sort: plan_batches(pairs, BatchSettings(tokens=settings.tokens, sort=sort), seed) for sort in (True, False)
-    }
-    padding = {"sorted": plans[True].padding_share(pairs), "unsorted": plans[False].padding_share(pairs)}
+
+    # Both plans are made, so that the report can show how much padding is saved by sorting.
+    sorted_batches = plan_batches(pairs, BatchSettings(tokens=settings.tokens, sort=True), seed)
+    unsorted_batches = plan_batches(pairs, BatchSettings(tokens=settings.tokens, sort=False), seed)
+    padding = {"sorted": sorted_batches.padding_share(pairs), "unsorted": unsorted_batches.padding_share(pairs)}
+    batches = sorted_batches if settings.sort else unsorted_batches
+
     with atomic_folder(layout.BATCHES) as folder:
-        plans[settings.sort].save(folder)
+        batches.save(folder)
         write_json(folder / "padding.json", padding)
     params.note_used("batch")
     say(
-        f"{len(plans[settings.sort]):,} batches of {settings.tokens_for(pairs.count_tokens()):,} tokens; "
+        f"{len(batches):,} batches of {settings.tokens_for(pairs.count_tokens()):,} tokens; "
         f"padding is {padding['sorted']:.1%} sorted, {padding['unsorted']:.1%} unsorted"
     )
 

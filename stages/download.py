@@ -1,13 +1,15 @@
+"""The `download` stage: reads a corpus in any format, and writes it as line-aligned text."""
+
 from typing import Annotated
 
 import typer
 
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
-from nmt.base.records import Origin
 from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
 from nmt.data.corpus.registry import write_corpus
+from nmt.data.corpus.writing import record_warnings
 from nmt.pipeline.corpora import read_corpus, read_data_entry
 
 
@@ -16,11 +18,13 @@ def main(entry: Annotated[str | None, typer.Argument(help="A key of `data`; the 
 
     Downloads are checksummed and cached. NMT_MIRROR names a folder to look in first.
     """
-    settings, key = (read_data_entry(entry), f"data.{entry}") if entry else (read_corpus(), "corpus")
-    with atomic_folder(layout.RAW_SETS / entry if entry else layout.RAW) as folder:
+    settings = read_data_entry(entry) if entry else read_corpus()
+    key = f"data.{entry}" if entry else "corpus"
+    destination = layout.RAW_SETS / entry if entry else layout.RAW
+    with atomic_folder(destination) as folder:
         with keeping_warnings() as warned:
             write_corpus(settings, folder, key)
-        Origin.read(path := folder / layout.ORIGIN).model_copy(update={"warnings": warned}).write(path)
+        record_warnings(folder, warned)
     if not entry:
         params.note_used("corpus")
 

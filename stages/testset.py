@@ -1,10 +1,11 @@
+"""The `testset` stage: reads a further test set, checks its files, and writes it as line-aligned text."""
+
 from typing import Annotated
 
 import typer
 
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
-from nmt.base.records import Origin
 from nmt.base.settings import validate
 from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
@@ -13,11 +14,13 @@ from nmt.data.cleaning.slipped_lines import refuse_slips
 from nmt.data.cleaning.wrong_language_files import refuse_mixed_up_files
 from nmt.data.corpus.settings import CorpusSettings, TestSetSettings
 from nmt.data.corpus.test_sets import write_test_set
+from nmt.data.corpus.writing import record_warnings
 
 
 def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.yaml.")]) -> None:
     """Fetch or read one test set, and write it line-aligned to data/sets/tests/NAME."""
-    settings: TestSetSettings = params.read(key := f"tests.{name}", TestSetSettings)
+    key = f"tests.{name}"
+    settings: TestSetSettings = params.read(key, TestSetSettings)
     languages = params.read("corpus", CorpusSettings).languages.beside(settings.source, settings.target)
     with atomic_folder(layout.TEST_SETS / name) as folder:
         with keeping_warnings() as warned:
@@ -25,7 +28,7 @@ def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.ya
             refuse_mixed_up_files(folder, may_be_misnamed=False)
             if validate(CleanSettings, params.section("clean"), "clean").checks_alignment:
                 refuse_slips(folder)
-        Origin.read(path := folder / layout.ORIGIN).model_copy(update={"warnings": warned}).write(path)
+        record_warnings(folder, warned)
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+"""The `tokenize` stage: learns the vocabulary, and turns the clean training text into token ids."""
+
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.base.sets import CORPUS, training_text

@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from nmt.data.preparation.batching import Sentences, cut
+from nmt.data.preparation.batching import Sentences, cut_into_batches
 from nmt.data.preparation.tokenizer import SpecialTokens
 
 
@@ -19,6 +19,6 @@ def pad(rows: Sequence[Sequence[int]], special: SpecialTokens, device: torch.dev
 def by_length(rows: Sequence[Sequence[int]], batch_size: int) -> Iterator[list[int]]:
     """Indices of `rows` in batches of similar length. Long rows come in smaller batches."""
     order = sorted(range(len(rows)), key=lambda index: len(rows[index]))
-    bounds = cut([len(rows[index]) for index in order], tokens=32 * batch_size, rows=batch_size)
+    bounds = cut_into_batches([len(rows[index]) for index in order], tokens=32 * batch_size, rows=batch_size)
     for start, end in pairwise(bounds):
         yield order[start:end]

@@ -64,6 +64,12 @@ class Writer:
         Origin(files=self.files, drawn=drawn).write(self.text.folder / layout.ORIGIN)
 
 
+def record_warnings(folder: Path, warnings: list[str]) -> None:
+    """Adds the warnings that reading gave to a finished folder's record, so that the report can show them."""
+    path = folder / layout.ORIGIN
+    Origin.read(path).model_copy(update={"warnings": warnings}).write(path)
+
+
 def _first_filled(row: Row) -> Row:
     """A blank first reference would have the sentence dropped, though another is there."""
     return row if row[1].strip() else (row[0], *sorted(row[1:], key=lambda reference: not reference.strip()))

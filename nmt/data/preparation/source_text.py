@@ -1,8 +1,7 @@
-"""What a model's training sources looked like, so that text of quite another kind can be told from them.
+"""Describes a model's training sources, so that input of quite another kind can be recognised.
 
-A network writes something for any input, and for text that it never learned to read, what it writes is invented.
-Three things show such text: letters of another script, words that are mostly new, and a word far longer than any in
-training.
+A network writes something for any input, and for text that it never learned to read, what it writes is invented. Three
+things show such text: letters of another script, words that are mostly new, and a word far longer than any in training.
 """
 
 import unicodedata
@@ -35,7 +34,7 @@ _WORD = regex.compile(r"[\p{L}\p{M}]+")
 
 @dataclass(frozen=True)
 class Word:
-    """A run of letters that are all in a model's scripts, or all `foreign` to them."""
+    """A run of letters that are either all in a model's scripts, or all `foreign` to them."""
 
     start: int
     text: str
@@ -56,18 +55,19 @@ class SourceText(Settings):
 
     @classmethod
     def of(cls, lines: Sequence[str]) -> Self:
-        """Describe a sample of the training sources."""
+        """Describes a sample of the training sources."""
         letters = Counter[str]()
         for character, count in Counter("".join(lines)).items():
-            if own := _script_of_letter(character):
-                letters[own] += count
+            if letter_script := _script_of_letter(character):
+                letters[letter_script] += count
         scripts = sorted(name for name, count in letters.items() if count >= LEAST_SCRIPT_SHARE * letters.total())
-        longest = sorted(map(longest_word_in, lines))[len(lines) * 999 // 1000]  # a stray line must not set it
+        # The top thousandth of the lines is left out, so that a stray line does not set the limit.
+        longest = sorted(map(longest_word_in, lines))[len(lines) * 999 // 1000]
         return cls(scripts=scripts, longest_word=longest, common_words=" ".join(_common_words(lines)))
 
     @classmethod
     def from_vocabulary(cls, pieces: Iterable[str], language: str) -> Self:
-        """Describe the sources of a model that has no stored description.
+        """Describes the sources of a model that has no stored description, from its tokens.
 
         A vocabulary has single letters of any script that was met once, but longer pieces only of those that it was
         made for. It serves the target too, so this may name too many scripts.
@@ -79,7 +79,7 @@ class SourceText(Settings):
 
     @classmethod
     def joined(cls, parts: Collection["SourceText"]) -> Self:
-        """Describe the sources of several models or stages of training together."""
+        """Describes the sources of several models, or of several stages of training, together."""
         word_lists = [part.common_words.split() for part in parts]
         return cls(
             scripts=sorted(set().union(*(part.scripts for part in parts))),
@@ -89,11 +89,11 @@ class SourceText(Settings):
 
     @property
     def word_limit(self) -> int:
-        """The most letters that a word may have."""
+        """The most letters that a word of the input may have."""
         return max(LONG_WORD, 2 * self.longest_word)
 
     def words(self, text: str) -> Iterator[Word]:
-        """The words of a text, cut where they change between one of these scripts and a foreign one.
+        """Yields the words of a text, cut where they change between one of these scripts and a foreign one.
 
         A lone letter of an alphabet is left out, as it may be a symbol: the `Ω` of `10 kΩ`.
         """
@@ -101,37 +101,42 @@ class SourceText(Settings):
             start = match.start()
             for foreign, run in groupby(self._are_foreign(match[0])):
                 end = start + len(list(run))
-                if end - start > 1 or text[start].upper() == text[start].lower():
+                has_case = text[start].upper() != text[start].lower()  # as the letters of alphabets do
+                if end - start > 1 or not has_case:
                     yield Word(start, text[start:end], foreign)
                 start = end
 
     def _are_foreign(self, word: str) -> Iterator[bool]:
-        """For each character. One without a script of its own, such as an accent, goes with the one before it."""
+        """Tells for each character whether its script is foreign to the model.
+
+        One without a script of its own, such as an accent, goes with the character before it.
+        """
         foreign = False
         for character in word:
-            if own := _script_of_letter(character):
-                foreign = bool(self.scripts) and own not in self.scripts
+            if letter_script := _script_of_letter(character):
+                foreign = bool(self.scripts) and letter_script not in self.scripts
             yield foreign
 
 
 def longest_word_in(text: str) -> int:
-    """The most letters between two spaces, leaving aside the scripts that have no spaces."""
+    """Returns the most letters between two spaces, leaving aside the scripts that have no spaces."""
     return max((sum(map(str.isalpha, run)) for run in _SPACED_RUN.findall(text)), default=0)
 
 
 def _common_words(lines: Sequence[str]) -> list[str]:
+    """Returns the words that are in the most lines, or none if there are too few to describe a language."""
     counts = Counter(word for line in lines for word in set(plain_words(line)))
     common = sorted(word for word, count in counts.most_common(MOST_COMMON_WORDS) if count > 1)
     return common if len(common) >= FEWEST_COMMON_WORDS else []
 
 
 def plain_words(text: str) -> list[str]:
-    """The words that show a text's language: those without capitals, as the others may be names."""
+    """Returns the words that show a text's language: those without capitals, as the others may be names."""
     return [word for word in _WORD.findall(text) if word == word.lower() and not UNSPACED_CHARACTER.search(word)]
 
 
 @cache
 def _script_of_letter(character: str) -> str:
-    """Its script in Unicode, or "" if it is no letter or has no script of its own."""
-    own = str(script(character))
-    return own if unicodedata.category(character)[0] == "L" and own not in SHARED_SCRIPTS else ""
+    """Returns a letter's script in Unicode, or "" if it is no letter or has no script of its own."""
+    code = str(script(character))
+    return code if unicodedata.category(character)[0] == "L" and code not in SHARED_SCRIPTS else ""
