@@ -15,10 +15,9 @@ from nmt.console.entry import run_command
 from nmt.models.interface import shift_right
 from nmt.models.padding import by_length, pad
 from nmt.search.lexicon import Lexicon
-from nmt.search.request import Recalled, Request
 from nmt.translation.memory.copying.bidders import find_bidders
 from nmt.translation.memory.copying.decoder import FLOOR, Copying
-from nmt.translation.memory.index import Match, Memory
+from nmt.translation.memory.index import Match, Memory, NearMatches
 from nmt.translation.memory.recall import drafted, recall, sentences_of
 from nmt.translation.protection.hiding import Hiding
 from nmt.translation.protection.markup.protection import Protection
@@ -36,7 +35,7 @@ class Bids(NamedTuple):
     model: float  # its probability for the token
 
 
-def examples(engine: TorchEngine) -> Iterator[tuple[Request, list[int]]]:
+def examples(engine: TorchEngine) -> Iterator[tuple[list[int], NearMatches, list[int]]]:
     """Each validation sentence that has matches, with its reference, as the model would see them."""
     vocab, protection, style = (
         engine.vocab,
@@ -53,19 +52,21 @@ def examples(engine: TorchEngine) -> Iterator[tuple[Request, list[int]]]:
             if found := recall(memory, source, protection, LANGUAGES):
                 own, recalled = (
                     as_seen(Match(source, target, 1.0)),
-                    Recalled([*map(as_seen, found.matches)], found.others),
+                    NearMatches([*map(as_seen, found.matches)], found.others),
                 )
-                yield Request(vocab.encode([own.source])[0], recalled=recalled), vocab.encode_targets([own.target])[0]
+                yield vocab.encode([own.source])[0], recalled, vocab.encode_targets([own.target])[0]
 
 
 @torch.no_grad()
 def all_bids(engine: TorchEngine) -> tuple[list[str], list[Bids]]:
-    requests, references = zip(*examples(engine), strict=True)
+    sources, near, references = zip(*examples(engine), strict=True)
     special, device, lexicon, found = engine.decoder.special, engine.device, Lexicon(engine.vocab.pieces, []), []
     for batch in by_length(references, 32):
-        bidders = find_bidders(engine.decoder, [requests[index] for index in batch], engine.vocab, lexicon, device)
+        bidders = find_bidders(
+            engine.decoder, [sources[i] for i in batch], [near[i] for i in batch], engine.vocab, lexicon, device
+        )
         decoder, target = Copying(engine.decoder, bidders), pad([references[i] for i in batch], special, device)
-        state = decoder.start(pad([requests[index].tokens for index in batch], special, device))
+        state = decoder.start(pad([sources[index] for index in batch], special, device))
         for place, previous in enumerate(shift_right(target, special).split(1, dim=1)):
             log_probs, clues, state = decoder.consider(previous, state)
             table = torch.stack(torch.broadcast_tensors(*clues.values()), -1)[:, 0]

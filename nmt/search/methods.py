@@ -18,11 +18,10 @@ from nmt.search.greedy import greedy_search
 from nmt.search.length import LengthRule, Normalize, Prior, no_correction
 from nmt.search.lexicon import Lexicon
 from nmt.search.mbr import chrf_matrix, rank_by_consensus
-from nmt.search.request import Hypothesis, Request, stretch_of
+from nmt.search.request import Hypothesis, Request, SearchTools, stretch_of
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
 from nmt.search.source_batch import Rules, SourceBatch
-from nmt.translation.memory.copying.search import CopyingSearch
 
 PATHS_PER_SENTENCE = 8  # a search that follows more gets smaller batches, so memory stays level
 MOST_MIXED = 32
@@ -67,9 +66,7 @@ class BatchedSearch:
         batch_size = max(1, options.batch_size * PATHS_PER_SENTENCE // max(paths, PATHS_PER_SENTENCE))
         # With few sentences, a step costs much the same however many take it, so those with constraints share it.
         apart = options.search != "beam" or len(requests) > MOST_MIXED
-        kinds = [
-            (apart and bool(request.constraints), request.no_repeats, bool(request.recalled)) for request in requests
-        ]
+        kinds = [(apart and bool(request.constraints), request.no_repeats, bool(request.guide)) for request in requests]
         for (*_, copies), group in sorted(map_reduce(range(len(requests)), kinds.__getitem__).items()):
             size = 1 if copies and options.search == "exact" else batch_size  # it starts each sentence anew
             for batch in by_length([requests[index].tokens for index in group], size):
@@ -77,10 +74,12 @@ class BatchedSearch:
 
     def _solve(self, requests: Sequence[Request]) -> list[list[Hypothesis]]:
         n_best = self.options.n_best
-        if not requests[0].recalled:
+        guide = requests[0].guide
+        if guide is None:
             return self._search(self.decoder, requests, n_best)
-        search = CopyingSearch(self._search, self.decoder, self.vocab, self.rules.lexicon, self.device)
-        return self._scored_by_model(requests, search(requests, n_best, tried=max(n_best, self.options.beam)))
+        tools = SearchTools(self._search, self.decoder, self.vocab, self.rules.lexicon, self.device)
+        found = guide.search(tools, requests, n_best, tried=max(n_best, self.options.beam))
+        return self._scored_by_model(requests, found)
 
     def _search(self, decoder: Decoder, requests: Sequence[Request], n_best: int) -> list[list[Hypothesis]]:
         batch = self._source_batch(requests)
@@ -111,7 +110,7 @@ class BatchedSearch:
                 return [rank_by_consensus(samples, self.vocab)[:n_best] for samples in drawn]
 
     def _scored_by_model(self, requests: Sequence[Request], found: list[list[Hypothesis]]) -> list[list[Hypothesis]]:
-        """Gives each output the scores that the method would give it without a memory, and keeps their order.
+        """Gives each output the scores that the method would give it without a guide, and keeps their order.
 
         Copying makes any output probable, so with its scores a near match would pass for the surest translation.
         """

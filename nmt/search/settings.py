@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Self
+from typing import Annotated, Any, Literal, Protocol, Self, runtime_checkable
 
 from pydantic import (
     AfterValidator,
@@ -18,7 +18,6 @@ from pydantic import (
 from nmt.base.settings import OrAuto, Seed, Settings
 from nmt.base.text import Pair, normalize
 from nmt.models.settings import Device, Precision
-from nmt.translation.memory.index import Memory
 
 Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
 Length = Literal["none", "normalize", "prior"]
@@ -80,9 +79,16 @@ class DecodeSettings(EngineSettings, SearchSettings):
     memory: str | None = None  # a set's name, or a path
 
 
+@runtime_checkable
+class OpenMemory(Protocol):
+    """Recognises what `Translator.open_memory` returns, so that checking the options imports no memory."""
+
+    def translations(self, text: str) -> list[str]: ...
+
+
 class SearchOptions(SearchSettings):
     glossary: str | Path | list[Pair] | None = None  # type: ignore[assignment]  # pairs are in the model's direction
-    memory: str | Path | list[Pair] | InstanceOf[Memory] | None = None
+    memory: str | Path | list[Pair] | InstanceOf[OpenMemory] | None = None
     beam: Paths = 5
     n_best: Paths = 1
     seed: Seed = 1
@@ -99,7 +105,7 @@ class SearchOptions(SearchSettings):
     @field_validator("memory", mode="before")
     @classmethod
     def _file_pairs_or_memory(cls, memory: Any) -> Any:
-        if isinstance(memory, str | Path | Memory | None):
+        if isinstance(memory, str | Path | OpenMemory | None):
             return memory
         if not _are_pairs(memory):
             raise ValueError("must be a path, a list of (source, translation) pairs, or what open_memory gave")

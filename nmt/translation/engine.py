@@ -16,7 +16,7 @@ from nmt.data.preparation.tokenizer import Speller, Tokenizer
 from nmt.models.config import read_config
 from nmt.models.directions import Direction
 from nmt.search.constrained.constraints import Constraints
-from nmt.search.request import Hypothesis, Recalled, Request
+from nmt.search.request import Guide, Hypothesis, Request
 from nmt.search.settings import Length, Search, SearchOptions
 from nmt.translation.outputs import Translation
 from nmt.translation.protection.markup.carry_over import CarryOver
@@ -50,7 +50,7 @@ class Question:
     constraints: Constraints | None = None
     no_repeats: bool = False  # for a source whose first output went round in circles
     terms: Sequence[Pair] = ()  # of the glossary
-    recalled: Recalled | None = None  # from a memory, with stand-ins too
+    guide: Guide | None = None  # from a memory, with stand-ins too
 
 
 @dataclass(frozen=True)
@@ -120,7 +120,7 @@ class SearchEngine(ABC):
             return False
         best = answer.found[0]
         # The words that a memory gives are improbable to the model, and sound all the same.
-        improbable = not question.recalled and self._mean_log_probability(best) < IMPROBABLE
+        improbable = not question.guide and self._mean_log_probability(best) < IMPROBABLE
         return improbable or _runs_away(question.source, best)
 
     def _is_babble(
@@ -142,7 +142,7 @@ class SearchEngine(ABC):
 
     def _answer(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
         sources = zip(self.vocab.encode([each.source for each in questions]), questions, strict=True)
-        requests = [Request(tokens, each.constraints, each.no_repeats, each.recalled) for tokens, each in sources]
+        requests = [Request(tokens, each.constraints, each.no_repeats, each.guide) for tokens, each in sources]
         found = self.search(requests, options)
         if not self.foreign_tokens:
             return [Answer(list(map(self._as_text, outputs))) for outputs in found]
@@ -185,7 +185,7 @@ class SearchEngine(ABC):
     def _given_tokens(self, question: Question, request: Request) -> set[int]:
         """The tokens that an output may take from its source, as in a name, or from the glossary or the memory."""
         texts = [translation for _, translation in question.terms]
-        texts += [match.target for match in question.recalled.matches] if question.recalled else []
+        texts += [target for _, target in question.guide.examples] if question.guide else []
         return set(request.tokens).union(*self.vocab.encode_targets(texts))
 
     def _as_text(self, found: Hypothesis) -> Translation:

@@ -4,7 +4,7 @@ import os
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from more_itertools import chunked
 
@@ -12,7 +12,7 @@ from nmt.base.settings import validate
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.data.preparation.tokenizer import Speller
-from nmt.search.settings import SearchOptions
+from nmt.search.settings import OpenMemory, SearchOptions
 from nmt.translation.engine import Engine, carry_over_of
 from nmt.translation.loading import Folder, find_models, open_engine
 from nmt.translation.memory.index import Memory
@@ -91,10 +91,10 @@ class Translator:
 
         return lambda lines: stream(_texts(lines))
 
-    def open_memory(self, memory: Folder | Iterable[Pair] | Memory) -> Memory:
+    def open_memory(self, memory: Folder | Iterable[Pair] | OpenMemory) -> Memory:
         """A corpus, or pairs in the model's direction, ready to be the option `memory` of any number of calls."""
         if not isinstance(memory, str | os.PathLike):
-            return memory if isinstance(memory, Memory) else Memory.of(memory)
+            return cast(Memory, memory) if isinstance(memory, OpenMemory) else Memory.of(memory)
         from nmt.translation.memory.reading import open_memory  # its readers are slow to import
 
         return open_memory(Path(memory), self.languages)

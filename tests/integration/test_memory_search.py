@@ -16,10 +16,11 @@ from nmt.search.beam import beam_search
 from nmt.search.forced import forced_steps
 from nmt.search.length import no_correction
 from nmt.search.lexicon import Lexicon
-from nmt.search.request import Recalled, Request
+from nmt.search.request import Request
 from nmt.translation.memory.copying import decoder as copying
 from nmt.translation.memory.copying.bidders import find_bidders
-from nmt.translation.memory.index import Match
+from nmt.translation.memory.guide import MemoryGuide
+from nmt.translation.memory.index import Match, NearMatches
 from stages import decode, report
 from tests.support import CPU, EOS, TOY_PIECES, A, B, TableDecoder, allowed_outputs, set_params, toy_problem
 
@@ -30,14 +31,15 @@ TOY = SimpleNamespace(
     decode=lambda tokens: " ".join(TOY_PIECES[token] for token in tokens),
 )
 REQUESTS = [
-    Request([A, B], recalled=Recalled([Match("a a", "b b a", 0.6), Match("b", "a", 0.5)])),
-    Request([B], recalled=Recalled([Match("b b", "a b", 0.7)])),
+    Request([A, B], guide=MemoryGuide(NearMatches([Match("a a", "b b a", 0.6), Match("b", "a", 0.5)]))),
+    Request([B], guide=MemoryGuide(NearMatches([Match("b b", "a b", 0.7)]))),
 ]
 
 
 def guided(requests, weights=copying.WEIGHTS):
     model = TableDecoder(3)
-    return copying.Copying(model, find_bidders(model, requests, TOY, Lexicon(TOY_PIECES, range(4)), CPU), weights)
+    sources, near = [request.tokens for request in requests], [request.guide.near for request in requests]
+    return copying.Copying(model, find_bidders(model, sources, near, TOY, Lexicon(TOY_PIECES, range(4)), CPU), weights)
 
 
 def steps(request, output, weights=copying.WEIGHTS):

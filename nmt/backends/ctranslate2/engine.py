@@ -80,8 +80,8 @@ class Ctranslate2Engine(SearchEngine):
             raise NmtError(f"{obstacle} Use the engine torch.")
         found: list[list[Hypothesis]] = [[] for _ in requests]
         # It can neither copy from matches nor avoid tokens that differ from one source to the next.
-        redo = [index for index, request in enumerate(requests) if request.recalled or request.avoided]
-        free = [index for index, request in enumerate(requests) if not (request.recalled or request.avoided)]
+        redo = [index for index, request in enumerate(requests) if request.guide or request.avoided]
+        free = [index for index, request in enumerate(requests) if not (request.guide or request.avoided)]
         for place, outputs in self._search_freely([requests[index] for index in free], options):
             index = free[place]
             fit = (each for each in outputs if self._fit(requests[index], each, options))

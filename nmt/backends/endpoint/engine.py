@@ -31,7 +31,6 @@ from nmt.models.config import damaged, verify
 from nmt.search.settings import SearchOptions
 from nmt.translation.engine import ENDPOINT, Answer, Cost, Meter, Question
 from nmt.translation.memory.cache import cached_memory
-from nmt.translation.memory.differences import repeats_match
 from nmt.translation.memory.index import Memory
 from nmt.translation.outputs import Translation
 
@@ -94,7 +93,7 @@ class EndpointEngine:
         """Asks again without a memory's matches wherever the reply is that of a match with other words."""
         answers = self._answer(questions)
         copied = [index for index, answer in enumerate(answers) if _repeats_a_match(questions[index], answer)]
-        again = self._answer([replace(questions[index], recalled=None) for index in copied])
+        again = self._answer([replace(questions[index], guide=None) for index in copied])
         for index, answer in zip(copied, again, strict=True):
             answers[index] = answer
         return answers
@@ -187,7 +186,7 @@ class EndpointEngine:
 
     def _examples(self, question: Question) -> list[Pair]:
         """A memory's, then its own. A pair must not find itself, or a teacher would only copy its training set."""
-        recalled = [(each.source, each.target) for each in question.recalled.matches] if question.recalled else []
+        recalled = list(question.guide.examples) if question.guide else []
         if (wanted := self._settings.examples - len(recalled)) <= 0:
             return recalled
         own, found = twin_key(question.text), self._pairs.closest(question.text, wanted + 2)
@@ -204,8 +203,8 @@ class EndpointEngine:
 
 
 def _repeats_a_match(question: Question, answer: Answer) -> bool:
-    matches = question.recalled.matches if question.recalled else ()
-    return any(repeats_match(question.source, found.text, match) for found in answer.found for match in matches)
+    guide = question.guide
+    return guide is not None and any(guide.misled(question.source, found.text) for found in answer.found)
 
 
 def _checksum(body: Body) -> str:

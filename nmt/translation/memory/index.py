@@ -34,6 +34,14 @@ class Match:
     similarity: float  # from 0 to 1; only the same text has 1
 
 
+@dataclass(frozen=True)
+class NearMatches:
+    """Holds the pairs of a memory that are close to one sentence."""
+
+    matches: Sequence[Match] = ()  # to copy from
+    others: Sequence[Match] = ()  # they only tell which words go with which
+
+
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> Sequence[str]:
     """Words and signs. In a script without spaces, each character counts as a word."""

@@ -8,9 +8,8 @@ from itertools import pairwise
 from more_itertools import map_reduce
 
 from nmt.base.text import Languages, Pair, normalize
-from nmt.search.request import Recalled
 from nmt.search.settings import SearchOptions
-from nmt.translation.memory.index import ALMOST, CANDIDATES, Match, Memory, similarity, stems_of
+from nmt.translation.memory.index import ALMOST, CANDIDATES, Match, Memory, NearMatches, similarity, stems_of
 from nmt.translation.memory.renumbering import renumbered
 from nmt.translation.outputs import Translation
 from nmt.translation.protection.markup.decorations import Decoration, find_decoration, find_lead
@@ -40,7 +39,7 @@ def with_closeness(memory: Memory, line: str, found: Sequence[Translation]) -> l
     return [replace(each, match=closest) for each in found]
 
 
-def recall(memory: Memory, segment: str, protection: Protection | None, languages: Languages) -> Recalled | None:
+def recall(memory: Memory, segment: str, protection: Protection | None, languages: Languages) -> NearMatches | None:
     """The closest, and then each time the one that is both close and has most of the words that no other had."""
     found: dict[str, Match] = {}
     terms = {target for _, target in protection.terms(segment)} if protection else set()
@@ -66,7 +65,7 @@ def recall(memory: Memory, segment: str, protection: Protection | None, language
     alike = (Match(source, target, similarity(segment, source)) for source, target in pairs)
     fitted = (renumbered(each, segment, protection or Protection(), languages) for each in alike)
     matches = [each for each in fitted if each.source and each.target]
-    return Recalled(matches, list(left)) if matches else None
+    return NearMatches(matches, list(left)) if matches else None
 
 
 def drafted(match: Match, draft: Draft) -> Match:

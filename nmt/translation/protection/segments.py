@@ -6,10 +6,10 @@ from dataclasses import dataclass, field, replace
 from functools import partial
 
 from nmt.base.repetition import loops
-from nmt.search.request import Recalled
 from nmt.search.settings import SearchOptions
 from nmt.translation.engine import Answer, Engine, Question, sources_of
-from nmt.translation.memory.index import Memory
+from nmt.translation.memory.guide import MemoryGuide
+from nmt.translation.memory.index import Memory, NearMatches
 from nmt.translation.memory.recall import drafted, recall
 from nmt.translation.outputs import FAILED, Note, Translation
 from nmt.translation.protection import casing
@@ -38,7 +38,7 @@ class Segment:
     looped: bool = False  # in any search so far
     troubles: list[Note] = field(default_factory=list)  # of its last search
     fault: str = ""  # why that found nothing, if the engine says
-    recalled: Recalled | None = None
+    recalled: NearMatches | None = None
     asked: Question | None = None  # in its last search
     answer: Answer = field(default_factory=lambda: Answer([]))
 
@@ -166,7 +166,14 @@ class SegmentTranslator:
 
     def _question(self, segment: Segment, draft: Draft) -> Question:
         terms = [(span.text, target) for span, target in segment.protection.terms(segment.text)]
-        return Question(segment.text, draft.source, draft.constraints, segment.looped, terms, draft.recalled)
+        return Question(
+            segment.text,
+            draft.source,
+            draft.constraints,
+            segment.looped,
+            terms,
+            MemoryGuide(draft.recalled) if draft.recalled else None,
+        )
 
     def _draft(self, segment: Segment) -> tuple[Draft, Callable[[str], str]]:
         """With what to do to the case of its translation."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from nmt.base.text import Languages
 from nmt.search.constrained.constraints import Constraint, Constraints
-from nmt.search.request import Recalled
+from nmt.translation.memory.index import NearMatches
 from nmt.translation.protection.hiding import Hiding, Item, end_of_pair, find_items, merge
 from nmt.translation.protection.markup.literals import find_symbols
 from nmt.translation.protection.markup.numbers import spellings
@@ -28,7 +28,7 @@ class Draft:
     constraints: Constraints | None = None
     before: str = ""
     after: str = ""
-    recalled: Recalled | None = None  # its matches have stand-ins too
+    recalled: NearMatches | None = None  # its matches have stand-ins too
 
     def restore(self, output: str, recase: Callable[[str], str], spaced: bool = False) -> str:
         """`spaced` sets each span apart from its neighbours, as a URL would swallow a word that touched it."""

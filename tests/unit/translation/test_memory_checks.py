@@ -13,12 +13,13 @@ from nmt.data.preparation.tokenizer import SpecialTokens
 from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
 from nmt.search.methods import BatchedSearch
-from nmt.search.request import Hypothesis, Recalled, Request
+from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation.memory.copying import checks
 from nmt.translation.memory.copying.checks import Candidate, Checker, Sentence
 from nmt.translation.memory.differences import repeats_match, without_each
-from nmt.translation.memory.index import Match, similarity
+from nmt.translation.memory.guide import MemoryGuide
+from nmt.translation.memory.index import Match, NearMatches, similarity
 from tests.scripted import scripted
 from tests.support import CPU
 
@@ -60,13 +61,13 @@ class WordForWord:
 
 
 def recalled(source, *pairs):
-    return Recalled([Match(*pair, similarity(source, pair[0])) for pair in pairs])
+    return NearMatches([Match(*pair, similarity(source, pair[0])) for pair in pairs])
 
 
 def search(source, memory=None, **options):
     options = SearchOptions(**{"alpha": 1.0} | options)
     method = BatchedSearch(WordForWord(), VOCAB, LEXICON, {}, CPU, options)
-    return method([Request(encode([source])[0], recalled=memory)])[0]
+    return method([Request(encode([source])[0], guide=memory and MemoryGuide(memory))])[0]
 
 
 def text_of(output):

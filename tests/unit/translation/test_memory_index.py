@@ -27,7 +27,7 @@ def recording():
     search = translator.engine.search
 
     def noting(requests, options):
-        given.extend([(m.source, m.target) for m in each.recalled.matches] for each in requests if each.recalled)
+        given.extend(request.guide.examples for request in requests if request.guide)
         return search(requests, options)
 
     translator.engine.search = noting

@@ -11,9 +11,8 @@ from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.interface import Decoder
 from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
-from nmt.search.request import Recalled, Request
 from nmt.translation.memory.copying.affinity import Affinity
-from nmt.translation.memory.index import stems_of
+from nmt.translation.memory.index import NearMatches, stems_of
 
 FORCED_BATCH = 128
 Value = TypeVar("Value")
@@ -45,15 +44,20 @@ class _Read(NamedTuple):
 
 
 def find_bidders(
-    decoder: Decoder, requests: Sequence[Request], vocab: Tokenizer, lexicon: Lexicon, device: torch.device
+    decoder: Decoder,
+    sentences: Sequence[Sequence[int]],
+    near: Sequence[NearMatches],
+    vocab: Tokenizer,
+    lexicon: Lexicon,
+    device: torch.device,
 ) -> Bidder[Tensor]:
-    special, recalled = decoder.special, [request.recalled or Recalled() for request in requests]
-    pairs = list(dict.fromkeys((match.source, match.target) for each in recalled for match in each.matches))
+    special = decoder.special
+    pairs = list(dict.fromkeys((match.source, match.target) for each in near for match in each.matches))
     sources, targets = vocab.encode([pair[0] for pair in pairs]), vocab.encode_targets([pair[1] for pair in pairs])
     scores = token_log_probabilities(decoder, sources, targets, FORCED_BATCH, device)
     read = dict(zip(pairs, map(_Read, sources, targets, scores), strict=True))
 
-    def of_sentence(tokens: Sequence[int], own: Recalled) -> Iterator[Bidder[float]]:
+    def of_sentence(tokens: Sequence[int], own: NearMatches) -> Iterator[Bidder[float]]:
         words, slots = set(stems_of(vocab.decode(tokens))), dict[int, int]()
         known, slot = [*own.matches, *own.others], 0
         known_targets = vocab.encode_targets([pair.target for pair in known])
@@ -71,7 +75,7 @@ def find_bidders(
                 yield Bidder(token, previous, *counts, *kinds, *clues, real=True)
                 slot += 1
 
-    rows = [list(of_sentence(request.tokens, own)) for request, own in zip(requests, recalled, strict=True)]
+    rows = [list(of_sentence(tokens, own)) for tokens, own in zip(sentences, near, strict=True)]
     width = max(map(len, rows))
     columns = zip(*chain(*(row + [row[0]._replace(real=False)] * (width - len(row)) for row in rows)), strict=True)
     return Bidder(*(torch.tensor(column, device=device).view(len(rows), 1, width) for column in columns))

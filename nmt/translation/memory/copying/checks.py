@@ -20,11 +20,11 @@ from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.interface import Decoder
 from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
-from nmt.search.request import Hypothesis, Recalled
+from nmt.search.request import Hypothesis
 from nmt.translation.memory.copying.affinity import Affinity
 from nmt.translation.memory.copying.bidders import FORCED_BATCH
 from nmt.translation.memory.differences import further_words, is_reworded, plain_words, repeats_match, without_each
-from nmt.translation.memory.index import STEM, Match, similarity, stems_of
+from nmt.translation.memory.index import STEM, Match, NearMatches, similarity, stems_of
 
 # Both were chosen on the validation sets of `python -m bench.memory`.
 DEPENDS = 2.0  # a word depends on a change if its log-probability differs by this much
@@ -36,12 +36,12 @@ Tokens = tuple[int, ...]
 @dataclass(frozen=True)
 class Sentence:
     source: str
-    recalled: Recalled
+    near: NearMatches
     alone: Hypothesis  # the model's best output without the memory
 
     @cached_property
     def affinity(self) -> Affinity:
-        pairs = [*self.recalled.matches, *self.recalled.others]
+        pairs = [*self.near.matches, *self.near.others]
         return Affinity(pairs, [stems_of(pair.target) for pair in pairs])
 
 
@@ -56,7 +56,7 @@ class Candidate:
     @cached_property
     def matches(self) -> list[Match]:
         """Returns those to check it against: the closest, and the one whose translation it is most like."""
-        matches = self.sentence.recalled.matches
+        matches = self.sentence.near.matches
         followed = max(matches, key=lambda match: similarity(self.text, match.target))
         return [match for match in dict.fromkeys([matches[0], followed]) if is_reworded(self.sentence.source, match)]
 
@@ -140,7 +140,7 @@ def _contrast(candidate: Candidate, output: Hypothesis, other_source: str) -> Co
 def _keeps_old_words(candidate: Candidate) -> bool:
     """Tells whether it repeats a match's translation, or keeps what the memory says translates a removed word."""
     sentence = candidate.sentence
-    if any(repeats_match(sentence.source, candidate.text, match) for match in sentence.recalled.matches):
+    if any(repeats_match(sentence.source, candidate.text, match) for match in sentence.near.matches):
         return True
     written = Counter(plain_words(candidate.text))
     for match in candidate.matches:

@@ -4,17 +4,15 @@ It searches with `Copying`, and keeps the outputs that pass the checks in `check
 searched again with more cautious copying, up to twice. If that fails too, it gets the model's own translation.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import torch
 
-from nmt.data.preparation.tokenizer import Tokenizer
-from nmt.models.interface import Decoder
-from nmt.search.lexicon import Lexicon
-from nmt.search.request import Hypothesis, Recalled, Request
+from nmt.search.request import Hypothesis, Request, SearchTools
 from nmt.translation.memory.copying.bidders import find_bidders, keep_sentences
 from nmt.translation.memory.copying.checks import Candidate, Checker, Sentence
 from nmt.translation.memory.copying.decoder import WEIGHTS, Copying
+from nmt.translation.memory.index import NearMatches
 
 # The weights of each search. A later one copies less, and least where the model finds a token unfit for the new source.
 ATTEMPTS = (
@@ -23,25 +21,25 @@ ATTEMPTS = (
     WEIGHTS | {"always": WEIGHTS["always"] - 2, "as likely as at home": 2.0},
 )
 
-# From a decoder, a batch of requests and a number of outputs, to each request's outputs, best first.
-Search = Callable[[Decoder, Sequence[Request], int], list[list[Hypothesis]]]
-
 
 class CopyingSearch:
-    def __init__(
-        self, search: Search, decoder: Decoder, vocab: Tokenizer, lexicon: Lexicon, device: torch.device
-    ) -> None:
-        self._search, self._decoder, self._vocab, self._lexicon, self._device = search, decoder, vocab, lexicon, device
-        self._checker = Checker(decoder, vocab, lexicon, device)
+    def __init__(self, tools: SearchTools) -> None:
+        self._search, self._decoder, self._vocab = tools.search, tools.decoder, tools.vocab
+        self._lexicon, self._device = tools.lexicon, tools.device
+        self._checker = Checker(tools.decoder, tools.vocab, tools.lexicon, tools.device)
 
-    def __call__(self, requests: Sequence[Request], n_best: int, tried: int) -> list[list[Hypothesis]]:
+    def __call__(
+        self, requests: Sequence[Request], near: Sequence[NearMatches], n_best: int, tried: int
+    ) -> list[list[Hypothesis]]:
         """Returns each request's `n_best` outputs: those that pass, of `tried` in each search, then the model's own."""
         alone = self._search(self._decoder, requests, n_best)
         sentences = [
-            Sentence(self._vocab.decode(request.tokens), request.recalled or Recalled(), outputs[0])
-            for request, outputs in zip(requests, alone, strict=True)
+            Sentence(self._vocab.decode(request.tokens), own, outputs[0])
+            for request, own, outputs in zip(requests, near, alone, strict=True)
         ]
-        bidders = find_bidders(self._decoder, requests, self._vocab, self._lexicon, self._device)
+        bidders = find_bidders(
+            self._decoder, [request.tokens for request in requests], near, self._vocab, self._lexicon, self._device
+        )
         passed: list[list[Hypothesis]] = [[] for _ in requests]
         for weights in ATTEMPTS:
             if not (waiting := [index for index, outputs in enumerate(passed) if not outputs]):
