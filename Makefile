@@ -80,7 +80,7 @@ data/own:
 
 # DVC needs a repository, and `dvc exp` a first commit. A source archive has neither.
 .git: | .venv/installed
-	.venv/bin/python -m nmt.cli.repository
+	.venv/bin/python -m nmt.pipeline.folders.repository
 
 # On Linux, PyPI's torch brings gigabytes of CUDA. With no GPU, try PyTorch's CPU build first.
 .venv/installed: pyproject.toml constraints.txt

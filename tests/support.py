@@ -12,11 +12,11 @@ import torch
 from ruamel.yaml import YAML
 
 from nmt.base.files import stable_hash
-from nmt.cli.template import apply_recipe
 from nmt.data.preparation.batching import TokenPairs
 from nmt.data.preparation.vocab import Vocabulary
 from nmt.models.folder import build_network
 from nmt.models.settings import RnnSettings, TransformerSettings
+from nmt.pipeline.folders.template import apply_recipe
 from nmt.search.lexicon import Lexicon
 from nmt.search.source_batch import Rules, SourceBatch
 from nmt.training.noise import Batch

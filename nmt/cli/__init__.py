@@ -1,1 +1,1 @@
-"""The `nmt` command."""
+"""The `nmt` program. Each command reads its flags, calls the library and prints; main.py lists them."""

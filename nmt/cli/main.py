@@ -1,4 +1,8 @@
-"""The `nmt` program. Commands import torch and other slow libraries only once they run."""
+"""The `nmt` program, which lists every command.
+
+To add a command, write a function in a file of this folder, and add it to the loop below. A command imports torch and
+other slow libraries inside its function, so that the others start quickly.
+"""
 
 import runpy
 import sys
@@ -8,11 +12,12 @@ from typing import Annotated
 import typer
 
 from nmt.base.old_cache import move_to_data_folder
-from nmt.cli import inspect
 from nmt.cli.bleu import bleu
 from nmt.cli.compare import compare
+from nmt.cli.export import export
 from nmt.cli.handover import hand_over, stop_unless_trusted
 from nmt.cli.init import init
+from nmt.cli.inspect import attention, score
 from nmt.cli.localize import localize
 from nmt.cli.serve import serve
 from nmt.cli.studies import studies
@@ -21,7 +26,6 @@ from nmt.cli.trust import trust
 from nmt.cli.upgrade import upgrade
 from nmt.cli.verdict import VerdictCommand, verdict
 from nmt.console.entry import run_command
-from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.console.version import VERSION
 
@@ -41,6 +45,8 @@ STAGES = {
     "measure": "Score every translation's lines by one of `metrics`.",
     "report": "Score every system and write reports/.",
 }
+# These commands manage folders, so the installed code runs them.
+NEVER_HANDED_OVER = ("init", "trust", "upgrade")
 # These commands start whatever programs a file of the folder names.
 PROGRAMS_NAMED_IN = {"measure": Path("params.yaml"), "studies": Path("studies/dvc.yaml")}
 
@@ -57,7 +63,7 @@ def _print_version(asked: bool) -> None:
 
 
 @app.callback()
-def options(
+def global_options(
     _: Annotated[
         bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Print the version.")
     ] = False,
@@ -65,21 +71,7 @@ def options(
     """Machine-translation experiments: from a parallel corpus to models, ensembles and a BLEU report."""
 
 
-def export(
-    folder: Annotated[Path, typer.Argument(metavar="MODEL_DIR", help="A Transformer's folder.")],
-    output: Annotated[Path, typer.Argument(help="A new folder.")],
-) -> None:
-    """Write a Transformer as a CTranslate2 model."""
-    if output.exists():
-        raise NmtError(f"{output} already exists.")
-    try:
-        from nmt.backends.ctranslate2.export import export_ctranslate2
-    except ModuleNotFoundError as error:
-        raise NmtError(f"Exporting needs {error.name}: pip install {error.name}") from None
-    export_ctranslate2(folder, output)
-
-
-TEXT_COMMANDS = translate, localize, serve, inspect.score, bleu, verdict, inspect.attention
+TEXT_COMMANDS = translate, localize, serve, score, bleu, verdict, attention
 for command in (init, trust, upgrade, *TEXT_COMMANDS, export, compare, studies):
     app.command(cls=VerdictCommand if command is verdict else None)(command)
 for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own
@@ -87,20 +79,24 @@ for name, summary in STAGES.items():  # for --help alone: each stage is a progra
 
 
 def run_here() -> None:
-    """Run the command line with this copy of the code."""
+    """Runs the command line with this copy of the code."""
     if sys.argv[1:] and sys.argv[1] in STAGES:
-        runpy.run_module(f"stages.{sys.argv.pop(1)}", run_name="__main__", alter_sys=True)
+        stage = sys.argv.pop(1)
+        runpy.run_module(f"stages.{stage}", run_name="__main__", alter_sys=True)
         return
     sys.stdout.reconfigure(encoding="utf-8", newline="\n")  # type: ignore[union-attr]
     run_command(app)  # Typer itself keeps a closed pipe quiet
 
 
 def main() -> None:
-    """Every version enters every other here, so this function keeps its name and place."""
+    """Runs the `nmt` program, with the code of the experiment folder that we are in if there is one.
+
+    Every version hands over to every other by calling this function, so it must keep its name and place.
+    """
     move_to_data_folder()  # at the first chance, as the user may clear the cache before using a language model again
     # Typer takes `nmt -- studies` for `nmt studies`.
     command = next((argument for argument in sys.argv[1:] if argument != "--"), None)
-    if command not in ("init", "trust", "upgrade"):
+    if command not in NEVER_HANDED_OVER:
         does_work = sys.argv[2:] != ["--help"]
         hand_over(writes_results=does_work and command in (*STAGES, "studies"))
         if does_work and command in PROGRAMS_NAMED_IN:

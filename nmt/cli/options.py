@@ -1,4 +1,4 @@
-"""Arguments that several commands share."""
+"""The arguments and flags that several commands share, and loading the models that they name."""
 
 from collections.abc import Callable, Sequence
 from functools import wraps
@@ -46,12 +46,16 @@ PatternsOption = Annotated[
 
 
 def loading_flags(without: Sequence[str] = ()) -> Callable[[Command], Command]:
-    """Show Typer a flag for each field of `LoadOptions`, and give them to the command as one argument, `loading`."""
+    """Returns a decorator that gives a command the flags for loading a model, such as `--device`.
+
+    Typer sees one flag for each field of `LoadOptions`, except those named in `without`. The command receives them all
+    as one argument, `loading`.
+    """
     flags = []
     for key, text in LOADING_HELP.items():
         field = LoadOptions.model_fields[key]
-        kind: Any = str | None if key == "weights" else field.annotation
-        flag: Any = Annotated[kind, typer.Option(help=text)]
+        value_type: Any = str | None if key == "weights" else field.annotation
+        flag: Any = Annotated[value_type, typer.Option(help=text)]
         if key not in without:
             flags.append(Parameter(key, Parameter.KEYWORD_ONLY, default=field.default, annotation=flag))
 
@@ -59,16 +63,17 @@ def loading_flags(without: Sequence[str] = ()) -> Callable[[Command], Command]:
         @wraps(command)
         def with_flags(**arguments: Any) -> None:
             given = {flag.name: arguments.pop(flag.name) for flag in flags}
-            command(**arguments, loading=validate(LoadOptions, given | {"weights": _numbers(given.get("weights"))}))
+            given["weights"] = _parse_weights(given.get("weights"))
+            command(**arguments, loading=validate(LoadOptions, given))
 
-        own = [each for each in signature(command).parameters.values() if each.name != "loading"]
+        own = [parameter for name, parameter in signature(command).parameters.items() if name != "loading"]
         with_flags.__signature__ = signature(command).replace(parameters=[*own, *flags])  # type: ignore[attr-defined]
         return with_flags
 
     return decorate
 
 
-def _numbers(weights: str | None) -> list[float] | None:
+def _parse_weights(weights: str | None) -> list[float] | None:
     try:
         return None if weights is None else [float(weight) for weight in weights.split(",")]
     except ValueError:
@@ -76,23 +81,31 @@ def _numbers(weights: str | None) -> list[float] | None:
 
 
 def load(folders: Sequence[str], loading: LoadOptions) -> "Translator":
+    """Loads one translator from a model, or from several as an ensemble."""
     from nmt.translation.translator import Translator
 
     return Translator.load(folders, **dict(loading))
 
 
 def load_each_direction(folders: Sequence[str], loading: LoadOptions) -> list["Translator"]:
+    """Loads a translator for each language pair that the models know and the flags allow."""
     from nmt.translation.loading import directions_of
 
-    if len(directions := directions_of(folders, loading)) < 2:
+    directions = directions_of(folders, loading)
+    if len(directions) < 2:
         return [load(folders, loading)]
-    asked = ({"source_language": each.source, "target_language": each.target} for each in directions)
-    return [load(folders, loading.model_copy(update=each)) for each in asked]
+    translators = []
+    for direction in directions:
+        languages = {"source_language": direction.source, "target_language": direction.target}
+        translators.append(load(folders, loading.model_copy(update=languages)))
+    return translators
 
 
 def load_each_target(folders: Sequence[str], loading: LoadOptions) -> list["Translator"]:
+    """Loads a translator for each target language, and stops if the source language is ambiguous."""
     from nmt.translation.loading import directions_of
 
-    if len(sources := list(dict.fromkeys(each.source for each in directions_of(folders, loading)))) > 1:
+    sources = list(dict.fromkeys(direction.source for direction in directions_of(folders, loading)))
+    if len(sources) > 1:
         raise NmtError(f"The model reads {', '.join(sources)}. Name the project's language with --source-language.")
     return load_each_direction(folders, loading)

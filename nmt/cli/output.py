@@ -1,4 +1,4 @@
-"""Standard output, a line at a time."""
+"""Printing a command's results. Messages about its progress go to standard error instead, through `say`."""
 
 import os
 import sys
@@ -7,6 +7,7 @@ from nmt.console.errors import NmtError
 
 
 def emit(line: str) -> None:
+    """Prints a line to standard output at once, and turns a failure, such as a full disk, into a clear error."""
     try:
         print(line, flush=True)
     except BrokenPipeError:

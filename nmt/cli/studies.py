@@ -1,4 +1,4 @@
-"""`nmt studies`."""
+"""`nmt studies` runs the pipeline in studies/, which tests textbook claims."""
 
 import subprocess
 import sys
@@ -16,7 +16,13 @@ def studies() -> None:
     """Test eight textbook claims on this experiment's corpus, and write reports/studies."""
     if not (FOLDER / "dvc.yaml").exists():
         raise NmtError("There is no studies/dvc.yaml here. Run this in an experiment folder; `nmt init DIR` makes one.")
-    for folder, targets in ((Path(), ["batch"]), (FOLDER, [])):
-        if code := subprocess.call([sys.executable, "-P", "-m", "dvc", "repro", *targets], cwd=folder):
-            raise typer.Exit(code)
+    _dvc_repro(Path(), "batch")  # the studies read the main pipeline's prepared corpus
+    _dvc_repro(FOLDER)
     say("See reports/studies/README.md")
+
+
+def _dvc_repro(folder: Path, *targets: str) -> None:
+    """Runs `dvc repro` in a folder, and exits with its code if it fails."""
+    exit_code = subprocess.call([sys.executable, "-P", "-m", "dvc", "repro", *targets], cwd=folder)
+    if exit_code:
+        raise typer.Exit(exit_code)

@@ -13,8 +13,8 @@ from nmt import Translator
 from nmt.base.files import read_json, read_lines, write_lines, write_text
 from nmt.base.text import ParallelText
 from nmt.cli.init import init
-from nmt.cli.template import apply_recipe, code_files
 from nmt.console.version import VERSION
+from nmt.pipeline.folders.template import apply_recipe, code_files
 from stages import check, clean, download, outside
 from tests.conftest import built_once
 from tests.support import ROOT, commit, contents, run, set_params

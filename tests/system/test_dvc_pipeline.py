@@ -8,7 +8,7 @@ import pytest
 
 from nmt.base.files import read_json, write_lines
 from nmt.cli.init import init
-from nmt.cli.trust import approve
+from nmt.pipeline.folders.trust import approve
 from tests.support import ROOT, commit, contents, run, set_params, shrink
 
 DECODING = {"decode@attention", "decode@transformer", "decode-ensemble@linear"}

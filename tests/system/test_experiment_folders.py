@@ -7,8 +7,8 @@ import pytest
 
 from nmt.base.files import read_json, write_json, write_text
 from nmt.cli.init import init
-from nmt.cli.template import digest, recipe_files
 from nmt.console.version import VERSION
+from nmt.pipeline.folders.template import git_hash, recipe_files
 from tests.conftest import built_once
 from tests.support import ROOT, contents, run, set_params
 
@@ -66,7 +66,7 @@ def as_if_given(files, version=VERSION):
     given = read_json(Path(".nmt.json"))["files"]
     for name, text in files.items():
         write_text(Path(name), text)
-        given[name] = digest(text.encode())
+        given[name] = git_hash(text.encode())
     write_json(Path(".nmt.json"), {"version": version, "files": given})
 
 

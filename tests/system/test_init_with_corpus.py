@@ -10,8 +10,8 @@ from packaging.specifiers import SpecifierSet
 from nmt.base import layout, params
 from nmt.base.files import write_bytes, write_lines
 from nmt.base.text import Languages, ParallelText
-from nmt.cli.own_corpus import plan_copies
 from nmt.console.platforms import obstacle
+from nmt.pipeline.folders.own_corpus import plan_copies
 from stages import download
 from tests.support import ROOT, contents, run
 

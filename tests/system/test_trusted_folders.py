@@ -8,8 +8,8 @@ import pytest
 
 from nmt.base.files import read_json, write_text
 from nmt.cli.init import init
-from nmt.cli.trust import MARKS, approve, is_trusted
 from nmt.console.version import VERSION
+from nmt.pipeline.folders.trust import MARKER_FILES, approve, is_trusted
 from tests.support import run
 
 # Each leaves a file beside itself when it is imported or run.
@@ -18,7 +18,7 @@ LIKELY_IMPORTS = ("dvc.py", "pip.py", "torch.py", "sitecustomize.py", "architect
 
 
 def cloned(folder):
-    for name in (*MARKS, *LIKELY_IMPORTS):
+    for name in (*MARKER_FILES, *LIKELY_IMPORTS):
         write_text(folder / name, TELLTALE if name.endswith(".py") else "")
     write_text(folder / "locale/lines.txt", "a b c d\n")
     return folder

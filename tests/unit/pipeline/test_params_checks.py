@@ -7,7 +7,6 @@ from ruamel.yaml import YAML
 
 from nmt.backends.hub.directions import can_translate
 from nmt.base.text import Languages
-from nmt.cli.template import apply_recipe
 from nmt.console.errors import NmtError
 from nmt.data.cleaning.settings import CleanSettings
 from nmt.data.corpus.settings import CorpusSettings
@@ -15,6 +14,7 @@ from nmt.data.preparation.batching import BatchSettings
 from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.pipeline.checks import check_params
 from nmt.pipeline.descent import check_directions
+from nmt.pipeline.folders.template import apply_recipe
 from nmt.pipeline.models import read_model
 from nmt.search.settings import DecodeSettings
 from nmt.training.settings import TrainSettings

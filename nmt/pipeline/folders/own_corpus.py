@@ -30,9 +30,9 @@ def plan_copies(paths: list[Path], languages: Languages) -> Copies:
     copies: Copies = {}
     for path in paths:
         if path.is_dir():
-            home = PurePosixPath(path.resolve().name if len(paths) > 1 else "")
+            subfolder = PurePosixPath(path.resolve().name if len(paths) > 1 else "")
             inside = [file.relative_to(path) for file in files_below(path)]
-            copies |= {path / file: home / file.as_posix() for file in inside if not is_hidden(file)}
+            copies |= {path / file: subfolder / file.as_posix() for file in inside if not is_hidden(file)}
         else:
             copies[path] = PurePosixPath(path.name)
     return copies
@@ -51,7 +51,8 @@ def copy_corpus(copies: Copies, destination: Path, settings: CorpusSettings) -> 
         with TemporaryDirectory(dir=destination.parent) as scratch:
             write_corpus(settings.model_copy(update={"path": str(destination)}), Path(scratch))
     except NmtError as error:
-        if not re.search(rf"\bcorpus\.({'|'.join(CorpusSettings.model_fields)})\b", str(error)):
+        asks_for_a_key = re.search(rf"\bcorpus\.({'|'.join(CorpusSettings.model_fields)})\b", str(error))
+        if not asks_for_a_key:
             raise
         raise NmtError(
             f"{error} No folder was made. To set that key, run `nmt init` without --corpus, "
@@ -60,11 +61,15 @@ def copy_corpus(copies: Copies, destination: Path, settings: CorpusSettings) -> 
 
 
 def _may_be_one_side(path: Path, languages: Languages) -> bool:
-    """Tells whether a file's ending names neither a format that holds both sides, nor a third language."""
+    """Tells whether a file may hold one side of the corpus.
+
+    It cannot if its ending names a format that holds both sides, or a third language.
+    """
     ending = _bare_name(path).suffix.lower()
     if path.is_dir() or ending in (*ENDINGS, ".zip"):
         return False
-    is_language = len(ending) == len(".fr") and is_common(ending[1:])  # `src` and `raw` are languages too
+    # Only codes of two letters count, as `src` and `raw` happen to be language codes too.
+    is_language = len(ending) == len(".fr") and is_common(ending[1:])
     return not is_language or _side_of_name(path, languages) is not None
 
 
@@ -72,7 +77,7 @@ def _named_as_sides(first: Path, second: Path, languages: Languages) -> Copies:
     """Names two files of aligned lines as training text. The source is the first, unless their names say otherwise."""
     sides = [_side_of_name(file, languages) for file in (first, second)]
     if first.name == second.name:  # as in es/lines.txt and fr/lines.txt
-        sides = [_side(file.parent.name, languages) for file in (first, second)]
+        sides = [_side_of_label(file.parent.name, languages) for file in (first, second)]
     if sides[0] and sides[0] == sides[1]:
         raise NmtError(f"By their names, {first} and {second} both hold the {sides[0]}. Give one file for each side.")
     files = (second, first) if sides[0] == "target" or sides[1] == "source" else (first, second)
@@ -87,13 +92,15 @@ def _named_as_sides(first: Path, second: Path, languages: Languages) -> Copies:
 def _side_of_name(path: Path, languages: Languages) -> str | None:
     """Returns the side that a file's name ends in, as in `x.de`, `x_de.txt`, `german.txt` or `x.tgt`."""
     name = _bare_name(path).name
-    return _side(name.rpartition(".")[2], languages) or _side(re.split(r"[\W_]", name)[-1], languages)
+    return _side_of_label(name.rpartition(".")[2], languages) or _side_of_label(re.split(r"[\W_]", name)[-1], languages)
 
 
-def _side(label: str, languages: Languages) -> str | None:
+def _side_of_label(label: str, languages: Languages) -> str | None:
+    """Returns "source" or "target" if a label, such as `de` or `german`, fits that side alone."""
     sides = [side for side in ROLES if rank(label, side, languages)]
     return sides[0] if len(sides) == 1 else None
 
 
 def _bare_name(path: Path) -> PurePosixPath:
+    """Returns a file's name without `.gz` and `.txt`."""
     return without_txt(PurePosixPath(path.stem if path.suffix.lower() == ".gz" else path.name))

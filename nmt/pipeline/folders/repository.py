@@ -6,14 +6,15 @@ import subprocess
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nmt.cli.template import FIRST_COMMIT
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 
-STAND_IN_IDENTITY = {"user.name": "nmt", "user.email": "nmt@localhost"}
+FIRST_COMMIT = "Start an experiment"
+FALLBACK_IDENTITY = {"user.name": "nmt", "user.email": "nmt@localhost"}
 
 
 def git(folder: Path, *arguments: str, check: bool = True, stdin: str = "", **variables: str) -> str:
+    """Runs git in a folder, with any further environment `variables`, and returns what it printed."""
     if not shutil.which("git"):
         raise NmtError("DVC needs git, which is not installed.")
     result = subprocess.run(
@@ -40,9 +41,10 @@ def create_repository(folder: Path = Path(), ignored_too: bool = False) -> None:
 
 
 def commit_only(folder: Path, message: str, changed: list[str], untracked: list[str]) -> None:
-    """Commits the `changed` files and the removal of the `untracked` ones, which stay on disk. What is staged stays so.
+    """Commits the `changed` files and the removal of the `untracked` ones, and nothing else.
 
-    Were a removal only staged, `dvc exp run` would overwrite the files with their last commit, and delete them.
+    The untracked files stay on disk, and what the user has staged stays staged. The removal must be committed: were it
+    only staged, `dvc exp run` would overwrite the files with their last commit, and then delete them.
     """
 
     def stage(**variables: str) -> None:
@@ -50,17 +52,18 @@ def commit_only(folder: Path, message: str, changed: list[str], untracked: list[
         git(folder, *arguments, check=True, stdin="\0".join(untracked), **variables)
 
     _ensure_identity(folder)
-    with TemporaryDirectory() as scratch:
-        apart = f"{scratch}/index"
-        git(folder, "read-tree", "HEAD", GIT_INDEX_FILE=apart)
-        stage(GIT_INDEX_FILE=apart)
-        tree = git(folder, "write-tree", GIT_INDEX_FILE=apart)
+    with TemporaryDirectory() as scratch:  # the commit is built in a separate index, without what the user staged
+        separate_index = f"{scratch}/index"
+        git(folder, "read-tree", "HEAD", GIT_INDEX_FILE=separate_index)
+        stage(GIT_INDEX_FILE=separate_index)
+        tree = git(folder, "write-tree", GIT_INDEX_FILE=separate_index)
     git(folder, "update-ref", "HEAD", git(folder, "commit-tree", tree, "-p", "HEAD", "-m", message))
     stage()
 
 
 def _ensure_identity(folder: Path) -> None:
-    for key, value in STAND_IN_IDENTITY.items():
+    """Gives the repository an author if the user has set none, as git refuses to commit without one."""
+    for key, value in FALLBACK_IDENTITY.items():
         if not git(folder, "config", key, check=False):
             git(folder, "config", key, value)  # for this repository alone; `dvc exp run` commits too
 
