@@ -2,7 +2,8 @@
 corpus: {name: multi30k-tok, pairs: 3000}
 tokenize: {vocab_size: 2000}
 batch: {tokens: 1024}
-train: {epochs: 100, learning_rate: 0.008, weight_decay: 0.2, token_dropout: 0.1, snapshots: 0}
+train: {epochs: 100, learning_rate: 0.008, weight_decay: 0.2, token_dropout: 0.1, subword_dropout: 0.0, joined_pairs: 0.0, label_smoothing: 0.1,
+        snapshots: 0}
 models:  # max_steps ends each run
   backward: {arch: rnn, readout: true, width: 160, dropout: 0.3, reverse: true, max_steps: 1000, validate_every: 5.0}
   pairs-alone: {arch: rnn, readout: true, width: 160, dropout: 0.3, max_steps: 2000, validate_every: 5.0}

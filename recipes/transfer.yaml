@@ -2,7 +2,10 @@
 corpus: {target: cs}
 data:
   sk: {name: homeassistant, target: sk, pairs: 3000}
-train: {epochs: 100, max_steps: 850, made_up_names: 0.5, snapshots: 0}
+tokenize: {vocab_size: 4000}
+batch: {tokens: 2048}
+train: {epochs: 100, max_steps: 850, learning_rate: 0.01, weight_decay: 0.15, token_dropout: 0.0, subword_dropout: 0.0,
+        joined_pairs: 0.0, label_smoothing: 0.1, made_up_names: 0.5, snapshots: 0}
 models:  # max_steps ends each run, so both get the same number of updates
   alone: {arch: transformer, width: 128, feedforward: 192, gated: true, positions: rotary, dropout: 0.3, data: {sk: 1}, validate_every: 11.0}
   joint: {arch: transformer, width: 128, feedforward: 192, gated: true, positions: rotary, dropout: 0.0, data: {train: 1, sk: 3}, validate_every: 1.7, baseline: alone}

@@ -40,7 +40,7 @@ FEW_EPOCHS, MANY_EPOCHS = 8, 48
 VALIDATIONS = 6  # in a run of more epochs than this
 
 RATES = {"muon": 0.016, "adam": 0.002, "sgd": 1.0}  # from random weights
-GENTLE_RATES = {"muon": 0.002, "adam": 0.001, "sgd": 0.1}  # from one of our own trained models
+GENTLE_RATES = {"muon": 0.001, "adam": 0.001, "sgd": 0.1}  # from one of our own trained models
 
 KEYS = ("epochs", "learning_rate", "validate_every", *REGULARISATION)  # those that may be `auto`
 
