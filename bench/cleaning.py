@@ -14,9 +14,8 @@ from bench.harness import WORK, stage, write_params
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import Languages, ParallelText, Row, normalize
-from nmt.data.cleaning.filters import sizes_of
+from nmt.data.cleaning.filters import fit_filters, sizes_of
 from nmt.data.cleaning.settings import ALL_FILTERS, CleanSettings
-from nmt.data.cleaning.sieve import fit
 from nmt.data.cleaning.slipped_lines import find_slip, start_of_slip
 from nmt.scoring.scores import Scorer
 
@@ -37,7 +36,7 @@ def labelled(file: Path) -> None:
     table = []
     for name, part in (("Odd rows", rows[::2]), ("Even rows", rows[1::2]), ("All", rows)):
         pairs: list[Row] = [(normalize(row[0]), normalize(row[1])) for row in part]
-        votes = [is_noise(pairs) for is_noise in fit(CleanSettings(), pairs, Languages("en", "de")).values()]
+        votes = [is_noise(pairs) for is_noise in fit_filters(CleanSettings(), pairs, Languages("en", "de")).values()]
         dropped = Counter(row[2] for row, *each in zip(part, *votes, strict=True) if any(each))
         total = Counter(row[2] for row in part)
         table.append([name, *(f"{dropped[label] / total[label]:.1%} of {total[label]:,}" for label in LABELS)])
@@ -96,7 +95,7 @@ def misaligned() -> None:
         pairs = list(text.rows("train"))
         mixed = draw.sample(pairs, 10_000)
         wrong: list[Row] = [(source, draw.choice(pairs)[1]) for source, _ in mixed[:1000]]
-        filters = fit(CleanSettings(), wrong + mixed[1000:], text.languages).values()
+        filters = fit_filters(CleanSettings(), wrong + mixed[1000:], text.languages).values()
         shares = [np.any([is_noise(part) for is_noise in filters], 0).mean() for part in (wrong, mixed[1000:])]
         slips = [_found_slips(pairs, text.languages, length, draw) for length in SLIP_LENGTHS]
         table.append([f"{name}, {target}", *(f"{share:.1%}" for share in shares), *slips])

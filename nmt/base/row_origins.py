@@ -13,7 +13,7 @@ from nmt.base.text import ParallelText
 
 
 @dataclass(frozen=True)
-class Places:
+class RowOrigins:
     """The places of one split's rows."""
 
     files: list[str]

@@ -7,29 +7,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
+from nmt.data.cleaning.dropped import REASONS
 from nmt.data.cleaning.tally import STEPS
 from nmt.report.inputs import Text
 from nmt.report.rendering import render
 from nmt.report.results import Results
 from nmt.report.style import COLOURS, new_figure, style
 from nmt.report.wording import seen
-
-REASONS = {
-    "empty": "A side is blank",
-    "too_long": "A side is too long",
-    "in_val_or_test": "A side is in a val or test split",
-    "in_training": "Drawn for val or test, but a side is in the training pairs",
-    "in_test": "In val, but a side is in a test split",
-    "too_many_references": "Its source has ten references already",
-    "duplicate": "Duplicate",
-    "loops": "The output loops",
-    "cut_off": "The output is cut off",
-    "copies": "Untranslated copy",
-    "ratio": "The lengths are too far apart",
-    "numbers": "The numbers disagree",
-    "language": "A side is in another language",
-    "words": "The words do not translate each other",
-}
 
 
 def data_card(results: Results, summary: dict[str, Any]) -> str:

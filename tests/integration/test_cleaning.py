@@ -10,10 +10,10 @@ from nmt.base import layout, sets
 from nmt.base.files import read_json, write_lines
 from nmt.base.text import Languages, ParallelText
 from nmt.console.errors import NmtError
-from nmt.data.cleaning.filters import Copies, Language, Loops, Numbers, Ratio
+from nmt.data.cleaning.filters import CopyFilter, LanguageFilter, LengthRatioFilter, NumberFilter, fit_filters
 from nmt.data.cleaning.settings import CleanSettings
-from nmt.data.cleaning.sieve import fit
-from nmt.data.cleaning.word_filter import Words
+from nmt.data.cleaning.synthetic import LoopFilter
+from nmt.data.cleaning.word_filter import WordFilter
 from nmt.data.cleaning.wrong_language_files import refuse_other_language
 from nmt.pipeline.checks import check_params
 from stages import check, clean, decode, download, report, synthesize, testset
@@ -59,9 +59,9 @@ def test_words_finds_the_pairs_that_share_no_meaning():
         ("A child draws the red shoes in the kitchen.", "Unser Lehrer sucht jeden Morgen die alte Lampe."),
     ]
     unknown = [("Nothing here was ever seen.", "Nichts davon kam je vor.")]
-    words = Words(GOOD + wrong, Languages("en", "de"))
+    words = WordFilter(GOOD + wrong, Languages("en", "de"))
     assert words(GOOD + unknown + wrong) == [False] * (len(GOOD) + 1) + [True, True]
-    assert Words(wrong, Languages("en", "de"))(wrong) == [False, False] and words([]) == []
+    assert WordFilter(wrong, Languages("en", "de"))(wrong) == [False, False] and words([]) == []
 
 
 def test_misaligned_pairs_are_dropped_by_default_and_good_ones_stay(empty_experiment):
@@ -85,7 +85,7 @@ def test_misaligned_pairs_are_dropped_by_default_and_good_ones_stay(empty_experi
     ],
 )
 def test_copies(source, target, dropped):
-    assert Copies([], Languages("es", "ay"))([(source, target)]) == [dropped]
+    assert CopyFilter([], Languages("es", "ay"))([(source, target)]) == [dropped]
 
 
 @pytest.mark.parametrize(
@@ -93,7 +93,7 @@ def test_copies(source, target, dropped):
     [("bs", "hr", "Djeca se igraju u parku."), ("nb", "da", "Han har en stor hund."), ("en-US", "en-GB", GOOD[0][0])],
 )
 def test_close_languages_may_share_a_sentence(source, target, text):
-    assert Copies([], Languages(source, target))([(text, text)]) == [False]
+    assert CopyFilter([], Languages(source, target))([(text, text)]) == [False]
 
 
 @pytest.mark.parametrize(
@@ -120,18 +120,18 @@ def test_close_languages_may_share_a_sentence(source, target, text):
     ],
 )
 def test_a_number_may_be_written_in_many_ways(language, source, target):
-    strict = Numbers([("a 7", "b 8")] * 5, Languages("en", language))
+    strict = NumberFilter([("a 7", "b 8")] * 5, Languages("en", language))
     assert strict([(source, target), (f"{source}, 68", f"{target}, 86")]) == [False, True]
 
 
 def test_a_number_alone_counts_when_it_is_large_or_the_corpus_is_noisy():
     pairs = [("Pay 100 euros", "Zahle 1000 Euro"), ("Built in 1874", "Erbaut"), ("Phase C", "Phase L3")]
-    assert Numbers(GOOD, GERMAN)(pairs) == [True, True, False]
-    assert Numbers(GOOD + [NOISE["numbers"]] * 5, GERMAN)(pairs) == [True, True, True]
+    assert NumberFilter(GOOD, GERMAN)(pairs) == [True, True, False]
+    assert NumberFilter(GOOD + [NOISE["numbers"]] * 5, GERMAN)(pairs) == [True, True, True]
 
 
 def test_a_scripts_own_numerals_must_agree_too():
-    numbers = Numbers([], Languages("en", "am"))
+    numbers = NumberFilter([], Languages("en", "am"))
     assert numbers([("150 sheep", "፻፶ በጎች"), ("150 sheep", "፫፻ በጎች")]) == [False, True]
 
 
@@ -139,28 +139,28 @@ def test_a_number_alone_stays_where_we_cannot_read_the_corpus_words_for_it():
     spelled = [("The hall has 200 chairs.", "Wakka mo tiri nuunu sepe."), ("I see 300 hens.", "Mo kiri saasa pepe.")]
     disagreeing = ("The farm has 450 cows.", "Kuro mo tiri 540 nante.")
     for language in ("tw", "ee", "qu"):
-        assert Numbers(spelled, Languages("en", language))([*spelled, disagreeing]) == [False, False, True]
+        assert NumberFilter(spelled, Languages("en", language))([*spelled, disagreeing]) == [False, False, True]
 
 
 def test_the_usual_ratio_is_the_corpus_own():
     wordy = [(source, f"{target} {target} {target}") for source, target in GOOD]
-    assert Ratio(GOOD, GERMAN)([GOOD[0], wordy[0], ("Ok", "In Ordnung, danke")]) == [False, True, False]
-    assert Ratio(wordy, GERMAN)([GOOD[0], wordy[0]]) == [True, False]
-    assert Ratio(GOOD[:5], GERMAN)([wordy[0]]) == [False]
+    assert LengthRatioFilter(GOOD, GERMAN)([GOOD[0], wordy[0], ("Ok", "In Ordnung, danke")]) == [False, True, False]
+    assert LengthRatioFilter(wordy, GERMAN)([GOOD[0], wordy[0]]) == [True, False]
+    assert LengthRatioFilter(GOOD[:5], GERMAN)([wordy[0]]) == [False]
 
 
 def test_a_language_is_judged_only_where_the_identifier_knows_it():
     named = ("Visit Nuestra Señora de la Candelaria del Río", "Besuche Nuestra Señora de la Candelaria del Río")
     pairs = [NOISE["language"], GOOD[0][::-1], named, ("Thank you", "Merci bien")]
-    assert Language(GOOD, GERMAN)(pairs) == [True, True, False, False]
-    assert Language(GOOD, Languages("en", "ay"))(pairs) == [False, True, False, False]
+    assert LanguageFilter(GOOD, GERMAN)(pairs) == [True, True, False, False]
+    assert LanguageFilter(GOOD, Languages("en", "ay"))(pairs) == [False, True, False, False]
     backwards = [(source, target[::-1]) for source, target in GOOD]
-    assert not any(Language(backwards, GERMAN)(backwards))
+    assert not any(LanguageFilter(backwards, GERMAN)(backwards))
 
 
 def test_pairs_that_are_too_long_to_keep_set_no_limit():
     pages = [(f"{source} " * 40, target) for source, target in GOOD]
-    limits = [fit(CleanSettings(), pairs, GERMAN)["ratio"].limits for pairs in (GOOD, GOOD + pages)]
+    limits = [fit_filters(CleanSettings(), pairs, GERMAN)["ratio"].limits for pairs in (GOOD, GOOD + pages)]
     assert limits[0] == limits[1]
 
 
@@ -171,8 +171,8 @@ def test_loops():
         "der Mann und der Hund mit der Mann und der Hund und der Mann und der Hund",
         "的" * 9,
     ]
-    assert Loops()([(source, each) for each in loops]) == [True] * 3
-    assert not any(Loops()([*GOOD, ("no no no no", "nein nein nein nein"), ("Wait", "Warte......")]))
+    assert LoopFilter()([(source, each) for each in loops]) == [True] * 3
+    assert not any(LoopFilter()([*GOOD, ("no no no no", "nein nein nein nein"), ("Wait", "Warte......")]))
 
 
 def test_each_filter_drops_its_noise_from_training_alone(empty_experiment):

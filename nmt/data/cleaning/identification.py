@@ -1,4 +1,10 @@
-"""Telling when a text is surely not in the language that it should be in."""
+"""Language identification: tells when a text is surely not in the language that it should be in.
+
+The identifier is py3langid's naive Bayes model, which scores a text in each language by its byte n-grams. We seldom ask
+it which language is likeliest, as it is often wrong about short texts. We ask how far the likeliest *rival* leads the
+expected language. That is the measure `doubts`: below 0 if the expected language wins, and over `SURE` if the text is
+surely in another.
+"""
 
 import re
 import unicodedata
@@ -14,11 +20,13 @@ from nmt.base.languages import base_language, script_of
 
 SHORTEST = 24  # bytes of prose: about four words, or eight Chinese characters
 LONGEST = 256  # bytes that are read of each text
-SURE, SURE_AMONG_FEW = 2.5, 1.5  # the `doubts` that under 1% of good sentences pass, among all rivals or a few
+# Under 1% of good sentences have higher `doubts` than these, against all languages and against a few named rivals.
+SURE, SURE_AMONG_FEW = 2.5, 1.5
 SURE_OF_SOURCE = 4.0  # the user has said what language a source is in, so it takes more to disbelieve it
-RECOGNISED = 0.25
-CODES = {"nb": "no", "fil": "tl", "ki": "kik", "gn": "gug", "kok": "gom", "bik": "bcl", "ff": "fuv"}  # the model's
-FURTHER_SCRIPTS = {"sr": "Latn", "uz": "Cyrl", "zh": "Hant"}
+RECOGNISED = 0.25  # the share of a corpus's texts in which its language must win, for the model to be trusted on it
+# The model's own codes, where they differ from ours.
+CODES = {"nb": "no", "fil": "tl", "ki": "kik", "gn": "gug", "kok": "gom", "bik": "bcl", "ff": "fuv"}
+FURTHER_SCRIPTS = {"sr": "Latn", "uz": "Cyrl", "zh": "Hant"}  # that the model knows, beside the language's usual one
 # A sentence is often right in several languages of a group, so they are rivals only when named as such.
 RELATIVES = (
     ("an", "es", "ext", "gl"),
@@ -41,27 +49,30 @@ _SIGN_OF_CODE = re.compile(r"[{<`/_@%\\=]")
 
 
 def knows(language: str) -> bool:
-    """Whether the model has learned this language, in the script that the tag states."""
+    """Tells whether the model has learned this language, in the script that the tag states."""
     code, script = _code(language), script_of(language)
     scripts = (script_of(base_language(language)), FURTHER_SCRIPTS.get(code))
     return code != NO_LANGUAGE and code in _model().codes and script in scripts
 
 
 def are_relatives(one: str, other: str) -> bool:
-    """Whether a sentence may well be the same in both."""
+    """Tells whether two languages are so close that a sentence may well be the same in both."""
     return _code(other) in _family(_code(one))
 
 
 def recognises(texts: Sequence[str], language: str) -> bool:
-    """Whether the model finds the language in a fair part of these texts. It may not know their dialect or spelling."""
-    found = doubts(texts, language)
-    return bool(np.sum(found < 0) > RECOGNISED * np.sum(~np.isnan(found)))
+    """Tells whether the model finds the language in a fair part of texts that are known to be in it.
+
+    It may not, if they are in a dialect or another spelling.
+    """
+    leads = doubts(texts, language)
+    return bool(np.sum(leads < 0) > RECOGNISED * np.sum(~np.isnan(leads)))
 
 
 def surely_not(texts: Sequence[str], language: str, rivals: Collection[str] | None = None) -> list[bool]:
-    """For each text, whether it is surely in another language: one of `rivals`, or else any but a close relative.
+    """Tells for each text whether it is surely in another language: one of `rivals`, or else any but a close relative.
 
-    Never for a short text, or a language that the model does not know.
+    The answer is False for a short text, and for a language that the model does not know.
     """
     return (doubts(texts, language, rivals) > (SURE if rivals is None else SURE_AMONG_FEW)).tolist()
 
@@ -69,44 +80,46 @@ def surely_not(texts: Sequence[str], language: str, rivals: Collection[str] | No
 def doubts(
     texts: Sequence[str], language: str, rivals: Collection[str] | None = None, shortest: int = SHORTEST
 ) -> NDArray[np.float32]:
-    """How far the likeliest rival leads `language` in each text; NaN where that cannot be judged.
+    """Returns, for each text, how far the likeliest rival language leads `language`, or NaN if that cannot be judged.
 
-    The lead in log-probability is divided by the root of the length, so that one limit suits texts of any length.
+    The lead in log-probability is divided by the square root of the length, so that one limit suits texts of any
+    length.
     """
-    found = np.full(len(texts), np.nan, np.float32)
+    leads = np.full(len(texts), np.nan, np.float32)
     encoded = [prose(text).encode(errors="replace")[:LONGEST] for text in texts]
     lengths = np.fromiter(map(len, encoded), int, len(encoded))
-    if not (len(judged := np.flatnonzero(lengths >= shortest)) and knows(language)):
-        return found
+    judged = np.flatnonzero(lengths >= shortest)
+    if not (len(judged) and knows(language)):
+        return leads
     model, code = _model(), _code(language)
     if rivals is None:
-        own = np.isin(model.codes, _family(code))
-        others = ~own & ~np.isin(model.codes, (NO_LANGUAGE, LATIN))
+        is_expected = np.isin(model.codes, _family(code))
+        is_rival = ~is_expected & ~np.isin(model.codes, (NO_LANGUAGE, LATIN))
     else:
-        own = model.codes == code
-        others = ~own & np.isin(model.codes, [_code(rival) for rival in rivals if knows(rival)])
-    if others.any():
+        is_expected = model.codes == code
+        is_rival = ~is_expected & np.isin(model.codes, [_code(rival) for rival in rivals if knows(rival)])
+    if is_rival.any():
         scores = model.scores([encoded[index] for index in judged.tolist()])
-        found[judged] = (scores[:, others].max(1) - scores[:, own].max(1)) / np.sqrt(lengths[judged])
-    return found
+        leads[judged] = (scores[:, is_rival].max(1) - scores[:, is_expected].max(1)) / np.sqrt(lengths[judged])
+    return leads
 
 
 def likeliest(texts: Sequence[str]) -> str:
-    """The code of the language that the texts are in, taken together."""
+    """Returns the code of the language that the texts are in, taken together."""
     scores = _model().scores([prose(text).encode(errors="replace")[:LONGEST] for text in texts])
     return str(_model().codes[scores.sum(0).argmax()])
 
 
 def prose(text: str) -> str:
-    """Returns the part of a text that shows its language, as the model learned it: composed, and not shouted."""
+    """Returns the part of a text that shows its language: without code, and not all in capitals."""
     text = unicodedata.normalize("NFC", text)
     if _SIGN_OF_CODE.search(text):
         text = " ".join(_CODE.sub(" ", text).split())
     return text.lower() if text.isupper() else text
 
 
-class Model:
-    """py3langid's naive Bayes over byte n-grams, for many texts at once: the library takes one at a time."""
+class BatchedIdentifier:
+    """Computes py3langid's scores for many texts at once, where the library takes one at a time."""
 
     def __init__(self, identifier: LanguageIdentifier) -> None:
         self.codes = np.array(identifier.nb_classes)  # twice for a language of two scripts
@@ -116,7 +129,7 @@ class Model:
         self.features = np.asarray(identifier.tk_output, np.int32)
 
     def scores(self, texts: Sequence[bytes]) -> NDArray[np.float32]:
-        """(texts, codes) log-probabilities, up to a constant for each text."""
+        """Returns the log-probability of each language, as (texts, codes), up to a constant for each text."""
         scores = np.empty((len(texts), len(self.codes)), np.float32)
         for batch in sliced(np.argsort([len(text) for text in texts]), 512):
             features, counts = self._count([texts[index] for index in batch.tolist()])
@@ -125,11 +138,16 @@ class Model:
         return scores + self.priors
 
     def _count(self, texts: list[bytes]) -> tuple[NDArray[np.int32], NDArray[np.float32]]:
-        """Features and their counts, both (texts, bytes). Padding and a feature's further places count 0."""
-        letters = np.array(texts).view(np.uint8).reshape(len(texts), -1).T
+        """Returns the n-grams of each text and their counts, both as (texts, bytes).
+
+        An n-gram has its whole count at its first position. Its other positions, and the padding, count 0.
+        """
+        letters = np.array(texts).view(np.uint8).reshape(len(texts), -1).T  # (bytes, texts), padded with zeros
+        # The automaton reads all texts side by side, a byte at a time.
         states, state = np.empty(letters.shape, np.uint32), np.zeros(len(texts), np.uint32)
         for place, column in enumerate(letters):
             states[place] = state = self.moves.take(self.rows.take(state) + column)
+        # Sorting puts a text's equal n-grams side by side, so the length of each run is a count.
         features = np.sort(np.ascontiguousarray(np.where(letters, self.features.take(states), -1).T))
         starts = np.flatnonzero(np.diff(features, prepend=-2))
         counts = np.zeros(features.shape, np.float32)
@@ -138,13 +156,15 @@ class Model:
 
 
 @cache
-def _model() -> Model:
-    return Model(LanguageIdentifier.from_model_file(MODEL_FILE))
+def _model() -> BatchedIdentifier:
+    return BatchedIdentifier(LanguageIdentifier.from_model_file(MODEL_FILE))
 
 
 def _family(code: str) -> tuple[str, ...]:
+    """Returns the codes of a language and its close relatives."""
     return next((group for group in RELATIVES if code in group), (code,))
 
 
 def _code(language: str) -> str:
+    """Returns the model's code for a language tag."""
     return CODES.get(code := base_language(language), code)

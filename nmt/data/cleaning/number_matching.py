@@ -1,4 +1,8 @@
-"""Which numbers of a pair stand on one side only, however each side writes them."""
+"""Finds the numbers that only one side of a pair has, however each side writes them.
+
+A number on one side is matched if the other side has it in the digits of any script, in other groups (1,914 and 1914),
+in words ("7" and "sieben"), as a Roman numeral, as a month ("3" and "March") or as another form of a year or an hour.
+"""
 
 import re
 import unicodedata
@@ -27,31 +31,40 @@ _TIME_OF_DAY = re.compile(r"\d ?[ap]\.?m\b|o.clock|\d[:h]\d|\d ?[時时点點시
 _SCALED = re.compile(r"\d\D\d|\d ?[百千万萬亿億천만억]|lakh|crore|लाख|करोड़", re.IGNORECASE)
 
 
-def unmatched(pair: Row, languages: Languages) -> tuple[list[int], list[int]]:
-    """Each side's numbers that the other has neither in digits nor in words."""
-    source, target = numbers_in(pair[0]), numbers_in(pair[1])
-    if source == target:
+def unmatched_numbers(pair: Row, languages: Languages) -> tuple[list[int], list[int]]:
+    """Returns the numbers of the source that the target lacks, and those of the target that the source lacks."""
+    source_numbers, target_numbers = numbers_in(pair[0]), numbers_in(pair[1])
+    if source_numbers == target_numbers:
         return [], []
-    ours, theirs = (Counter(filter(None, side)) for side in (source, target))
-    left, right, both = list(ours - theirs), list(theirs - ours), "\n\n".join(pair)
-    if left and right and _same_digits(left, right, both):
+    # Zeros are left out, as they come and go with the format: 8:00 is 8 Uhr.
+    in_source, in_target = Counter(filter(None, source_numbers)), Counter(filter(None, target_numbers))
+    source_only, target_only = list(in_source - in_target), list(in_target - in_source)
+    both_sides = "\n\n".join(pair)
+    if source_only and target_only and _same_digits(source_only, target_only, both_sides):
         return [], []
-    is_time = bool(_TIME_OF_DAY.search(both))
+    is_time = bool(_TIME_OF_DAY.search(both_sides))
 
-    def missing(numbers: list[int], others: list[int], text: str, language: str) -> list[int]:
-        found = {form for other in others for form in _forms(other, is_time)}
-        return [
-            number
-            for number in numbers
-            if found.isdisjoint(forms := _forms(number, is_time))
-            and not any(_is_written(form, text, language) for form in forms)
-        ]
+    def missing(numbers: list[int], other_numbers: list[int], other_text: str, other_language: str) -> list[int]:
+        """Returns those of the numbers that the other side has in no other form either."""
+        other_forms = {form for other in other_numbers for form in _forms(other, is_time)}
 
-    left, right = missing(left, right, pair[1], languages.target), missing(right, left, pair[0], languages.source)
-    if left and right:
-        return left, right
+        def is_there(number: int) -> bool:
+            forms = _forms(number, is_time)
+            return bool(forms & other_forms) or any(_is_written(form, other_text, other_language) for form in forms)
+
+        return [number for number in numbers if not is_there(number)]
+
+    source_only, target_only = (
+        missing(source_only, target_only, pair[1], languages.target),
+        missing(target_only, source_only, pair[0], languages.source),
+    )
+    if source_only and target_only:
+        return source_only, target_only
     # A number may be said twice on one side, and once on the other.
-    return [each for each in left if each not in theirs], [each for each in right if each not in ours]
+    return (
+        [number for number in source_only if number not in in_target],
+        [number for number in target_only if number not in in_source],
+    )
 
 
 def numbers_in(text: str) -> list[int]:
@@ -68,44 +81,52 @@ def _value(numerals: str) -> int:
     terms: list[int] = []
     for value in (int(unicodedata.numeric(numeral, 0)) for numeral in numerals):
         factor = 0
-        while str(value).rstrip("0") == "1" and terms and terms[-1] < value:
+        is_power_of_ten = str(value).rstrip("0") == "1"
+        while is_power_of_ten and terms and terms[-1] < value:
             factor += terms.pop()
         terms.append(value * max(factor, 1))
     return sum(terms)
 
 
 def can_spell(language: str) -> bool:
+    """Tells whether we know how numbers are written out in this language."""
     return _speller(language) is not None
 
 
 def _same_digits(left: list[int], right: list[int], text: str) -> bool:
-    """Whether they are one number in other groups or units, as 1,914 and 1914 or 5 thousand and 5000."""
+    """Tells whether two sides have one number in other groups or units: 1,914 and 1914, or 5 thousand and 5000."""
     one, other = ("".join(map(str, side)) for side in (left, right))
     scaled = abs(len(one) - len(other)) >= 3 or bool(_SCALED.search(text))
     return scaled and one.replace("0", "") == other.replace("0", "")
 
 
 def _forms(number: int, is_time: bool) -> set[int]:
-    """1990 may be the 90s, and 15:00 is 3 pm."""
+    """Returns the numbers that may stand for this one: 1990 may be the 90s, and 15:00 is 3 pm."""
     if 1900 < number < 2100:
         return {number, number % 100}
     return {number, number - 12} if is_time and 12 < number <= 24 else {number}
 
 
 def _is_written(number: int, text: str, language: str) -> bool:
+    """Tells whether a text has the number as a sign such as ² or ①, as a Roman numeral, or in words."""
     styled = unicodedata.normalize("NFKC", " ".join(_STYLED_NUMBER.findall(text)))
     if number in numbers_in(styled):
         return True
     text = f"{text} {styled}"
-    if 1 < number < 40 and "X" * (number // 10) + ROMAN_UNITS[number % 10] in re.findall(r"\b[IVX]+(?=e?\b)", text):
-        return True
+    if 1 < number < 40:
+        tens, units = divmod(number, 10)
+        if "X" * tens + ROMAN_UNITS[units] in re.findall(r"\b[IVX]+(?=e?\b)", text):  # French writes XIXe
+            return True
     folded = text.casefold()
     return any(stem in folded for stem in _stems(number, language))
 
 
 @lru_cache(maxsize=4096)
 def _stems(number: int, language: str) -> set[str]:
-    """How the number's words begin, in every gender and case that the Unicode CLDR has, and its month's."""
+    """Returns how the words for a number begin, in every gender and case that the Unicode CLDR has.
+
+    From 1 to 12, the name of the month is among them.
+    """
     words: list[str] = []
     if speller := _speller(language):
         for purpose in (FormatPurpose.CARDINAL, FormatPurpose.ORDINAL, FormatPurpose.YEAR):
@@ -119,6 +140,7 @@ def _stems(number: int, language: str) -> set[str]:
 
 @cache
 def _speller(language: str) -> RbnfEngine | None:
+    """Returns the CLDR's rules for writing out numbers in a language, if it has any."""
     code = base_language(language)
     script = script_of(language)
     name = code if script == script_of(code) else f"{code}_{script}"

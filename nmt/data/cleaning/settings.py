@@ -1,4 +1,4 @@
-"""`clean` in params.yaml, and in an entry of `data`."""
+"""The settings of cleaning: `clean` in params.yaml, and in an entry of `data`."""
 
 from typing import Annotated, Any, Literal, get_args
 
@@ -9,11 +9,13 @@ from nmt.base.settings import Settings, validate
 
 FilterName = Literal["copies", "ratio", "numbers", "language", "words"]
 ALL_FILTERS: list[FilterName] = list(get_args(FilterName))
-# What each back-translated source is to start with.
+# The text that starts each source of a synthetic set, so that a model can tell it from real text. `true` means [BT].
 Tag = Annotated[str | None, BeforeValidator(lambda tag: "[BT]" if tag is True else tag or None)]
 
 
 class CleanSettings(Settings):
+    """The keys of `clean`."""
+
     max_words: PositiveInt = 100
     max_characters: PositiveInt = 1000  # for scripts without spaces
     filters: list[FilterName] = ALL_FILTERS
@@ -21,16 +23,21 @@ class CleanSettings(Settings):
 
     @property
     def checks_alignment(self) -> bool:
-        """With no filters, the text is taken as it is."""
+        """Whether to look for slipped lines. With no filters, the user wants the text taken as it is."""
         return self.check_alignment and bool(self.filters)
 
 
 def read_clean(entry: str | None = None) -> CleanSettings:
-    """An entry of `data` may override each key."""
+    """Returns the settings for the corpus, or for an entry of `data`, which may override each key."""
     shared: CleanSettings = params.read("clean", CleanSettings)
     if entry is None:
         return shared
-    own = params.read(f"data.{entry}", dict[str, Any]).get("clean", {})
-    return validate(
-        CleanSettings, shared.model_dump() | validate(dict[str, Any], own, key := f"data.{entry}.clean"), key
-    )
+    key = f"data.{entry}.clean"
+    overrides = validate(dict[str, Any], params.read(f"data.{entry}", dict[str, Any]).get("clean", {}), key)
+    return validate(CleanSettings, shared.model_dump() | overrides, key)
+
+
+def read_tag(name: str) -> str | None:
+    """Returns the tag of an entry of `synthetic`, if it has one."""
+    entry = params.read(f"synthetic.{name}", dict[str, Any])
+    return validate(Tag, entry.get("tag"), f"synthetic.{name}.tag")

@@ -1,9 +1,11 @@
-"""Finding where a file slips: from some line on, each source stands beside the translation of a neighbouring one.
+"""Finds where a file slips: from some line on, each source stands beside the translation of a neighbouring one.
 
-Long sentences have long translations in any language. So each source's length is set against that of the target
-beside it, and of the targets a few lines away. A running sum of the evidence finds the stretches where a neighbour
-fits better (Page's CUSUM test). Such a stretch is a slip if its lengths correlate well with the neighbours' and far
-less with their own. In a sorted list both correlate, and in a corpus of summaries neither does, so those pass.
+One missing line on one side is enough to cause that, and it spoils every pair below it.
+
+Long sentences have long translations in any language. So each source's length is compared with that of the target
+beside it, and with those of the targets a few lines away. A running sum of the evidence finds the stretches where a
+neighbour fits better (Page's CUSUM test). Such a stretch is a slip if its lengths correlate well with the neighbours'
+and far less with their own. In a sorted list both correlate, and in a corpus of summaries neither does, so those pass.
 Lengths leave the stretch's start uncertain by some lines, so the words around it settle that.
 """
 
@@ -15,11 +17,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from nmt.base import layout
-from nmt.base.row_origins import Places
+from nmt.base.row_origins import RowOrigins
 from nmt.base.text import Languages, ParallelText, Row
 from nmt.console.errors import NmtError
 from nmt.data.cleaning.filters import sizes_of
-from nmt.data.cleaning.word_filter import Words
+from nmt.data.cleaning.word_filter import WordFilter
 
 Lengths = NDArray[np.float64]  # (lines,) standardised logarithms of lengths; NaN for a blank line
 
@@ -36,6 +38,8 @@ QUOTED = 60  # characters
 
 
 class Slip(NamedTuple):
+    """A stretch of a file in which the translations are shifted against their sources."""
+
     first: int  # rows, from 0
     last: int
     shift: int  # the translation of row i is in row i + shift
@@ -45,12 +49,14 @@ def refuse_slips(folder: Path) -> None:
     """Stops at the first slip in any file that a folder of raw text was read from, and names its line."""
     text = ParallelText.open(folder)
     splits = [split for split in (*layout.SPLITS, layout.SPARE) if text.paths(split)[0].exists()]
-    places = [Places.read(text, split) for split in splits]
-    files, lines = np.concatenate([split_places.table for split_places in places]).T.astype(np.int64)
+    origins = [RowOrigins.read(text, split) for split in splits]
+    files, lines = np.concatenate([split_origins.table for split_origins in origins]).T.astype(np.int64)
     sizes = np.array([np.concatenate([_sizes(text.paths(split)[side]) for split in splits]) for side in (0, 1)])
     # Drawing val and test tore the files apart, so their rows are put back in order.
-    _, order = np.unique(files << 32 | lines, return_index=True)
-    for rows in np.split(order, np.flatnonzero(np.diff(files[order])) + 1):
+    by_file_then_line = files * 2**32 + lines
+    _, order = np.unique(by_file_then_line, return_index=True)
+    file_starts = np.flatnonzero(np.diff(files[order])) + 1
+    for rows in np.split(order, file_starts):
         if slip := find_slip(*sizes[:, rows]):
             nearby = rows[max(slip.first - CONTEXT, 0) : min(slip.first + CONTEXT, slip.last + 1)].tolist()
             pairs = _pairs_at(nearby, (row for split in splits for row in text.rows(split)))
@@ -59,7 +65,7 @@ def refuse_slips(folder: Path) -> None:
             end = "the end" if len(rows) - slip.last <= SHORTEST else f"about line {lines[last]}"
             distance = "1 line" if abs(slip.shift) == 1 else f"{abs(slip.shift)} lines"
             raise NmtError(
-                f"The pairs of {places[0].files[files[first]]} slip near line {lines[first]} ({source[:QUOTED]!r}): "
+                f"The pairs of {origins[0].files[files[first]]} slip near line {lines[first]} ({source[:QUOTED]!r}): "
                 f"from there to {end}, each translation stands {distance} {'below' if slip.shift > 0 else 'above'} "
                 "its source. Look there for a line that one side lacks or has split in two. "
                 "If the pairs are right, set clean.check_alignment to false."
@@ -71,12 +77,12 @@ def find_slip(source_sizes: NDArray[np.int64], target_sizes: NDArray[np.int64]) 
     if min(np.count_nonzero(source_sizes), np.count_nonzero(target_sizes)) < SHORTEST:
         return None
     sources, targets = _standardised(source_sizes), _standardised(target_sizes)
-    own_fit = _fit(sources, targets)
+    own_fit = _log_likelihood_ratio(sources, targets)
     padded = np.pad(targets, FARTHEST, constant_values=np.nan)
     slips = []
     for shift in (shift for shift in range(-FARTHEST, FARTHEST + 1) if shift):
         neighbours = padded[FARTHEST + shift :][: len(targets)]
-        for stretch in _stretches(np.nan_to_num(_fit(sources, neighbours) - own_fit - DRIFT)):
+        for stretch in _stretches(np.nan_to_num(_log_likelihood_ratio(sources, neighbours) - own_fit - DRIFT)):
             if _is_slipped(sources[stretch], targets[stretch], neighbours[stretch]):
                 slips.append(Slip(stretch.start, stretch.stop - 1, shift))
                 break
@@ -88,22 +94,26 @@ def start_of_slip(pairs: Sequence[Row], estimate: int, shift: int, languages: La
     shifted: list[Row] = [
         (pair[0], pairs[row + shift][1] if 0 <= row + shift < len(pairs) else "") for row, pair in enumerate(pairs)
     ]
-    words = Words([*pairs[: max(estimate - SHORTEST, 0)], *shifted[estimate + SHORTEST :]], languages)
-    own, neighbours = (
-        np.nan_to_num(_fit(*map(_standardised, sizes_of(rows).astype(np.int64).T))) + words.log_odds(rows)
-        for rows in (pairs, shifted)
-    )
+    words = WordFilter([*pairs[: max(estimate - SHORTEST, 0)], *shifted[estimate + SHORTEST :]], languages)
+
+    def log_odds_of_translation(rows: Sequence[Row]) -> NDArray[np.float64]:
+        sources, targets = map(_standardised, sizes_of(rows).astype(np.int64).T)
+        return np.nan_to_num(_log_likelihood_ratio(sources, targets)) + words.log_odds(rows)
+
     # The slip starts where the evidence for it, summed from the top, is lowest.
-    return int(np.argmin(np.concatenate([[0], np.cumsum(neighbours - own)[:-1]])))
+    evidence = log_odds_of_translation(shifted) - log_odds_of_translation(pairs)
+    return int(np.argmin(np.concatenate([[0], np.cumsum(evidence)[:-1]])))
 
 
 def _pairs_at(numbers: list[int], rows: Iterable[Row]) -> list[Row]:
+    """Returns the pairs with these row numbers, in the order of the numbers."""
     wanted = set(numbers)
     found = {number: row[:2] for number, row in enumerate(rows) if number in wanted}
     return [found[number] for number in numbers]
 
 
 def _sizes(path: Path) -> NDArray[np.int64]:
+    """Returns the length of each line of a file, in bytes."""
     with path.open("rb") as lines:
         return np.fromiter(map(len, lines), np.int64) - len(b"\n")
 
@@ -126,8 +136,8 @@ def _moving_average(values: NDArray[np.float64]) -> NDArray[np.float64]:
     return np.asarray(sums / np.maximum(counts, 1))
 
 
-def _fit(sources: Lengths, targets: Lengths) -> NDArray[np.float64]:
-    """For each line, the log of how much likelier its two lengths are in a translation than by chance."""
+def _log_likelihood_ratio(sources: Lengths, targets: Lengths) -> NDArray[np.float64]:
+    """Returns, for each line, the log of how much likelier its two lengths are in a translation than by chance."""
     variance = 1 - CORRELATION**2
     ratio = np.exp(targets**2 / 2 - (targets - CORRELATION * sources) ** 2 / (2 * variance)) / np.sqrt(variance)
     return np.asarray(np.log((1 - OUTLIERS) * ratio + OUTLIERS))
@@ -145,6 +155,7 @@ def _stretches(evidence: NDArray[np.float64]) -> Iterator[slice]:
 
 
 def _is_slipped(sources: Lengths, targets: Lengths, neighbours: Lengths) -> bool:
+    """Tells whether the sources' lengths correlate far better with the neighbouring targets' than with their own."""
     table = np.array([sources, targets, neighbours])
     table = table[:, ~np.isnan(table).any(0)]  # (3, lines without a blank)
     if (lines := table.shape[1]) < SHORTEST or not np.ptp(table, axis=1).all():

@@ -1,7 +1,7 @@
-"""The filter `words`: a misaligned pair lacks the words that usually translate its own.
+"""The filter `words`, which finds misaligned pairs: they lack the words that usually translate their own.
 
-From a sample of the corpus, each common word gets up to three *partners*: the words of the other side that come with
-it most. If `dog` meets `Hund` in 90% of its pairs, and `Hund` is in 5% of all pairs, then finding `Hund` opposite `dog`
+From a sample of the corpus, each common word gets up to three *partners*: the words of the other side that come with it
+most. If `dog` meets `Hund` in 90% of its pairs, and `Hund` is in 5% of all pairs, then finding `Hund` opposite `dog`
 adds log(0.9 / 0.05) to the log-odds that a pair is a translation, and missing it adds log(0.1 / 0.95).
 """
 
@@ -20,15 +20,17 @@ from nmt.base.languages import UNSPACED
 from nmt.base.text import Languages, Row
 
 STEM = 5  # characters, so that a word's forms count together
-_LETTER = rf"[^\s{UNSPACED}!-@\[-`{{-~]"
+_LETTER = rf"[^\s{UNSPACED}!-@\[-`{{-~]"  # of a script with spaces; ASCII digits and signs are none
+# Captures the first letters of a word and skips the rest. In a script without spaces, each character is a stem.
 _STEMS = re.compile(rf"({_LETTER}{{1,{STEM}}}|[{UNSPACED}])(?:(?<![{UNSPACED}]){_LETTER}*)?")
 MOST_STEMS, FEWEST_USES = 1500, 5
 MOST_PARTNERS, CLOSE = 3, 0.3  # a further partner has at least this share of the best one's Dice coefficient
 LIFT = 1.5  # how much more often than by chance partners meet
-BY_CHANCE, SUREST = 3, 0.9  # meetings that are discounted, as partners were chosen for meeting; no word is surer
+BY_CHANCE = 3  # meetings that are not counted, as partners were chosen for having met
+SUREST = 0.9  # the highest probability that a word is given of meeting a partner
 
 
-class Words:
+class WordFilter:
     """Drops a pair that is likelier misaligned than not, given how common misaligned pairs are in this corpus."""
 
     RAREST = 0.001  # the share of misaligned pairs that is assumed where the sample shows none
@@ -46,8 +48,9 @@ class Words:
             prior = min(max(share, self.RAREST), 0.5)
             self.limit = min(self.CAUTION * math.log(prior / (1 - prior)), self.HIGHEST_LIMIT)
             self.limits = (
-                f"about {share:.1%} of the pairs look misaligned; a pair goes if, by the "
-                f"{sum(map(len, self.columns)):,} commonest words, its log-odds are under {self.limit:.1f}"
+                f"by the {sum(map(len, self.columns)):,} commonest words, a pair looks at least "
+                f"{math.exp(-self.limit):.0f} times more like two unrelated sentences than like a translation. "
+                f"About {share:.1%} of the pairs seem to be misaligned"
             )
 
     def __call__(self, pairs: Sequence[Row]) -> Sequence[bool]:
@@ -56,7 +59,7 @@ class Words:
         return (self.log_odds(pairs) < self.limit).tolist()
 
     def _misaligned_share(self, sample: Sequence[Row]) -> float:
-        """Estimates the share from the pairs that score as low as the lower half of random pairings.
+        """Estimates the share of misaligned pairs, from those that score as low as the lower half of random pairings.
 
         Half of the misaligned pairs do so, and next to no translation does, unless the words tell nothing.
         """
@@ -80,7 +83,7 @@ class Words:
 
 @dataclass(frozen=True)
 class _Occurrences:
-    """Which of the common stems are in which text, both as a table and as a list of the table's true cells."""
+    """Records which of the common stems are in which text, both as a table and as a list of its true cells."""
 
     table: NDArray[np.bool_]  # (texts, stems)
     texts: NDArray[np.intp]  # (occurrences,)
@@ -97,27 +100,29 @@ class _Occurrences:
 
 
 class _Partners:
-    """For each stem of one side, its partners on the other side, and the log-odds of finding or missing them."""
+    """Holds each stem's partners on the opposite side, and the log-odds of finding or missing them."""
 
-    def __init__(self, ours: _Occurrences, theirs: _Occurrences) -> None:
-        uses, their_uses = ours.table.sum(0), theirs.table.sum(0)
-        # (our stems, their stems): the number of pairs that have both
-        meetings = np.array([theirs.table[has_stem].sum(0) for has_stem in ours.table.T])
+    def __init__(self, given: _Occurrences, opposite: _Occurrences) -> None:
+        uses, opposite_uses = given.table.sum(0), opposite.table.sum(0)
+        # (given stems, opposite stems): the number of pairs that have both
+        meetings = np.array([opposite.table[has_stem].sum(0) for has_stem in given.table.T])
         # Without this condition, "the" would be every word's partner.
-        drawn_together = meetings > LIFT * np.outer(uses, their_uses) / len(theirs.table)
-        dice = 2 * meetings * drawn_together / (uses[:, None] + their_uses)
+        above_chance = meetings > LIFT * np.outer(uses, opposite_uses) / len(opposite.table)
+        dice = 2 * meetings * above_chance / (uses[:, None] + opposite_uses)
         best = np.argsort(-dice, kind="stable")[:, :MOST_PARTNERS]
         close = np.take_along_axis(dice, best, 1) >= CLOSE * dice.max(1, keepdims=True)
-        self.partners = np.where(close, best, best[:, :1])  # (our stems, partners)
-        met = np.ascontiguousarray(theirs.table.T)[self.partners].any(1)  # (our stems, pairs)
+        self.partners = np.where(close, best, best[:, :1])  # (given stems, partners)
+        met = np.ascontiguousarray(opposite.table.T)[self.partners].any(1)  # (given stems, pairs)
+        # The probability of finding a partner: in any sentence, and in the translation of one that has the stem.
         at_random = np.minimum(met.mean(1), SUREST)
-        translated = np.clip(((met & ours.table.T).sum(1) - BY_CHANCE) / (uses + 2), at_random, SUREST)
+        translated = np.clip(((met & given.table.T).sum(1) - BY_CHANCE) / (uses + 2), at_random, SUREST)
         self.if_found, self.if_missed = np.log(translated / at_random), np.log((1 - translated) / (1 - at_random))
 
-    def log_odds(self, ours: _Occurrences, theirs: _Occurrences) -> NDArray[np.float64]:
-        found = theirs.table[ours.texts[:, None], self.partners[ours.stems]].any(1)  # (occurrences,)
-        evidence = np.where(found, self.if_found[ours.stems], self.if_missed[ours.stems])
-        return np.bincount(ours.texts, evidence, minlength=len(ours.table)).astype(np.float64)
+    def log_odds(self, given: _Occurrences, opposite: _Occurrences) -> NDArray[np.float64]:
+        """Returns (pairs,): the evidence of all stems of the given side, added up for each pair."""
+        found = opposite.table[given.texts[:, None], self.partners[given.stems]].any(1)  # (occurrences,)
+        evidence = np.where(found, self.if_found[given.stems], self.if_missed[given.stems])
+        return np.bincount(given.texts, evidence, minlength=len(given.table)).astype(np.float64)
 
 
 def _stems(text: str) -> list[str]:
@@ -125,6 +130,6 @@ def _stems(text: str) -> list[str]:
 
 
 def _common_stems(texts: Sequence[str]) -> dict[str, int]:
-    """Gives each stem that is common enough to learn from its column."""
+    """Returns the stems that are common enough to learn from, each with its column in `_Occurrences.table`."""
     counts = Counter(stem for text in texts for stem in dict.fromkeys(_stems(text))).most_common(MOST_STEMS)
     return {stem: column for column, (stem, count) in enumerate(counts) if count >= FEWEST_USES}

@@ -1,4 +1,7 @@
-"""Whole files in the wrong language. That is a mistake to mend, not noise to drop, so the file is named."""
+"""Finds whole files that are in the wrong language, or whose two sides are swapped.
+
+That is a mistake for the user to mend, and not noise to drop, so the run stops with the name of the file.
+"""
 
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
@@ -23,38 +26,44 @@ from nmt.data.cleaning.identification import (
     recognises,
     surely_not,
 )
-from nmt.data.cleaning.sieve import sample
+from nmt.data.cleaning.sampling import take_sample
 
 LINES = 200  # that are read of each file
 TOGETHER = 4  # lines are judged in groups, so that a file of short ones is judged too
-CLEAR = 0.5  # the lead of a group's own language, in `doubts`
+CLEAR = 0.5  # by how much a language must win, in the measure of `doubts`, for a group to be clearly in it
 
 
-class Sample(NamedTuple):
+class FileSample(NamedTuple):
+    """Some rows of one of the files that a split was read from."""
+
     path: str
     share: float  # of its split's rows
     rows: list[Row]
 
 
 def refuse_mixed_up_files(*folders: Path, may_be_misnamed: bool = True) -> None:
-    """For folders of raw text. A file with a side in a third language is left to the filter, where that will drop it.
+    """Stops the run if a file behind these folders of raw text has swapped sides, or a side in a third language.
 
-    If no file at all is in the language, a corpus `may_be_misnamed`, which does no harm.
+    A training file in a third language only gets a warning if enough other text is right, as the `language` filter will
+    then drop its pairs. If no file at all is in the expected language, the user may just have given it the wrong name.
+    That does no harm, and is allowed with `may_be_misnamed`.
     """
-    present: set[str] = set()
-    unfiltered: dict[str, str] = {}  # by language, what is wrong
+    present: set[str] = set()  # the languages that some file is clearly in
+    unfiltered: dict[str, str] = {}  # by language, a fault that the filter will not mend
     for folder in folders:
         text = ParallelText.open(folder)
         for split, files in map_reduce(Origin.read(folder / layout.ORIGIN).files, lambda file: file.split).items():
             samples = list(_samples(text.rows(split), files))
             _refuse_swapped(samples, text.languages)
             for side, language in enumerate((text.languages.source, text.languages.target)):
-                lost = 0.0  # the share of the split
+                wrong_share = 0.0  # of the split
                 for path, share, rows in samples:
                     texts = [row[side] for row in rows if row[0] != row[1]]  # copies have their own filter
                     if found := _third_language(texts, language):
-                        warnings.warn(fault := f"The {language} side of {path} is in {found}.", stacklevel=1)
-                        if (lost := lost + share) > 1 - RECOGNISED or split != "train":
+                        fault = f"The {language} side of {path} is in {found}."
+                        warnings.warn(fault, stacklevel=1)
+                        wrong_share += share
+                        if wrong_share > 1 - RECOGNISED or split != "train":
                             unfiltered.setdefault(language, fault)
                     elif _is_in(_grouped(texts), language):
                         present.add(language)
@@ -65,30 +74,36 @@ def refuse_mixed_up_files(*folders: Path, may_be_misnamed: bool = True) -> None:
 def refuse_other_language(
     lines: Iterable[str], name: str, language: str, rivals: Iterable[str], trained_on: Iterable[str]
 ) -> None:
-    """For text to translate, which may be in one of the experiment's other languages, the `rivals`, or in any.
+    """Stops the run if text that is to be translated is not in `language`.
 
-    `trained_on` is known to be in `language`, and shows if the model can tell.
+    `rivals` are the experiment's other languages, which are the likeliest mistakes. `trained_on` is text that is known
+    to be in `language`, and shows whether the identifier can be trusted on it.
     """
-    texts, real = _grouped(sample(lines, LINES)), sample(trained_on, LINES)
+    texts, real = _grouped(take_sample(lines, LINES)), take_sample(trained_on, LINES)
 
     def is_in(rival: str) -> bool:
         if not knows(language):  # the model can still tell the rival, unless it takes real text for that too
             return bool(real) and _is_in(texts, rival) and not recognises(_grouped(real), rival)
-        text_is, real_is = (_mostly(surely_not(each, language, [rival])) for each in (texts, _grouped(real)))
-        return text_is and recognises(texts, rival) and not (real_is and recognises(real, rival))
+        text_looks_rival = _mostly(surely_not(texts, language, [rival])) and recognises(texts, rival)
+        real_looks_rival = _mostly(surely_not(_grouped(real), language, [rival])) and recognises(real, rival)
+        return text_looks_rival and not real_looks_rival
 
     if any(map(is_in, rivals)) or (_mostly(surely_not(texts, language)) and recognises(real, language)):
         raise NmtError(f"{name} is in {likeliest(texts)}, but the models that are to translate it read {language}.")
 
 
-def _samples(rows: Iterator[Row], files: Sequence[SourceFile]) -> Iterator[Sample]:
-    for start, file in zip([0, *(each.end for each in files)], files, strict=False):
-        chosen = [row for row in sample(islice(rows, file.end - start), LINES) if all(row[:2])]
-        yield Sample(file.path, (file.end - start) / max(files[-1].end, 1), chosen)
+def _samples(rows: Iterator[Row], files: Sequence[SourceFile]) -> Iterator[FileSample]:
+    """Yields a sample of each of the files, whose rows follow each other in `rows`."""
+    start = 0
+    for file in files:
+        size = file.end - start
+        chosen = [row for row in take_sample(islice(rows, size), LINES) if all(row[:2])]
+        yield FileSample(file.path, size / max(files[-1].end, 1), chosen)
+        start = file.end
 
 
-def _refuse_swapped(samples: Iterable[Sample], languages: Languages) -> None:
-    if swapped := dict.fromkeys(each.path for each in samples if _are_swapped(each.rows, languages)):
+def _refuse_swapped(samples: Iterable[FileSample], languages: Languages) -> None:
+    if swapped := dict.fromkeys(file.path for file in samples if _are_swapped(file.rows, languages)):
         raise NmtError(
             f"The sides of {', '.join(swapped)} are swapped: the text is {languages.reversed()}, not {languages}. "
             "Swap the columns or the files' names, or give a table a header that names each column's language."
@@ -96,7 +111,7 @@ def _refuse_swapped(samples: Iterable[Sample], languages: Languages) -> None:
 
 
 def _are_swapped(rows: Sequence[Row], languages: Languages) -> bool:
-    """Each language that the model knows must be missing from its own side, and found on the other."""
+    """Tells whether each language that the identifier knows is missing from its own side, and found on the other."""
     sides = [_grouped(row[side] for row in rows) for side in (0, 1)]
     both = languages.source, languages.target
     rivals = both if are_relatives(*both) else None
@@ -109,7 +124,10 @@ def _are_swapped(rows: Sequence[Row], languages: Languages) -> bool:
 
 
 def _third_language(texts: Sequence[str], language: str) -> str | None:
-    """Only one that the model is sure of: a dialect or a made-up language looks a little like many."""
+    """Returns the language that the texts are in, if it is surely another than the expected one.
+
+    The identifier must be sure of which, as a dialect or a made-up language looks a little like many.
+    """
     if len(texts) < TOGETHER or not _mostly(surely_not(texts, language)):
         return None
     found = likeliest(texts)
@@ -117,10 +135,12 @@ def _third_language(texts: Sequence[str], language: str) -> str | None:
 
 
 def _is_in(texts: Sequence[str], language: str) -> bool:
+    """Tells whether most of the texts are clearly in this language."""
     return _mostly((doubts(texts, language) < -CLEAR).tolist())
 
 
 def _grouped(lines: Iterable[str]) -> list[str]:
+    """Joins every few lines into one text, which is long enough to be judged."""
     return [" ".join(group) for group in chunked(lines, TOGETHER)]
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from nmt.data.cleaning.identification import Model, knows, likeliest, surely_not
+from nmt.data.cleaning.identification import BatchedIdentifier, knows, likeliest, surely_not
 
 ENGLISH = "The children were playing in the garden when it began to rain."
 GERMAN = "Die Kinder spielten im Garten, als es zu regnen begann."
@@ -16,7 +16,7 @@ CHINESE = "开始下雨的时候，孩子们正在花园里玩。"
 def test_a_batch_is_scored_as_the_library_scores_each_text():
     library = LanguageIdentifier.from_model_file(MODEL_FILE)
     texts = [text[:end] for text in (ENGLISH, GERMAN, CZECH, CHINESE, "la la la la la la") for end in range(5, 70, 9)]
-    model = Model(library)
+    model = BatchedIdentifier(library)
     for text, scores in zip(texts, model.scores([text.encode() for text in texts]), strict=True):
         expected = library.rank(text)
         found = [scores[model.codes == code].max() for code, _ in expected]
