@@ -1,9 +1,15 @@
-# A stage names the code that it runs, by folder, and the data and keys that it reads. Before a costly stage stands its
-# plan: a file with its settings in full and a checksum of all that it reads. It reruns only when that file or its code
-# changes. A new model, set or ensemble needs no change here. docs/architecture.md draws the graph.
+# The pipeline that `dvc repro` runs: download, clean, tokenize, batch, train, ensemble, decode and report.
+# You need not edit it: a new model, set or ensemble goes in params.yaml. docs/architecture.md draws the graph.
+#
+# DVC reruns a stage when its `deps` (the code that it runs and the data that it reads) or its `params` have changed.
+# A costly stage has a cheap `plan` stage before it. That writes a file with the costly stage's settings in full and a
+# checksum of everything that it reads, so the costly stage reruns only when this file or its own code changes.
+#
+# `matrix` makes one stage for each entry of a section of params.yaml, and ${key} is that entry's name.
+# `&name` labels a definition, and `*name` or `<<: *name` repeats it.
 vars:
-  - {data: {}, tests: {}, synthetic: {}, students: {}, ensembles: {}, outside: {}, metrics: {}}  # params.yaml may leave these out
-  - data/own-files.json  # whether params.yaml names any file of yours
+  - {data: {}, tests: {}, synthetic: {}, students: {}, ensembles: {}, outside: {}, metrics: {}}  # defaults for the optional sections
+  - data/own-files.json  # written by `check`: says whether params.yaml names any file of yours
 
 stages:
   check:  # stops at a mistake in params.yaml, before any work
@@ -12,7 +18,7 @@ stages:
     params: [params.yaml: ]
     outs: [data/revisions.json: &kept {cache: false, persist: true}, data/own-files.json: *kept, data/plans/own/names.json,
            data/sets/raw/names.json, data/sets/tests/names.json, data/synthetic/names.json, students/names.json, scores/names.json]
-  plan-own:  # a dep cannot be optional, so if you name files, wherever they lie, this looks at them every time
+  plan-own:  # if params.yaml names files of yours, this takes their checksums in every run, as a dep cannot be optional
     foreach: ${own_files}
     do: {cmd: python -m stages.plan files, always_changed: true, deps: [data/plans/own/names.json], outs: [data/plans/own/files.json]}
 
@@ -41,7 +47,7 @@ stages:
     params: [seed, batch]
     outs: [data/batches, logs/params/batch.json]
 
-  plan:  # one stage for all models, as each stage adds to the time that DVC takes after every other
+  plan:  # writes the plans of all models at once, because every further stage slows DVC down
     cmd: python -m stages.plan models
     deps: [stages, nmt, architectures, data/plans/own, data/clean, data/sets/clean, data/sets/tests, data/tokens, data/batches,
            "${pretrained_path}"]
@@ -63,11 +69,11 @@ stages:
     params: [train, "ensembles.${key}"]
     outs: ["ensembles/${key}", "logs/systems/${key}.json"]
 
-  plan-decode:  # a plan for each system, so that a change to one translates no other again
+  plan-decode:  # writes a separate plan for each system, so that changing one system does not rerun the others
     cmd: python -m stages.plan decode
     deps: [stages, nmt, data/plans/own, data/glossary.csv, data/clean, data/sets/clean, data/sets/tests]
     params: [params.yaml: ]
-    outs: [data/plans/decode: &remembered {persist: true}]  # for nmt/pipeline/retries.py
+    outs: [data/plans/decode: &remembered {persist: true}]  # kept between runs, as nmt/pipeline/retries.py reads the last plan
   decode: &decode
     matrix: {system: "${models}"}
     vars: [tier: models]
@@ -87,7 +93,9 @@ stages:
     outs: [reports/README.md: *git, reports/figures: *git, reports/scores.csv: *git, reports/scores.tex: *git, reports/run.json: *git,
            reports/verdicts.json: *git, reports/index.html, reports/data.md]  # the last two quote the corpus, so they stay out of git
 
-  # The rest runs only for the optional sections of params.yaml.
+  # The stages below run only if params.yaml has the optional section that they serve.
+
+  # `tests` and `data`: further test sets and further corpora.
   testset:
     matrix: {set: "${tests}"}
     cmd: python -m stages.testset ${key}
@@ -106,6 +114,7 @@ stages:
     deps: [stages/download.py, nmt/base, nmt/data/corpus, "data/plans/data/${key}.json"]
     outs: ["data/sets/raw/${key}"]
 
+  # `synthetic` and `students`: models translate text into training pairs, and further models learn from those.
   plan-synthetic:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.plan synthetic.${key}
@@ -135,6 +144,7 @@ stages:
   train-student: {<<: *train, matrix: {model: "${students}"}, vars: [tier: students]}
   decode-student: {<<: *decode, matrix: {system: "${students}"}, vars: [tier: students]}
 
+  # Every model, student and ensemble translates each of `tests`, and the val and test splits of each of `data`.
   decode-test: &test
     matrix: {system: "${models}", set: "${tests}"}
     vars: [{tier: models, sets: tests}]
@@ -157,6 +167,7 @@ stages:
   decode-data-student: {<<: *data, matrix: {system: "${students}", set: "${data}"}, vars: [{tier: students, sets: clean}]}
   decode-data-ensemble: {<<: *data, matrix: {system: "${ensembles}", set: "${data}"}, vars: [{tier: ensembles, sets: clean}]}
 
+  # `outside`: translations that were made elsewhere.
   outside:
     foreach: ${outside}
     do:
@@ -165,6 +176,7 @@ stages:
       params: ["outside.${key}"]
       outs: ["translations/${key}", "logs/systems/${key}.json"]
 
+  # `metrics`: sentence-level metrics beside BLEU and chrF.
   plan-metric:
     matrix: {metric: "${metrics}"}
     cmd: python -m stages.plan metrics.${key}

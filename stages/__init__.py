@@ -1,5 +1,10 @@
-"""One Typer command for each stage of dvc.yaml. Run one as `python -m stages.<name>`."""
+"""The stages of dvc.yaml, one Typer command in each file. Run one as `python -m stages.<name>` or `nmt <name>`.
+
+A stage reads its settings, calls the package `nmt`, and writes its outputs. In the order of the pipeline, the main ones
+are check, download, clean, tokenize, batch, train, ensemble, decode and report.
+"""
 
 import gc
 
-gc.set_threshold(100_000)  # as `tune_process` does, but before the stage's imports, which then take a fifth less
+# Collecting garbage less often makes a stage's imports a fifth faster. `tune_process` does the same, but after them.
+gc.set_threshold(100_000)

@@ -1,3 +1,8 @@
+"""The stage `check` stops the pipeline at a mistake in params.yaml, before any costly work.
+
+It also writes the small files through which later stages depend on the optional parts of params.yaml.
+"""
+
 from nmt.base import layout, params
 from nmt.base.files import write_json
 from nmt.console.entry import run_command
@@ -6,7 +11,8 @@ from nmt.pipeline.descent import check_directions
 from nmt.pipeline.own_files import named_files, plan_files
 from nmt.pipeline.revisions import record_revisions
 
-# DVC cannot depend on a folder that is missing, nor on a key that may be. So each of these gets a list of its entries.
+# DVC cannot depend on a folder or a key that may be missing. So each of these folders always gets a file, which lists
+# the entries of its optional section of params.yaml.
 LISTS = {
     layout.TEST_SETS: "tests",
     layout.SYNTHETIC: "synthetic",
@@ -17,8 +23,10 @@ LISTS = {
 
 def main() -> None:
     """Check every key of params.yaml and try each architecture of your own, before any work."""
-    record_revisions(plans := check_params().values())
+    plans = check_params().values()
+    record_revisions(plans)
     check_directions(plans)
+
     for folder, key in LISTS.items():
         write_json(folder / layout.NAMES, list(params.section(key)))
     own_cleaning = {name: entry.get("clean") for name, entry in params.section("data").items()}

@@ -1,3 +1,5 @@
+"""The stage `measure` scores all translations with one entry of `metrics`, such as BERTScore."""
+
 from typing import Annotated
 
 import typer
@@ -14,20 +16,24 @@ from nmt.scoring.sentence_metrics.measuring import CODE, best_score, measure
 
 
 def main(metric: Annotated[str, typer.Argument(help="A key of `metrics` in params.yaml.")]) -> None:
-    """Score each line of every system's translations into scores/METRIC. A line that it has scored before is known."""
+    """Score each line of every system's translations into scores/METRIC. Lines that were scored before are reused."""
     settings, outputs = read_metric(metric), all_outputs()
     pinned, plan = pin_metric(settings), plan_metric(settings, outputs)
-    job = plan_metric(pinned, {}).with_settings(lower_is_better=None)  # all on which one segment's score depends
-    kept = work_folder(f"metrics/{metric}", job, CODE) / "scores.json"
-    segments = (each for seeds in outputs.values() for lines in seeds for line in lines for each in line)
+    # The cache of scores lasts until something changes that one segment's score depends on.
+    cache_key = plan_metric(pinned, {}).with_settings(lower_is_better=None)
+    cache = work_folder(f"metrics/{metric}", cache_key, CODE) / "scores.json"
+    all_lines = (line for seeds in outputs.values() for lines in seeds for line in lines)
+    segments = (segment for line in all_lines for segment in line)  # a line has one for each reference
     try:
-        scores = measure(metric, pinned, segments, kept)
+        scores = measure(metric, pinned, segments, cache)
     except NmtError as error:
         raise NmtError(f"metrics.{metric}: {error}") from None
-    with atomic_folder(final := layout.SCORES / metric) as folder:
+
+    destination = layout.SCORES / metric
+    with atomic_folder(destination) as folder:
         for key, seeds in outputs.items():
             numbers = [[best_score(settings, line, scores) for line in lines] for lines in seeds]
-            write_json(folder / layout.sentence_scores(metric, *key).relative_to(final), numbers)
+            write_json(folder / layout.sentence_scores(metric, *key).relative_to(destination), numbers)
         MeasuredWith(plan=plan, signature=pinned.describe()).write(folder / MeasuredWith.path(metric).name)
 
 

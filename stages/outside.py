@@ -1,5 +1,12 @@
+"""The stage `outside` takes in translations that were made elsewhere, so that the report can score them.
+
+The system's folder holds a file for each set, such as test.txt. A system that was trained several times has the files
+of each further run in a folder of their own, such as seed-2/.
+"""
+
 import re
 import warnings
+from itertools import combinations, count
 from pathlib import Path
 from typing import Annotated
 
@@ -20,72 +27,79 @@ from nmt.pipeline.systems import OutsideSettings
 SEED_FOLDER = re.compile(r"seed-([0-9]+)")
 MOST_UNTRANSLATED = 0.1  # of a set's rows; the report leaves them out for every system, so they must be few
 
+Translations = dict[str, list[str | None]]  # one run's lines, by the name of the file; None where a row has no line
+
 
 def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.yaml.")]) -> None:
     """Check translations that were made elsewhere against the sets, and copy them to translations/NAME."""
     settings: OutsideSettings = params.read(f"outside.{name}", OutsideSettings)
-    sets = {f"{each.name}.txt": each for each in all_sets()}
-    with keeping_warnings() as warned:
-        runs = _runs(Path(settings.path), list(sets))
-    if not (files := [file for file in sets if any((run / file).exists() for run in runs.values())]):
+    sets = {f"{held_out.name}.txt": held_out for held_out in all_sets()}
+    with keeping_warnings() as stray_files:
+        runs = _find_runs(Path(settings.path), list(sets))
+    files = [file for file in sets if any((run / file).exists() for run in runs.values())]
+    if not files:
         raise NmtError(f"outside.{name}.path: {settings.path} holds none of {', '.join(sets)}.")
-    read = {file: settings.direction(sets[file].languages) for file in files}
-    directions = list(dict.fromkeys(read.values()))
-    if any(sets[file].languages.among(directions) != read[file] for file in files):
-        raise NmtError(f"outside.{name}.reverse: its sets go both ways already. Give each way an entry of its own.")
-    texts = {seed: {file: _read(run / file, sets[file], read[file]) for file in files} for seed, run in runs.items()}
-    with keeping_warnings() as unscored:
-        lacking = {file: _rows_to_leave_out(name, sets[file], [run[file] for run in texts.values()]) for file in files}
-    files = [file for file in files if lacking[file] is not None]
-    for seed, text in texts.items():
-        if (same := next(other for other in texts if texts[other] == text)) != seed:
-            raise NmtError(
-                f"{runs[same]} and {runs[seed]} hold the same translations. "
-                "One run that counts twice would make the verdicts too sure; remove one."
-            )
 
-    first, *further = texts
-    with atomic_folder(home := layout.TRANSLATIONS / name) as folder:
-        for file in files:
-            lines = {seed: [line or "" for line in text[file]] for seed, text in texts.items()}
-            write_lines(folder / file, lines[first])
-            seeds_file = folder / layout.further_seeds(name, sets[file].name).relative_to(home)
-            write_json(seeds_file, {seed: lines[seed] for seed in further})
-            paths = ", ".join(str(run / file) for run in runs.values())
-            say(f"{name}: took {len(lines[first]):,} lines from {paths}")
+    direction_of = {file: settings.direction(sets[file].languages) for file in files}
+    directions = list(dict.fromkeys(direction_of.values()))
+    if any(sets[file].languages.among(directions) != direction_of[file] for file in files):
+        raise NmtError(f"outside.{name}.reverse: its sets go both ways already. Give each way an entry of its own.")
+
+    by_seed = {
+        seed: {file: _read(run / file, sets[file], direction_of[file]) for file in files} for seed, run in runs.items()
+    }
+    with keeping_warnings() as unscored_sets:
+        lacking = {
+            file: _rows_to_leave_out(name, sets[file], [run[file] for run in by_seed.values()]) for file in files
+        }
+    _refuse_identical_runs(runs, by_seed)
+
+    _write(name, {file: sets[file] for file in files if lacking[file] is not None}, runs, by_seed)
     SystemRecord.of(
         "outside",
         directions,
         settings=settings.model_dump(),
-        seeds=list(runs) if further else [],
-        warnings=warned + unscored,
+        seeds=list(runs) if len(runs) > 1 else [],
+        warnings=stray_files + unscored_sets,
         untranslated={sets[file].name: rows for file, rows in lacking.items() if rows},
     ).write(layout.system_record(name))
 
 
-def _runs(root: Path, files: list[str]) -> dict[int, Path]:
-    """Each run's folder by its seed. The files in `root` itself come first, under the lowest number that is free."""
+def _find_runs(root: Path, files: list[str]) -> dict[int, Path]:
+    """Returns each run's folder by its seed, and warns of files that will not be scored.
+
+    Files in `root` itself are a run too. It comes first, under the lowest seed that no folder has.
+    """
     runs: dict[int, Path] = {}
     for path in sorted(root.iterdir()):
-        match = path.is_dir() and SEED_FOLDER.fullmatch(path.name)
-        if match and (other := runs.setdefault(int(match[1]), path)) != path:
-            raise NmtError(f"{other} and {path} name the same seed.")
+        if path.is_dir() and (match := SEED_FOLDER.fullmatch(path.name)):
+            seed = int(match[1])
+            if seed in runs:
+                raise NmtError(f"{runs[seed]} and {path} name the same seed.")
+            runs[seed] = path
     for folder in (root, *runs.values()):
         for path in sorted(set(folder.iterdir()) - set(runs.values())):
             if path.name not in files and not path.name.startswith((".", "README")):
                 warnings.warn(f"{path} is not scored, as it is none of {', '.join(files)}.", stacklevel=2)
-    unnumbered = {min(set(range(1, len(runs) + 2)) - set(runs)): root}
-    return (unnumbered if any((root / file).exists() for file in files) else {}) | dict(sorted(runs.items()))
+    runs = dict(sorted(runs.items()))
+    if any((root / file).exists() for file in files):
+        lowest_free_seed = next(seed for seed in count(1) if seed not in runs)
+        return {lowest_free_seed: root} | runs
+    return runs
 
 
 def _read(path: Path, held_out: HeldOutSet, direction: Languages) -> list[str | None]:
+    """Returns one run's translation of each row of a set."""
     if not path.is_file():
         raise NmtError(f"There is no file {path}. Every run of a system must translate the same sets.")
     return read_translations(path, held_out.text.read_as(direction), held_out.split)
 
 
 def _rows_to_leave_out(name: str, held_out: HeldOutSet, runs: list[list[str | None]]) -> list[int] | None:
-    """Returns the rows that a run lacks, as the set gained them later; or None if they are too many to leave out."""
+    """Returns the rows that some run has no line for, because the set gained them later.
+
+    If they are too many to leave out, it warns and returns None, and the system is not scored on this set.
+    """
     rows = [row for row, lines in enumerate(zip(*runs, strict=True)) if None in lines]
     if len(rows) <= MOST_UNTRANSLATED * len(runs[0]):
         return rows
@@ -95,6 +109,29 @@ def _rows_to_leave_out(name: str, held_out: HeldOutSet, runs: list[list[str | No
         stacklevel=2,
     )
     return None
+
+
+def _refuse_identical_runs(runs: dict[int, Path], by_seed: dict[int, Translations]) -> None:
+    for one, other in combinations(runs, 2):
+        if by_seed[one] == by_seed[other]:
+            raise NmtError(
+                f"{runs[one]} and {runs[other]} hold the same translations. "
+                "One run that counts twice would make the verdicts too sure; remove one."
+            )
+
+
+def _write(name: str, sets: dict[str, HeldOutSet], runs: dict[int, Path], by_seed: dict[int, Translations]) -> None:
+    """Stores the translations as `decode` does: the first seed's as text, and the other seeds' in one JSON file."""
+    first_seed, *further_seeds = runs
+    destination = layout.TRANSLATIONS / name
+    with atomic_folder(destination) as folder:
+        for file, held_out in sets.items():
+            lines = {seed: [line or "" for line in translations[file]] for seed, translations in by_seed.items()}
+            write_lines(folder / file, lines[first_seed])
+            seeds_file = folder / layout.further_seeds(name, held_out.name).relative_to(destination)
+            write_json(seeds_file, {seed: lines[seed] for seed in further_seeds})
+            paths = ", ".join(str(run / file) for run in runs.values())
+            say(f"{name}: took {len(lines[first_seed]):,} lines from {paths}")
 
 
 if __name__ == "__main__":

@@ -1,3 +1,5 @@
+"""The stage `report` scores every system, tests the differences between them, and writes reports/."""
+
 import warnings
 
 from nmt.base import layout

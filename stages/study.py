@@ -1,3 +1,5 @@
+"""The last stage of studies/dvc.yaml tests each textbook claim on the models that the studies trained."""
+
 from nmt.base import layout
 from nmt.base.files import atomic_folder, write_text
 from nmt.console.entry import run_command
@@ -9,7 +11,7 @@ REPORT = ".." / layout.REPORTS / "studies"
 
 
 def main() -> None:
-    """The last stage of studies/dvc.yaml: test each claim on the trained models, and write reports/studies."""
+    """Test each claim on the trained models, and write reports/studies."""
     from nmt.report.rendering import render
     from nmt.report.studies.catalogue import STUDIES
     from nmt.report.studies.lab import Lab

@@ -1,3 +1,5 @@
+"""The first stage of studies/dvc.yaml gives the studies the same data as the main pipeline."""
+
 import shutil
 
 from nmt.base import layout
@@ -6,7 +8,7 @@ from nmt.console.entry import run_command
 
 
 def main() -> None:
-    """The first stage of studies/dvc.yaml: take the main pipeline's corpus, vocabulary and batches."""
+    """Copy the main pipeline's cleaned corpus, vocabulary and batches."""
     for folder in (layout.CLEAN, layout.TOKENS, layout.BATCHES):
         with atomic(folder) as scratch:
             shutil.copytree(".." / folder, scratch)

@@ -1,4 +1,4 @@
-"""`report` in params.yaml, and what each system is tested against."""
+"""Reading `report` in params.yaml, and choosing the baselines that each system is tested against."""
 
 from collections.abc import Mapping
 from pathlib import Path
@@ -13,24 +13,30 @@ from nmt.scoring.metrics import TITLES
 
 
 class ReportSettings(Settings):
-    metric: str = "auto"  # that ranks
-    baseline: str | None = None  # of the systems that name none
+    """The section `report` of params.yaml."""
+
+    metric: str = "auto"  # the metric that ranks the systems
+    baseline: str | None = None  # the baseline of every system that does not name its own
 
 
 def read_report() -> ReportSettings:
+    """Returns the checked section `report`."""
     settings: ReportSettings = validate(ReportSettings, params.section("report"), "report")
-    if settings.metric not in (known := ["auto", *TITLES, *params.section("metrics")]):
+    known = ["auto", *TITLES, *params.section("metrics")]
+    if settings.metric not in known:
         raise NmtError(f"report.metric: must be one of {', '.join(known)}, not {settings.metric!r}")
-    _check("report.baseline", settings.baseline)
+    _check_baseline("report.baseline", settings.baseline)
     return settings
 
 
 def named_baselines() -> dict[str, str]:
-    """By system, the `baseline` of its own entry."""
+    """Returns the baseline of each system whose own entry names one."""
     named = {}
     for name, section in systems().items():
-        if (baseline := params.read(key := f"{section}.{name}", dict[str, Any]).get("baseline")) is not None:
-            _check(f"{key}.baseline", validate(str, baseline, f"{key}.baseline"))
+        key = f"{section}.{name}"
+        baseline = params.read(key, dict[str, Any]).get("baseline")
+        if baseline is not None:
+            _check_baseline(f"{key}.baseline", validate(str, baseline, f"{key}.baseline"))
             if baseline == name:
                 raise NmtError(f"{key}.baseline: name another system")
             named[name] = baseline
@@ -38,26 +44,39 @@ def named_baselines() -> dict[str, str]:
 
 
 def baselines(name: str, records: Mapping[str, SystemRecord]) -> list[str]:
-    """The one that it names; or else the model that it starts from, and the report's."""
+    """Returns the systems that a system is tested against.
+
+    That is the baseline that its entry names. If it names none, they are the model that it was fine-tuned from and the
+    report's baseline.
+    """
     if own := named_baselines().get(name):
         return [own]
     return list(filter(None, [starting_point(name, records), read_report().baseline]))
 
 
 def starting_point(name: str, records: Mapping[str, SystemRecord]) -> str | None:
-    """The system that it was tuned from: one of the models, or the same folder or Hub model taken as it is."""
+    """Returns the system that this one was fine-tuned from, if the experiment has it.
 
-    def start(record: SystemRecord) -> str | None:
+    That is either one of `models`, or an entry that takes the same folder or Hub model as it is, with `epochs: 0`.
+    """
+
+    def start_of(record: SystemRecord) -> str | None:
         return record.settings.get("init") or record.settings.get("hub")
 
-    if (mine := start(records[name])) is None:
+    start = start_of(records[name])
+    if start is None:
         return None
-    if Path(mine).parent == layout.MODELS:
-        return Path(mine).name
-    as_it_is = (other for other, record in records.items() if start(record) == mine and not record.settings["epochs"])
-    return next((other for other in as_it_is if records[name].settings["epochs"]), None)
+    if Path(start).parent == layout.MODELS:
+        return Path(start).name
+    if not records[name].settings["epochs"]:
+        return None
+    untrained = (
+        other for other, record in records.items() if start_of(record) == start and not record.settings["epochs"]
+    )
+    return next(untrained, None)
 
 
-def _check(key: str, baseline: str | None) -> None:
-    if baseline is not None and baseline not in (known := [*systems(), layout.COPY_SOURCE]):
+def _check_baseline(key: str, baseline: str | None) -> None:
+    known = [*systems(), layout.COPY_SOURCE]
+    if baseline is not None and baseline not in known:
         raise NmtError(f"{key}: {baseline} is not one of the systems: {', '.join(known)}")

@@ -1,4 +1,4 @@
-"""`decode`, `beam` and `seed` in params.yaml."""
+"""Reading the keys of params.yaml that say how systems translate: `decode`, `beam` and `seed`."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,34 +21,44 @@ PROCESSES = "processes"
 
 
 def per_system() -> dict[str, dict[str, Any]]:
+    """Returns the keys of `decode` that each system overrides."""
     return validate(dict[str, dict[str, Any]], params.section("decode").get(PER_SYSTEM, {}), f"decode.{PER_SYSTEM}")
 
 
 def decoding_processes() -> int:
-    """It is in no plan, as the translations do not depend on it."""
+    """Returns how many processes share the translating.
+
+    The number is in no plan, as the translations do not depend on it.
+    """
     return validate(PositiveInt, params.section("decode").get(PROCESSES, 1), f"decode.{PROCESSES}")
 
 
 def read_decoding(system: str = "") -> DecodePlan:
+    """Returns how a system translates, or with no name the settings that all share."""
     section = params.read("decode", dict[str, Any])
     shared = {key: value for key, value in section.items() if key not in (PER_SYSTEM, PROCESSES)}
-    own, key = per_system().get(system, {}), f"decode.{PER_SYSTEM}.{system}"
-    if held := own.keys() & {"glossary", "patterns"}:
-        raise NmtError(f"{key}.{min(held)}: all systems are held to the same")
+    key = f"decode.{PER_SYSTEM}.{system}"
+    own = per_system().get(system, {})
+    if forbidden := own.keys() & {"glossary", "patterns"}:
+        raise NmtError(f"{key}.{min(forbidden)}: this must be the same for all systems, so set it in decode itself")
     beam = validate(Paths, own.pop("beam", params.read("beam", Paths)), f"{key}.beam")
-    usual = {"glossary": layout.GLOSSARY.as_posix()} if "glossary" not in shared and _is_filled() else {}
-    settings = validate(DecodeSettings, usual | shared | own, key if own else "decode")
+    if "glossary" not in shared and _default_glossary_has_terms():
+        shared["glossary"] = layout.GLOSSARY.as_posix()
+    settings = validate(DecodeSettings, shared | own, key if own else "decode")
     return decode_plan(settings, beam, list(languages_by_key().values()))
 
 
 def decode_plan(settings: DecodeSettings, beam: int, written: Sequence[Languages]) -> DecodePlan:
-    """`written` are the directions of the sets, the corpus's first."""
-    found = terms_by_pair(Path(settings.glossary), written) if settings.glossary else {}
-    terms = {str(languages): own for languages, own in found.items() if own}
+    """Returns the plan for these settings, with the glossary's terms read into it.
+
+    `written` holds the directions that the sets are written in, the corpus's first.
+    """
+    glossaries = terms_by_pair(Path(settings.glossary), written) if settings.glossary else {}
+    terms = {str(languages): glossary for languages, glossary in glossaries.items() if glossary}
     return DecodePlan(settings=settings, beam=beam, seed=params.read("seed", Seed), terms=terms)
 
 
-def _is_filled() -> bool:
-    """Whether data/glossary.csv holds more than the header that it starts with."""
+def _default_glossary_has_terms() -> bool:
+    """Tells whether data/glossary.csv holds more than the header that it starts with."""
     lines = read_lines(layout.GLOSSARY) if layout.GLOSSARY.exists() else []
     return any(line.strip() not in ("", "source,target") for line in lines)

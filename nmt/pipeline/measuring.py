@@ -1,7 +1,6 @@
-"""What the stage of an entry of `metrics` scores, and reading its scores back."""
+"""Collecting the translations that an entry of `metrics` scores, and reading its scores back for the report."""
 
 import json
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,10 +20,13 @@ Outputs = dict[tuple[str, str], list[list[Line]]]  # by system and set, the line
 
 
 class MeasuredWith(Record):
-    """Kept beside a metric's scores, as stages that are run by hand may leave them behind."""
+    """What a metric's scores were made from.
+
+    It is stored beside them, so that the report can refuse scores that a stage run by hand has made stale.
+    """
 
     plan: Plan
-    signature: str  # with a Hub model's commit
+    signature: str  # describes the metric, with the commit of any Hub model
 
     @staticmethod
     def path(metric: str) -> Path:
@@ -33,26 +35,29 @@ class MeasuredWith(Record):
 
 @dataclass(frozen=True)
 class SentenceScores:
+    """One metric's score for every translated line."""
+
     signature: str
     lower_is_better: bool
     numbers: dict[tuple[str, str], list[list[float]]]  # by system and set, for each seed, a number for each line
 
 
-def all_outputs() -> Outputs:
-    return dict(_outputs())
-
-
 def plan_metric(settings: MetricSettings, outputs: Outputs) -> Plan:
-    """Python writes __pycache__ as the program runs."""
+    """Returns the plan of a metric's stage: its settings, its files, and a hash of each translation."""
     paths = metric_files(settings).values()
+    # A metric's Python program writes __pycache__ as it runs, which must not change the plan.
     files = (file for path in paths for file in files_below(path) if "__pycache__" not in file.parts)
     texts = {"/".join(key): f"{stable_hash(json.dumps(seeds)):x}" for key, seeds in outputs.items()}
     return Plan.of(settings.model_dump(), files).with_settings(outputs=texts)
 
 
 def load_scores(metric: str) -> SentenceScores:
-    """Refuses those of other translations, references, settings or scripts."""
-    settings, outputs, made = read_metric(metric), all_outputs(), MeasuredWith.read(MeasuredWith.path(metric))
+    """Returns a metric's stored scores.
+
+    It stops if they were made from other translations, references, settings or scripts.
+    """
+    settings, outputs = read_metric(metric), all_outputs()
+    made = MeasuredWith.read(MeasuredWith.path(metric))
     if made.plan != plan_metric(settings, outputs):
         raise NmtError(
             f"{layout.SCORES / metric} was made from other translations, or with other settings or files; "
@@ -62,13 +67,17 @@ def load_scores(metric: str) -> SentenceScores:
     return SentenceScores(made.signature, settings.lower_is_better, numbers)
 
 
-def _outputs() -> Iterator[tuple[tuple[str, str], list[list[Line]]]]:
+def all_outputs() -> Outputs:
+    """Returns every system's translations of every set, with their sources and references."""
     records = {name: SystemRecord.read(layout.system_record(name)) for name in systems()}
     records[layout.COPY_SOURCE] = copying(all_sets())
+    outputs: Outputs = {}
     for held_out in all_sets():
         for name, record in records.items():
-            if not (directed := held_out.read_by(record.directions)):
+            directed = held_out.read_by(record.directions)
+            if not directed:
                 continue
             sources, references = directed.sources(), directed.references()
             if seeds := outputs_of(name, record, held_out.name, sources):
-                yield (name, held_out.name), [lines_of(sources, each, references) for each in seeds]
+                outputs[name, held_out.name] = [lines_of(sources, translations, references) for translations in seeds]
+    return outputs

@@ -1,4 +1,8 @@
-"""The user's files that params.yaml names, wherever they lie."""
+"""Watching the user's own files that params.yaml names, wherever they lie.
+
+A dependency in dvc.yaml cannot be optional, so it cannot name these files. Their checksums go into one plan instead,
+which the other plans depend on.
+"""
 
 import filecmp
 import subprocess
@@ -19,7 +23,7 @@ from nmt.pipeline.systems import TRAINED, OutsideSettings, systems
 
 
 def named_files() -> dict[str, Path]:
-    """By key, each file or folder that must be there before the pipeline starts."""
+    """Returns each file or folder that must exist before the pipeline starts, by its key in params.yaml."""
     named = {"corpus.path": own_path(read_corpus()), "decode.glossary": params.section("decode").get("glossary")}
     named |= {f"data.{name}.path": own_path(read_data_entry(name)) for name in params.section("data")}
     for section, kind in (("tests", TestSetSettings), ("outside", OutsideSettings)):
@@ -30,9 +34,11 @@ def named_files() -> dict[str, Path]:
         named[f"synthetic.{name}.text"] = None if settings.names_a_set else settings.text
         named[f"synthetic.{name}.glossary"] = settings.glossary
     for name, section in systems(TRAINED).items():
-        entry = params.read(key := f"{section}.{name}", dict[str, Any])
-        init, hub = (Path(str(entry.get(each) or "")) for each in ("init", "hub"))
-        if init.parts and not (section == "students" and init.parent == layout.MODELS):
+        key = f"{section}.{name}"
+        entry = params.read(key, dict[str, Any])
+        init, hub = Path(str(entry.get("init") or "")), Path(str(entry.get("hub") or ""))
+        made_by_pipeline = section == "students" and init.parent == layout.MODELS
+        if init.parts and not made_by_pipeline:
             named[f"{key}.init"] = init
         if hub.parts and (lasting_folder() / hub.expanduser()).is_dir():  # otherwise it is a name on the Hub
             named[f"{key}.hub"] = hub.expanduser()
@@ -43,8 +49,9 @@ def named_files() -> dict[str, Path]:
 
 
 def check_files() -> None:
+    """Stops if a file that params.yaml names is missing, or would not reach a queued run."""
     for key, path in named_files().items():
-        if missed := _left_behind(path):
+        if missed := _missing_from_queued_copy(path):
             raise NmtError(
                 f"{key}: a queued or temporary run sees only what git or DVC tracks, and would miss {missed} as it "
                 f"is now. Run `dvc add {path}` (after `git rm -r --cached {path}` if git tracks part of it) and "
@@ -55,14 +62,15 @@ def check_files() -> None:
 
 
 def plan_files() -> bool:
-    """Write the checksums of those that their plan does not have as a dep, and say whether there are any."""
+    """Writes the checksums of the named files that dvc.yaml does not watch, and tells whether there are any."""
     pretrained = Path(params.read("pretrained_path", str))
-    deps = {"decode": layout.GLOSSARY} | dict.fromkeys((*TRAINED, "metrics"), pretrained)
-    paths = [
-        path
-        for key, path in named_files().items()
-        if not ((dep := deps.get(key.partition(".")[0])) and path.is_relative_to(dep))
-    ]
+    # dvc.yaml already gives the plans of these sections a dependency on this file or folder.
+    declared = {"decode": layout.GLOSSARY} | dict.fromkeys((*TRAINED, "metrics"), pretrained)
+    paths = []
+    for key, path in named_files().items():
+        section = key.partition(".")[0]
+        if not (section in declared and path.is_relative_to(declared[section])):
+            paths.append(path)
     if paths:
         Plan.of({}, paths).write(layout.OWN_PLANS / "files.json")
     else:
@@ -70,15 +78,18 @@ def plan_files() -> bool:
     return bool(paths)
 
 
-def _left_behind(path: Path) -> Path | None:
-    """A file of the experiment folder that this copy of it lacks. What git tracks is as it was when it was queued."""
+def _missing_from_queued_copy(path: Path) -> Path | None:
+    """Returns a file below `path` that a queued run's copy of the experiment lacks, or has in an older state.
+
+    Files that git tracks do not count: they are rightly as they were when the run was queued.
+    """
     original = lasting_folder()
     if original.samefile(".") or path.is_absolute() or not (original / path).exists():
         return None
     tracked = subprocess.run(["git", "ls-files", "-z"], capture_output=True, encoding="utf-8").stdout.split("\0")
-    files = {each.relative_to(original) for each in files_below(original / path)} - set(map(Path, tracked))
+    files = {file.relative_to(original) for file in files_below(original / path)} - set(map(Path, tracked))
     for file in sorted(files):
-        read = not file.name.startswith((".", "README")) and file.suffix not in (".dvc", ".pyc")
-        if read and not (file.exists() and filecmp.cmp(file, original / file, shallow=False)):
+        is_input = not file.name.startswith((".", "README")) and file.suffix not in (".dvc", ".pyc")
+        if is_input and not (file.exists() and filecmp.cmp(file, original / file, shallow=False)):
             return file
     return None

@@ -21,7 +21,10 @@ def repeat_in_next_run(key: str) -> None:
 
 
 def with_attempt(plan: Plan, key: str, earlier: Path) -> Plan:
-    """Returns the plan with the name of its latest attempt, if it ever needed a second. `earlier` is its file."""
+    """Returns the plan with the name of its latest attempt, if the stage was ever repeated.
+
+    `earlier` is the file that the plan was last written to.
+    """
     if (NOTES / key).exists():
         return plan.with_settings(attempt=(NOTES / key).read_text(encoding="utf-8"))
     if earlier.exists() and (attempt := Plan.read(earlier).settings.get("attempt")):

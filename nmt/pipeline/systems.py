@@ -1,4 +1,8 @@
-"""The table of systems: the section of params.yaml that each stands in, which is also the folder that it is in."""
+"""Finding systems by name.
+
+A system is anything that translates and is scored: an entry of `models`, `students`, `ensembles` or `outside` in
+params.yaml. Those of the first three are stored in a folder with the name of their section, such as models/lstm.
+"""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -16,32 +20,43 @@ SECTIONS = (*DECODED, "outside")
 
 
 class OutsideSettings(Settings):
+    """One entry of `outside`: translations that were made elsewhere."""
+
     path: str
     reverse: bool = False
-    baseline: str | None = Field(default=None, exclude=True)  # the report's alone
+    baseline: str | None = Field(default=None, exclude=True)  # only the report reads it
 
     def direction(self, written: Languages) -> Languages:
-        """That in which it translated a set."""
+        """Returns the direction in which the system translated a set that is `written` in this one."""
         return written.reversed() if self.reverse else written
 
 
 def systems(sections: tuple[str, ...] = SECTIONS) -> dict[str, str]:
-    """Each system's section. The names come from params.yaml, as a removed system's files stay on disk."""
+    """Returns the section of each system, by name.
+
+    The names come from params.yaml and not from the folders, as a removed system's files stay on disk.
+    """
     return {name: section for section in sections for name in params.section(section)}
 
 
 def section_of(name: str, sections: tuple[str, ...] = DECODED) -> str:
-    if name not in (known := systems(sections)):
+    """Returns the section of params.yaml that holds a system, and stops if none does."""
+    known = systems(sections)
+    if name not in known:
         raise NmtError(f"params.yaml has no {name} in {' or '.join(sections)}; it has: {', '.join(known)}.")
     return known[name]
 
 
 def folder_of(name: str) -> Path:
+    """Returns the folder of a model, student or ensemble."""
     return Path(section_of(name), name)
 
 
 def split_member(member: str, seeds_of: Callable[[str], list[int]]) -> tuple[str, int]:
-    """The model and the seed that `base/seed-2` names. `base` alone is its first seed."""
+    """Returns the model and the seed that an ensemble's member names, such as `base/seed-2`.
+
+    `base` alone stands for its first seed.
+    """
     name, slash, _ = member.partition("/")
     runs = {f"{name}/seed-{seed}": seed for seed in seeds_of(name)}
     if slash and member not in runs:
