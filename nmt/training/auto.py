@@ -41,6 +41,7 @@ VALIDATIONS = 6  # in a run of more epochs than this
 
 RATES = {"muon": 0.016, "adam": 0.002, "sgd": 1.0}  # from random weights
 GENTLE_RATES = {"muon": 0.001, "adam": 0.001, "sgd": 0.1}  # from one of our own trained models
+LARGE_WEIGHTS = 0.4  # the standard deviation above which a Hub model's weights are as large as T5's
 
 KEYS = ("epochs", "learning_rate", "validate_every", *REGULARISATION)  # those that may be `auto`
 
@@ -78,5 +79,6 @@ def rate_for_hub_model(weight_size: float, lora: bool) -> float:
     Adam moves each weight by about the rate, whatever its size. T5's weights are ten times as large as most models',
     so at their rate it would hardly change.
     """
-    rate = min(max(float(f"{weight_size / 500:.0e}"), 1e-4), 1e-3)
-    return min(10 * rate, 3e-3) if lora else rate
+    if weight_size > LARGE_WEIGHTS:
+        return 3e-3 if lora else 1e-3
+    return 1e-3 if lora else 1e-4

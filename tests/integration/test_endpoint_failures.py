@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from threading import Event, Lock
 
 import pytest
@@ -149,7 +150,12 @@ def test_a_server_that_is_not_running_is_named_as_such(site, folder):
 def test_one_ctrl_c_ends_the_wait_and_keeps_the_replies_so_far(site, folder, hanging, tmp_path):
     (lines := tmp_path / "lines").write_text("a\nb\nc\n")
     command = [sys.executable, "-m", "nmt", "translate", model := folder(parallel=1)]
-    with lines.open() as stdin, subprocess.Popen(command, cwd=ROOT, stdin=stdin, stderr=subprocess.PIPE) as process:
+    # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
+    heeding = partial(signal.signal, signal.SIGINT, signal.SIG_DFL)
+    with (
+        lines.open() as stdin,
+        subprocess.Popen(command, cwd=ROOT, stdin=stdin, stderr=subprocess.PIPE, preexec_fn=heeding) as process,
+    ):
         try:
             assert hanging.wait(60)
             process.send_signal(signal.SIGINT)

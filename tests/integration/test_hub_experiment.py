@@ -11,7 +11,6 @@ from nmt import NmtError, Translator
 from nmt.backends.hub.loading import load_model
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.models.folder import read_weights
-from nmt.pipeline.models import read_model
 from nmt.search.ensembles.averaging import average_snapshots
 from nmt.training.trainer import Trainer
 from stages import check, decode, ensemble, report, synthesize, train
@@ -37,6 +36,8 @@ def weights(name):
 
 
 def test_they_are_rows_teachers_parents_and_members(folder):
+    # Synthetic pairs are cleaned against val and test, so the teacher is given other sentences.
+    write_lines(Path("data/clean/train.en"), [f"{source} {SOURCES[0]}" for source in SOURCES])
     set_params(
         {
             "models.base": TUNING | {"epochs": 0},
@@ -108,7 +109,9 @@ def test_two_processes_tune_as_one_does(folder):
 
 def test_adapters_get_a_rate_of_their_own(folder):
     set_params({"models.adapted": TUNING | {"lora": 2}})
-    assert [read_model(name).train.learning_rate for name in ("tuned", "adapted")] == [1e-4, 1e-3]
+    for name, rate in (("tuned", 1e-4), ("adapted", 1e-3)):
+        train.main(name)
+        assert read_json(Path(f"logs/systems/{name}.json"))["chosen"]["learning_rate"] == rate
 
 
 def test_a_new_language_and_its_letters_are_added_and_snapshots_are_averaged(folder, capsys):

@@ -113,22 +113,16 @@ def test_the_default_and_every_recipe_are_valid(empty_experiment, recipe):
 
 
 def test_the_values_that_params_yaml_spells_out_are_the_defaults():
-    """Except for those of `train` that are chosen for the default corpus."""
+    """Except for `auto`, which an older params.yaml does not have, and two keys of `train`."""
     written = YAML(typ="safe").load(ROOT / "params.yaml")
     kinds = {"corpus": CorpusSettings, "clean": CleanSettings, "tokenize": TokenizeSettings, "batch": BatchSettings}
     differing = {
         f"{section}.{key}"
         for section, kind in (kinds | {"train": TrainSettings, "decode": DecodeSettings}).items()
         for key, value in written[section].items()
-        if value != getattr(kind(), key)
+        if value not in (getattr(kind(), key), "auto")
     }
-    assert differing == {
-        "corpus.held_out",
-        "train.epochs",
-        "train.learning_rate",
-        "train.weight_decay",
-        "train.sampled_vocabulary",
-    }
+    assert differing == {"train.joined_pairs", "train.sampled_vocabulary"}
 
 
 @pytest.mark.parametrize(
@@ -140,6 +134,7 @@ def test_the_values_that_params_yaml_spells_out_are_the_defaults():
     ],
 )
 def test_trained_weights_get_a_gentle_rate_unless_their_entry_has_its_own(empty_experiment, usual, own, expected):
+    set_params({"train.weight_decay": 0.15})
     set_params({"train.learning_rate": usual, "students.child": {"init": "models/plain"} | own})
     parent, child = (read_model(name).train for name in ("plain", "child"))
     assert (parent.learning_rate, parent.weight_decay) == (usual, 0.15)
