@@ -1,4 +1,4 @@
-"""Deciding from a model's training pairs which signs, digits and names its translations must keep.
+"""Decides from a model's training pairs which signs, digits and names its translations must keep.
 
 Their looks do not tell. `+` is an operator in English and a vowel in Wixarika, `eThekwini` is an ordinary Zulu word
 that looks like `iPhone`, and the `2` of `V;FUT;2;SG` is a grammatical person. So training counts, for each kind of
@@ -42,12 +42,14 @@ DROPPED = "dropped "  # before a sign that touches a letter in the source, and t
 LETTER_LIKE = "$%`*_"
 
 _LETTER = rf"(?!\d)(?:{IN_WORD}|\p{{M}})"
+# A letter just before or after a place, perhaps with one punctuation mark between
 _LETTER_BEFORE = regex.compile(rf"(?<={_LETTER}[\p{{Po}}\p{{Pd}}\p{{Pc}}’]?)")
 _LETTER_AFTER = regex.compile(rf"[\p{{Po}}\p{{Pd}}\p{{Pc}}’]?{_LETTER}")
+# Signs that no language has as letters: brackets, currencies, `…`, `°` and `%`
 _NEVER_SPELLING = regex.compile(r"[\p{Ps}\p{Pe}\p{Sc}…°%]|\.\.\.")
-_BACKTICK_IN_WORD = regex.compile(r"(?<=\p{L})`(?=\p{L})")
-_BARE_VARIABLE = re.compile(r"\$\w+\$?|%[a-z]{3,}|[*_]")
-_BEFORE_INNER_CAPITAL = re.compile("[A-Za-z]*?[a-z](?=[A-Z])")
+_BACKTICK_IN_WORD = regex.compile(r"(?<=\p{L})`(?=\p{L})")  # in o`zbek
+_BARE_VARIABLE = re.compile(r"\$\w+\$?|%[a-z]{3,}|[*_]")  # spans that could be words: `$name`, `%name` or a lone `*`
+_BEFORE_INNER_CAPITAL = re.compile("[A-Za-z]*?[a-z](?=[A-Z])")  # the `i` of `iPhone`
 
 
 @dataclass(frozen=True)
@@ -58,7 +60,7 @@ class CarryOver:
     forces_unknown: bool = False  # whether to force even inside a word what the counts say nothing about
 
     def forces(self, thing: Span, prose: str) -> bool:
-        """Whether a translation must keep this literal or number of the source `prose`."""
+        """Tells whether a translation must keep this literal or number of the source `prose`."""
         if self._letters.intersection(thing.text) and _touches_a_word(thing, prose):
             return False
         for kind in kinds_of(thing, prose):
@@ -67,11 +69,11 @@ class CarryOver:
         return self.forces_unknown or not could_be_spelling(thing, prose)
 
     def without_spelled_backticks(self, text: str) -> str:
-        """Masks those that are letters inside words, as each would otherwise pair up with one that marks code."""
+        """Masks the backticks that are letters, lest they pair up with those around code."""
         return _BACKTICK_IN_WORD.sub("x", text) if "`" in self._letters else text
 
     def is_spelling(self, span: Span, text: str) -> bool:
-        """Whether what looks like a placeholder or markup is only words that have its sign as a letter."""
+        """Tells whether what looks like a span is only ordinary words that have its sign as a letter."""
         if span.text[0] not in self._letters or span.kind == "custom":
             return False
         beside = text[max(span.start - 1, 0) : span.start] + text[span.end : span.end + 1]
@@ -79,65 +81,75 @@ class CarryOver:
 
     @property
     def splits_sentences(self) -> bool:
-        """A model that has mostly seen paragraphs takes them whole, as does one whose sources' dots end nothing."""
+        """Tells whether a line is translated sentence by sentence.
+
+        A model that has mostly seen paragraphs takes them whole. So does one whose sources have dots that end nothing.
+        """
         share = self._share_of_pairs(SENTENCES)
         return share < COMMON or (share < MOSTLY and self._is_carried(SENTENCES))
 
     @property
     def own_stops(self) -> list[str]:
-        """The signs with which the training pairs end sentences, beyond Unicode's."""
+        """Returns the signs with which the training pairs end sentences, beyond Unicode's full stops."""
         return [kind.removeprefix(STOP) for kind in self.counts if kind.startswith(STOP) and self._is_carried(kind)]
 
     @property
     def recases(self) -> bool:
-        """Whether text in capitals is translated in ordinary case, and put back in capitals."""
+        """Tells whether text in capitals is translated in ordinary case, and then put back in capitals."""
         return self._is_carried(CAPITALS) and self._share_of_pairs(CAPITALS) < COMMON
 
     @property
     def copies_text_without_letters(self) -> bool:
+        """Tells whether a text such as `1 + 2` is copied instead of translated."""
         return self._is_carried(NO_LETTERS)
 
     @property
     def copies_unreadable_words(self) -> bool:
+        """Tells whether a word with a letter that the model has never met is copied."""
         return self._is_carried(UNREADABLE)
 
     @property
     def doubles_apostrophes(self) -> bool:
-        """Whether `''` is a message format's way to write one apostrophe, and not part of the language's spelling."""
+        """Tells whether `''` is a message format's way to write `'`, and no part of the spelling."""
         return self._is_carried(APOSTROPHES) and self._share_of_pairs(APOSTROPHES) < COMMON
 
     @property
     def converts_numbers(self) -> bool:
+        """Tells whether a quantity such as `1,500` takes the target language's format."""
         return self._is_carried(NUMBER_FORMAT)
 
     @property
     def expects_repeats(self) -> bool:
-        """Whether right translations say something three times running, as a sequence of tags does."""
+        """Tells whether right translations say something three times running, as a list of tags does."""
         return self._share_of_pairs(REPEATS) >= COMMON
 
     def writes(self, sign: str) -> bool:
-        """Whether the target's spelling has this sign, so that one in an output is no made-up placeholder."""
+        """Tells whether the target's spelling has this sign, so that it is no made-up placeholder."""
         return self._share_of_pairs(ADDED + sign) >= COMMON
 
     @cached_property
     def _letters(self) -> frozenset[str]:
-        """Real placeholders are on both sides of a pair, so a sign that is commonly on just one side is a letter."""
+        """Returns the signs of `LETTER_LIKE` that the corpus uses as letters.
+
+        Real placeholders are on both sides of a pair, so a sign that is commonly on just one side is a letter.
+        """
         return frozenset(
             sign for sign in LETTER_LIKE if self.writes(sign) or self._share_of_pairs(DROPPED + sign) >= COMMON
         )
 
     def _is_carried(self, kind: str) -> bool:
-        """True also if the counts say nothing."""
+        """Tells whether translations usually carry this kind over. If there are no counts, they do."""
         carried, total = self.counts.get(kind, (1, 1))
         return carried >= USUALLY * total
 
     def _share_of_pairs(self, kind: str) -> float:
+        """Returns the share of the training pairs that have a thing of this kind."""
         found, pairs = self.counts.get(PAIRS_WITH + kind, (0, 1))
         return found / pairs
 
 
 def could_be_spelling(thing: Span, prose: str) -> bool:
-    """Whether it is a word with an inner capital, or a sign or a few digits that touch a word's letters."""
+    """Tells whether it may be part of a word: `eThekwini`, or a sign or digits that touch letters."""
     if thing.kind == "name":
         return True
     if thing.kind == "symbol" and not _NEVER_SPELLING.search(thing.text):
@@ -146,7 +158,7 @@ def could_be_spelling(thing: Span, prose: str) -> bool:
 
 
 def kinds_of(thing: Span, prose: str) -> tuple[str, str]:
-    """The narrow and the broad kind of a literal or a number."""
+    """Returns the narrow and the broad kind of a literal or a number, such as `symbol €` and `symbol`."""
     broad = f"{thing.kind} in a word" if thing.kind != "name" and could_be_spelling(thing, prose) else thing.kind
     if thing.kind == "name":  # `i` for iPhone, `ngo` for ngoMgqibelo
         prefix = _BEFORE_INNER_CAPITAL.match(thing.text)
@@ -159,5 +171,5 @@ def kinds_of(thing: Span, prose: str) -> tuple[str, str]:
 
 
 def _touches_a_word(thing: Span, prose: str) -> bool:
-    """One punctuation mark may stand between, as in `V;FUT;2`."""
+    """Tells whether a letter is next to it. One punctuation mark may stand between, as in `V;FUT;2`."""
     return bool(_LETTER_BEFORE.match(prose, thing.start) or _LETTER_AFTER.match(prose, thing.end))

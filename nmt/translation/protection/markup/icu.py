@@ -1,22 +1,31 @@
-"""The structure of ICU choices: `{n, plural, one {# file} other {# files}}`, `select` and `selectordinal`."""
+"""Parses messages in ICU's MessageFormat, which many programs use for plurals and genders.
+
+An *argument* such as `{name}` is replaced by a value. A *choice* such as `{n, plural, one {# file} other {# files}}`
+picks one of its *branches* by a *selector* (`one`, `other`, `=0`), and `#` stands for the number. The other kinds of
+choice are `select` and `selectordinal`.
+"""
 
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import lru_cache
 
+# The start of a choice: `{n, plural,` or `{n, plural, offset:1`
 HEAD = r"\{\s*[\w.]+\s*,\s*(?:plural|selectordinal|select)\s*,(?:\s*offset:\s*\d+)?"
-QUOTED = r"'[{}](?:[^']|'')*+'|'#[^'{}]*+'"  # apostrophes make a sign plain text
-# With two braces or a colon, as Angular's messages have them, beside ICU's own.
+QUOTED = r"'[{}](?:[^']|'')*+'|'#[^'{}]*+'"  # `'{'` or `'#'`, where apostrophes make a special sign plain text
+# `{name}` or `{n, number}`. Angular's messages also have `{{name}}`, and names with a colon.
 ARGUMENT = r"\{\{[^{}]*\}\}|\{\s*[\w.:$-]+\s*(?:,\s*\w+\s*(?:,[^{}]*)?)?\}"
-CATEGORIES = ("zero", "one", "two", "few", "many", "other")
+CATEGORIES = ("zero", "one", "two", "few", "many", "other")  # CLDR's plural categories
 MAX_DEPTH = 60  # of braces, of which a choice takes two
 _HEAD = re.compile(HEAD)
-_SELECTOR = re.compile(r"\s*(=?[\w.-]+)\s*\{")
+_SELECTOR = re.compile(r"\s*(=?[\w.-]+)\s*\{")  # `one {` or `=0 {`
+_EXACT_SELECTOR = re.compile(r"=-?\d+(\.\d+)?")  # `=0`
+# A brace. Quoted text is matched too, so that the braces in it are skipped.
 _BRACE = re.compile(rf"''|{QUOTED}|[{{}}]")
 _END = re.compile(r"\s*\}")
+# Anything in a message that is not plain text. A `stray` brace or apostrophe makes the message invalid.
 _TOKEN = re.compile(rf"''|{QUOTED}|(?P<head>{HEAD})|{ARGUMENT}|#|(?P<stray>'?[{{}}]|'#)")
-# What only ICU would write, rightly or not: an argument with a type, or one that has branches.
+# What only an ICU message holds, even a malformed one: a type, as in `{n, number}`, or branches, as in `{n, x, one {`.
 _TYPED = re.compile(
     r"\{\s*[\w.]+\s*,\s*(?:(?:plural|selectordinal|select|number|date|time|choice)\s*[,}]|\w+[\s,]+=?\w+\s*\{)"
 )
@@ -24,22 +33,25 @@ _TYPED = re.compile(
 
 @dataclass(frozen=True)
 class Choice:
-    end: int
-    branches: list[tuple[int, int]]  # where each one's text starts and ends
-    texts: dict[str, str]  # by selector
-    name: str
-    kind: str
-    offset: int
+    """A parsed choice, such as `{n, plural, one {# file} other {# files}}`."""
+
+    end: int  # the offset after its last brace
+    branches: list[tuple[int, int]]  # where the text of each branch starts and ends
+    texts: dict[str, str]  # the text of each branch, by selector
+    name: str  # of the argument: `n`
+    kind: str  # `plural`, `select` or `selectordinal`
+    offset: int  # what ICU subtracts from the number before it picks a category
 
     @property
     def counts(self) -> bool:
-        """Whether `#` stands for a number."""
+        """Tells whether it chooses by a number, for which `#` then stands."""
         return self.kind != "select"
 
     def written(self, texts: dict[str, str]) -> str:
-        """The choice with other branches."""
-        offset = f"offset:{self.offset} " * bool(self.offset)
-        return f"{{{self.name}, {self.kind}, {offset}{' '.join(f'{key} {{{text}}}' for key, text in texts.items())}}}"
+        """Returns this choice in ICU's syntax, with `texts` as its branches."""
+        offset = f"offset:{self.offset} " if self.offset else ""
+        branches = " ".join(f"{selector} {{{text}}}" for selector, text in texts.items())
+        return f"{{{self.name}, {self.kind}, {offset}{branches}}}"
 
 
 def looks_like_icu(text: str) -> bool:
@@ -48,7 +60,7 @@ def looks_like_icu(text: str) -> bool:
 
 @lru_cache(maxsize=256)  # each choice around a nested one asks again
 def find_branches(text: str, start: int = 0) -> Choice | None:
-    """The choice that begins at `start`; None if its braces do not match."""
+    """Parses the choice that begins at `start`. Returns None if none does, or its braces do not match."""
     if not (head := _HEAD.match(text, start)):
         return None
     place, branches, texts = head.end(), [], {}
@@ -58,14 +70,18 @@ def find_branches(text: str, start: int = 0) -> Choice | None:
         branches.append((selector.end(), close))
         texts[selector[1]] = text[selector.end() : close]
         place = close + 1
-    if not (branches and (end := _END.match(text, place))):
+    end = _END.match(text, place)
+    if not (branches and end):
         return None
     name, kind, offset = map(str.strip, head[0][1:].split(","))
     return Choice(end.end(), branches, texts, name, kind, int(offset.removeprefix("offset:")[:20] or 0))
 
 
 def parts(message: str) -> Iterator[tuple[str, Choice | None]]:
-    """The message cut into text, arguments, `#` and choices. A `ValueError` says what ICU would not accept."""
+    """Cuts a message into plain text, arguments, `#` and choices, and yields each with its `Choice` if it is one.
+
+    Raises a `ValueError` that says why, if ICU would not accept the message.
+    """
     place = 0
     while token := _TOKEN.search(message, place):
         if token["stray"]:
@@ -78,7 +94,7 @@ def parts(message: str) -> Iterator[tuple[str, Choice | None]]:
 
 
 def all_parts(message: str) -> Iterator[tuple[str, Choice | None]]:
-    """As `parts`, with those of every branch."""
+    """Yields the `parts` of a message, and also those inside every branch."""
     for text, choice in parts(message):
         yield text, choice
         for branch in choice.texts.values() if choice else ():
@@ -86,22 +102,24 @@ def all_parts(message: str) -> Iterator[tuple[str, Choice | None]]:
 
 
 def arguments(message: str) -> set[str]:
-    """The names of all that it reads."""
+    """Returns the names of all arguments that the message reads, including those that choices depend on."""
     found = [(text, choice) for text, choice in all_parts(message) if text.startswith("{")]
     return {choice.name if choice else text.split(",")[0].strip("{ }") for text, choice in found}
 
 
 def _checked(choice: Choice | None) -> Choice:
+    """Returns the choice, or raises a `ValueError` if ICU would not accept it."""
     if choice is None:
         raise ValueError(f"a choice's braces do not match, or it is nested over {MAX_DEPTH // 2} deep")
     if "other" not in choice.texts or len(choice.texts) < len(choice.branches):
         raise ValueError("a choice lacks the branch `other`, or has one twice")
-    if choice.counts and not all(key in CATEGORIES or re.fullmatch(r"=-?\d+(\.\d+)?", key) for key in choice.texts):
+    if choice.counts and not all(key in CATEGORIES or _EXACT_SELECTOR.fullmatch(key) for key in choice.texts):
         raise ValueError("a plural has a branch that is no plural category")
     return choice
 
 
 def _closing_brace(text: str, start: int) -> int | None:
+    """Returns the offset of the brace that closes the branch whose text begins at `start`, if any does."""
     depth = 1
     for brace in _BRACE.finditer(text, start):
         depth += {"{": 1, "}": -1}.get(brace[0], 0)

@@ -1,11 +1,17 @@
-"""The singulars that a word may be the plural of. A stemmer would not do: it takes `setting` for `set`."""
+"""Lists the singulars that a word may be the plural of, so that a glossary's terms also match in the plural.
+
+A stemmer would not do, as it takes `setting` for `set`.
+"""
 
 import re
 from functools import cache
 
 from nmt.base.languages import base_language, parse_tag
 
-# `y>ies` is a singular's ending and the plural's in its place. `s` is added, and `x,z>+es` is added after x or z.
+# The plural rules of each language, separated by spaces. A rule has one of three forms:
+#   s         the plural adds `s`
+#   y>ies     the plural has `ies` in place of the singular's `y`
+#   x,z>+es   the plural adds `es` after `x` or `z`; the `+` stands for the singular's ending
 ENDINGS = {
     "en": "s s,x,z,ch,sh,o>+es y>ies iz>izzes lf>lves knife>knives wife>wives thief>thieves sis>ses dex>dices "
     "tex>tices ix>ices man>men child>children person>people mouse>mice foot>feet tooth>teeth erion>eria enon>ena",
@@ -46,31 +52,49 @@ OTHER_WORDS = {
     "fr": {"cours", "fils", "fois", "mois", "sous", "plus", "moins"},
 }
 SHORTEST = 3  # letters of a singular that is not in capitals: `its` and `his` are no plurals
+# The umlaut that a German plural may have gained, as in `Bäume` or `Gärten`
 _LAST_UMLAUT = re.compile("[äöüÄÖÜ](?=u?[^aeiouäöü]+(?:e[lnr]?|e[lr]n)$)")
 _PLAIN = str.maketrans("äöüÄÖÜ", "aouAOU")
 
 
 def plural_language(tag: str) -> str:
-    """Whose endings serve a language. A private label is taken for English."""
+    """Returns the key of `ENDINGS` for a language's tag. A private label is taken for English."""
     language = base_language(tag)
-    return "no" if language in ("nb", "nn") else language if parse_tag(language) else "en"
+    if language in ("nb", "nn"):
+        return "no"
+    return language if parse_tag(language) else "en"
 
 
 def singulars(word: str, language: str) -> list[str]:
-    """Few of them are words, so they serve only to be looked up. `language` is a `plural_language`."""
+    """Returns every singular that the rules allow for a word. `language` comes from `plural_language`.
+
+    For `boxes` they are `boxe` and `box`. Few of them are real words, so they serve only to be looked up.
+    """
     if word.lower() in OTHER_WORDS.get(language, ()) or word.endswith("ss"):
         return []
     found = [word.removesuffix(plural) + singular for singular, plural in _rules(language) if word.endswith(plural)]
-    if language == "de" and (plain := _LAST_UMLAUT.sub(lambda vowel: vowel[0].translate(_PLAIN), word)) != word:
-        found += [plain.removesuffix(ending) for ending in ("e", "en", "er", "ern", "n") if plain.endswith(ending)]
-        found += [plain] * plain.endswith(("el", "en", "er"))
-    return [each for each in found if len(each) >= SHORTEST or (len(each) > 1 and each.isupper())]
+    if language == "de":
+        found += _singulars_without_umlaut(word)
+    return [singular for singular in found if len(singular) >= SHORTEST or (len(singular) > 1 and singular.isupper())]
+
+
+def _singulars_without_umlaut(word: str) -> list[str]:
+    """Returns the singulars of a German plural that gained an umlaut: `Baum` for `Bäume`, `Apfel` for `Äpfel`."""
+    plain = _LAST_UMLAUT.sub(lambda vowel: vowel[0].translate(_PLAIN), word)
+    if plain == word:
+        return []
+    found = [plain.removesuffix(ending) for ending in ("e", "en", "er", "ern", "n") if plain.endswith(ending)]
+    if plain.endswith(("el", "en", "er")):
+        found.append(plain)
+    return found
 
 
 @cache
 def _rules(language: str) -> list[tuple[str, str]]:
+    """Expands a language's `ENDINGS` into pairs of a singular's ending and the plural's."""
     rules = []
     for rule in ENDINGS.get(language, "").split():
         ones, _, many = rule.rpartition(">")
         rules += [(one, ending.replace("+", one)) for one in ones.split(",") for ending in many.split(",")]
+    # An ending that is a whole word may start with a capital: `Child` and `Children`.
     return rules + [(one.title(), many.title()) for one, many in rules if one[:1] == many[:1] and len(one) > 2]

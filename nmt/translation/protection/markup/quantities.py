@@ -1,4 +1,4 @@
-"""Telling a quantity, which must take the target language's format, from a code or a list that only looks like one.
+"""Tells a quantity, which must take the target language's format, from a code or a list that only looks like one.
 
 German reads `1,500` as one and a half, so an English `1,500 km` must become `1.500 km`. But the colour `255,128,100`
 and the datapoint `9.001` must stay as they are. What stands beside a number decides, and where that is not enough,
@@ -20,44 +20,54 @@ from nmt.translation.protection.markup.protection import Protection
 from nmt.translation.protection.markup.spans import Span
 
 REACH = 20  # characters on either side of a number that are looked at
+# What comes before a number that only names something: `version `, `§ ` or an opening quotation mark
 _LABEL = re.compile(r"""(?:\b(?i:version|firmware|release|section|chapter|type)|§):? ?$|["“`]$""")
-_WORD_BEFORE = regex.compile(r"(\p{L}+|\p{Sc}):?\s?$")
-_WORD_AFTER = regex.compile(r"[\s-]?([\p{L}\p{M}]+|[\p{Sc}%‰°])")
+_WORD_BEFORE = regex.compile(r"(\p{L}+|\p{Sc}):?\s?$")  # the `USD` of `USD 1,500`
+_WORD_AFTER = regex.compile(r"[\s-]?([\p{L}\p{M}]+|[\p{Sc}%‰°])")  # the `km` of `1,500 km`
 _SIGN_OF_AMOUNT = regex.compile(r"[\p{Sc}%‰°]")
-_SI_PREFIX = re.compile("^[kMGTmµμn]")
-_ROUND = re.compile(r"\d\d?\D\d00|.*\D000")
+_SI_PREFIX = re.compile("^[kMGTmµμn]")  # the `k` of `kWh`
+_ROUND = re.compile(r"\d\d?\D\d00|.*\D000")  # `1,500` or `250,000`
+# What may be a list of numbers: `101,102`, or the colour `0,128,255`
 _LIST = re.compile(r"\d{3}(?:\D\d{3})+|(?:[01]?\d?\d|2[0-5]\d)(?:\D(?:1\d\d|2[0-5]\d)){2,}")
-_SERIAL = re.compile(r"\d+\.00\d")
+_SERIAL = re.compile(r"\d+\.00\d")  # `9.001`
+_MEASURE = regex.compile(r"[\d\W]+(\p{L}+)\.?")  # `1.5 metres`, with the unit as its group
 
 
-class Reading(NamedTuple):
+class NumberReading(NamedTuple):
+    """The verdict on one number: whether it is a quantity, and whether that is more than a guess."""
+
     is_quantity: bool
     is_sure: bool
 
 
-def read_number(number: Span, text: str, languages: Languages) -> Reading:
-    """Reads a number of `text` whose separators would mean something else in the target language."""
+def read_number(number: Span, text: str, languages: Languages) -> NumberReading:
+    """Decides whether a number of `text` is a quantity, by its shape and by the words beside it.
+
+    It is asked about numbers whose separators would mean something else in the target language.
+    """
     start = max(number.start - REACH, 0)
-    before = word[1] if (word := _WORD_BEFORE.search(text, start, number.start)) else ""
-    after = word[1] if (word := _WORD_AFTER.match(text, number.end)) else ""
-    marks = set(re.findall(r"\D", number.text))
-    if marks == {"."} and _LABEL.search(text, start, number.start):
-        return Reading(is_quantity=False, is_sure=True)
-    if len(marks) > 1 or _is_currency(before) or _is_currency(after) or _is_unit(after, languages.source):
-        return Reading(is_quantity=True, is_sure=True)
+    word_before, word_after = _WORD_BEFORE.search(text, start, number.start), _WORD_AFTER.match(text, number.end)
+    before = word_before[1] if word_before else ""
+    after = word_after[1] if word_after else ""
+    own_separators = set(re.findall(r"\D", number.text))
+    if own_separators == {"."} and _LABEL.search(text, start, number.start):
+        return NumberReading(is_quantity=False, is_sure=True)
+    if len(own_separators) > 1 or _is_currency(before) or _is_currency(after) or _is_unit(after, languages.source):
+        return NumberReading(is_quantity=True, is_sure=True)
     after_acronym = len(before) > 1 and before.isupper()
-    if (separators(languages.source) or "")[1:] in marks:  # three decimals or more, and nothing that it measures
-        return Reading(is_quantity=False, is_sure=after_acronym)
+    decimal_sign = (separators(languages.source) or "")[1:]
+    if decimal_sign in own_separators:  # three decimals or more, and nothing that it measures
+        return NumberReading(is_quantity=False, is_sure=after_acronym)
     if _ROUND.fullmatch(number.text):
-        return Reading(is_quantity=True, is_sure=True)
-    if marks.isdisjoint(".,"):  # spaces and apostrophes group digits in no code
-        return Reading(is_quantity=not _LIST.fullmatch(number.text), is_sure=not _LIST.fullmatch(number.text))
+        return NumberReading(is_quantity=True, is_sure=True)
+    if own_separators.isdisjoint(".,"):  # spaces and apostrophes group digits in no code
+        return NumberReading(is_quantity=not _LIST.fullmatch(number.text), is_sure=not _LIST.fullmatch(number.text))
     like_a_code = after_acronym or _LIST.fullmatch(number.text) or _SERIAL.fullmatch(number.text)
-    return Reading(is_quantity=bool(after) and not like_a_code, is_sure=False)  # it may count the word after it
+    return NumberReading(is_quantity=bool(after) and not like_a_code, is_sure=False)  # it may count the word after it
 
 
 def has_unsure_number(text: str, protection: Protection, languages: Languages) -> bool:
-    """Whether a number of the text would be misread in the target language if `read_number` had guessed wrong."""
+    """Tells whether a number of the text would be misread if `read_number` had guessed wrong."""
     misread = (
         number for number in protection.forced_numbers(text) if number.text not in spellings(number.text, languages)
     )
@@ -77,7 +87,7 @@ def _is_unit(word: str, language: str) -> bool:
 
 @cache
 def _units(language: str) -> frozenset[str]:
-    """The language's one-word units of measure and magnitudes (`million`) in CLDR, and the international symbols."""
+    """Returns the language's one-word units and magnitudes (`million`) in CLDR, and the international symbols."""
     locale = Locale("root") if language == "root" else locale_of(language) or Locale("root")
     measures = [
         format_unit(value, unit, length, locale=locale)
@@ -87,8 +97,7 @@ def _units(language: str) -> frozenset[str]:
         for value in (1.5, 1500)
     ]
     magnitudes = locale.compact_decimal_formats["long"].get("other", {})
-    words = (
-        regex.fullmatch(r"[\d\W]+(\p{L}+)\.?", text) for text in [*measures, *(p.pattern for p in magnitudes.values())]
-    )
+    measures += [magnitude.pattern for magnitude in magnitudes.values()]
+    words = map(_MEASURE.fullmatch, measures)
     own = frozenset(word[1] for word in words if word) - {"in", "a"}  # which are mostly no inches or years
     return own if language == "root" else own | _units("root")
