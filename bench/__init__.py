@@ -1,1 +1,1 @@
-"""Speed and memory measurements. bench/README.md has the method."""
+"""Benchmarks of speed, memory and quality. bench/README.md gives their methods and results."""

@@ -1,4 +1,4 @@
-"""Training and decoding on an idle machine and beside a busy process, and the memory of a long stream.
+"""Measures training and decoding on an idle machine and beside a busy process, and the memory of a long stream.
 
 Run `python -m bench.busy` after the default `dvc repro`.
 """
@@ -8,7 +8,6 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 from statistics import median
 
 from tabulate import tabulate
@@ -27,6 +26,7 @@ STREAMS = (1_500, 6_500)
 
 @contextmanager
 def busy_process() -> Iterator[None]:
+    """Keeps one core busy while the block runs."""
     with subprocess.Popen([sys.executable, "-c", "while True: pass"]) as process:
         try:
             yield
@@ -35,11 +35,13 @@ def busy_process() -> Iterator[None]:
 
 
 def training_seconds(model: str) -> float:
+    """Trains a model, and returns the seconds that its log reports."""
     stage(FOLDER, "train", model)
     return TrainingLog.read(FOLDER / layout.training_log(model)).seconds
 
 
 def decoding_seconds(model: str) -> float:
+    """Returns the seconds that `nmt translate` takes on the validation set."""
     return translate([str(layout.MODELS / model)], layout.CLEAN / "val.en").seconds
 
 
@@ -62,7 +64,8 @@ def main(runs: int = 2) -> None:
 
     sources = list(read_lines(layout.CLEAN / "train.en"))
     for count in STREAMS:
-        write_lines(stream := Path(FOLDER, "stream.txt"), sources[:count])
+        stream = FOLDER / "stream.txt"
+        write_lines(stream, sources[:count])
         print(f"{count:,} lines peak at {translate([str(layout.MODELS / MODELS[-1])], stream).megabytes:,.0f} MB")
 
 

@@ -1,4 +1,4 @@
-"""What the filters drop of labelled pairs and of good corpora, and how much of the cost of noise they win back."""
+"""Measures what the cleaning filters drop, and how much of the BLEU that noise costs they win back."""
 
 import random
 from collections import Counter
@@ -31,13 +31,16 @@ app = typer.Typer(help=__doc__)
 
 @app.command()
 def labelled(file: Path) -> None:
-    """FILE has a header, then English, German and a label between tabs. Each part is a corpus of its own."""
+    """Print the share of labelled pairs that the filters drop, by label.
+
+    FILE has a header, then English, German and a label between tabs. The filters are fitted anew to each part.
+    """
     rows = [line.split("\t") for line in read_lines(file)][1:]
     table = []
     for name, part in (("Odd rows", rows[::2]), ("Even rows", rows[1::2]), ("All", rows)):
         pairs: list[Row] = [(normalize(row[0]), normalize(row[1])) for row in part]
         votes = [is_noise(pairs) for is_noise in fit_filters(CleanSettings(), pairs, Languages("en", "de")).values()]
-        dropped = Counter(row[2] for row, *each in zip(part, *votes, strict=True) if any(each))
+        dropped = Counter(row[2] for row, *row_votes in zip(part, *votes, strict=True) if any(row_votes))
         total = Counter(row[2] for row in part)
         table.append([name, *(f"{dropped[label] / total[label]:.1%} of {total[label]:,}" for label in LABELS)])
     print(tabulate(table, ["Dropped", *LABELS], "pipe"))
@@ -45,7 +48,7 @@ def labelled(file: Path) -> None:
 
 @app.command()
 def good() -> None:
-    """The pairs that each filter drops of the built-in corpora."""
+    """Print how many pairs of the built-in corpora each filter drops."""
     table = []
     for name, target in CORPORA:
         tally = read_json(_cleaned(name, target) / layout.CLEANING)["train"]
@@ -79,7 +82,7 @@ def noise(seeds: int = 3) -> None:
         stage(folder, *command.split())
     kept = [set(ParallelText.open(folder / layout.CLEAN_SETS / name).rows("train")) for name in ("filtered", "words")]
     shares = [
-        [kind, len(pairs), *(f"{fmean(pair not in each for pair in pairs):.1%}" for each in kept)]
+        [kind, len(pairs), *(f"{fmean(pair not in cleaned for pair in pairs):.1%}" for cleaned in kept)]
         for kind, pairs in kinds.items()
     ]
     print(tabulate(shares, ["Kind", "Pairs", "Dropped", "With `words`"], "pipe"), end="\n\n")
@@ -88,7 +91,7 @@ def noise(seeds: int = 3) -> None:
 
 @app.command()
 def misaligned() -> None:
-    """What the filters drop when a tenth of the pairs is misaligned, and how often a slipped stretch is found."""
+    """Print what the filters drop when a tenth of the pairs is misaligned, and how often slipped lines are found."""
     table = []
     for name, target in CORPORA:
         text, draw = ParallelText.open(_cleaned(name, target) / layout.CLEAN), random.Random(0)
@@ -103,7 +106,10 @@ def misaligned() -> None:
 
 
 def _found_slips(pairs: list[Row], languages: Languages, length: int, draw: random.Random) -> str:
-    """Slips a stretch of this length in many places, and gives the share found and the error of the line named."""
+    """Returns how often a stretch of `length` slipped lines is detected, as a cell of the table.
+
+    In brackets are the median and the largest error of the line that the message names.
+    """
     errors = []
     for _ in range(SLIP_TRIALS):
         file = pairs[draw.randrange(len(pairs) - 2000) :][:2000]
@@ -114,16 +120,18 @@ def _found_slips(pairs: list[Row], languages: Languages, length: int, draw: rand
 
 
 def _cleaned(name: str, target: str, pairs: int | None = None) -> Path:
+    """Downloads and cleans a built-in corpus, and returns its experiment folder."""
     corpus = {"name": name, "target": target, "pairs": pairs}
-    write_params(folder := FOLDER / f"{name}-{target}-{pairs or 'all'}", corpus=corpus)
+    folder = FOLDER / f"{name}-{target}-{pairs or 'all'}"
+    write_params(folder, corpus=corpus)
     for command in ("download", "clean"):
         stage(folder, command)
     return folder
 
 
 def _noisy_pairs() -> dict[str, list[Row]]:
-    """A sample of Multi30k, and four kinds of noise in equal parts, made of the spare pairs."""
-    german, french = (ParallelText.open(_cleaned("multi30k", each, GOOD_PAIRS) / layout.RAW) for each in ("de", "fr"))
+    """Returns a sample of Multi30k, and four kinds of noise in equal parts, which are made from its other pairs."""
+    german, french = (ParallelText.open(_cleaned("multi30k", code, GOOD_PAIRS) / layout.RAW) for code in ("de", "fr"))
     pairs, size = list(german.rows(layout.SPARE)), round(GOOD_PAIRS * NOISE / (1 - NOISE) / 4)
     parts = [slice(start, start + size) for start in range(0, 4 * size, size)]
     others = random.Random(0).sample(pairs[-10_000:], size)
@@ -137,14 +145,14 @@ def _noisy_pairs() -> dict[str, list[Row]]:
 
 
 def _scores(folder: Path, name: str) -> list[str]:
-    """The seeds' mean and standard deviation on the test set."""
+    """Trains a model, and returns the mean and standard deviation of its seeds' BLEU and chrF++ on the test set."""
     for command in ("train", "decode"):
         stage(folder, command, name)
     with chdir(folder):
         text, further = ParallelText.open(layout.CLEAN), read_json(layout.further_seeds(name, "test"))
         runs = [list(read_lines(layout.translation(name, "test"))), *further.values()]
         counts = list(map(Scorer(text.all_references("test"), text.languages).count, runs))
-    by_metric = ([each.by[metric].score for each in counts] for metric in ("bleu", "chrfpp"))
+    by_metric = ([run.by[metric].score for run in counts] for metric in ("bleu", "chrfpp"))
     return [f"{fmean(scores):.2f} ({stdev(scores):.2f})" for scores in by_metric]
 
 

@@ -21,7 +21,7 @@ CHOSEN = {"tokenize.vocab_size": "Vocabulary", "batch.tokens": "Batch", "epochs"
 
 
 def corpora(folder: Path) -> dict[str, tuple[dict[str, Any], str]]:
-    """Each corpus's entry in params.yaml, and the score that its literature reports."""
+    """Returns each corpus's entry in params.yaml, and the metric that its literature reports."""
 
     def own(name: str, source: str, target: str) -> dict[str, Any]:
         return {"name": "own", "path": str(folder.resolve() / name), "source": source, "target": target}
@@ -38,6 +38,7 @@ def corpora(folder: Path) -> dict[str, tuple[dict[str, Any], str]]:
 
 
 def score(metric: str, outputs: list[str], references: list[str], pretokenized: bool) -> float:
+    """Scores translations with sacreBLEU, or by the share that is exactly right."""
     if metric == "% right":
         return 100 * sum(map(str.__eq__, outputs, references)) / len(references)
     scorer = CHRF() if metric == "chrF" else BLEU(tokenize="none" if pretokenized else "13a", force=True)

@@ -13,13 +13,17 @@ Translate = Callable[[list[str]], list[str]]
 
 
 def ours(*folders: str) -> Translate:
+    """Returns a function that translates with our models. Protection is off, as the other engines have none."""
     from nmt import Translator
 
-    return partial(Translator.load(folders, device="cpu").translate, protect=False)  # as its peers
+    return partial(Translator.load(folders, device="cpu").translate, protect=False)
 
 
 def ctranslate2(folder: str, precision: str, cores: str) -> Translate:
-    """A single-threaded worker for each core, as its manual advises for throughput."""
+    """Returns a function that translates with CTranslate2 alone.
+
+    It has a single-threaded worker for each core, as CTranslate2's manual advises for throughput.
+    """
     from ctranslate2 import Translator
     from sentencepiece import SentencePieceProcessor
 

@@ -29,12 +29,15 @@ ENVIRONMENT["PATH"] = os.pathsep.join([str(Path(sys.executable).parent), os.envi
 
 @dataclass(frozen=True)
 class Usage:
+    """What one run of a command cost, and what it printed."""
+
     seconds: float
     megabytes: float  # the peak of resident memory
     output: str
 
 
 def measure(command: Sequence[object], folder: Path, exit_codes: Sequence[int] = (0,)) -> Usage:
+    """Runs a command in a folder, and returns its time, peak memory and output."""
     start = time.perf_counter()
     watched = [sys.executable, str(ROOT / "bench/peak.py"), *map(str, command)]
     result = subprocess.run(watched, cwd=folder, env=ENVIRONMENT, stdout=subprocess.PIPE, text=True, check=False)
@@ -45,11 +48,15 @@ def measure(command: Sequence[object], folder: Path, exit_codes: Sequence[int] =
 
 
 def stage(folder: Path, name: str, *arguments: str) -> Usage:
+    """Runs and measures one stage of the pipeline."""
     return measure([sys.executable, "-m", f"stages.{name}", *arguments], folder)
 
 
 def translate(arguments: list[str], sources: Path) -> Usage:
-    """`nmt translate`, from start to finish. It exits with 1 if a line is cut off, so its lines show if it finished."""
+    """Runs and measures `nmt translate` on a file.
+
+    The command exits with 1 if a single line is cut off, so the number of output lines shows whether it finished.
+    """
     command = shlex.join([sys.executable, "-W", "ignore", "-m", "nmt", "translate", "--device", "cpu", *arguments])
     usage = measure(["sh", "-c", f"exec {command} < {shlex.quote(str(sources))}"], Path(), exit_codes=(0, 1))
     if usage.output.count("\n") + 1 != len(sources.read_bytes().splitlines()) and sources.stat().st_size:
@@ -58,20 +65,21 @@ def translate(arguments: list[str], sources: Path) -> Usage:
 
 
 def write_params(folder: Path, **changes: Any) -> None:
-    """The default params.yaml with some top-level keys replaced."""
+    """Writes the default params.yaml into a folder, with some top-level keys replaced."""
     folder.mkdir(parents=True, exist_ok=True)
     yaml = YAML()
     yaml.dump(dict(yaml.load(ROOT / "params.yaml")) | changes, folder / "params.yaml")
 
 
 def prepare_multi30k(**changes: Any) -> None:
+    """Takes tokenised Multi30k through the stages up to its batches."""
     write_params(MULTI30K, corpus={"name": "multi30k-tok"}, **changes)
     for name in ("download", "clean", "tokenize", "batch"):
         stage(MULTI30K, name)
 
 
 def install(name: str, *requirements: str) -> Path:
-    """The Python of a virtual environment of its own."""
+    """Installs packages into a virtual environment of their own, and returns its Python."""
     python = WORK / f"venv-{name}" / "bin/python"
     if not python.exists():
         venv.create(python.parents[1], with_pip=True)
@@ -80,6 +88,6 @@ def install(name: str, *requirements: str) -> Path:
 
 
 def spread(values: Sequence[float]) -> str:
-    """The median, then the lowest and the highest."""
+    """Formats measurements as their median and range, such as "4.2 (4.0–4.9)"."""
     form = f",.{0 if median(values) >= 20 else 1}f"
     return f"{median(values):{form}}" + (f" ({min(values):{form}}–{max(values):{form}})" if len(values) > 1 else "")

@@ -1,4 +1,4 @@
-"""t5-small with beam 5, from text to text: our search, the engine ctranslate2, and `generate` of transformers.
+"""Times t5-small with a beam of 5, through our search, through CTranslate2 and through `generate` of transformers.
 
 Run `python -m bench.hub SOURCES REFERENCES` on English and German lines.
 """
@@ -26,12 +26,13 @@ Translate = Callable[[list[str]], list[str]]
 
 
 def ours(**loading: Any) -> Translate:
+    """Returns a function that translates with our `Translator`, without protection."""
     translator = Translator.load(f"hub:{NAME}", prefix=PREFIX, device="cpu", **loading)
     return lambda lines: translator.translate(lines, protect=False)
 
 
 def generate(dtype: torch.dtype, batch_size: int) -> Translate:
-    """In batches of like length, with our limit on the output."""
+    """Returns a function that translates with transformers, in batches of similar length and with our length limit."""
     tokenizer, model = AutoTokenizer.from_pretrained(NAME), AutoModelForSeq2SeqLM.from_pretrained(NAME, dtype=dtype)
 
     def translate(lines: list[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Joey NMT on our tokens, with our Transformer's sizes. Writes .bench/joey.json."""
+"""Trains and times Joey NMT on our tokens, with the sizes of our Transformer. It writes .bench/joey.json."""
 
 import json
 import subprocess
@@ -29,23 +29,25 @@ MOST_STEPS = 6000
 
 @dataclass
 class Joey:
+    """Joey NMT in a virtual environment of its own, with a folder for its data and its model."""
+
     python: Path
     folder: Path
     text: ParallelText
     vocab: Vocabulary
 
     def write_data(self) -> None:
+        """Writes our vocabulary and our tokenised text as the files that Joey NMT reads."""
         pieces = self.vocab.pieces
-        write_lines(
-            self.folder / "vocab.txt", pieces[self.vocab.special.end + 1 :]
-        )  # Joey adds its own four control tokens
+        # Joey adds its own four control tokens.
+        write_lines(self.folder / "vocab.txt", pieces[self.vocab.special.end + 1 :])
         for split in SPLITS:
             for path in self.text.paths(split):
                 rows = self.vocab.encode(list(read_lines(path)))
                 write_lines(self.folder / path.name, (" ".join(pieces[token] for token in row) for row in rows))
 
     def train(self, rate: float, warmup: int, steps: int) -> list[dict[str, float]]:
-        """The learning curve, up to `steps` updates or the goal, by greedy search."""
+        """Trains for `steps` updates or until the goal is reached, and returns the curve of greedy validation BLEU."""
         remove(self.folder / "model")
         (self.folder / "model").mkdir()
         curve = []
@@ -59,16 +61,18 @@ class Joey:
         return curve
 
     def decode(self) -> dict[str, Any]:
-        """Beam 5 on the test set with the best checkpoint of the last training."""
+        """Returns the speed and BLEU of a beam of 5 on the test set, with the best checkpoint of the last training."""
         [result] = self._run("decode", self._config(1e-3, 1, 1))
         bleu = self._bleu(result.pop("output"), "test")
         return result | {"bleu": bleu}
 
     def _bleu(self, output: list[str], split: str) -> float:
+        """Joins Joey NMT's subwords into words, and returns their BLEU."""
         text = [line.replace(" ", "").replace("▁", " ").strip() for line in output]
         return BLEU(tokenize="none", force=True).corpus_score(text, [self.text.references(split)]).score
 
     def _run(self, mode: str, config: dict[str, Any]) -> Generator[dict[str, Any], None, None]:
+        """Starts `bench.joey_worker`, and yields each JSON object that it reports."""
         YAML().dump(config, self.folder / "config.yaml")
         command = [str(self.python), "-m", "bench.joey_worker", mode, str(self.folder / "config.yaml")]
         environment = ENVIRONMENT | {"TORCH_FORCE_NO_WEIGHTS_ONLY_LOAD": "1"}
@@ -84,6 +88,8 @@ class Joey:
                 worker.kill()
 
     def _config(self, rate: float, warmup: int, steps: int) -> dict[str, Any]:
+        """Returns Joey NMT's configuration for one learning-rate schedule."""
+
         def side(language: str) -> dict[str, Any]:
             vocab = str(self.folder / "vocab.txt")
             return {"lang": language, "level": "word", "lowercase": False, "voc_file": vocab, "max_length": 200}

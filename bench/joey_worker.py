@@ -12,11 +12,12 @@ from joeynmt.config import load_config, parse_global_args
 
 
 def report(**values: Any) -> None:
+    """Prints values, with the peak memory so far, as one JSON line."""
     print(json.dumps(values | {"megabytes": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024}), flush=True)
 
 
 def train(config: dict[str, Any]) -> None:
-    """Joey's own training, with a clock that stops while it validates."""
+    """Runs Joey NMT's own training, with a clock that stops while it validates."""
     validate, step = training.TrainManager._validate, training.TrainManager._train_step
     clock = {"seconds": 0.0, "since": 0.0}
 
@@ -36,6 +37,7 @@ def train(config: dict[str, Any]) -> None:
 
 
 def decode(config: dict[str, Any]) -> None:
+    """Translates the test set, and reports the speed and the output."""
     args = parse_global_args(config, rank=0, mode="test")
     model, _, _, test = prediction.prepare(args, rank=0, mode="test")
     start = time.perf_counter()  # one pass, since it takes minutes

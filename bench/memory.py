@@ -1,4 +1,4 @@
-"""What a translation memory gains, and what it costs. Times are CPU time, on one thread.
+"""Measures what a translation memory gains and what it costs. Times are CPU time on one thread.
 
 Run `python -m bench.memory quality|edits|django|million MODEL` with a model from English to German. `django` needs
 gettext.
@@ -32,23 +32,27 @@ from nmt.translation.memory.reading import open_memory
 from nmt.translation.translator import Translator
 
 FOLDER = WORK / "memory"
-GLUE_LIMITS = (0.5, 0.6, 0.7, 0.8)
+SIMILARITY_THRESHOLDS = (0.5, 0.6, 0.7, 0.8)  # for the baseline that takes a match this similar as it is
 
 
 def timed(work: Callable[..., Any], *arguments: object, **options: object) -> tuple[Any, float]:
+    """Calls a function, and returns its result and the CPU seconds that it took."""
     start = time.process_time()
     return work(*arguments, **options), time.process_time() - start
 
 
 def scores(outputs: Sequence[str], references: Sequence[str]) -> str:
+    """Returns "BLEU / chrF" as a cell of a table."""
     return f"{corpus_bleu(outputs, [references]).score:.1f} / {corpus_chrf(outputs, [references]).score:.1f}"
 
 
 def closest(memory: Memory, text: str) -> tuple[str, float]:
+    """Returns the translation and similarity of the closest match, or the text itself if nothing matches."""
     return next(((match.target, match.similarity) for match in memory.closest(text)), (text, 0.0))
 
 
 def quality(translator: Translator, split: Split) -> None:
+    """Prints the scores of the model alone, of the closest match alone, and of the model with the memory."""
     rows = []
     translator.translate(["Warm up."])
     for name, domain in domains().items():
@@ -56,7 +60,7 @@ def quality(translator: Translator, split: Split) -> None:
         alone, before = timed(translator.translate, sources)
         both, after = timed(translator.translate, sources, memory=memory)
         outputs = alone, [closest(memory, source)[0] for source in sources], both
-        rows.append((name, len(memory), *(scores(each, references) for each in outputs), f"{after / before:.1f}"))
+        rows.append((name, len(memory), *(scores(output, references) for output in outputs), f"{after / before:.1f}"))
     print(tabulate(rows, ("Text", "Memory", "Model", "Closest match", "Both", "Times the time"), "pipe"))
 
 
@@ -77,12 +81,15 @@ def edits(translator: Translator, split: Split) -> None:
 
 
 def django(translator: Translator) -> None:
-    """Every fourth entry of Django's German is taken out. An entry that stays empty counts as its source."""
+    """Prints the scores of several ways to refill Django's German catalogues, with every fourth entry taken out.
+
+    An entry that stays empty is scored as a copy of its source.
+    """
 
     def texts(root: Path) -> dict[tuple[Path, str | None, str], str]:
         files = sorted(root.rglob("de/LC_MESSAGES/*.po"))
         entries = ((path.relative_to(root), entry) for path in files for entry in polib.pofile(path))
-        return {(path, each.msgctxt, each.msgid): each.msgstr for path, each in entries if not each.msgid_plural}
+        return {(path, entry.msgctxt, entry.msgid): entry.msgstr for path, entry in entries if not entry.msgid_plural}
 
     def filled(name: str, reuse: bool) -> list[str]:
         with chdir(shutil.copytree(thinned, FOLDER / "filled" / name)), warnings.catch_warnings(action="ignore"):
@@ -91,10 +98,11 @@ def django(translator: Translator) -> None:
         return [found[key] or key[2] for key in wanted]
 
     def merged(path: Path) -> Iterator[tuple[tuple[Path, str | None, str], str]]:
-        """With the whole project as its compendium."""
-        (old := FOLDER / "old.po").write_text(gettext("msgattrib", "--translated", path), encoding="utf-8")
-        for each in polib.pofile(gettext("msgmerge", "--quiet", "--compendium", compendium, old, path)):
-            yield (path.relative_to(thinned), each.msgctxt, each.msgid), each.msgstr
+        """Yields a catalogue's entries as msgmerge fills them, with the whole project as its compendium."""
+        old = FOLDER / "old.po"
+        old.write_text(gettext("msgattrib", "--translated", path), encoding="utf-8")
+        for entry in polib.pofile(gettext("msgmerge", "--quiet", "--compendium", compendium, old, path)):
+            yield (path.relative_to(thinned), entry.msgctxt, entry.msgid), entry.msgstr
 
     shutil.rmtree(FOLDER / "filled", ignore_errors=True)
     thinned, compendium = FOLDER / "filled" / "thinned", FOLDER / "compendium.po"
@@ -105,7 +113,7 @@ def django(translator: Translator) -> None:
     wanted = [key for key, text in left.items() if whole[key] and not text]
     memory = Memory.of((key[2], text) for key, text in left.items())
     compendium.write_text(gettext("msgcat", "--use-first", *files), encoding="utf-8")
-    by_gettext = dict(each for path in files for each in merged(path))
+    by_gettext = dict(entry for path in files for entry in merged(path))
     alone, near = filled("alone", reuse=False), [closest(memory, key[2]) for key in wanted]
     outputs = {
         "--no-memory": alone,
@@ -115,16 +123,19 @@ def django(translator: Translator) -> None:
             f"The closest match from {limit:.0%}, else the model": [
                 text if similarity >= limit else own for (text, similarity), own in zip(near, alone, strict=True)
             ]
-            for limit in GLUE_LIMITS
+            for limit in SIMILARITY_THRESHOLDS
         },
         "nmt localize": filled("both", reuse=True),
     }
-    rows = [(name, scores(each, [whole[key] for key in wanted])) for name, each in outputs.items()]
+    rows = [(name, scores(output, [whole[key] for key in wanted])) for name, output in outputs.items()]
     print(tabulate(rows, (f"{len(wanted)} entries", "BLEU / chrF"), "pipe"))
 
 
 def million() -> None:
-    """Each pair is half of one of Home Assistant's and half of another, so all words are common."""
+    """Prints the time and memory that indexing and searching a million pairs take.
+
+    Each pair joins the halves of two of Home Assistant's pairs, so all of its words are common ones.
+    """
     own, generator, path = domains()[OWN], random.Random(1), FOLDER / "million.tsv"
 
     def spliced(one: Pair, other: Pair) -> str:

@@ -24,6 +24,8 @@ Split = Literal["val", "test"]
 
 
 class Domain(NamedTuple):
+    """The pairs of one kind of text: a translation memory, and held-out pairs to translate with it."""
+
     memory: list[Pair]
     val: list[Pair]
     test: list[Pair]
@@ -33,7 +35,10 @@ class Domain(NamedTuple):
 
 
 def domains() -> dict[str, Domain]:
-    """The programs, then the default model's own domain, with a memory that it has learnt and one that is no help."""
+    """Returns the three programs' domains, and the default model's own domain twice.
+
+    That one comes once with a memory that the model was trained on, and once with a memory that is no help.
+    """
     found = {name: _cut(read_memory(_catalogues(*wheel), LANGUAGES)) for name, wheel in PROGRAMS.items()}
     wheel = fetch_wheel("homeassistant", homeassistant.VERSION, homeassistant.SHA256, megabytes=72)
     own = homeassistant.read_wheel(wheel, LANGUAGES)
@@ -45,6 +50,7 @@ def domains() -> dict[str, Domain]:
 
 
 def _catalogues(project: str, version: str, sha256: str) -> Path:
+    """Unpacks the German PO files of a wheel, and returns their folder."""
     with zipfile.ZipFile(fetch_wheel(project, version, sha256, megabytes=9)) as wheel:
         names = [name for name in wheel.namelist() if "/de/LC_MESSAGES/" in name and name.endswith(".po")]
         wheel.extractall(WORK / "memory" / project, names)
@@ -52,7 +58,10 @@ def _catalogues(project: str, version: str, sha256: str) -> Path:
 
 
 def _cut(pairs: Iterable[Pair]) -> Domain:
-    """Of sources that differ only in case, digits or signs, one is kept, so no held-out text is in the memory."""
+    """Splits pairs into a memory, a validation set and a test set.
+
+    Of sources that differ only in case, digits or signs, just one is kept, so that no held-out text is in the memory.
+    """
     distinct: dict[int, Pair] = {}
     for source, target in pairs:
         distinct.setdefault(near_twin_key(source), (normalize(source), normalize(target)))
@@ -62,4 +71,5 @@ def _cut(pairs: Iterable[Pair]) -> Domain:
 
 
 def _shuffled(pairs: Iterable[Pair]) -> list[Pair]:
+    """Returns the pairs in an order that looks random, and is the same in every run."""
     return sorted(pairs, key=lambda pair: stable_hash(pair[0]))

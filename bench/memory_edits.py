@@ -56,6 +56,8 @@ NOUNS = (
 
 
 class Rule(NamedTuple):
+    """A way to edit an English text, with patterns that recognise the old and the new meaning in German."""
+
     kind: str
     pattern: str
     replacement: str
@@ -64,6 +66,8 @@ class Rule(NamedTuple):
 
 
 class Edit(NamedTuple):
+    """An English text after a rule has edited it."""
+
     rule: Rule
     source: str  # after the edit
 
@@ -73,6 +77,7 @@ class Edit(NamedTuple):
 
 
 def _swaps(kind: str, words: Sequence[tuple[Pair, Pair]]) -> Iterator[Rule]:
+    """Yields the rules that replace each word of a pair by the other, in lower case and capitalised."""
     for one, other in words:
         for (old, old_german), (new, new_german) in ((one, other), (other, one)):
             yield Rule(kind, rf"(?<![(_{{])\b{old}\b", new, old_german, new_german)
@@ -103,7 +108,7 @@ def edits_of(domain: Domain, split: Split) -> tuple[list[Pair], list[Edit]]:
 
     The two splits edit different halves of the entries.
     """
-    entries = domain.memory[split == "test" :: 2]
+    entries = domain.memory[1::2] if split == "test" else domain.memory[::2]
     renamed = dict(take(PER_KIND, _with_names(entries)))
     memory = [renamed[pair][0] if pair in renamed else pair for pair in domain.memory]
     edits = [*_edited(entries), *_edited(domain.held_out(split)), *(edit for _, edit in renamed.values())]
@@ -136,10 +141,12 @@ def _with_names(pairs: Sequence[Pair]) -> Iterator[tuple[Pair, tuple[Pair, Edit]
 
 
 def _shows_only_the_old(rule: Rule, target: str) -> bool:
+    """Tells whether a translation has the old meaning exactly once, and lacks the new one."""
     once = not rule.old or len(re.findall(rule.old, target, re.IGNORECASE)) == 1
     return once and not (rule.new and _has(rule.new, target))
 
 
 def _has(pattern: str, text: str) -> bool:
+    """Tells whether a pattern occurs in a text, outside its placeholders and tags."""
     without_code = re.sub(r"%\(\w+\)|\{\w+\}|<[^>]*>", "", text)
     return bool(re.search(pattern, without_code, re.IGNORECASE))

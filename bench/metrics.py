@@ -24,10 +24,13 @@ COLUMNS = ["source", "translation", "reference", "mqm"]
 
 
 def tau_b(one: ArrayLike, other: ArrayLike) -> float:
-    """Kendall's, corrected for ties on either side: the cosine between the signs of all pairs' differences."""
+    """Returns Kendall's tau-b, the rank correlation that corrects for ties on either side.
+
+    It equals the cosine between the two vectors that hold the sign of the difference of every pair of rows.
+    """
     both = np.column_stack([one, other])
-    signs = (np.sign(both[:row] - both[row]) for row in range(len(both)))  # each (row, 2)
-    sums = np.sum([each.T @ each for each in signs], axis=0)
+    signs = (np.sign(both[:row] - both[row]) for row in range(len(both)))  # blocks of shape (row, 2)
+    sums = np.sum([block.T @ block for block in signs], axis=0)
     return float(sums[0, 1] / np.sqrt(sums[0, 0] * sums[1, 1]))
 
 
@@ -39,9 +42,9 @@ def main(mqm: Path, hub: str = MODEL) -> None:
     segments = list(map(Triple, rows["source"], rows["translation"], rows["reference"]))
     merit, settings = -rows["mqm"].astype(float), BertScoreSettings(hub=hub)
     learned = dict(bertscore(settings, segments, "BERTScore"))
-    scores = {"BERTScore": [learned[each] for each in segments]}
+    scores = {"BERTScore": [learned[segment] for segment in segments]}
     for name, metric in {"chrF": CHRF(), "chrF++": CHRF(word_order=2), "BLEU": BLEU(effective_order=True)}.items():
-        scores[name] = [metric.sentence_score(each.output, [each.reference]).score for each in segments]
+        scores[name] = [metric.sentence_score(segment.output, [segment.reference]).score for segment in segments]
     table = [(name, tau_b(numbers, merit)) for name, numbers in scores.items()]
     print(tabulate(table, ["Metric", "Kendall's tau-b"], "github", floatfmt=".3f"))
     print(f"\n{len(segments):,} translations; {hub} at {resolve(settings.model)[:12]}")

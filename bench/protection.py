@@ -1,4 +1,4 @@
-"""How often each rule of protection fires on real text, and how often people's translations do what it asks."""
+"""Measures how often each rule of protection applies to real text, and how often human translations obey it."""
 
 from collections import Counter
 from collections.abc import Iterator
@@ -34,13 +34,14 @@ RULES = {
 
 
 def pairs(name: str, languages: Languages) -> set[Pair]:
+    """Returns the distinct pairs of all splits of a built-in corpus."""
     settings = CorpusSettings.model_validate({"name": name, "source": languages.source, "target": languages.target})
     rows = (row for parts in CORPORA[name](settings, "corpus").values() for part in parts for row in part.rows())
     return {(normalize(row[0]), normalize(row[1])) for row in rows}
 
 
 def outcomes(source: str, translation: str, languages: Languages) -> Iterator[tuple[str, bool]]:
-    """Each rule that fires on the source, and whether the translation agrees with it."""
+    """Yields each rule that applies to the source, and whether the translation obeys it."""
     protection = Protection()
     converted = [
         (number, forms[0])
@@ -56,7 +57,7 @@ def outcomes(source: str, translation: str, languages: Languages) -> Iterator[tu
 
 
 def main() -> None:
-    """For each corpus: the lines on which a rule fires, and the share of them whose translation agrees."""
+    """Print, for each corpus, the lines that each rule applies to, and the share whose translation obeys it."""
     columns = {}
     for name, directions in TEXTS.items():
         counts, lines = Counter[tuple[str, bool]](), 0

@@ -1,4 +1,4 @@
-"""The last commit against a release, on one machine in one sitting. Each runs in a fresh clone, in this environment.
+"""Times the last commit against a release, back to back. Each runs in a fresh clone, in this environment.
 
 Run `python -m bench.release [PART...]`. `search` and `updates` need the clones that `default` leaves.
 """
@@ -24,6 +24,7 @@ CLONES = {RELEASE: WORK / "release/old", "HEAD": WORK / "release/new"}
 OLD = CLONES[RELEASE]
 ROUNDS, UPDATES, MANY_MODELS, TIMED_STAGES = 3, 60, 40, 5
 PYTHON, DVC = [sys.executable], [sys.executable, "-m", "dvc"]
+# This script prints the seconds of one search. It must run with the code of either side.
 SEARCH = """
 import importlib, pathlib, sys, time, warnings
 home = "nmt.console.entry" if pathlib.Path("nmt/console").exists() else "nmt.models.hardware"
@@ -39,7 +40,7 @@ start = time.perf_counter()
 translator.translate(lines, protect=protect == "True")
 print(time.perf_counter() - start)
 """
-# `dvc repro`, but in one process, as only its lock file is wanted.
+# This script does the work of `dvc repro` in one process, which is faster. Only the lock file is wanted.
 LOCK = """
 import contextlib, runpy, sys, networkx, dvc.repo
 for stage in networkx.dfs_postorder_nodes(dvc.repo.Repo().index.graph):
@@ -53,6 +54,7 @@ Figures = Iterator[tuple[str, float]]
 
 
 def default(clone: Path) -> Figures:
+    """Times the default `dvc repro`, and then an experiment that changes only the beam."""
     (clone / "dvc.lock").unlink()
     (clone / "data/own").mkdir(exist_ok=True)
     run = measure([*DVC, "repro"], clone)
@@ -64,18 +66,19 @@ def default(clone: Path) -> Figures:
 
 
 def smoke(clone: Path) -> Figures:
+    """Times `dvc repro` with the smoke recipe."""
     yield "the smoke recipe, seconds", measure([*DVC, "repro"], _smoke_folder(clone, "smoke")).seconds
 
 
 def search(clone: Path) -> Figures:
-    """The release's default Transformer on its validation set."""
+    """Times beam search with the release's default Transformer on its validation set."""
     for engine, protect in (("torch", True), ("torch", False), ("ctranslate2", True), ("ctranslate2", False)):
         seconds = measure([*PYTHON, "-c", SEARCH, OLD, engine, protect], clone).output
         yield f"beam 5 by {engine}, {'protected' if protect else 'raw'}, seconds", float(seconds)
 
 
 def updates(clone: Path) -> Figures:
-    """The release's default Transformer, on the same batches, with the `train` of each side."""
+    """Times some updates of the release's default Transformer, with this clone's `train` stage and its batches."""
     folder = clone.with_name(f"{clone.name}-updates")
     for name in ("nmt", "stages"):
         shutil.copytree(clone / name, folder / name, dirs_exist_ok=True)
@@ -87,7 +90,7 @@ def updates(clone: Path) -> Figures:
 
 
 def stages(clone: Path) -> Figures:
-    """What DVC adds to each stage, once its lock file is at its longest."""
+    """Times what DVC adds to each stage, once its lock file is at its longest."""
     folder = _smoke_folder(clone, "many")
     params = dict(YAML().load(clone / "params.yaml")) | {"corpus": YAML().load(folder / "params.yaml")["corpus"]}
     models = {f"m{number}": {"arch": "rnn", "width": 8, "max_steps": 1, "pairs": 50} for number in range(MANY_MODELS)}
@@ -102,13 +105,15 @@ def stages(clone: Path) -> Figures:
 
 
 def tests(clone: Path) -> Figures:
-    """pytest, as the side's Makefile runs it."""
+    """Times pytest, as this clone's Makefile runs it."""
     [line] = (line for line in (clone / "Makefile").read_text().splitlines() if "$(ACTIVE) python -m pytest" in line)
     yield "the tests, seconds", measure([*PYTHON, *line.split()[2:]], clone).seconds
 
 
 def _smoke_folder(clone: Path, name: str) -> Path:
-    shutil.rmtree(folder := clone.with_name(f"{clone.name}-{name}"), ignore_errors=True)
+    """Makes a new experiment folder with the smoke recipe and this clone's code."""
+    folder = clone.with_name(f"{clone.name}-{name}")
+    shutil.rmtree(folder, ignore_errors=True)
     measure([*PYTHON, "-m", "nmt", "init", folder, "--recipe", "smoke"], clone)
     return folder
 
@@ -137,10 +142,10 @@ def main(
                 measure(["git", "clone", "--quiet", ROOT, CLONES[revision]], ROOT)
                 measure(["git", "checkout", "--quiet", "-B", "timed", revision], CLONES[revision])
         rounds = range(ROUNDS if part in ("search", "updates") else 1)
-        found = [(revision, dict(PARTS[part](CLONES[revision]))) for _ in rounds for revision in sides]
-        for revision, own in found:
+        results = [(revision, dict(PARTS[part](CLONES[revision]))) for _ in rounds for revision in sides]
+        for revision, own in results:
             for label in own:
-                values = (each[label] for side, each in found if side == revision)
+                values = (measured[label] for side, measured in results if side == revision)
                 figures.setdefault(label, {})[revision] = median(values)
         record.write_text(json.dumps(figures, indent=2))
     rows = [

@@ -1,4 +1,4 @@
-"""Each stage's time and peak memory on generated corpora of growing size."""
+"""Measures each stage's time and peak memory on generated corpora of growing size."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -20,20 +20,25 @@ STAGES = ("download", "clean", "tokenize", "batch", "train small", "decode small
 
 
 def real_words() -> dict[str, list[str]]:
-    """Multi30k's running words. The language filter would pass over made-up ones, and seem to cost nothing."""
-    write_params(folder := WORK / "scale-words", corpus={"name": "multi30k"})
+    """Returns the running words of Multi30k, by language.
+
+    The language filter would skip made-up words, and so seem to cost nothing.
+    """
+    folder = WORK / "scale-words"
+    write_params(folder, corpus={"name": "multi30k"})
     stage(folder, "download")
     return {code: (folder / layout.RAW / f"train.{code}").read_text(encoding="utf-8").split() for code in ("en", "de")}
 
 
 def sentences(count: int, seed: int, words: list[str]) -> Iterator[str]:
-    """Of 3 to 25 words in no order. One seed gives both sides of a pair the same number of words."""
+    """Yields sentences of 3 to 25 random words. The same seed gives both sides of a pair the same length."""
     generator = np.random.default_rng(seed)
     for length in generator.integers(3, 26, count):
         yield " ".join([words[place] for place in (generator.random(length) * len(words)).astype(int).tolist()])
 
 
 def write_corpus(folder: Path, pairs: int) -> None:
+    """Writes a generated corpus with this many training pairs."""
     for language, words in real_words().items():
         for seed, (split, count) in enumerate((("train", pairs), ("val", HELD_OUT), ("test", HELD_OUT))):
             write_lines(folder / f"{split}.{language}", sentences(count, seed, words))

@@ -1,4 +1,4 @@
-"""The tables of bench/README.md, from what `bench.joey` and `bench.ours` wrote."""
+"""Prints the tables of bench/README.md from the files that `bench.joey` and `bench.ours` wrote."""
 
 from itertools import pairwise
 from statistics import median
@@ -18,7 +18,7 @@ Curve = list[dict[str, float]]
 
 
 def token_rates(curve: Curve) -> list[float]:
-    """Between one validation and the next."""
+    """Returns the target tokens a second between each validation and the next."""
     return [
         (after["tokens"] - before["tokens"]) / (after["seconds"] - before["seconds"])
         for before, after in pairwise([{"tokens": 0.0, "seconds": 0.0}, *curve])
@@ -27,7 +27,7 @@ def token_rates(curve: Curve) -> list[float]:
 
 
 def seconds_to_goal(curve: Curve, key: str) -> float:
-    """Interpolated, so that validating seldom is no handicap."""
+    """Returns when a run reached the goal. The time is interpolated, so that validating seldom is no handicap."""
     for before, after in pairwise([{key: 0.0, "seconds": 0.0}, *curve]):
         if after[key] >= GOAL_BLEU:
             share = (GOAL_BLEU - before[key]) / (after[key] - before[key])
@@ -36,7 +36,10 @@ def seconds_to_goal(curve: Curve, key: str) -> float:
 
 
 def flops_per_target_token() -> float:
-    """Of the Transformer's linear layers, forward and backward: six for each weight that a token meets."""
+    """Returns the floating-point operations that training the Transformer's linear layers takes for a target token.
+
+    The forward and backward passes together take six for each weight that the token meets.
+    """
     pairs, vocab = (
         TokenPairs.open(MULTI30K / layout.TOKENS, Vocabulary.special),
         Vocabulary.load(MULTI30K / layout.TOKENS),
@@ -59,18 +62,18 @@ def main() -> None:
 
     rates = {"Joey NMT": token_rates(joey["curve"]), "nmt": token_rates(transformer["curve"])}
     megabytes = {"Joey NMT": joey["curve"][-1]["megabytes"], "nmt": transformer["megabytes"]}
-    most = ours["flops"] / flops_per_target_token()
+    peak_token_rate = ours["flops"] / flops_per_target_token()
     print_table(
         ["Training the Transformer", "Target tokens/s", "Times Joey", "Share of the matrix-product rate", "Peak MB"],
         [
             [
                 name,
-                spread(each),
-                f"{median(each) / median(rates['Joey NMT']):.1f}",
-                f"{median(each) / most:.0%}",
+                spread(own_rates),
+                f"{median(own_rates) / median(rates['Joey NMT']):.1f}",
+                f"{median(own_rates) / peak_token_rate:.0%}",
                 f"{megabytes[name]:,.0f}",
             ]
-            for name, each in rates.items()
+            for name, own_rates in rates.items()
         ],
     )
 
@@ -92,12 +95,12 @@ def main() -> None:
         [
             [
                 name,
-                spread(each["speeds"]),
-                f"{median(each['speeds']) / slowest:.1f}",
-                f"{each['bleu']:.2f}",
-                f"{each['megabytes']:,.0f}",
+                spread(result["speeds"]),
+                f"{median(result['speeds']) / slowest:.1f}",
+                f"{result['bleu']:.2f}",
+                f"{result['megabytes']:,.0f}",
             ]
-            for name, each in ({"Joey NMT, Transformer": joey["decoding"]} | ours["decoding"]).items()
+            for name, result in ({"Joey NMT, Transformer": joey["decoding"]} | ours["decoding"]).items()
         ],
     )
 

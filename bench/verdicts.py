@@ -1,6 +1,6 @@
-"""How often a verdict is false, and how often a real gap is found. It trains one small recipe many times.
+"""Measures how often a verdict is false, and how often a real gap is found. It trains one small model many times.
 
-Both sides of each draw are different seeds of that recipe, so any `better` or `worse` is false. For the real gap, one
+Both sides of each draw are different seeds of that model, so any `better` or `worse` is false. For the real gap, one
 side is decoded greedily and the other with a beam.
 """
 
@@ -25,7 +25,7 @@ SEEDS_A_SIDE = (1, 2, 3, 5)
 
 
 def translations(seeds: int, beam: int) -> list[Counts]:
-    """Each seed's test output. A model that is already there is not trained again."""
+    """Returns the metrics' statistics for each seed's test output. It trains only if the models are not there."""
     write_params(
         FOLDER,
         corpus={"name": "multi30k-tok", "pairs": 4000},
@@ -48,7 +48,7 @@ def translations(seeds: int, beam: int) -> list[Counts]:
 
 
 def verdicts(before: list[Counts], after: list[Counts], metric: str, count: int, draws: int) -> Counter[str]:
-    """The sides of a draw share no seed."""
+    """Counts the verdicts of many random draws of `count` seeds a side. The two sides of a draw share no seed."""
     draw, found = random.Random(count), Counter[str]()
     for _ in range(draws):
         seeds = draw.sample(range(len(before)), 2 * count)

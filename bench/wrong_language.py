@@ -1,6 +1,7 @@
-"""What searching again for the right language gains and costs: `python -m bench.wrong_language`.
+"""Measures what it gains and costs to search again when a translation comes out in the wrong language.
 
-Run it in the folder of an experiment that has trained a model of several targets, such as the recipe `transfer`.
+Run `python -m bench.wrong_language` in the folder of an experiment that has trained a model with several target
+languages, such as the recipe `transfer`.
 """
 
 import time
@@ -26,6 +27,7 @@ def main(
     split: Annotated[str, typer.Option(help="val or test")] = "val",
     letters: Annotated[str, typer.Option(help="Count the lines that have one of these.")] = "ěřů",
 ) -> None:
+    """Print each set's scores and lines in the wrong language, without the second search and with it."""
     directions = directions_of([model])
     languages = {side for direction in directions for side in (direction.source, direction.target)}
     rows = []

@@ -1,4 +1,4 @@
-"""`nmt bleu`."""
+"""`nmt bleu` scores one file of translations against its references."""
 
 import json
 import re
@@ -39,17 +39,19 @@ def bleu(
     languages = Languages("", language or language_in(references[0]), pretokenized)
     left_out, fault = 0, None
 
-    def checked() -> Iterator[Row]:
+    def rows_to_score() -> Iterator[Row]:
+        """Yields the rows that have a reference, and notes the first sign that the output is unfit to score."""
         nonlocal left_out, fault
         for block in chunked(read_rows([output, *references]), BLOCK_LINES):
             kept = [row for row in block if any(row[1:])]
             left_out += len(block) - len(kept)
             if kept and not fault:
-                outputs, *columns = zip(*kept, strict=True)
-                fault = output_fault(outputs, columns, languages)
+                outputs, *reference_columns = zip(*kept, strict=True)
+                fault = output_fault(outputs, reference_columns, languages)
             yield from kept
 
-    if not (rows := peekable(checked())):
+    rows = peekable(rows_to_score())
+    if not rows:
         cause = f"{references[0]} has only blank lines" if left_out else f"{output} and {references[0]} are empty"
         raise NmtError(f"There is nothing to score: {cause}.")
     scores = score_rows(rows, scored_as(languages, (row[1] for row in rows[:SCRIPT_LINES])))
@@ -73,6 +75,7 @@ def bleu(
 
 def _refuse_outputs_as_references(output: Path, references: list[Path]) -> None:
     """Stops at `nmt bleu out-*.txt test.de`, where the pattern makes references of all outputs but the first."""
+    # out-1.txt and out-2.txt are both out-#.txt.
     unnumbered = [re.sub(r"\d+", "#", str(path)) for path in (output, *references)]
     if unnumbered[0] == unnumbered[1] and len(set(unnumbered)) > 1:
         raise NmtError(

@@ -1,4 +1,4 @@
-"""`nmt compare`."""
+"""`nmt compare` compares the results of DVC experiments or git revisions."""
 
 import sys
 from collections.abc import Iterable
@@ -24,7 +24,7 @@ def compare(
         str | None,
         typer.Option(help="bleu, chrf, chrfpp or a key of `metrics`; by default the one that ranks the set."),
     ] = None,
-    form: Annotated[Literal["table", "csv", "latex"], typer.Option("--format", help="Of a sweep.")] = "table",
+    form: Annotated[Literal["table", "csv", "latex"], typer.Option("--format", help="How to print a sweep.")] = "table",
     plot: Annotated[Path | None, typer.Option(help="Draw a sweep in this .png, .svg or .pdf file.")] = None,
 ) -> None:
     """Show how experiments differ in parameters and scores, and whether the difference is more than luck.
@@ -44,14 +44,17 @@ def compare(
     from nmt.report.style import save_figure
 
     history, names = History(), revisions or []
-    chosen = [history.revision(name) for name in names + [WORKSPACE] * (len(names) == 1)] or history.experiments()
+    if len(names) == 1:
+        names = [*names, WORKSPACE]
+    chosen = [history.revision(name) for name in names] or history.experiments()
     sets = chosen_sets(chosen, set_name)
-    if names and (system, form, plot) == (None, "table", None):
+    wants_sweep = not names or (system, form, plot) != (None, "table", None)
+    if not wants_sweep:
         _show(compare_revisions(chosen[0], chosen[1:], sets, metric))
         return
 
-    sweeps, closing = sweep_systems(chosen, set_name or "val", system, metric)
-    notes = dict.fromkeys(map(paragraph, [*(note for each in sweeps for note in each.notes()), *closing]))
+    sweeps, closing_notes = sweep_systems(chosen, set_name or "val", system, metric)
+    notes = dict.fromkeys(map(paragraph, [*(note for sweep in sweeps for note in sweep.notes()), *closing_notes]))
     if form == "table":
         _show([*map(formats.as_table, sweeps), *notes])
     else:
@@ -62,5 +65,6 @@ def compare(
 
 
 def _show(paragraphs: Iterable[str]) -> None:
+    """Prints paragraphs with a blank line between them."""
     for number, paragraph in enumerate(paragraphs):
         emit(f"\n{paragraph}" if number else paragraph)

@@ -1,4 +1,4 @@
-"""`nmt score` and `nmt attention`: looking at translations that already exist."""
+"""`nmt score` and `nmt attention` show what a model makes of a given translation."""
 
 import json
 from dataclasses import asdict
@@ -47,8 +47,8 @@ def attention(
     if output.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise NmtError(f"--output must end in .png, .svg or .pdf, not {output.name}.")
     translator = load([folder], loading)
-    found = translator.attention(sentence, target)
-    if found is None:
+    attention_map = translator.attention(sentence, target)
+    if attention_map is None:
         raise NmtError(f"{folder} has no attention to draw.")
-    save_figure(heat_map(found.source, found.target, found.weights), output)
+    save_figure(heat_map(attention_map.source, attention_map.target, attention_map.weights), output)
     print(output)

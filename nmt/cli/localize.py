@@ -1,4 +1,4 @@
-"""`nmt localize`."""
+"""`nmt localize` fills the untranslated entries of a program's message catalogues."""
 
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -42,7 +42,8 @@ def localize(
     from nmt.apps.localization.project import candidates
 
     options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
-    validate(SearchOptions, options := options | {"memory": memory})
+    options["memory"] = memory
+    validate(SearchOptions, options)
     if files := [word for word in folders[1:] if Path(word).is_file()]:
         raise NmtError(
             f"{files[0]} is a file, not a model's folder. A flag takes one value, so if the shell expanded a pattern, "
@@ -55,28 +56,40 @@ def localize(
         formats.check_paths(source, output)
         report = filling.Report([filling.localize(shared.load(folders, loading), source, output, choices, **options)])
     elif project and not (source or output):
-        candidates(project)  # before the wait for the model
+        candidates(project)  # stops at once if there is no catalogue, before the model is loaded
         report = filling.localize_project(shared.load_each_target(folders, loading), project, choices, **options)
     else:
         raise NmtError("Give either --input and --output, or --project.")
-    _show(report.summaries, dry_run)
+    _print_counts(report.summaries, dry_run)
+    _print_review_list(report.summaries)
     if report.errors:
         raise NmtError("\n  ".join(["These catalogues were left as they are:", *map(str, report.errors)]))
 
 
-def _show(summaries: list["Summary"], dry_run: bool) -> None:
+def _print_counts(summaries: list["Summary"], dry_run: bool) -> None:
+    """Prints, for each catalogue, how many entries were filled and why the others were not."""
     from nmt.apps.localization.catalogue import Status
 
+    filled = "would be filled" if dry_run else "filled"
     for summary in summaries:
         shown = [status for status in Status if summary.others[status] or status == Status.TRANSLATED]
         others = ", ".join(f"{summary.others[status]:,} {status.value}" for status in shown)
-        emit(f"{summary.output}: {len(summary.filled):,} entries {'would be ' * dry_run}filled, {others}.")
-    filled = sorted((line for each in summaries for line in each.filled), key=lambda line: line.score or 0.0)
-    first = [("changed", "yours", line) for each in summaries for line in each.outdated]
-    for line in filled:
-        unscored = "copied" if line.match == 1 or line.source == line.translation else "-"  # as a language model's is
-        first.append((unscored if line.score is None else f"{line.score:.2f}", line.origin, line))
-    if first:
+        emit(f"{summary.output}: {len(summary.filled):,} entries {filled}, {others}.")
+
+
+def _print_review_list(summaries: list["Summary"]) -> None:
+    """Prints the entries in the order in which a translator should review them."""
+    rows = [("changed", "yours", entry) for summary in summaries for entry in summary.outdated]
+    filled = [entry for summary in summaries for entry in summary.filled]
+    for entry in sorted(filled, key=lambda entry: entry.score or 0.0):
+        if entry.score is not None:
+            label = f"{entry.score:.2f}"
+        elif entry.match == 1 or entry.source == entry.translation:
+            label = "copied"
+        else:
+            label = "-"  # a language model gives no score
+        rows.append((label, entry.origin, entry))
+    if rows:
         emit("Review these first: any whose source changed, then the least sure (log-probability per token).")
-    for label, origin, line in first:
-        emit(f"{label:>7}  {origin:<10}  {line.place}: {line.source!r:.80} → {line.translation!r:.80}")
+    for label, origin, entry in rows:
+        emit(f"{label:>7}  {origin:<10}  {entry.place}: {entry.source!r:.80} → {entry.translation!r:.80}")

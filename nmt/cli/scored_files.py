@@ -17,7 +17,8 @@ NOT_LANGUAGES = ("txt", "sgm", "sgml", "xml")
 def read_rows(paths: Sequence[Path]) -> Iterator[Row]:
     """Returns a row for each sentence, with its text in each file, normalised as the report's texts are.
 
-    Each file is read once, as it may be a pipe. No line holds an LF, so that can join a row.
+    Each file is read once, as it may be a pipe. `aligned` pairs two streams of lines, so the files are joined one at a
+    time, with a line feed between them, which no line can hold. Blank rows at the end are dropped.
     """
     first, *others = paths
     joined = _sentences(first)
@@ -33,7 +34,10 @@ def language_in(path: Path) -> str:
 
 
 def _sentences(path: Path) -> Iterator[str]:
-    """Normalises a file's sentences, and names what that removed: sacreBLEU's own command would have scored it."""
+    """Yields a file's normalised sentences.
+
+    It names any invisible characters that this removed, as sacreBLEU's own command would have scored them.
+    """
     removed: set[str] = set()
     for line in without_sgml(read_lines(path), str(path)):
         sentence = normalize(line)

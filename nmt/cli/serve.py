@@ -1,4 +1,4 @@
-"""`nmt serve`."""
+"""`nmt serve` runs a translation server."""
 
 import gc
 import os
@@ -16,7 +16,7 @@ from nmt.search.settings import SearchOptions
 from nmt.translation.settings import LoadOptions
 
 DEFAULT = SearchOptions()
-EXTRA = ("starlette", "uvicorn", "python_multipart")
+SERVER_PACKAGES = ("starlette", "uvicorn", "python_multipart")
 
 
 @shared.loading_flags()
@@ -33,8 +33,9 @@ def serve(
 ) -> None:
     """Translate over HTTP with LibreTranslate's API, for Weblate and other tools."""
     options = {"glossary": glossary, "patterns": patterns or [], "beam": beam, "batch_size": batch_size}
-    validate(SearchOptions, options := options | {"memory": memory})
-    if not all(map(find_spec, EXTRA)):
+    options["memory"] = memory
+    validate(SearchOptions, options)
+    if not all(map(find_spec, SERVER_PACKAGES)):
         raise NmtError("nmt serve needs the extra serve. In nmt's folder, run: pip install -e '.[serve]'")
     from nmt.apps.serving.api import Api
     from nmt.apps.serving.requests import KEY_VARIABLE
@@ -43,13 +44,15 @@ def serve(
     if loading.precision == "auto":  # bf16 is so coarse that a text's translation would depend on its batch
         loading = loading.model_copy(update={"precision": "fp32"})
     key = os.environ.get(KEY_VARIABLE, "").strip()
-    with listen(host, port, bool(key)) as listener, suppress(KeyboardInterrupt):  # before the wait for the model
+    # The port is taken before the model is loaded, so that a port in use is reported at once.
+    with listen(host, port, bool(key)) as listener, suppress(KeyboardInterrupt):
         api = Api(shared.load_each_direction(folders, loading), key, **options)
         # The program collects garbage rarely, to start quickly. A server would grow meanwhile.
         gc.freeze()
         gc.collect()
         gc.set_threshold(2000)
-        say(f"Serving {api.offer} at {url_of(listener)}{' to those who have the key' * bool(key)}. Ctrl-C stops.")
+        audience = " to those who have the key" if key else ""
+        say(f"Serving {api.offer} at {url_of(listener)}{audience}. Ctrl-C stops.")
         with suppress(KeyboardInterrupt):
             Server(api).run([listener])
         if api.batcher.turns.holder:  # Python would wait for that search, and a language model's may hang

@@ -1,4 +1,7 @@
-"""`nmt translate`."""
+"""`nmt translate` translates standard input, and writes one line of output for each line of input.
+
+A faulty line gets a warning and does not stop the others. The command then ends with an error that lists those lines.
+"""
 
 import codecs
 import io
@@ -61,7 +64,7 @@ def translate(
 ) -> None:
     """Translate standard input, line for line. On a terminal, it prompts for each line."""
     options = {key: context.params[key] for key in SearchOptions.model_fields} | {"patterns": patterns or []}
-    with suppress(ValueError):  # what is no number must be auto
+    with suppress(ValueError):  # anything but a number is left for `validate`, which accepts only auto
         options["alpha"] = float(alpha)
     validate(SearchOptions, options)
     if n_best > 1 and not jsonl:
@@ -71,9 +74,9 @@ def translate(
     translator = load(folders, loading)
     if sys.stdin.isatty():
         options["batch_size"] = 1
-    source = Input(_typed_lines() if sys.stdin.isatty() else _piped_lines())
+    source = InputLines(_typed_lines() if sys.stdin.isatty() else _piped_lines())
     failed: list[int] = []
-    for number, (found, notes) in enumerate(translator.search_quietly(source, **options), 1):
+    for number, (translations, notes) in enumerate(translator.search_quietly(source, **options), 1):
         if number in source.too_long:
             notes = [Note("refused", f"is longer than the limit of {LONGEST_LINE:,} characters")]
         for note in notes:
@@ -81,32 +84,40 @@ def translate(
         if faults := [note.cause for note in notes if note.kind not in HARMLESS_NOTES]:
             failed.append(number)
         if jsonl:
-            fields = found[0].as_json() | {"n_best": [output.as_json() for output in found]}
+            fields = translations[0].as_json() | {"n_best": [output.as_json() for output in translations]}
             emit(json.dumps(fields | {"faults": faults} if faults else fields, ensure_ascii=False))
             continue
         # For a refused line there is only a copy of the source, which must not stand among translations.
-        emit("" if any(note.kind == "refused" for note in notes) else found[0].text)
-        if found[0].finished is False:
+        emit("" if any(note.kind == "refused" for note in notes) else translations[0].text)
+        if translations[0].finished is False:
             warnings.warn(f"Line {number}: exact search ran out of budget; this is the best it found.", stacklevel=1)
+    _fail_if_any_line_did(failed, source.undecoded)
+
+
+def _fail_if_any_line_did(failed: list[int], undecoded: list[int]) -> None:
+    """Ends the command with an error that lists the lines whose translations cannot be used."""
     errors = []
     if failed:
-        errors.append(f"There is no sound translation of {_named(failed)}, where the output is empty or faulty.")
-    if source.undecoded:
+        errors.append(f"There is no sound translation of {_name_lines(failed)}, where the output is empty or faulty.")
+    if undecoded:
         errors.append(
-            f"The input is not UTF-8 in {_named(source.undecoded)}, where the translation cannot be trusted. "
+            f"The input is not UTF-8 in {_name_lines(undecoded)}, where the translation cannot be trusted. "
             "Convert it, for example with: iconv -f windows-1252 -t utf-8"
         )
     if errors:
         raise NmtError(" ".join(errors))
 
 
-class Input:
-    """The lines to translate. A faulty line must not cost the others their translations, so its number is noted."""
+class InputLines:
+    """The lines to translate, with the numbers of those that could not be read as they are.
+
+    Such a line is replaced and noted, so that the other lines still get their translations.
+    """
 
     def __init__(self, lines: Iterable[str]) -> None:
         self._lines = lines
-        self.too_long: set[int] = set()  # each is replaced by an empty line
-        self.undecoded: list[int] = []  # each bad byte is replaced by U+FFFD
+        self.too_long: set[int] = set()  # these lines are replaced by empty ones
+        self.undecoded: list[int] = []  # these lines are not UTF-8, and their bad bytes are replaced by U+FFFD
 
     def __iter__(self) -> Iterator[str]:
         for number, line in enumerate(self._lines, 1):
@@ -121,7 +132,8 @@ class Input:
             yield _BAD_BYTE.sub("\ufffd", line)
 
 
-def _named(numbers: list[int]) -> str:
+def _name_lines(numbers: list[int]) -> str:
+    """Returns a phrase such as "lines 3, 8" for a message."""
     listed, more = ", ".join(map(str, numbers[:MOST_NAMED])), len(numbers) - MOST_NAMED
     if len(numbers) == 1:
         return f"line {listed}"
@@ -129,6 +141,7 @@ def _named(numbers: list[int]) -> str:
 
 
 def _refuse_file(path: Path) -> None:
+    """Stops with advice if a file was given in place of a model's folder."""
     if path.is_dir():
         return
     from nmt.apps.localization.formats import FORMATS  # slow to import
@@ -140,6 +153,7 @@ def _refuse_file(path: Path) -> None:
 
 
 def _typed_lines() -> Iterator[str]:
+    """Yields the lines that the user types at a prompt."""
     end_of_input = "Ctrl-Z and Enter" if sys.platform == "win32" else "Ctrl-D"
     say(f"Type a sentence and press Enter. To end, press {end_of_input}.")
     with suppress(EOFError):
@@ -150,9 +164,9 @@ def _typed_lines() -> Iterator[str]:
 
 
 def _piped_lines() -> Iterator[str]:
-    """The lines of standard input, in UTF-8, or in the UTF-16 that PowerShell writes. Only LF ends one.
+    """Yields the lines of standard input, which is UTF-8 or the UTF-16 that PowerShell writes.
 
-    A line past the limit is cut just beyond it, so that it is never held whole.
+    Only a line feed ends a line. A line past the limit is cut just beyond it, so that it is never held in memory whole.
     """
     stdin = cast(io.TextIOWrapper, sys.stdin)
     if cast(io.BufferedReader, stdin.buffer).peek().startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
@@ -160,7 +174,7 @@ def _piped_lines() -> Iterator[str]:
     else:
         stdin.reconfigure(encoding="utf-8-sig", errors="surrogateescape", newline="\n")
     while line := stdin.readline(LONGEST_LINE + 1):
-        rest = line
+        rest = line  # the remainder of an over-long line is read and thrown away
         while len(rest) > LONGEST_LINE and not rest.endswith("\n"):
             rest = stdin.readline(LONGEST_LINE + 1)
         yield line.removesuffix("\n")
