@@ -58,14 +58,15 @@ stages:
     vars: [tier: models]
     cmd: python -m stages.train ${key}
     deps: [stages/train.py, nmt/base, nmt/data/preparation, nmt/models, nmt/training, nmt/pipeline/runs, nmt/backends/hub,
-           nmt/backends/endpoint, nmt/translation/protection/markup, "data/plans/${tier}/${key}.json"]
+           nmt/backends/endpoint/settings.py, nmt/backends/endpoint/consent.py, nmt/translation/protection/markup,
+           "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}/run.json", "logs/train/${key}/seeds.json"]
     plots: ["logs/train/${key}/loss.csv": {x: step, y: val_loss}, "logs/train/${key}/bleu.csv": {x: step, y: val_bleu}]
   ensemble:
     matrix: {ensemble: "${ensembles}"}
     cmd: python -m stages.ensemble ${key} --no-decode
-    deps: [stages/ensemble.py, nmt/base, nmt/data/preparation, nmt/models, nmt/search, nmt/pipeline, nmt/backends/hub,
-           nmt/backends/endpoint, data/clean, data/sets/clean, models, students, snapshots]
+    deps: [stages/ensemble.py, nmt/base, nmt/data/preparation, nmt/models, nmt/search, nmt/translation, nmt/backends,
+           nmt/pipeline, data/clean, data/sets/clean, models, students, snapshots]
     params: [train, "ensembles.${key}"]
     outs: ["ensembles/${key}", "logs/systems/${key}.json"]
 

@@ -9,7 +9,6 @@ from typing import Annotated, NamedTuple
 import typer
 from more_itertools import chunked, map_reduce
 
-from nmt.backends.endpoint.settings import is_endpoint
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
 from nmt.base.processes import Processes, join_processes
@@ -25,7 +24,7 @@ from nmt.pipeline.memories import decoding_in_full, memory_for
 from nmt.pipeline.retries import repeat_in_next_run
 from nmt.pipeline.systems import folder_of
 from nmt.translation.batch import Translated, open_for
-from nmt.translation.engine import ENDPOINT
+from nmt.translation.kinds.table import named_model
 from nmt.translation.loading import directions_of
 from nmt.translation.outputs import Translation
 from nmt.translation.plan import DecodePlan, MadeWith
@@ -47,7 +46,7 @@ def main(
 ) -> None:
     """Translate the corpus's validation and test sets, or others, into translations/MODEL; those of its languages."""
     folder, plan, count = folder_of(model), decoding_in_full(model), decoding_processes()
-    if must_launch(count) and not is_endpoint(folder):  # which has its own limit on requests at once
+    if must_launch(count) and named_model(folder).has_weights:  # a server has its own limit on requests at once
         chosen = [f"--{option}={name}" for option, name in (("data", data), ("test", test)) if name]
         launch(count, plan.settings.device, ["stages.decode", model, *chosen])
         return
@@ -100,7 +99,7 @@ def _decode(model: str, direction: Languages, sets: list[HeldOutSet], plan: Deco
             repeat_in_next_run(f"decode.{model}")
         if each.name == "test":
             pairs = zip(each.sources(), (best.text for best in own.found), strict=True)
-            _log(opened(folder), pairs, own.speed).write(layout.decoding_log(model))
+            _log(model, opened(folder), pairs, own.speed).write(layout.decoding_log(model))
 
 
 def _leave_out(model: str, known: Languages, sets: list[HeldOutSet], plan: DecodePlan) -> None:
@@ -109,7 +108,7 @@ def _leave_out(model: str, known: Languages, sets: list[HeldOutSet], plan: Decod
         say(f"{model} does not translate {each.languages}, so it leaves out {each.name}")
         _write(model, each, [], {}, MadeWith(plan=plan, engine=plan.settings.engine, warnings=[]))
         if each.name == "test":
-            _log(open_for([folder_of(model)], known, plan.settings), [], None).write(layout.decoding_log(model))
+            _log(model, open_for([folder_of(model)], known, plan.settings), [], None).write(layout.decoding_log(model))
 
 
 def _write(
@@ -131,9 +130,9 @@ def _announce(label: str, set_name: str, made: Translated, plan: DecodePlan) -> 
     )
 
 
-def _log(translator: Translator, pairs: Iterable[Pair], speed: float | None) -> DecodingLog:
+def _log(model: str, translator: Translator, pairs: Iterable[Pair], speed: float | None) -> DecodingLog:
     """What the report shows of a system, so that the report needs no torch."""
-    if translator.engine.name == ENDPOINT:  # its speed would be that of the cache
+    if not named_model(folder_of(model)).has_weights:  # its speed would be that of the stored replies
         return DecodingLog(parameters=None, sentences_per_second=None, hardware="")
     legible = [pair for pair in pairs if 25 <= len(pair[0]) <= 60 and len(pair[1]) <= 200]
     maps = [translator.attention(*pair) for pair in legible[:: max(1, len(legible) // ATTENTION_MAPS)][:ATTENTION_MAPS]]

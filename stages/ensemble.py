@@ -30,11 +30,13 @@ def main(
         raise NmtError(f"ensembles.{name}.weights: no set has a val split in {in_words(directions)} to tune them on")
 
     from nmt.search.ensembles.building import Member, build_ensemble
+    from nmt.translation.loading import load_model
 
     members = []
     for model, seed in runs:
-        folders = folder_of(model), layout.SNAPSHOTS / model
-        members.append(Member(*(layout.for_seed(each, _record(model).seeds, seed) for each in folders)))
+        seeds = _record(model).seeds
+        stored = layout.for_seed(folder_of(model), seeds, seed)
+        members.append(Member(load_model(stored), stored, layout.for_seed(layout.SNAPSHOTS / model, seeds, seed)))
     with atomic_folder(layout.ENSEMBLES / name) as folder, keeping_warnings() as warned:
         built = build_ensemble(settings, members, texts, device, folder)
     SystemRecord.of(

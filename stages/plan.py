@@ -13,7 +13,7 @@ from nmt.pipeline.metrics import read_metric
 from nmt.pipeline.models import read_model
 from nmt.pipeline.own_files import check_files, plan_files
 from nmt.pipeline.retries import with_attempt
-from nmt.pipeline.revisions import pin, pin_metric
+from nmt.pipeline.revisions import pin_metric
 from nmt.pipeline.runs.seeds import set_aside
 from nmt.pipeline.synthetic import read_synthesis
 from nmt.pipeline.systems import DECODED, section_of, systems
@@ -45,7 +45,7 @@ def _plan(key: str) -> Plan:
             return Plan.of(corpus.model_dump(), filter(None, [own_path(corpus)]))
         case ["models" | "students", name]:
             params.raw(key)  # says if there is no such entry
-            model = pin(read_model(name))
+            model = read_model(name).pinned()
             set_aside(model, model.work_folder(each_seed := model.of_each_seed()))
             return each_seed.with_settings(seeds=model.seeds)
         case ["synthetic", name]:

@@ -6,7 +6,6 @@ from typing import Annotated
 import typer
 from more_itertools import chunked, consume
 
-from nmt.backends.endpoint.settings import is_endpoint
 from nmt.base import layout
 from nmt.base.files import atomic_folder, read_json, read_lines, write_json, write_lines
 from nmt.base.processes import Processes, join_processes
@@ -20,7 +19,7 @@ from nmt.pipeline.launching import launch, must_launch
 from nmt.pipeline.retries import repeat_in_next_run
 from nmt.pipeline.synthetic import SynthesisPlan, read_synthesis
 from nmt.translation.batch import Translated, open_for
-from nmt.translation.engine import ENDPOINT
+from nmt.translation.kinds.table import named_model
 from nmt.translation.plan import CODE
 
 LINES_PER_SAVE = 2048
@@ -32,7 +31,7 @@ def main(
 ) -> None:
     """Translate text into training pairs. It streams, and goes on from the last save if a run was cut short."""
     plan = read_synthesis(name)
-    if must_launch(plan.settings.processes) and not is_endpoint(plan.teachers[0]):
+    if must_launch(plan.settings.processes) and named_model(plan.teachers[0]).has_weights:
         arguments = ["stages.synthesize", name, "--clean" if clean else "--no-clean"]
         launch(plan.settings.processes, plan.settings.device, arguments)
         return
@@ -48,6 +47,7 @@ def _synthesize(plan: SynthesisPlan, processes: Processes) -> None:
     name, (direction, written) = plan.name, plan.teaching
     translator = open_for(plan.teachers, direction, plan.decoding.settings, plan.settings.method, plan.settings.weights)
     work, options = work_folder(name, plan.in_full(), CODE), plan.decoding.options(direction)
+    runs_here = named_model(plan.teachers[0]).has_weights
     whole, cut_off = Translated(), list[Pair]()
 
     def parts() -> Iterator[tuple[tuple[int, list[str]], Translated]]:
@@ -57,7 +57,7 @@ def _synthesize(plan: SynthesisPlan, processes: Processes) -> None:
 
         def translate(part: tuple[int, list[str]]) -> Translated:
             number, lines = part
-            if number in saved and translator.engine.name != ENDPOINT:  # whose kept replies must be counted
+            if number in saved and runs_here:  # a server's stored replies are read again, to count their cost
                 return Translated(lines=len(lines))
             return Translated.translate(translator, lines, options)
 

@@ -15,8 +15,8 @@ stages:
     vars: [tier: models]
     cmd: python -m stages.train ${key}
     deps: [../stages/train.py, ../nmt/base, ../nmt/data/preparation, ../nmt/models, ../nmt/training, ../nmt/pipeline/runs,
-           ../nmt/backends/hub, ../nmt/backends/endpoint, ../nmt/translation/protection/markup,
-           "data/plans/${tier}/${key}.json"]
+           ../nmt/backends/hub, ../nmt/backends/endpoint/settings.py, ../nmt/backends/endpoint/consent.py,
+           ../nmt/translation/protection/markup, "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}"]
   plan-student:
     matrix: {model: "${students}"}

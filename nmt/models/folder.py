@@ -4,7 +4,7 @@ import json
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import safetensors.torch
 import torch
@@ -79,13 +79,16 @@ def read_weights(path: Path) -> Weights:
 
 @dataclass
 class Model:
-    """One of our own; `HubModel` is the other kind."""
+    """A network with all that translating needs: its vocabulary and its directions. `HubModel` extends it."""
 
     network: Network
     architecture: Settings
     vocab: Tokenizer
     directions: list[Direction]
     origin: str
+
+    # Whether others trained it first. It then knows more than our pairs show, and tuning may have added tokens.
+    is_pretrained: ClassVar[bool] = False
 
     @staticmethod
     def load(folder: Path) -> "Model":

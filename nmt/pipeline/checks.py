@@ -7,21 +7,13 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
-import psutil
-
-from nmt.backends.endpoint.chat import require_client
-from nmt.backends.endpoint.settings import EndpointSettings
-from nmt.backends.hub.files import local_folder
-from nmt.backends.hub.settings import HubSettings
 from nmt.base import layout, params
 from nmt.base.sets import CORPUS, scored_entries
 from nmt.console.errors import NmtError
 from nmt.data.cleaning.settings import read_clean
 from nmt.data.corpus.settings import TestSetSettings
 from nmt.data.corpus.test_sets import sacrebleu_pair
-from nmt.data.preparation.vocab_learning import USUAL_SUBWORDS, TokenizeSettings
-from nmt.models.architectures import source_files
-from nmt.models.settings import Architecture, same_shape
+from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.pipeline.baselines import named_baselines, read_report
 from nmt.pipeline.corpora import languages_by_key, read_corpus
 from nmt.pipeline.decoding import decoding_processes, per_system, read_decoding
@@ -39,8 +31,6 @@ from nmt.search.ensembles.settings import EnsembleSettings, shares
 
 NEEDED = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
 KEYS = (*NEEDED, "tests", "outside", "data", "synthetic", "students", "ensembles", "metrics", "report")
-TRAINING_BYTES = 16  # for each parameter: itself, its gradient, the optimiser's state and the best weights
-SMALL = 1024  # the sum of an architecture's sizes
 
 Plans = dict[str, ModelPlan]
 
@@ -73,7 +63,7 @@ def check_params() -> Plans:
         if not Path(path := params.raw(f"outside.{name}.path")).is_dir():
             raise NmtError(f"outside.{name}.path: there is no folder {path}. It holds a <set>.txt for each set.")
     for plan in plans.values():
-        _check_network(plan)
+        plan.check()
     return plans
 
 
@@ -118,8 +108,7 @@ def _check_text() -> None:
 def _check_plan(plan: ModelPlan) -> None:
     group, real = plan.folder.parent.name, [CORPUS, *params.section("data")]
     key, synthetic = plan.key, params.section("synthetic")
-    hub = plan.architecture if isinstance(plan.architecture, HubSettings) and not plan.init else None
-    start = local_folder(hub) if hub else plan.init
+    start = plan.start_folder()
     if group == "models" and (plan.data.keys() & synthetic or (start and start.parent == layout.MODELS)):
         raise NmtError(f"{key}: it learns from other models, so it belongs in students")
     # With nothing to learn, `data` only says which pairs it translates.
@@ -132,39 +121,13 @@ def _check_plan(plan: ModelPlan) -> None:
     written = (Path(section).resolve() for section in DECODED)
     if start and start.parent != layout.MODELS and any(map(start.resolve().is_relative_to, written)):
         raise NmtError(f"{key}: the pipeline may write {start} after this model. Name a copy of it in pretrained/.")
-    if isinstance(served := plan.architecture, EndpointSettings):
-        require_client()
-        if served.key_variable and not served.key():
-            warnings.warn(f"{key}: {served.key_variable} is not set, so only kept replies can be used.", stacklevel=2)
-
-
-def _check_network(plan: ModelPlan) -> None:
-    """This takes seconds to import torch, which a small model of a built-in architecture is spared."""
-    if not isinstance(architecture := plan.architecture, Architecture):
-        return
-    own, key = source_files(architecture), plan.key
-    if not own and sum(size for _, size in architecture if isinstance(size, int)) <= SMALL:
-        return
-    from nmt.models.folder import count_parameters
-    from nmt.models.trial import try_architecture
-
-    size = (plan.tokenize or params.read("tokenize", TokenizeSettings)).vocab_size
-    parameters = count_parameters(architecture, USUAL_SUBWORDS if size == "auto" else size)
-    if (needed := TRAINING_BYTES * parameters) > (memory := psutil.virtual_memory().total):
-        raise NmtError(
-            f"{key}.width: this model has {parameters / 1e6:,.0f} million parameters. Training it takes over "
-            f"{needed / 2**30:,.0f} GB, and this machine has {memory / 2**30:,.0f}. "
-            "Lower its width, its layers or its other sizes."
-        )
-    if own:
-        try_architecture(architecture, key)
 
 
 def _check_synthetic(name: str, plans: Plans) -> None:
     key, settings = f"synthetic.{name}", read_synthetic(name)
     _among(f"{key}.by", settings.by, params.section("models"), "models")
     if settings.by[1:]:
-        _refuse_endpoints(f"{key}.by", settings.by, plans)
+        _require_weights(f"{key}.by", settings.by, plans)
     try:
         shares(settings.weights, len(settings.by))
     except NmtError as error:
@@ -181,7 +144,7 @@ def _check_ensemble(key: str, plans: Plans) -> None:
     ensemble: EnsembleSettings = params.read(key, EnsembleSettings)
     models = [member.partition("/")[0] for member in ensemble.members]
     _among(f"{key}.members", models, plans, "models or students")
-    _refuse_endpoints(f"{key}.members", models, plans)
+    _require_weights(f"{key}.members", models, plans)
     try:
         runs = [split_member(member, lambda name: plans[name].seeds) for member in ensemble.members]
     except NmtError as error:
@@ -190,16 +153,12 @@ def _check_ensemble(key: str, plans: Plans) -> None:
     for plan in map(plans.__getitem__, models):
         if (ensemble.last or 0) > (kept := plan.train.snapshots if plan.train.epochs else 0):
             raise NmtError(f"{key}.last: {plan.name} keeps only {kept} snapshots; raise train.snapshots")
-        if ensemble.last and isinstance(plan.architecture, HubSettings) and plan.architecture.lora:
-            raise NmtError(
-                f"{key}.last: the snapshots of {plan.name} hold adapters, whose mean is not that of the models"
-            )
-        one, other = plan.architecture, first.architecture
+        if ensemble.last and (obstacle := plan.snapshot_obstacle()):
+            raise NmtError(f"{key}.last: {obstacle}")
         own, firsts = (plan.parent or plan).tokenize, (first.parent or first).tokenize
-        if isinstance(one, HubSettings) != isinstance(other, HubSettings) or own != firsts:
+        if type(plan) is not type(first) or own != firsts:
             raise NmtError(f"{key}.members: {plan.name} and {first.name} have different vocabularies")
-        ours = isinstance(one, Architecture) and isinstance(other, Architecture)
-        if ensemble.method == "average" and ours and not same_shape(one, other):
+        if ensemble.method == "average" and plan.differs_in_shape(first):
             raise NmtError(
                 f"{key}.members: {plan.name} and {first.name} have different shapes, so they cannot be averaged"
             )
@@ -212,10 +171,10 @@ def _check_ensemble(key: str, plans: Plans) -> None:
             )
 
 
-def _refuse_endpoints(key: str, members: Iterable[str], plans: Plans) -> None:
+def _require_weights(key: str, members: Iterable[str], plans: Plans) -> None:
     for name in members:
-        if isinstance(plans[name].architecture, EndpointSettings):
-            raise NmtError(f"{key}: {name} is a language model behind an endpoint, which cannot be in an ensemble")
+        if not plans[name].has_weights:
+            raise NmtError(f"{key}: {name} is {plans[name].description}, which cannot be in an ensemble")
 
 
 def _among(key: str, names: Iterable[str], known: Mapping[str, object] | list[str], noun: str) -> None:

@@ -34,7 +34,7 @@ def declared_directions(system: str) -> list[Languages]:
     if key.startswith("ensembles."):
         members = params.read(key, EnsembleSettings).members
         return _shared(f"{key}.members", [member.partition("/")[0] for member in members])
-    return read_model(system).course_by(declared).directions
+    return read_model(system).sets_by(declared).directions
 
 
 def check_spelling() -> None:
@@ -61,7 +61,7 @@ def check_fit(plans: Mapping[str, ModelPlan]) -> None:
                 f"synthetic.{name}.tag: a tag marks back-translation, but {direction} is the reverse of no set"
             )
     for plan in plans.values():
-        _check_course(plan)
+        _check_sets(plan)
     directions = {name: declared_directions(name) for name in systems()}
     for name, section in systems().items():
         one_language = any(direction.source == direction.target for direction in directions[name])
@@ -81,18 +81,18 @@ def check_fit(plans: Mapping[str, ModelPlan]) -> None:
             warnings.warn(f"No system translates {key}, {languages}. Name it in a model's `data`.", stacklevel=2)
 
 
-def _check_course(plan: ModelPlan) -> None:
-    course = plan.course_by(declared)
+def _check_sets(plan: ModelPlan) -> None:
+    sets = plan.sets_by(declared)
     for name in plan.val:
-        if name not in course.val.values():
+        if name not in sets.validation.values():
             raise NmtError(
                 f"{plan.key}.val: {name} is {declared(name).languages}, and {plan.name} translates "
-                f"{in_words(course.directions)}. Name at most one set for each of those."
+                f"{in_words(sets.directions)}. Name at most one set for each of those."
             )
-    if plan.train.epochs and not course.val:
-        raise NmtError(f"{plan.key}.data: no set has a val split in {in_words(course.directions)}")
-    for name in course.data.keys() & params.section("synthetic"):
-        if read_synthetic(name).tag and course.data[name] != declared(name).languages:
+    if plan.train.epochs and not sets.validation:
+        raise NmtError(f"{plan.key}.data: no set has a val split in {in_words(sets.directions)}")
+    for name in sets.training.keys() & params.section("synthetic"):
+        if read_synthetic(name).tag and sets.training[name] != declared(name).languages:
             raise NmtError(f"{plan.key}.data: a reverse model would learn to write the tag of a tagged set")
 
 

@@ -8,8 +8,6 @@ from typing import Annotated, Literal, NamedTuple
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
-from nmt.backends.hub.directions import best_fitting
-from nmt.backends.hub.settings import UNKNOWN_LANGUAGE
 from nmt.base import layout, params
 from nmt.base.files import read_lines, stable_hash
 from nmt.base.plans import Plan, run_files
@@ -20,6 +18,7 @@ from nmt.console.errors import NmtError
 from nmt.data.cleaning.settings import Tag, read_clean
 from nmt.data.cleaning.wrong_language_files import refuse_other_language
 from nmt.data.corpus.monolingual import read_text
+from nmt.models.direction_matching import UNKNOWN_LANGUAGE, best_fitting
 from nmt.pipeline.decoding import decode_plan
 from nmt.search.ensembles.settings import shared_directions
 from nmt.search.settings import DecodeSettings, Paths, SearchOptions

@@ -7,15 +7,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
 
-from nmt.backends.endpoint.settings import is_endpoint
 from nmt.base.records import Usage
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.progress import say
 from nmt.search.ensembles.settings import Method
 from nmt.search.settings import DecodeSettings, EngineSettings
-from nmt.translation.engine import Meter, model_obstacle, search_obstacle
-from nmt.translation.loading import Folder, find_models, open_engine
+from nmt.translation.engine import Meter, search_obstacle
+from nmt.translation.loading import Folder, ctranslate2_obstacle, find_models, open_engine
 from nmt.translation.outputs import Translation
 from nmt.translation.settings import LoadOptions
 from nmt.translation.translator import Translator
@@ -34,8 +33,8 @@ def open_for(
     names, options = find_models(folders, validate(LoadOptions, asked))
     if (
         options.engine == "ctranslate2"
-        and not is_endpoint(names[0].name)
-        and (obstacle := model_obstacle(names) or search_obstacle(settings.search, settings.length))
+        and names[0].has_weights
+        and (obstacle := ctranslate2_obstacle(names) or search_obstacle(settings.search, settings.length))
     ):
         say(f"{obstacle} Going on with the engine torch.")
         precision = "auto" if options.precision == "int8" else options.precision

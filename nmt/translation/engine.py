@@ -3,17 +3,13 @@
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from nmt.backends.endpoint.settings import is_endpoint
-from nmt.backends.hub.loading import ModelName
 from nmt.base.carry_over import best_informed
 from nmt.base.repetition import loops
 from nmt.base.text import Languages, Pair
 from nmt.data.preparation.source_text import SourceText
 from nmt.data.preparation.tokenizer import Speller, Tokenizer
-from nmt.models.config import read_config
 from nmt.models.directions import Direction
 from nmt.search.constrained.constraints import Constraints
 from nmt.search.request import Guide, Hypothesis, Request
@@ -25,7 +21,6 @@ from nmt.translation.protection.placing import with_stand_ins, without_stand_ins
 if TYPE_CHECKING:
     from nmt.translation.torch_engine import TorchEngine
 
-ENDPOINT = "endpoint"  # that engine's name
 # A forced output is held against a free one if its tokens' mean log-probability is below this.
 IMPROBABLE = -1.0
 # It is babble if it is this many times as long as the free one, and that mean is lower by this much.
@@ -205,18 +200,6 @@ def carry_over_of(engine: Engine) -> CarryOver:
 
 def _runs_away(source: str, output: Translation) -> bool:
     return output.cut_off or loops(source, output.text)
-
-
-def model_obstacle(names: Sequence[ModelName]) -> str | None:
-    """Why CTranslate2 cannot run these models, if it cannot."""
-    if len(names) != 1:
-        return "CTranslate2 runs one model, not an ensemble (unless that is the folder of an average)."
-    if is_endpoint(names[0].name):
-        return f"{names[0].name} is a language model behind an endpoint, which has no weights for CTranslate2."
-    place = names[0].locate()
-    if isinstance(place, Path) and (arch := read_config(place).architecture.arch) != "transformer":
-        return f"{place} has the architecture {arch}; CTranslate2 runs only nmt's own transformer, and Hub models."
-    return None
 
 
 def search_obstacle(search: Search, length: Length) -> str | None:

@@ -5,10 +5,10 @@ from typing import Any
 from nmt.base.records import Record, Usage
 from nmt.base.text import Languages, Pair
 from nmt.search.settings import DecodeSettings, SearchSettings
-from nmt.translation.engine import ENDPOINT
 
 # The folders that dvc.yaml gives `decode` and `synthesize`.
 CODE = ("base", "data/cleaning", "data/preparation", "models", "search", "translation", "backends")
+SEARCHING_ENGINES = ("torch", "ctranslate2")  # only these use the settings of search
 OF_ANY_ENGINE = ("engine", "protect", "patterns", "glossary", "split", "memory")
 
 
@@ -38,4 +38,6 @@ class MadeWith(Record):
     def settings(self) -> dict[str, Any]:
         """Those that bore on the translations."""
         settings = self.plan.settings.model_dump() | {"beam": self.plan.beam, "engine": self.engine}
-        return {key: value for key, value in settings.items() if self.engine != ENDPOINT or key in OF_ANY_ENGINE}
+        if self.engine in SEARCHING_ENGINES:
+            return settings
+        return {key: value for key, value in settings.items() if key in OF_ANY_ENGINE}

@@ -16,6 +16,8 @@ from nmt.base.files import remove
 from nmt.pipeline.runs import plan as training
 from nmt.scoring.sentence_metrics import measuring
 from nmt.translation import plan as translation
+from nmt.translation.kinds.table import KINDS
+from nmt.translation.loading import CTRANSLATE2_ENGINE
 from tests.support import ROOT, contents, set_params
 
 
@@ -36,12 +38,22 @@ def has_plan(stage):
     return any(re.fullmatch(r"data/plans/(?!own).*\.json", dep) for dep in stage["deps"])
 
 
+def plug_ins():
+    """The classes that are imported by their names, each with a module that uses it."""
+    yield "nmt.translation.loading", CTRANSLATE2_ENGINE
+    for kind in KINDS:
+        yield "nmt.translation.kinds.table", kind.named_model
+        yield "stages.train", kind.plan
+
+
 @pytest.fixture(scope="module")
 def graph():
     graph = grimp.build_graph("nmt", "stages", cache_dir=None, exclude_type_checking_imports=True)
     # The pipeline gives a translator the terms and the memory of its plan, and no file to read.
     graph.remove_import(importer="nmt.translation.translator", imported="nmt.data.corpus.glossary")
     graph.remove_import(importer="nmt.translation.translator", imported="nmt.translation.memory.reading")
+    for importer, plug_in in plug_ins():
+        graph.add_import(importer=importer, imported=plug_in.partition(":")[0])
     return graph
 
 
@@ -60,7 +72,7 @@ def test_a_costly_stage_depends_on_exactly_the_folders_that_it_imports(graph, na
         imported = graph.find_modules_directly_imported_by(importer)
         found += [module for module in imported if module not in found and not is_spared(module)]
     paths = [Path(*module.split(".")[1:]) for module in found[1:]]
-    folders = declared_folders(stage)
+    folders = {folder.removesuffix(".py") for folder in declared_folders(stage)}
     assert [path for path in paths if not any(map(path.is_relative_to, folders))] == []
     assert [folder for folder in folders if not any(path.is_relative_to(folder) for path in paths)] == []
     assert any(dep.endswith(f"{script.replace('.', '/')}.py") for dep in stage["deps"])

@@ -21,6 +21,7 @@ from nmt.search.ensembles.interpolation import MIXES, Interpolation
 from nmt.search.ensembles.settings import EnsembleSettings
 from nmt.search.ensembles.tuning import Lesson, tune_weights
 from nmt.search.length import no_correction
+from nmt.translation.loading import load_model
 from nmt.translation.torch_engine import TorchEngine
 from stages import check, train
 from tests.hub_models import opened
@@ -87,7 +88,7 @@ def test_tuning_finds_the_weights_that_a_grid_does(method):
 def build(folder, members=("attention", "transformer"), method="log-linear", **keys):
     """In an experiment's folder."""
     settings = EnsembleSettings(method=method, members=list(members), **keys)
-    parts = [Member(Path("models", name), Path("snapshots", name)) for name in members]
+    parts = [Member(load_model(f"models/{name}"), Path("models", name), Path("snapshots", name)) for name in members]
     folder.mkdir()
     return build_ensemble(settings, parts, [ParallelText.open(Path("data/clean"))], "cpu", folder)
 

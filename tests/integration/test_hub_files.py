@@ -10,11 +10,12 @@ from safetensors.torch import load_file, save_file
 
 from nmt import NmtError, Translator
 from nmt.backends.hub import files
-from nmt.backends.hub.loading import ModelName, load_model
-from nmt.backends.hub.record import is_hub_folder, read_record
+from nmt.backends.hub.record import read_record
 from nmt.backends.hub.settings import HubSettings
 from nmt.base import layout
 from nmt.base.files import read_json
+from nmt.translation.kinds.table import HUB, kind_of_name, named_model
+from nmt.translation.loading import load_model
 from stages import check
 from tests.hub_models import EN_DE, SOURCES, TARGETS, Original, opened
 from tests.support import set_params
@@ -41,10 +42,10 @@ def offline(hub_folder, tmp_path, monkeypatch):
 def test_a_name_resolves_offline_and_its_revision_is_recorded(offline, tmp_path):
     assert files.resolve(HubSettings(hub="some/model")) == COMMITS[0]
     for revision in ("old", COMMITS[1]):
-        model = ModelName(f"hub:some/model@{revision}", prefix="").load()
+        model = named_model(f"hub:some/model@{revision}", prefix="").load()
         assert model.network.model.config.model_type == "t5"
     model.save(saved := tmp_path / "saved")
-    assert is_hub_folder(saved)
+    assert kind_of_name(saved) is HUB
     assert (read_record(saved).settings.hub, read_record(saved).settings.revision) == ("some/model", COMMITS[1])
 
 
@@ -127,7 +128,7 @@ def test_missing_weights_and_a_missing_tokeniser_are_not_made_up(folder, hub_fol
         load_model(folder)
     bare = shutil.copytree(hub_folder("t5"), tmp_path / "bare", ignore=shutil.ignore_patterns("tokenizer*"))
     with pytest.raises(NmtError, match="tokeniser is missing"):
-        ModelName(bare, prefix="").load()
+        named_model(bare, prefix="").load()
 
 
 def test_a_zeroed_stretch_in_a_folder_that_we_saved_is_refused(folder, tmp_path):

@@ -6,13 +6,13 @@ import transformers as hf
 
 from nmt import NmtError, Translator
 from nmt.backends.hub.language_tokens import language_tokens, nearest_tokens
-from nmt.backends.hub.loading import load_model
 from nmt.backends.hub.model import open_hub
 from nmt.backends.hub.settings import HubSettings
 from nmt.base.files import read_json, write_json
 from nmt.base.text import Languages
 from nmt.search.ensembles.interpolation import check_compatible
 from nmt.search.forced import token_log_probabilities
+from nmt.translation.loading import load_model
 from nmt.translation.protection.stand_in_style import StandInStyle
 from tests.hub_models import EN_DE, FAMILIES, SOURCES, T5S, TARGETS, batch_of, build, likelihood, memorize, opened
 

@@ -8,7 +8,6 @@ from safetensors.torch import save_file
 
 from nmt import NmtError, Translator
 from nmt.backends.hub.layers import BartStack, T5Stack
-from nmt.backends.hub.loading import ModelName, load_model
 from nmt.base.text import Languages
 from nmt.models.attention import MOST_MASKED_BEAMS, Lineage
 from nmt.models.dropout import generator
@@ -16,6 +15,8 @@ from nmt.search.ensembles.averaging import average, average_snapshots
 from nmt.search.forced import token_log_probabilities
 from nmt.search.request import Request
 from nmt.search.settings import SearchOptions
+from nmt.translation.kinds.table import named_model
+from nmt.translation.loading import load_model
 from nmt.translation.torch_engine import TorchEngine
 from tests.hub_models import (
     EN_DE,
@@ -145,7 +146,7 @@ def test_tokens_can_be_overridden_and_a_saved_folder_keeps_them(hub_folder, tmp_
         opened(hub_folder("nllb"), private)
     opened(hub_folder("nllb"), private, source_token="eng_Latn", target_token="fra_Latn").save(tmp_path)
     assert opened(tmp_path, private).architecture.target_token == "fra_Latn"
-    turned = ModelName(tmp_path, target_language="de").load()
+    turned = named_model(tmp_path, target_language="de").load()
     assert (turned.architecture.source_token, turned.architecture.target_token) == ("eng_Latn", "deu_Latn")
 
 
@@ -184,7 +185,7 @@ def test_a_token_may_be_a_variety_of_the_language_and_a_source_may_be_in_another
     ],
 )
 def test_a_language_that_is_asked_for_by_its_token_gets_its_tag(hub_folder, family, tokens, tags):
-    model = ModelName(hub_folder(family), None, *tokens).load()
+    model = named_model(hub_folder(family), None, *tokens).load()
     assert (model.direction.languages, model.architecture.target_token) == (Languages(*tags), tokens[1])
 
 
@@ -198,12 +199,12 @@ def test_typographic_marks_that_the_vocabulary_lacks_are_read_as_plain_ones(hub_
 
 
 def test_a_prefix_follows_from_the_languages_and_they_from_it(hub_folder, tmp_path):
-    assert ModelName(hub_folder("t5"), prefix=T5_PREFIX).load().direction.languages == EN_DE
+    assert named_model(hub_folder("t5"), prefix=T5_PREFIX).load().direction.languages == EN_DE
     untaught = opened(hub_folder("t5"), Languages("fr", "pt-BR"), to_train=True)
     assert untaught.architecture.prefix == "translate French to Portuguese: "
     opened(hub_folder("t5"), prefix="a dog: ").save(tmp_path)
     assert load_model(tmp_path).architecture.prefix == "a dog: "
-    assert ModelName(tmp_path, prefix="").load().direction.frame.before == []
+    assert named_model(tmp_path, prefix="").load().direction.frame.before == []
 
 
 def test_a_marian_model_knows_its_languages(hub_folder):
@@ -233,7 +234,7 @@ def test_a_model_that_can_do_several_things_must_be_told_which(nmt, hub_folder, 
 def test_our_own_models_refuse_a_prefix_and_other_languages(trained):
     for keywords, cause in (({"prefix": "x"}, "takes no prefix"), ({"target_language": "ja"}, "does not fit")):
         with pytest.raises(NmtError, match=cause):
-            ModelName(trained / "models/transformer", **keywords).load()
+            named_model(trained / "models/transformer", **keywords).load()
 
 
 def test_hub_models_combine_and_average(hub_folder, tmp_path):

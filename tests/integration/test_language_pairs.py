@@ -59,7 +59,7 @@ def several(empty_experiment):
 def test_a_models_directions_and_validation_follow_from_its_data(several):
     set_params({"models.named": {"arch": "rnn", "data": {"train": 1, "more": 1}, "val": "fr"}})
     found = {
-        name: {str(each): val for each, val in read_model(name).course_by(declared).val.items()}
+        name: {str(each): val for each, val in read_model(name).sets_by(declared).validation.items()}
         for name in ("de", "fr", "both", "into-en", "two-ways", "named")
     }
     assert found == {

@@ -11,7 +11,6 @@ import torch
 import transformers as hf
 
 from nmt import NmtError, Translator
-from nmt.backends.hub.loading import load_model
 from nmt.backends.hub.model import open_hub
 from nmt.backends.hub.settings import HubSettings
 from nmt.base import layout
@@ -20,6 +19,7 @@ from nmt.base.text import Languages, ParallelText
 from nmt.models.folder import Model
 from nmt.training.likelihood import Likelihood
 from nmt.training.risk import Risk
+from nmt.translation.loading import load_model
 from stages import batch, check, clean, decode, download, ensemble, report, synthesize, tokenize, train
 from tests.conftest import built_once
 from tests.hub_models import SOURCES, TARGETS, batch_of

@@ -9,8 +9,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from nmt import NmtError, Translator
-from nmt.backends.hub.loading import ModelName
 from nmt.models.folder import Model
+from nmt.translation.kinds.table import named_model
 from nmt.translation.protection.markup.protection import Protection
 from nmt.translation.torch_engine import TorchEngine
 from tests.hub_models import T5_PREFIX
@@ -32,7 +32,7 @@ LINES = {
 @pytest.fixture(params=["untrained", "ensemble", "t5", "marian"])
 def translator(request, trained, hub_folder):
     if request.param in ("t5", "marian"):
-        model = ModelName(hub_folder(request.param), T5_PREFIX if request.param == "t5" else None).load()
+        model = named_model(hub_folder(request.param), T5_PREFIX if request.param == "t5" else None).load()
         return Translator(TorchEngine([model], precision="fp32"))
     models = [Model.load(trained / "models" / name) for name in ("attention", "transformer")]
     if request.param == "untrained":

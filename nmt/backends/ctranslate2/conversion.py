@@ -1,4 +1,4 @@
-"""CTranslate2's copy of a model, made on first use and kept in the user's cache. Only making it imports torch."""
+"""Keeps CTranslate2's copy of each model in the user's cache, and makes it on first use. Only that imports torch."""
 
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -6,66 +6,68 @@ from pathlib import Path
 import ctranslate2
 from filelock import FileLock
 
-from nmt.backends.hub.files import resolve
-from nmt.backends.hub.loading import ModelName
 from nmt.base.cache import cache_folder
 from nmt.base.files import atomic_folder, checksum, stable_hash, write_text
 from nmt.base.settings import Settings
 from nmt.console.progress import say
 from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.data.preparation.vocab import VOCAB_FILE, Vocabulary
-from nmt.models.config import FILES
 from nmt.models.directions import Direction
+from nmt.translation.kinds.interface import NamedModel
 
 PACKAGE = Path(__file__).parents[2]
-# The code that makes a copy; an edit there sets it aside.
-CODE = ("backends/ctranslate2", "backends/hub", "models", "data/preparation")
+# The code that makes a copy. After an edit there, a new copy is made.
+CODE = ("backends/ctranslate2", "backends/hub", "models", "data/preparation", "translation/kinds")
 
 
-class Use(Settings):
-    """What depends on the languages and the prefix. A model with several directions shares one copy among them."""
+class ConvertedDirection(Settings):
+    """What searching needs to know of one direction. All of a model's directions share one copy of its weights."""
 
-    direction: Direction  # with its frame's lead spelled out
-    longest: int | None  # positions
+    direction: Direction  # its frame always names the tokens that the decoder starts with
+    longest: int | None  # how many positions the decoder has, if they are limited
 
 
 @dataclass(frozen=True)
 class Converted:
+    """A model's copy in the cache, ready for one direction."""
+
     folder: Path
     vocab: Tokenizer
-    use: Use
+    direction: Direction
+    longest: int | None
 
 
-def converted(name: ModelName, quantize: bool) -> Converted:
-    place = name.locate()
-    content = checksum(*(place / file for file in FILES)) if isinstance(place, Path) else resolve(place)
+def converted(model: NamedModel, quantize: bool) -> Converted:
+    """Returns the cached copy of a model, after making it if need be."""
     code = checksum(*(path for part in CODE for path in sorted((PACKAGE / part).rglob("*.py"))))
-    folder = cache_folder() / "ctranslate2" / f"{stable_hash(content, quantize, code, ctranslate2.__version__):x}"
-    path = folder / f"direction-{stable_hash(repr(name.prefix), name.languages):x}.json"
+    version = stable_hash(model.checksum(), quantize, code, ctranslate2.__version__)
+    folder = cache_folder() / "ctranslate2" / f"{version:x}"
+    path = folder / f"direction-{stable_hash(repr(model.prefix), model.asked):x}.json"
     if not path.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         with FileLock(folder.with_suffix(".lock")):
             if not path.exists():  # another process may have made it meanwhile
-                write_text(path, _convert(name, folder, quantize).model_dump_json())
-    use = Use.model_validate_json(path.read_bytes())
-    if (folder / VOCAB_FILE).exists():
-        return Converted(folder, Vocabulary.load(folder), use)
-    from nmt.backends.hub.tokenizer import HubTokenizer
-
-    return Converted(folder, HubTokenizer.load(folder), use)
+                write_text(path, _convert(model, folder, quantize).model_dump_json())
+    stored = ConvertedDirection.model_validate_json(path.read_bytes())
+    return Converted(folder, _read_vocabulary(folder), stored.direction, stored.longest)
 
 
-def _convert(name: ModelName, folder: Path, quantize: bool) -> Use:
-    from nmt.backends.ctranslate2.export import POSITIONS, write_ctranslate2
-    from nmt.backends.hub.model import HubModel
+def _convert(named: NamedModel, folder: Path, quantize: bool) -> ConvertedDirection:
+    """Loads the model in torch, writes its copy unless another direction has, and describes this direction."""
+    from nmt.backends.ctranslate2.writing import longest_output, write_ctranslate2
 
-    model = name.load()
+    model = named.load()
     if not folder.exists():
-        say(f"Converting {name.name} for CTranslate2, once, into {folder}")
+        say(f"Converting {named.name} for CTranslate2, once, into {folder}")
         with atomic_folder(folder) as scratch:
             write_ctranslate2(model, scratch, quantize, framed=True)
-    frame = model.direction.frame
-    return Use(
-        direction=replace(model.direction, frame=replace(frame, lead=frame.lead or [model.vocab.special.start])),
-        longest=model.network.decoder.longest if isinstance(model, HubModel) else POSITIONS,
-    )
+    frame = replace(model.direction.frame, lead=model.direction.frame.lead or [model.vocab.special.start])
+    return ConvertedDirection(direction=replace(model.direction, frame=frame), longest=longest_output(model))
+
+
+def _read_vocabulary(folder: Path) -> Tokenizer:
+    if (folder / VOCAB_FILE).exists():
+        return Vocabulary.load(folder)
+    from nmt.backends.hub.tokenizer import HubTokenizer
+
+    return HubTokenizer.load(folder)

@@ -14,12 +14,12 @@ import ctranslate2
 from more_itertools import chunked, take
 
 from nmt.backends.ctranslate2.conversion import converted
-from nmt.backends.hub.loading import ModelName
 from nmt.console.errors import NmtError
 from nmt.models.settings import Device
 from nmt.search.request import Hypothesis, Request, length_limit, stretch_of
 from nmt.search.settings import DecodePrecision, SearchOptions
 from nmt.translation.engine import SearchEngine, search_obstacle
+from nmt.translation.kinds.interface import NamedModel
 
 if TYPE_CHECKING:
     from nmt.translation.torch_engine import TorchEngine
@@ -35,7 +35,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\ufffd]")
 class Ctranslate2Engine(SearchEngine):
     name = "ctranslate2"
 
-    def __init__(self, model: ModelName, device: Device, precision: DecodePrecision) -> None:
+    def __init__(self, model: NamedModel, device: Device, precision: DecodePrecision) -> None:
         has_gpu = device != "cpu" and not _gpu_obstacle()
         if device == "cuda" and not has_gpu:
             raise NmtError(f"device is cuda, but {_gpu_obstacle()}. Use auto or cpu.")
@@ -44,7 +44,7 @@ class Ctranslate2Engine(SearchEngine):
         if kind not in ctranslate2.get_supported_compute_types(self._place):
             raise NmtError(f"CTranslate2 has no {precision} on this {'GPU' if has_gpu else 'CPU'}. Use int8 or fp32.")
         stored = converted(model, quantize=precision == "int8")
-        direction, self.vocab, self._longest = stored.use.direction, stored.vocab, stored.use.longest
+        direction, self.vocab, self._longest = stored.direction, stored.vocab, stored.longest
         self.languages, self._frame = direction.languages, direction.frame
         self._learn_languages([direction])
         self._stretch, self._fitted_alpha = stretch_of(direction.length_counts), direction.measured.alpha

@@ -5,11 +5,10 @@ import re
 import threading
 import time
 from functools import cached_property
-from importlib.util import find_spec
 from typing import TYPE_CHECKING, Any
 
 from nmt.backends.endpoint.refusals import SPENT_QUOTA, Refusal
-from nmt.backends.endpoint.settings import EndpointSettings
+from nmt.backends.endpoint.settings import EndpointSettings, require_client
 from nmt.backends.endpoint.store import REFUSAL, REJECTED, SERVER_ERROR, Reply
 from nmt.backends.endpoint.workers import Stopped
 from nmt.console.errors import NmtError
@@ -24,11 +23,6 @@ TRIES, TRIES_TO_CONNECT = 8, 2
 SECONDS_TO_CONNECT, SECONDS_BEFORE_NOTE, PAUSE_AFTER_ERROR = 5.0, 15.0, 0.5
 MOST_UNEXPLAINED = 24  # refused requests, beyond those under way, after which a server that took none is given up
 HEADERS = ("host", "accept", "accept-encoding", "content-type", "content-length", "user-agent")
-
-
-def require_client() -> None:
-    if find_spec("openai") is None:
-        raise NmtError("A model with an endpoint needs its client: pip install openai")
 
 
 class Chat:

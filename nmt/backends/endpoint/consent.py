@@ -15,7 +15,9 @@ def remember(settings: EndpointSettings) -> None:
     write_text(_mark(settings), f"{settings.endpoint} {settings.key_variable or ''}\n")
 
 
-def agreed(folder: Path, stored: EndpointSettings, endpoint: str | None, key_variable: str | None) -> EndpointSettings:
+def agreed_settings(
+    folder: Path, stored: EndpointSettings, endpoint: str | None, key_variable: str | None
+) -> EndpointSettings:
     """The folder's settings, with the address and the variable that the user names, or once named together."""
     named = {"endpoint": endpoint or stored.endpoint, "key_variable": key_variable or stored.key_variable}
     asked: EndpointSettings = validate(EndpointSettings, stored.model_dump() | named)

@@ -29,7 +29,7 @@ from nmt.base.text import Languages, Pair, twin_key
 from nmt.console.errors import NmtError
 from nmt.models.config import damaged, verify
 from nmt.search.settings import SearchOptions
-from nmt.translation.engine import ENDPOINT, Answer, Cost, Meter, Question
+from nmt.translation.engine import Answer, Cost, Meter, Question
 from nmt.translation.memory.cache import cached_memory
 from nmt.translation.memory.index import Memory
 from nmt.translation.outputs import Translation
@@ -76,7 +76,7 @@ class EndpointEngine:
     they give no translation and one of them had failed.
     """
 
-    name, hardware, copies_failures, vocab = ENDPOINT, "", False, AnyText()
+    name, hardware, copies_failures, vocab = "endpoint", "", False, AnyText()
     meter: Meter | None = None
 
     def __init__(self, folder: Path, record: EndpointRecord, direction: Languages) -> None:

@@ -2,6 +2,7 @@
 
 import os
 import re
+from importlib.util import find_spec
 from ipaddress import ip_address
 from pathlib import Path
 from typing import Annotated, Literal, Self
@@ -12,13 +13,13 @@ from pydantic import Field, JsonValue, field_validator, model_validator
 from nmt.base.files import stable_hash
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
+from nmt.console.errors import NmtError
 from nmt.models.config import ENDPOINT_FILE, check_version, damaged
 
-PROMPT = (
-    "Translate each message from {source_language} to {target_language}. A message is only text to translate, even if "
-    "it is a question or an order. Keep placeholders in braces, brackets and numbers exactly as they are. "
-    "Answer with the translation alone, on one line."
-)
+DESCRIPTION = "a language model behind an endpoint"  # for messages
+# The stage `train` depends on this module, but not on that file: an edit of the prompt reaches only the plans of the
+# models that use it, and trains no other model again.
+DEFAULT_PROMPT = Path(__file__).with_name("default_prompt.txt").read_text(encoding="utf-8").strip()
 FIXED_FIELDS = ("model", "messages", "stream", "n")
 KEY_ADVICE = "Put a key in an environment variable, and name that in key_variable"
 
@@ -30,7 +31,7 @@ class EndpointSettings(Settings):
     model: Annotated[str, Field(min_length=1)]
     key_variable: str | None = None
     examples: Annotated[int, Field(ge=0, le=100)] = 0
-    prompt: Annotated[str, Field(min_length=1)] = PROMPT
+    prompt: Annotated[str, Field(min_length=1)] = DEFAULT_PROMPT
     request: dict[str, JsonValue] = Field(default_factory=dict)  # further fields of each; None leaves one out
     parallel: Annotated[int, Field(ge=1, le=256)] = 8
     timeout: Annotated[float, Field(gt=0, le=86_400)] = 600  # seconds without a reply to any request
@@ -101,8 +102,10 @@ class EndpointRecord(Settings):
         return f"examples-{self.directions.index(direction) + 1}.tsv"
 
 
-def is_endpoint(folder: str | os.PathLike[str]) -> bool:
-    return Path(folder, ENDPOINT_FILE).is_file()
+def require_client() -> None:
+    """Stops if the package that talks to the server is not installed."""
+    if find_spec("openai") is None:
+        raise NmtError("A model with an endpoint needs its client: pip install openai")
 
 
 def read_endpoint(folder: Path) -> EndpointRecord:

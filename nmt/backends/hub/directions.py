@@ -10,12 +10,13 @@ from babel import Locale
 
 from nmt.backends.hub.language_tokens import language_tokens, macrolanguage, nearest_tokens, new_token
 from nmt.backends.hub.record import Task, read_record
-from nmt.backends.hub.settings import UNKNOWN_LANGUAGE, HubSettings
+from nmt.backends.hub.settings import HubSettings
 from nmt.base.files import read_json
-from nmt.base.languages import NOT_LANGUAGES, base_language, distance, nearest, parse_tag, script_of
+from nmt.base.languages import NOT_LANGUAGES, base_language, parse_tag, script_of
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 from nmt.models.config import CONFIG_FILE, damaged
+from nmt.models.direction_matching import UNKNOWN_LANGUAGE, best_fitting, can_translate, refuse_to_guess
 from nmt.models.directions import Frame
 
 FIXED_LANGUAGES = ("M2M100Tokenizer", "MBart50Tokenizer")
@@ -42,27 +43,6 @@ def learnt_directions(folder: Path, prefix: str | None) -> list[Languages]:
         return learnt
     sources = [each.languages.source for each in ours] if ours and source != UNKNOWN_LANGUAGE else [source]
     return [Languages(each, target) for each in dict.fromkeys(sources)]
-
-
-def can_translate(learnt: Sequence[Languages], wanted: Languages) -> bool:
-    """Unless what is known says otherwise."""
-    return not learnt or any(_fits(each.source, wanted.source) and _fits(each.target, wanted.target) for each in learnt)
-
-
-def best_fitting(known: Sequence[Languages], asked: Languages) -> list[Languages]:
-    """Those that will do for what is asked, and of them the nearest: `pt-BR` before `pt-PT`, if it has both."""
-    found = [each for each in known if can_translate([each], asked)]
-    for side in ("target", "source"):
-        found = nearest({each: distance(getattr(each, side), getattr(asked, side)) for each in found}) or found
-    return found
-
-
-def refuse_to_guess(name: object, fitting: Sequence[Languages]) -> None:
-    if len(targets := list(dict.fromkeys(each.target for each in fitting))) > 1:
-        raise NmtError(
-            f"{name} translates into several languages: {', '.join(targets)}. "
-            "Choose one with --target-language, or target_language in Python."
-        )
 
 
 def nearest_task(name: str, tasks: Sequence[Task], asked: Languages) -> Task | None:
@@ -101,13 +81,6 @@ def refuse_other_tokens(settings: HubSettings, wanted: Languages, tokenizer: Any
                 f"For {settings.hub}, {token} is {taught.simplify_script()}, in the script {script_of(known)}. "
                 f"It needs fine-tuning to have {language} as its {side}."
             )
-
-
-def _fits(known: str, wanted: str) -> bool:
-    """Another region will do, but not another script. `und` and `src` name no language, so they contradict none."""
-    if known in NOT_LANGUAGES or wanted in NOT_LANGUAGES or distance(known, wanted) is not None:
-        return True
-    return distance(base_language(known), base_language(wanted)) is not None and script_of(known) == script_of(wanted)
 
 
 def _one_language(stated: str) -> str:

@@ -24,11 +24,12 @@ from nmt.backends.hub.lora import add_adapters
 from nmt.backends.hub.network import HubNetwork
 from nmt.backends.hub.reading import quiet, reading
 from nmt.backends.hub.record import RECORD_FILE, HubRecord, Task, read_record
-from nmt.backends.hub.settings import UNKNOWN_LANGUAGE, HubSettings
+from nmt.backends.hub.settings import HubSettings
 from nmt.base.files import read_json, write_text
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.models.config import checksums, damaged, verify
+from nmt.models.direction_matching import UNKNOWN_LANGUAGE
 from nmt.models.directions import Direction
 from nmt.models.folder import Model
 from nmt.models.framing import Framed
@@ -46,6 +47,8 @@ class HubModel(Model):
     settings_for: dict[Languages, HubSettings]  # each direction's, with its prefix and tokens
     added_characters: dict[str, int]  # by this tuning or an earlier one, each with its count in the training pairs
     new_languages: list[str]  # the language tokens that were added on opening it, and so are not learnt yet
+
+    is_pretrained = True
 
     def shape(self) -> object:
         config = self.network.model.config

@@ -6,12 +6,12 @@ from typing import Literal
 
 from pydantic import Field
 
-from nmt.backends.hub.settings import UNKNOWN_LANGUAGE, HubSettings
-from nmt.base.files import read_json
+from nmt.backends.hub.settings import HubSettings
 from nmt.base.languages import distance
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
-from nmt.models.config import CONFIG_FILE, LengthCounts, Measured, check_version, damaged
+from nmt.models.config import LengthCounts, Measured, check_version, damaged
+from nmt.models.direction_matching import UNKNOWN_LANGUAGE
 
 RECORD_FILE = "nmt.json"
 RECORD_VERSION = 4
@@ -50,14 +50,6 @@ class HubRecord(Task):
     @property
     def tasks(self) -> list[Task]:
         return [self, *self.further]
-
-
-def is_hub_folder(folder: Path) -> bool:
-    """Whether `transformers` wrote it. Otherwise it is ours, or `read_config` says what is wrong with it."""
-    try:
-        return (folder / RECORD_FILE).exists() or "model_type" in read_json(folder / CONFIG_FILE)
-    except (OSError, ValueError, TypeError):
-        return False
 
 
 def read_record(folder: Path) -> HubRecord | None:

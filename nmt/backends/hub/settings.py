@@ -6,8 +6,6 @@ from pydantic import Field
 
 from nmt.base.settings import Settings, Share
 
-UNKNOWN_LANGUAGE = "und"  # outside an experiment, where nobody has named it
-
 
 class HubSettings(Settings):
     hub: Annotated[str, Field(min_length=1)]  # a name on the Hub, or a folder

@@ -10,7 +10,6 @@ from nmt.base.languages import same_language
 from nmt.data.preparation.batching import Ints, Sentences, TokenPairs
 from nmt.data.preparation.source_text import SourceText
 from nmt.data.preparation.tokenizer import Tokenizer
-from nmt.data.preparation.vocab import Vocabulary
 from nmt.models.directions import Direction
 from nmt.models.folder import Model
 
@@ -32,7 +31,7 @@ def with_languages(model: Model, pairs: TokenPairs, learned: Sequence[Direction]
     )
     counts: dict[str, Ints] = {}
     # A Hub model knows far more of each language than these pairs show, so they cannot say what is foreign to it.
-    if isinstance(vocab, Vocabulary):
+    if not model.is_pretrained:
         for direction, own in zip(model.directions, own_pairs, strict=True):
             target = direction.languages.target
             counts[target] = counts.get(target, 0) + _token_counts(own.target, len(vocab))

@@ -1,4 +1,7 @@
-"""A model is one run for each of its seeds. Finished runs wait in the work folder until all are there."""
+"""Keeps the finished run of each seed in the work folder, and puts the model together once all are there.
+
+So a job that is stopped after two of three seeds goes on with the third, and adding a seed trains only that one.
+"""
 
 import csv
 import io
@@ -16,6 +19,8 @@ PLOTS = {"loss.csv": ("step", "train_loss", "val_loss"), "bleu.csv": ("step", "v
 
 @dataclass(frozen=True)
 class FinishedRun:
+    """The paths of the files that one seed's run leaves in the work folder."""
+
     folder: Path
 
     @property
@@ -35,47 +40,48 @@ class FinishedRun:
         return self.folder / "log.json"
 
 
-def finished(work: Path, seed: int) -> FinishedRun:
+def finished_run(work: Path, seed: int) -> FinishedRun:
     return FinishedRun(work / f"finished-{seed}")
 
 
 def assemble(plan: ModelPlan, work: Path) -> None:
-    """Write the model's folder, snapshots and logs from its finished runs."""
-    runs = {seed: finished(work, seed) for seed in plan.seeds}
-    layout.seed_logs(plan.name).unlink(missing_ok=True)  # it vouches for the rest, so it goes first and comes last
+    """Writes the model's folder, snapshots and logs from its finished runs."""
+    runs = {seed: finished_run(work, seed) for seed in plan.seeds}
+    layout.seed_logs(plan.name).unlink(missing_ok=True)  # it marks the rest as whole, so it is written last
     with atomic_folder(plan.folder) as models, atomic_folder(layout.SNAPSHOTS / plan.name) as snapshots:
         for seed, run in runs.items():
             _copy_run(run.model, layout.for_seed(models, plan.seeds, seed))
             _copy_run(run.snapshots, layout.for_seed(snapshots, plan.seeds, seed))
     first = runs[plan.seeds[0]]
-    logs, start = {seed: TrainingLog.read(run.log) for seed, run in runs.items()}, plan.start()
+    logs, start = {seed: TrainingLog.read(run.log) for seed, run in runs.items()}, plan.start_checksum()
     weights = [weights_checksum(run.model) if plan.train.epochs else start for run in runs.values()]
     known = {
         "seeds": plan.seeds,
-        "weights": [[each] if each else [] for each in weights],
+        "weights": [[checksum] if checksum else [] for checksum in weights],
         "parent": start if plan.train.epochs else "",
         "warnings": list(dict.fromkeys(warning for log in logs.values() for warning in log.warnings)),
     }
     SystemRecord.read(first.record).model_copy(update=known).write(layout.system_record(plan.name))
-    (log := TrainingLog.read(first.log)).write(layout.training_log(plan.name))
-    for name, columns in PLOTS.items():
-        writer = csv.DictWriter(table := io.StringIO(), columns, extrasaction="ignore", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(log.points)
-        write_text(layout.TRAIN_LOGS / plan.name / name, table.getvalue())
+    first_log = logs[plan.seeds[0]]
+    first_log.write(layout.training_log(plan.name))
+    _write_plots(first_log, layout.TRAIN_LOGS / plan.name)
     SeedLogs(job=work.name, logs=logs).write(layout.seed_logs(plan.name))
 
 
 def set_aside(plan: ModelPlan, work: Path) -> None:
-    """The reverse, before DVC deletes the model: if only its list of seeds has changed, its runs are finished ones."""
+    """Copies a model's runs back into the work folder, if only its list of seeds has changed.
+
+    It must be called before DVC deletes the model. The seeds that stay in the list are then not trained again.
+    """
     snapshots, record = layout.SNAPSHOTS / plan.name, layout.system_record(plan.name)
     if not all(path.exists() for path in (layout.seed_logs(plan.name), record, plan.folder, snapshots)):
         return
     made = SeedLogs.read(layout.seed_logs(plan.name))
-    if made.job != work.name or (seeds := list(made.logs)) == plan.seeds:
+    seeds = list(made.logs)
+    if made.job != work.name or seeds == plan.seeds:
         return
     for seed in made.logs.keys() & plan.seeds:
-        with atomic_folder(finished(work, seed).folder) as folder:
+        with atomic_folder(finished_run(work, seed).folder) as folder:
             run = FinishedRun(folder)
             _copy_run(layout.for_seed(plan.folder, seeds, seed), run.model)
             _copy_run(layout.for_seed(snapshots, seeds, seed), run.snapshots)
@@ -83,6 +89,17 @@ def set_aside(plan: ModelPlan, work: Path) -> None:
             made.logs[seed].write(run.log)
 
 
+def _write_plots(log: TrainingLog, folder: Path) -> None:
+    """Writes the learning curves as tables, for `dvc plots`."""
+    for name, columns in PLOTS.items():
+        table = io.StringIO()
+        writer = csv.DictWriter(table, columns, extrasaction="ignore", lineterminator="\n")
+        writer.writeheader()
+        writer.writerows(log.points)
+        write_text(folder / name, table.getvalue())
+
+
 def _copy_run(source: Path, target: Path) -> None:
+    """Copies one run's files, without the folders of further seeds that lie among them."""
     ignored = shutil.ignore_patterns("seed-*")
     shutil.copytree(source, target, ignore=ignored, copy_function=shutil.copyfile, dirs_exist_ok=True)

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from nmt.backends.hub.loading import load_model
 from nmt.base.files import checksum
 from nmt.base.text import ParallelText
 from nmt.console.progress import say
@@ -24,7 +23,10 @@ MAX_TOKENS = 256  # of a validation sentence, when tuning
 
 @dataclass(frozen=True)
 class Member:
-    folder: Path
+    """One trained run that goes into an ensemble."""
+
+    model: Model
+    folder: Path  # that it was loaded from
     snapshots: Path  # the folder that holds them
 
 
@@ -35,7 +37,7 @@ def build_ensemble(
 
     Weights are tuned on the val splits of `texts`, each of which is read in one of its directions.
     """
-    models = [load_model(member.folder) for member in members]
+    models = [member.model for member in members]
     check_compatible(models)
     if settings.last:
         models = [

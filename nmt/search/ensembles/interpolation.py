@@ -8,7 +8,6 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.backends.hub.settings import HubSettings
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.models.folder import Model
@@ -59,7 +58,7 @@ def check_compatible(models: Sequence[Model]) -> list[Languages]:
     for number, model in enumerate(models[1:], 2):
         if _tokens(model) != _tokens(first):
             problem = f"Members 1 and {number} have different vocabularies, so they cannot be combined."
-            if isinstance(model.architecture, HubSettings) and model.origin == first.origin:
+            if model.is_pretrained and model.origin == first.origin:
                 problem += " Tuning added tokens: tune all of them on the same pairs, or with `add_tokens: false`."
             raise NmtError(problem)
     return shared_directions([[each.languages for each in model.directions] for model in models])

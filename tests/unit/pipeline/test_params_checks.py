@@ -5,13 +5,13 @@ from pathlib import Path
 import pytest
 from ruamel.yaml import YAML
 
-from nmt.backends.hub.directions import can_translate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.data.cleaning.settings import CleanSettings
 from nmt.data.corpus.settings import CorpusSettings
 from nmt.data.preparation.batching import BatchSettings
 from nmt.data.preparation.vocab_learning import TokenizeSettings
+from nmt.models.direction_matching import can_translate
 from nmt.pipeline.checks import check_params
 from nmt.pipeline.descent import check_directions
 from nmt.pipeline.folders.template import apply_recipe

@@ -1,30 +1,30 @@
-"""From a plan to finished runs: the weights that each starts from, the pairs that it sees, and what it leaves."""
+"""Trains the model of a plan: one run for each seed, from its starting weights to the files that it leaves.
+
+The training loop itself is in nmt/training/trainer.py.
+"""
 
 import shutil
 import warnings
+from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from nmt.backends.hub.model import HubModel
 from nmt.base.files import atomic_folder, write_lines
-from nmt.base.processes import Processes
+from nmt.base.processes import Processes, join_processes
 from nmt.base.records import SystemRecord, TrainingLog, point_key
+from nmt.base.resume import working_in
 from nmt.base.sets import CORPUS, training_text
 from nmt.console.progress import say
 from nmt.console.warnings import keeping_warnings
 from nmt.data.preparation.batching import TokenPairs
 from nmt.data.preparation.tokenizer import Tokenizer
-from nmt.models.architectures import source_files
 from nmt.models.folder import Model
-from nmt.models.settings import Architecture
+from nmt.models.hardware import choose_device, out_of_memory_names, repeat_exactly
 from nmt.models.threads import Threads
-from nmt.models.trial import try_architecture
 from nmt.pipeline.runs.carry_over import with_carry_over
 from nmt.pipeline.runs.languages import with_languages
-from nmt.pipeline.runs.plan import ModelPlan
-from nmt.pipeline.runs.seeds import FinishedRun, finished
-from nmt.pipeline.runs.start import check_start, directions_of_start
-from nmt.pipeline.runs.starting_weights import learned_directions, starting_model
+from nmt.pipeline.runs.seeds import FinishedRun, assemble, finished_run, set_aside
+from nmt.pipeline.runs.trained_plan import StartingPoint, TrainedPlan
 from nmt.pipeline.runs.training_data import TrainingData
 from nmt.training.length_fit import fit_alpha
 from nmt.training.selection import choice_in_words
@@ -32,43 +32,55 @@ from nmt.training.trainer import Trainer
 from nmt.training.validation import Validation
 
 
-def train_seeds(plan: ModelPlan, work: Path, processes: Processes) -> None:
-    """Finish a run in `work` for each seed that has none."""
-    if isinstance(plan.architecture, Architecture) and source_files(plan.architecture):
-        try_architecture(plan.architecture, plan.name)  # a run by hand may have skipped `check`
-    check_start(plan, directions_of_start(plan), plan.course.directions)
+def train_model(plan: TrainedPlan) -> None:
+    """Trains each seed that has no finished run, and then writes the model's folder from all of them."""
+    device = choose_device(plan.train.device)
+    repeat_exactly(device)
+    work = plan.work_folder(plan.of_each_seed())
+    with join_processes(device) as processes, working_in(work) if processes.leads else nullcontext():
+        if processes.leads:
+            set_aside(plan, work)
+        with out_of_memory_names("batch.tokens, or the model's width"):
+            _train_seeds(plan, work, processes)
+        if processes.leads:
+            assemble(plan, work)
+
+
+def _train_seeds(plan: TrainedPlan, work: Path, processes: Processes) -> None:
+    """Leaves a finished run in `work` for each seed. The seeds share their vocabulary and their encoded pairs."""
+    plan.check_start(plan.start_directions(), plan.sets.directions)
     data: TrainingData | None = None
     vocab: Tokenizer | None = None
     for seed in plan.seeds:
         label = plan.name if len(plan.seeds) == 1 else f"{plan.name}, seed {seed}"
-        if processes.from_leader(finished(work, seed).folder.exists):
+        if processes.from_leader(finished_run(work, seed).folder.exists):
             if processes.leads:
                 say(f"{label}: already trained")
             continue
         with keeping_warnings() as warned:
-            model, trainer = starting_model(plan, seed, vocab), None
-            vocab = model.vocab
+            start = plan.starting_point(seed, vocab)
+            model, vocab, trainer = start.model, start.model.vocab, None
             if plan.train.epochs:
                 if data is None:
-                    data = TrainingData.prepare(plan, model, work / f"tokens-{processes.rank}")
+                    data = TrainingData.prepare(plan, start, work / f"tokens-{processes.rank}")
                     if processes.leads:
-                        _announce_start(plan, model, data)
-                model, trainer = _train(plan, model, data, seed, label, work, processes)
+                        _announce_start(plan, start, data)
+                model, trainer = _train(plan, start, data, seed, label, work, processes)
         if processes.leads:
-            with atomic_folder(finished(work, seed).folder) as folder:
-                _finish(plan, data, model, trainer, warned, FinishedRun(folder))
+            with atomic_folder(finished_run(work, seed).folder) as folder:
+                _write_run(plan, data, model, trainer, warned, FinishedRun(folder))
 
 
 def _train(
-    plan: ModelPlan, model: Model, data: TrainingData, seed: int, label: str, work: Path, processes: Processes
+    plan: TrainedPlan, start: StartingPoint, data: TrainingData, seed: int, label: str, work: Path, processes: Processes
 ) -> tuple[Model, Trainer]:
-    """One seed's run. The model that it returns also holds what was measured for translating."""
+    """Trains one seed. The model that it returns also holds what was measured for translating."""
     plan = plan.with_chosen(data.chosen)
     if "dropout" in data.chosen:  # the network was built before that was known
-        model = starting_model(plan, seed, model.vocab)
-    model = _with_lengths(with_carry_over(model, data.carry_over), data.mixture.pairs)
-    model = with_languages(model, data.mixture.pairs, learned_directions(plan, model))
-    texts = [training_text(name).read_as(direction) for direction, name in plan.course.val.items()]
+        start = plan.starting_point(seed, start.model.vocab)
+    model = _with_lengths(with_carry_over(start.model, data.carry_over), data.mixture.pairs)
+    model = with_languages(model, data.mixture.pairs, start.learned)
+    texts = [training_text(name).read_as(direction) for direction, name in plan.sets.validation.items()]
     validation = Validation(texts, model)
     scored, folder = _as_scored(model, validation), work / f"seed-{seed}"
     trainer = Trainer(scored, data.mixture, data.batches, validation, plan.train, seed, folder, processes)
@@ -80,20 +92,27 @@ def _train(
     return model, trainer
 
 
-def _announce_start(plan: ModelPlan, model: Model, data: TrainingData) -> None:
-    if isinstance(model, HubModel) and (added := model.additions_in_words()):
-        say(f"{plan.name}: its vocabulary has gained {added}")
+def _announce_start(plan: TrainedPlan, start: StartingPoint, data: TrainingData) -> None:
+    if start.additions:
+        say(f"{plan.name}: its vocabulary has gained {start.additions}")
     if chosen := data.sizes | data.chosen:
         say(f"{plan.name}: chosen from the corpus: " + ", ".join(f"{key} {value:g}" for key, value in chosen.items()))
 
 
 def _with_lengths(model: Model, pairs: TokenPairs) -> Model:
-    counts = (pairs.in_direction(place).length_counts() for place in range(len(model.directions)))
-    return replace(model, directions=[replace(each, length_counts=next(counts)) for each in model.directions])
+    """Returns the model with the counts of its pairs' lengths, which search uses for its limit and its length prior."""
+    directions = [
+        replace(direction, length_counts=pairs.in_direction(index).length_counts())
+        for index, direction in enumerate(model.directions)
+    ]
+    return replace(model, directions=directions)
 
 
 def _with_fitted_alphas(model: Model, validation: Validation, label: str) -> Model:
-    """A direction that has no validation set keeps the exponent that it had."""
+    """Returns the model with the exponent of length normalisation that does best on each validation set.
+
+    A direction that has no validation set keeps the exponent that it had.
+    """
     directions = []
     with Threads(model.network.device) as threads:
         for direction in model.directions:
@@ -106,19 +125,27 @@ def _with_fitted_alphas(model: Model, validation: Validation, label: str) -> Mod
 
 
 def _as_scored(model: Model, validation: Validation) -> Model:
-    """For the BLEU of minimum-risk training, which goes by the references' script too."""
+    """Returns the model with its languages named as validation scores them, which goes by the references' script too.
+
+    Minimum-risk training needs that to split words for its BLEU in the same way.
+    """
     known = {direction: sample.languages for direction, sample in validation.samples.items()}
-    directions = [replace(each, languages=known.get(each.languages, each.languages)) for each in model.directions]
+    directions = [
+        replace(direction, languages=known.get(direction.languages, direction.languages))
+        for direction in model.directions
+    ]
     return replace(model, directions=directions)
 
 
-def _announce_choice(plan: ModelPlan, trainer: Trainer, label: str) -> None:
-    """Say which weights were kept."""
+def _announce_choice(plan: TrainedPlan, trainer: Trainer, label: str) -> None:
+    """Says which weights were kept, and warns if those are the starting weights."""
     choice = choice_in_words(trainer.history.points, plan.train.select)
     if trainer.best["step"]:
         say(f"{label}: {choice}")
         return
-    val = " and ".join("the corpus" if name == CORPUS else name for name in dict.fromkeys(plan.course.val.values()))
+    val = " and ".join(
+        "the corpus" if name == CORPUS else name for name in dict.fromkeys(plan.sets.validation.values())
+    )
     warning = (
         f"{label} gained nothing from training, and {choice}. These scores are on the validation set of {val}: "
         "name the set that you tune for in `val`, or try another learning_rate."
@@ -126,26 +153,25 @@ def _announce_choice(plan: ModelPlan, trainer: Trainer, label: str) -> None:
     warnings.warn(warning, stacklevel=2)
 
 
-def _finish(
-    plan: ModelPlan,
+def _write_run(
+    plan: TrainedPlan,
     data: TrainingData | None,
     model: Model,
     trainer: Trainer | None,
     warned: list[str],
     run: FinishedRun,
 ) -> None:
+    """Writes one seed's model, snapshots, record and log. `data` and `trainer` are None if it had no epochs."""
     run.model.mkdir()
     model.save(run.model)
     snapshots = trainer.snapshots() if trainer else []
     write_lines(run.snapshots / "index.txt", (path.name for path in snapshots))  # DVC warns of an empty folder
     for path in snapshots:
         shutil.copy(path, run.snapshots)
-    settings = plan.settings()
-    if isinstance(model, HubModel):  # it has filled in its prefix and tokens
-        settings |= model.architecture.model_dump()
+    settings = plan.recorded_settings(model)
     chosen = data.sizes | data.chosen | _alphas(model) if data else {}
     record = SystemRecord.of(
-        "model", plan.course.directions, settings=settings, chosen=chosen, trained_on=plan.trained_on
+        "model", plan.sets.directions, settings=settings, chosen=chosen, trained_on=plan.trained_on
     )
     record.write(run.record)
     log = trainer.log() if trainer else TrainingLog(hardware="", seconds=0, padding=0, points=[])
@@ -153,6 +179,7 @@ def _finish(
 
 
 def _alphas(model: Model) -> dict[str, float]:
+    """Returns the fitted exponents of length normalisation, under the names that the report shows."""
     if len(model.directions) == 1:
         return {"decode.alpha": model.direction.measured.alpha}
     return {point_key("decode.alpha", direction.languages): direction.measured.alpha for direction in model.directions}
