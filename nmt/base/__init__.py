@@ -1,1 +1,4 @@
-"""Files, text, languages, settings and paths. Training depends on this folder, so an edit here retrains."""
+"""What every stage builds on: files, text, languages, settings and the layout of an experiment's folder.
+
+Training depends on this folder, so after an edit here `dvc repro` trains every model again.
+"""

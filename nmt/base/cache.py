@@ -1,4 +1,4 @@
-"""The two folders of the user's that all experiments share."""
+"""Locates the two folders that all of a user's experiments share: the cache and the data folder."""
 
 import os
 from pathlib import Path

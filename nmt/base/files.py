@@ -1,4 +1,7 @@
-"""Reading lines of text, and writing files so that a reader sees all of one or none of it."""
+"""Reads lines of text, writes files safely, and computes checksums.
+
+Every write is atomic: a reader sees the whole new file or the whole old one, even if the writer is killed.
+"""
 
 import glob
 import hashlib
@@ -20,15 +23,16 @@ import webencodings
 from nmt.console.errors import NmtError
 
 MAX_LINE_CHARACTERS = 1_000_000
-HEAD_CHUNKS = 100  # in which a file shows how its lines end
+CHUNK_BYTES = 2**16  # the most that is read at once
+HEAD_CHUNKS = 100  # that are read to tell how a file's lines end
 _LONE_CR = re.compile(r"\r(?=[^\r\n]|\Z)")
 
 
 def decode(
     stream: IO[bytes], name: str, encoding: str | webencodings.Encoding = "utf-8", advice: str = "Save it as UTF-8."
 ) -> Iterator[str]:
-    """The text of a stream, in chunks as they arrive. A byte-order mark overrules `encoding`."""
-    chunks = iter(partial(stream.readline, 1 << 16), b"")
+    """Yields the text of a stream, in chunks as they arrive. A byte-order mark overrules `encoding`."""
+    chunks = iter(partial(stream.readline, CHUNK_BYTES), b"")
     try:
         yield from webencodings.iter_decode(chunks, encoding, errors="strict")[0]
     except UnicodeDecodeError as error:
@@ -36,7 +40,7 @@ def decode(
 
 
 def split_lines(chunks: Iterable[str], name: str, limit: float = MAX_LINE_CHARACTERS) -> Iterator[str]:
-    """Lines without their LF. Nothing else ends a line: not CR, U+0085 or U+2028."""
+    """Yields the lines of a text that comes in chunks. Only LF ends a line, and CR, U+0085 and U+2028 do not."""
     pending, count = "", 0
     for chunk in chunks:
         lines = (pending + chunk).split("\n")
@@ -62,6 +66,7 @@ def file_lines(chunks: Iterator[str], name: str) -> Iterator[str]:
 
 
 def read_lines(path: Path) -> Iterator[str]:
+    """Yields the lines of a UTF-8 file, without their LF."""
     with path.open("rb") as stream:
         yield from file_lines(decode(stream, str(path)), str(path))
 
@@ -69,24 +74,28 @@ def read_lines(path: Path) -> Iterator[str]:
 def aligned(
     left: Iterable[str], right: Iterable[str], left_name: object, right_name: object
 ) -> Iterator[tuple[str, str]]:
-    """Pair two files' lines, refusing files of unequal length. Blank lines at the end of one do not count."""
+    """Yields two files' lines in pairs, and refuses files of unequal length. Blank lines at the end do not count."""
     rows = zip_longest(left, right)
-    for count, (one, other) in enumerate(rows):
-        if one is None or other is None:
-            longer, any_text = count, False
-            for row in chain([(one, other)], rows):
-                longer, any_text = longer + 1, any_text or bool((row[0] or row[1] or "").strip())
-            if not any_text:
-                return
-            lefts, rights = (count, longer) if one is None else (longer, count)
-            raise NmtError(
-                f"{left_name} has {lefts} lines but {right_name} has {rights} lines; "
-                "they must be line-aligned, and a stray CR does not end a line."
-            )
-        yield one, other
+    for paired, (left_line, right_line) in enumerate(rows):
+        if left_line is not None and right_line is not None:
+            yield left_line, right_line
+            continue
+        # One file has ended, so the rest of the other is counted.
+        longer, has_text = paired, False
+        for row in chain([(left_line, right_line)], rows):
+            longer += 1
+            has_text = has_text or bool((row[0] or row[1] or "").strip())
+        if not has_text:
+            return
+        left_count, right_count = (paired, longer) if left_line is None else (longer, paired)
+        raise NmtError(
+            f"{left_name} has {left_count} lines but {right_name} has {right_count} lines; "
+            "they must be line-aligned, and a stray CR does not end a line."
+        )
 
 
 def read_pairs(left: Path, right: Path) -> Iterator[tuple[str, str]]:
+    """Yields the lines of two line-aligned files in pairs."""
     return aligned(read_lines(left), read_lines(right), left, right)
 
 
@@ -95,6 +104,7 @@ def read_json(path: Path) -> Any:
 
 
 def remove(path: Path) -> None:
+    """Deletes a file or a whole folder, if it is there."""
     if path.is_dir():
         shutil.rmtree(path)
     else:
@@ -103,13 +113,10 @@ def remove(path: Path) -> None:
 
 @contextmanager
 def atomic(path: Path) -> Iterator[Path]:
-    """Yield a scratch path, for a file or a folder, that replaces `path` if the block succeeds."""
+    """Yields a scratch path, for a file or a folder, that replaces `path` if the block succeeds."""
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{path.name}.{os.getpid()}.partial")
-    for left in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):  # by a process that was killed
-        owner = left.name.removeprefix(f".{path.name}.").split(".")[0]
-        if owner.isdecimal() and not psutil.pid_exists(int(owner)):
-            remove(left)
+    _remove_abandoned_scratch(path)
     try:
         yield scratch
         for written in scratch.rglob("*") if scratch.is_dir() else [scratch]:
@@ -118,7 +125,8 @@ def atomic(path: Path) -> Iterator[Path]:
                     os.fsync(stream.fileno())
         if scratch.is_dir() and path.exists():
             # A folder cannot be renamed over another, so the old one steps aside first.
-            path.replace(old := scratch.with_suffix(".old.partial"))
+            old = scratch.with_suffix(".old.partial")
+            path.replace(old)
             scratch.replace(path)
             remove(old)
         else:
@@ -130,8 +138,17 @@ def atomic(path: Path) -> Iterator[Path]:
         remove(scratch)
 
 
+def _remove_abandoned_scratch(path: Path) -> None:
+    """Deletes what processes that were killed while they wrote `path` have left behind."""
+    for leftover in path.parent.glob(f".{glob.escape(path.name)}.*.partial"):
+        process_id = leftover.name.removeprefix(f".{path.name}.").split(".")[0]
+        if process_id.isdecimal() and not psutil.pid_exists(int(process_id)):
+            remove(leftover)
+
+
 @contextmanager
 def atomic_folder(path: Path) -> Iterator[Path]:
+    """Yields an empty folder to fill, which replaces `path` if the block succeeds."""
     with atomic(path) as scratch:
         scratch.mkdir()
         yield scratch
@@ -155,7 +172,7 @@ def write_json(path: Path, value: object) -> None:
 
 
 def checksum(*paths: Path) -> str:
-    """SHA-256 over the content of files and folders, wherever they lie."""
+    """Returns one SHA-256 checksum of the content of files and folders. It does not depend on where they lie."""
     digest = hashlib.sha256()
     for path in paths:
         for file in sorted(path.rglob("*")) if path.is_dir() else [path]:
@@ -170,5 +187,6 @@ def checksum_of_text(text: str) -> str:
 
 
 def stable_hash(*parts: object) -> int:
-    """A 63-bit hash that, unlike `hash`, is the same in every process."""
-    return int.from_bytes(hashlib.blake2b("\n".join(map(str, parts)).encode(), digest_size=8).digest()) >> 1
+    """Returns a hash that, unlike `hash`, is the same in every process. It has 63 bits, to fit a signed integer."""
+    digest = hashlib.blake2b("\n".join(map(str, parts)).encode(), digest_size=8).digest()
+    return int.from_bytes(digest) // 2

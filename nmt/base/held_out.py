@@ -1,13 +1,14 @@
-"""The one index of held-out text, which says whether a pair would leak a val or test sentence.
+"""The index of held-out text, which tells whether a pair would leak a val or test sentence.
 
 Cleaning, translation memories, a language model's examples and the report all ask it. A pair leaks a held-out row if
-either of its sides is a *twin* of that row's: the same text but for case, spacing, punctuation, symbols and numbers.
-The target counts too, as it is the source of a reverse model, and the text that is back-translated.
+either of its sides is a *twin* of that row's: the same text but for case, spacing, punctuation, symbols and numbers. So
+the index stores each text under a key of just its letters: `Open door 2!` under `opendoor`. The target counts too, as
+it is the source of a reverse model, and the text that is back-translated.
 
 Two exceptions keep tasks on single words whole:
 
-- Digits that are tags or tones count like letters. `Button 1 → Taste 1` is a twin of `Button 2 → Taste 2`, but
-  `dejar V;FUT;2;SG → dejarás` is none of `dejar V;FUT;3;SG → dejará`.
+- Digits that are grammatical tags or tones count like letters. `Button 1 → Taste 1` is a twin of `Button 2 → Taste 2`,
+  but `dejar V;FUT;2;SG → dejarás` is no twin of `dejar V;FUT;3;SG → dejará`.
 - Two entries of a word list that share only their target are homophones or synonyms, and not twins.
 """
 
@@ -20,11 +21,12 @@ from typing import NamedTuple
 import regex
 
 from nmt.base.languages import UNSPACED_CHARACTER
-from nmt.base.pieces import pieces_of, secrets_of
+from nmt.base.pieces import held_out_sentences, line_and_sentences
 from nmt.base.sets import HeldOutSet
 from nmt.base.text import Languages, Row, normalize
 
-FILLINGS_OF_A_TEMPLATE = 20  # different sources for each wording, from which the numbers are what is to be learned
+# A corpus with this many sources for each wording, which differ only in their numbers, is made of templates.
+FILLINGS_OF_A_TEMPLATE = 20
 HeldOutRow = tuple[str, int]  # the name of a set, and a row of it from 0
 
 _WORDS_AND_NUMBERS = regex.compile(r"[[\p{L}\p{M}\d]--\p{Variation_Selector}]+", regex.V1)
@@ -32,8 +34,8 @@ _DIGIT = re.compile(r"\d")
 _ONE_WORD = regex.compile(r"\S+|\X( \X)+")  # also one that is spelled out, with spaces between its letters
 
 
-class _Kind(NamedTuple):
-    """What decides, beside the text itself, whether a held-out text is leaked."""
+class _Context(NamedTuple):
+    """The facts about a held-out text, beside its key, that decide whether a pair leaks it."""
 
     languages: Languages
     side: int  # 0 for a source, 1 for a reference
@@ -41,24 +43,27 @@ class _Kind(NamedTuple):
 
 
 class HeldOutIndex:
-    def __init__(self, by_sentence: bool = False, numbers_count: bool = False) -> None:
-        """`by_sentence` also finds single sentences inside lines, for pairs that are looked up sentence by sentence.
+    """Holds val and test rows, and finds those that a pair leaks."""
 
-        With `numbers_count`, texts with different numbers are never twins.
+    def __init__(self, by_sentence: bool = False, numbers_count: bool = False) -> None:
+        """Makes an empty index.
+
+        With `by_sentence`, it also finds single sentences inside lines, for pairs that are looked up sentence by
+        sentence. With `numbers_count`, texts with different numbers are never twins.
         """
         self._by_sentence, self._numbers_count = by_sentence, numbers_count
-        self._rows: dict[str, dict[_Kind, list[HeldOutRow]]] = {}  # by the key of a text
+        self._rows: dict[str, dict[_Context, list[HeldOutRow]]] = {}  # by the key of a text
 
     def add(self, rows: Iterable[Row], languages: Languages, name: str = "") -> None:
         """Adds the rows of one set. A row with a blank side is not scored, and so cannot be leaked."""
         for number, row in enumerate(rows):
             if not all(row[:2]):
                 continue
-            for place, text in enumerate(row):
-                kind = _Kind(languages, min(place, 1), _is_of_word_list(row))
-                for piece in filter(None, secrets_of(text) if self._by_sentence else [text]):
-                    key = _keys(piece)[0] if self._numbers_count else held_out_key(piece, row, place)
-                    self._rows.setdefault(key, {}).setdefault(kind, []).append((name, number))
+            for column, text in enumerate(row):
+                context = _Context(languages, min(column, 1), _is_of_word_list(row))
+                for sentence in filter(None, held_out_sentences(text) if self._by_sentence else [text]):
+                    key = _keys(sentence)[0] if self._numbers_count else held_out_key(sentence, row, column)
+                    self._rows.setdefault(key, {}).setdefault(context, []).append((name, number))
 
     def is_leaked_by(self, pair: Row, languages: Languages) -> bool:
         """Tells whether a pair in these languages has a twin among the held-out rows."""
@@ -67,17 +72,18 @@ class HeldOutIndex:
     def leaked_by(self, pairs: Iterable[Row], languages: Languages) -> set[HeldOutRow]:
         """Returns the held-out rows that have a twin among the pairs."""
         found = {twin for pair in pairs for twin in self._twins(pair, languages)} if self._rows else set()
-        return {row for key, kind in found for row in self._rows[key][kind]}
+        return {row for key, context in found for row in self._rows[key][context]}
 
-    def _twins(self, pair: Row, languages: Languages) -> Iterator[tuple[str, _Kind]]:
-        for place, text in enumerate(pair):
-            side = min(place, 1)
-            for piece in pieces_of(text) if self._by_sentence else [text]:
-                for key in _keys(piece):
-                    for kind in self._rows.get(key, ()):
-                        is_homophone = side == kind.side == 1 and kind.of_word_list and _is_of_word_list(pair)
-                        if side in languages.sides_for(kind.languages)[kind.side] and not is_homophone:
-                            yield key, kind
+    def _twins(self, pair: Row, languages: Languages) -> Iterator[tuple[str, _Context]]:
+        """Yields the key and the context of each held-out text that the pair has a twin of."""
+        for column, text in enumerate(pair):
+            side = min(column, 1)
+            for sentence in line_and_sentences(text) if self._by_sentence else [text]:
+                for key in _keys(sentence):
+                    for context in self._rows.get(key, ()):
+                        is_homophone = side == context.side == 1 and context.of_word_list and _is_of_word_list(pair)
+                        if side in languages.sides_for(context.languages)[context.side] and not is_homophone:
+                            yield key, context
 
 
 def index_of(
@@ -90,34 +96,39 @@ def index_of(
     return index
 
 
-def held_out_key(text: str, row: Row, place: int) -> str:
-    """Returns what all twins of a text have in common. The text is `row[place]`, or a sentence of that."""
+def held_out_key(text: str, row: Row, column: int) -> str:
+    """Returns the key that all twins of a text share. The text is `row[column]`, or a sentence of that."""
     keys = _keys(text)
-    return keys[0] if len(keys) == 1 or _digits_are_tags(row, place) else keys[1]
+    return keys[0] if len(keys) == 1 or _digits_are_tags(row, column) else keys[1]
 
 
-def _digits_are_tags(row: Row, place: int) -> bool:
+def _digits_are_tags(row: Row, column: int) -> bool:
     """Tells whether a side's digits stand inside words or in a word list, and the other side does not repeat them."""
-    opposite = row[:1] if place else row[1:]
-    if _digits(row[place]) in map(_digits, opposite):
+    opposite = row[:1] if column else row[1:]
+    if _digits(row[column]) in map(_digits, opposite):
         return False
-    return _is_of_word_list(row) or any(len(_keys(word)) > 1 for word in row[place].split())
+    return _is_of_word_list(row) or any(len(_keys(word)) > 1 for word in row[column].split())
 
 
 def is_few_templates(sources: Iterable[str]) -> bool:
     """Tells whether the sources are a few sentences with ever other numbers, as in a corpus of sums or dates."""
-    keys = list(map(_keys, sources))
-    return len({key[0] for key in keys}) >= FILLINGS_OF_A_TEMPLATE * len({key[-1] for key in keys})
+    all_keys = list(map(_keys, sources))
+    with_numbers, wordings = {keys[0] for keys in all_keys}, {keys[-1] for keys in all_keys}
+    return len(with_numbers) >= FILLINGS_OF_A_TEMPLATE * len(wordings)
 
 
 def _keys(text: str) -> list[str]:
-    """Returns a text's letters and digits, and then its letters alone if that differs. Without letters, all counts."""
+    """Returns the keys of a text: its letters and digits, and then its letters alone if that differs.
+
+    A text without letters has one key, which is all of it but the spaces.
+    """
     text = html.unescape(text).casefold()  # tokenisers write &apos; and &quot;
     text = unicodedata.normalize("NFC", text) if text.isprintable() else normalize(text)
     with_digits = "".join(_WORDS_AND_NUMBERS.findall(text))
     if with_digits.isalpha():
         return [with_digits]
-    if not (letters := _DIGIT.sub("", with_digits)):
+    letters = _DIGIT.sub("", with_digits)
+    if not letters:
         return ["".join(text.split())]
     return list(dict.fromkeys([with_digits, letters]))
 
@@ -128,4 +139,5 @@ def _digits(text: str) -> list[int]:
 
 
 def _is_of_word_list(row: Row) -> bool:
+    """Tells whether a row looks like an entry of a word list: one of its sides is a single word."""
     return any(_ONE_WORD.fullmatch(text) and not UNSPACED_CHARACTER.search(text) for text in row[:2])

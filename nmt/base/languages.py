@@ -1,4 +1,4 @@
-"""Language tags, however they are spelled: `de`, `deu`, `pt_BR`, `sr@latin`, `cmn_Hans`."""
+"""Reads and compares language tags, however they are spelled: `de`, `deu`, `pt_BR`, `sr@latin` or `cmn_Hans`."""
 
 import re
 from collections.abc import Mapping
@@ -14,7 +14,7 @@ ALIASES = {"zhs": "zh-Hans", "zht": "zh-Hant", "cn": "zh", "jp": "ja", "cz": "cs
 # Registered for small languages, but in a corpus they are the names of its sides.
 NOT_LANGUAGES = ("src", "tgt", "trg", "und")
 GETTEXT_SCRIPTS = {"latin": "Latn", "cyrillic": "Cyrl", "arabic": "Arab", "devanagari": "Deva"}
-# language_REGION.codeset@modifier, of which a BCP 47 tag is a case
+# Matches a locale's name, language_REGION.codeset@modifier, and so also a BCP 47 tag such as pt-BR.
 _LOCALE = re.compile(r"([a-z]{2,3})((?:[-_][a-z0-9]{1,8})*)(?:\.(?:utf|iso)[\w-]+)?(?:@([a-z]+))?")
 
 # No spaces between words: Thai, Lao, Tibetan, Myanmar, Khmer, kana and Han, as the inside of a character class.
@@ -26,8 +26,9 @@ SCRIPTS_WITH_UNSPACED_SENTENCES = ("Hans", "Hant", "Hani", "Jpan")
 
 @lru_cache(maxsize=4096)
 def parse_tag(tag: str) -> Language | None:
-    """The tag in its standard form, or None if it is not the tag of a language."""
-    if not (match := _LOCALE.fullmatch(tag.strip().lower())) or match[1] in NOT_LANGUAGES:
+    """Returns the tag in its standard form, or None if it is not the tag of a language."""
+    match = _LOCALE.fullmatch(tag.strip().lower())
+    if not match or match[1] in NOT_LANGUAGES:
         return None
     code, subtags, modifier = match.groups()
     try:
@@ -42,30 +43,33 @@ def parse_tag(tag: str) -> Language | None:
 
 
 def base_language(tag: str) -> str:
-    """The language alone, by its shortest code: `zh` for `zht`, `zh_CN` or `cmn`. A private label gives itself."""
-    language = _lenient(tag)
+    """Returns the language alone, by its shortest code: `zh` for `zht`, `zh_CN` or `cmn`.
+
+    A name that is no language, such as `src`, is returned as it is.
+    """
+    language = _parse_leniently(tag)
     return language.language if language and language.language else tag
 
 
 def script_of(tag: str) -> str | None:
-    """The script that the tag states or implies, such as `Latn`, `Hant` or `Jpan`; None for a private label."""
-    language = _lenient(tag)
+    """Returns the script that the tag states or implies, such as `Latn` or `Hant`, or None if it is no language."""
+    language = _parse_leniently(tag)
     script = language.maximize().script if language else None
     return "Kore" if script == "Hang" else script  # NLLB's kor_Hang is Korean as everyone writes it
 
 
 def same_language(one: str, other: str) -> bool:
-    """Whether two tags name one language in one script, as `pt-BR` and `pt-PT` do, but `sr` and `sr-Latn` do not."""
+    """Tells whether two tags name one language in one script: `pt-BR` and `pt-PT` do, but not `sr` and `sr-Latn`."""
     return (base_language(one), script_of(one)) == (base_language(other), script_of(other))
 
 
-def _lenient(tag: str) -> Language | None:
-    """A suffix of the user's own, as in `zh_tok`, does not hide the language."""
+def _parse_leniently(tag: str) -> Language | None:
+    """Parses a tag that may have a suffix of the user's own, such as `zh_tok`."""
     return parse_tag(tag) or parse_tag(re.split("[-_@]", tag)[0])
 
 
 def distance(found: str, wanted: str) -> int | None:
-    """How far one tag is from another, from 0 for the same spelling; None if they contradict each other.
+    """Returns how far one tag is from another, from 0 for the same spelling, or None if they contradict each other.
 
     What a tag leaves unsaid contradicts nothing, so `pt` may stand for `pt-BR`, but `pt-PT` may not.
     """
@@ -82,10 +86,11 @@ def distance(found: str, wanted: str) -> int | None:
     details = [(one.territory, other.territory), (one.variants, other.variants), (one.private, other.private)]
     if any(mine and theirs and mine != theirs for mine, theirs in details):
         return None
-    return 1 + (one.language != other.language) + sum(mine != theirs for mine, theirs in details) + 5 * other_script
+    differences = sum(mine != theirs for mine, theirs in [(one.language, other.language), *details])
+    return 1 + differences + (5 if other_script else 0)  # another script outweighs all other differences together
 
 
 def nearest(distances: Mapping[T, Any]) -> list[T]:
-    """The keys that share the least `distance`, in their order. None is no match."""
-    least = min((each for each in distances.values() if each is not None), default=None)
-    return [key for key, each in distances.items() if each is not None and each == least]
+    """Returns the keys that share the smallest distance, in their order. A distance of None is no match."""
+    least = min((gap for gap in distances.values() if gap is not None), default=None)
+    return [key for key, gap in distances.items() if gap is not None and gap == least]

@@ -1,4 +1,4 @@
-"""Where an experiment keeps its files, relative to its folder."""
+"""Names every file and folder of an experiment, relative to its root."""
 
 from pathlib import Path
 
@@ -50,25 +50,30 @@ COPY_SOURCE = "copy-source"  # the report's baseline
 
 
 def for_seed(folder: Path, seeds: list[int], seed: int) -> Path:
-    """A model's first seed owns the folder; each further seed has one inside it."""
+    """Returns the folder of one of a model's seeds.
+
+    The first seed has `folder` itself, and each other one a folder in it.
+    """
     return folder if seed == seeds[0] else folder / f"seed-{seed}"
 
 
 def translation(system: str, set_name: str) -> Path:
+    """Returns the file with a system's translation of a set, by its first seed."""
     return TRANSLATIONS / system / f"{set_name}.txt"
 
 
 def further_seeds(system: str, set_name: str) -> Path:
-    """A JSON object from each seed after the first to its lines."""
+    """Returns the file with the translations of the other seeds: a JSON object from each seed to its lines."""
     return TRANSLATIONS / system / "seeds" / f"{set_name}.json"
 
 
 def made_with(system: str, set_name: str) -> Path:
+    """Returns the file that records how a system's translation of a set was made."""
     return TRANSLATIONS / system / "made" / f"{set_name}.json"
 
 
 def sentence_scores(metric: str, system: str, set_name: str) -> Path:
-    """A JSON list with, for each seed, a number for each line."""
+    """Returns the file with a metric's sentence scores: a JSON list that has, for each seed, a number for each line."""
     return SCORES / metric / system / f"{set_name}.json"
 
 

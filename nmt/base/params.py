@@ -1,4 +1,7 @@
-"""Typed access to params.yaml. A stage reads only the keys that dvc.yaml declares for it."""
+"""Reads params.yaml, and checks each value against its type.
+
+A stage may read only the keys that dvc.yaml declares for it, or DVC would not rerun it when they change.
+"""
 
 from copy import deepcopy
 from functools import lru_cache
@@ -17,6 +20,7 @@ PARAMS = Path("params.yaml")
 
 
 def load_all(path: Path = PARAMS) -> dict[str, Any]:
+    """Returns all of params.yaml, unchecked, as a copy that the caller may change."""
     if not path.exists():
         raise NmtError("There is no params.yaml here. Run this in an experiment folder; `nmt init DIR` makes one.")
     try:
@@ -31,7 +35,7 @@ def _parse(content: bytes) -> dict[str, Any]:
 
 
 def raw(key: str) -> Any:
-    """The value under a dotted key, unchecked."""
+    """Returns the value under a dotted key such as `train.epochs`, unchecked."""
     value: Any = load_all()
     for part in key.split("."):
         if not isinstance(value, dict) or part not in value:
@@ -42,14 +46,18 @@ def raw(key: str) -> Any:
 
 
 def read(key: str, kind: Any) -> Any:
+    """Returns the value under a dotted key as a `kind`, which is a type or a settings class."""
     return validate(kind, raw(key), key)
 
 
 def section(key: str) -> dict[str, Any]:
-    """The entries of a key such as `tests`, unchecked. It may be left out."""
+    """Returns the entries of an optional key such as `tests`, unchecked. There are none if it is left out."""
     return validate(dict[Any, Any], load_all().get(key, {}), key)
 
 
 def note_used(key: str) -> None:
-    """For the report, which shows what made its results even if params.yaml has changed since."""
+    """Records the value that a stage used for a key.
+
+    The report then shows what made its results, even if params.yaml has changed since.
+    """
     write_json(layout.USED_PARAMS / f"{key}.json", raw(key))

@@ -1,4 +1,7 @@
-"""The sentences of a line, cut generously, for finding held-out text inside other text."""
+"""Cuts a line wherever a sentence may end, so that held-out text can be found inside other text.
+
+It cuts too often rather than too seldom, as a missed cut could let a test sentence leak.
+"""
 
 import re
 
@@ -9,11 +12,18 @@ _BETWEEN_SENTENCES = re.compile(
 )
 
 
-def pieces_of(line: str) -> set[str]:
-    """The line, and all that may be a sentence of it."""
+def line_and_sentences(line: str) -> set[str]:
+    """Returns the line, and every part of it that may be a sentence."""
     return {line, *filter(None, map(str.strip, _BETWEEN_SENTENCES.split(line)))}
 
 
-def secrets_of(line: str) -> set[str]:
-    """What gives a held-out line away. It is translated sentence by sentence, so each of those does."""
-    return {each for each in pieces_of(line) if each == line or len(each.encode()) >= SHORTEST_SENTENCE}
+def held_out_sentences(line: str) -> set[str]:
+    """Returns the texts that would leak a held-out line: the line itself, and each of its sentences.
+
+    They count because a line is translated sentence by sentence.
+    """
+    return {
+        sentence
+        for sentence in line_and_sentences(line)
+        if sentence == line or len(sentence.encode()) >= SHORTEST_SENTENCE
+    }

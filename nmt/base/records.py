@@ -1,4 +1,4 @@
-"""What one stage writes down for a later one, as typed JSON files."""
+"""The records that one stage writes for a later one, as typed JSON files."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,6 +14,8 @@ LANGUAGE_MODEL = "language model"  # the kind of a system behind an endpoint
 
 
 class Record(BaseModel):
+    """The base of every record: an immutable object that is checked when it is read from its JSON file."""
+
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @classmethod
@@ -28,6 +30,8 @@ class Record(BaseModel):
 
 
 class SourceFile(Record):
+    """Describes one of the files that a corpus was read from."""
+
     path: str
     split: str
     columns: str  # what was taken from it, in words
@@ -36,7 +40,7 @@ class SourceFile(Record):
 
 
 class Origin(Record):
-    """Where a folder of raw text came from."""
+    """Says where a folder of raw text came from."""
 
     files: list[SourceFile] = Field(default_factory=list)
     drawn: list[str] = Field(default_factory=list)  # splits with no file of their own, taken from the training pairs
@@ -44,7 +48,7 @@ class Origin(Record):
 
 
 class Usage(Record):
-    """What a language model's translation of a text took, whether or not its replies were known already."""
+    """Counts the requests and tokens of a language model's translation of a text, stored replies included."""
 
     lines: int
     failed: int  # lines that have no translation
@@ -54,7 +58,7 @@ class Usage(Record):
 
 
 class SystemRecord(Record):
-    """What is known of a system beside its translations, whatever made it."""
+    """Describes a system to the report, be it a model, an ensemble or an outside system."""
 
     kind: str  # a label for people: model, log-linear, outside
     languages: Languages  # the first of its `directions`
@@ -83,6 +87,8 @@ class SystemRecord(Record):
 
 
 class TrainingLog(Record):
+    """The learning curves of one run of training, and which of its weights were kept."""
+
     hardware: str
     seconds: float  # spent on updates
     padding: float
@@ -93,22 +99,28 @@ class TrainingLog(Record):
 
 
 def point_key(score: str, direction: Languages) -> str:
-    """A model with several directions has each one's scores in its points, beside their means."""
+    """Returns the key of one direction's score in `TrainingLog.points`. The score's plain name holds the mean."""
     return f"{score} {direction}"
 
 
 class SeedLogs(Record):
+    """The training logs of all of a model's seeds."""
+
     job: str  # equal for runs that differ only in their seeds
     logs: dict[int, TrainingLog]
 
 
 class AttentionMap(Record):
+    """Shows where a model looked in one sentence: `weights[i][j]` is the attention of target token i to source token j."""
+
     source: list[str]
     target: list[str]
     weights: list[list[float]]
 
 
 class DecodingLog(Record):
+    """The size and speed of a system, and examples of its attention."""
+
     parameters: int | None  # unknown of a language model
     sentences_per_second: float | None  # on the corpus's test set, if it translates that
     hardware: str

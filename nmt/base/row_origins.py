@@ -1,4 +1,4 @@
-"""Where each row of a folder of raw text stood in the files that were read, so that messages can point there."""
+"""Records the file and the line that each row of raw text was read from, so that messages can point there."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -14,15 +14,16 @@ from nmt.base.text import ParallelText
 
 @dataclass(frozen=True)
 class RowOrigins:
-    """The places of one split's rows."""
+    """The file and the line of each row of one split."""
 
     files: list[str]
     table: NDArray[np.uint32]  # (rows, 2): each row's index into `files`, and its line in that file
 
     @classmethod
     def read(cls, text: ParallelText, split: str) -> Self:
-        """Text that came from no file, as synthetic pairs do, is its own origin."""
-        if not (path := _path(text, split)).exists():
+        """Reads the origins of a split. Text that came from no file, as synthetic pairs do, is its own origin."""
+        path = _path(text, split)
+        if not path.exists():
             source = text.paths(split)[0]
             with source.open("rb") as lines:
                 table = np.array([(0, number) for number, _ in enumerate(lines, 1)], np.uint32)
@@ -34,7 +35,7 @@ class RowOrigins:
         return self.files[file], line
 
 
-def write_places(text: ParallelText, split: str, table: ArrayLike) -> None:
+def write_row_origins(text: ParallelText, split: str, table: ArrayLike) -> None:
     """Stores, for each row, the index of its file in the folder's `Origin`, and its line in that file."""
     np.save(_path(text, split), np.asarray(table, np.uint32).reshape(-1, 2))
 

@@ -1,4 +1,4 @@
-"""An experiment's text, by name: what can be trained on, and what is translated and scored."""
+"""Finds an experiment's sets of text by name: those that can be trained on, and those that are scored."""
 
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, replace
@@ -12,7 +12,7 @@ CORPUS = "train"  # the corpus's name among the training sets
 
 @dataclass(frozen=True)
 class HeldOutSet:
-    """Sources with their references. Each system gives one line for each of them."""
+    """A val or test set: sources with their references. Each system translates every source."""
 
     name: str
     text: ParallelText
@@ -24,7 +24,7 @@ class HeldOutSet:
         return self.text.languages
 
     def read_by(self, directions: Collection[Languages]) -> "HeldOutSet | None":
-        """As a system with these directions translates it, if it can."""
+        """Returns the set in the direction in which a system with these directions translates it, or None if it cannot."""
         direction = self.languages.among(directions)
         return replace(self, text=self.text.read_as(direction)) if direction else None
 
@@ -36,51 +36,54 @@ class HeldOutSet:
 
 
 def corpus_sets() -> list[HeldOutSet]:
+    """Returns the val and the test set of the corpus."""
     return [HeldOutSet(split, ParallelText.open(layout.CLEAN), split) for split in layout.HELD_OUT]
 
 
 def data_sets(entry: str) -> list[HeldOutSet]:
+    """Returns the val and the test set of an entry of `data`."""
     text = ParallelText.open(layout.CLEAN_SETS / entry)
     return [HeldOutSet(f"{entry}-{split}", text, split) for split in layout.HELD_OUT]
 
 
 def named_test_set(name: str) -> HeldOutSet:
+    """Returns an entry of `tests`."""
     return HeldOutSet(name, ParallelText.open(layout.TEST_SETS / name), "test", cleaned_out=False)
 
 
 def scored_entries() -> list[str]:
-    """The entries of `data` that have val and test splits."""
+    """Returns the names of the entries of `data` that have val and test splits."""
     return [name for name, entry in params.section("data").items() if not entry.get("training_only")]
 
 
 def all_sets() -> list[HeldOutSet]:
-    """The names come from params.yaml, as a removed set's files stay on disk."""
+    """Returns every val and test set. The names come from params.yaml, as a removed set's files stay on disk."""
     return [
         *corpus_sets(),
-        *(each for entry in scored_entries() for each in data_sets(entry)),
+        *(held_out for entry in scored_entries() for held_out in data_sets(entry)),
         *map(named_test_set, params.section("tests")),
     ]
 
 
 def training_text(name: str) -> ParallelText:
-    """The cleaned text of the corpus, or of an entry of `data` or `synthetic`."""
-    tier = layout.SYNTHETIC if name in params.section("synthetic") else layout.CLEAN_SETS
-    return ParallelText.open(layout.CLEAN if name == CORPUS else tier / name)
+    """Returns the clean text of the corpus, or of an entry of `data` or `synthetic`."""
+    parent = layout.SYNTHETIC if name in params.section("synthetic") else layout.CLEAN_SETS
+    return ParallelText.open(layout.CLEAN if name == CORPUS else parent / name)
 
 
 class SetDescription(NamedTuple):
-    """What a model's plan must know of a set that it names."""
+    """What must be known of a set in order to plan a model that uses it."""
 
     languages: Languages
     has_val: bool
 
 
-# By a set's name. `check` reads them from params.yaml, as no set is made yet.
+# Describes the set with a given name. The `check` stage does so from params.yaml, as no set has been made by then.
 DescribeSet = Callable[[str], SetDescription]
 
 
 def describe_set(name: str) -> SetDescription:
-    """Of a set that is made."""
+    """Describes a set from its files."""
     trainable = name == CORPUS or name in params.section("data") | params.section("synthetic")
     text = training_text(name) if trainable else named_test_set(name).text
     val, _ = text.paths("val")
@@ -88,9 +91,12 @@ def describe_set(name: str) -> SetDescription:
 
 
 def val_set_for(direction: Languages, describe: DescribeSet = describe_set, first: Iterable[str] = ()) -> str | None:
-    """The set whose val split stands for a direction: one of `first`, or the corpus, or an entry of `data`."""
+    """Returns the name of the set whose val split validates a direction, or None if no set has one for it.
 
-    def fits(each: SetDescription) -> bool:
-        return each.has_val and bool(each.languages.among([direction]))
-
-    return next((name for name in (*first, CORPUS, *params.section("data")) if fits(describe(name))), None)
+    The sets in `first` are tried first, then the corpus, and then the entries of `data`.
+    """
+    for name in (*first, CORPUS, *params.section("data")):
+        description = describe(name)
+        if description.has_val and description.languages.among([direction]):
+            return name
+    return None

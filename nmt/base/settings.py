@@ -1,4 +1,4 @@
-"""The base of every settings class, and errors that name the offending key."""
+"""Checks settings against their types, with errors that name the key at fault."""
 
 from collections.abc import Callable
 from typing import Annotated, Any
@@ -26,13 +26,13 @@ OrAuto = WrapValidator(_number_or_auto)  # annotates the union of a number's typ
 
 
 class Settings(BaseModel):
-    """Base of every settings class: unknown keys and values of the wrong type are errors."""
+    """The base of every settings class. Unknown keys and values of the wrong type are errors."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, allow_inf_nan=False, defer_build=True)
 
 
 def validate(kind: Any, value: object, key: str = "") -> Any:
-    """`value` as a `kind`, or an error that names each offending key below `key`."""
+    """Returns `value` as a `kind`, or raises an error that names each faulty key. `key` is where the value stands."""
     try:
         return TypeAdapter(kind).validate_python(value, strict=True)
     except ValidationError as error:

@@ -1,4 +1,7 @@
-"""A folder of line-aligned text, `{train,val,test}.<lang>`, that says which languages it holds."""
+"""Parallel text: how a sentence is normalised, what a direction is, and how a corpus lies on disk.
+
+Between the stages, a corpus is a folder of line-aligned files such as `train.en` and `train.de`.
+"""
 
 import re
 import unicodedata
@@ -32,7 +35,7 @@ _NOT_LETTERS = regex.compile(r"[^\p{L}\p{M}]+")
 
 
 def squeeze(text: str) -> str:
-    """Make each run of whitespace one space, with none at either end, and drop byte-order marks.
+    """Returns the text with each run of whitespace as one space, none at either end, and no byte-order marks.
 
     No-break spaces inside the text stay: they are part of French punctuation, and of many numbers.
     """
@@ -42,19 +45,19 @@ def squeeze(text: str) -> str:
 
 
 def normalize(text: str) -> str:
-    """Text as every model sees it, in training and ever after: single spaces, composed accents, nothing invisible."""
+    """Returns the text as every model sees it: with single spaces, composed accents and nothing invisible."""
     if not text.isprintable():
         text = _SURROGATE.sub("\ufffd", _INVISIBLE.sub("", text))
     return squeeze(unicodedata.normalize("NFC", text))
 
 
 def twin_key(sentence: str) -> int:
-    """Equal for sentences that differ only in case, spacing or Unicode form."""
+    """Returns a hash that is equal for sentences that differ only in case, spacing or Unicode form."""
     return stable_hash("".join(unicodedata.normalize("NFC", normalize(sentence).casefold()).split()))
 
 
 def near_twin_key(sentence: str) -> int:
-    """Equal also for sentences that differ in digits and punctuation, unless they are nothing else."""
+    """Returns a hash like `twin_key` that also ignores digits and punctuation, unless the sentence has no letters."""
     return stable_hash(_NOT_LETTERS.sub("", normalize(sentence).casefold()) or twin_key(sentence))
 
 
@@ -72,7 +75,10 @@ def training_pairs(row: Row) -> list[Row]:
 
 @dataclass(frozen=True)
 class Languages:
-    """A direction. A set is written in one, and can be read in the opposite one too; a model has one or more."""
+    """A direction of translation, such as English to German.
+
+    A set of text is written in one direction, and can be read in the opposite one too. A model has one or more.
+    """
 
     source: str
     target: str
@@ -82,18 +88,25 @@ class Languages:
         return replace(self, source=self.target, target=self.source)
 
     def among(self, directions: Collection["Languages"]) -> "Languages | None":
-        """How a model with these directions reads a set that is written in this one: as it is, or else reversed."""
-        return next((each for each in (self, self.reversed()) if each in directions), None)
+        """Returns this direction if it is among `directions`, or else its reverse if that is, or else None.
+
+        That is how a model with those directions reads a set that is written in this one.
+        """
+        return next((direction for direction in (self, self.reversed()) if direction in directions), None)
 
     def beside(self, source: str | None, target: str | None) -> "Languages":
-        """Another set's direction, where this is the corpus's. Only text of the corpus's pair is tokenised like it."""
+        """Returns the direction of another set, taking any language that it does not name from this one, the corpus's.
+
+        Only a set in the corpus's two languages counts as pretokenised if the corpus does.
+        """
         other = replace(self, source=source or self.source, target=target or self.target)
         return other if other.among([self]) else replace(other, pretokenized=False)
 
     def sides_for(self, other: "Languages") -> tuple[list[int], list[int]]:
-        """Where, in a pair of this direction, the source and the target of `other` would be leaked: 0, 1 or both.
+        """Returns the sides of a pair in this direction that could leak a source of `other`, and those for a target.
 
-        Within one pair of languages, on its own language's side. Across pairs, on any, as related languages share text.
+        0 is the source side and 1 the target side. In the same two languages, only the side of the same language can
+        leak a text. In other languages either side can, as related languages share sentences.
         """
         if self.source == self.target or {self.source, self.target} != {other.source, other.target}:
             return [0, 1], [0, 1]
@@ -104,15 +117,16 @@ class Languages:
 
 
 def in_words(directions: Iterable[Languages]) -> str:
+    """Lists directions for a message: "en → de, en → fr"."""
     return ", ".join(map(str, directions))
 
 
 @dataclass(frozen=True)
 class ParallelText:
-    """The files of each split, a sentence a line.
+    """A folder of line-aligned text, with a file `<split>.<language>` for each side of each split.
 
-    Further references are `<split>.<target>.2` and so on; a blank line there means that the sentence has fewer.
-    With one language on both sides, the files are `<split>.source.<lang>` and `<split>.target.<lang>`.
+    Further references are `<split>.<target>.2` and so on; a blank line there means that the sentence has fewer. With
+    one language on both sides, the files are `<split>.source.<lang>` and `<split>.target.<lang>`.
     """
 
     folder: Path
@@ -120,61 +134,67 @@ class ParallelText:
 
     @classmethod
     def open(cls, folder: Path) -> "ParallelText":
+        """Opens a folder that a stage has written."""
         if not (folder / "languages.json").exists():
             raise NmtError(f"{folder} is missing; `dvc repro` makes it.")
         return cls(folder, Languages(**read_json(folder / "languages.json")))
 
     @classmethod
     def create(cls, folder: Path, languages: Languages) -> "ParallelText":
+        """Starts a new folder by recording its languages."""
         write_json(folder / "languages.json", asdict(languages))
         return cls(folder, languages)
 
     def read_as(self, direction: Languages) -> "ParallelText":
-        """The same files, in either of their two directions."""
+        """Returns the same files, to be read in either of their two directions."""
         if not self.languages.among([direction]):
             raise NmtError(f"{self.folder} holds {self.languages}, not {direction}; run `dvc repro`.")
         return replace(self, languages=direction)
 
     def paths(self, split: str) -> tuple[Path, Path]:
+        """Returns the file of the sources and that of the first references."""
         source, target = self.languages.source, self.languages.target
         if source.lower() == target.lower():
             source, target = f"source.{source}", f"target.{target}"
         return self.folder / f"{split}.{source}", self.folder / f"{split}.{target}"
 
     def all_paths(self, split: str) -> list[Path]:
-        """The source's file, then each reference's."""
-        return [*self.paths(split), *takewhile(Path.exists, (self._further(split, number) for number in count(2)))]
+        """Returns the file of the sources, and then that of each reference."""
+        further = (self._further_reference_path(split, number) for number in count(2))
+        return [*self.paths(split), *takewhile(Path.exists, further)]
 
     def pairs(self, split: str) -> Iterator[Pair]:
+        """Yields each source with its first reference."""
         return read_pairs(*self.paths(split))
 
     def rows(self, split: str) -> Iterator[Row]:
+        """Yields each source with all its references."""
         return zip(*map(read_lines, self.all_paths(split)), strict=True)
 
     def sources(self, split: str) -> list[str]:
         return list(read_lines(self.paths(split)[0]))
 
     def references(self, split: str) -> list[str]:
-        """The first reference of each sentence."""
+        """Returns the first reference of each sentence."""
         return list(read_lines(self.paths(split)[1]))
 
     def all_references(self, split: str) -> list[list[str]]:
-        """A list of lines for each reference, as sacreBLEU takes them."""
+        """Returns a list of lines for each reference, as sacreBLEU takes them."""
         return [list(read_lines(path)) for path in self.all_paths(split)[1:]]
 
     def write(self, split: str, rows: Iterable[Row]) -> int:
-        """Write one split, a normalised sentence a line, and return its number of rows."""
+        """Writes one split, with a normalised sentence on each line, and returns its number of rows."""
         written = 0
         with ExitStack() as stack:
             files = [stack.enter_context(path.open("wb")) for path in self.paths(split)]
             for row in rows:
-                while len(files) < len(row):
-                    files.append(stack.enter_context(self._further(split, len(files)).open("wb")))
+                while len(files) < len(row):  # a further reference, which is blank for the rows so far
+                    files.append(stack.enter_context(self._further_reference_path(split, len(files)).open("wb")))
                     files[-1].write(b"\n" * written)
                 for file, text in zip(files, chain(row, repeat("")), strict=False):
                     file.write(f"{normalize(text)}\n".encode())
                 written += 1
         return written
 
-    def _further(self, split: str, number: int) -> Path:
+    def _further_reference_path(self, split: str, number: int) -> Path:
         return Path(f"{self.paths(split)[1]}.{number}")

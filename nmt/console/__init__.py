@@ -1,1 +1,4 @@
-"""What a person sees of a command: errors and progress. It changes no result, so no costly stage depends on it."""
+"""How a command starts, reports progress and fails.
+
+Nothing here changes a result, so an edit reruns no costly stage.
+"""

@@ -1,4 +1,7 @@
-"""How every command starts and ends. What is set here holds for the whole process, so the library leaves it alone."""
+"""Starts and ends every command in the same way.
+
+What is set here holds for the whole process, so a program that imports `nmt` as a library is not affected by it.
+"""
 
 import atexit
 import ctypes
@@ -16,16 +19,21 @@ import typer
 
 from nmt.console.errors import NmtError
 
+M_TRIM_THRESHOLD, M_MMAP_THRESHOLD, M_ARENA_MAX = -1, -3, -8  # the parameters of glibc's `mallopt`
+MEBIBYTE = 2**20
+
 
 def run_command(command: typer.Typer | Callable[..., Any], training: bool = False) -> None:
-    """Run a Typer program, or one function as one. An expected failure is one line and a non-zero exit."""
-    if not isinstance(app := command, typer.Typer):
+    """Runs a Typer program, or a function as a command. An expected failure prints one line and exits with 1."""
+    if isinstance(command, typer.Typer):
+        app = command
+    else:
         app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
         app.command()(command)
     tune_process(training)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     # By default SIGTERM ends Python on the spot, and half-written files would stay.
-    usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    previous_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     script = Path(sys.argv[0])
     try:
         app(prog_name=f"nmt {script.stem}" if script.parent.name == "stages" else None)
@@ -33,11 +41,14 @@ def run_command(command: typer.Typer | Callable[..., Any], training: bool = Fals
         print(f"Error: {error}", file=sys.stderr)
         sys.exit(1)
     finally:
-        signal.signal(signal.SIGTERM, usual)
+        signal.signal(signal.SIGTERM, previous_handler)
 
 
 def tune_process(training: bool) -> None:
-    """For speed and memory; no result depends on it. torch reads the variables when it is imported."""
+    """Sets the process up for speed and low memory use.
+
+    No result depends on it. It must run before torch is imported, which is when torch reads these variables.
+    """
     # Imports make objects by the hundred thousand, which the collector would search over and over, and at exit.
     gc.set_threshold(100_000)
     atexit.register(gc.freeze)
@@ -51,9 +62,8 @@ def tune_process(training: bool) -> None:
     # glibc hands large freed blocks back to the kernel, which costs a page fault per 4 kB on reuse. A search's
     # large blocks keep changing size, so its threads share one heap, in which each can fill the other's gaps.
     if platform.libc_ver()[0] == "glibc":
-        trim_threshold, mmap_threshold, arena_max = -1, -3, -8
         libc = ctypes.CDLL(None)
-        libc.mallopt(mmap_threshold, 32 << 20)
-        libc.mallopt(trim_threshold, (256 if training else 64) << 20)
+        libc.mallopt(M_MMAP_THRESHOLD, 32 * MEBIBYTE)
+        libc.mallopt(M_TRIM_THRESHOLD, (256 if training else 64) * MEBIBYTE)
         if not training:
-            libc.mallopt(arena_max, 1)
+            libc.mallopt(M_ARENA_MAX, 1)

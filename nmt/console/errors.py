@@ -1,5 +1,5 @@
-"""The one exception that is the user's to mend."""
+"""The exception for failures that the user can mend. A command shows its message without a traceback."""
 
 
 class NmtError(Exception):
-    """Bad input, settings or stored files. The message names the cause."""
+    """Is raised for bad input, bad settings or damaged files. The message names the cause."""

@@ -1,6 +1,7 @@
-"""The Pythons and machines for which every dependency has a wheel. `make` runs this before it installs anything.
+"""Checks that every dependency has a wheel for this Python and this machine.
 
-It must therefore import nothing that needs installing, and be readable by an older Python.
+`make` runs it before installing anything. It must therefore import nothing that needs installing, and be readable by an
+older Python.
 """
 
 import platform

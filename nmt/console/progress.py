@@ -1,4 +1,4 @@
-"""Progress on standard error: a bar on a terminal, an occasional plain line elsewhere."""
+"""Shows progress on standard error: a bar on a terminal, and an occasional plain line in a log."""
 
 import sys
 import time
@@ -10,10 +10,12 @@ SECONDS_BETWEEN_LINES = 15
 
 
 def say(message: str) -> None:
+    """Tells the user something, on standard error, so that it does not mix with a command's output."""
     print(message, file=sys.stderr, flush=True)
 
 
 def track(items: Iterable[T], label: str, total: int | None = None) -> Iterator[T]:
+    """Yields the items, and shows how many are done. `total` is needed only for items that have no length."""
     total = len(items) if isinstance(items, Sized) else total
     if sys.stderr.isatty():
         from rich.console import Console

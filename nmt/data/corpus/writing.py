@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from nmt.base import layout
 from nmt.base.records import Origin, SourceFile
-from nmt.base.row_origins import write_places
+from nmt.base.row_origins import write_row_origins
 from nmt.base.text import Languages, ParallelText, Row, training_pairs
 from nmt.console.progress import say, track
 from nmt.data.corpus.reader_interface import Part
@@ -55,7 +55,7 @@ class Writer:
                     yield row
 
         count = self.text.write(split, track(rows(), f"Reading {split}"))
-        write_places(self.text, split, places)
+        write_row_origins(self.text, split, places)
         references = len(self.text.all_paths(split)) - 1
         say(f"{split}: {count:,} pairs" + (f", with up to {references} references" if references > 1 else ""))
         return count
