@@ -111,7 +111,7 @@ class SeedLogs(Record):
 
 
 class AttentionMap(Record):
-    """Shows where a model looked in one sentence: `weights[i][j]` is the attention of target token i to source token j."""
+    """Shows where a model looked in one sentence: `weights` has a row for each target token."""
 
     source: list[str]
     target: list[str]

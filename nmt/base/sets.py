@@ -24,7 +24,7 @@ class HeldOutSet:
         return self.text.languages
 
     def read_by(self, directions: Collection[Languages]) -> "HeldOutSet | None":
-        """Returns the set in the direction in which a system with these directions translates it, or None if it cannot."""
+        """Returns the set as a system with these directions reads it, or None if it cannot translate the set."""
         direction = self.languages.among(directions)
         return replace(self, text=self.text.read_as(direction)) if direction else None
 
