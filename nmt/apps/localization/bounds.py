@@ -16,7 +16,7 @@ from dulwich.index import Index
 
 
 class Bounds:
-    """Judges each path by where its links lead."""
+    """Tells which paths of a project may be written. It judges each path by where its links lead."""
 
     def __init__(self, root: Path) -> None:
         self._root = root.resolve()
@@ -27,6 +27,7 @@ class Bounds:
         self._top = self._root if is_apart else top
 
     def contains(self, path: Path) -> bool:
+        """Tells whether the path lies inside the project, and outside git's own folder."""
         real = Path(os.path.realpath(path))
         return real.is_relative_to(self._root) and ".git" not in real.relative_to(self._root).parts
 
@@ -38,7 +39,9 @@ class Bounds:
         return any(self._checkout(top).ignores(part) for top, part in zip(tops, [*tops[1:], real], strict=True))
 
     def _checkout(self, top: Path) -> "_Checkout":
-        return self._checkouts.get(top) or self._checkouts.setdefault(top, _Checkout(top))
+        if top not in self._checkouts:
+            self._checkouts[top] = _Checkout(top)
+        return self._checkouts[top]
 
 
 class _Checkout:
@@ -49,7 +52,8 @@ class _Checkout:
         filters, ignore_case = [], False
         if self._git:
             shared = self._git  # a work tree that was added shares most files with the first
-            if (pointer := self._git / "commondir").is_file():
+            pointer = self._git / "commondir"
+            if pointer.is_file():
                 shared = self._git / os.fsdecode(pointer.read_bytes()).strip()
             settings = StackedConfig.default()
             with suppress(OSError, ValueError):

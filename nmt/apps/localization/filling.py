@@ -1,4 +1,7 @@
-"""Filling catalogues: which entries are translated, from where, and what the user is told."""
+"""Fills catalogues: it chooses the entries, has them translated, saves the files and reports what it did.
+
+`localize` fills one file and `localize_project` a whole tree. Both call `_fill`, which has the steps in order.
+"""
 
 import warnings
 from collections import Counter
@@ -23,13 +26,13 @@ from nmt.translation.memory.reading import memories_for
 from nmt.translation.memory.recall import LEAST_SIMILARITY
 from nmt.translation.translator import Translator
 
-USUAL = Choices()
-SAMPLE = 100  # sentences, to tell a language by
+DEFAULT_OPTIONS = Choices()
+SAMPLE = 100  # the most sentences by which the language of a source is identified
 
 
 @dataclass(frozen=True)
-class Line:
-    """An entry for a person to look at."""
+class ReviewItem:
+    """An entry that a person should review, as it was filled or its source has changed."""
 
     place: str  # the output, and the line in it
     source: str
@@ -39,24 +42,30 @@ class Line:
 
     @property
     def origin(self) -> str:
+        """Returns where the translation came from, as the list for review prints it."""
         return f"match {int(100 * self.match)}%" if self.match >= LEAST_SIMILARITY else "model"
 
 
 @dataclass
-class Summary:
+class FileSummary:
+    """What happened to the entries of one output file."""
+
     output: Path
-    filled: list[Line] = field(default_factory=list)
-    outdated: list[Line] = field(default_factory=list)
+    filled: list[ReviewItem] = field(default_factory=list)
+    outdated: list[ReviewItem] = field(default_factory=list)
     others: Counter[Status] = field(default_factory=Counter)  # the entries that were not filled
 
 
 @dataclass
-class Report:
-    summaries: list[Summary] = field(default_factory=list)
+class FillReport:
+    """What happened to all the files of one command."""
+
+    summaries: list[FileSummary] = field(default_factory=list)
     errors: list[NmtError] = field(default_factory=list)  # one for each file that was left as it is
 
     @contextmanager
     def noting_errors(self) -> Iterator[None]:
+        """Records an error that occurs inside the block, so that the other files are still filled."""
         try:
             yield
         except NmtError as error:
@@ -65,60 +74,84 @@ class Report:
             self.errors.append(NmtError(str(error)))
 
 
-def localize(translator: Translator, source: Path, output: Path, choices: Choices = USUAL, **options: Any) -> Summary:
-    """`options` are those of `Translator.search`."""
+def localize(
+    translator: Translator, source: Path, output: Path, choices: Choices = DEFAULT_OPTIONS, **options: Any
+) -> FileSummary:
+    """Fills `output` with translations of the texts in `source`. `options` are those of `Translator.search`."""
     check_paths(source, output)
-    report = Report()
+    report = FillReport()
     _fill(translator, [Job(source, output, translator.languages, choices)], options, report)
     if report.errors:
         raise report.errors[0]
     return report.summaries[0]
 
 
-def localize_project(translators: Sequence[Translator], root: Path, choices: Choices = USUAL, **options: Any) -> Report:
-    """There is a translator for each target. A bad file does not keep the others from being filled."""
-    directions, report = [each.languages for each in translators], Report()
-    jobs, glossaries = project.jobs(root, directions, choices), glossaries_for(options.get("glossary"), directions)
+def localize_project(
+    translators: Sequence[Translator], root: Path, choices: Choices = DEFAULT_OPTIONS, **options: Any
+) -> FillReport:
+    """Fills every catalogue below `root` that is in the target language of one of the translators.
+
+    A bad file does not keep the others from being filled.
+    """
+    directions = [translator.languages for translator in translators]
+    jobs = project.jobs(root, directions, choices)
+    glossaries = glossaries_for(options.get("glossary"), directions)
     memories = memories_for(options.get("memory"), directions)
-    for each, glossary, memory in zip(translators, glossaries, memories, strict=True):
-        own = options | {"glossary": glossary, "memory": memory}
-        _fill(each, [job for job in jobs if job.languages == each.languages], own, report)
+    report = FillReport()
+    for translator, glossary, memory in zip(translators, glossaries, memories, strict=True):
+        own_jobs = [job for job in jobs if job.languages == translator.languages]
+        _fill(translator, own_jobs, options | {"glossary": glossary, "memory": memory}, report)
+    # A project may well hold catalogues in other languages, so those get only a warning.
     for error in [error for error in report.errors if isinstance(error, OtherLanguage)]:
         warnings.warn(str(error), stacklevel=1)
         report.errors.remove(error)
     if not (report.summaries or report.errors):
-        targets = " or ".join(each.target for each in directions)
+        targets = " or ".join(direction.target for direction in directions)
         raise NmtError(f"{root} holds no catalogue in {targets} to fill. Start one with --input and --output.")
     return report
 
 
-def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any], report: Report) -> None:
+def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any], report: FillReport) -> None:
+    """Does the jobs of one direction together, so that they share a memory and batches, and adds to `report`."""
+    # 1. Read the files, and choose the entries to fill.
     catalogues: dict[Job, Catalogue] = {}
     wanted: dict[Job, list[Entry]] = {}
     for job in jobs:
         with report.noting_errors():
             catalogues[job] = FORMATS[job.input.suffix.lower()].read(job)
-            if entries := [entry for entry in catalogues[job].entries if _is_wanted(entry, job.choices)]:
+            entries = [entry for entry in catalogues[job].entries if _is_wanted(entry, job.choices)]
+            if entries:
                 check_paths(job.input, job.output)
-                _check_source(job, entries)
+                _check_source_language(job, entries)
             wanted[job] = entries
 
+    # 2. Reuse what people have translated.
     reused = [*catalogues.values(), *_translated_inputs(list(wanted))] if all(job.choices.reuse for job in jobs) else []
-    further = translator.open_memory(options["memory"]) if options.get("memory") else None
-    known = KnownTranslations(reused, translator.languages, further)
-    plans = {entry: _plan(entry, catalogues[job], known) for job, entries in wanted.items() for entry in entries}
+    user_memory = translator.open_memory(options["memory"]) if options.get("memory") else None
+    known = KnownTranslations(reused, translator.languages, user_memory)
+    plans = {
+        entry: _reuse_or_translate(entry, catalogues[job], known)
+        for job, entries in wanted.items()
+        for entry in entries
+    }
+
+    # 3. Have the model translate the rest.
     if plans:
         say(f"{translator.languages}: {len(plans):,} entries to translate")
-    messages = [each for plan in plans.values() for each in plan if isinstance(each, Message)]
+    messages = [item for plan in plans.values() for item in plan if isinstance(item, Message)]
     outcomes = translate_messages(translator, messages, {**options, "memory": known.as_memory()}) if messages else {}
+
+    # 4. Save each file.
     for job, entries in wanted.items():
-        results = {e: [outcomes[x] if isinstance(x, Message) else x for x in plans[e]] for e in entries}
+        results = {
+            entry: [outcomes[item] if isinstance(item, Message) else item for item in plans[entry]] for entry in entries
+        }
         with report.noting_errors():
             report.summaries.append(_write(job, catalogues[job], results))
 
 
-def _check_source(job: Job, entries: Sequence[Entry]) -> None:
-    """Few catalogues say what language their source is in, so its sentences are asked."""
+def _check_source_language(job: Job, entries: Sequence[Entry]) -> None:
+    """Refuses an input whose sentences are not in the model's source language. Few files declare theirs."""
     texts = list(dict.fromkeys(slot.message.text for entry in entries if not entry.obstacle for slot in entry.slots))
     sentences = [text for text in texts if len(prose(text).encode(errors="replace")) >= SHORTEST][:SAMPLE]
     if len(sentences) > 2 and sum(surely_not(sentences, job.languages.source)) > max(2, len(sentences) / 2):
@@ -128,23 +161,23 @@ def _check_source(job: Job, entries: Sequence[Entry]) -> None:
 
 
 def _translated_inputs(jobs: Sequence[Job]) -> Iterator[Catalogue]:
-    """An input in the target language may hold translations that its output lacks."""
+    """Yields the inputs that are in the target language, as they may hold translations that outputs lack."""
     for job in jobs:
         kind = FORMATS[job.input.suffix.lower()]
-        tags = [language_of(job.input, each, job.languages) for each in kind.declared_languages(job.input) or [""]]
+        tags = [language_of(job.input, label, job.languages) for label in kind.declared_languages(job.input) or [""]]
         if not job.in_place and any(side_of(tag, job.languages) == "target" for tag in tags):
             with suppress(NmtError):
                 yield kind.read(replace(job, output=job.input))
 
 
 def _is_wanted(entry: Entry, choices: Choices) -> bool:
-    """A person's finished work is never among them."""
+    """Tells whether an entry is to be filled. A person's translation of its present source never is."""
     redone = entry.status == Status.UNREVIEWED or (entry.status == Status.OUTDATED and not entry.obstacle)
     return entry.status == Status.EMPTY or (choices.redo and redone)
 
 
-def _plan(entry: Entry, catalogue: Catalogue, known: KnownTranslations) -> list[Outcome | Message]:
-    """For each slot, what it gets, or the message that the model is to translate."""
+def _reuse_or_translate(entry: Entry, catalogue: Catalogue, known: KnownTranslations) -> list[Outcome | Message]:
+    """Returns for each slot either its finished outcome, or the message that the model is to translate."""
     if entry.obstacle:
         return [Outcome(None, entry.obstacle)]
     kept = [slot.present if entry.status == Status.EMPTY else "" for slot in entry.slots]
@@ -154,37 +187,41 @@ def _plan(entry: Entry, catalogue: Catalogue, known: KnownTranslations) -> list[
     return [Outcome(text, match=1.0) if text else slot.message for text, slot in zip(texts, entry.slots, strict=True)]
 
 
-def _write(job: Job, catalogue: Catalogue, results: Mapping[Entry, list[Outcome]]) -> Summary:
+def _write(job: Job, catalogue: Catalogue, results: Mapping[Entry, list[Outcome]]) -> FileSummary:
+    """Saves the entries whose slots all got a valid translation, and warns of the others."""
     translations, faults = {}, {}
     for entry, outcomes in results.items():
-        texts = [each.text or "" for each in outcomes]
-        if fault := next(
-            (each.reason or "nothing came of it" for each in outcomes if not each.text), ""
-        ) or entry.fault_of(texts):
+        texts = [outcome.text or "" for outcome in outcomes]
+        failures = [outcome.reason or "nothing came of it" for outcome in outcomes if not outcome.text]
+        fault = failures[0] if failures else entry.fault_of(texts)
+        if fault:
             faults[entry] = fault
         else:
             translations[entry] = texts
-    draft = catalogue.with_translations(translations)
+    filled = catalogue.with_translations(translations)
     if not job.choices.dry_run:
-        save(draft.contents)
+        save(filled.contents)
 
-    summary = Summary(job.output)
+    summary = FileSummary(job.output)
     for entry in catalogue.entries:
-        place = f"{job.output}:{draft.lines[entry]}"
+        line = filled.lines[entry]
+        place = f"{job.output}:{line}"
         if entry in translations:
-            slot, worst = min(zip(entry.slots, results[entry], strict=True), key=lambda pair: pair[1].score or 0.0)
-            match = min(each.match for each in results[entry])
-            summary.filled.append(Line(place, slot.message.text, worst.text or "", worst.score, match))
+            summary.filled.append(_least_sure(place, entry, results[entry]))
             continue
         summary.others[entry.status] += 1
-        name = ".".join(entry.keys)
+        name = ".".join(entry.keys)[:60]
         if entry in faults:
             left = "left untranslated" if entry.status == Status.EMPTY else "left as it was"
-            warnings.warn(
-                f"{job.output}, line {draft.lines[entry]}: {name[:60]!r} is {left}, as {faults[entry]}.", stacklevel=1
-            )
+            warnings.warn(f"{job.output}, line {line}: {name!r} is {left}, as {faults[entry]}.", stacklevel=1)
         if entry.status == Status.OUTDATED:
-            summary.outdated.append(
-                Line(f"{place} ({name[:60]!r})", entry.slots[0].message.text, entry.slots[0].present)
-            )
+            slot = entry.slots[0]
+            summary.outdated.append(ReviewItem(f"{place} ({name!r})", slot.message.text, slot.present))
     return summary
+
+
+def _least_sure(place: str, entry: Entry, outcomes: Sequence[Outcome]) -> ReviewItem:
+    """Describes a filled entry by the slot whose translation has the lowest score."""
+    slot, worst = min(zip(entry.slots, outcomes, strict=True), key=lambda pair: pair[1].score or 0.0)
+    match = min(outcome.match for outcome in outcomes)
+    return ReviewItem(place, slot.message.text, worst.text or "", worst.score, match)

@@ -1,4 +1,4 @@
-"""The formats of catalogues, by the endings of their files."""
+"""Lists the formats of catalogues by file ending. To add one, implement `Catalogue` and enter it in `FORMATS`."""
 
 from collections.abc import Callable
 from pathlib import Path
@@ -14,6 +14,8 @@ from nmt.console.errors import NmtError
 
 
 class Format(NamedTuple):
+    """The two functions that a format of catalogue provides."""
+
     read: Callable[[Job], Catalogue]
     declared_languages: Callable[[Path], list[str]]  # a quick look, for choosing among many files
 
@@ -25,12 +27,13 @@ FORMATS = {".po": PO, ".pot": PO, ".xlf": XLIFF, ".xliff": XLIFF, ".json": JSON,
 
 
 def check_paths(source: Path, output: Path) -> None:
-    """What can be known without a model."""
+    """Raises an error if the input cannot be read or the output cannot be written. It needs no model."""
     if (kind := FORMATS.get(source.suffix.lower())) is None:
         raise NmtError(f"{source} must end in {', '.join(FORMATS)}. For plain text, use nmt translate.")
     if FORMATS.get(output.suffix.lower(), kind) is not kind:
         raise NmtError(f"{output} must have the format of {source}; nmt localize does not convert.")
     if not source.is_file():
         raise NmtError(f"There is no file {source}.")
-    for path in [output, side_file(output)] if kind is JSON else [output]:
-        check_writable(path)
+    check_writable(output)
+    if kind is JSON:
+        check_writable(side_file(output))

@@ -1,4 +1,7 @@
-"""What a person wrote is never lost: a file is written only over what was read, and keeps its mode and links."""
+"""Reads and saves catalogues so that nothing a person wrote is lost.
+
+A file is overwritten only if it has not changed since it was read, and it keeps its mode, its owner and its links.
+"""
 
 import os
 import shutil
@@ -17,10 +20,10 @@ from nmt.data.corpus.formats.encodings import HEAD_BYTES, declared_label, stated
 
 @dataclass(frozen=True)
 class Stored:
-    """A file as it was when it was read."""
+    """A file's path, with the bytes that it held when it was read."""
 
     path: Path
-    content: bytes | None  # None if there was none
+    content: bytes | None  # None if the file did not exist
 
     @classmethod
     def read(cls, path: Path) -> "Stored":
@@ -28,7 +31,7 @@ class Stored:
 
     @cached_property
     def text(self) -> str:
-        """The content, decoded as a corpus file is. A byte-order mark stays in it, so that it is written again."""
+        """Returns the content, decoded as a corpus file is. A byte-order mark stays, so that it is written again."""
         try:
             return (self.content or b"").decode(self._read_as)
         except (UnicodeError, LookupError):
@@ -36,7 +39,7 @@ class Stored:
 
     @cached_property
     def encoding(self) -> str:
-        """The encoding to write it in.
+        """Returns the encoding in which the file is to be written.
 
         Reading allows more than a file declares, such as UTF-8 in one that says ASCII. A file that keeps to its
         declaration must go on doing so, as gettext and XML parsers hold it to that.
@@ -59,14 +62,15 @@ class Stored:
 
 
 def check_writable(path: Path) -> None:
-    """The mode is asked as well as the system, which lets root write anything."""
+    """Raises an error that names the cause if a file cannot be written at this path."""
     real = Path(os.path.realpath(path))
-    folder = next(each for each in real.parents if each.exists())
+    folder = next(parent for parent in real.parents if parent.exists())
     if os.path.lexists(real) and not real.is_file():
         raise NmtError(f"{path} is {'a folder' if real.is_dir() else 'not an ordinary file'}; name a file.")
-    for each in filter(Path.exists, (real, folder)):
-        if not (each.stat().st_mode & stat.S_IWUSR and os.access(each, os.W_OK)):
-            raise NmtError(f"{path} cannot be written, as {'it' if each is real else each} is read-only.")
+    for place in filter(Path.exists, (real, folder)):
+        # The mode is checked too, as the system lets root write anything.
+        if not (place.stat().st_mode & stat.S_IWUSR and os.access(place, os.W_OK)):
+            raise NmtError(f"{path} cannot be written, as {'it' if place is real else place} is read-only.")
     try:
         tempfile.TemporaryFile(dir=folder).close()
     except OSError as error:
@@ -74,38 +78,42 @@ def check_writable(path: Path) -> None:
 
 
 def save(contents: Mapping[Stored, bytes]) -> None:
-    """All of the files or none. One whose content is the same is not touched."""
+    """Writes the new content of all the files, or of none. A file whose content is the same is not touched."""
     changed = {file: content for file, content in contents.items() if content != file.content}
-    for file in contents if changed else ():
+    if not changed:
+        return
+    for file in contents:
         if Stored.read(file.path) != file:
             raise NmtError(f"{file.path} changed while it was being filled, so nothing was written. Run again.")
     for file in changed:
         check_writable(file.path)
-    written, fellow = [], next((file.path for file in contents if file.content is not None), None)
+    written = []
+    mode_from = next((file.path for file in contents if file.content is not None), None)
     try:
         for file, content in changed.items():
-            _write(file.path.resolve(), content, fellow)
+            _write(file.path.resolve(), content, mode_from)
             written.append(file)
-    except BaseException:
+    except BaseException:  # put back what was there
         for file in written:
             _write(file.path.resolve(), file.content)
         raise
 
 
-def _write(path: Path, content: bytes | None, fellow: Path | None = None) -> None:
-    """A new file is as private as its `fellow`."""
+def _write(path: Path, content: bytes | None, mode_from: Path | None = None) -> None:
+    """Writes a file, or deletes it if `content` is None. A new file gets the permissions of `mode_from`."""
     if content is None:
         path.unlink()
-    elif path.exists() and path.stat().st_nlink > 1:
+    elif path.exists() and path.stat().st_nlink > 1:  # replacing it would part it from its hard links
         _overwrite(path, content)
     else:
         try:
-            _replace(path, content, fellow)
+            _replace(path, content, mode_from)
         except PermissionError:  # only root can make a file for another owner
             _overwrite(path, content)
 
 
-def _replace(path: Path, content: bytes, fellow: Path | None) -> None:
+def _replace(path: Path, content: bytes, mode_from: Path | None) -> None:
+    """Writes a scratch file with the old one's owner and mode, and renames it into place in one step."""
     with atomic(path) as scratch:
         scratch.touch()
         if path.exists():
@@ -113,13 +121,13 @@ def _replace(path: Path, content: bytes, fellow: Path | None) -> None:
             if (old.st_uid, old.st_gid) != (new.st_uid, new.st_gid):
                 os.chown(scratch, old.st_uid, old.st_gid)
             shutil.copystat(path, scratch)
-        elif fellow:
-            scratch.chmod(fellow.stat().st_mode & 0o666 | stat.S_IWUSR)
+        elif mode_from:
+            scratch.chmod(mode_from.stat().st_mode & 0o666 | stat.S_IWUSR)
         scratch.write_bytes(content)
 
 
 def _overwrite(path: Path, content: bytes) -> None:
-    """In the same blocks, so that a full disk still has room for the old content."""
+    """Writes into the file itself. It keeps its blocks, so even a full disk has room to restore the old content."""
     with path.open("rb+", buffering=0) as stream:
 
         def put(rest: bytes) -> None:

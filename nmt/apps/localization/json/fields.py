@@ -1,4 +1,11 @@
-"""Which strings of a JSON catalogue are text, and what the file says about each."""
+"""Tells which strings of a JSON catalogue are texts to translate, and what the file says about each.
+
+Frameworks lay their catalogues out in three ways:
+
+    {"open": "Open"}                                          plain strings, perhaps nested
+    {"open": {"message": "Open", "description": "A verb"}}    records
+    {"Open": ""}                                              texts as keys
+"""
 
 import re
 from collections.abc import Iterator
@@ -30,83 +37,108 @@ PROGRAM_FIELDS = (
     "href",
     "src",
 )
-_TAG = re.compile(r"[a-z]{2,3}([-_]\w+)*")
+_TAG = re.compile(r"[a-z]{2,3}([-_]\w+)*")  # `de` or `pt_BR`
+# A value for a program to read: `large`, `#fff`, `/help` or `NOT_FOUND`
 _NAME = re.compile(r"[a-z\d#/.][\w#/.:?=&%-]*|[A-Z\d]+(_[A-Z\d]+)+", re.ASCII)
+_METADATA_KEY = re.compile(r"@\S*|\$schema|_+comment\w*|//.*|smartling")  # such as ARB's `@title` and `@@locale`
+_PLURAL_SUFFIX = re.compile(r"(_ordinal)?_(zero|one|two|few|many|other)$")  # the `_one` of `file_one`
 
 
 def is_metadata(key: str | int) -> bool:
-    return bool(re.fullmatch(r"@\S*|\$schema|_+comment\w*|//.*|smartling", str(key)))
+    """Tells whether a key holds notes or settings, and no text of the program."""
+    return bool(_METADATA_KEY.fullmatch(str(key)))
 
 
 def declared_language(root: Value) -> str:
-    """`locale` may just as well be the key of a text."""
+    """Returns the language that the file names, or "". Only a tag counts, as `locale` may be a text's key."""
     found = (root.by_key[key].text for key in LANGUAGE_FIELDS if key in root.by_key)
     return next((tag for tag in found if _TAG.fullmatch(tag)), "")
 
 
 def with_language(root: Value, tag: str) -> Value:
-    if not (old := declared_language(root)):
+    """Returns the catalogue with `tag` in place of the language that it declares, if it declares one."""
+    old = declared_language(root)
+    if not old:
         return root
     new = string(tag.replace("-", "_") if "@@locale" in root.by_key else tag.replace("_", "-"))
     return root.holding(
-        [m._replace(value=new) if m.key in LANGUAGE_FIELDS and m.value.text == old else m for m in root.members]
+        [
+            member._replace(value=new) if member.key in LANGUAGE_FIELDS and member.value.text == old else member
+            for member in root.members
+        ]
     )
 
 
 def language_keys(root: Value) -> list[str]:
-    """All its keys, if each looks like a language's tag and holds an object."""
+    """Returns the root's keys if all are languages' tags that hold objects, as in `{"en": {…}}`."""
     tags = [str(key) for key, value in root.by_key.items() if value.kind == "{" and _TAG.fullmatch(str(key))]
     return tags if len(tags) == len(root.by_key) else []
 
 
 def with_only_key(root: Value, key: str) -> Value:
-    return root.holding([m._replace(key=key, head=m.head.replace(str(m.key), key, 1)) for m in root.members])
+    """Returns an object of one member with that member's key changed."""
+    return root.holding(
+        [member._replace(key=key, head=member.head.replace(str(member.key), key, 1)) for member in root.members]
+    )
 
 
 def text_field(value: Value) -> str | None:
+    """Returns the key under which a record holds its text, or None if the value is no record."""
     return next((key for key in TEXT_FIELDS if key in value.by_key and not value.by_key[key].kind), None)
 
 
 def holds_records(root: Value) -> bool:
-    """An ordinary catalogue may have a `message` and a `description` too, but not in every entry."""
+    """Tells whether all entries are records. A plain catalogue may have a `message` too, but not in each."""
     entries = [value for key, value in root.by_key.items() if not is_metadata(key)]
     plain = sum(value.by_key.keys() <= RECORD_FIELDS for value in entries)
     return bool(entries) and all(map(text_field, entries)) and plain > len(entries) / 2
 
 
 def messages(root: Value) -> dict[Value, Message]:
+    """Returns the message of each string that is a text to translate, with its notes and its limit of length."""
     language, found = declared_language(root), {}
     for keys, leaf, notes in _texts(root, (), holds_records(root)):
-        if leaf.text.strip() and not (keys[0] in LANGUAGE_FIELDS and leaf.text == language):
-            said = [note.text for key in NOTE_FIELDS if (note := notes.get(key)) and note.text]
-            limits = [str(notes[key].plain) for key in LIMIT_FIELDS if key in notes]
-            limit = min(filter(None, [*map(int, filter(str.isdecimal, limits)), limit_in(*said)]), default=None)
-            found[leaf] = Message(leaf.text, frozenset({"json"}), limit, "\n".join([".".join(map(str, keys)), *said]))
+        if not leaf.text.strip() or (keys[0] in LANGUAGE_FIELDS and leaf.text == language):
+            continue
+        comments = [notes[key].text for key in NOTE_FIELDS if key in notes and notes[key].text]
+        stated = [str(notes[key].plain) for key in LIMIT_FIELDS if key in notes]
+        limits = [int(limit) for limit in stated if limit.isdecimal()]
+        limit = min(filter(None, [*limits, limit_in(*comments)]), default=None)
+        hint = "\n".join([".".join(map(str, keys)), *comments])
+        found[leaf] = Message(leaf.text, frozenset({"json"}), limit, hint)
     return found
 
 
 def _texts(value: Value, keys: Keys, records: bool) -> Iterator[tuple[Keys, Value, dict[str | int, Value]]]:
+    """Yields each leaf that may be a text, with its keys and the fields that describe it."""
     in_item = bool(keys) and isinstance(keys[-1], int)
     for key, child in value.by_key.items():
         if is_metadata(key) or (in_item and key in PROGRAM_FIELDS and _NAME.fullmatch(child.text)):
             continue
-        if (field := text_field(child)) and (records or field == "defaultMessage"):
+        field = text_field(child)
+        if field and (records or field == "defaultMessage"):
             yield (*keys, key), child.by_key[field], child.by_key
         elif child.kind:
             yield from _texts(child, (*keys, key), False)
-        else:
+        else:  # ARB describes `title` under `@title`
             yield (*keys, key), child, value.by_key[f"@{key}"].by_key if f"@{key}" in value.by_key else {}
 
 
 def as_strings(root: Value) -> Value:
-    """Each record as its text alone, which is how FormatJS keeps translations."""
+    """Returns the catalogue with each record replaced by its text, which is how FormatJS keeps translations."""
     return root.holding(
-        [m._replace(value=m.value.by_key.get(text_field(m.value) or "", m.value)) for m in root.members]
+        [
+            member._replace(value=member.value.by_key.get(text_field(member.value) or "", member.value))
+            for member in root.members
+        ]
     )
 
 
 def has_texts_as_keys(root: Value, translated: bool) -> bool:
-    """As Laravel has, and i18next may. In the source language, their values are empty or the same again."""
+    """Tells whether the keys are the source's texts, as in Laravel and at times in i18next.
+
+    In a file that is not `translated`, their values are then empty or repeat the keys.
+    """
     pairs = [(str(keys[-1]), leaf.text) for keys, leaf in root.leaves() if not any(map(is_metadata, keys))]
     prose = [key for key, text in pairs if _is_prose(key) and (translated or text in ("", key))]
     blank = not any(text for _, text in pairs)
@@ -118,13 +150,13 @@ def _is_prose(key: str) -> bool:
 
 
 def with_keys_as_texts(value: Value, everywhere: bool) -> Value:
-    """Where a string is empty, or `everywhere`."""
+    """Returns a copy in which each empty string, or with `everywhere` every string, is its own key."""
     members = []
     for member in value.members:
         child = member.value
         if child.kind and not is_metadata(member.key):
             child = with_keys_as_texts(child, everywhere)
         elif isinstance(member.key, str) and not is_metadata(member.key) and (everywhere or child.is_vacant):
-            child = string(re.sub(r"(_ordinal)?_(zero|one|two|few|many|other)$", "", member.key))
+            child = string(_PLURAL_SUFFIX.sub("", member.key))
         members.append(member._replace(value=child))
     return value.holding(members)

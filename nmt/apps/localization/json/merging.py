@@ -1,4 +1,4 @@
-"""Laying a JSON source over its translations so far. Nothing that a person wrote is dropped or moved out of its key."""
+"""Merges a JSON source with its translations so far. Nothing that a person wrote is dropped or moved to another key."""
 
 from collections import defaultdict
 from collections.abc import Callable, Container, Mapping
@@ -18,80 +18,105 @@ UNMATCHED = (
 
 @dataclass(frozen=True)
 class Merger:
+    """Walks the source and the output together, and builds the new output. `choose` decides about each text."""
+
     texts: Container[Value]  # the source's leaves that are text
     origins: Mapping[Value, Origin]  # of the output's leaves
-    choose: Callable[[Keys, Value, Value | None], Value | None]  # what stands for a text, given what stood there
-    refuse: Callable[[Keys, str], None]
+    # Given a text's keys, its source and what the output has there, returns what the output is to have.
+    choose: Callable[[Keys, Value, Value | None], Value | None]
+    refuse: Callable[[Keys, str], None]  # is told of each place that cannot be merged, and why
 
     def merge(self, source: Value, present: Value | None, keys: Keys = ()) -> Value | None:
-        """None if the key is to be absent."""
+        """Returns the new value at `keys`, where the output has `present`. None means that the key is left out."""
         if not self._has_text(source):
             return present or source
-        if present and not present.is_vacant and (present.kind != source.kind or not (source.kind or present.text)):
+        if present and not present.is_vacant and not _is_same_kind(source, present):
             self.refuse(keys, "the output has another kind of value there than the source")
             return present
         if not source.kind:
             return self.choose(keys, source, present)
-        return (self._object if source.kind == "{" else self._array)(source, present, keys)
+        return (self._merge_object if source.kind == "{" else self._merge_array)(source, present, keys)
 
     def _has_text(self, value: Value) -> bool:
         return any(leaf in self.texts for _, leaf in value.leaves())
 
-    def _object(self, source: Value, present: Value | None, keys: Keys) -> Value | None:
+    def _merge_object(self, source: Value, present: Value | None, keys: Keys) -> Value | None:
+        """Merges key by key. The output keeps its order and its own keys, and gains keys only along with a text."""
         old = present.by_key if present else {}
-        texts = {key for key, value in source.by_key.items() if self._has_text(value)}
+        text_keys = {key for key, value in source.by_key.items() if self._has_text(value)}
         new = {key: self.merge(value, old.get(key), (*keys, key)) for key, value in source.by_key.items()}
-        gains = any(new[key] and str(new[key]) != str(old.get(key)) for key in texts)
-        optional = bool(keys) and isinstance(keys[-1], str)  # unlike the whole, or an item
+        gains_text = any(new[key] and str(new[key]) != str(old.get(key)) for key in text_keys)
+        may_be_absent = bool(keys) and isinstance(keys[-1], str)  # unlike the root, or an item of an array
         if not (present and old):
             wanted = [
                 member._replace(value=value)
                 for member in source.members
                 if (value := new[member.key]) and not _describes_absent(member.key, new)
             ]
-            return source.holding(wanted) if gains or not (optional or present) else present
+            return source.holding(wanted) if gains_text or not (may_be_absent or present) else present
 
-        following, last = defaultdict(list), None  # a new key comes after the one that it follows in the source
+        # A new key comes after the old one that it follows in the source, or first if it follows none.
+        added_after: dict[str | int | None, list[Member]] = defaultdict(list)
+        last_old_key = None
         for key, head in {member.key: member.head for member in source.members}.items():
+            value = new[key]
             if key in old:
-                last = key
-            elif gains and (value := new[key]) and not is_metadata(key):
-                following[last].append(Member(key, head, value))
-        members = following[None]
+                last_old_key = key
+            elif gains_text and value and not is_metadata(key):
+                added_after[last_old_key].append(Member(key, head, value))
+        members = added_after[None]
         for member in present.members:
-            if member.value is not old[member.key] or member.key not in new:
+            is_overridden = member.value is not old[member.key]  # by a later member with the same key
+            if is_overridden or member.key not in new:
                 members.append(member)
-            else:
-                members += [member._replace(value=value)] if (value := new[member.key]) else []
-                members += following[member.key]
+                continue
+            if value := new[member.key]:
+                members.append(member._replace(value=value))
+            members += added_after[member.key]
         # A record whose stale text was taken out must not stay behind without it.
         only_copies = all(
-            each.key not in texts and str(each.value) == str(source.by_key.get(each.key)) for each in members
+            member.key not in text_keys and str(member.value) == str(source.by_key.get(member.key))
+            for member in members
         )
-        return None if optional and only_copies and texts & old.keys() else present.holding(members)
+        return None if may_be_absent and only_copies and text_keys & old.keys() else present.holding(members)
 
-    def _array(self, source: Value, present: Value | None, keys: Keys) -> Value | None:
-        wanted, old = ([member.value for member in each.members] if each else [] for each in (source, present))
-        if (places := match_items(wanted, old, self.origins)) is None:
+    def _merge_array(self, source: Value, present: Value | None, keys: Keys) -> Value | None:
+        """Merges item by item, in the source's order. An item without a translation becomes `null`."""
+        wanted = [member.value for member in source.members]
+        old = [member.value for member in present.members] if present else []
+        matches = match_items(wanted, old, self.origins)
+        if matches is None:
             self.refuse(keys, UNMATCHED)
             return present
-        layout, items = present if present and old else source, []
+        layout = present if present and old else source
         gaps = {member.key: member.before for member in layout.members}
-        for place, item in enumerate(wanted):
-            twin = old[places[place]] if place in places else None
-            twin = _renumbered(twin, item) if twin and places[place] != place else twin
-            items.append(Member(place, "", self.merge(item, twin, (*keys, place)) or NULL, gaps.get(place, "")))
-        return present if keys and not old and all(item.value is NULL for item in items) else layout.holding(items)
+        items = []
+        for index, item in enumerate(wanted):
+            translated = old[matches[index]] if index in matches else None
+            if translated and matches[index] != index:
+                translated = _renumbered(translated, item)
+            items.append(Member(index, "", self.merge(item, translated, (*keys, index)) or NULL, gaps.get(index, "")))
+        if keys and not old and all(item.value is NULL for item in items):
+            return present
+        return layout.holding(items)
+
+
+def _is_same_kind(source: Value, present: Value) -> bool:
+    """Tells whether both are objects, both are arrays, or both are texts."""
+    return present.kind == source.kind and bool(source.kind or present.text)
 
 
 def _describes_absent(key: str | int, values: Mapping[str | int, Value | None]) -> bool:
-    """As `@title` does `title`, in ARB."""
+    """Tells whether a key describes one that is left out, as ARB's `@title` describes `title`."""
     return is_metadata(key) and str(key)[1:] in values and not values[str(key)[1:]]
 
 
 def _renumbered(item: Value, source: Value) -> Value:
-    """An item that has moved takes the source's numbers, such as that of its step."""
+    """Returns an item that has moved with the whole numbers of its source, such as the number of its step."""
     numbers = {key: value for key, value in source.by_key.items() if type(value.plain) is int}
     return item.holding(
-        [m._replace(value=numbers.get(m.key, m.value)) if type(m.value.plain) is int else m for m in item.members]
+        [
+            member._replace(value=numbers.get(member.key, member.value)) if type(member.value.plain) is int else member
+            for member in item.members
+        ]
     )

@@ -1,4 +1,9 @@
-"""The file beside a JSON catalogue, which says what each translation was made from, and whether it awaits review."""
+"""Reads and writes the hidden file beside a JSON catalogue, which says where each translation came from.
+
+After a header, it has a line such as this for each translation:
+
+    {"key": ["menu", "open"], "source": "Open", "translation": "Öffnen", "review": true}
+"""
 
 import json
 from collections.abc import Mapping
@@ -17,34 +22,40 @@ HEADER = {"format": 1, "about": "Kept by nmt localize. Commit it. Delete a line 
 
 @dataclass(frozen=True)
 class Origin:
+    """What one translation was made from, and whether it awaits review."""
+
     source: str
     translation: str  # as it was last seen; any other is a person's edit
-    review: bool = False  # a machine wrote it
+    review: bool = False  # whether a model wrote it, and no person has accepted it
     changed_to: str = ""  # the source's new text, which the user has been told of
     replaced: str = ""  # a person's translation of an earlier source
 
 
 def side_file(catalogue: Path) -> Path:
-    """Hidden, and with an ending of its own, so that no framework loads it."""
+    """Returns the path of a catalogue's origins. It is hidden and has its own ending, so no framework loads it."""
     real = catalogue.resolve() if catalogue.is_symlink() else catalogue
     return real.with_name(f".{real.name}.nmt")
 
 
 def read_origins(file: Stored, root: Value) -> dict[Value, Origin]:
-    """Of the strings under `root`. One that was moved is found by its text."""
+    """Returns the origin of each string under `root` that has one. A string that was moved is found by its text."""
     recorded, leaves = _read(file), {keys: leaf for keys, leaf in root.leaves() if leaf.text}
     origins = {}
+    # First the strings that are unchanged.
     for keys, leaf in leaves.items():
         if keys in recorded and recorded[keys].translation == leaf.text:
             origins[leaf] = recorded.pop(keys)
+    # Then those that have moved to another key.
     by_text = map_reduce(recorded, lambda keys: recorded[keys].translation)
     for leaf in leaves.values():
         if leaf not in origins and by_text.get(leaf.text):
             origins[leaf] = recorded.pop(by_text[leaf.text].pop(0))
+    # Last those that a person has edited in their place.
     return origins | {leaf: recorded[keys] for keys, leaf in leaves.items() if leaf not in origins and keys in recorded}
 
 
 def _read(file: Stored) -> dict[Keys, Origin]:
+    """Returns the file's origins by their keys, or raises an error that names a damaged line."""
     recorded = {}
     for number, line in enumerate(file.text.removeprefix("\ufeff").split("\n"), 1):
         try:
@@ -65,6 +76,7 @@ def _read(file: Stored) -> dict[Keys, Origin]:
 
 
 def write_origins(root: Value, origins: Mapping[Value, Origin]) -> bytes:
+    """Returns the content of the file of origins, with its lines in the order of the catalogue."""
     lines = [
         {"key": keys} | {name: value for name, value in asdict(origins[leaf]).items() if value}
         for keys, leaf in root.leaves()

@@ -1,4 +1,4 @@
-"""Searching for the translations of pieces of prose, and keeping those that may be written."""
+"""Searches for the translations of pieces of prose, and keeps the candidates that are fit to be written."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -14,7 +14,8 @@ from nmt.translation.outputs import FAILED, Note, Translation
 from nmt.translation.translator import Translator
 
 COPY = "its translation would be a copy of the source"
-BY_NOTE = {
+# Why an entry stays empty, by the kind of the note that the translator gives with its output.
+REASON_BY_NOTE = {
     "copied": "the model could not keep its placeholders and markup",
     "unreadable": "it holds characters that the model cannot read",
     "wrong language": "the model wrote words of another of its languages",
@@ -23,21 +24,21 @@ BY_NOTE = {
 
 @dataclass(frozen=True)
 class Candidates:
-    """The sound translations of one text, best first, and what was wrong with the model's first choice."""
+    """The acceptable translations of one text, best first, and what was wrong with the model's first choice."""
 
     found: Sequence[Translation] = ()
     reason: str = ""
-    final: bool = False  # whether its next choice would be no better, but only harder to tell from a translation
+    final: bool = False  # whether to give up, as the next choice would be no better, only harder to catch
 
     def choose(self, piece: Piece, among: int, languages: Languages) -> tuple[str, Translation]:
-        """The shortest of the best few, with nothing hidden in it any more."""
-        numbers = [each for each in piece.hidden if each.isdigit() and base_language(languages.target) != "en"]
-        restored = [
-            (text, each)
-            for each in self.found
-            if not any(keeps_english_ordinal(number, each.text) for number in numbers)
-            and (text := piece.restore(each.text))
-        ]
+        """Returns the shortest of the best `among` candidates with its stand-ins restored, and that candidate."""
+        is_english = base_language(languages.target) == "en"
+        examples = [] if is_english else [stand_in for stand_in in piece.hidden if stand_in.isdigit()]
+        restored = []
+        for candidate in self.found:
+            text = piece.restore(candidate.text)
+            if text and not any(keeps_english_ordinal(number, candidate.text) for number in examples):
+                restored.append((text, candidate))
         if not restored:
             raise Unfit(self.reason or "the model could not translate the words around its placeholders")
         return min(restored[:among], key=lambda pair: len(pair[0]))
@@ -46,30 +47,38 @@ class Candidates:
 def find_candidates(
     translator: Translator, texts: Sequence[str], options: Mapping[str, Any], earlier: Mapping[str, Candidates]
 ) -> dict[str, Candidates]:
-    """The `earlier` ones of each text stay first."""
+    """Translates the texts, and returns the candidates of each. Those of an `earlier` search stay first."""
     label, languages = "Searching again" if earlier else "Translating", translator.languages
     results = list(track(translator.search_quietly(texts, **options), label, len(texts)))
-    outputs = list(dict.fromkeys(each.text for found, _ in results for each in found))
+    outputs = list(dict.fromkeys(output.text for found, _ in results for output in found))
     # The translator keeps one of our models from its other targets, which leaves the source's language to slip into.
     # A Hub model may know many.
     rivals = [languages.source] if isinstance(translator.vocab, Vocabulary) else None
     foreign = dict(zip(outputs, in_other_language(outputs, languages.target, rivals=rivals), strict=True))
 
     def sift(text: str, found: Sequence[Translation], notes: Sequence[Note]) -> Candidates:
+        """Keeps the acceptable outputs of one text."""
+
         def final_flaw(output: str) -> str | None:
             if is_copy(text, output, languages):
                 return COPY
             return f"the model did not write {languages.target}" if foreign[output] and output != text else None
 
-        kept, (best, *others) = earlier.get(text, Candidates()).found, found
-        noted = next((BY_NOTE[note.kind] for note in notes if note.kind in BY_NOTE), None)
-        noted = next((note.text.removeprefix(FAILED) for note in notes if note.kind == "failed"), noted)
-        noted = next((f"it {note.cause}" for note in notes if note.kind == "refused"), noted)
-        if reason := noted or final_flaw(best.text):
+        kept = earlier.get(text, Candidates()).found
+        best, *others = found
+        if reason := _reason_in(notes) or final_flaw(best.text):
             return Candidates(kept, reason, final=True)
         # A word may be the same in both languages, but not as the model's second choice.
-        others = [each for each in others if each.text.casefold().strip(".") != text.casefold().strip(".")]
-        sound = [each for each in (best, *others) if not (flaw_of(text, each) or final_flaw(each.text))]
-        return Candidates([*kept, *sound], flaw_of(text, best) or "")
+        others = [other for other in others if other.text.casefold().strip(".") != text.casefold().strip(".")]
+        acceptable = [output for output in (best, *others) if not (flaw_of(text, output) or final_flaw(output.text))]
+        return Candidates([*kept, *acceptable], flaw_of(text, best) or "")
 
     return {text: sift(text, *result) for text, result in zip(texts, results, strict=True)}
+
+
+def _reason_in(notes: Sequence[Note]) -> str | None:
+    """Returns the gravest reason that the translator's notes give against writing its output, if they give any."""
+    reasons = [f"it {note.cause}" for note in notes if note.kind == "refused"]
+    reasons += [note.text.removeprefix(FAILED) for note in notes if note.kind == "failed"]
+    reasons += [REASON_BY_NOTE[note.kind] for note in notes if note.kind in REASON_BY_NOTE]
+    return reasons[0] if reasons else None

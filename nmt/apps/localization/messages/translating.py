@@ -1,4 +1,9 @@
-"""What is written is valid and complete, or it is not written: from a catalogue's messages to their translations."""
+"""Translates a catalogue's messages. Each gets a valid and complete translation, or none and a reason.
+
+A message is composed twice. The first time, each piece of prose stands for itself, which only collects the pieces.
+The model then translates the pieces of all messages in one search. The second time, each piece gets its translation.
+A message that comes out invalid or too long is tried again with the other candidates of the beam.
+"""
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -20,7 +25,7 @@ from nmt.translation.protection.markup.icu import looks_like_icu
 from nmt.translation.protection.markup.protection import Protection
 from nmt.translation.translator import Translator
 
-Compose = Callable[["Message", Callable[[Piece], str]], str]
+Compose = Callable[["Message", Callable[[Piece], str]], str]  # writes a message's translation from those of its pieces
 
 MAX_LENGTH = 20_000  # characters of one message
 TOO_LONG = f"it is longer than {MAX_LENGTH:,} characters"
@@ -34,10 +39,11 @@ class Message:
     flags: frozenset[str] = frozenset()  # gettext's, such as `c-format`, and its file's kind: `po`, `xliff` or `json`
     limit: int | None = None  # in characters
     hint: str = ""  # its key, context and the developer's comments
-    numbers: tuple[int, ...] = ()  # that it serves, if it is one form of a plural
+    numbers: tuple[int, ...] = ()  # if it is one form of a plural, the numbers for which that form is used
 
     @property
     def syntaxes(self) -> dict[str, Syntax]:
+        """Returns the kinds of format string that it is, by name: those that its flags state, or ICU."""
         if stated := format_strings.syntaxes(self.flags):
             return stated
         return {"ICU": ICU} if "icu-message-format" in self.flags or looks_like_icu(self.text) else {}
@@ -45,18 +51,24 @@ class Message:
 
 @dataclass(frozen=True)
 class Outcome:
+    """The translation of one message, or the reason why it has none."""
+
     text: str | None  # None if the entry must stay empty
-    reason: str = ""  # for that; completes "It stays empty, as …"
+    reason: str = ""  # completes the sentence "It stays empty, as …"
     score: float | None = None  # of its least likely sentence; None if the model had nothing to translate
-    match: float = 0.0  # of its piece that is least like any in the memory; 1 if it all comes from there
+    match: float = 0.0  # the memory's similarity to its least similar piece; 1 if it all comes from the memory
 
 
 def translate_messages(
     translator: Translator, messages: Iterable[Message], options: Mapping[str, Any]
 ) -> dict[Message, Outcome]:
-    """`options` are those of `Translator.search`. A message that comes to nothing with a memory is tried without."""
+    """Returns the outcome of each message. `options` are those of `Translator.search`.
+
+    A message that gets no translation with a memory is tried again without it.
+    """
     outcomes = _translate(translator, messages, options)
-    if options.get("memory") and (failed := [message for message, each in outcomes.items() if not each.text]):
+    failed = [message for message, outcome in outcomes.items() if not outcome.text]
+    if failed and options.get("memory"):
         outcomes |= _translate(translator, failed, {**options, "memory": None})
     return outcomes
 
@@ -64,42 +76,43 @@ def translate_messages(
 def _translate(
     translator: Translator, messages: Iterable[Message], options: Mapping[str, Any]
 ) -> dict[Message, Outcome]:
+    """Collects the pieces of all messages, searches for their translations, and composes each message."""
     settings, languages = validate(SearchOptions, dict(options)), translator.languages
     protection = Protection(settings.patterns)
 
     def compose(message: Message, translate: Callable[[Piece], str]) -> str:
-        return Composer(message.text, list(message.syntaxes.values()), languages, protection, translate).compose(
-            message.numbers
-        )
+        composer = Composer(message.text, list(message.syntaxes.values()), languages, protection, translate)
+        return composer.compose(message.numbers)
 
-    outcomes, texts = dict.fromkeys(messages, Outcome(None)), {}
+    outcomes = dict.fromkeys(messages, Outcome(None))
+    pending: dict[Message, list[str]] = {}  # the pieces of each message that is still to be translated
     for message in outcomes:
         try:
-            texts[message] = _texts_of(message, compose, languages.source)
+            pending[message] = _pieces_to_translate(message, compose, languages.source)
         except Unfit as unfit:
             outcomes[message] = Outcome(None, str(unfit))
-    foreign = in_other_language([message.text for message in texts], languages.source, SURE_OF_SOURCE)
-    for message in [message for message, is_foreign in zip(texts, foreign, strict=True) if is_foreign]:
+    foreign = in_other_language([message.text for message in pending], languages.source, SURE_OF_SOURCE)
+    for message in [message for message, is_foreign in zip(pending, foreign, strict=True) if is_foreign]:
         outcomes[message] = Outcome(None, f"it is not in {languages.source}, the language that the model reads")
-        del texts[message]
+        del pending[message]
 
     # Asking for every candidate at once would change the best one, and cost more.
-    most = settings.beam if settings.search == "beam" else 1
+    most_candidates = settings.beam if settings.search == "beam" else 1
     found: dict[str, Candidates] = {}
-    for n_best in dict.fromkeys([1, most]):
-        distinct = list(dict.fromkeys(text for own in texts.values() for text in own))
+    for n_best in dict.fromkeys([1, most_candidates]):
+        distinct = list(dict.fromkeys(text for pieces in pending.values() for text in pieces))
         found |= find_candidates(translator, distinct, {**options, "n_best": n_best}, found)
-        outcomes |= {message: _best(message, found, n_best, compose, languages) for message in texts}
-        texts = {
-            message: own
-            for message, own in texts.items()
-            if outcomes[message].text is None and not any(found[text].final for text in own)
+        outcomes |= {message: _best_outcome(message, found, n_best, compose, languages) for message in pending}
+        pending = {
+            message: pieces
+            for message, pieces in pending.items()
+            if outcomes[message].text is None and not any(found[text].final for text in pieces)
         }
     return outcomes
 
 
 def fault_of(message: Message, translation: str, languages: Languages) -> str | None:
-    """Why this translation, whoever made it, cannot be written for this message."""
+    """Returns why this translation, whoever made it, cannot be written for this message, or None if it can."""
     source, syntaxes = message.text, message.syntaxes
     if max(len(source), len(translation) // 10) > MAX_LENGTH:
         return TOO_LONG
@@ -115,13 +128,14 @@ def fault_of(message: Message, translation: str, languages: Languages) -> str | 
         return fault
     if translation == source and not is_date_format(source, message.hint, False) and is_copy(source, source, languages):
         return COPY
-    if message.limit is not None and (length := len(INLINE_CODE.sub("", translation))) > message.limit:
+    length = len(INLINE_CODE.sub("", translation))
+    if message.limit is not None and length > message.limit:
         return f"its translation has {length:,} characters, and its limit is {message.limit:,}"
     return None
 
 
-def _texts_of(message: Message, compose: Compose, language: str) -> list[str]:
-    """Those of its pieces, if it is a message to translate."""
+def _pieces_to_translate(message: Message, compose: Compose, language: str) -> list[str]:
+    """Returns the texts of a message's pieces, or raises `Unfit` if no model should translate it."""
     if len(message.text) > MAX_LENGTH:
         raise Unfit(TOO_LONG)
     if is_setting(message.text, message.hint, language):
@@ -136,24 +150,29 @@ def _texts_of(message: Message, compose: Compose, language: str) -> list[str]:
         raise Unfit(f"it is {malformed}")
     texts = []
 
-    def note(piece: Piece) -> str:
+    def collect(piece: Piece) -> str:
         texts.append(piece.text)
         return piece.text
 
-    compose(message, note)
+    compose(message, collect)
     return texts
 
 
-def _best(
+def _best_outcome(
     message: Message, found: Mapping[str, Candidates], n_best: int, compose: Compose, languages: Languages
 ) -> Outcome:
-    """Each further round gives every piece the shortest of one more candidate."""
+    """Composes a message from the best candidate of each piece.
+
+    If the result is over the message's limit, each further round lets every piece take the shortest of one more
+    candidate.
+    """
     scores: list[float] = []
     matches: list[float] = []
 
     def choose(among: int, piece: Piece) -> str:
         text, translation = found[piece.text].choose(piece, among, languages)
-        scores.extend([translation.score or 0.0] * bool(translation.log_probability))
+        if translation.log_probability:  # a copy or a memory's translation has none
+            scores.append(translation.score or 0.0)
         matches.append(translation.match or 0.0)
         return text
 
@@ -165,7 +184,8 @@ def _best(
             text = compose(message, partial(choose, among))
         except Unfit as unfit:
             return Outcome(None, str(unfit))
-        if not (fault := fault_of(message, text, languages)):
+        fault = fault_of(message, text, languages)
+        if not fault:
             return Outcome(text, "", min(scores, default=None), min(matches, default=0.0))
         if message.limit is None:
             break

@@ -1,4 +1,4 @@
-"""The edits of a PO file. Each leaves the bytes around it as they are."""
+"""Changes the text of a PO file by small edits, each of which leaves the bytes around it as they are."""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -12,14 +12,21 @@ from nmt.data.corpus.formats.po_syntax import STRING, Clause, Message, header_fi
 from nmt.translation.protection.markup.spans import Edit, splice
 
 IN_UTF_8 = {"Content-Type": "text/plain; charset=UTF-8"}
-# In gettext's order. Any other field follows them.
-_FIELDS = "project-id-version report-msgid-bugs-to pot-creation-date po-revision-date last-translator language-team"
-_FIELDS += " language mime-version content-type content-transfer-encoding"
+# The fields of a header, in gettext's order. Any other field follows them.
+_FIELDS = (
+    "project-id-version", "report-msgid-bugs-to", "pot-creation-date", "po-revision-date", "last-translator",
+    "language-team", "language", "mime-version", "content-type", "content-transfer-encoding",
+)  # fmt: skip
+# An obsolete entry, whose lines all start with `#~`
 _OBSOLETE = re.compile(r'^(?:#~(?! *msgstr).*\n){1,999}+#~ *msgstr.*(?:\n#~ *(?:"|msgstr).*)*', re.MULTILINE)
+_ESCAPED_BYTE = re.compile(r"\\x[89a-fA-F]|\\[23][0-7]{2}")  # a byte outside ASCII, written as `\xe4` or `\344`
+_REST_OF_LINE = re.compile(r"[^\r\n]*")
 
 
 @dataclass(frozen=True)
 class PoText:
+    """The text of a PO file, with its parsed messages. Its methods return edits, or an edited copy."""
+
     path: Path
     text: str
     encoding: str
@@ -30,6 +37,7 @@ class PoText:
 
     @cached_property
     def messages(self) -> list[Message]:
+        """Returns the messages without the header, whose msgid is empty."""
         return [message for message in self._all if message.text("msgid")]
 
     @cached_property
@@ -48,24 +56,24 @@ class PoText:
         return PoText(self.path, splice(self.text, edits), self.encoding) if edits else self
 
     def in_its_charset(self) -> "PoText":
-        """A file whose charset cannot hold its translations becomes UTF-8."""
+        """Returns the file as it is if its charset can hold its text, and otherwise converted to UTF-8."""
         try:
             self.text.encode(self.encoding)
         except UnicodeEncodeError:
-            spelled = [  # bytes of the old charset
+            spelled = [  # escaped bytes of the old charset would mean something else in UTF-8
                 Edit(clause.start, clause.end, quote(key, clause.value, self.newline, message.flag_names))
                 for message in self.messages
                 for key, clause in message.clauses.items()
-                if re.search(r"\\x[89a-fA-F]|\\[23][0-7]{2}", self.text[clause.start : clause.end])
+                if _ESCAPED_BYTE.search(self.text[clause.start : clause.end])
             ]
             return PoText(self.path, splice(self.text, [self.set_fields(IN_UTF_8), *spelled]), "utf-8")
         return self
 
     def as_template(self) -> "PoText":
-        """Without translations, be they fuzzy or obsolete."""
+        """Returns a copy without any translations, `fuzzy` flags or obsolete entries."""
         edits = []
         for message in self.messages:
-            edits += [Edit(each.start, each.end, f'{key} ""') for key, each in message.translations.items()]
+            edits += [Edit(clause.start, clause.end, f'{key} ""') for key, clause in message.translations.items()]
             for line in message.flags:
                 rest = re.sub(r",\s*fuzzy\b", "", line.value)
                 edits.append(Edit(line.start, line.end, rest) if rest.strip() != "#" else _without_line(line))
@@ -75,30 +83,37 @@ class PoText:
         return self.edited(edits)
 
     def with_messages_of(self, other: "PoText") -> "PoText":
-        """Each that it lacks comes after the one that it follows in `other`. An obsolete one returns to life."""
+        """Returns a copy that also has the messages of `other`, each after the one that it follows there."""
         own = {message.identity: message for message in self.messages}
-        obsolete, edits = dict(self._obsolete()), []
-        place = self.header.end if self.header else max((each.end for each in self.messages), default=len(self.text))
+        obsolete = dict(self._obsolete())
+        edits = []
+        if self.header:
+            place = self.header.end
+        else:
+            place = max((message.end for message in self.messages), default=len(self.text))
         for message in other.messages:
-            if twin := own.get(message.identity):
-                place = twin.end if self.header else max(place, twin.end)
-            elif revival := obsolete.pop(message.identity, None):  # gettext would call a second one a duplicate
-                edits.append(revival)
+            if same := own.get(message.identity):
+                place = same.end if self.header else max(place, same.end)
+            elif revival := obsolete.pop(message.identity, None):
+                edits.append(revival)  # gettext would call a new entry beside the obsolete one a duplicate
             else:
-                end = re.compile(r"[^\r\n]*").match(self.text, place).end()  # type: ignore[union-attr]
-                edits.append(
-                    Edit(end, end, with_newline(f"\n\n{other.text[message.start : message.end]}", self.newline))
-                )
+                end = _REST_OF_LINE.match(self.text, place).end()  # type: ignore[union-attr]
+                addition = with_newline(f"\n\n{other.text[message.start : message.end]}", self.newline)
+                edits.append(Edit(end, end, addition))
         return self.edited(edits)
 
     def _obsolete(self) -> Iterator[tuple[tuple[str | None, str], Edit]]:
+        """Yields the identity of each obsolete entry, with the edit that makes it an ordinary entry again."""
         for match in _OBSOLETE.finditer(self.text):
             revived = re.sub(r"^#~(\|)? *", lambda mark: "#| " if mark[1] else "", match[0], flags=re.MULTILINE)
             for message in parse(revived, f"{self.path} (an obsolete entry)", self.encoding):
                 yield message.identity, Edit(*match.span(), revived)
 
     def fill(self, message: Message, texts: Mapping[str, str]) -> Iterator[Edit]:
-        """`texts` are by keyword, and an empty form that is not among them is taken out."""
+        """Yields the edits that give a message these translations, by keyword, and mark it `fuzzy`.
+
+        A form that is not among `texts` is taken out, unless a person has finished it.
+        """
         present = message.translations
         yield self._mark_fuzzy(message)
         for key, text in texts.items():
@@ -109,8 +124,10 @@ class PoText:
                 yield Edit(old.start, old.end, new)
         for key, spare in present.items():
             if key not in texts and (not spare.value or "fuzzy" in message.flag_names):
-                yield Edit(max(each.end for each in message.clauses.values() if each.end <= spare.start), spare.end, "")
-        if any(clause.value for clause in present.values()):  # the msgid of the guess that is replaced
+                previous_end = max(clause.end for clause in message.clauses.values() if clause.end <= spare.start)
+                yield Edit(previous_end, spare.end, "")
+        # The `#|` lines give the msgid that the old translation was made for, so they go when it is replaced.
+        if any(clause.value for clause in present.values()):
             yield from map(_without_line, message.previous)
 
     def _mark_fuzzy(self, message: Message) -> Edit:
@@ -121,27 +138,34 @@ class PoText:
         return Edit(place, place, f"#, fuzzy{self.newline}")
 
     def set_fields(self, fields: Mapping[str, str]) -> Edit:
-        """The header's other lines stay as they are wrapped."""
-        written = STRING.findall(self.text, self.header.start, self.header.end) if self.header else []
-        old, pending = {}, []
-        for string in filter(None, written):
-            pending.append(f'"{string}"')
-            if string.endswith("\\n"):
-                old[unquote("".join(pending), self.encoding)], pending = pending, []
+        """Returns the edit that sets these fields of the header, or adds a header. Other lines stay as they are."""
         lines = re.findall(r"[^\n]+", self.header.value) if self.header else []
         for name, value in fields.items():
             names = [line.partition(":")[0].strip().lower() for line in lines]
             if name.lower() in names:
                 lines[names.index(name.lower())] = f"{name}: {value}"
             else:
-                earlier = _FIELDS.split()[: _FIELDS.split().index(name.lower())] if name.lower() in _FIELDS else names
-                place = max((place for place, each in enumerate(names, 1) if each in earlier), default=0)
+                earlier = _FIELDS[: _FIELDS.index(name.lower())] if name.lower() in _FIELDS else names
+                place = max((place for place, present in enumerate(names, 1) if present in earlier), default=0)
                 lines.insert(place, f"{name}: {value}")
-        strings = [string for line in lines for string in old.get(f"{line}\n") or wrap(f"{line}\n")]
-        clause, start = self.newline.join(['msgstr ""', *strings]), int(self.text.startswith("\ufeff"))
+        as_written = self._header_as_written()
+        strings = [string for line in lines for string in as_written.get(f"{line}\n") or wrap(f"{line}\n")]
+        clause = self.newline.join(['msgstr ""', *strings])
         if self.header:
             return Edit(self.header.start, self.header.end, clause)
+        start = 1 if self.text.startswith("\ufeff") else 0
         return Edit(start, start, f'msgid ""{self.newline}{clause}{2 * self.newline}')
+
+    def _header_as_written(self) -> dict[str, list[str]]:
+        """Returns each line of the header's value, with the quoted strings over which the file wraps it."""
+        strings = STRING.findall(self.text, self.header.start, self.header.end) if self.header else []
+        lines, pending = {}, []
+        for string in filter(None, strings):
+            pending.append(f'"{string}"')
+            if string.endswith("\\n"):
+                lines[unquote("".join(pending), self.encoding)] = pending
+                pending = []
+        return lines
 
 
 def _without_line(comment: Clause) -> Edit:

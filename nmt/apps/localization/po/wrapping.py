@@ -1,4 +1,8 @@
-"""A PO string, wrapped as gettext wraps it: at 79 columns, where Unicode's annex 14 lets a line break."""
+"""Wraps a PO string exactly as gettext does, so that its tools find nothing to rewrap.
+
+Lines have at most 79 columns, and break where Unicode's annex 14 allows. That gives each character a class, such as
+AL for a letter, NU for a digit or OP for an opening bracket, and says between which classes a line may not break.
+"""
 
 import re
 import unicodedata
@@ -10,15 +14,20 @@ import regex
 from nmt.data.corpus.formats.po_syntax import ESCAPES
 
 WIDTH = 77  # between the quotes
+# The classes that the rules below tell apart. Any other counts as AL.
 _CLASSES = "OP CL CP QU GL NS CJ EX SY IS PR PO NU HL ID H2 H3 EB EM RI IN HY BA BB B2 WJ ZW SP CM ZWJ"
 _CLASS = regex.compile("|".join(rf"(?P<{name}>\p{{Line_Break={name}}})" for name in _CLASSES.split()))
+# Classes that break as another does.
 _ALIKE = {"CJ": "NS", "H2": "ID", "H3": "ID", "EB": "ID", "EM": "CM", "RI": "ID", "ZWJ": "CM"}
-# The classes of two characters that stay on one line: even with spaces between them, and only without.
+# The next two patterns match the classes of two neighbours, such as `AL CP` for `a)`. `..` is any class.
+# These pairs stay on one line even with spaces between them.
 _NEVER_PARTED = re.compile(r".. (CL|CP|EX|IS|SY|WJ)|O[PW] ..|QU O[PW]|CL NS|B2 B2")
+# These pairs stay on one line if no space is between them.
 _NOT_PARTED = re.compile(
     r"(QU|GL|WJ|BB) ..|.. (QU|NS|IN|HY|BA)|(?!HY|BA).. GL|(AL|HL|NU) (AL|HL|NU|OP|PR|PO)|(PR|PO) (AL|HL|NU|OP|OW)"
     r"|(CL|CP) (PR|PO)|CP (AL|HL|NU)|(HY|IS|SY) NU|SY HL|PR ID|ID PO"
 )
+# No line breaks inside a directive, such as `%-5d` or `{0}`.
 _PERCENT = re.compile(r"%(?:\d+\$|\([^()]*\))?[-+ #0'I]*[\d*$]*(?:\.[\d*$]*)?[hlLqjzt]*[A-Za-z%@]")
 _BRACES = re.compile(r"\{\{|\{[^{}]*\}")
 _DIRECTIVES = {
@@ -29,7 +38,7 @@ _DIRECTIVES = {
 
 
 def quote(key: str, value: str, newline: str, flags: Collection[str] = ()) -> str:
-    """A text of several lines starts below its keyword."""
+    """Returns a keyword with its quoted value, such as `msgstr "Datei"`. A longer value starts on the next line."""
     lines = wrap(value, flags)
     if len(lines) > 1 or len(wrap(value, flags, column=len(key) + 1)) > 1:
         lines.insert(0, '""')
@@ -37,7 +46,7 @@ def quote(key: str, value: str, newline: str, flags: Collection[str] = ()) -> st
 
 
 def wrap(value: str, flags: Collection[str] = (), column: int = 0) -> list[str]:
-    """Each line, escaped and in quotes."""
+    """Returns the lines of a value, each escaped and in quotes. The first line starts at `column`."""
     directives = next((pattern for flag, pattern in _DIRECTIVES.items() if flag in flags), None)
     lines = []
     for paragraph in re.findall(r"[^\n]*\n|[^\n]+", value):
@@ -53,31 +62,46 @@ def wrap(value: str, flags: Collection[str] = (), column: int = 0) -> list[str]:
 
 
 def _pieces(paragraph: str, directives: re.Pattern[str] | None) -> Iterator[str]:
-    """Escaped, and cut wherever a line may end."""
+    """Yields the paragraph, escaped, in the smallest pieces after which a line may end."""
     found = directives.finditer(paragraph) if directives else ()
-    joined = {place for match in found for place in range(match.start() + 1, match.end())}
-    piece, last, spaced = "", "", False
+    in_directive = {place for match in found for place in range(match.start() + 1, match.end())}
+    piece = ""
+    last_class = ""  # of the last character that is no space
+    spaced = False  # whether spaces have come since
     for place, character in enumerate(paragraph):
-        written, kind = character.translate(ESCAPES), _class_of(character.translate(ESCAPES)[0])
-        if kind == "SP" or (kind == "CM" and last and not spaced):
-            piece, spaced = piece + written, spaced or kind == "SP"
+        written = character.translate(ESCAPES)
+        own_class = _class_of(written[0])
+        if own_class == "SP" or (own_class == "CM" and last_class and not spaced):  # these cling to what is before
+            piece += written
+            spaced = spaced or own_class == "SP"
             continue
-        pair = f"{last} {kind}"
-        parts = last == "ZW" or not (_NEVER_PARTED.fullmatch(pair) or (not spaced and _NOT_PARTED.fullmatch(pair)))
-        if parts and last and kind != "ZW" and character != "\n" and place not in joined:
+        if character != "\n" and place not in in_directive and _may_break(last_class, own_class, spaced):
             yield piece
             piece = ""
-        piece, last, spaced = piece + written, _class_of(written[-1]).replace("CM", "ID"), False
+        piece += written
+        last_class, spaced = _class_of(written[-1]).replace("CM", "ID"), False
     yield piece
+
+
+def _may_break(before: str, after: str, spaced: bool) -> bool:
+    """Tells whether a line may break between characters of these two classes. ZW is the zero-width space."""
+    if not before or after == "ZW":
+        return False
+    if before == "ZW":
+        return True
+    pair = f"{before} {after}"
+    return not (_NEVER_PARTED.fullmatch(pair) or (not spaced and _NOT_PARTED.fullmatch(pair)))
 
 
 @cache
 def _class_of(character: str) -> str:
-    """`OW` stands for a wide opening bracket."""
-    name = match.lastgroup if (match := _CLASS.match(character)) else "AL"
+    """Returns a character's class for line breaking. `OW` is our own name for a wide opening bracket."""
+    match = _CLASS.match(character)
+    name = match.lastgroup if match else "AL"
     return "OW" if name == "OP" and unicodedata.east_asian_width(character) in "FWH" else _ALIKE.get(name, name)
 
 
 def _width(text: str) -> int:
-    shown = (each for each in text if unicodedata.category(each) not in ("Mn", "Me", "Cf", "Cc"))
-    return sum(1 + (unicodedata.east_asian_width(each) in ("F", "W")) for each in shown)
+    """Returns the columns that a text takes: none for a combining or control character, and two for a wide one."""
+    shown = (character for character in text if unicodedata.category(character) not in ("Mn", "Me", "Cf", "Cc"))
+    return sum(2 if unicodedata.east_asian_width(character) in ("F", "W") else 1 for character in shown)

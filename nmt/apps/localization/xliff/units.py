@@ -1,4 +1,4 @@
-"""What an XLIFF unit says of itself: its state, its notes and its limits."""
+"""Reads what an XLIFF unit says of itself: its state, its notes and its limits of length."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -8,37 +8,43 @@ from nmt.apps.localization.xliff.editing import MARKER, Unit, XliffText, plain_t
 from nmt.data.corpus.formats.xliff import STUB, UNTRANSLATED, is_finished, is_translatable
 from nmt.data.corpus.formats.xml_syntax import Element
 
-SETTLED = ("final", "signed-off")
+SETTLED = ("final", "signed-off")  # the states of a translation that a person has approved
+_WIDTH_UNITS = ("char", "glyph", "col", "byte", "pixel")  # a width of n in any of these holds at most n characters
+# Characters that XML does not allow, even escaped
 _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 
 def text_of(file: XliffText, segment: Element, side: str) -> str:
+    """Returns the text of a segment's "source" or "target", with markers for its inline elements."""
     return "".join(file.flatten(each, {}) for each in segment.children(side))
 
 
 def segments_of(file: XliffText) -> Iterator[tuple[Unit, Element]]:
-    """Those that have text to translate."""
+    """Yields the segments that have text to translate, each with its unit."""
     for unit in file.units.values():
-        for segment in unit.segments if is_translatable(unit.context) else ():
+        if not is_translatable(unit.context):
+            continue
+        for segment in unit.segments:
             if text_of(file, segment, "source").strip():
                 yield unit, segment
 
 
 def state_of(segment: Element) -> dict[str, str]:
-    """Version 1 has it on the target, and version 2 on the segment."""
-    return next((each.attributes for each in segment.children("target")), {}) | segment.attributes
+    """Returns the attributes that give a segment's state. Version 1 has them on the target, 2 on the segment."""
+    return next((target.attributes for target in segment.children("target")), {}) | segment.attributes
 
 
 def is_settled(segment: Element) -> bool:
+    """Tells whether a person has approved the segment."""
     state = state_of(segment)
     return state.get("approved") == "yes" or state.get("state") in SETTLED
 
 
 def status_of(file: XliffText, segment: Element) -> Status:
+    """Tells whether a segment is empty, awaits review or is translated. A tool's copy of the source is empty."""
     source, target = text_of(file, segment, "source"), text_of(file, segment, "target")
-    source, target = (
-        MARKER.sub("", text).strip() if MARKER.sub("", source).strip() else text for text in (source, target)
-    )
+    if MARKER.sub("", source).strip():  # then a target that holds only inline elements is empty
+        source, target = MARKER.sub("", source).strip(), MARKER.sub("", target).strip()
     state = state_of(segment)
     new = state.get("state", "initial" if file.version == 2 else "") in UNTRANSLATED
     if target in ("", STUB + source) or (new and target == source):
@@ -47,6 +53,7 @@ def status_of(file: XliffText, segment: Element) -> Status:
 
 
 def notes_of(element: Element) -> Iterator[str]:
+    """Yields the texts of a unit's notes, without those that only say where the program uses it."""
     for child in element.children():
         if child.name == "notes":
             yield from notes_of(child)
@@ -55,35 +62,30 @@ def notes_of(element: Element) -> Iterator[str]:
 
 
 def limits_of(unit: Unit, notes: list[str], texts: Sequence[str]) -> list[int | None]:
-    """The sentences of a unit share its limit by their lengths."""
-    if (limit := _limit(unit, notes)) is None or len(texts) == len(unit.segments) == 1:
-        return [limit] * len(texts)
-    whole = sum(len(plain_text(each)) for part in unit.segments for each in part.children("source"))
+    """Returns the limit of length for each text. The sentences of a unit share its limit by their lengths."""
+    limit = _limit(unit, notes)
+    if limit is None or len(texts) == len(unit.segments) == 1:
+        return [limit for _ in texts]
+    whole = sum(len(plain_text(source)) for segment in unit.segments for source in segment.children("source"))
     return [limit * len(MARKER.sub("", text)) // max(whole, 1) for text in texts]
 
 
 def _limit(unit: Unit, notes: list[str]) -> int | None:
-    """A width in pixels, the default, holds no more characters than that either."""
-    attributes = {name.rpartition(":")[2]: value for name, value in unit.context.items()}
-    width = (
-        attributes.get("maxwidth", "")
-        if attributes.get("size-unit", "char") in ("char", "glyph", "col", "byte", "pixel")
-        else ""
-    )
-    stated = [width, attributes.get("maxbytes", ""), attributes.get("sizeRestriction", "").rpartition(",")[2]]
-    limits = [int(each) for each in stated if each.isdecimal()] + [
-        limit_in(attributes.get("weblate-flags", ""), *notes)
-    ]
-    return min(filter(None, limits), default=None)
+    """Returns the lowest limit in characters that the unit's attributes or notes set, if they set any."""
+    attributes = {name.rpartition(":")[2]: value for name, value in unit.context.items()}  # without their prefixes
+    stated = [attributes.get("maxbytes", ""), attributes.get("sizeRestriction", "").rpartition(",")[2]]
+    if attributes.get("size-unit", "pixel") in _WIDTH_UNITS:
+        stated.append(attributes.get("maxwidth", ""))
+    limits = [int(limit) for limit in stated if limit.isdecimal()]
+    return min(filter(None, [*limits, limit_in(attributes.get("weblate-flags", ""), *notes)]), default=None)
 
 
 def fault_in(unit: Unit, sources: Sequence[str], translations: Sequence[str]) -> str:
+    """Returns why the unit cannot hold these translations, or "" if it can."""
     source, text = "".join(sources), "".join(translations)
     limit = unit.context.get("maxwidth" if unit.context.get("size-unit") == "byte" else "maxbytes", "")
     if _NOT_XML.search(text) or sorted(MARKER.findall(source)) != sorted(MARKER.findall(text)):
         return "its XML would break"
-    return (
-        f"it is over its limit of {limit} bytes"
-        if limit.isdecimal() and len(MARKER.sub("", text).encode()) > int(limit)
-        else ""
-    )
+    if limit.isdecimal() and len(MARKER.sub("", text).encode()) > int(limit):
+        return f"it is over its limit of {limit} bytes"
+    return ""
