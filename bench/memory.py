@@ -23,7 +23,7 @@ from bench.catalogues import django_project, gettext
 from bench.harness import WORK
 from bench.memory_data import LANGUAGES, OWN, PROGRAMS, Split, domains
 from bench.memory_edits import edits_of
-from nmt.apps.localization.catalogue import Choices
+from nmt.apps.localization.catalogue import FillChoices
 from nmt.apps.localization.filling import localize_project
 from nmt.base.text import Pair
 from nmt.console.entry import run_command
@@ -93,7 +93,7 @@ def django(translator: Translator) -> None:
 
     def filled(name: str, reuse: bool) -> list[str]:
         with chdir(shutil.copytree(thinned, FOLDER / "filled" / name)), warnings.catch_warnings(action="ignore"):
-            localize_project([translator], Path(), Choices(reuse=reuse))
+            localize_project([translator], Path(), FillChoices(reuse=reuse))
             found = texts(Path())
         return [found[key] or key[2] for key in wanted]
 

@@ -7,7 +7,7 @@ import warnings
 
 import pytest
 
-from nmt.apps.localization.catalogue import Choices
+from nmt.apps.localization.catalogue import FillChoices
 from nmt.apps.localization.filling import localize
 from tests.scripted import scripted
 
@@ -55,7 +55,7 @@ class Folder:
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
             paths = self.root / source, self.root / (output or source)
-            self.summary = localize(translator or scripted(target=target), *paths, Choices(**choices))
+            self.summary = localize(translator or scripted(target=target), *paths, FillChoices(**choices))
         self.warnings = "\n".join(str(each.message) for each in caught)
         counts = {"filled": len(self.summary.filled)} | {s.name.lower(): n for s, n in self.summary.others.items()}
         self.counts = {name: count for name, count in counts.items() if count}

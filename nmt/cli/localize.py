@@ -13,7 +13,7 @@ from nmt.search.settings import SearchOptions
 from nmt.translation.settings import LoadOptions
 
 if TYPE_CHECKING:
-    from nmt.apps.localization.filling import Summary
+    from nmt.apps.localization.filling import FileSummary
 
 DEFAULT = SearchOptions()
 
@@ -51,10 +51,12 @@ def localize(
         )
     if memory and no_memory:
         raise NmtError("Give either --memory or --no-memory.")
-    choices = catalogue.Choices(redo_fuzzy, tuple(skipped or ()), dry_run, reuse=not no_memory)
+    choices = catalogue.FillChoices(redo_fuzzy, tuple(skipped or ()), dry_run, reuse=not no_memory)
     if source and output and not project:
         formats.check_paths(source, output)
-        report = filling.Report([filling.localize(shared.load(folders, loading), source, output, choices, **options)])
+        report = filling.FillReport(
+            [filling.localize(shared.load(folders, loading), source, output, choices, **options)]
+        )
     elif project and not (source or output):
         candidates(project)  # stops at once if there is no catalogue, before the model is loaded
         report = filling.localize_project(shared.load_each_target(folders, loading), project, choices, **options)
@@ -66,7 +68,7 @@ def localize(
         raise NmtError("\n  ".join(["These catalogues were left as they are:", *map(str, report.errors)]))
 
 
-def _print_counts(summaries: list["Summary"], dry_run: bool) -> None:
+def _print_counts(summaries: list["FileSummary"], dry_run: bool) -> None:
     """Prints, for each catalogue, how many entries were filled and why the others were not."""
     from nmt.apps.localization.catalogue import Status
 
@@ -77,7 +79,7 @@ def _print_counts(summaries: list["Summary"], dry_run: bool) -> None:
         emit(f"{summary.output}: {len(summary.filled):,} entries {filled}, {others}.")
 
 
-def _print_review_list(summaries: list["Summary"]) -> None:
+def _print_review_list(summaries: list["FileSummary"]) -> None:
     """Prints the entries in the order in which a translator should review them."""
     rows = [("changed", "yours", entry) for summary in summaries for entry in summary.outdated]
     filled = [entry for summary in summaries for entry in summary.filled]

@@ -52,7 +52,7 @@ def serve(
         gc.collect()
         gc.set_threshold(2000)
         audience = " to those who have the key" if key else ""
-        say(f"Serving {api.offer} at {url_of(listener)}{audience}. Ctrl-C stops.")
+        say(f"Serving {api.served} at {url_of(listener)}{audience}. Ctrl-C stops.")
         with suppress(KeyboardInterrupt):
             Server(api).run([listener])
         if api.batcher.turns.holder:  # Python would wait for that search, and a language model's may hang

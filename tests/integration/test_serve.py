@@ -24,9 +24,9 @@ from libretranslatepy import LibreTranslateAPI
 from nmt import NmtError
 from nmt.apps.serving import batching, connections
 from nmt.apps.serving.api import Api
-from nmt.apps.serving.formats import Untranslatable, as_html
-from nmt.apps.serving.languages import Offer
+from nmt.apps.serving.languages import ServedLanguages
 from nmt.apps.serving.server import Server, listen, url_of
+from nmt.apps.serving.text_and_html import Untranslatable, as_html
 from nmt.base.text import Languages
 from nmt.data.preparation.source_text import SourceText
 from tests.scripted import scripted
@@ -74,7 +74,7 @@ def held(serve):
 
     def until_waiting(count):
         for _ in range(2000):
-            if len(site.api.batcher._jobs) == count + 1:
+            if len(site.api.batcher._requests) == count + 1:
                 return
             time.sleep(0.01)
         pytest.fail(f"{count} requests never came to wait")
@@ -138,7 +138,7 @@ def test_weblate_can_save_its_settings_without_german(serve):
     ],
 )
 def test_codes(target, listed, fitting, others):
-    offer = Offer([Languages("en", target)])
+    offer = ServedLanguages([Languages("en", target)])
     assert offer.listed()[1]["code"] == listed
     assert all(offer.fitting("en-US", each) for each in [listed, *fitting])
     assert not any(offer.fitting("en", each) for each in others)
@@ -146,7 +146,7 @@ def test_codes(target, listed, fitting, others):
 
 def test_a_code_that_fits_two_targets_is_refused():
     with pytest.raises(NmtError, match="ambiguous"):
-        Offer([Languages("en", "pt_BR"), Languages("en", "pt_PT")]).fitting("en", "pt")
+        ServedLanguages([Languages("en", "pt_BR"), Languages("en", "pt_PT")]).fitting("en", "pt")
 
 
 def test_auto_chooses_among_the_sources_and_refuses_others(serve):

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from nmt.apps.localization.messages.translating import Message
-from nmt.apps.localization.storage import Stored
+from nmt.apps.localization.storage import StoredFile
 from nmt.base.text import Languages
 from nmt.data.corpus.formats.locales import KEY
 
@@ -55,10 +55,10 @@ class Entry:
 Translations = Mapping[Entry, Sequence[str]]  # a text for each slot
 
 
-class Draft(NamedTuple):
+class FilledFiles(NamedTuple):
     """What a catalogue's files will hold once they are saved."""
 
-    contents: dict[Stored, bytes]  # the new bytes of each file
+    contents: dict[StoredFile, bytes]  # the new bytes of each file
     lines: dict[Entry, int]  # the line of the output on which each entry stands
 
 
@@ -68,13 +68,13 @@ class Catalogue(Protocol):
     language: str  # the tag of the output's language
     entries: list[Entry]
 
-    def with_translations(self, translations: Translations) -> Draft:
+    def with_translations(self, translations: Translations) -> FilledFiles:
         """Returns the files with these translations put in and marked for review. It writes nothing."""
         ...
 
 
 @dataclass(frozen=True)
-class Choices:
+class FillChoices:
     """The user's options for filling catalogues."""
 
     redo: bool = False  # whether to translate again what awaits review
@@ -91,13 +91,13 @@ class Choices:
 
 
 @dataclass(frozen=True)
-class Job:
+class FillJob:
     """The task of filling one output file from one input file, which may be the same."""
 
     input: Path
     output: Path
     languages: Languages
-    choices: Choices
+    choices: FillChoices
 
     @property
     def in_place(self) -> bool:

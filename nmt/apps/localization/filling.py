@@ -12,11 +12,11 @@ from pathlib import Path
 from typing import Any
 
 from nmt.apps.localization import project
-from nmt.apps.localization.catalogue import Catalogue, Choices, Entry, Job, Status
+from nmt.apps.localization.catalogue import Catalogue, Entry, FillChoices, FillJob, Status
+from nmt.apps.localization.file_languages import OtherLanguage, language_of, side_of
 from nmt.apps.localization.formats import FORMATS, check_paths
-from nmt.apps.localization.known import KnownTranslations
-from nmt.apps.localization.messages.translating import Message, Outcome, translate_messages
-from nmt.apps.localization.naming import OtherLanguage, language_of, side_of
+from nmt.apps.localization.known_translations import KnownTranslations
+from nmt.apps.localization.messages.translating import Message, MessageOutcome, translate_messages
 from nmt.apps.localization.storage import save
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
@@ -26,7 +26,7 @@ from nmt.translation.memory.reading import memories_for
 from nmt.translation.memory.recall import LEAST_SIMILARITY
 from nmt.translation.translator import Translator
 
-DEFAULT_OPTIONS = Choices()
+DEFAULT_CHOICES = FillChoices()
 SAMPLE = 100  # the most sentences by which the language of a source is identified
 
 
@@ -75,19 +75,19 @@ class FillReport:
 
 
 def localize(
-    translator: Translator, source: Path, output: Path, choices: Choices = DEFAULT_OPTIONS, **options: Any
+    translator: Translator, source: Path, output: Path, choices: FillChoices = DEFAULT_CHOICES, **options: Any
 ) -> FileSummary:
     """Fills `output` with translations of the texts in `source`. `options` are those of `Translator.search`."""
     check_paths(source, output)
     report = FillReport()
-    _fill(translator, [Job(source, output, translator.languages, choices)], options, report)
+    _fill(translator, [FillJob(source, output, translator.languages, choices)], options, report)
     if report.errors:
         raise report.errors[0]
     return report.summaries[0]
 
 
 def localize_project(
-    translators: Sequence[Translator], root: Path, choices: Choices = DEFAULT_OPTIONS, **options: Any
+    translators: Sequence[Translator], root: Path, choices: FillChoices = DEFAULT_CHOICES, **options: Any
 ) -> FillReport:
     """Fills every catalogue below `root` that is in the target language of one of the translators.
 
@@ -111,11 +111,11 @@ def localize_project(
     return report
 
 
-def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any], report: FillReport) -> None:
+def _fill(translator: Translator, jobs: Sequence[FillJob], options: Mapping[str, Any], report: FillReport) -> None:
     """Does the jobs of one direction together, so that they share a memory and batches, and adds to `report`."""
     # 1. Read the files, and choose the entries to fill.
-    catalogues: dict[Job, Catalogue] = {}
-    wanted: dict[Job, list[Entry]] = {}
+    catalogues: dict[FillJob, Catalogue] = {}
+    wanted: dict[FillJob, list[Entry]] = {}
     for job in jobs:
         with report.noting_errors():
             catalogues[job] = FORMATS[job.input.suffix.lower()].read(job)
@@ -150,7 +150,7 @@ def _fill(translator: Translator, jobs: Sequence[Job], options: Mapping[str, Any
             report.summaries.append(_write(job, catalogues[job], results))
 
 
-def _check_source_language(job: Job, entries: Sequence[Entry]) -> None:
+def _check_source_language(job: FillJob, entries: Sequence[Entry]) -> None:
     """Refuses an input whose sentences are not in the model's source language. Few files declare theirs."""
     texts = list(dict.fromkeys(slot.message.text for entry in entries if not entry.obstacle for slot in entry.slots))
     sentences = [text for text in texts if len(prose(text).encode(errors="replace")) >= SHORTEST][:SAMPLE]
@@ -160,7 +160,7 @@ def _check_source_language(job: Job, entries: Sequence[Entry]) -> None:
         )
 
 
-def _translated_inputs(jobs: Sequence[Job]) -> Iterator[Catalogue]:
+def _translated_inputs(jobs: Sequence[FillJob]) -> Iterator[Catalogue]:
     """Yields the inputs that are in the target language, as they may hold translations that outputs lack."""
     for job in jobs:
         kind = FORMATS[job.input.suffix.lower()]
@@ -170,24 +170,26 @@ def _translated_inputs(jobs: Sequence[Job]) -> Iterator[Catalogue]:
                 yield kind.read(replace(job, output=job.input))
 
 
-def _is_wanted(entry: Entry, choices: Choices) -> bool:
+def _is_wanted(entry: Entry, choices: FillChoices) -> bool:
     """Tells whether an entry is to be filled. A person's translation of its present source never is."""
     redone = entry.status == Status.UNREVIEWED or (entry.status == Status.OUTDATED and not entry.obstacle)
     return entry.status == Status.EMPTY or (choices.redo and redone)
 
 
-def _reuse_or_translate(entry: Entry, catalogue: Catalogue, known: KnownTranslations) -> list[Outcome | Message]:
+def _reuse_or_translate(entry: Entry, catalogue: Catalogue, known: KnownTranslations) -> list[MessageOutcome | Message]:
     """Returns for each slot either its finished outcome, or the message that the model is to translate."""
     if entry.obstacle:
-        return [Outcome(None, entry.obstacle)]
+        return [MessageOutcome(None, entry.obstacle)]
     kept = [slot.present if entry.status == Status.EMPTY else "" for slot in entry.slots]
     texts = [own or known.get(slot, entry, catalogue) for own, slot in zip(kept, entry.slots, strict=True)]
     if entry.fault_of([text or slot.message.text for text, slot in zip(texts, entry.slots, strict=True)]):
         texts = list(kept)
-    return [Outcome(text, match=1.0) if text else slot.message for text, slot in zip(texts, entry.slots, strict=True)]
+    return [
+        MessageOutcome(text, match=1.0) if text else slot.message for text, slot in zip(texts, entry.slots, strict=True)
+    ]
 
 
-def _write(job: Job, catalogue: Catalogue, results: Mapping[Entry, list[Outcome]]) -> FileSummary:
+def _write(job: FillJob, catalogue: Catalogue, results: Mapping[Entry, list[MessageOutcome]]) -> FileSummary:
     """Saves the entries whose slots all got a valid translation, and warns of the others."""
     translations, faults = {}, {}
     for entry, outcomes in results.items():
@@ -220,7 +222,7 @@ def _write(job: Job, catalogue: Catalogue, results: Mapping[Entry, list[Outcome]
     return summary
 
 
-def _least_sure(place: str, entry: Entry, outcomes: Sequence[Outcome]) -> ReviewItem:
+def _least_sure(place: str, entry: Entry, outcomes: Sequence[MessageOutcome]) -> ReviewItem:
     """Describes a filled entry by the slot whose translation has the lowest score."""
     slot, worst = min(zip(entry.slots, outcomes, strict=True), key=lambda pair: pair[1].score or 0.0)
     match = min(outcome.match for outcome in outcomes)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import NamedTuple
 
-from nmt.apps.localization.catalogue import Catalogue, Job
+from nmt.apps.localization.catalogue import Catalogue, FillJob
 from nmt.apps.localization.json import catalogue as json
 from nmt.apps.localization.json.origins import side_file
 from nmt.apps.localization.po import catalogue as po
@@ -16,7 +16,7 @@ from nmt.console.errors import NmtError
 class Format(NamedTuple):
     """The two functions that a format of catalogue provides."""
 
-    read: Callable[[Job], Catalogue]
+    read: Callable[[FillJob], Catalogue]
     declared_languages: Callable[[Path], list[str]]  # a quick look, for choosing among many files
 
 

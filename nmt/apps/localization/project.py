@@ -9,14 +9,14 @@ from contextlib import suppress
 from itertools import product
 from pathlib import Path
 
-from nmt.apps.localization import naming
+from nmt.apps.localization import file_languages
 from nmt.apps.localization.bounds import Bounds
-from nmt.apps.localization.catalogue import Choices, Job
+from nmt.apps.localization.catalogue import FillChoices, FillJob
 from nmt.apps.localization.formats import FORMATS, JSON, PO
 from nmt.apps.localization.json.fields import holds_records, is_metadata
 from nmt.apps.localization.json.origins import side_file
 from nmt.apps.localization.json.syntax import parse
-from nmt.apps.localization.storage import Stored
+from nmt.apps.localization.storage import StoredFile
 from nmt.base.languages import distance
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
@@ -37,7 +37,7 @@ ENVIRONMENT_SIGNS = ("pyvenv.cfg", "conda-meta")  # a folder that holds one of t
 # A path with a word such as `locales` or `strings`, or an ARB file. Elsewhere, a JSON file that has a language's name
 # is seldom a catalogue: `countries/de.json`, `tsconfig.de.json`.
 _PLACE_OF_CATALOGUES = re.compile(
-    rf"(?<![a-z])(?:{naming.LOCALE_FOLDER}|strings|nls|locali[sz]ations?)(?![a-z])|\.arb$", re.I
+    rf"(?<![a-z])(?:{file_languages.LOCALE_FOLDER}|strings|nls|locali[sz]ations?)(?![a-z])|\.arb$", re.I
 )
 # Two words, one plain word such as `Cancel`, or any character outside ASCII
 _LOOKS_LIKE_TEXT = re.compile(r"\S \S|^[^\W\d_][^\W\d_A-Z]{2,}\W*$|[^\0-~]")
@@ -66,9 +66,9 @@ def _is_skipped(folder: Path) -> bool:
     )
 
 
-def jobs(root: Path, directions: Sequence[Languages], choices: Choices) -> list[Job]:
+def jobs(root: Path, directions: Sequence[Languages], choices: FillChoices) -> list[FillJob]:
     """Returns a job for each catalogue in a target language that may be written, however many links lead to it."""
-    found: dict[object, list[Job]] = {}  # by the file that they would write
+    found: dict[object, list[FillJob]] = {}  # by the file that they would write
     bounds, ignored = Bounds(root), set[Path]()
     for path, languages in product(candidates(root), directions):
         for source, output in (*_existing_output(root, path, languages), *_missing_outputs(path, languages)):
@@ -78,31 +78,31 @@ def jobs(root: Path, directions: Sequence[Languages], choices: Choices) -> list[
                 ignored.add(output)
             else:
                 identity = (output.stat().st_dev, output.stat().st_ino) if output.exists() else output
-                found.setdefault(identity, []).append(Job(source, output, languages, choices))
+                found.setdefault(identity, []).append(FillJob(source, output, languages, choices))
     if ignored:
         others = f" and {len(ignored) - 1:,} more" if len(ignored) > 1 else ""
         say(f"Passing over what git ignores: {min(ignored)}{others}")
     return [min(rivals, key=_distance_from_target) if len(directions) > 1 else rivals[0] for rivals in found.values()]
 
 
-def _distance_from_target(job: Job) -> float:
+def _distance_from_target(job: FillJob) -> float:
     """Measures how far the file's language is from the job's target, so that `pt_BR` prefers `pt-BR` to `pt`."""
-    name = naming.language_in_path(job.output, job.languages)
+    name = file_languages.language_in_path(job.output, job.languages)
     gap = distance(name.tag, job.languages.target) if name else None
     return math.inf if gap is None else gap
 
 
 def _existing_output(root: Path, path: Path, languages: Languages) -> Iterator[tuple[Path, Path]]:
     """Yields an input and this path as its output, if the path is a catalogue in the target language."""
-    kind, name = FORMATS[path.suffix.lower()], naming.language_in_path(path, languages)
+    kind, name = FORMATS[path.suffix.lower()], file_languages.language_in_path(path, languages)
     tags = [name.tag] if name else []
-    path_decides = name and name.sure and naming.side_of(name.tag, languages) != "source"
+    path_decides = name and name.sure and file_languages.side_of(name.tag, languages) != "source"
     if not path_decides:
         # A damaged file is judged by its path. If that names the target, filling it will report the damage.
         with suppress(NmtError, OSError):
-            declared = [naming.declared_tag(label, languages) for label in kind.declared_languages(path)]
+            declared = [file_languages.declared_tag(label, languages) for label in kind.declared_languages(path)]
             tags = list(filter(None, declared)) or tags
-    if not any(naming.side_of(tag, languages) == "target" for tag in tags):
+    if not any(file_languages.side_of(tag, languages) == "target" for tag in tags):
         return
     if kind is PO:  # it is its own input, as gettext's msgmerge gives it the template's entries
         yield path, path
@@ -110,7 +110,9 @@ def _existing_output(root: Path, path: Path, languages: Languages) -> Iterator[t
     localized = kind is not JSON or _PLACE_OF_CATALOGUES.search(
         f"{root.resolve().name}/{path.relative_to(root).as_posix()}"
     )
-    source = naming.source_beside(path, languages) or (naming.template_beside(path, languages) if localized else None)
+    source = file_languages.source_beside(path, languages) or (
+        file_languages.template_beside(path, languages) if localized else None
+    )
     if source and side_file(source).exists():
         return  # that file was itself filled by a model, so this one is the project's original
     if localized or (source and _holds_text(source)):
@@ -120,7 +122,7 @@ def _existing_output(root: Path, path: Path, languages: Languages) -> Iterator[t
 def _holds_text(path: Path) -> bool:
     """Tells whether a JSON file holds texts. Settings and data are mostly numbers, switches, codes or lists."""
     with suppress(NmtError, OSError):
-        root = parse(Stored.read(path)).root
+        root = parse(StoredFile.read(path)).root
         leaves = [leaf for keys, leaf in root.leaves() if not any(map(is_metadata, keys))]
         worded = [leaf for leaf in leaves if _LOOKS_LIKE_TEXT.search(leaf.text)]
         return holds_records(root) or (root.kind == "{" and len(worded) > len(leaves) / 2)
@@ -132,11 +134,11 @@ def _missing_outputs(path: Path, languages: Languages) -> Iterator[tuple[Path, P
 
     `locales/en/help.json` is the input of `locales/de/help.json`, if there is a folder `locales/de`.
     """
-    name = naming.language_in_path(path, languages) if FORMATS[path.suffix.lower()] is JSON else None
-    if not (name and name.sure and "/" in name.after and naming.side_of(name.tag, languages) == "source"):
+    name = file_languages.language_in_path(path, languages) if FORMATS[path.suffix.lower()] is JSON else None
+    if not (name and name.sure and "/" in name.after and file_languages.side_of(name.tag, languages) == "source"):
         return
     for folder in sorted(filter(Path.is_dir, Path(name.before).iterdir())):
         output = Path(os.path.relpath(folder / name.after[1:])) if not path.is_absolute() else folder / name.after[1:]
-        wanted = naming.side_of(folder.name, languages) == "target" and not output.exists()
-        if wanted and path.samefile(naming.source_beside(output, languages) or path):
+        wanted = file_languages.side_of(folder.name, languages) == "target" and not output.exists()
+        if wanted and path.samefile(file_languages.source_beside(output, languages) or path):
             yield path, output

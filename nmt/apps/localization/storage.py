@@ -19,14 +19,14 @@ from nmt.data.corpus.formats.encodings import HEAD_BYTES, declared_label, stated
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredFile:
     """A file's path, with the bytes that it held when it was read."""
 
     path: Path
     content: bytes | None  # None if the file did not exist
 
     @classmethod
-    def read(cls, path: Path) -> "Stored":
+    def read(cls, path: Path) -> "StoredFile":
         return cls(path, path.read_bytes() if path.exists() else None)
 
     @cached_property
@@ -77,13 +77,13 @@ def check_writable(path: Path) -> None:
         raise NmtError(f"{path} cannot be written in {folder}: {error.strerror}.") from None
 
 
-def save(contents: Mapping[Stored, bytes]) -> None:
+def save(contents: Mapping[StoredFile, bytes]) -> None:
     """Writes the new content of all the files, or of none. A file whose content is the same is not touched."""
     changed = {file: content for file, content in contents.items() if content != file.content}
     if not changed:
         return
     for file in contents:
-        if Stored.read(file.path) != file:
+        if StoredFile.read(file.path) != file:
             raise NmtError(f"{file.path} changed while it was being filled, so nothing was written. Run again.")
     for file in changed:
         check_writable(file.path)

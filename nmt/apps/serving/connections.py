@@ -32,6 +32,7 @@ class TimedConnection(H11Protocol):
             self._time_the_request()
 
     def _time_the_request(self) -> None:
+        """Starts the timer while a request is still arriving, and stops it once it is whole."""
         if self.conn.their_state not in (h11.IDLE, h11.SEND_BODY):
             self._stop_timer()
         elif self._timer is None:
@@ -43,6 +44,7 @@ class TimedConnection(H11Protocol):
             self._timer = None
 
     def _time_out(self) -> None:
+        """Sends the error 408, unless an answer has begun, and closes the connection."""
         if self.conn.our_state in (h11.IDLE, h11.SEND_RESPONSE) and not self.transport.is_closing():
             body = json.dumps({"error": f"The request did not arrive within {SECONDS_TO_SEND} seconds."}).encode()
             headers = [

@@ -1,4 +1,4 @@
-"""Listening, and stopping."""
+"""Opens the server's port, runs uvicorn on it, and stops in good order."""
 
 import asyncio
 import os
@@ -13,10 +13,12 @@ from nmt.apps.serving.connections import TimedConnection
 from nmt.apps.serving.requests import KEY_VARIABLE, is_loopback
 from nmt.console.errors import NmtError
 
+# On stopping, the requests that wait get some time to finish, and those that do not get some time to read the error.
 SECONDS_TO_FINISH, SECONDS_TO_SAY_SO = 5, 0.5
 
 
 def listen(host: str, port: int, has_key: bool) -> socket.socket:
+    """Returns a listening socket. Without a key, it refuses any address that other machines can reach."""
     try:
         family, *_, address = min(socket.getaddrinfo(host or "0.0.0.0", port, type=socket.SOCK_STREAM))
     except (socket.gaierror, UnicodeError):
@@ -34,12 +36,16 @@ def listen(host: str, port: int, has_key: bool) -> socket.socket:
 
 def url_of(listener: socket.socket) -> str:
     host, port, *_ = listener.getsockname()
-    return f"http://{f'[{host}]' if ':' in host else host}:{port}"
+    if ":" in host:  # IPv6
+        host = f"[{host}]"
+    return f"http://{host}:{port}"
 
 
 class Server(uvicorn.Server):
+    """A uvicorn server that logs no requests, times slow clients, and stops within seconds."""
+
     def __init__(self, api: Api) -> None:
-        # An address may hold the key or a text, so requests are not logged.
+        # A URL may hold the key or a text, so requests are not logged.
         config = uvicorn.Config(
             api.app, http=TimedConnection, access_log=False, log_level="warning", lifespan="off", ws="none"
         )
@@ -51,6 +57,7 @@ class Server(uvicorn.Server):
         signal.signal(signal.SIGINT, signal.SIG_DFL)  # a second Ctrl-C waits for nothing
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        """Stops as uvicorn does, but answers or drops the clients that would keep it waiting."""
         loop = asyncio.get_running_loop()
         loop.call_later(SECONDS_TO_FINISH, self._batcher.give_up)
         loop.call_later(SECONDS_TO_FINISH + SECONDS_TO_SAY_SO, self._hang_up)

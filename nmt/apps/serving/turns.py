@@ -21,49 +21,51 @@ CHARACTERS_PER_TURN = 1000
 
 
 class Abandoned(Exception):
-    """Ends a search that nobody waits for any more."""
+    """Raised to end a search that nobody waits for any more."""
 
 
 @dataclass(frozen=True, eq=False)
-class Player:
-    """Describes a search that takes turns."""
+class TurnTaker:
+    """Describes one search to `Turns`."""
 
     is_long: bool
-    is_wanted: Callable[[], bool]
+    is_wanted: Callable[[], bool]  # tells whether a client still waits for it
 
 
 class Turns:
     """Hands out the turn: to short searches first, and to long ones in rotation."""
 
     def __init__(self) -> None:
-        self.holder: Player | None = None
-        self._queue: deque[Player] = deque()
+        self.holder: TurnTaker | None = None
+        self._queue: deque[TurnTaker] = deque()
         self._changed = Condition()
 
     @contextmanager
-    def taken_by(self, player: Player) -> Iterator[None]:
-        self._take(player)
+    def taken_by(self, taker: TurnTaker) -> Iterator[None]:
+        """Waits for the turn, and holds it until the block ends."""
+        self._take(taker)
         try:
             yield
         finally:
             self._pass_on()
 
-    def give_way(self, player: Player) -> None:
+    def give_way(self, taker: TurnTaker) -> None:
         """Lets all who wait have a turn, and returns when the holder has it again."""
         self._pass_on()
-        self._take(player)
-        if not player.is_wanted():
+        self._take(taker)
+        if not taker.is_wanted():
             raise Abandoned
 
-    def _take(self, player: Player) -> None:
+    def _take(self, taker: TurnTaker) -> None:
+        """Joins the queue, at its back if the search is long and else at its front, and waits for the turn."""
         with self._changed:
             if self.holder is None:
-                self.holder = player
-            elif player.is_long:
-                self._queue.append(player)
+                self.holder = taker
+            elif taker.is_long:
+                self._queue.append(taker)
             else:
-                self._queue.appendleft(player)
-            self._changed.wait_for(lambda: self.holder is player)
+                self._queue.appendleft(taker)
+            self._changed.wait_for(lambda: self.holder is taker)
 
     def _pass_on(self) -> None:
         with self._changed:
@@ -76,14 +78,14 @@ def taking_turns(translator: Translator, turns: Turns) -> Translator:
     engine = translator.engine
 
     def translate(questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
-        player = turns.holder
-        if not (player and player.is_long):
+        taker = turns.holder
+        if not (taker and taker.is_long):
             return engine.translate(questions, options)
         lengths = [len(question.source) for question in questions]
         by_length = sorted(range(len(questions)), key=lengths.__getitem__)  # so that a part needs little padding
         answers: dict[int, Answer] = {}
         for part in constrained_batches(by_length, CHARACTERS_PER_TURN, get_len=lengths.__getitem__, strict=False):
-            turns.give_way(player)
+            turns.give_way(taker)
             found = engine.translate([questions[index] for index in part], options)
             answers.update(zip(part, found, strict=True))
         return [answers[index] for index in range(len(questions))]

@@ -8,7 +8,7 @@ import polib
 import pytest
 
 from nmt import NmtError
-from nmt.apps.localization.messages.translating import Outcome
+from nmt.apps.localization.messages.translating import MessageOutcome
 from nmt.apps.localization.po.wrapping import quote
 from nmt.base.text import Languages
 from nmt.data.corpus.glossary import read_glossary
@@ -33,7 +33,10 @@ def asked(monkeypatch):
 
     def translate(_, wanted, __):
         messages.extend(wanted)
-        return {m: Outcome(None, "it is bad") if "Bad" in m.text else Outcome(f"«{m.text}»", "", -1) for m in wanted}
+        return {
+            m: MessageOutcome(None, "it is bad") if "Bad" in m.text else MessageOutcome(f"«{m.text}»", "", -1)
+            for m in wanted
+        }
 
     monkeypatch.setattr("nmt.apps.localization.filling.translate_messages", translate)
     return messages

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from nmt.apps.localization.storage import Stored
+from nmt.apps.localization.storage import StoredFile
 from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import normalize
 from nmt.console.errors import NmtError
@@ -245,7 +245,7 @@ def test_localize_decodes_a_catalogue_as_the_readers_do(tmp_path, declared, save
     catalogue = as_po([("big", text)]).replace("UTF-8", declared)
     (path := tmp_path / "de.po").write_bytes(catalogue.encode(saved_as))
     assert read({"de.po": path.read_bytes()}) == [("big", text)]
-    assert (Stored.read(path).text, Stored.read(path).encoding) == (catalogue, written_as)
+    assert (StoredFile.read(path).text, StoredFile.read(path).encoding) == (catalogue, written_as)
 
 
 @pytest.mark.parametrize(

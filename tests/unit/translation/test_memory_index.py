@@ -7,7 +7,7 @@ import psutil
 import pytest
 
 from nmt import NmtError
-from nmt.apps.localization.catalogue import Choices
+from nmt.apps.localization.catalogue import FillChoices
 from nmt.apps.localization.filling import localize
 from nmt.base.text import Languages
 from nmt.scoring.breakdown import by_closeness
@@ -208,7 +208,7 @@ def test_a_memory_yields_to_the_catalogue(catalogue):
 
 def test_without_a_memory_nothing_is_reused(catalogue):
     (translator, given), path = recording(), catalogue.root / "de.po"
-    filled = localize(translator, path, path, Choices(reuse=False)).filled
+    filled = localize(translator, path, path, FillChoices(reuse=False)).filled
     assert ({line.origin for line in filled}, filled[-1].translation, given) == ({"model"}, "«Quit»", [])
 
 

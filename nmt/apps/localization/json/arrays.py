@@ -8,14 +8,14 @@ by their places between matched items.
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator, Mapping, Sequence
 
-from nmt.apps.localization.json.origins import Origin
+from nmt.apps.localization.json.origins import TranslationOrigin
 from nmt.apps.localization.json.syntax import Keys, Value
 
 Clue = tuple[Keys, str]  # a string of an item, with its keys inside the item
 
 
 def match_items(
-    source: Sequence[Value], old: Sequence[Value], origins: Mapping[Value, Origin]
+    source: Sequence[Value], old: Sequence[Value], origins: Mapping[Value, TranslationOrigin]
 ) -> dict[int, int] | None:
     """Returns, for each index of `source` that has a translation, the index of that in `old`.
 
@@ -50,7 +50,7 @@ def match_items(
     return matches
 
 
-def _clues_of(item: Value, origins: Mapping[Value, Origin]) -> Iterator[Clue]:
+def _clues_of(item: Value, origins: Mapping[Value, TranslationOrigin]) -> Iterator[Clue]:
     """Yields what a translated item's source would hold: the texts that it was made from, or the same id."""
     for keys, leaf in item.leaves():
         if origin := origins.get(leaf):
@@ -68,7 +68,7 @@ def _unmatched(count: int, anchors: Mapping[int, int]) -> dict[int, list[int]]:
     return found
 
 
-def _can_be_dropped(item: Value, origins: Mapping[Value, Origin], in_source: Container[Clue]) -> bool:
+def _can_be_dropped(item: Value, origins: Mapping[Value, TranslationOrigin], in_source: Container[Clue]) -> bool:
     """Tells whether no person wrote any of an item. A field without an origin was copied, and is no text."""
     texts = [(keys, leaf.text, origins.get(leaf)) for keys, leaf in item.leaves() if leaf.text]
     by_model = [

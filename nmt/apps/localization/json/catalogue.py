@@ -7,14 +7,23 @@ The second pass, in `with_translations`, puts the translations in.
 from dataclasses import replace
 from pathlib import Path
 
-from nmt.apps.localization import naming
-from nmt.apps.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among
+from nmt.apps.localization import file_languages
+from nmt.apps.localization.catalogue import (
+    ONLY_A_KEY,
+    Entry,
+    FilledFiles,
+    FillJob,
+    Slot,
+    Status,
+    Translations,
+    keys_among,
+)
 from nmt.apps.localization.json import fields
 from nmt.apps.localization.json.merging import Merger
-from nmt.apps.localization.json.origins import Origin, read_origins, side_file, write_origins
+from nmt.apps.localization.json.origins import TranslationOrigin, read_origins, side_file, write_origins
 from nmt.apps.localization.json.plurals import PluralText, with_forms
-from nmt.apps.localization.json.syntax import Document, Keys, Value, parse, string
-from nmt.apps.localization.storage import Stored
+from nmt.apps.localization.json.syntax import JsonDocument, Keys, Value, parse, string
+from nmt.apps.localization.storage import StoredFile
 from nmt.console.errors import NmtError
 
 COPIED_WORDS = 3  # a text of this many words that equals its source is a copy; a shorter one may be a translation
@@ -24,22 +33,22 @@ COPIED_SHARE = 0.8  # a file is a copy of the source's if more than this share o
 class JsonCatalogue:
     """A JSON output, its source, and the origins of its translations. It implements `Catalogue`."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: FillJob) -> None:
         self.job = job
-        self.stored, self.side = Stored.read(job.output), Stored.read(side_file(job.output))
-        given, languages = Stored.read(job.input), job.languages
+        self.stored, self.side = StoredFile.read(job.output), StoredFile.read(side_file(job.output))
+        given, languages = StoredFile.read(job.input), job.languages
         declared = fields.declared_language(parse(given).root)
-        input_language = naming.language_of(job.input, declared, languages)
-        input_is_translated = job.in_place or naming.side_of(input_language, languages) == "target"
+        input_language = file_languages.language_of(job.input, declared, languages)
+        input_is_translated = job.in_place or file_languages.side_of(input_language, languages) == "target"
 
         # The translations so far are those of the output, or of a translated input if there is no output yet.
         self.base = given if input_is_translated and self.stored.is_blank else self.stored
         self.own = None if self.base.is_blank else parse(self.base)
         own_language = fields.declared_language(self.own.root) if self.own else ""
-        self.language = naming.target_of(job.output, own_language, languages)
+        self.language = file_languages.target_of(job.output, own_language, languages)
         if not input_is_translated:
-            naming.is_source(job.input, declared, languages)  # which refuses a third language
-        self.origins = read_origins(Stored.read(side_file(self.base.path)), self.own.root) if self.own else {}
+            file_languages.is_source(job.input, declared, languages)  # which refuses a third language
+        self.origins = read_origins(StoredFile.read(side_file(self.base.path)), self.own.root) if self.own else {}
 
         self.source, self.key_texts = self._read_source(given, input_is_translated)
         self.messages = fields.messages(self.source.root)
@@ -49,18 +58,18 @@ class JsonCatalogue:
         self.copied_words = 1 if self.own and _is_copy(self.own.root, self.source.root) else COPIED_WORDS
 
         self.found: dict[Keys, Entry] = {}
-        self.seen: dict[Value, Origin] = {}  # the origins, brought up to date
+        self.seen: dict[Value, TranslationOrigin] = {}  # the origins, brought up to date
         self._merge(Merger(self.messages, self.origins, self._record_entry, self._record_obstacle))
         self.entries = list(self.found.values())
 
-    def _read_source(self, given: Stored, translated: bool) -> tuple[Document, set[str]]:
+    def _read_source(self, given: StoredFile, translated: bool) -> tuple[JsonDocument, set[str]]:
         """Returns the source in the shape that the output is to have, and the texts that are keys.
 
-        `translated` says that the input, `given`, is in the target language, so that the source must be found elsewhere.
+        `translated` says that the input, `given`, is in the target language, so the source must be found elsewhere.
         """
-        languages, beside = self.job.languages, naming.source_beside(given.path, self.job.languages)
+        languages, beside = self.job.languages, file_languages.source_beside(given.path, self.job.languages)
         if translated and beside:
-            given, translated = Stored.read(beside), False
+            given, translated = StoredFile.read(beside), False
         document = parse(given, like=self.base.text)
         root = document.root
         if self.own and not translated and fields.has_texts_as_keys(self.own.root, translated=True):
@@ -84,13 +93,15 @@ class JsonCatalogue:
     def _under_its_language(self, root: Value, path: Path) -> Value:
         """Renames the key `en` under which Rails and i18n-js keep all texts, as the output needs."""
         languages = self.job.languages
-        sides = [naming.side_of(tag, languages) for tag in fields.language_keys(root)]
+        sides = [file_languages.side_of(tag, languages) for tag in fields.language_keys(root)]
         if "source" not in sides:
             return root
         if len(sides) > 1:
             raise NmtError(f"{path} holds several languages. Give each a file of its own.")
         own = fields.language_keys(self.own.root) if self.own else []
-        tag = next((key for side in ("target", "source") for key in own if naming.side_of(key, languages) == side), "")
+        tag = next(
+            (key for side in ("target", "source") for key in own if file_languages.side_of(key, languages) == side), ""
+        )
         return fields.with_only_key(root, tag or self.language.replace("_", "-"))
 
     def _merge(self, merger: Merger) -> Value:
@@ -104,7 +115,7 @@ class JsonCatalogue:
         status, names = Status.EMPTY, list(map(str, keys))
         if present and present.text:
             copied = present.text == source.text and len(source.text.split()) >= self.copied_words
-            origin = self.origins.get(present) or Origin(source.text, present.text, review=copied)
+            origin = self.origins.get(present) or TranslationOrigin(source.text, present.text, review=copied)
             status, self.seen[present] = _status_and_origin(source.text, present.text, origin)
         if status != Status.TRANSLATED and self.job.choices.skips(names):
             status = Status.LEFT_ALONE
@@ -115,7 +126,7 @@ class JsonCatalogue:
         self.found[keys] = Entry(names, status, [slot], ONLY_A_KEY if source.text in self.key_texts else "")
         return present
 
-    def with_translations(self, translations: Translations) -> Draft:
+    def with_translations(self, translations: Translations) -> FilledFiles:
         """Returns the catalogue with these translations, and the file of origins that marks them."""
         origins = self.origins | self.seen
 
@@ -134,7 +145,7 @@ class JsonCatalogue:
             replaced = ""  # the last translation that a person wrote here
             if old:
                 replaced = old.replaced if old.review else old.translation
-            origins[value] = Origin(source.text, text, review=True, replaced=replaced)
+            origins[value] = TranslationOrigin(source.text, text, review=True, replaced=replaced)
             return value
 
         root = self._merge(Merger(self.messages, self.origins, choose, lambda *_: None))
@@ -143,7 +154,7 @@ class JsonCatalogue:
         # The origins are saved first, as a model's text must never stand in the catalogue unmarked.
         contents = {self.side: write_origins(root, origins)} if origins or self.side.content else {}
         contents[self.stored] = f"{before}{root}{after}".encode(self.encoding, "backslashreplace")
-        return Draft(contents, {entry: _line_of(keys, lines) for keys, entry in self.found.items()})
+        return FilledFiles(contents, {entry: _line_of(keys, lines) for keys, entry in self.found.items()})
 
 
 def _line_of(keys: Keys, lines: dict[Keys, int]) -> int:
@@ -163,10 +174,10 @@ def _is_copy(output: Value, source: Value) -> bool:
     return sum(same) > max(2, len(same) * COPIED_SHARE)
 
 
-def _status_and_origin(source: str, translation: str, origin: Origin) -> tuple[Status, Origin]:
+def _status_and_origin(source: str, translation: str, origin: TranslationOrigin) -> tuple[Status, TranslationOrigin]:
     """Returns the status of a translation whose source is now `source`, and its origin from now on."""
     if origin.translation != translation:  # a person's edit, of the last source that they can have known
-        origin = Origin(origin.changed_to or origin.source, translation)
+        origin = TranslationOrigin(origin.changed_to or origin.source, translation)
     if origin.source == source:
         return Status.UNREVIEWED if origin.review else Status.TRANSLATED, replace(origin, changed_to="")
     # The source has changed. What only a model has written is translated anew, but a person's work stays.
@@ -176,4 +187,4 @@ def _status_and_origin(source: str, translation: str, origin: Origin) -> tuple[S
 
 def declared_languages(path: Path) -> list[str]:
     """Returns the language that an ARB file declares. Other JSON files may be no catalogues at all."""
-    return [fields.declared_language(parse(Stored.read(path)).root)] if path.suffix.lower() == ".arb" else []
+    return [fields.declared_language(parse(StoredFile.read(path)).root)] if path.suffix.lower() == ".arb" else []

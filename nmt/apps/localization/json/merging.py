@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 from nmt.apps.localization.json.arrays import match_items
 from nmt.apps.localization.json.fields import is_metadata
-from nmt.apps.localization.json.origins import Origin
-from nmt.apps.localization.json.syntax import Keys, Member, Value
+from nmt.apps.localization.json.origins import TranslationOrigin
+from nmt.apps.localization.json.syntax import JsonMember, Keys, Value
 
 NULL = Value("null")  # keeps an item's place, and makes frameworks fall back
 UNMATCHED = (
@@ -21,7 +21,7 @@ class Merger:
     """Walks the source and the output together, and builds the new output. `choose` decides about each text."""
 
     texts: Container[Value]  # the source's leaves that are text
-    origins: Mapping[Value, Origin]  # of the output's leaves
+    origins: Mapping[Value, TranslationOrigin]  # of the output's leaves
     # Given a text's keys, its source and what the output has there, returns what the output is to have.
     choose: Callable[[Keys, Value, Value | None], Value | None]
     refuse: Callable[[Keys, str], None]  # is told of each place that cannot be merged, and why
@@ -56,14 +56,14 @@ class Merger:
             return source.holding(wanted) if gains_text or not (may_be_absent or present) else present
 
         # A new key comes after the old one that it follows in the source, or first if it follows none.
-        added_after: dict[str | int | None, list[Member]] = defaultdict(list)
+        added_after: dict[str | int | None, list[JsonMember]] = defaultdict(list)
         last_old_key = None
         for key, head in {member.key: member.head for member in source.members}.items():
             value = new[key]
             if key in old:
                 last_old_key = key
             elif gains_text and value and not is_metadata(key):
-                added_after[last_old_key].append(Member(key, head, value))
+                added_after[last_old_key].append(JsonMember(key, head, value))
         members = added_after[None]
         for member in present.members:
             is_overridden = member.value is not old[member.key]  # by a later member with the same key
@@ -95,7 +95,9 @@ class Merger:
             translated = old[matches[index]] if index in matches else None
             if translated and matches[index] != index:
                 translated = _renumbered(translated, item)
-            items.append(Member(index, "", self.merge(item, translated, (*keys, index)) or NULL, gaps.get(index, "")))
+            items.append(
+                JsonMember(index, "", self.merge(item, translated, (*keys, index)) or NULL, gaps.get(index, ""))
+            )
         if keys and not old and all(item.value is NULL for item in items):
             return present
         return layout.holding(items)

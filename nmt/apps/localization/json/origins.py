@@ -14,14 +14,14 @@ from typing import Any
 from more_itertools import map_reduce
 
 from nmt.apps.localization.json.syntax import Keys, Value
-from nmt.apps.localization.storage import Stored
+from nmt.apps.localization.storage import StoredFile
 from nmt.console.errors import NmtError
 
 HEADER = {"format": 1, "about": "Kept by nmt localize. Commit it. Delete a line to accept that translation as it is."}
 
 
 @dataclass(frozen=True)
-class Origin:
+class TranslationOrigin:
     """What one translation was made from, and whether it awaits review."""
 
     source: str
@@ -37,7 +37,7 @@ def side_file(catalogue: Path) -> Path:
     return real.with_name(f".{real.name}.nmt")
 
 
-def read_origins(file: Stored, root: Value) -> dict[Value, Origin]:
+def read_origins(file: StoredFile, root: Value) -> dict[Value, TranslationOrigin]:
     """Returns the origin of each string under `root` that has one. A string that was moved is found by its text."""
     recorded, leaves = _read(file), {keys: leaf for keys, leaf in root.leaves() if leaf.text}
     origins = {}
@@ -54,7 +54,7 @@ def read_origins(file: Stored, root: Value) -> dict[Value, Origin]:
     return origins | {leaf: recorded[keys] for keys, leaf in leaves.items() if leaf not in origins and keys in recorded}
 
 
-def _read(file: Stored) -> dict[Keys, Origin]:
+def _read(file: StoredFile) -> dict[Keys, TranslationOrigin]:
     """Returns the file's origins by their keys, or raises an error that names a damaged line."""
     recorded = {}
     for number, line in enumerate(file.text.removeprefix("\ufeff").split("\n"), 1):
@@ -62,7 +62,7 @@ def _read(file: Stored) -> dict[Keys, Origin]:
             fields: Any = json.loads(line) if line.strip() else HEADER
             if "format" not in fields:
                 keys = tuple(fields.pop("key"))
-                recorded[keys] = Origin(**fields)
+                recorded[keys] = TranslationOrigin(**fields)
                 if not all(isinstance(value, bool if name == "review" else str) for name, value in fields.items()):
                     raise TypeError
             elif fields["format"] != HEADER["format"]:
@@ -75,7 +75,7 @@ def _read(file: Stored) -> dict[Keys, Origin]:
     return recorded
 
 
-def write_origins(root: Value, origins: Mapping[Value, Origin]) -> bytes:
+def write_origins(root: Value, origins: Mapping[Value, TranslationOrigin]) -> bytes:
     """Returns the content of the file of origins, with its lines in the order of the catalogue."""
     lines = [
         {"key": keys} | {name: value for name, value in asdict(origins[leaf]).items() if value}

@@ -14,7 +14,7 @@ from functools import cache
 from babel import Locale, UnknownLocaleError
 from more_itertools import map_reduce
 
-from nmt.apps.localization.json.syntax import Member, Value
+from nmt.apps.localization.json.syntax import JsonMember, Value
 from nmt.apps.localization.messages.plural_branches import NUMBERS, categories
 from nmt.base.languages import base_language
 from nmt.data.corpus.formats.plurals import PluralForms
@@ -40,14 +40,14 @@ def with_forms(value: Value, source: str, target: str) -> Value:
         return value
     members = [member._replace(value=with_forms(member.value, source, target)) for member in value.members]
     texts = {str(member.key): member for member in members if member.value.text}
-    forms_by_stem: dict[str, dict[str, Member]] = {}
+    forms_by_stem: dict[str, dict[str, JsonMember]] = {}
     for key, member in texts.items():
         if match := _FORM.fullmatch(key):
             stem, category = match.groups()
             forms_by_stem.setdefault(stem, {})[category] = member
 
     # All the new forms of a plural take the place of its first old one.
-    replaced: dict[str | int, list[Member]] = {}
+    replaced: dict[str | int, list[JsonMember]] = {}
     for stem, forms in forms_by_stem.items():
         ordinal = stem.endswith("_ordinal_")
         source_numbers, target_numbers = _numbers_by_category(source, ordinal), _numbers_by_category(target, ordinal)
@@ -65,24 +65,24 @@ def with_forms(value: Value, source: str, target: str) -> Value:
     return value.holding([new for member in members for new in replaced.get(member.key, [member])])
 
 
-def _is_plural(forms: dict[str, Member], source_categories: Iterable[str]) -> bool:
+def _is_plural(forms: dict[str, JsonMember], source_categories: Iterable[str]) -> bool:
     """Tells whether keys are the forms of a plural, unlike `gender_other`, or `step_one` beside `step_two`."""
     return _has_count(forms["other"]) or ("one" in forms and forms.keys() <= {"zero", *source_categories})
 
 
 def _named_forms(
     stem: str,
-    forms: dict[str, Member],
+    forms: dict[str, JsonMember],
     source_numbers: dict[str, list[float]],
     target_numbers: dict[str, list[float]],
     target: str,
-) -> Iterator[Member]:
+) -> Iterator[JsonMember]:
     """Yields a member for each of the target's categories, with the source's form that serves the same numbers."""
     other, ordinal = forms["other"], stem.endswith("_ordinal_")
     source_category = {number: name for name, numbers in source_numbers.items() for number in numbers}
     if "zero" in forms:  # i18next allows this form in any language
         source_category[0] = "zero"
-        target_numbers = {"zero": [0]} | target_numbers
+        target_numbers = {"zero": [0], **target_numbers}
     for category in CATEGORIES:
         if category not in target_numbers:
             continue
@@ -95,27 +95,27 @@ def _named_forms(
         yield _member(stem + category, forms.get(category, other), text_from, form, served)
 
 
-def _numbered_forms(singular: Member, plural: Member, rule: PluralForms) -> Iterator[Member]:
+def _numbered_forms(singular: JsonMember, plural: JsonMember, rule: PluralForms) -> Iterator[JsonMember]:
     """Yields `file_0`, `file_1` and so on for `file` and `file_plural`, where a language has not two forms."""
     for index, numbers in sorted(map_reduce(NUMBERS, rule.forms.__getitem__).items()):
         fits = numbers == [1] or (1 in numbers and rule.count > 1 and _is_general(singular, plural))
         yield _member(f"{singular.key}_{index}", plural, singular if fits else plural, str(index), numbers)
 
 
-def _member(key: str, like: Member, text_from: Member, form: str, numbers: Sequence[int]) -> Member:
+def _member(key: str, like: JsonMember, text_from: JsonMember, form: str, numbers: Sequence[int]) -> JsonMember:
     """Returns a member with the text of `text_from`, whose key is laid out as that of `like`."""
     colon = like.head[like.head.rindex('"') + 1 :]
     head = like.head if like.key == key else json.dumps(key, ensure_ascii=False) + colon
-    return Member(
+    return JsonMember(
         key, head, PluralText(text_from.value.opening, text_from.value.text, form=form, numbers=tuple(numbers))
     )
 
 
-def _has_count(member: Member) -> bool:
+def _has_count(member: JsonMember) -> bool:
     return bool(_COUNT.search(member.value.text))
 
 
-def _is_general(form: Member, other: Member) -> bool:
+def _is_general(form: JsonMember, other: JsonMember) -> bool:
     """Tells whether a form has all the placeholders of `other`. "One file" will not do for 21, as Russian needs."""
     in_form, in_other = ({span.text for span in find_spans(member.value.text)} for member in (form, other))
     return in_form >= in_other

@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from nmt.apps.localization.storage import Stored
+from nmt.apps.localization.storage import StoredFile
 from nmt.console.errors import NmtError
 
 MAX_DEPTH = 100
@@ -20,7 +20,7 @@ _INDENT = re.compile(r"(\r?\n)([ \t]+)")  # a line break, and the indentation af
 _decode_at = json.JSONDecoder().raw_decode
 
 
-class Member(NamedTuple):
+class JsonMember(NamedTuple):
     """One key of an object with its value, or one item of an array."""
 
     key: str | int  # in an array, its index
@@ -35,7 +35,7 @@ class Value:
 
     opening: str  # a bracket, or the whole of a string, number or constant as written
     plain: object = None  # the Python value of a string, number or constant
-    members: Sequence[Member] = field(default_factory=list)
+    members: Sequence[JsonMember] = field(default_factory=list)
     closing: str = ""  # the last bracket, with the spaces before it
 
     def __str__(self) -> str:
@@ -72,7 +72,7 @@ class Value:
         for key, child in self.by_key.items():
             yield from child.leaves((*keys, key))
 
-    def holding(self, members: Sequence[Member]) -> "Value":
+    def holding(self, members: Sequence[JsonMember]) -> "Value":
         """Returns this object or array with other members, which get its commas and indentation."""
         if not members:
             return Value(self.opening, closing=self.closing.strip()) if self.members else self
@@ -83,7 +83,8 @@ class Value:
         gaps = [first, *(member.before if "," in member.before else usual for member in members[1:])]
         keys = range(len(members)) if self.kind == "[" else [member.key for member in members]
         placed = [
-            Member(key, member.head, member.value, gap) for key, member, gap in zip(keys, members, gaps, strict=True)
+            JsonMember(key, member.head, member.value, gap)
+            for key, member, gap in zip(keys, members, gaps, strict=True)
         ]
         return Value(self.opening, None, placed, self.closing)
 
@@ -101,7 +102,7 @@ class Value:
         return found
 
 
-class Document(NamedTuple):
+class JsonDocument(NamedTuple):
     """A parsed file: its root, and the whitespace around that."""
 
     before: str
@@ -109,7 +110,7 @@ class Document(NamedTuple):
     after: str
 
 
-def parse(file: Stored, like: str = "") -> Document:
+def parse(file: StoredFile, like: str = "") -> JsonDocument:
     """Parses a catalogue. If `like` is given, the result has the indentation and line ends of that text."""
     try:
         if not isinstance(json.loads(file.text.removeprefix("\ufeff")), dict | list):
@@ -119,7 +120,7 @@ def parse(file: Stored, like: str = "") -> Document:
         root, end = _parse_value(text, start, depth=0)
     except (ValueError, RecursionError) as error:
         raise NmtError(f"{file.path} is not a JSON catalogue: {error}.") from None
-    return Document(text[:start], root, text[end:])
+    return JsonDocument(text[:start], root, text[end:])
 
 
 def string(text: str, escaped: bool = False) -> Value:
@@ -147,13 +148,13 @@ def _parse_value(text: str, start: int, depth: int) -> tuple[Value, int]:
         return Value(text[start:end], plain), end
     if depth > MAX_DEPTH:
         raise ValueError(f"it is nested deeper than the limit of {MAX_DEPTH}")
-    members: list[Member] = []
+    members: list[JsonMember] = []
     end = start + 1  # of what has been read
     following = _skip(text, end)  # the start of the next member, or the closing bracket
     while text[following] not in "}]":
         key, after_key = _decode_at(text, following) if bracket == "{" else (len(members), following)
         before, value_start = text[end:following], _skip(text, after_key)
         value, end = _parse_value(text, value_start, depth + 1)
-        members.append(Member(key, text[following:value_start], value, before))
+        members.append(JsonMember(key, text[following:value_start], value, before))
         following = _skip(text, end)
     return Value(bracket, None, members, text[end : following + 1]), following + 1

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from nmt.apps.localization.messages.bad_output import flaw_of, in_other_language, is_copy, keeps_english_ordinal
-from nmt.apps.localization.messages.pieces import Piece, Unfit
+from nmt.apps.localization.messages.pieces import CannotFill, Piece
 from nmt.base.languages import base_language
 from nmt.base.text import Languages
 from nmt.console.progress import track
@@ -40,7 +40,7 @@ class Candidates:
             if text and not any(keeps_english_ordinal(number, candidate.text) for number in examples):
                 restored.append((text, candidate))
         if not restored:
-            raise Unfit(self.reason or "the model could not translate the words around its placeholders")
+            raise CannotFill(self.reason or "the model could not translate the words around its placeholders")
         return min(restored[:among], key=lambda pair: len(pair[0]))
 
 

@@ -39,7 +39,7 @@ _CROWDED = re.compile(r"[\d{}%#][.,]?\0|\0[.,]?[\d{}%#]")
 _QUOTED_ARGUMENT = re.compile(r"(?<!\w)'(\{[^{}']*\})'")  # '{name}'
 
 
-class Unfit(Exception):
+class CannotFill(Exception):
     """Raised for a message that cannot be translated. Its text completes the sentence "It stays empty, as …"."""
 
 
@@ -124,7 +124,7 @@ class Composer:
         forms = icu_forms(choice, {key: before + text + after for key, text in choice.texts.items()}, self.languages)
         self._branches += len(forms)
         if self._branches > MOST_BRANCHES:
-            raise Unfit(f"its nested choices would need over {MOST_BRANCHES:,} branches")
+            raise CannotFill(f"its nested choices would need over {MOST_BRANCHES:,} branches")
         counts = ["#"]  # the ways in which a branch may show the number
         if not choice.offset:
             counts += [f"{{{choice.name}}}", f"{{{choice.name}, number}}"]

@@ -15,7 +15,7 @@ from nmt.apps.localization.messages.bad_output import in_other_language, is_copy
 from nmt.apps.localization.messages.candidates import COPY, Candidates, find_candidates
 from nmt.apps.localization.messages.format_strings import ICU, Syntax
 from nmt.apps.localization.messages.not_prose import is_date_format, is_key, is_setting
-from nmt.apps.localization.messages.pieces import Composer, Piece, Unfit
+from nmt.apps.localization.messages.pieces import CannotFill, Composer, Piece
 from nmt.apps.localization.messages.validity import INLINE_CODE, malformation, mismatch
 from nmt.base.settings import validate
 from nmt.base.text import Languages
@@ -50,7 +50,7 @@ class Message:
 
 
 @dataclass(frozen=True)
-class Outcome:
+class MessageOutcome:
     """The translation of one message, or the reason why it has none."""
 
     text: str | None  # None if the entry must stay empty
@@ -61,7 +61,7 @@ class Outcome:
 
 def translate_messages(
     translator: Translator, messages: Iterable[Message], options: Mapping[str, Any]
-) -> dict[Message, Outcome]:
+) -> dict[Message, MessageOutcome]:
     """Returns the outcome of each message. `options` are those of `Translator.search`.
 
     A message that gets no translation with a memory is tried again without it.
@@ -75,7 +75,7 @@ def translate_messages(
 
 def _translate(
     translator: Translator, messages: Iterable[Message], options: Mapping[str, Any]
-) -> dict[Message, Outcome]:
+) -> dict[Message, MessageOutcome]:
     """Collects the pieces of all messages, searches for their translations, and composes each message."""
     settings, languages = validate(SearchOptions, dict(options)), translator.languages
     protection = Protection(settings.patterns)
@@ -84,16 +84,16 @@ def _translate(
         composer = Composer(message.text, list(message.syntaxes.values()), languages, protection, translate)
         return composer.compose(message.numbers)
 
-    outcomes = dict.fromkeys(messages, Outcome(None))
+    outcomes = dict.fromkeys(messages, MessageOutcome(None))
     pending: dict[Message, list[str]] = {}  # the pieces of each message that is still to be translated
     for message in outcomes:
         try:
             pending[message] = _pieces_to_translate(message, compose, languages.source)
-        except Unfit as unfit:
-            outcomes[message] = Outcome(None, str(unfit))
+        except CannotFill as unfit:
+            outcomes[message] = MessageOutcome(None, str(unfit))
     foreign = in_other_language([message.text for message in pending], languages.source, SURE_OF_SOURCE)
     for message in [message for message, is_foreign in zip(pending, foreign, strict=True) if is_foreign]:
-        outcomes[message] = Outcome(None, f"it is not in {languages.source}, the language that the model reads")
+        outcomes[message] = MessageOutcome(None, f"it is not in {languages.source}, the language that the model reads")
         del pending[message]
 
     # Asking for every candidate at once would change the best one, and cost more.
@@ -135,19 +135,19 @@ def fault_of(message: Message, translation: str, languages: Languages) -> str | 
 
 
 def _pieces_to_translate(message: Message, compose: Compose, language: str) -> list[str]:
-    """Returns the texts of a message's pieces, or raises `Unfit` if no model should translate it."""
+    """Returns the texts of a message's pieces, or raises `CannotFill` if no model should translate it."""
     if len(message.text) > MAX_LENGTH:
-        raise Unfit(TOO_LONG)
+        raise CannotFill(TOO_LONG)
     if is_setting(message.text, message.hint, language):
-        raise Unfit("it asks the translator for a name or a code")
+        raise CannotFill("it asks the translator for a name or a code")
     if is_key(message.text):
-        raise Unfit("it is only a key")
+        raise CannotFill("it is only a key")
     if is_date_format(message.text, message.hint, bool(message.syntaxes)):
-        raise Unfit("it is the format of a date or time")
+        raise CannotFill("it is the format of a date or time")
     if ",choice," in message.text.replace(" ", ""):
-        raise Unfit("it holds a ChoiceFormat, whose ranges need a person")
+        raise CannotFill("it holds a ChoiceFormat, whose ranges need a person")
     if malformed := malformation(message.text, message.syntaxes):
-        raise Unfit(f"it is {malformed}")
+        raise CannotFill(f"it is {malformed}")
     texts = []
 
     def collect(piece: Piece) -> str:
@@ -160,7 +160,7 @@ def _pieces_to_translate(message: Message, compose: Compose, language: str) -> l
 
 def _best_outcome(
     message: Message, found: Mapping[str, Candidates], n_best: int, compose: Compose, languages: Languages
-) -> Outcome:
+) -> MessageOutcome:
     """Composes a message from the best candidate of each piece.
 
     If the result is over the message's limit, each further round lets every piece take the shortest of one more
@@ -182,11 +182,11 @@ def _best_outcome(
         matches.clear()
         try:
             text = compose(message, partial(choose, among))
-        except Unfit as unfit:
-            return Outcome(None, str(unfit))
+        except CannotFill as unfit:
+            return MessageOutcome(None, str(unfit))
         fault = fault_of(message, text, languages)
         if not fault:
-            return Outcome(text, "", min(scores, default=None), min(matches, default=0.0))
+            return MessageOutcome(text, "", min(scores, default=None), min(matches, default=0.0))
         if message.limit is None:
             break
-    return Outcome(None, fault or "")
+    return MessageOutcome(None, fault or "")

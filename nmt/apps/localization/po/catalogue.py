@@ -7,12 +7,12 @@ Their source texts, called *originals* here, are then the msgstrs of the source 
 from collections import Counter
 from pathlib import Path
 
-from nmt.apps.localization import naming
+from nmt.apps.localization import file_languages
 from nmt.apps.localization.catalogue import (
     ONLY_A_KEY,
-    Draft,
     Entry,
-    Job,
+    FilledFiles,
+    FillJob,
     Slot,
     Status,
     Translations,
@@ -21,7 +21,7 @@ from nmt.apps.localization.catalogue import (
 )
 from nmt.apps.localization.messages.translating import Message
 from nmt.apps.localization.po.editing import IN_UTF_8, PoText
-from nmt.apps.localization.storage import Stored
+from nmt.apps.localization.storage import StoredFile
 from nmt.base.languages import base_language
 from nmt.data.corpus.archives import unpack
 from nmt.data.corpus.formats import po_syntax
@@ -34,10 +34,10 @@ from nmt.translation.protection.markup.spans import find_spans
 class PoCatalogue:
     """A PO output, to which the entries that only its input has are added. It implements `Catalogue`."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: FillJob) -> None:
         self.job = job
-        self.stored = Stored.read(job.output)
-        output, given = _open(self.stored), _open(Stored.read(job.input))
+        self.stored = StoredFile.read(job.output)
+        output, given = _open(self.stored), _open(StoredFile.read(job.input))
         from_source = not job.in_place and _is_source(given, job)
         if from_source:  # its msgstrs are no translations
             given = given.as_template()
@@ -51,12 +51,14 @@ class PoCatalogue:
         # An output that starts as a copy of the source's catalogue must not keep that one's language and plural rule.
         self.copies_source = from_source and self.stored.is_blank
         fields = self.file.fields | ({"language": "", "plural-forms": ""} if self.copies_source else {})
-        self.language = naming.target_of(job.output, fields.get("language", ""), job.languages)
+        self.language = file_languages.target_of(job.output, fields.get("language", ""), job.languages)
         declared_forms = PluralForms.parse(fields.get("plural-forms", ""), str(self.file.path))
         self.forms = declared_forms or PluralForms.of_language(self.language)
         self.new_fields = self._missing_fields(fields, declares_forms=bool(declared_forms))
 
-        self.originals = _originals(job.input if from_source else naming.source_beside(job.output, job.languages), job)
+        self.originals = _originals(
+            job.input if from_source else file_languages.source_beside(job.output, job.languages), job
+        )
         self.obstacles = self._obstacles(given)
         in_input = {message.identity: message for message in given.messages}
         self.entries = [self._entry(message, in_input.get(message.identity, message)) for message in self.file.messages]
@@ -64,7 +66,7 @@ class PoCatalogue:
     def _missing_fields(self, fields: dict[str, str], declares_forms: bool) -> dict[str, str]:
         """Returns the fields that a header with these `fields` must gain: its language, charset and plural rule."""
         missing = {}
-        if not naming.declared_tag(fields.get("language", ""), self.job.languages):
+        if not file_languages.declared_tag(fields.get("language", ""), self.job.languages):
             missing["Language"] = self.language.replace("-", "_")
         if not IN_PO.search(fields.get("content-type", "")):
             missing |= IN_UTF_8
@@ -76,14 +78,14 @@ class PoCatalogue:
     def _obstacles(self, given: PoText) -> dict[str, str]:
         """Returns the msgids that are no text in the model's source language, each with the reason."""
         languages, msgids = self.job.languages, {message.text("msgid") for message in self.file.messages}
-        stated = naming.declared_tag((self.file.fields | given.fields).get("x-source-language", ""), languages)
+        stated = file_languages.declared_tag((self.file.fields | given.fields).get("x-source-language", ""), languages)
         reworded = {msgid for (_, msgid, plural), text in self.originals.items() if not plural and text != msgid}
         obstacles = dict.fromkeys(keys_among(msgids), ONLY_A_KEY)
         mostly_reworded = len(reworded & msgids) > len(msgids) / 2  # so they are keys, or in another language
         blank = all(message.text("msgstr") in ("", message.text("msgid")) for message in self.file.messages)
         if mostly_reworded and blank and self.job.in_place and not obstacles and base_language(self.language) == "en":
-            raise naming.OtherLanguage(f"{self.job.output} is not filled, as its msgids are the English.")
-        if naming.contradicts(stated, "source", languages) or (
+            raise file_languages.OtherLanguage(f"{self.job.output} is not filled, as its msgids are the English.")
+        if file_languages.contradicts(stated, "source", languages) or (
             mostly_reworded and (obstacles or base_language(languages.source) != "en")
         ):
             foreign = f"its msgid is not in {languages.source}, and no catalogue in that language gives its text"
@@ -130,7 +132,7 @@ class PoCatalogue:
         """Returns the keyword of each translation that the message needs, such as `msgstr[0]`."""
         return [f"msgstr[{form}]" for form in range(self.forms.count)] if message.text("msgid_plural") else ["msgstr"]
 
-    def with_translations(self, translations: Translations) -> Draft:
+    def with_translations(self, translations: Translations) -> FilledFiles:
         """Returns the file with these translations marked `fuzzy`, and its header completed."""
         edits = [
             edit
@@ -143,7 +145,7 @@ class PoCatalogue:
             edits.insert(0, self.file.set_fields(self.new_fields))
         filled = self.file.edited(edits).in_its_charset()
         lines = {entry: message.line for entry, message in zip(self.entries, filled.messages, strict=True)}
-        return Draft({self.stored: filled.text.encode(filled.encoding)}, lines)
+        return FilledFiles({self.stored: filled.text.encode(filled.encoding)}, lines)
 
 
 def declared_languages(path: Path) -> list[str]:
@@ -151,23 +153,23 @@ def declared_languages(path: Path) -> list[str]:
     return [po_syntax.header_fields(unpack(path)[0].head()).get("language", "")]
 
 
-def _open(stored: Stored) -> PoText:
+def _open(stored: StoredFile) -> PoText:
     return PoText(stored.path, stored.text, stored.encoding)
 
 
-def _is_source(file: PoText, job: Job) -> bool:
+def _is_source(file: PoText, job: FillJob) -> bool:
     """Tells whether an input is the source language's own catalogue.
 
     So is one that names no language and only repeats its msgids, as `msgen` makes it.
     """
     declared = file.fields.get("language", "")
-    if naming.language_of(file.path, declared, job.languages):
-        return naming.is_source(file.path, declared, job.languages)
+    if file_languages.language_of(file.path, declared, job.languages):
+        return file_languages.is_source(file.path, declared, job.languages)
     copies = [message.text("msgstr") == message.text("msgid") for message in file.messages if message.text("msgstr")]
     return len(copies) > 1 and all(copies)
 
 
-def _originals(path: Path | None, job: Job) -> dict[tuple[str | None, str, int], str]:
+def _originals(path: Path | None, job: FillJob) -> dict[tuple[str | None, str, int], str]:
     """Returns the texts of the source language's catalogue, by context, msgid, and 0 or 1 for singular or plural."""
     found = read_catalogue(unpack(path)[0], job.languages.source) if path else {}
     return {key[:3]: rendering.text for key, rendering in found.items() if rendering.text}

@@ -10,13 +10,22 @@ from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
-from nmt.apps.localization import naming
-from nmt.apps.localization.catalogue import ONLY_A_KEY, Draft, Entry, Job, Slot, Status, Translations, keys_among
+from nmt.apps.localization import file_languages
+from nmt.apps.localization.catalogue import (
+    ONLY_A_KEY,
+    Entry,
+    FilledFiles,
+    FillJob,
+    Slot,
+    Status,
+    Translations,
+    keys_among,
+)
 from nmt.apps.localization.messages.translating import Message
-from nmt.apps.localization.storage import Stored
+from nmt.apps.localization.storage import StoredFile
 from nmt.apps.localization.xliff.editing import (
-    Unit,
     XliffText,
+    XliffUnit,
     plain_text,
     sentences,
     set_attributes,
@@ -49,10 +58,10 @@ class _TargetPlace(NamedTuple):
 class XliffCatalogue:
     """An XLIFF output, to which the units that only its input has are added. It implements `Catalogue`."""
 
-    def __init__(self, job: Job) -> None:
+    def __init__(self, job: FillJob) -> None:
         self.job = job
-        self.stored = Stored.read(job.output)
-        stored_input = self.stored if job.in_place else Stored.read(job.input)
+        self.stored = StoredFile.read(job.output)
+        stored_input = self.stored if job.in_place else StoredFile.read(job.input)
         self.encoding = stored_input.encoding if self.stored.is_blank else self.stored.encoding
         given = XliffText(job.input, stored_input.text)
 
@@ -61,8 +70,8 @@ class XliffCatalogue:
         self.original: XliffText | None = None
         if in_source:
             self.original = given
-        elif beside := naming.source_beside(job.output, job.languages):
-            self.original = XliffText(beside, Stored.read(beside).text)
+        elif beside := file_languages.source_beside(job.output, job.languages):
+            self.original = XliffText(beside, StoredFile.read(beside).text)
         self.originals = dict(self._originals(self.original)) if self.original else {}
 
         self.file = given.as_template(in_source)
@@ -82,9 +91,9 @@ class XliffCatalogue:
         """
         declared, languages = file.language(part, "target"), self.job.languages
         if declared and len(file.files) > 1:
-            return naming.side_of(declared, languages) == "source"
-        if naming.language_of(file.path, declared, languages):
-            return naming.is_source(file.path, declared, languages)
+            return file_languages.side_of(declared, languages) == "source"
+        if file_languages.language_of(file.path, declared, languages):
+            return file_languages.is_source(file.path, declared, languages)
         pairs = [
             (text_of(file, segment, "source"), text_of(file, segment, "target")) for _, segment in segments_of(file)
         ]
@@ -100,7 +109,7 @@ class XliffCatalogue:
             source, target = text_of(file, segment, "source"), next(segment.children("target"), None)
             stated = file.language(unit.file, "target") if target else ""
             usable = plain_text(target).strip() and not awaits_review(state_of(segment))
-            if target and usable and not naming.contradicts(stated, "source", self.job.languages):
+            if target and usable and not file_languages.contradicts(stated, "source", self.job.languages):
                 yield from (((name, source), target) for name in (unit.context.get("id", ""), ""))
 
     def _merge(self, given: XliffText, own: XliffText) -> None:
@@ -130,22 +139,22 @@ class XliffCatalogue:
         for file in self.file.files:
             declared, source = self.file.language(file, "target"), self.file.language(file, "source")
             try:
-                targets[file.start] = naming.target_of(self.job.output, declared, languages)
-            except naming.OtherLanguage:
+                targets[file.start] = file_languages.target_of(self.job.output, declared, languages)
+            except file_languages.OtherLanguage:
                 if len(self.file.files) == 1 or not declared:  # otherwise another `<file>` may be for this model
                     raise
             if file.start not in targets:
                 obstacles[file.start] = f"it is to be in {declared}, and the model writes {languages.target}"
-            elif naming.side_of(naming.declared_tag(source, languages), languages) == "target":
+            elif file_languages.side_of(file_languages.declared_tag(source, languages), languages) == "target":
                 obstacles[file.start] = f"its source is in {source} already"
                 del targets[file.start]  # or a translation beside it would be translated back
-            elif naming.contradicts(naming.declared_tag(source, languages), "source", languages):
+            elif file_languages.contradicts(file_languages.declared_tag(source, languages), "source", languages):
                 obstacles[file.start] = f"its source is in {source}, and the model reads {languages.source}"
         if obstacles and len(obstacles) == len(self.file.files) and not (targets and self.originals):
-            raise naming.OtherLanguage(f"{self.job.output} is not filled, as {next(iter(obstacles.values()))}.")
+            raise file_languages.OtherLanguage(f"{self.job.output} is not filled, as {next(iter(obstacles.values()))}.")
         return targets, obstacles
 
-    def _entry(self, unit: Unit, segment: Element) -> Entry:
+    def _entry(self, unit: XliffUnit, segment: Element) -> Entry:
         """Makes the entry of a segment, and records where its translations go."""
         keys = list(dict.fromkeys(filter(None, map(unit.element.attributes.get, ("id", "resname", "name")))))
         source, target = next(segment.children("source")), next(segment.children("target"), None)
@@ -189,14 +198,14 @@ class XliffCatalogue:
         self.places[entry] = _TargetPlace(segment, markup, marks)
         return entry
 
-    def _original_of(self, unit: Unit, source: str, markup: dict[str, str]) -> str | None:
+    def _original_of(self, unit: XliffUnit, source: str, markup: dict[str, str]) -> str | None:
         """Returns the text that the source language's catalogue has for this source, if it has a different one."""
         original = self.originals.get((unit.context.get("id", ""), source)) or self.originals.get(("", source))
         if not (self.original and original and unit.file.start in self.targets):
             return None
         return None if self.original.flatten(original, {}) == source else self.original.flatten(original, markup)
 
-    def with_translations(self, translations: Translations) -> Draft:
+    def with_translations(self, translations: Translations) -> FilledFiles:
         """Returns the file with these translations marked for review, and with its target language declared."""
         edits = [edit for entry, texts in translations.items() for edit in self._fill(entry, texts)]
         if edits or self.file.text != self.stored.text:
@@ -206,7 +215,7 @@ class XliffCatalogue:
         for entry, (_, segment) in zip(self.entries, segments_of(filled), strict=True):
             line += filled.text.count("\n", place, segment.start)
             lines[entry], place = line, segment.start
-        return Draft({self.stored: filled.text.encode(self.encoding, "xmlcharrefreplace")}, lines)
+        return FilledFiles({self.stored: filled.text.encode(self.encoding, "xmlcharrefreplace")}, lines)
 
     def _declare_targets(self) -> set[Edit]:
         """Returns the edits that name the target language where it is missing. In version 2, files share one."""

@@ -25,7 +25,7 @@ UnitKey = tuple[str, str, int]  # its file, its id, and which repeat of that it 
 
 
 @dataclass(frozen=True)
-class Unit:
+class XliffUnit:
     """A `<trans-unit>` or a `<unit>`, with the `<file>` that it is in."""
 
     element: Element
@@ -75,13 +75,13 @@ class XliffText:
         return stated or next(filter(None, tags), "")
 
     @cached_property
-    def units(self) -> dict[UnitKey, Unit]:
+    def units(self) -> dict[UnitKey, XliffUnit]:
         """Returns all units in order, under keys by which the same unit is found in another document."""
 
-        def walk(element: Element, file: Element, around: dict[str, str]) -> Iterator[Unit]:
+        def walk(element: Element, file: Element, around: dict[str, str]) -> Iterator[XliffUnit]:
             for child in element.children():
                 if child.name in UNITS:
-                    yield Unit(child, file, around | child.attributes)
+                    yield XliffUnit(child, file, around | child.attributes)
                 elif child.name in CONTAINERS:
                     yield from walk(child, file, around | child.attributes)
 
@@ -93,7 +93,7 @@ class XliffText:
                 units[*name, seen[name]] = unit
         return units
 
-    def source_of(self, unit: Unit) -> str:
+    def source_of(self, unit: XliffUnit) -> str:
         """Returns a unit's source in a form for comparing, in which whitespace and segments do not show."""
         parts = [unit.element, *unit.element.children("segment"), *unit.element.children("ignorable")]
         markup: dict[str, str] = {}
@@ -154,7 +154,7 @@ class XliffText:
                 edits |= set(map(self.without, part.children("target")))
         return self.edited(list(edits))
 
-    def counterparts(self, other: "XliffText") -> dict[UnitKey, Unit]:
+    def counterparts(self, other: "XliffText") -> dict[UnitKey, XliffUnit]:
         """Returns the units of `other` under the keys that they would have here.
 
         If both documents have only one `<file>`, its names need not agree.

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from nmt.apps.localization.catalogue import Status, limit_in
-from nmt.apps.localization.xliff.editing import MARKER, Unit, XliffText, plain_text
+from nmt.apps.localization.xliff.editing import MARKER, XliffText, XliffUnit, plain_text
 from nmt.data.corpus.formats.xliff import STUB, UNTRANSLATED, is_finished, is_translatable
 from nmt.data.corpus.formats.xml_syntax import Element
 
@@ -19,7 +19,7 @@ def text_of(file: XliffText, segment: Element, side: str) -> str:
     return "".join(file.flatten(each, {}) for each in segment.children(side))
 
 
-def segments_of(file: XliffText) -> Iterator[tuple[Unit, Element]]:
+def segments_of(file: XliffText) -> Iterator[tuple[XliffUnit, Element]]:
     """Yields the segments that have text to translate, each with its unit."""
     for unit in file.units.values():
         if not is_translatable(unit.context):
@@ -61,7 +61,7 @@ def notes_of(element: Element) -> Iterator[str]:
             yield plain_text(child)
 
 
-def limits_of(unit: Unit, notes: list[str], texts: Sequence[str]) -> list[int | None]:
+def limits_of(unit: XliffUnit, notes: list[str], texts: Sequence[str]) -> list[int | None]:
     """Returns the limit of length for each text. The sentences of a unit share its limit by their lengths."""
     limit = _limit(unit, notes)
     if limit is None or len(texts) == len(unit.segments) == 1:
@@ -70,7 +70,7 @@ def limits_of(unit: Unit, notes: list[str], texts: Sequence[str]) -> list[int | 
     return [limit * len(MARKER.sub("", text)) // max(whole, 1) for text in texts]
 
 
-def _limit(unit: Unit, notes: list[str]) -> int | None:
+def _limit(unit: XliffUnit, notes: list[str]) -> int | None:
     """Returns the lowest limit in characters that the unit's attributes or notes set, if they set any."""
     attributes = {name.rpartition(":")[2]: value for name, value in unit.context.items()}  # without their prefixes
     stated = [attributes.get("maxbytes", ""), attributes.get("sizeRestriction", "").rpartition(",")[2]]
@@ -80,7 +80,7 @@ def _limit(unit: Unit, notes: list[str]) -> int | None:
     return min(filter(None, [*limits, limit_in(attributes.get("weblate-flags", ""), *notes)]), default=None)
 
 
-def fault_in(unit: Unit, sources: Sequence[str], translations: Sequence[str]) -> str:
+def fault_in(unit: XliffUnit, sources: Sequence[str], translations: Sequence[str]) -> str:
     """Returns why the unit cannot hold these translations, or "" if it can."""
     source, text = "".join(sources), "".join(translations)
     limit = unit.context.get("maxwidth" if unit.context.get("size-unit") == "byte" else "maxbytes", "")
