@@ -12,8 +12,8 @@ So the test splits are cleaned first, then the val splits, and the training pair
 """
 
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import chain
-from typing import NamedTuple
 
 from more_itertools import map_reduce
 
@@ -29,7 +29,8 @@ from nmt.data.cleaning.tally import Tally
 from nmt.data.cleaning.text_sets import TextSet
 
 
-class HeldOutText(NamedTuple):
+@dataclass(frozen=True)
+class HeldOutText:
     """The text that no set may train on."""
 
     index: HeldOutIndex  # the clean val and test rows of every set; their twins are held out too

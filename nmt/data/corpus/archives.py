@@ -1,4 +1,4 @@
-"""The text files in a path: the file itself, what it gunzips to, or a zip's members."""
+"""Opens the files of a corpus as `Document`s, whether they are plain, gzipped or inside a zip."""
 
 import gzip
 import io
@@ -19,7 +19,7 @@ from nmt.data.corpus.formats.encodings import HEAD_BYTES, stated_encoding
 
 # Text packs to a tenth of its size or so; only an archive made to exhaust a disk comes near this.
 MAX_EXPANSION = 100
-ALWAYS_ALLOWED_BYTES = 64 << 20
+ALWAYS_ALLOWED_BYTES = 64 * 2**20
 MAX_WHOLE_CHARACTERS = 50_000_000
 DAMAGED_ARCHIVE = (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, EOFError)
 
@@ -28,6 +28,8 @@ Opener = Callable[[], AbstractContextManager[IO[bytes]]]
 
 @dataclass(frozen=True)
 class Document:
+    """A text file that can be read any number of times, wherever it lies."""
+
     label: str  # how messages name it
     path: PurePosixPath  # below the corpus's folder, through any zip, without any .gz
     open: Opener
@@ -36,7 +38,7 @@ class Document:
 
     @property
     def is_notice(self) -> bool:
-        """Whether it is about the data, rather than part of it."""
+        """Whether it is a README or a licence, and so no part of the data."""
         return self.path.name.split(".")[0].upper() in ("README", "LICENSE")
 
     def head(self) -> str:
@@ -54,6 +56,7 @@ class Document:
         return replace(self, encoding=encoding, advice=" That is what it declares; mend that, or save it so.")
 
     def chunks(self) -> Iterator[str]:
+        """Yields the text piece by piece, and refuses a file that is not text in the expected encoding."""
         with self.open() as stream:
             for chunk in decode(stream, self.label, self.encoding, self.advice.strip()):
                 if "\0" in chunk:
@@ -66,10 +69,11 @@ class Document:
         return file_lines(self.chunks(), self.label)
 
     def whole(self) -> str:
-        """All of the text, for the formats that cannot be streamed."""
+        """Returns all of the text, for the formats that cannot be streamed."""
         text = io.StringIO(newline="")
         for chunk in self.chunks():
-            if text.write(chunk) and text.tell() > MAX_WHOLE_CHARACTERS:
+            text.write(chunk)
+            if text.tell() > MAX_WHOLE_CHARACTERS:
                 raise NmtError(
                     f"{self.label} is longer than the limit of {MAX_WHOLE_CHARACTERS:,} characters for its format."
                 )
@@ -77,15 +81,19 @@ class Document:
 
 
 def is_hidden(path: PurePosixPath | Path) -> bool:
-    """What operating systems and editors leave beside a user's files."""
+    """Tells whether a path is one of those that operating systems and editors leave beside a user's files."""
     return any(part.startswith((".", "~$", "__MACOSX")) for part in path.parts)
 
 
 def unpack(path: Path, name: str | None = None, label: str | None = None) -> list[Document]:
-    """`name` and `label` stand in for the path's own, as for a download."""
+    """Returns the documents in a file: the file itself, what it gunzips to, or the members of a zip.
+
+    `name` and `label` replace the path's own, as for a download.
+    """
     whole = Document(label or str(path), PurePosixPath(name or path.name), lambda: path.open("rb"))
     documents = [whole]
-    if (ending := whole.path.suffix.lower()) not in (".zip", ".gz"):
+    ending = whole.path.suffix.lower()
+    if ending not in (".zip", ".gz"):
         return documents
     try:
         if ending == ".zip":
@@ -97,26 +105,31 @@ def unpack(path: Path, name: str | None = None, label: str | None = None) -> lis
                 if not member.endswith("/") and not is_hidden(PurePosixPath(member))
             ]
         documents = [
-            replace(each, path=each.path.with_suffix(""), open=partial(_gunzip, each.open))
-            if each.path.suffix.lower() == ".gz"
-            else each
-            for each in documents
+            replace(document, path=document.path.with_suffix(""), open=partial(_gunzip, document.open))
+            if document.path.suffix.lower() == ".gz"
+            else document
+            for document in documents
         ]
-        check_expansion(whole.label, path.stat().st_size, (each.open for each in documents))
-    except (*DAMAGED_ARCHIVE, RuntimeError) as error:  # zipfile's word for encryption and unknown methods
+        check_expansion(whole.label, path.stat().st_size, (document.open for document in documents))
+    except (*DAMAGED_ARCHIVE, RuntimeError) as error:  # zipfile raises the latter for an encrypted member
         raise NmtError(f"{whole.label} cannot be unpacked: {error}") from None
     return documents
 
 
 def check_expansion(label: str, packed_size: int, members: Iterable[Opener]) -> None:
-    """Count the bytes themselves, since an archive's own figures can lie. This is far quicker than parsing them."""
-    room = limit = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed_size)
+    """Refuses an archive that unpacks to far more than text would (a zip bomb).
+
+    It counts the bytes themselves, as an archive's own figures can lie. That is far quicker than parsing them.
+    """
+    limit = max(ALWAYS_ALLOWED_BYTES, MAX_EXPANSION * packed_size)
+    unpacked_size = 0
     for member in members:
         with member() as stream:
-            while block := stream.read(1 << 20):
-                if (room := room - len(block)) < 0:
+            while block := stream.read(2**20):
+                unpacked_size += len(block)
+                if unpacked_size > limit:
                     raise NmtError(
-                        f"{label} unpacks to more than the limit for its size, {limit >> 20} MB. "
+                        f"{label} unpacks to more than the limit for its size, {limit // 2**20} MB. "
                         "If it is sound, unpack it yourself."
                     )
 

@@ -1,4 +1,4 @@
-"""Django's own messages, translated by its community (BSD-3-Clause), read from its wheel."""
+"""Reads Django's messages, which its community has translated (BSD-3-Clause), from its wheel."""
 
 import re
 from pathlib import Path
@@ -20,30 +20,37 @@ HELD_OUT_PERCENT = 25  # of the texts that have several words, for val and again
 
 
 def read(settings: CorpusSettings, key: str) -> Corpus:
+    """Downloads the wheel, and returns its messages in three splits."""
     wheel = fetch_wheel("django", VERSION, SHA256, megabytes=8)
     return published(wheel.name, settings.languages, read_wheel(wheel, settings.languages), few=300)
 
 
 def read_wheel(path: Path, languages: Languages) -> dict[str, list[Pair]]:
-    tree = [each for each in unpack(path, f"{path.name}.zip") if each.path.suffix == ".po"]
-    available = {each.path.parts[-3] for each in tree}
-    sources, targets = (_texts(tree, closest(available, side, languages, "django")) for side in ("source", "target"))
+    """Returns the pairs of each split.
+
+    The two languages are joined by their English text, and each source is kept once.
+    """
+    catalogues = [document for document in unpack(path, f"{path.name}.zip") if document.path.suffix == ".po"]
+    available = {document.path.parts[-3] for document in catalogues}
+    sources, targets = (
+        _texts(catalogues, closest(available, side, languages, "django")) for side in ("source", "target")
+    )
     splits: dict[str, list[Pair]] = {split: [] for split in SPLITS}
-    firsts: dict[str, tuple[str, Pair]] = {}
+    first_by_source: dict[str, tuple[str, Pair]] = {}
     for english in targets | sources:
         pair = sources.get(english, ""), targets.get(english, "")
         if all(pair) and pair[0].split() != pair[1].split():
-            firsts.setdefault(fold(pair[0]), (_split_of(english), pair))
-    for split, pair in firsts.values():
+            first_by_source.setdefault(fold(pair[0]), (_split_of(english), pair))
+    for split, pair in first_by_source.values():
         splits[split].append(pair)
     return splits
 
 
-def _texts(tree: list[Document], language: str) -> dict[str, str]:
-    """Each English text's first translation."""
-    catalogues = [each for each in tree if each.path.parts[-3] == language]
+def _texts(catalogues: list[Document], language: str) -> dict[str, str]:
+    """Returns the first translation into a language of each English text."""
+    in_language = [catalogue for catalogue in catalogues if catalogue.path.parts[-3] == language]
     texts: dict[str, str] = {}
-    for catalogue in catalogues:
+    for catalogue in in_language:
         for message in read_catalogue(catalogue, language).values():
             if text := message.msgid if language == "en" else message.text:
                 texts.setdefault(message.msgid, text)
@@ -51,9 +58,14 @@ def _texts(tree: list[Document], language: str) -> dict[str, str]:
 
 
 def _split_of(english: str) -> str:
-    """Texts that begin alike stay together, so that no plural is tested whose singular was trained on."""
+    """Chooses a text's split by a hash of its first words.
+
+    Texts that begin alike stay together, so that no plural is tested whose singular was trained on.
+    """
     words = re.findall(r"[a-z][a-z'’-]*", PLACEHOLDER.sub(" ", english).lower())
     if len(words) < 2 or len(english.split()) < 2:
         return "train"
     bucket = stable_hash(*(word.rstrip("s") for word in words[:3])) % 100
-    return "test" if bucket < HELD_OUT_PERCENT else "val" if bucket < 2 * HELD_OUT_PERCENT else "train"
+    if bucket < HELD_OUT_PERCENT:
+        return "test"
+    return "val" if bucket < 2 * HELD_OUT_PERCENT else "train"

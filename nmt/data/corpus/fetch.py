@@ -1,4 +1,7 @@
-"""Checked downloads. A file enters the cache only once it is whole and right."""
+"""Downloads files into the cache, and checks them.
+
+A file enters the cache only once it is whole and right. The folder that NMT_MIRROR names is looked in first.
+"""
 
 import hashlib
 import math
@@ -32,7 +35,7 @@ RETRY = urllib3.Retry(
     respect_retry_after_header=False,
 )
 MEGABYTE = 1_000_000
-SERVED_AS = ".served-as"
+SERVED_AS = ".served-as"  # a file beside each download, with the name that the server gave it
 
 
 class NotFound(NmtError):
@@ -44,8 +47,8 @@ def sha256_of(path: Path) -> str:
         return hashlib.file_digest(stream, "sha256").hexdigest()
 
 
-def is_right(path: Path, sha256: str | None) -> bool:
-    """Only a zip, which checks itself, may lack a checksum."""
+def is_intact(path: Path, sha256: str | None) -> bool:
+    """Tells whether a file has this checksum. Only a zip may be given none, as it holds checksums of its own."""
     if sha256:
         return sha256_of(path) == sha256.lower()
     try:
@@ -56,7 +59,8 @@ def is_right(path: Path, sha256: str | None) -> bool:
 
 
 def verify(path: Path, sha256: str | None, origin: object) -> None:
-    if is_right(path, sha256):
+    """Raises an error if a file is not intact. `origin` names it in the message."""
+    if is_intact(path, sha256):
         return
     if sha256 is None:
         raise NmtError(f"{origin} is not a whole zip archive; the server may have sent a web page.")
@@ -67,31 +71,39 @@ def verify(path: Path, sha256: str | None, origin: object) -> None:
 
 
 def from_mirror(path: str, sha256: str | None, fits: Callable[[Path], bool] = lambda _: True) -> Path | None:
-    """The file in the folder that NMT_MIRROR names, by the longest end of `path` that is there."""
-    if not (mirror := os.environ.get("NMT_MIRROR")):
+    """Returns the copy of a file in the folder that NMT_MIRROR names, if there is one.
+
+    For `a/b/c.zip` it tries that path, then `b/c.zip`, and then `c.zip`. A bare name may belong to another file, so
+    that one must also pass `fits`.
+    """
+    mirror = os.environ.get("NMT_MIRROR")
+    if not mirror:
         return None
     parts = [part for part in path.split("/") if part not in ("", "..")]
     for start in range(len(parts)):
-        if (file := Path(mirror, *parts[start:])).is_file() and (parts[start + 1 :] or fits(file)):
+        file = Path(mirror, *parts[start:])
+        is_bare_name = start == len(parts) - 1
+        if file.is_file() and (not is_bare_name or fits(file)):
             verify(file, sha256, file)
             return file
     return None
 
 
-def at_hand(url: str, sha256: str | None, fits: Callable[[Path], bool] = lambda _: True) -> Path | None:
-    """The copy in the mirror or the cache. `fits` judges a mirrored file that has only its name to go by."""
+def find_local_copy(url: str, sha256: str | None, fits: Callable[[Path], bool] = lambda _: True) -> Path | None:
+    """Returns the copy of a URL in the mirror or the cache, if there is one. `fits` is as for `from_mirror`."""
     if mirrored := from_mirror(unquote(urlsplit(url).path), sha256, fits):
         return mirrored
     cached = _cached(url, sha256)
-    return cached if cached.is_file() and (sha256 is None or is_right(cached, sha256)) else None
+    return cached if cached.is_file() and (sha256 is None or is_intact(cached, sha256)) else None
 
 
 def fetch(url: str, sha256: str | None) -> Path:
-    """A local copy of `url`, under the same file name."""
-    return at_hand(url, sha256) or download(url, sha256)
+    """Returns a local copy of `url` under the same file name, downloading it if there is none."""
+    return find_local_copy(url, sha256) or download(url, sha256)
 
 
 def download(url: str, sha256: str | None) -> Path:
+    """Downloads a file into the cache, checks it, and returns its path."""
     cached = _cached(url, sha256)
     say(f"Downloading {url}")
     with atomic_folder(cached.parent) as scratch:
@@ -110,12 +122,16 @@ def download(url: str, sha256: str | None) -> Path:
 
 
 def served_as(file: Path) -> str:
-    """The name that the server gave a downloaded file, if any."""
-    return note.read_bytes().decode() if (note := file.with_name(SERVED_AS)).is_file() else ""
+    """Returns the name that the server gave a downloaded file, or "" if it gave none."""
+    note = file.with_name(SERVED_AS)
+    return note.read_bytes().decode() if note.is_file() else ""
 
 
 def fetch_wheel(project: str, version: str, sha256: str, megabytes: int) -> Path:
-    """Through pip, so that the user's own index and proxy settings hold. The wheel is never installed."""
+    """Returns a local copy of a Python package's wheel, which is never installed.
+
+    It is downloaded with pip, so that the user's own index and proxy settings hold.
+    """
     name, folder = f"{project}-{version}-py3-none-any.whl", cache_folder() / f"{project}-{version}"
     if mirrored := from_mirror(name, sha256):
         return mirrored
@@ -149,7 +165,8 @@ def _get(url: str, file: Path) -> str:
             session.mount(scheme, HTTPAdapter(max_retries=RETRY))
         with session.get(url, headers={"Accept-Encoding": "identity"}, stream=True, timeout=60) as response:
             response.raise_for_status()
-            (header := Message())["Content-Disposition"] = response.headers.get("Content-Disposition", "")
+            header = Message()  # the standard library's parser of such headers
+            header["Content-Disposition"] = response.headers.get("Content-Disposition", "")
             name = PurePosixPath(header.get_filename() or _name(response.url)).name
             # Some servers label a .gz file `Content-Encoding: gzip`, but its checksum is that of the packed bytes.
             is_packed = any(known.lower().endswith(".gz") for known in (name, file.name))

@@ -1,4 +1,9 @@
-"""Finding the languages among column names and JSON keys."""
+"""Tells which language a label names, and so which columns of a table or keys of a JSON record hold the two sides.
+
+A label may be a tag (`de`, `de_AT`), a language's name in English or in either language (`German`, `Deutsch`), or a
+word for a side (`target`, `reference`), perhaps among other words (`German translation`, `text_de`). `rank` says how
+well a label names a side, and `find_columns` takes the best label for each.
+"""
 
 import re
 import unicodedata
@@ -20,7 +25,7 @@ ROLES = {
     "source": (("source", "src"), ("original",)),
     "target": (("target", "tgt", "trg"), ("reference", "ref", "translation")),
 }
-# They leave a label's meaning as it is: `text_en`, `German translation`, `Target (de)`.
+# These words leave a label's meaning as it is: `text_en`, `German translation`, `Target (de)`.
 FILLERS = ("text", "sentence", "segment", "term", "string")
 ROLE_WORDS = {word for tiers in ROLES.values() for tier in tiers for word in tier}
 MAX_LABEL_CHARACTERS = 60
@@ -28,13 +33,18 @@ _COMBINING_ACCENT = re.compile("[\u0300-\u036f]")  # people type `espanol` in a 
 
 
 def fold(label: str) -> str:
-    """Without differences of case, spacing and form. The hash split rests on this, so a change moves pairs."""
+    """Returns a text without differences of case, spacing and Unicode form.
+
+    Val and test are drawn by a hash of this, so a change here moves pairs between the splits.
+    """
     return " ".join(normalize(label).casefold().split())
 
 
 @cache
 def _names(language: str) -> tuple[dict[str, str], dict[str, str]]:
-    """What speakers of the language call languages, and regions and scripts, with the code of each."""
+    """Returns the names that speakers of a language use, with their codes: those of languages, and those of regions and
+    scripts.
+    """
     if not localedata.exists(language):
         return {}, {}
     locale = Locale(language)
@@ -56,7 +66,7 @@ def _registered_names(languages: Languages) -> dict[str, str]:
 
 @lru_cache(maxsize=4096)
 def tag_of(label: str, languages: Languages) -> str | None:
-    """The tag that a label is or names, in English or in either language: `de_AT`, `Deutsch`, `German (Austria)`."""
+    """Returns the language tag that a label is or names, if any: `de_AT`, `Deutsch` or `German (Austria)`."""
     label = squeeze(label)
     if len(label) > MAX_LABEL_CHARACTERS:
         return None
@@ -65,14 +75,15 @@ def tag_of(label: str, languages: Languages) -> str | None:
     label = fold(label)
     name, *details = (part.strip() for part in re.split(r"[(),\[\]（）]| [-–] ", label))
     for speaker in ("en", base_language(languages.source), base_language(languages.target)):
-        known, places = _names(speaker)
+        known, regions_and_scripts = _names(speaker)
         named = ChainMap(known, _registered_names(languages))
-        if not (tag := named.get(label) or named.get(name) or (name if parse_tag(name) else None)):
+        tag = named.get(label) or named.get(name) or (name if parse_tag(name) else None)
+        if not tag:
             continue
         for detail in () if label in named else filter(None, details):
             if parse_tag(detail) and base_language(detail) == base_language(tag):
                 tag = detail  # German (de-AT)
-            elif parse_tag(longer := f"{tag}-{places.get(detail, detail)}"):
+            elif parse_tag(longer := f"{tag}-{regions_and_scripts.get(detail, detail)}"):
                 tag = longer
             else:
                 tag = f"{tag}-x-other"  # German (informal) yields to German
@@ -81,34 +92,47 @@ def tag_of(label: str, languages: Languages) -> str | None:
 
 
 def side_distance(label: str, side: str, languages: Languages) -> int | None:
-    """How far a language is from the source or the target. None if it is another, or closer to the other side."""
+    """Returns how far a label's language is from that of a side, "source" or "target".
+
+    It is None for another language, and for one that is closer to the other side.
+    """
     tag = tag_of(label, languages) or label
     gaps = {name: distance(tag, getattr(languages, name)) for name in ROLES}
     return gaps[side] if side in nearest(gaps) else None
 
 
 def is_counter(label: str) -> bool:
-    """`id` and `no` are Indonesian and Norwegian, but far more often a row's number."""
+    """Tells whether a label is `id` or `no`. Those are Indonesian and Norwegian, but far more often a row's number."""
     return fold(label).strip("._#:") in ("id", "no")
 
 
 def is_own_name(label: str, code: str) -> bool:
-    return _names(language := base_language(code))[0].get(fold(label)) == language
+    """Tells whether a label is a language's name in that language, as `Deutsch` is of `de`."""
+    language = base_language(code)
+    codes_by_name, _ = _names(language)
+    return codes_by_name.get(fold(label)) == language
 
 
 def is_common(tag: str) -> bool:
-    """Thousands of short words are the code of some language; only a few hundred languages have a locale."""
+    """Tells whether a tag is that of one of the few hundred languages with a locale.
+
+    Thousands of short words are the code of some rarer language.
+    """
     return bool(parse_tag(tag)) and localedata.exists(base_language(tag))
 
 
 def _unnumbered(label: str) -> str:
-    """`de.2`, `ref2` and `German (2)` are further references."""
+    """Returns a label without the number that marks a further reference, as in `de.2`, `ref2` or `German (2)`."""
     return re.sub(r"[\s._#(-]*(?<!\d)\d{1,2}\)?$", "", fold(label))
 
 
 @lru_cache(maxsize=4096)
 def rank(label: str, side: str, languages: Languages) -> tuple[int, int] | None:
-    """How well a label names the source or the target; lower is better, and None is not at all."""
+    """Returns how well a label names the source or the target, as (tier, distance), or None if it does not.
+
+    Lower is better. Tier 0 is the language's exact code, 1 its tag or name, 2 and 3 that among other words, 4 and 5 a
+    word for the side, 6 `id` or `no`, and 7 `term`.
+    """
     if len(label) > MAX_LABEL_CHARACTERS:
         return None
     code = getattr(languages, side)
@@ -122,13 +146,14 @@ def rank(label: str, side: str, languages: Languages) -> tuple[int, int] | None:
     for tier, name in enumerate((label, " ".join(rest), "-".join(rest)), 1):
         if (tag := tag_of(name, languages)) and (gap := side_distance(tag, side, languages)) is not None:
             return 6 if is_counter(label) else tier, gap
-    return next(
-        ((tier, 0) for tier, roles in enumerate(ROLES[side], 4) if words and words[0] in roles and not rest), None
-    )
+    for tier, roles in enumerate(ROLES[side], 4):
+        if words and words[0] in roles and not rest:
+            return tier, 0
+    return None
 
 
 def names_both(labels: Sequence[str], reading: Reading) -> bool:
-    """Whether these labels are those of a header: they hold the names in `columns`, or else both sides."""
+    """Tells whether these labels make a header: they hold the names that `columns` gives, or else name both sides."""
     if names := [fold(column) for column in reading.settings.columns or [] if isinstance(column, str)]:
         return set(names) <= set(map(fold, labels))
     sources, targets = (_candidates(labels, side, reading.languages) for side in ROLES)
@@ -137,24 +162,29 @@ def names_both(labels: Sequence[str], reading: Reading) -> bool:
 
 @cache
 def header_words(languages: Languages) -> re.Pattern[str]:
-    """A quick first test for each row of a long table: a label that names a side holds one of these."""
+    """Returns a pattern that every label for a side matches, as a quick first test for each row of a long table."""
     codes = {base_language(languages.source), base_language(languages.target)}
     words = {*ROLE_WORDS, *codes, languages.source, languages.target, *_registered_names(languages)}
     for code in codes:
         words |= {name for speaker in ("en", *codes) for name, named in _names(speaker)[0].items() if named == code}
-        with suppress(LookupError):
-            words |= {language.to_alpha3(), language.to_alpha3("B")} if (language := parse_tag(code)) else set()
+        if language := parse_tag(code):
+            with suppress(LookupError):  # not every language has codes of three letters
+                words |= {language.to_alpha3(), language.to_alpha3("B")}
     return re.compile(rf"(?<![a-z])(?:{'|'.join(map(re.escape, words))})(?![a-z])", re.IGNORECASE)
 
 
 def _candidates(labels: Sequence[str], side: str, languages: Languages) -> dict[int, tuple[int, int]]:
-    return {place: found for place, label in enumerate(labels) if (found := rank(label, side, languages))}
+    """Returns the rank of each label that names this side, by its index."""
+    return {index: found for index, label in enumerate(labels) if (found := rank(label, side, languages))}
 
 
 def find_columns(
     labels: Sequence[str], values: Callable[[int], Iterable[str]], reading: Reading, where: str
 ) -> list[int]:
-    """The places of the source and of each reference among labels that name both. `values` samples a column."""
+    """Returns the index of the source's label, and then that of each reference, among labels that name both sides.
+
+    `values` gives some values of the column with an index.
+    """
     advice = reading.advice("columns", "the names or positions of the source and the target")
     folded = list(map(fold, labels))
     if columns := reading.settings.columns:
@@ -164,18 +194,19 @@ def find_columns(
 
     def find(side: str) -> list[int]:
         code, ranks = getattr(reading.languages, side), _candidates(labels, side, reading.languages)
-        counters = [place for place in ranks if is_counter(labels[place]) and _identifies(values(place))]
-        if not (ranks := {place: found for place, found in ranks.items() if place not in counters}):
+        counters = [index for index in ranks if is_counter(labels[index]) and _are_identifiers(values(index))]
+        ranks = {index: found for index, found in ranks.items() if index not in counters}
+        if not ranks:
             raise NmtError(
                 f"{where}: {labels[counters[0]]!r} holds numbers or keys, and nothing else is {code}.{advice}"
             )
         best = nearest(ranks)
-        if len(best) > 1 and (side == "source" or len({_unnumbered(labels[place]) for place in best}) > 1):
-            names = " and ".join(repr(labels[place]) for place in best)
+        if len(best) > 1 and (side == "source" or len({_unnumbered(labels[index]) for index in best}) > 1):
+            names = " and ".join(repr(labels[index]) for index in best)
             raise NmtError(f"{where}: {names} could each be {code!r}.{advice}")
-        return best + [
-            place for place in ranks if place not in best and _unnumbered(labels[place]) == _unnumbered(labels[best[0]])
-        ]
+        name = _unnumbered(labels[best[0]])
+        further_references = [index for index in ranks if index not in best and _unnumbered(labels[index]) == name]
+        return best + further_references
 
     source, targets = find("source")[0], find("target")
     if source in targets:
@@ -183,13 +214,14 @@ def find_columns(
     return [source, *targets]
 
 
-def _identifies(values: Iterable[str]) -> bool:
+def _are_identifiers(values: Iterable[str]) -> bool:
+    """Tells whether a column holds numbers or keys, such as `17` or `menu.open`, and no text."""
     filled = [value.strip() for value in values if value.strip()]
     return bool(filled) and all(re.search(r"\d|\w[._/:]\w", value) and " " not in value for value in filled)
 
 
 def closest(available: Iterable[str], side: str, languages: Languages, corpus: str) -> str:
-    """Which of a built-in corpus's languages is meant."""
+    """Returns the one of a built-in corpus's languages that the user means for a side."""
     code, tags = getattr(languages, side), sorted(set(available))
     best = nearest({tag: distance(tag, code) for tag in tags})
     if len(best) != 1:

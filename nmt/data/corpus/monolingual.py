@@ -1,4 +1,4 @@
-"""Text in one language, for a model to translate."""
+"""Reads text in one language, for a model to translate."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,7 +10,7 @@ from nmt.data.corpus.formats.sgml import without_sgml
 
 
 def read_text(path: Path, key: str) -> Iterator[str]:
-    """The lines of a plain, gzipped or zipped file, normalised. Blank lines stay."""
+    """Returns the normalised lines of a plain, gzipped or zipped file. Blank lines stay."""
     if not path.is_file():
         raise NmtError(f"{key} is {path}, which is not a file.")
     documents = [document for document in unpack(path) if not document.is_notice]

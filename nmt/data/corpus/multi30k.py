@@ -1,4 +1,7 @@
-"""Multi30k image captions, for non-commercial research and teaching. docs/corpora.md has the credit."""
+"""Reads Multi30k, a corpus of image captions.
+
+It is for non-commercial research and teaching, and docs/corpora.md has the credit.
+"""
 
 from functools import partial
 from pathlib import Path
@@ -16,6 +19,7 @@ STEMS = {"train": "train", "val": "val", "test": "test_2016_flickr"}
 
 
 def read(settings: CorpusSettings, key: str) -> Corpus:
+    """Downloads the files of the two languages, raw or tokenised, and returns the three splits."""
     checksums = {name: sha256 for sha256, name in map(str.split, read_lines(CHECKSUMS))}
     folder, pattern = ("tok", "{}.lc.norm.tok.{}") if settings.name == "multi30k-tok" else ("raw", "{}.{}.gz")
     splits = {}

@@ -1,4 +1,4 @@
-"""The user's own files, local or downloaded."""
+"""Reads the user's own corpus, from a folder or from URLs."""
 
 from pathlib import Path, PurePosixPath
 from urllib.parse import unquote, urlsplit
@@ -18,29 +18,44 @@ from nmt.data.corpus.split_names import doubtful_names, matches, split_of
 
 
 def read(settings: CorpusSettings, key: str) -> Corpus:
+    """Finds the parts that the user's files hold, and assigns each to a split."""
     documents = _download(settings, key) if settings.urls else documents_in(Path(settings.path))
-    wanted = [each for each in documents if not any(matches(each.path, pattern) for pattern in settings.splits.skip)]
+    wanted = [
+        document
+        for document in documents
+        if not any(matches(document.path, pattern) for pattern in settings.splits.skip)
+    ]
     if skipped := len(documents) - len(wanted):
         say(f"Skipping {skipped:,} of the files, as {key}.splits.skip says")
     parts = find_parts(
         wanted, Reading(settings.languages, settings, key), f"{key}.urls" if settings.urls else settings.path
     )
 
-    paths = list(dict.fromkeys([*(each.path for each in documents), *(path for part in parts for path in part.paths)]))
+    paths = list(
+        dict.fromkeys([*(document.path for document in documents), *(path for part in parts for path in part.paths)])
+    )
     for split, patterns in settings.splits:
         for pattern in patterns:
             if not any(matches(path, pattern) for path in paths):
                 raise NmtError(f"{key}.splits.{split}: {pattern!r} fits none of {', '.join(map(str, paths[:20]))}.")
     doubtful = doubtful_names(paths, settings.languages)
-    homes = [split_of(part, settings.splits, key, doubtful) for part in parts]
-    if "train" not in homes:
-        found = "; ".join(f"{part.label} is {home}" for part, home in zip(parts[:20], homes, strict=False))
+    part_splits = [split_of(part, settings.splits, key, doubtful) for part in parts]
+    if "train" not in part_splits:
+        found = "; ".join(
+            f"{part.label} is {part_split}" for part, part_split in zip(parts[:20], part_splits, strict=False)
+        )
         raise NmtError(f"The corpus has no training file: {found}. Name one in {key}.splits.train.")
-    return {split: [part for part, home in zip(parts, homes, strict=True) if home == split] for split in SPLITS}
+    return {
+        split: [part for part, part_split in zip(parts, part_splits, strict=True) if part_split == split]
+        for split in SPLITS
+    }
 
 
 def _download(settings: CorpusSettings, key: str) -> list[Document]:
-    """What the URLs have in common stands for the corpus's folder."""
+    """Downloads the files of `urls`, and returns their documents.
+
+    The folder that the URLs have in common stands for the corpus's folder.
+    """
     paths = [PurePosixPath("/", unquote(urlsplit(remote.url).path)) for remote in settings.urls]
     root = list(longest_common_prefix([path.parent.parts for path in paths]))
     documents = []
@@ -57,5 +72,6 @@ def _download(settings: CorpusSettings, key: str) -> list[Document]:
 
 
 def _tells_format(name: str, settings: CorpusSettings) -> bool:
+    """Tells whether a file's name is enough to choose its reader."""
     path = PurePosixPath(name)
     return without_txt(path).suffix.lower() in (*ENDINGS, ".zip", ".gz") or bool(parse_name(path, settings.languages))

@@ -1,4 +1,4 @@
-"""What every reader is given, and what it gives back."""
+"""The interface of the corpus readers: each is given a `Reading`, and returns `Part`s."""
 
 import warnings
 from collections.abc import Callable, Iterable
@@ -14,21 +14,26 @@ from nmt.data.corpus.settings import ReadingSettings
 
 @dataclass(frozen=True)
 class Reading:
+    """Tells a reader what to look for in a file: the languages, and the user's settings."""
+
     languages: Languages
     settings: ReadingSettings
     key: str | None  # where the settings stand in params.yaml; a glossary has no such place
     one_way: bool = False  # rows that are tagged with the other direction yield to those of this one
 
     def advice(self, setting: str, value: str) -> str:
-        """A sentence to end a message with."""
+        """Returns a sentence that tells the user which setting to change, to end an error message with."""
         return f" Set {self.key}.{setting} to {value}." if self.key else ""
 
 
 @dataclass(frozen=True)
 class Part:
-    """The rows of one file, or of a few that belong together, blank sides included. They can be read again."""
+    """The rows of one file, or of a few that belong together, such as `train.en` and `train.de`.
 
-    label: str
+    The rows are read anew each time that they are asked for, and include those with a blank side.
+    """
+
+    label: str  # how messages name it
     columns: str  # what is taken from it, in words
     rows: Callable[[], Iterable[Row]]
     paths: tuple[PurePosixPath, ...] = ()  # below the corpus's folder; they decide the split
@@ -39,6 +44,7 @@ class Part:
     def with_lines(
         cls, label: str, columns: str, rows: Callable[[], Iterable[tuple[int, Row]]], paths: tuple[PurePosixPath, ...]
     ) -> "Part":
+        """Makes a part from a function that gives each row with the line where it starts."""
         return cls(label, columns, lambda: (row for _, row in rows()), paths, rows)
 
     def numbered_rows(self) -> Iterable[tuple[int, Row]]:
@@ -50,17 +56,18 @@ Corpus = dict[str, list[Part]]  # by split
 
 
 class Unrelated(NmtError):
-    """A sound file with nothing for these languages. It is skipped, and the message says why."""
+    """Is raised for a sound file that has nothing in these languages. The file is skipped, and the message says why."""
 
 
-def listed(label: str, columns: str, splits: dict[str, list[Pair]]) -> Corpus:
+def corpus_from_lists(label: str, columns: str, splits: dict[str, list[Pair]]) -> Corpus:
+    """Makes a corpus of pairs that are in memory already."""
     return {split: [Part(label, columns, pairs.copy)] for split, pairs in splits.items()}
 
 
 def published(label: str, languages: Languages, splits: dict[str, list[Pair]], few: int) -> Corpus:
-    """A program's texts, which are hardly translated into some of its languages.
+    """Makes a corpus of a published program's texts, and warns if it has fewer than `few` pairs in these languages.
 
-    Its test set is one that people compare scores on, so where it has a twin in training, training gives way.
+    People compare scores on its test set, so that stays as it is, and its twins are taken out of the training pairs.
     """
     held_out = HeldOutIndex()
     held_out.add((tuple(map(normalize, pair)) for split in HELD_OUT for pair in splits[split]), languages)
@@ -70,4 +77,4 @@ def published(label: str, languages: Languages, splits: dict[str, list[Pair]], f
         raise NmtError(f"{label} has too few pairs for {languages}: {sizes}. Choose other languages or another corpus.")
     if sum(map(len, splits.values())) < few:
         warnings.warn(f"{label} has few pairs for {languages}: {sizes}. Expect poor models.", stacklevel=1)
-    return listed(label, f"texts in {languages}", splits)
+    return corpus_from_lists(label, f"texts in {languages}", splits)

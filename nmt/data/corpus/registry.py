@@ -1,4 +1,8 @@
-"""The corpora that `corpus.name` can choose, and how one becomes three splits."""
+"""Lists the corpora that `corpus.name` can choose, and writes the chosen one as three splits.
+
+To add a corpus, write a module with a function `read`, as in `toy.py`. Name it in `CORPORA`, and among the values of
+`CorpusSettings.name` in `settings.py`.
+"""
 
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -6,12 +10,11 @@ from pathlib import Path
 from nmt.base.layout import HELD_OUT, SPARE
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
-from nmt.data.corpus import django, homeassistant, multi30k, opus, toy
-from nmt.data.corpus import own_files as own
+from nmt.data.corpus import django, homeassistant, multi30k, opus, own_files, toy
 from nmt.data.corpus.drawn_splits import divide
 from nmt.data.corpus.reader_interface import Corpus, Part
 from nmt.data.corpus.settings import CorpusSettings
-from nmt.data.corpus.writing import PlacedRow, Writer, placed_rows
+from nmt.data.corpus.writing import CorpusWriter, RowWithOrigin, rows_with_origins
 
 CORPORA: dict[str, Callable[[CorpusSettings, str], Corpus]] = {
     "django": django.read,
@@ -19,20 +22,21 @@ CORPORA: dict[str, Callable[[CorpusSettings, str], Corpus]] = {
     "multi30k": multi30k.read,
     "multi30k-tok": multi30k.read,
     "opus": opus.read,
-    "own": own.read,
+    "own": own_files.read,
     "toy": toy.read,
 }
 UNDIVIDED = ("django", "homeassistant")  # published with no splits; their readers draw them
 
 
 def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") -> None:
-    """Fill an empty folder with the corpus's splits and a record of where they came from.
+    """Fills an empty folder with the corpus's splits, and a record of where they came from.
 
-    A split with no files is drawn from the training pairs.
+    A val or test split that has no files is drawn from the training files, and is then no longer among the training
+    pairs.
     """
     corpus = CORPORA[settings.name](settings, key)
     drawn = [split for split in settings.scored_splits if not corpus.get(split)]
-    writer = Writer(folder, settings.languages)
+    writer = CorpusWriter(folder, settings.languages)
     if drawn or settings.pairs:
         drawn_rows = _write_divided(corpus["train"], drawn, settings, writer)
     else:
@@ -44,7 +48,7 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
                 say(f"Skipping {part.label} as {split}, as {key} is for training only")
             continue
         if split in drawn:
-            say(f"No file is {split} data, so it is drawn from the training pairs")
+            say(f"No file is {split} data, so some pairs are taken out of the training data for it")
             if not writer.write(split, drawn_rows[split]):
                 raise NmtError(
                     f"The corpus is too small to spare a {split} pair. Raise {key}.held_out, or add {split} files."
@@ -57,24 +61,27 @@ def write_corpus(settings: CorpusSettings, folder: Path, key: str = "corpus") ->
 
 
 def _write_divided(
-    parts: list[Part], drawn: list[str], settings: CorpusSettings, writer: Writer
-) -> dict[str, list[PlacedRow]]:
+    parts: list[Part], drawn: list[str], settings: CorpusSettings, writer: CorpusWriter
+) -> dict[str, list[RowWithOrigin]]:
     """Writes the training pairs and the spare ones, and returns the rows that are drawn for val and test."""
 
-    def all_rows() -> Iterator[PlacedRow]:
-        return (placed for file, part in enumerate(parts) for placed in placed_rows(part, file))
+    def all_rows() -> Iterator[RowWithOrigin]:
+        return (located for file, part in enumerate(parts) for located in rows_with_origins(part, file))
 
-    homes = divide((placed.row for placed in track(all_rows(), "Drawing pairs")), drawn, settings)
-    drawn_rows: dict[str, list[PlacedRow]] = {split: [] for split in drawn}
+    destinations = divide((located.row for located in track(all_rows(), "Drawing pairs")), drawn, settings)
+    drawn_rows: dict[str, list[RowWithOrigin]] = {split: [] for split in drawn}
 
-    def training_rows() -> Iterator[PlacedRow]:
-        for placed, home in zip(writer.read("train", parts), homes, strict=True):
-            if home == "train":
-                yield placed
-            elif home != SPARE:
-                drawn_rows[home].append(placed)
+    def training_rows() -> Iterator[RowWithOrigin]:
+        for located, destination in zip(writer.read("train", parts), destinations, strict=True):
+            if destination == "train":
+                yield located
+            elif destination != SPARE:
+                drawn_rows[destination].append(located)
 
     writer.write("train", training_rows())
     if settings.pairs:
-        writer.write(SPARE, (placed for placed, home in zip(all_rows(), homes, strict=True) if home == SPARE))
+        writer.write(
+            SPARE,
+            (located for located, destination in zip(all_rows(), destinations, strict=True) if destination == SPARE),
+        )
     return drawn_rows

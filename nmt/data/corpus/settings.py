@@ -1,4 +1,4 @@
-"""`corpus` and the entries of `data` and `tests` in params.yaml."""
+"""The settings that say where text comes from: `corpus`, and the entries of `data` and `tests` in params.yaml."""
 
 from typing import Annotated, ClassVar, Literal, Self
 
@@ -19,12 +19,16 @@ FIXED_LANGUAGES = {"multi30k": ("cs", "de", "en", "fr"), "multi30k-tok": ("de", 
 
 
 class Remote(Settings):
+    """One entry of `urls`: a file to download."""
+
     url: Url
     sha256: Sha256
     name: str | None = None  # the file name to read it by, where the URL has none
 
 
 class Opus(Settings):
+    """The keys of `opus`, which name a corpus of the OPUS collection."""
+
     corpus: UrlPart
     version: UrlPart
     sha256: Sha256 | None = None
@@ -32,7 +36,7 @@ class Opus(Settings):
 
 
 class Splits(Settings):
-    """Patterns for the files of each split, in the order in which they are tried."""
+    """The keys of `splits`: patterns for the files of each split, in the order in which they are tried."""
 
     skip: Patterns = Field(default_factory=list)
     test: Patterns = Field(default_factory=list)
@@ -41,7 +45,7 @@ class Splits(Settings):
 
 
 class ReadingSettings(Settings):
-    """What the files cannot say for themselves."""
+    """The keys that tell a reader what the files do not say themselves."""
 
     encoding: str = "utf-8"
     columns: list[int | str] | None = None  # the source's, then each reference's: by position from 1, or by name
@@ -66,6 +70,8 @@ class ReadingSettings(Settings):
 
 
 class TestSetSettings(ReadingSettings):
+    """One entry of `tests`."""
+
     __test__ = False  # for pytest
 
     source: Code | None = None  # these two are the corpus's unless given
@@ -81,6 +87,8 @@ class TestSetSettings(ReadingSettings):
 
 
 class CorpusSettings(ReadingSettings):
+    """The keys of `corpus`."""
+
     PREFIX: ClassVar = "corpus."  # of its keys, in messages
 
     name: Literal["homeassistant", "django", "multi30k", "multi30k-tok", "toy", "own", "opus"] = "homeassistant"
@@ -112,10 +120,13 @@ class CorpusSettings(ReadingSettings):
 
     @property
     def scored_splits(self) -> tuple[str, ...]:
+        """The splits that it has beside the training pairs."""
         return HELD_OUT
 
 
 class DataSettings(CorpusSettings):
+    """One entry of `data`: a further corpus, which may be for training only."""
+
     PREFIX: ClassVar = ""
 
     training_only: bool = False

@@ -1,4 +1,8 @@
-"""Which split a file belongs to: the one that the settings give it, or else the one that its path names."""
+"""Tells which split a file belongs to: the one that the settings give it, or else the one that its path names.
+
+`dev.en` and `newstest2014.de` name their splits. `latest.tsv` does not, so it is for training. `blood_test_kits.tsv`
+may or may not, so the user is asked.
+"""
 
 import re
 from collections.abc import Collection, Iterable
@@ -20,6 +24,7 @@ COMPOUNDS = {
     "test": re.compile(r"([a-z]*test|tst|eval|evaluation|heldout|holdout)(s|ing)?(set|data)?s?"),
     "val": re.compile(r"([a-z]*dev|val|valid|validation|development)(set|data)?s?"),
 }
+# Words such as `latest` and `contest`, which only happen to end in "test".
 ORDINARY_WORDS = re.compile(r"(la|con|pro|at|de|grea|fas|shor|hot|smar|ligh|brigh|swee|cu|whi|sof|fit|nea)test(s|ing)?")
 # A split, a word that is often said with one, or a format.
 PLAIN_WORD = re.compile(
@@ -30,7 +35,7 @@ DATED = re.compile(r"([a-z]*(test|dev)|tst|val|valid|eval)[-_]?(19|20)\d\d")
 
 
 def split_named(name: str) -> str | None:
-    """The first split that a name holds as a word, or else as a compound such as `newstest2014`."""
+    """Returns the first split that a name holds as a word, or else in a compound such as `newstest2014`."""
     words = re.findall("[a-z]+", name.lower())
     plain = (WORDS[word] for word in words if word in WORDS)
     words = [word for word in _words(name) if not ORDINARY_WORDS.fullmatch(word)]
@@ -39,38 +44,43 @@ def split_named(name: str) -> str | None:
 
 
 def matches(path: PurePosixPath, pattern: str) -> bool:
-    """Whether a pattern fits the path, or a folder that it lies in, from any level down. Endings may be left out."""
+    """Tells whether a pattern fits the path or one of its folders, from any level down. Endings may be left out."""
     pattern = pattern.removeprefix("./").rstrip("/")
     return any(fnmatchcase(f"/{path}", f"*/{pattern}{rest}") for rest in ("", "/*", ".*"))
 
 
 def split_of(part: Part, splits: Splits, key: str, doubtful: Collection[str]) -> str:
-    """`skip`, or a split. A file's name counts before its folder's, and a file that names none is for training."""
+    """Returns a part's split, or `skip`.
+
+    The settings count first, then the file's name, and then its folders'. A part that names no split is for training.
+    """
     for split, patterns in splits:
         if any(matches(path, pattern) for path in part.paths for pattern in patterns):
             return split
+    # For each path, the innermost name in it that holds a split.
     names = [name for path in part.paths if (name := next(filter(split_named, reversed(path.parts)), None))]
     if len(set(map(split_named, names))) > 1:
         raise NmtError(
             f"{part.label} belong together, but their paths name different splits. Assign them in {key}.splits."
         )
-    for name in filter(doubtful.__contains__, names):
-        raise NmtError(
-            f"{part.label} may be {split_named(name)} data, or only be named {name}. "
-            f"Say which: set {key}.splits.{split_named(name)} or {key}.splits.train to {name!r}."
-        )
+    for name in names:
+        if name in doubtful:
+            raise NmtError(
+                f"{part.label} may be {split_named(name)} data, or only be named {name}. "
+                f"Say which: set {key}.splits.{split_named(name)} or {key}.splits.train to {name!r}."
+            )
     return next(filter(None, map(split_named, names)), "train")
 
 
 def doubtful_names(paths: Iterable[PurePosixPath], languages: Languages) -> set[str]:
-    """The names that hold a word for val or test, but may mean something else: `blood_test_kits`, `dev-tools`.
+    """Returns the names that hold a word for val or test, but may mean something else, as `dev-tools` may.
 
-    A name is sure if that word stands alone between dots, or starts the name before a year, or if another name
+    A name is not doubtful if that word stands alone between dots, or starts the name before a year, or if another name
     differs from it only in its split, as `shop_train` does from `shop_test`.
     """
 
     def subject(name: str) -> tuple[str, ...]:
-        """The words that say neither the split, the languages nor the format."""
+        """Returns the words of a name that say neither the split, the languages nor the format."""
         return tuple(
             word
             for word in _words(name)
@@ -92,4 +102,5 @@ def doubtful_names(paths: Iterable[PurePosixPath], languages: Languages) -> set[
 
 
 def _words(name: str) -> list[str]:
+    """Returns the words of a name in lower case. A capital starts a new one, as in `myTestSet`."""
     return re.findall("[a-z]+", re.sub("(?<=[a-z])(?=[A-Z])", " ", name).lower())

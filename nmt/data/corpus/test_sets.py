@@ -1,4 +1,4 @@
-"""An entry of `tests`: a folder of the user's, or a set that sacreBLEU knows."""
+"""Reads an entry of `tests`, which is a folder of the user's or a set that sacreBLEU knows."""
 
 import difflib
 from functools import partial
@@ -13,25 +13,25 @@ from nmt.data.corpus.formats.aligned import read_aligned
 from nmt.data.corpus.reader_interface import Part, Reading
 from nmt.data.corpus.readers import documents_in, find_parts
 from nmt.data.corpus.settings import TestSetSettings
-from nmt.data.corpus.writing import Writer
+from nmt.data.corpus.writing import CorpusWriter
 
 
 def write_test_set(settings: TestSetSettings, languages: Languages, folder: Path, key: str) -> None:
-    """Fill an empty folder with the split `test` and a record of where it came from. Blank lines stay."""
+    """Fills an empty folder with the split `test`, and a record of where it came from. Blank lines stay."""
     if settings.sacrebleu is not None:
         parts = [_from_sacrebleu(settings.sacrebleu, languages, key)]
     elif (root := Path(settings.path or "")).exists():
         parts = find_parts(documents_in(root), Reading(languages, settings, key), str(root))
     else:
         raise NmtError(f"{key}.path is {root}, which does not exist.")
-    writer = Writer(folder, languages)
+    writer = CorpusWriter(folder, languages)
     if not writer.write("test", writer.read("test", parts)):
         raise NmtError(f"{key} has no sentences: {', '.join(part.label for part in parts)} is empty.")
     writer.finish(drawn=[])
 
 
 def sacrebleu_pair(name: str, languages: Languages, key: str) -> str:
-    """What sacreBLEU calls these languages in that set. It needs no network."""
+    """Returns what sacreBLEU calls these languages in one of its sets, such as `en-de`. It needs no network."""
     from sacrebleu.dataset import DATASETS  # slow to import
 
     if name not in DATASETS:
@@ -50,6 +50,7 @@ def sacrebleu_pair(name: str, languages: Languages, key: str) -> str:
 
 
 def _from_sacrebleu(name: str, languages: Languages, key: str) -> Part:
+    """Has sacreBLEU download one of its sets, and returns it with all its references."""
     from sacrebleu import DATASETS, SACREBLEU_DIR
 
     pair = sacrebleu_pair(name, languages, key)

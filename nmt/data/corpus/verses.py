@@ -1,4 +1,7 @@
-"""Verse-aligned text, as Bible corpora have it. A line of only `<range>` says that the line above holds its verse."""
+"""Joins the verses that a Bible corpus translates together.
+
+Such a corpus has a verse on each line. A line of only `<range>` says that the line above holds its verse too.
+"""
 
 from collections.abc import Iterable, Iterator
 

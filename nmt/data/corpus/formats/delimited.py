@@ -33,7 +33,7 @@ SAMPLE = 20  # rows by which the delimiter of a table with no header is chosen
 
 
 class BadRow(NmtError):
-    """A row that cannot be split; while trying delimiters, it only means a wrong one."""
+    """Is raised for a row that cannot be split. While delimiters are being tried, it only shows a wrong one."""
 
 
 def read_tsv(document: Document, reading: Reading) -> list[Part]:
@@ -56,7 +56,8 @@ def _tsv_lines(document: Document) -> Iterator[TableRow]:
     number = 1
     for line in lines:
         opens_cell = line.startswith('"') or '\t"' in line
-        cells, further_lines = (opens_cell and _quoted_row(line, lines, width)) or (line.split("\t"), 0)
+        quoted_row = _quoted_row(line, lines, width) if opens_cell else None
+        cells, further_lines = quoted_row or (line.split("\t"), 0)
         yield TableRow(number, cells)
         for _ in range(further_lines):
             next(lines)
@@ -68,7 +69,7 @@ def _quoted_row(line: str, below: "peekable[str]", width: int) -> tuple[list[str
 
     It is one only if it fits a table of `width` columns, and its first and last lines do not fit it as they stand.
     """
-    following = (below[place] for place in range(MAX_ROW_LINES))
+    following = (below[index] for index in range(MAX_ROW_LINES))
     reader = csv.reader((f"{text}\n" for text in chain([line], following)), "excel-tab", strict=True)
     try:
         cells = next(reader)
@@ -96,18 +97,22 @@ def _shows_quoting(document: Document) -> bool:
 
 
 def _only_quotes_cells(document: Document) -> bool:
-    """Whether each quote opens a cell, closes one, or is doubled inside one."""
-    row, inside = "", False
+    """Tells whether each quote in the file opens a cell, closes one, or is doubled inside one."""
+    row, inside_cell = "", False
     for line in document.lines():
-        row, inside = row + line, inside != bool(line.count('"') % 2)
-        if len(row) > MAX_LINE_CHARACTERS or not (inside or QUOTED_ROW.fullmatch(row.removeprefix(BYTE_ORDER_MARK))):
+        row += line
+        if line.count('"') % 2:  # an odd number of quotes opens a cell that goes on in the next line, or closes one
+            inside_cell = not inside_cell
+        if len(row) > MAX_LINE_CHARACTERS or not (
+            inside_cell or QUOTED_ROW.fullmatch(row.removeprefix(BYTE_ORDER_MARK))
+        ):
             return False
-        row = row if inside else ""
-    return not inside
+        row = row if inside_cell else ""
+    return not inside_cell
 
 
 def _wraps_cells(head: list[TableRow], reading: Reading) -> bool:
-    """Whether quotes hide the header, or stand around every cell of several rows."""
+    """Tells whether quotes hide the header, or stand around every cell of several rows."""
     cells = [cell.strip() for line in head for cell in line.cells]
     if head[2:] and all(cell.startswith('"') and cell.endswith('"') for cell in cells):
         return True
@@ -116,7 +121,7 @@ def _wraps_cells(head: list[TableRow], reading: Reading) -> bool:
 
 
 def read_csv(document: Document, reading: Reading) -> list[Part]:
-    """Take the delimiter that shows a header, or else the only one that splits every row."""
+    """Reads CSV with the delimiter that shows a header, or else with the only one that splits every row."""
     tables = [Table(document, partial(_csv_lines, document, delimiter), reading) for delimiter in DELIMITERS]
     splitting = []
     for table in tables:
@@ -136,6 +141,7 @@ def read_csv(document: Document, reading: Reading) -> list[Part]:
 
 
 def _csv_lines(document: Document, delimiter: str) -> Iterator[TableRow]:
+    """Yields the rows as the `csv` module splits them, each with the line where it starts."""
     csv.field_size_limit(MAX_LINE_CHARACTERS)
     # Files joined with `cat` have byte-order marks inside, and one before a quote would hide it.
     lines = (f"{line.removeprefix(BYTE_ORDER_MARK)}\n" for line in document.lines())

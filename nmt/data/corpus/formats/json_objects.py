@@ -1,4 +1,4 @@
-"""JSON records: one on each line, or all in an array."""
+"""Reads JSON records such as `{"en": "Yes", "de": "Ja"}`, which stand one on each line or all in an array."""
 
 import json
 import re
@@ -27,18 +27,22 @@ def read_jsonl(document: Document, reading: Reading) -> list[Part]:
 
 
 def read_json(document: Document, reading: Reading) -> list[Part]:
-    """Data sets often call JSON Lines `.json`, and keep other JSON beside them."""
+    """Reads a `.json` file, or skips it if it holds no pairs.
+
+    Data sets often give that ending to JSON Lines too, and keep other JSON beside them.
+    """
     head = document.head()
     keys = dict.fromkeys(re.findall(r'"([^"\n]{1,60})"\s*:', head), "")  # so that other JSON need not be valid
     first, _, rest = head.lstrip().partition("\n")
     source = _on_lines if first.startswith("{") and rest.lstrip().startswith("{") else _in_one_value
     records = (record for _, record in islice(source(document), SAMPLE))
-    if not (_relevant(keys, reading) and any(_relevant(record, reading) for record in records)):
+    if not (_names_a_language(keys, reading) and any(_names_a_language(record, reading) for record in records)):
         raise Unrelated("it holds no records that name either language")
     return [_part(document, reading, source)]
 
 
-def _relevant(record: Mapping[str, object], reading: Reading) -> bool:
+def _names_a_language(record: Mapping[str, object], reading: Reading) -> bool:
+    """Tells whether a record's keys name both sides, or one of them beside a text."""
     texts = [
         key
         for key, value in record.items()
@@ -50,18 +54,20 @@ def _relevant(record: Mapping[str, object], reading: Reading) -> bool:
 
 
 def _on_lines(document: Document) -> Objects:
+    """Yields the records of JSON Lines."""
     for number, line in enumerate(document.lines(), 1):
         if line := line.removeprefix(BYTE_ORDER_MARK).strip():
             where = f"{document.label}, line {number}"
             if not isinstance(record := _load(line, where), dict):
                 raise NmtError(f"{where}: not a JSON object.")
-            yield where, _texts(record)
+            yield where, _unnested(record)
 
 
 def _in_one_value(document: Document) -> Objects:
+    """Yields the records of a file that is one array, or one record."""
     value = _load(document.whole(), document.label)
     for number, record in enumerate(value if isinstance(value, list) else [value], 1):
-        yield f"{document.label}, record {number}", _texts(record) if isinstance(record, dict) else {}
+        yield f"{document.label}, record {number}", _unnested(record) if isinstance(record, dict) else {}
 
 
 def _load(text: str, where: str) -> object:
@@ -71,25 +77,33 @@ def _load(text: str, where: str) -> object:
         raise NmtError(f"{where}: not valid JSON ({error}).") from None
 
 
-def _texts(record: dict[str, object]) -> dict[str, object]:
-    return nested if isinstance(nested := record.get("translation"), dict) else record
+def _unnested(record: dict[str, object]) -> dict[str, object]:
+    """Returns the object that holds the texts. Hugging Face's data sets nest it under `translation`."""
+    nested = record.get("translation")
+    return nested if isinstance(nested, dict) else record
 
 
 def _part(document: Document, reading: Reading, source: Callable[[Document], Objects]) -> Part:
-    """A record that lacks a language has a blank side."""
+    """Finds the keys of the two sides, and returns the records' rows.
+
+    A record that lacks a language has a blank side.
+    """
     if any(isinstance(column, int) for column in reading.settings.columns or []):  # positions are for tables
         reading = replace(reading, settings=reading.settings.model_copy(update={"columns": None}))
     sample = [record for _, record in islice(source(document), SAMPLE)]
 
     def choose(labels: Sequence[str]) -> list[str]:
-        def values(place: int) -> Iterator[str]:
-            return (str(record.get(labels[place]) or "") for record in sample)
+        """Returns the keys of the source and of each reference, or none if these keys do not name both sides."""
+
+        def values(index: int) -> Iterator[str]:
+            return (str(record.get(labels[index]) or "") for record in sample)
 
         found = names_both(labels, reading)
-        return [labels[place] for place in find_columns(labels, values, reading, document.label)] if found else []
+        return [labels[index] for index in find_columns(labels, values, reading, document.label)] if found else []
 
     records = chain(sorted(sample, key=len, reverse=True), (record for _, record in source(document)))
-    if not (usual := next(filter(None, (choose(list(record)) for record in records)), [])):
+    usual = next(filter(None, (choose(list(record)) for record in records)), [])
+    if not usual:
         wanted = reading.settings.columns or [reading.languages.source, reading.languages.target]
         seen = list(dict.fromkeys(flatten(sample)))
         raise NmtError(
@@ -99,7 +113,7 @@ def _part(document: Document, reading: Reading, source: Callable[[Document], Obj
 
     @lru_cache(maxsize=256)
     def keys_among(present: tuple[str, ...]) -> list[str]:
-        """Where `id` is the record's number, it does not stand in for a missing translation."""
+        """Chooses the keys for one record. An `id` that numbers the records never replaces a missing translation."""
         return choose([key for key in present if key in usual or not is_counter(key)]) or usual
 
     def rows() -> Iterator[Row]:
@@ -110,7 +124,7 @@ def _part(document: Document, reading: Reading, source: Callable[[Document], Obj
 
 
 def _row(values: list[object], where: str) -> Row:
-    """A list of translations gives several references."""
+    """Makes a row of a record's values, which must be text. A list of translations gives several references."""
     texts = []
     for value in (values[0], *collapse(values[1:], base_type=dict, levels=1)):
         if not isinstance(value, str | None):

@@ -1,4 +1,4 @@
-"""gettext's `Plural-Forms`: which of an entry's translations goes with `msgid`, and which with `msgid_plural`."""
+"""Reads gettext's `Plural-Forms`, to tell which translation goes with `msgid` and which with `msgid_plural`."""
 
 import gettext
 import re
@@ -18,13 +18,15 @@ MAX_FORMS = 20  # no language has more than six
 
 @dataclass(frozen=True)
 class PluralForms:
+    """A language's rule for choosing among the plural forms of a message, by the number."""
+
     header: str
     count: int
     forms: tuple[int, ...]  # for each of NUMBERS
 
     @classmethod
     def parse(cls, header: str, where: str = "The catalogue") -> "PluralForms | None":
-        """None if the header is blank, or still a template's."""
+        """Reads the value of a `Plural-Forms` header. Returns None if it is blank, or still a template's."""
         if not header.strip() or "INTEGER" in header:
             return None
         try:
@@ -41,7 +43,7 @@ class PluralForms:
 
     @classmethod
     def of_language(cls, tag: str) -> "PluralForms":
-        """The language's usual rule, or that of English if it is unknown."""
+        """Returns the language's usual rule, or that of English if the language is unknown."""
         try:
             usual = get_plural(base_language(tag))
         except (ValueError, UnknownLocaleError):
@@ -51,10 +53,14 @@ class PluralForms:
 
     @property
     def singular(self) -> int:
+        """The index of the form for the number 1."""
         return self.forms[1]
 
     @cached_property
     def plural(self) -> int:
-        """The first form past 1 that serves many numbers: not Arabic's dual, and in Japanese the only form."""
+        """The index of the ordinary plural: the first form past 1 that serves many numbers.
+
+        So it is not Arabic's dual, and in Japanese it is the only form.
+        """
         uses = Counter(self.forms)
         return next((form for form in self.forms[2:] if form != self.singular and uses[form] > 1), self.forms[2])

@@ -1,4 +1,4 @@
-"""The texts of one gettext catalogue."""
+"""Reads the translations in one gettext (PO) catalogue."""
 
 from collections import Counter
 from typing import NamedTuple
@@ -11,28 +11,32 @@ from nmt.data.corpus.formats.po_syntax import Message, header_fields, parse
 MessageKey = tuple[str | None, str, int, int]
 
 
-class Rendering(NamedTuple):
+class TranslatedMessage(NamedTuple):
+    """One form of a message, singular or plural, with its translation."""
+
     msgid: str  # or msgid_plural
     text: str  # blank if fuzzy or missing
 
 
-def read_catalogue(document: Document, language: str) -> dict[MessageKey, Rendering]:
+def read_catalogue(document: Document, language: str) -> dict[MessageKey, TranslatedMessage]:
+    """Returns each message of a catalogue with its translation. One with plurals gives two entries."""
     document = document.as_declared()
     text, encoding = document.whole(), document.encoding.codec_info.name
     messages = [message for message in parse(text, document.label, encoding) if message.text("msgid")]
     plurals = any(message.text("msgid_plural") for message in messages)
     declared = PluralForms.parse(header_fields(text).get("plural-forms", ""), document.label) if plurals else None
-    renderings, seen = {}, Counter[tuple[str | None, str]]()
+    translated, seen = {}, Counter[tuple[str | None, str]]()
     for message in messages:
-        seen[identity := message.identity] += 1
+        identity = message.identity
+        seen[identity] += 1
         for plural, (msgid, msgstr) in enumerate(_keywords(message, declared, language)):
             translation = "" if "fuzzy" in message.flag_names else message.text(msgstr)
-            renderings[*identity, plural, seen[identity]] = Rendering(message.text(msgid), translation)
-    return renderings
+            translated[*identity, plural, seen[identity]] = TranslatedMessage(message.text(msgid), translation)
+    return translated
 
 
 def _keywords(message: Message, declared: PluralForms | None, language: str) -> list[tuple[str, str]]:
-    """`msgid` and any `msgid_plural`, each with the keyword of its translation."""
+    """Returns `msgid`, and `msgid_plural` if the message has it, each with the keyword of its translation."""
     if not message.text("msgid_plural"):
         return [("msgid", "msgstr")]
     forms, present = declared or PluralForms.of_language(language), len(message.translations)

@@ -52,6 +52,7 @@ def without_sgml(lines: Iterable[str], label: str) -> Iterator[str]:
 
 
 def _segments(text: str, label: str) -> Iterator[str]:
+    """Yields the text of each `<seg>`, and refuses a file in which a segment comes twice."""
     document: str | int = ""
     seen = set()
     for match in _DOCUMENT_OR_SEGMENT.finditer(text):

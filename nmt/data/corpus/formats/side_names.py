@@ -36,14 +36,18 @@ _INNER_CAPITAL = re.compile("(?<=[a-z])(?=[A-Z])")
 
 @dataclass(frozen=True)
 class SideFile:
+    """A file that holds one side of line-aligned text."""
+
     document: Document
     stem: str  # the name without its language
-    side: str
-    distance: int
-    number: int  # 2 in x.de.2
+    side: str  # "source" or "target"
+    distance: int  # of its tag from that side's language
+    number: int  # of a further reference: 2 in x.de.2
 
 
 class SideWord(NamedTuple):
+    """A word of a path that names a side, by its language or as `src` does. Its fields are those of `SideFile`."""
+
     text: str
     side: str
     distance: int
@@ -51,6 +55,8 @@ class SideWord(NamedTuple):
 
 
 class _Name(NamedTuple):
+    """A file's path, divided into the words that name a side and the others."""
+
     document: Document
     stem: str  # the path's other words
     side_words: Counter[SideWord]
@@ -71,7 +77,10 @@ def sides_by_words(
 
 
 def _sides(group: Sequence[_Name]) -> Iterator[SideFile]:
-    """Words that all of the names share, as the `es-bzd` of `train.es-bzd_es.txt`, say nothing of one file."""
+    """Yields the files of a group whose own words name one side.
+
+    Words that all of the names share, as the `es-bzd` of `train.es-bzd_es.txt`, say nothing about one file.
+    """
     shared = reduce(and_, (name.side_words for name in group))
     for document, stem, side_words in group:
         own = side_words - shared
@@ -81,6 +90,7 @@ def _sides(group: Sequence[_Name]) -> Iterator[SideFile]:
 
 
 def _name(document: Document, languages: Languages) -> _Name | None:
+    """Divides a document's path into words. Returns None if it is no text file, or if no word names a side."""
     path = _without_number(document.path)[0]
     ending = path.suffix.lower()
     # IWSLT's test sets end in .xml, but so do many files that hold no corpus.
@@ -111,6 +121,7 @@ def _is_one_language(words: list[str], languages: Languages) -> bool:
 
 
 def _side_word(text: str, languages: Languages) -> SideWord | None:
+    """Returns the side that a word names, if it names one."""
     role = text.rstrip("0123456789")
     if side := SIDE_OF_ROLE.get(role) or SIDE_OF_ROLE.get(role.removesuffix("s")):
         return SideWord(text, side, ROLE_DISTANCE, int(text.removeprefix(role) or UNNUMBERED))

@@ -1,4 +1,4 @@
-"""TMX translation memories."""
+"""Reads TMX, the exchange format of translation memories. Each unit has a *variant* of one text in each language."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -15,7 +15,10 @@ from nmt.data.corpus.reader_interface import Part, Reading
 
 
 def read_tmx(document: Document, reading: Reading) -> list[Part]:
-    """Several variants in the target language are several references; of several sources, the first counts."""
+    """Returns the pairs of a TMX file.
+
+    Several variants in the target language are several references. Of several in the source language, the first counts.
+    """
     languages = reading.languages
     seen: dict[str, None] = {}
     for tags, _ in _units(document):
@@ -31,15 +34,16 @@ def read_tmx(document: Document, reading: Reading) -> list[Part]:
 
     def rows() -> Iterator[Row]:
         for tags, segments in _units(document):
-            sources, targets = ([segments[place] for place in places] or [[]] for places in _sides(tags, languages))
+            sources, targets = ([segments[index] for index in indices] or [[]] for indices in _sides(tags, languages))
             source, *translations = texts_of([sources[0], *targets])
             yield source, *dict.fromkeys(translations)
 
-    columns = f"variants {tags[sources[0]]} → {', '.join(dict.fromkeys(tags[place] for place in targets))}"
+    columns = f"variants {tags[sources[0]]} → {', '.join(dict.fromkeys(tags[index] for index in targets))}"
     return [Part(document.label, columns, rows, (document.path,))]
 
 
 def _units(document: Document) -> Iterator[tuple[tuple[str, ...], list[list[Element]]]]:
+    """Yields the language tags of each unit's variants, and the segments of each variant."""
     for unit in read_units(document, "tu"):
         variants = unit.element.findall("tuv")
         tags = tuple(variant.get(XML_LANG) or variant.get("lang", "") for variant in variants)
@@ -48,5 +52,5 @@ def _units(document: Document) -> Iterator[tuple[tuple[str, ...], list[list[Elem
 
 @lru_cache(maxsize=256)
 def _sides(tags: tuple[str, ...], languages: Languages) -> list[list[int]]:
-    """The places of the closest variants to each language."""
-    return [nearest({place: side_distance(tag, side, languages) for place, tag in enumerate(tags)}) for side in ROLES]
+    """Returns the indices of the variants that are closest to the source language, and those for the target."""
+    return [nearest({index: side_distance(tag, side, languages) for index, tag in enumerate(tags)}) for side in ROLES]

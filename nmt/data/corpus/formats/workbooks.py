@@ -1,4 +1,4 @@
-"""Excel workbooks. Each visible sheet is a table."""
+"""Reads Excel workbooks, in which each visible sheet is a table."""
 
 import io
 import warnings
@@ -16,7 +16,7 @@ from nmt.data.corpus.reader_interface import Part, Reading
 
 
 def read_xlsx(document: Document, reading: Reading) -> list[Part]:
-    """Where some sheets have a header, the others are notes."""
+    """Returns a part for each visible sheet. If some sheets have a header, the others are skipped as notes."""
     tables = []
     for sheet in _load(document).worksheets:
         named = replace(document, label=f"{document.label}:{sheet.title}", path=document.path / sheet.title)
@@ -38,6 +38,7 @@ def read_xlsx(document: Document, reading: Reading) -> list[Part]:
 
 
 def _load(document: Document) -> Any:
+    """Opens a workbook for reading the values of its cells."""
     import openpyxl  # slow to import
 
     with document.open() as stream:
@@ -54,6 +55,7 @@ def _load(document: Document) -> Any:
 
 
 def _lines(sheet: Any, label: str) -> Iterator[TableRow]:
+    """Yields the rows of a sheet that hold any text."""
     from openpyxl.cell.read_only import EMPTY_CELL
 
     sheet.reset_dimensions()  # some programs state a size that cuts the sheet short
@@ -67,6 +69,7 @@ def _lines(sheet: Any, label: str) -> Iterator[TableRow]:
 
 
 def _text(cell: Any) -> str:
+    """Returns a cell's value as text. An error value is blank."""
     from openpyxl.utils.escape import unescape
 
     if cell.value is None or cell.data_type == "e":  # such as #REF!

@@ -1,4 +1,4 @@
-"""XLIFF 1.2 and 2.0: which units count, their languages and states, and the pairs that they give."""
+"""Reads XLIFF 1.2 and 2.0, the format in which translation tools exchange work. Only finished translations count."""
 
 from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
@@ -20,27 +20,37 @@ STUB = "__"  # Symfony writes a new target as its source after this
 
 
 def is_translatable(context: Mapping[str, str]) -> bool:
-    """`context` is a unit's attributes, over those of the elements around it."""
+    """Tells whether a unit is meant to be translated.
+
+    `context` holds its attributes, and those of the elements around it.
+    """
     return context.get("translate") != "no" and context.get("restype") != "x-gettext-domain-header"
 
 
 def awaits_review(state: Mapping[str, str]) -> bool:
-    """Whether these attributes of a target or segment mark a machine's work, which may be replaced."""
+    """Tells whether these attributes of a target or a segment mark a machine's work, which may be replaced."""
     return any(marks.items() <= state.items() for marks in REVIEW.values())
 
 
 def is_finished(state: Mapping[str, str]) -> bool:
-    """Any other target is a copy of the source or a guess, like a fuzzy entry of a PO file."""
+    """Tells whether these attributes mark a finished translation.
+
+    Any other target is a copy of the source or a guess, like a fuzzy entry of a PO file.
+    """
     guessed = "state" not in state and state.get("state-qualifier", "").endswith(("-suggestion", "-mt", "fuzzy-match"))
     return not (guessed or awaits_review(state) or state.get("state", "").startswith((*UNTRANSLATED, "needs-")))
 
 
 def read_xliff(document: Document, reading: Reading) -> list[Part]:
-    """A file that translates the other way is read backwards."""
+    """Returns the pairs of an XLIFF file.
+
+    One that translates in the opposite direction is read with its sides swapped.
+    """
     languages = reading.languages
-    named = next((place.tag for place in languages_in(document.path, languages)), None)
+    named = next((in_path.tag for in_path in languages_in(document.path, languages)), None)
 
     def tags(unit: Unit) -> Pair:
+        """Returns the languages of a unit's source and target, guessing those that the file does not state."""
         source, target = (unit.context.get(tag[1]) or unit.context.get(tag[2]) for tag in (SOURCE_TAG, TARGET_TAG))
         source = source or languages.source
         if not target and (element := unit.element.find("target")) is not None:
@@ -72,6 +82,7 @@ def read_xliff(document: Document, reading: Reading) -> list[Part]:
 
 
 def _pairs(unit: Unit) -> Iterator[Pair]:
+    """Yields a pair for each segment of a unit. An unfinished translation is blank."""
     element = unit.element
     if not is_translatable(unit.context):
         return
@@ -92,6 +103,6 @@ def _pair(*sides: Element | None) -> Pair:
 
 
 def _marked(element: Element | None) -> dict[str | None, Element]:
-    """The sentences of a unit, as version 1.2 marks them."""
+    """Returns the sentences of a source or a target by their ids, as version 1.2 marks them."""
     marks = [] if element is None else element.iter("mrk")
     return {mark.get("mid"): mark for mark in marks if mark.get("mtype") == "seg"}

@@ -1,4 +1,7 @@
-"""What TMX and XLIFF share: XML streamed unit by unit. Nothing is fetched and no entity expanded."""
+"""Streams the translation units of a TMX or XLIFF file, so that a large file need not fit into memory.
+
+A file cannot make it fetch anything or expand an entity.
+"""
 
 from collections.abc import Iterator
 from typing import NamedTuple
@@ -16,6 +19,8 @@ XML_LANG = "{http://www.w3.org/XML/1998/namespace}lang"
 
 
 class Unit(NamedTuple):
+    """One translation unit: the element that holds a text and its translations."""
+
     element: Element
     context: dict[str, str]  # its attributes and those of the elements around it; the innermost wins
 
@@ -42,18 +47,21 @@ class _Units(TreeBuilder):
     def end(self, tag: str) -> Element:
         element = super().end(self.open[-1].tag)
         if element.tag in self.tags and len(self.open) > 1:
-            self.closed.append(Unit(element, {name: value for each in self.open for name, value in each.items()}))
+            self.closed.append(
+                Unit(element, {name: value for ancestor in self.open for name, value in ancestor.items()})
+            )
             del self.open[-2][:]
         self.open.pop()
         return element
 
     @property
     def in_attachment(self) -> bool:
-        """XLIFF may carry the whole original document."""
+        """Whether the parser is inside a copy of the original document, which XLIFF may carry and we skip."""
         return bool(self.open) and self.open[-1].tag in ("internal-file", "skeleton")
 
 
 def read_units(document: Document, *tags: str) -> Iterator[Unit]:
+    """Yields each element with one of these tags, as soon as it has been read."""
     units = _Units(document.label, tags)
     parser = DefusedXMLParser(target=units)
     pending = 0

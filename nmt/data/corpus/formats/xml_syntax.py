@@ -1,4 +1,8 @@
-"""An XML document's elements, with the place of each. A library that parses and writes would change the layout."""
+"""Parses XML into elements, and keeps the position of each in the text.
+
+With the positions, `nmt localize` can change one element and leave the rest of the file as it is. A library that parses
+and writes would change the layout.
+"""
 
 import re
 from collections.abc import Iterator, Mapping
@@ -16,6 +20,8 @@ _ATTRIBUTE = re.compile(r"""\s([^\s=]+)\s*=\s*("[^"]*"|'[^']*')""")
 
 @dataclass
 class Element:
+    """An XML element, with its tags as they are written and its position in the text."""
+
     qualified_name: str
     attributes: dict[str, str]
     start: int
@@ -29,28 +35,41 @@ class Element:
         return self.qualified_name.rpartition(":")[2]
 
     def children(self, name: str | None = None) -> Iterator["Element"]:
-        return (each for each in self.content if isinstance(each, Element) and name in (None, each.name))
+        """Yields the child elements, or only those with this name."""
+        return (child for child in self.content if isinstance(child, Element) and name in (None, child.name))
 
     def opening_with(self, attributes: Mapping[str, str | None]) -> str:
-        """None takes an attribute out."""
-        left = dict(attributes)
+        """Returns the opening tag with these attributes set, and all else as it was written.
+
+        None removes an attribute.
+        """
+        still_to_set = dict(attributes)
 
         def change(old: re.Match[str]) -> str:
-            if old[1] not in left:
+            if old[1] not in still_to_set:
                 return old[0]
-            return "" if (value := left.pop(old[1])) is None else old[0].removesuffix(old[2]) + quoteattr(value)
+            value = still_to_set.pop(old[1])
+            return "" if value is None else old[0].removesuffix(old[2]) + quoteattr(value)
 
         tag = _ATTRIBUTE.sub(change, self.opening[:-1].removesuffix("/").rstrip())
-        return tag + "".join(f" {name}={quoteattr(value)}" for name, value in left.items() if value is not None) + ">"
+        return (
+            tag
+            + "".join(f" {name}={quoteattr(value)}" for name, value in still_to_set.items() if value is not None)
+            + ">"
+        )
 
 
 def parse(path: Path, text: str) -> Element:
+    """Returns the root element of a document. `path` names it in messages."""
     data, parser, stack = text.encode(), expat.ParserCreate("utf-8"), [Element("", {}, 0, "")]
-    counted = [0, 0]  # expat counts bytes, and edits count characters
+    byte_position = character_position = 0  # expat counts bytes, and edits count characters
 
     def tag() -> re.Match[str]:
-        counted[:] = parser.CurrentByteIndex, counted[1] + len(data[counted[0] : parser.CurrentByteIndex].decode())
-        return _TAG.match(text, counted[1])  # type: ignore[return-value]
+        """Returns the tag that the parser has reached."""
+        nonlocal byte_position, character_position
+        character_position += len(data[byte_position : parser.CurrentByteIndex].decode())
+        byte_position = parser.CurrentByteIndex
+        return _TAG.match(text, character_position)  # type: ignore[return-value]
 
     def start(name: str, attributes: dict[str, str]) -> None:
         if len(stack) > MAX_DEPTH:
@@ -60,8 +79,10 @@ def parse(path: Path, text: str) -> Element:
         stack[-2].content.append(stack[-1])
 
     def end(_: str) -> None:
-        if not (element := stack.pop()).opening.endswith("/>"):
-            element.closing, element.end = (closing := tag())[0], closing.end()
+        element = stack.pop()
+        if not element.opening.endswith("/>"):
+            closing = tag()
+            element.closing, element.end = closing[0], closing.end()
 
     def refuse(*_: object) -> None:
         raise NmtError(f"{path} defines or uses entities of its own, which are not read.")
