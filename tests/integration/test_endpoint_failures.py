@@ -17,8 +17,8 @@ from nmt.backends.endpoint import chat
 from nmt.base.cache import cache_folder, data_folder
 from nmt.base.old_cache import move_to_data_folder
 from tests.chat_server import Raw, chat_server, completion, in_turn
+from tests.endpoints import GOOD, SOURCE, folder, site, translated
 from tests.support import ROOT
-from tests.unit.backends.test_endpoint_replies import GOOD, SOURCE, folder, site, translated
 
 __all__ = ["folder", "site"]  # fixtures
 

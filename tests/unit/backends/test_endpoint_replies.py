@@ -18,48 +18,20 @@ from nmt import NmtError, Translator
 from nmt.backends.endpoint import chat
 from nmt.backends.endpoint.consent import remember
 from nmt.backends.endpoint.reading import translation_in
-from nmt.backends.endpoint.settings import EndpointRecord, EndpointSettings
+from nmt.backends.endpoint.settings import EndpointSettings
 from nmt.backends.endpoint.store import Reply
 from nmt.base import layout
 from nmt.base.cache import cache_folder, data_folder
-from nmt.base.files import write_json, write_lines
+from nmt.base.files import write_json
 from nmt.base.settings import validate
 from nmt.base.text import Languages
-from nmt.models.config import checksums
 from nmt.translation.batch import Translated
 from nmt.translation.engine import Question
-from tests.chat_server import Raw, chat_server, completion, in_turn
+from tests.chat_server import Raw, completion, in_turn
+from tests.endpoints import GOOD, KEY, SOURCE, folder, site, translated
 from tests.support import contents
 
-KEY = "sk-7Qz9Xw4Lk2Jh8Vb6Nm3"
-SOURCE, GOOD = "The train is late.", "Der Zug hat Verspätung."
-
-
-@pytest.fixture
-def site(monkeypatch):
-    monkeypatch.setattr(chat, "PAUSE_AFTER_ERROR", 0)
-    monkeypatch.setenv("MY_KEY", KEY)
-    with chat_server() as running:
-        yield running
-
-
-@pytest.fixture
-def folder(tmp_path, site):
-    def make(pairs=(), targets=("de",), own=True, **keys):
-        settings = EndpointSettings(**{"endpoint": site.url, "model": "some/model"} | keys)
-        write_lines(examples := tmp_path / "llm/examples-1.tsv", map("\t".join, pairs))
-        directions = [Languages("en", each) for each in targets]
-        record = EndpointRecord(settings=settings, directions=directions, sha256=checksums([examples]))
-        write_json(tmp_path / "llm/endpoint.json", record.model_dump(mode="json"))
-        if own:
-            remember(settings)
-        return tmp_path / "llm"
-
-    return make
-
-
-def translated(folder, *lines, **options):
-    return Translator.load(folder).translate(lines or [SOURCE], **options)
+__all__ = ["folder", "site"]  # fixtures
 
 
 @pytest.mark.parametrize(

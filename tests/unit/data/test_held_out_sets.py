@@ -14,8 +14,8 @@ from nmt.base.held_out import HeldOutIndex
 from nmt.base.text import Languages, ParallelText, normalize
 from nmt.console.errors import NmtError
 from stages import batch, check, clean, decode, download, report, testset, tokenize, train
+from tests.cleaning import FRENCH, GOOD, NOISE, cleaned, save
 from tests.corpora import lines, own, tsv
-from tests.integration.test_cleaning import FRENCH, GOOD, NOISE, cleaned, save
 from tests.made_up import GERMAN, pairs
 from tests.support import set_params
 
