@@ -3,13 +3,11 @@
 import csv
 import re
 import shutil
-import subprocess
 import unicodedata
 from contextlib import chdir
 from pathlib import Path
 
 import pytest
-from dvc.repo import Repo
 from sacrebleu import corpus_bleu, corpus_chrf
 
 from nmt.base import layout
@@ -24,36 +22,8 @@ from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from nmt.translation.plan import MadeWith
 from tests.conftest import built_once
+from tests.history import METRICS, RUN, commit, git, record, start
 from tests.made_up import MadeUp, pairs
-
-RUN, METRICS = Path("reports/run.json"), Path("reports/metrics.json")
-
-
-def git(*arguments):
-    subprocess.run(["git", *arguments], check=True, capture_output=True)
-
-
-def start():
-    git("init")
-    git("config", "user.name", "nmt")
-    git("config", "user.email", "nmt@localhost")
-    Repo.init().close()
-
-
-def record():
-    results = Results(load_experiment())
-    results.provenance().write(RUN)
-    write_json(METRICS, results.metrics())
-
-
-def commit(experiment=None):
-    with Repo() as repo:
-        repo.add([each for each in ("data", "translations", "scores") if Path(each).exists()])
-        git("add", "--all")
-        if experiment:
-            repo.experiments.save(name=experiment)
-        else:
-            git("commit", "--message", "A run")
 
 
 def run(wrong, **params):

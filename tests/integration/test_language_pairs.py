@@ -22,19 +22,10 @@ from nmt.report.latex import latex_table
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from stages import check, clean, download, outside, report, testset, tokenize
-from tests.integration import test_compare as history
+from tests import history
+from tests.language_pairs import CHINESE, FRENCH, write_set
 from tests.made_up import GERMAN, MadeUp, pairs
 from tests.support import contents, set_params
-
-FRENCH, CHINESE = Languages("en", "fr"), Languages("en", "zh")
-
-
-def write_set(name, languages, **splits):
-    Path("data", name).mkdir(parents=True, exist_ok=True)
-    for split, rows in splits.items():
-        for side, language in enumerate((languages.source, languages.target)):
-            write_lines(Path("data", name, f"{split}.{language}"), (row[side] for row in rows))
-    return {"path": f"data/{name}", "source": languages.source, "target": languages.target}
 
 
 def lines(*parts):

@@ -23,7 +23,8 @@ from nmt.translation.loading import load_model
 from stages import batch, check, clean, decode, download, ensemble, report, synthesize, tokenize, train
 from tests.conftest import built_once
 from tests.hub_models import SOURCES, TARGETS, batch_of
-from tests.integration.test_language_pairs import FRENCH, GERMAN, write_set
+from tests.language_pairs import FRENCH, write_set
+from tests.made_up import GERMAN
 from tests.support import set_params
 
 TINY = {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 64}
