@@ -13,7 +13,7 @@ from typing import NamedTuple
 from nmt.base.languages import base_language, distance, nearest, parse_tag, script_of
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.data.corpus.labels import is_common, side_distance, tag_of
+from nmt.data.corpus.language_labels import is_common, side_distance, tag_of
 
 LOCALE_FOLDER = r"(?:_?locales?|i18n|l10n|intl|langs?|languages|translations|messages|po)"
 # The places at which a path, without its file ending, may name a language. The surer places come first.

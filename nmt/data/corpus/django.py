@@ -9,7 +9,7 @@ from nmt.base.text import Languages, Pair
 from nmt.data.corpus.archives import Document, unpack
 from nmt.data.corpus.fetch import fetch_wheel
 from nmt.data.corpus.formats.po import read_catalogue
-from nmt.data.corpus.labels import closest, fold
+from nmt.data.corpus.language_labels import closest, fold
 from nmt.data.corpus.reader_interface import Corpus, published
 from nmt.data.corpus.settings import CorpusSettings
 

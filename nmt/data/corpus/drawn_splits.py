@@ -12,7 +12,7 @@ import numpy as np
 from nmt.base.files import stable_hash
 from nmt.base.layout import SPARE
 from nmt.base.text import Row
-from nmt.data.corpus.labels import fold
+from nmt.data.corpus.language_labels import fold
 from nmt.data.corpus.settings import CorpusSettings
 
 DESTINATIONS = ("train", "val", "test", SPARE)

@@ -12,7 +12,7 @@ from nmt.base.layout import SPLITS
 from nmt.base.text import Languages, Pair
 from nmt.console.progress import track
 from nmt.data.corpus.fetch import fetch_wheel
-from nmt.data.corpus.labels import closest, fold
+from nmt.data.corpus.language_labels import closest, fold
 from nmt.data.corpus.reader_interface import Corpus, published
 from nmt.data.corpus.settings import CorpusSettings
 

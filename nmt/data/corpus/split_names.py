@@ -14,7 +14,7 @@ from more_itertools import map_reduce
 from nmt.base.layout import HELD_OUT
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.data.corpus.labels import ROLE_WORDS, ROLES, side_distance
+from nmt.data.corpus.language_labels import ROLE_WORDS, ROLES, side_distance
 from nmt.data.corpus.reader_interface import Part
 from nmt.data.corpus.settings import Splits
 

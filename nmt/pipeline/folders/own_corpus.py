@@ -10,7 +10,7 @@ from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.data.corpus.archives import is_hidden
-from nmt.data.corpus.labels import ROLES, is_common, rank
+from nmt.data.corpus.language_labels import ROLES, is_common, rank
 from nmt.data.corpus.readers import ENDINGS, without_txt
 from nmt.data.corpus.registry import write_corpus
 from nmt.data.corpus.settings import CorpusSettings

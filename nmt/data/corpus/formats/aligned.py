@@ -18,7 +18,7 @@ from nmt.console.errors import NmtError
 from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.sgml import without_sgml
 from nmt.data.corpus.formats.side_names import SideFile, sides_by_words
-from nmt.data.corpus.labels import ROLES, side_distance
+from nmt.data.corpus.language_labels import ROLES, side_distance
 from nmt.data.corpus.reader_interface import Part
 from nmt.data.corpus.split_names import split_named
 

@@ -20,7 +20,7 @@ from nmt.console.progress import say
 from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.po import MessageKey, TranslatedMessage, read_catalogue
 from nmt.data.corpus.formats.po_syntax import header_fields
-from nmt.data.corpus.labels import ROLES, is_common, side_distance, tag_of
+from nmt.data.corpus.language_labels import ROLES, is_common, side_distance, tag_of
 from nmt.data.corpus.reader_interface import Part, Reading
 
 # Matches a msgid that is a key and no text: farm.water, FARM_WATER, farmWater, farm-water, 1001

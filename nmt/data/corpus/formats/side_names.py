@@ -19,7 +19,7 @@ from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import Languages, normalize
 from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.sgml import SEGMENT_START
-from nmt.data.corpus.labels import ROLES, side_distance, tag_of
+from nmt.data.corpus.language_labels import ROLES, side_distance, tag_of
 from nmt.data.corpus.split_names import split_named
 
 TEXT_ENDINGS = ("", ".txt", ".text", ".tok", ".detok", ".raw", ".clean", ".sgm", ".sgml")

@@ -10,7 +10,7 @@ from nmt.console.errors import NmtError
 from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.inline_codes import texts_of
 from nmt.data.corpus.formats.xml_stream import XML_LANG, read_units
-from nmt.data.corpus.labels import ROLES, side_distance
+from nmt.data.corpus.language_labels import ROLES, side_distance
 from nmt.data.corpus.reader_interface import Part, Reading
 
 

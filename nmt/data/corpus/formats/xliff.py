@@ -8,7 +8,7 @@ from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.inline_codes import texts_of
 from nmt.data.corpus.formats.locales import languages_in
 from nmt.data.corpus.formats.xml_stream import XML_LANG, Unit, read_units
-from nmt.data.corpus.labels import side_distance
+from nmt.data.corpus.language_labels import side_distance
 from nmt.data.corpus.reader_interface import Part, Reading, Unrelated
 
 # The attributes that name the source's and the target's language: of a `file` in version 1, of the root in version 2.
