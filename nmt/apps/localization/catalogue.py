@@ -12,7 +12,7 @@ from typing import NamedTuple, Protocol
 from nmt.apps.localization.messages.translating import Message
 from nmt.apps.localization.storage import StoredFile
 from nmt.base.text import Languages
-from nmt.data.corpus.formats.locales import KEY
+from nmt.data.corpus.formats.po_folders import KEY
 
 ONLY_A_KEY = "it is only a key, and no catalogue in the source language gives its text"
 _SURE_KEY = re.compile(r"[A-Za-z][A-Za-z\d-]+(?:[._][A-Za-z\d][A-Za-z\d-]+)+")  # `valve.open` or `valve_open`

@@ -19,7 +19,7 @@ from nmt.data.corpus.archives import Document, is_hidden, unpack
 from nmt.data.corpus.formats.aligned import aligned_part, find_aligned, parse_name
 from nmt.data.corpus.formats.delimited import read_csv, read_tsv
 from nmt.data.corpus.formats.json_objects import read_json, read_jsonl
-from nmt.data.corpus.formats.locales import read_catalogues
+from nmt.data.corpus.formats.po_folders import read_catalogues
 from nmt.data.corpus.formats.tmx import read_tmx
 from nmt.data.corpus.formats.workbooks import read_xlsx
 from nmt.data.corpus.formats.xliff import read_xliff

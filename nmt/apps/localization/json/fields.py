@@ -13,7 +13,7 @@ from collections.abc import Iterator
 from nmt.apps.localization.catalogue import limit_in
 from nmt.apps.localization.json.syntax import Keys, Value, string
 from nmt.apps.localization.messages.translating import Message
-from nmt.data.corpus.formats.locales import KEY
+from nmt.data.corpus.formats.po_folders import KEY
 
 LANGUAGE_FIELDS = ("@@locale", "locale", "@@language")
 # A record holds one text with notes on it: of a browser extension, FormatJS, Transifex, Lokalise and the like.

@@ -6,7 +6,7 @@ from xml.etree.ElementTree import Element
 from nmt.base.text import Pair
 from nmt.data.corpus.archives import Document
 from nmt.data.corpus.formats.inline_codes import texts_of
-from nmt.data.corpus.formats.locales import languages_in
+from nmt.data.corpus.formats.po_folders import languages_in
 from nmt.data.corpus.formats.xml_stream import XML_LANG, Unit, read_units
 from nmt.data.corpus.language_labels import side_distance
 from nmt.data.corpus.reader_interface import Part, Reading, Unrelated
