@@ -21,7 +21,7 @@ from typing import NamedTuple
 import regex
 
 from nmt.base.languages import UNSPACED_CHARACTER
-from nmt.base.pieces import held_out_sentences, line_and_sentences
+from nmt.base.sentence_splitting import held_out_sentences, line_and_sentences
 from nmt.base.sets import HeldOutSet
 from nmt.base.text import Languages, Row, normalize
 

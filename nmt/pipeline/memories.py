@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from nmt.base import held_out, layout, params, pieces, sets
+from nmt.base import held_out, layout, params, sentence_splitting, sets
 from nmt.base.files import checksum, read_lines, stable_hash
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
@@ -56,7 +56,7 @@ def decoding_in_full(system: str = "") -> DecodePlan:
         for scored_set in sets.all_sets()
     ]
     content = checksum(*sets.training_text(name).paths("train")) if names_a_set(name) else content_of(Path(name))
-    code = checksum(Path(__file__), Path(held_out.__file__), Path(pieces.__file__))
+    code = checksum(Path(__file__), Path(held_out.__file__), Path(sentence_splitting.__file__))
     return plan.model_copy(update={"memory_checksum": f"{stable_hash(content, scored, _language_pairs(), code):x}"})
 
 

@@ -8,7 +8,7 @@ import regex
 import sentencex
 
 from nmt.base.languages import base_language
-from nmt.base.pieces import BLOCKS
+from nmt.base.sentence_splitting import BLOCKS
 from nmt.translation.protection.markup.spans import Span, find_pairs, mask_spans
 
 # A tag that ends a sentence, such as `</p>`, or a `\n` that is written with a backslash
