@@ -59,6 +59,7 @@ def candidates(root: Path) -> list[Path]:
 
 
 def _is_skipped(folder: Path) -> bool:
+    """Tells whether a folder is hidden, or holds other people's code or a build's copies."""
     return (
         folder.name.startswith(".")
         or folder.name in SKIPPED_FOLDERS

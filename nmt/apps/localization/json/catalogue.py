@@ -131,6 +131,7 @@ class JsonCatalogue:
         origins = self.origins | self.seen
 
         def choose(keys: Keys, source: Value, present: Value | None) -> Value | None:
+            """Returns what the output is to hold for one text, and records its origin."""
             entry = self.found[keys]
             old = origins.get(present) if present else None
             # A model's translation of an earlier source must go, even if nothing takes its place.

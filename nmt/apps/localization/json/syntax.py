@@ -93,6 +93,7 @@ class Value:
         found: dict[Keys, int] = {}
 
         def walk(value: Value, keys: Keys, line: int) -> int:
+            """Records the lines of a value and of all below it, and returns the line on which it ends."""
             found[keys] = line
             for member in value.members:
                 line = walk(member.value, (*keys, member.key), line + (member.before + member.head).count("\n"))

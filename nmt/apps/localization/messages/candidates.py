@@ -60,6 +60,7 @@ def find_candidates(
         """Keeps the acceptable outputs of one text."""
 
         def final_flaw(output: str) -> str | None:
+            """Returns a flaw that would make the search's other candidates suspect too."""
             if is_copy(text, output, languages):
                 return COPY
             return f"the model did not write {languages.target}" if foreign[output] and output != text else None

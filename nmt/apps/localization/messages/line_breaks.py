@@ -120,6 +120,7 @@ def _wrapped_sentences(run: Sequence[Cell]) -> Iterator[list[Cell]]:
     wrapped = width >= WRAPPED_WIDTH or any(cell.text[0].islower() for cell in run[1:])
 
     def goes_on(before: Cell, after: Cell) -> bool:
+        """Tells whether the line `after` continues the sentence of the line `before`."""
         first = after.text.split()[0]
         full = len(before.text) + 1 + len(first) > 0.8 * width  # the next word would hardly have fitted
         unfinished = bool(_UNFINISHED.search(before.text[-8:]))

@@ -202,10 +202,13 @@ def _are_singular_and_plural(forms: Sequence[str]) -> bool:
 
 def _inflects(singular: str, plural: str) -> bool:
     """Tells whether only endings differ, as in `red apple|red apples`, so that no word says "one"."""
-    one, other = _WORD.findall(singular), _WORD.findall(plural)
-    return len(one) == len(other) and all(a == b or _same_stem(a, b) for a, b in zip(one, other, strict=True))
+    singular_words, plural_words = _WORD.findall(singular), _WORD.findall(plural)
+    if len(singular_words) != len(plural_words):
+        return False
+    return all(one == other or _same_stem(one, other) for one, other in zip(singular_words, plural_words, strict=True))
 
 
 def _same_stem(one: str, other: str) -> bool:
+    """Tells whether two words differ at most in their last few letters."""
     stem = max(3, len(one) - 2, len(other) - 3)
     return len(one) >= stem and one[:stem] == other[:stem]

@@ -131,6 +131,7 @@ class PoText:
             yield from map(_without_line, message.previous)
 
     def _mark_fuzzy(self, message: Message) -> Edit:
+        """Returns the edit that adds the flag `fuzzy`, on a new line of flags if the message has none."""
         if message.flags:
             place = message.flags[-1].start + len("#,")
             return Edit(place, place, "" if "fuzzy" in message.flag_names else " fuzzy,")

@@ -282,6 +282,7 @@ def plain_text(element: Element | None) -> str:
 
 
 def _descendants(element: Element, *names: str) -> Iterator[Element]:
+    """Yields the elements of these names at any depth below an element, in the order of the file."""
     for child in element.children():
         if child.name in names:
             yield child

@@ -16,7 +16,7 @@ _NOT_XML = re.compile("[\0-\x08\v\f\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 
 def text_of(file: XliffText, segment: Element, side: str) -> str:
     """Returns the text of a segment's "source" or "target", with markers for its inline elements."""
-    return "".join(file.flatten(each, {}) for each in segment.children(side))
+    return "".join(file.flatten(element, {}) for element in segment.children(side))
 
 
 def segments_of(file: XliffText) -> Iterator[tuple[XliffUnit, Element]]:
