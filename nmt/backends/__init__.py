@@ -1,1 +1,4 @@
-"""Models and engines that are not our own: Hub models, CTranslate2, and language models behind an endpoint."""
+"""Models and engines that are not our own: Hub models, language models behind an endpoint, and CTranslate2.
+
+They are plug-ins. nmt/translation/kinds/table.py names the first two, and nmt/translation/loading.py the third.
+"""

@@ -34,6 +34,8 @@ class Reply:
 
 
 class ReplyStore:
+    """One model's replies, in an SQLite file, each under the checksum of its request."""
+
     def __init__(self, identity: str) -> None:
         self.path = data_folder() / "replies" / f"{identity}.sqlite"
         self._locks = self.path.parent / "locks"

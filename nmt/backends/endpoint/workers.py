@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from nmt.console.progress import say
 
-Task = TypeVar("Task")
+Item = TypeVar("Item")
 Result = TypeVar("Result")
 
 SECONDS_BETWEEN_LOOKS = 0.2  # on Windows, Ctrl-C does not end a wait that has no limit
@@ -20,7 +20,7 @@ class Stopped(Exception):
 
 
 def side_by_side(
-    work: Callable[[Task, Event], Result], tasks: Sequence[Task], workers: int, watch: Callable[[float], None]
+    work: Callable[[Item, Event], Result], tasks: Sequence[Item], workers: int, watch: Callable[[float], None]
 ) -> list[Result]:
     """Returns the result of `work` for each task, in order, or raises the first error.
 
@@ -34,6 +34,7 @@ def side_by_side(
     last_ending = time.monotonic()
 
     def run(finished: Future[None]) -> None:
+        """Takes tasks from the shared iterator until none is left."""
         nonlocal last_ending
         try:
             for index, task in waiting:

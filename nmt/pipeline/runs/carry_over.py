@@ -1,4 +1,7 @@
-"""Measuring what a model's training pairs carry over, which decides what protection forces into its translations."""
+"""Counts how often a model's training pairs carry a number, a placeholder and so on over from source to target.
+
+The counts are stored with the model. They decide what protection forces into its translations.
+"""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,7 +15,7 @@ from nmt.translation.protection.markup.counting import count_carry_over
 
 
 def count_by_direction(data: Mapping[str, Languages]) -> dict[Languages, CarryOverCounts]:
-    """Counts for each direction in which the training sets, given by their names, are read."""
+    """Returns the counts for each direction in which the training sets, given by their names, are read."""
     counts = {}
     for direction in dict.fromkeys(data.values()):
         texts = [training_text(name).read_as(direction) for name in data if data[name] == direction]

@@ -1,5 +1,10 @@
-"""Measuring which text a model learns to read, and which tokens belong to each language that it learns to write."""
+"""Measures which text a model learns to read, and which tokens belong to each language that it learns to write.
 
+Both are stored with the model. The first lets it warn of a source in another language. The second keeps a model with
+several targets from filling its gaps in one of them with the words of another.
+"""
+
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
@@ -14,11 +19,11 @@ from nmt.models.directions import Direction
 from nmt.models.folder import Model
 
 SAMPLE_LINES = 20_000  # of each direction's sources
-LEAST_EXPECTED = 1.0  # times that a token would have occurred in a language's text, were it as common as in a rival's
+LEAST_EXPECTED = 1.0  # how often a token must be expected in a language's text, for its absence to count
 
 
 def with_languages(model: Model, pairs: TokenPairs, learned: Sequence[Direction]) -> Model:
-    """The model with `sources` and `foreign_tokens` measured for each direction.
+    """Returns the model with `sources` and `foreign_tokens` measured for each direction.
 
     `learned` holds the directions that its starting weights were trained in, and is empty for random weights.
     """
@@ -47,19 +52,22 @@ def with_languages(model: Model, pairs: TokenPairs, learned: Sequence[Direction]
 def _foreign_tokens(
     target: str, counts: Mapping[str, Ints], pieces: Sequence[str], learned: Sequence[Direction]
 ) -> list[int]:
-    """The tokens that another target's text has often and this target's never, as Czech `ř` and `nebo` for Slovak.
+    """Returns the tokens that another target's text has often, and this target's never.
 
-    Only tokens with letters count, as digits and signs belong to no language. `counts` has each target's (vocab,).
+    For Slovak beside Czech, those include `ř` and `nebo`. Only tokens with letters count, as digits and signs belong to
+    no language. `counts` says for each target how often each token occurs in its text: (vocab,).
     """
     own = np.sum([count for language, count in counts.items() if same_language(language, target)], axis=0)
     if earlier := [direction for direction in learned if same_language(direction.languages.target, target)]:
-        # It has seen more of this language than these pairs hold, so they can clear a token but blame none.
-        blamed = set.intersection(*(set(direction.measured.foreign_tokens) for direction in earlier))
+        # The model has seen more of this language than these pairs hold. They can show that a token is not
+        # foreign after all, but not that a further one is.
+        suspects = set.intersection(*(set(direction.measured.foreign_tokens) for direction in earlier))
     else:
         rivals = [count for language, count in counts.items() if not same_language(language, target)]
+        # How often each token would occur in this language's text, were it as common as in a rival's.
         expected = [count / count.sum() * own.sum() for count in rivals]
-        blamed = {int(token) for row in expected for token in np.flatnonzero(row >= LEAST_EXPECTED)}
-    return sorted(token for token in blamed if not own[token] and _has_letters(pieces[token]))
+        suspects = {int(token) for row in expected for token in np.flatnonzero(row >= LEAST_EXPECTED)}
+    return sorted(token for token in suspects if not own[token] and _has_letters(pieces[token]))
 
 
 def _has_letters(piece: str) -> bool:
@@ -67,7 +75,7 @@ def _has_letters(piece: str) -> bool:
 
 
 def _token_counts(sentences: Sentences, vocab_size: int) -> Ints:
-    """How often each token occurs (vocab,)."""
+    """Returns how often each token occurs: (vocab,)."""
     counts = np.zeros(vocab_size, np.int64)
     for rows in sliced(np.arange(len(sentences.lengths)), 1000):
         counts += np.bincount(sentences.padded(rows).ravel(), minlength=vocab_size)
@@ -76,7 +84,7 @@ def _token_counts(sentences: Sentences, vocab_size: int) -> Ints:
 
 
 def _sample(sentences: Sentences, vocab: Tokenizer) -> list[str]:
-    """The text of evenly spaced sentences."""
-    step = -(-len(sentences.lengths) // SAMPLE_LINES)
+    """Returns the text of evenly spaced sentences."""
+    step = math.ceil(len(sentences.lengths) / SAMPLE_LINES)
     places = zip(sentences.starts[::step], sentences.lengths[::step], strict=True)
     return [vocab.decode(sentences.tokens[start : start + length - 1].tolist()) for start, length in places]

@@ -25,7 +25,7 @@ SPENT_QUOTA = "insufficient_quota"
 
 
 @dataclass(frozen=True)
-class Refusal:
+class ServerError:
     """Holds an error that a server sent, in whatever form it has."""
 
     status: int
@@ -44,6 +44,7 @@ class Refusal:
 
     @property
     def blames_the_text(self) -> bool:
+        """Tells whether the server says that this text is too long, or against its rules."""
         return self.status == 413 or (self.status in (400, 403, 422) and bool(_ABOUT_THE_TEXT.search(self.body)))
 
     @property
@@ -52,7 +53,8 @@ class Refusal:
         return self.status in (400, 422, 451) and not _ABOUT_A_SETTING.search(self.body)
 
     @property
-    def is_passing(self) -> bool:
+    def is_temporary(self) -> bool:
+        """Tells whether the same request may succeed later, as after a time-out or a rate limit."""
         return (self.status in (408, 409, 429) or self.status >= 500) and SPENT_QUOTA not in self.body
 
     def explanation(self, key: str) -> str:
@@ -62,6 +64,7 @@ class Refusal:
             whole = json.loads(self.body)
             error = whole.get("error", whole)
             message = error if isinstance(error, str) else str(error["message"])
+        # Servers quote a key as `sk-ab…yz`, so any four of its characters in a row give a word away.
         pieces = [key[start : start + 4] for start in range(max(len(key) - 3, 1)) if key]
 
         def censored(word: re.Match[str]) -> str:
@@ -79,7 +82,7 @@ class Refusal:
         advice = ""
         if self.status == 404:
             advice = " Check `model`, and that `endpoint` ends as the server's manual says, often in /v1."
-        elif self.is_passing:
+        elif self.is_temporary:
             advice = " Run again later; the replies so far are kept."
         elif any(field in self.body for field in DEFAULT_FIELDS):
             advice = (
