@@ -1,1 +1,4 @@
-"""Ways of choosing a translation. Each sees only the `Decoder` interface."""
+"""Search chooses a translation from a model's predictions. It sees a model only through the `Decoder` interface.
+
+Read `greedy.py` first, then `length.py` and `beam.py`. `methods.py` lists all the methods.
+"""

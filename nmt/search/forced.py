@@ -1,4 +1,4 @@
-"""Forced decoding: what a decoder thinks of given translations."""
+"""Forced decoding feeds given translations to a decoder, to learn how probable it finds each of their tokens."""
 
 from collections.abc import Iterator, Sequence
 
@@ -8,13 +8,14 @@ from torch import Tensor
 from nmt.models.interface import Decoder, shift_right
 from nmt.models.padding import by_length, pad
 
-Rows = Sequence[Sequence[int]]
-KEPT = 0.85  # finished rows leave a batch once fewer than this share are open
+Rows = Sequence[Sequence[int]]  # sentences as token ids, without the end token
+# Dropping rows copies the decoder's state, so finished rows leave a batch only once fewer than this share are open.
+LEAST_OPEN_SHARE = 0.85
 
 
 @torch.no_grad()
 def forced_steps(decoder: Decoder, source: Tensor, target: Tensor) -> Iterator[Tensor]:
-    """Log-probabilities (batch, vocab) at each position of `target` (batch, tgt_len)."""
+    """Yields the log-probabilities (batch, vocab) at each position of `target` (batch, tgt_len)."""
     state = decoder.start(source)
     for previous in shift_right(target, decoder.special).split(1, dim=1):
         log_probs, state = decoder.step(previous, state)
@@ -25,19 +26,32 @@ def forced_steps(decoder: Decoder, source: Tensor, target: Tensor) -> Iterator[T
 def token_log_probabilities(
     decoder: Decoder, sources: Rows, targets: Rows, batch_size: int, device: torch.device
 ) -> list[list[float]]:
-    """For each pair, the log-probability of each target token and then of the end token."""
+    """Returns, for each pair, the log-probability of each target token and then of the end token."""
     results: list[list[float]] = [[] for _ in sources]
-    for batch in by_length([max(pair, key=len) for pair in zip(sources, targets, strict=True)], batch_size):
-        batch.sort(key=lambda index: -len(targets[index]))  # so that those still open are always the first rows
-        source, target = (pad([side[index] for index in batch], decoder.special, device) for side in (sources, targets))
-        state, previous = decoder.start(source), shift_right(target, decoder.special)
-        scores, rows = torch.zeros(target.shape, device=device), torch.arange(len(batch), device=device)
-        for place in range(target.shape[1]):
-            if (going := sum(len(targets[index]) >= place for index in batch)) < KEPT * len(rows):
-                rows = rows[:going]
-                state = decoder.reorder(state, torch.zeros_like(rows)[:, None], rows)
-            log_probs, state = decoder.step(previous[rows, place, None], state)
-            scores[rows, place] = log_probs[rows, 0, target[rows, place]]
+    longer_sides = [max(pair, key=len) for pair in zip(sources, targets, strict=True)]
+    for batch in by_length(longer_sides, batch_size):
+        batch.sort(key=lambda index: -len(targets[index]))
+        scores = _score_batch(decoder, [sources[index] for index in batch], [targets[index] for index in batch], device)
         for index, row in zip(batch, scores.tolist(), strict=True):
             results[index] = row[: len(targets[index]) + 1]
     return results
+
+
+def _score_batch(decoder: Decoder, sources: Rows, targets: Rows, device: torch.device) -> Tensor:
+    """Returns the log-probability (batch, tgt_len) of each target token.
+
+    The longest targets must come first, so that the rows that are still open are always the first ones.
+    """
+    target = pad(targets, decoder.special, device)  # (batch, tgt_len)
+    previous = shift_right(target, decoder.special)
+    scores = torch.zeros(target.shape, device=device)
+    state = decoder.start(pad(sources, decoder.special, device))
+    rows = torch.arange(len(targets), device=device)  # those that the decoder still runs on
+    for position in range(target.shape[1]):
+        open_count = sum(len(tokens) >= position for tokens in targets)
+        if open_count < LEAST_OPEN_SHARE * len(rows):
+            rows = rows[:open_count]
+            state = decoder.reorder(state, torch.zeros_like(rows)[:, None], rows)
+        log_probs, state = decoder.step(previous[rows, position, None], state)  # (rows, 1, vocab)
+        scores[rows, position] = log_probs[rows, 0, target[rows, position]]
+    return scores

@@ -1,53 +1,38 @@
-"""Left-to-right decoding that commits to one token at a time: greedy search, and the loop that sampling shares."""
-
-from collections.abc import Callable
+"""Greedy search writes the most probable token at each step, and never takes one back."""
 
 import torch
-from torch import Tensor
 
-from nmt.models.interface import Decoder, follow
-from nmt.search.extensions import Groups
+from nmt.models.interface import Decoder
+from nmt.search.masks import MaskedDecoder
 from nmt.search.request import Hypothesis
 from nmt.search.source_batch import SourceBatch
-
-# From log-probabilities (sentences, paths, vocab), which sentences (sentences, 1) and paths (sentences, paths)
-# these are, and the position, to tokens (sentences, paths).
-Choice = Callable[[Tensor, Tensor, Tensor, int], Tensor]
+from nmt.search.top_k import GroupedScores
 
 
 @torch.inference_mode()
-def unroll(decoder: Decoder, batch: SourceBatch, choose: Choice, count: int = 1) -> list[list[Hypothesis]]:
-    """Follow `count` independent outputs for each sentence. Finished ones leave the batch where they can."""
-    previous, end = batch.first_tokens(count), decoder.special.end
-    state = decoder.reorder(decoder.start(batch.source), torch.zeros_like(previous))
-    sentences = torch.arange(len(batch), device=batch.device)[:, None]
-    paths = torch.arange(count, device=batch.device).expand_as(previous)
-    outputs = previous.new_full((len(batch), count, int(batch.limits.max()) + 2), end)
-    outputs[..., 0] = previous
-    totals = torch.zeros(previous.shape, device=batch.device)
-    for length in range(outputs.shape[-1] - 1):
-        log_probs, state = decoder.step(previous, state)
-        ended = (previous == end) & (length > 0)  # the start token may be the end token
-        guidance = batch.mask(log_probs, outputs[sentences, paths, : length + 1], sentences[:, 0])
-        previous = choose(guidance.nudged(log_probs) if guidance else log_probs, sentences, paths, length)
-        outputs[sentences, paths, length + 1] = previous.masked_fill_(ended, end)
-        totals[sentences, paths] += log_probs.gather(-1, previous[..., None])[..., 0].masked_fill(ended, 0)
-        still_open = (previous != end).sum(1)
-        going, width = still_open.nonzero()[:, 0], int(still_open.max())
-        if not width:
-            break
-        if (len(going), width) != previous.shape:
-            kept = (previous[going] == end).argsort(dim=1, stable=True)[:, :width]
-            state = decoder.reorder(state, kept, going if len(going) < len(sentences) else None)
-            sentences, paths, previous = sentences[going], follow(paths, kept, going), follow(previous, kept, going)
-    return [
-        [Hypothesis(row[: row.index(end)], total, total) for row, total in zip(rows, sums, strict=True)]
-        for rows, sums in zip(outputs[..., 1:].tolist(), totals.tolist(), strict=True)
-    ]
-
-
 def greedy_search(decoder: Decoder, batch: SourceBatch) -> list[list[Hypothesis]]:
-    def most_probable(log_probs: Tensor, sentences: Tensor, paths: Tensor, length: int) -> Tensor:
-        return Groups(log_probs, decoder.special.end).best_of_each_beam()[1]
+    """Returns a list of one output for each sentence. Its score is its log-probability."""
+    decoder, end = MaskedDecoder(decoder, batch), decoder.special.end
+    outputs: list[list[int]] = [[] for _ in range(len(batch))]
+    totals = torch.zeros(len(batch), device=batch.device)  # each output's log-probability
 
-    return unroll(decoder, batch, most_probable)
+    state = decoder.start(batch.source)
+    sentences = torch.arange(len(batch), device=batch.device)  # those that have not ended
+    tokens = batch.start_tokens()  # (sentences, 1)
+    for _ in range(batch.most_steps):
+        log_probs, state = decoder.step(tokens, state)  # (sentences, 1, vocab)
+        with state.nudging(log_probs):  # towards the constraints, if there are any
+            _, tokens = GroupedScores(log_probs).best_of_each_beam()  # a faster `log_probs.max(-1)`
+        totals[sentences] += log_probs[:, 0].gather(1, tokens)[:, 0]
+
+        # Sentences that have ended leave the batch.
+        going = (tokens[:, 0] != end).nonzero()[:, 0]
+        if len(going) == 0:
+            break
+        if len(going) < len(sentences):
+            sentences, tokens = sentences[going], tokens[going]
+            state = decoder.reorder(state, torch.zeros_like(tokens), going)
+
+        for sentence, token in zip(sentences.tolist(), tokens[:, 0].tolist(), strict=True):
+            outputs[sentence].append(token)
+    return [[Hypothesis(output, total, score=total)] for output, total in zip(outputs, totals.tolist(), strict=True)]

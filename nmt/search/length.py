@@ -1,31 +1,43 @@
-"""Length rules: how a log-probability and a length become the score that outputs are ranked by.
+"""Length rules turn an output's log-probability and length into the score that it is ranked by.
 
-A length counts the tokens before the end token. Every rule rises with the log-probability,
-which is all that `best_possible` needs to be a sound bound.
+Every token lowers the probability, so the most probable output is often too short. Say that one output has 2 tokens
+and the log-probability -3, and another has 7 tokens and -4. The short one is more probable. But for each token that was
+predicted, the end token included, they have -3/3 and -4/8, so `Normalize` prefers the long one.
+
+To add a rule, write it here and name it in `LENGTH_RULES`. The settings and the command line take their choices from
+that table. They must start quickly, so importing this module does not import torch.
 """
 
-from dataclasses import dataclass
-from typing import Protocol
+from __future__ import annotations
 
-import torch
-from torch import Tensor
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Protocol
 
 from nmt.console.errors import NmtError
-from nmt.search.source_batch import SourceBatch
+
+if TYPE_CHECKING:
+    import torch
+    from torch import Tensor
+
+LengthCounts = dict[int, dict[int, int]]  # the number of training pairs, by source length and then by target length
 
 
 class LengthRule(Protocol):
+    """Scores finished outputs. The score must rise with the log-probability, or search could stop too early."""
+
     def __call__(self, log_probability: Tensor, length: Tensor, source_length: Tensor) -> Tensor:
-        """The score; the three arguments broadcast against each other."""
+        """Returns the scores. The arguments broadcast against each other, and lengths leave out the end token."""
 
 
 def no_correction(log_probability: Tensor, length: Tensor, source_length: Tensor) -> Tensor:
-    return log_probability + torch.zeros_like(length)
+    """Scores an output by its log-probability alone."""
+    return log_probability
 
 
 @dataclass(frozen=True)
 class Normalize:
-    """Divide by the number of predicted tokens, the end token included, to the power `alpha`."""
+    """Divides the log-probability by the number of predicted tokens, the end token included, to the power `alpha`."""
 
     alpha: float = 1.0
 
@@ -34,37 +46,51 @@ class Normalize:
 
 
 class Prior:
-    """Add log P(length | source length): training counts, smoothed towards a Poisson law."""
+    """Adds log P(length | source length), as the training pairs show it.
+
+    Many pairs of lengths are rare or unseen, so the counts are smoothed towards a Poisson law:
+
+        P(e | f) = (count(f, e) + SMOOTHING * Poisson(e; ratio * f)) / (count(f) + SMOOTHING)
+    """
 
     SMOOTHING = 10.0  # the Poisson law weighs as much as this many pairs
 
-    def __init__(self, counts: dict[int, dict[int, int]], device: torch.device) -> None:
+    def __init__(self, counts: LengthCounts, device: torch.device) -> None:
+        import torch
+
         cells = [(source, target, pairs) for source, row in counts.items() for target, pairs in row.items()]
         if not cells:
             raise NmtError("length is prior, but the model's lengths.json holds no counts.")
         sources, targets, pairs = torch.tensor(cells).T
-        self.ratio = float(targets @ pairs) / max(float(sources @ pairs), 1)
+        self.ratio = float(targets @ pairs) / max(float(sources @ pairs), 1)  # target tokens for each source token
         # The last row and column stay zero, and stand for all longer lengths.
-        table = torch.zeros(int(sources.max()) + 2, int(targets.max()) + 2)
+        table = torch.zeros(int(sources.max()) + 2, int(targets.max()) + 2)  # (source lengths, target lengths)
         self.counts = table.index_put((sources, targets), pairs.float()).to(device)
         self.totals = self.counts.sum(1)
 
     def __call__(self, log_probability: Tensor, length: Tensor, source_length: Tensor) -> Tensor:
         mean = self.ratio * source_length.clamp(min=1)
-        poisson = length * mean.log() - mean - torch.lgamma(length + 1)
-        row, column = source_length.clamp(max=self.counts.shape[0] - 1), length.clamp(max=self.counts.shape[1] - 1)
-        smoothed = torch.logaddexp((self.counts[row, column] / self.SMOOTHING).log(), poisson)
-        return log_probability + smoothed - (self.totals[row] / self.SMOOTHING).log1p()
+        log_poisson = length * mean.log() - mean - (length + 1).lgamma()
+        row = source_length.clamp(max=self.counts.shape[0] - 1)
+        column = length.clamp(max=self.counts.shape[1] - 1)
+        # The formula above, with both sides of the fraction divided by SMOOTHING.
+        log_numerator = (self.counts[row, column] / self.SMOOTHING).log().logaddexp(log_poisson)
+        log_denominator = (self.totals[row] / self.SMOOTHING).log1p()
+        return log_probability + log_numerator - log_denominator
 
 
-def best_possible(
-    rule: LengthRule, log_probability: Tensor, length: int, batch: SourceBatch, sentences: Tensor
-) -> Tensor:
-    """The highest score that an unfinished output of `length` tokens could still reach; all are (n,).
+@dataclass(frozen=True)
+class RuleInputs:
+    """Holds what a length rule may be built from."""
 
-    Its log-probability can only fall, so the bound is the rule's maximum over the lengths left.
-    """
-    limits = batch.limits[sentences, None]
-    lengths = torch.arange(length, max(length, int(limits.max())) + 1, device=limits.device)
-    scores = rule(log_probability[:, None], lengths, batch.source_lengths[sentences, None])
-    return scores.masked_fill(lengths > limits, -torch.inf).amax(1)
+    alpha: float  # the setting, or the value that was fitted when the model was trained
+    counts: LengthCounts
+    device: torch.device
+
+
+# Each value of the setting `length`, with the function that builds its rule.
+LENGTH_RULES: dict[str, Callable[[RuleInputs], LengthRule]] = {
+    "none": lambda inputs: no_correction,
+    "normalize": lambda inputs: Normalize(inputs.alpha),
+    "prior": lambda inputs: Prior(inputs.counts, inputs.device),
+}

@@ -1,6 +1,12 @@
-"""Minimum Bayes risk: of a sentence's samples, choose the one most like all of them by chrF."""
+"""Minimum Bayes risk (MBR) decoding draws many samples, and chooses the one that is most like all of them.
+
+The most probable output is one string among very many, and may be an odd one. MBR takes the samples as stand-ins for
+the unknown reference, and ranks each by its mean chrF against them. Of "the cat sat", "the cat sits", "a cat sat" and
+"no", the first wins, as it shares the most with the others.
+"""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 from itertools import chain
 
@@ -10,41 +16,62 @@ from sacrebleu import CHRF
 from sacrebleu.metrics.helpers import extract_all_char_ngrams
 
 from nmt.data.preparation.tokenizer import Tokenizer
+from nmt.models.interface import Decoder
 from nmt.search.request import Hypothesis
+from nmt.search.sampling import Sampler, sample
+from nmt.search.source_batch import SourceBatch
+
+
+def mbr_search(
+    decoder: Decoder, batch: SourceBatch, sampler: Sampler, vocab: Tokenizer, samples: int, n_best: int
+) -> list[list[Hypothesis]]:
+    """Returns the `n_best` of each sentence's `samples` samples, best first."""
+    return [rank_by_consensus(drawn, vocab)[:n_best] for drawn in sample(decoder, batch, sampler, samples)]
 
 
 def rank_by_consensus(samples: list[Hypothesis], vocab: Tokenizer) -> list[Hypothesis]:
-    """The distinct samples, best first, scored by their mean chrF against all the samples."""
-    texts = [vocab.decode(sample.tokens) for sample in samples]
-    counts, distinct = Counter(texts), dict(zip(texts, samples, strict=True))
-    utilities = chrf_matrix(list(counts)) @ list(counts.values()) / len(texts)
-    scored = (replace(distinct[text], score=utility) for text, utility in zip(counts, utilities.tolist(), strict=True))
-    return sorted(scored, key=lambda each: -each.score)
+    """Returns the distinct samples, best first, each scored by its mean chrF against all the samples."""
+    texts = [vocab.decode(drawn.tokens) for drawn in samples]
+    sample_of = dict(zip(texts, samples, strict=True))
+    counts = Counter(texts)
+    mean_chrf = chrf_matrix(list(counts)) @ list(counts.values()) / len(texts)  # (distinct texts,)
+    scored = [replace(sample_of[text], score=score) for text, score in zip(counts, mean_chrf.tolist(), strict=True)]
+    return sorted(scored, key=lambda hypothesis: -hypothesis.score)
 
 
 def chrf_matrix(texts: list[str]) -> NDArray[np.float64]:
-    """sacreBLEU's sentence chrF of each text (row) against each text (column).
+    """Returns sacreBLEU's sentence chrF of each text (row) against each text (column).
 
     Asking sacreBLEU pair by pair would count each text's n-grams once for every other text.
     """
     ngrams = [extract_all_char_ngrams(text, CHRF.CHAR_ORDER) for text in texts]
-    precision, orders = np.zeros((2, len(texts), len(texts)))
-    for counters in zip(*ngrams, strict=True):
-        # The k-th occurrence of an n-gram is a column of its own, so a dot product gives clipped matches.
-        columns: dict[tuple[str, int], int] = {}
-        held = [
-            [columns.setdefault((gram, k), len(columns)) for gram, n in each.items() for k in range(n)]
-            for each in counters
-        ]
-        sizes = np.array([len(places) for places in held], np.float64)
-        rows, places = np.repeat(np.arange(len(texts)), sizes.astype(int)), np.fromiter(chain(*held), int)
-        # Most columns belong to one text, and matter only to its match with itself.
-        shared = np.bincount(places) > 1
-        table = np.zeros((len(texts), int(shared.sum())), np.float32)
-        table[rows[shared[places]], (shared.cumsum() - 1)[places[shared[places]]]] = 1
-        np.fill_diagonal(matches := table @ table.T, sizes)
-        precision += matches / sizes.clip(1)[:, None]
+    precision_sum = np.zeros((len(texts), len(texts)))
+    orders = np.zeros((len(texts), len(texts)))  # the values of n for which both texts have an n-gram
+    for counters in zip(*ngrams, strict=True):  # each text's n-grams, for one n at a time
+        sizes = np.array([counter.total() for counter in counters], dtype=np.float64)
+        precision_sum += _matching_ngrams(counters) / sizes.clip(1)[:, None]
         orders += np.outer(sizes > 0, sizes > 0)
-    precision /= orders.clip(1)
-    recall, weight = precision.T, CHRF.BETA**2
+    precision = precision_sum / orders.clip(1)
+    recall = precision.T  # the recall of a against b is the precision of b against a
+    weight = CHRF.BETA**2
     return 100 * (1 + weight) * precision * recall / (weight * precision + recall).clip(1e-16)
+
+
+def _matching_ngrams(counters: Sequence[Counter[str]]) -> NDArray[np.float32]:
+    """Returns how many n-grams each two texts share (texts, texts), each counted as often as both texts have it."""
+    # Most n-grams are in one text only. They match nothing but that text itself, so they need no column.
+    texts_with = Counter(chain(*counters))
+    shared = [ngram for ngram, texts in texts_with.items() if texts > 1]
+    column_of = {ngram: column for column, ngram in enumerate(shared)}
+    counts = np.zeros((len(counters), len(shared)), dtype=np.int32)
+    for row, counter in enumerate(counters):
+        own = counter.keys() & column_of.keys()
+        counts[row, [column_of[ngram] for ngram in own]] = [counter[ngram] for ngram in own]
+
+    # Two texts share an n-gram once if both have it at least once, again if both have it twice, and so on.
+    matches = np.zeros((len(counters), len(counters)), dtype=np.float32)
+    for times in range(1, counts.max(initial=0) + 1):
+        has_it = (counts >= times).astype(np.float32)
+        matches += has_it @ has_it.T
+    np.fill_diagonal(matches, [counter.total() for counter in counters])
+    return matches

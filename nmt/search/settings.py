@@ -2,7 +2,7 @@
 
 import re
 from pathlib import Path
-from typing import Annotated, Any, Literal, Protocol, Self, runtime_checkable
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Protocol, Self, runtime_checkable
 
 from pydantic import (
     AfterValidator,
@@ -18,15 +18,23 @@ from pydantic import (
 from nmt.base.settings import OrAuto, Seed, Settings
 from nmt.base.text import Pair, normalize
 from nmt.models.settings import Device, Precision
+from nmt.search.length import LENGTH_RULES
+from nmt.search.methods import METHODS
 
-Search = Literal["greedy", "beam", "sample", "exact", "mbr"]
-Length = Literal["none", "normalize", "prior"]
+# The allowed values are the names in the two tables. A type checker cannot read a table, so it sees strings.
+if TYPE_CHECKING:
+    Search = str
+    Length = str
+else:
+    Search = Literal[*METHODS]
+    Length = Literal[*LENGTH_RULES]
 EngineName = Literal["torch", "ctranslate2"]
 DecodePrecision = Literal[Precision, "int8"]
-Paths = Annotated[int, Field(ge=1, le=1000)]
+Paths = Annotated[int, Field(ge=1, le=1000)]  # a number of outputs for one sentence
 
 
 def _compiles(pattern: str) -> str:
+    """Returns `pattern` if it is a valid regular expression."""
     try:
         re.compile(pattern)
     except (re.error, OverflowError) as error:
@@ -42,6 +50,8 @@ def _are_pairs(rows: Any) -> bool:
 
 
 class SearchSettings(Settings):
+    """Says how a translation is chosen. params.yaml and `Translator` share these settings."""
+
     search: Search = "beam"
     length: Length = "normalize"
     alpha: Annotated[NonNegativeFloat | Literal["auto"], OrAuto] = "auto"  # as fitted when the model was trained
@@ -58,10 +68,13 @@ class SearchSettings(Settings):
     split: bool | None = None  # into sentences; unless given, with `protect` and as the training pairs suggest
 
     def alpha_for(self, fitted: float) -> float:
+        """Returns the alpha to use with a model whose training fitted the value `fitted`."""
         return fitted if self.alpha == "auto" else self.alpha
 
 
 class EngineSettings(Settings):
+    """Says where and how a model is run."""
+
     device: Device = "auto"
     precision: DecodePrecision = "auto"
     engine: EngineName = "torch"
@@ -74,7 +87,7 @@ class EngineSettings(Settings):
 
 
 class DecodeSettings(EngineSettings, SearchSettings):
-    """`decode` in params.yaml."""
+    """Holds the section `decode` of params.yaml."""
 
     memory: str | None = None  # a set's name, or a path
 
@@ -87,11 +100,19 @@ class OpenMemory(Protocol):
 
 
 class SearchOptions(SearchSettings):
+    """Holds all options of one call to translate, which are the keywords of `Translator`'s methods."""
+
     glossary: str | Path | list[Pair] | None = None  # type: ignore[assignment]  # pairs are in the model's direction
     memory: str | Path | list[Pair] | InstanceOf[OpenMemory] | None = None
     beam: Paths = 5
     n_best: Paths = 1
     seed: Seed = 1
+
+    @property
+    def search_width(self) -> int:
+        """How many outputs of each sentence the search method follows at once."""
+        setting = METHODS[self.search].width
+        return getattr(self, setting) if setting else 1
 
     @field_validator("glossary", mode="before")
     @classmethod
@@ -100,7 +121,8 @@ class SearchOptions(SearchSettings):
             return glossary
         if not _are_pairs(glossary):
             raise ValueError("must be a path, or a list of (term, translation) pairs")
-        return [pair for row in glossary if all(pair := tuple(map(normalize, row)))]  # as a file's are read
+        pairs = [(normalize(term), normalize(translation)) for term, translation in glossary]  # as a file's are read
+        return [(term, translation) for term, translation in pairs if term and translation]
 
     @field_validator("memory", mode="before")
     @classmethod
@@ -113,8 +135,11 @@ class SearchOptions(SearchSettings):
 
     @model_validator(mode="after")
     def _enough_outputs_to_list(self) -> Self:
-        most = {"beam": self.beam, "mbr": self.samples, "sample": self.n_best}.get(self.search, 1)
+        listing = [name for name, method in METHODS.items() if "n_best" in method.arguments]
+        if self.search in listing:
+            most, advice = self.search_width, f"raise {METHODS[self.search].width}"
+        else:
+            most, advice = 1, f"use {', '.join(listing[:-1])} or {listing[-1]}"
         if self.n_best > most:
-            advice = {"beam": "raise beam", "mbr": "raise samples"}.get(self.search, "use beam, sample or mbr")
             raise ValueError(f"n_best is {self.n_best}, but {self.search} search gives at most {most} here; {advice}")
         return self

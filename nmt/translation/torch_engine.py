@@ -20,12 +20,12 @@ from nmt.models.hardware import (
 from nmt.models.interface import Decoder, shift_right
 from nmt.models.padding import pad
 from nmt.models.settings import Device, Precision
+from nmt.search.batched import BatchedSearch
 from nmt.search.ensembles.averaging import average
 from nmt.search.ensembles.interpolation import MIXES, Interpolation, check_compatible
 from nmt.search.ensembles.settings import Method, shares
 from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
-from nmt.search.methods import BatchedSearch
 from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation.engine import SearchEngine

@@ -1,143 +1,188 @@
-"""One step of constrained search: which tokens each beam may take, and how beams that lag behind are helped on."""
+"""One step of constrained search: it forbids tokens, and helps the search towards the constraints that are left.
 
-from collections.abc import Iterable, Sequence
+**Masks** make every output valid. They forbid each token that breaks a rule or leaves too little room for the remaining
+constraints, and the end token until all are met.
+
+Masks alone give bad outputs. A model that has said all it wants to, but may not end, would babble until the length
+limit forced the constraints on it. Two things prevent that:
+
+- A **nudge** is a beam's most probable token among those that bring it closer to meeting its constraints. It is ranked
+  as if it also had the probability of the forbidden end token. If "Hello" must still be followed by `{name}`, and the
+  model gives 0.9 to the end, 0.09 to "there" and 0.01 to `{`, then `{` counts as 0.91 and wins.
+- **Dynamic beam allocation** (Post and Vilar, 2018) keeps places in the beam for outputs that have got further with
+  their constraints, although that has made them less probable.
+
+Both change only which tokens are chosen. An output's log-probability stays the model's own.
+"""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from math import inf
 
 import numpy as np
 import torch
 from torch import Tensor
 
-from nmt.data.preparation.batching import Ints
 from nmt.search.constrained.automaton import Node, TokenAutomaton
-from nmt.search.extensions import Groups
+from nmt.search.top_k import GroupedScores
 
-LAST_RESORT = 1000.0  # a beam that wants to end too early takes other tokens than its nudge only to fill empty places
+# A beam that wants to end too early should take its nudge. Its other tokens lose this much, and only fill empty places.
+LAST_RESORT_PENALTY = 1000.0
 
-Candidate = tuple[int, int]  # a beam, and the token that would extend it
+Extension = tuple[int, int]  # a beam, and the token that would extend it
+
+
+def reserved_token_masks(automata: Sequence[TokenAutomaton], vocab_size: int, device: torch.device) -> Tensor:
+    """Returns a mask (sentences, vocab) to add: -inf at the tokens with a reserved character, and 0 elsewhere."""
+    masks = torch.zeros(len(automata), vocab_size, device=device)
+    for sentence, automaton in enumerate(automata):
+        masks[sentence, automaton.reserved_tokens] = -torch.inf
+    return masks
 
 
 class Guidance:
-    def __init__(self, automata: Sequence[TokenAutomaton], paths: Ints, end: int, device: torch.device) -> None:
-        """`paths` is (sentences, beams, 1 + length). A path that is over, or was never open, has no node.
+    """Guides one step of a search. Call `mask` first, and then `nudging` or `allocate`.
 
-        The automata are those of the first sentences. In beam search, others may follow, which are left free.
+    `nodes[sentence][beam]` is where a beam stands in its automaton. Only the first sentences of a batch need have
+    constraints; in shapes, `constrained` counts them. The others are searched as if they were alone.
+    """
+
+    def __init__(self, nodes: list[list[Node]], end: int) -> None:
+        self._nodes, self._end = nodes, end
+        self.tokens_needed = np.array([[node.tokens_needed for node in row] for row in nodes])  # (constrained, beams)
+
+    def mask(self, log_probs: Tensor, reserved: Tensor, room: Tensor) -> None:
+        """Forbids, in place, the tokens that break a rule or leave too little room for the remaining constraints.
+
+        `log_probs` is (constrained, beams, vocab), `reserved` (constrained, vocab) is from `reserved_token_masks`, and
+        `room` (constrained, 1) is how many more tokens the length limit allows.
         """
-        self.end, self.device = end, device
-        self.nodes = [
-            [automaton.walk(path) for path in rows]
-            for automaton, rows in zip(automata, paths[: len(automata), :, 1:].tolist(), strict=True)
-        ]
-        needs = [[node.need if node else 0 for node in row] for row in self.nodes]
-        self.needs = np.array(needs + [[0] * paths.shape[1]] * (len(paths) - len(needs)))
 
-    def mask(self, log_probs: Tensor, reserved: Tensor, rooms: Sequence[int]) -> None:
-        """Forbid what breaks a constraint, or leaves too little room for the rest.
+        def tensor(array: np.ndarray) -> Tensor:
+            return torch.from_numpy(array).to(log_probs.device)
 
-        `reserved` (sentences, vocab) is -inf at the end token and at tokens with a reserved character.
-        """
-        sentences, beams, size = log_probs.shape
-        allowed: list[int] = []  # places in the flattened `log_probs`
-        forbidden: list[int] = []
-        forward: list[int] = []
-        closed: list[int] = []  # rows
-        for row in range(sentences * beams):
-            node, room, first = self.nodes[row // beams][row % beams], rooms[row // beams], row * size
-            if node is None or node.complete or not room:
-                allowed.append(first + self.end)
-            if node is None or not node.plain or node.plain.need >= room:
-                closed.append(row)
-            if node and node.moves:
-                for places, tokens in zip((allowed, forbidden, forward), node.choices(room), strict=True):
-                    places += map(first.__add__, tokens)
-        flat, index = log_probs.view(-1), self._tensor(allowed)
-        kept, self._blocked_end = flat.index_select(0, index), log_probs[..., self.end].clone()
+        # From here on, each beam of each sentence is a row.
+        nodes = [node for beam_nodes in self._nodes for node in beam_nodes]
+        _, beams, vocab_size = log_probs.shape
+        row_room = room.cpu().numpy().repeat(beams)
+        rows = log_probs.view(len(nodes), vocab_size)
+
+        # List the moves of all rows, and keep the log-probabilities that the next paragraph overwrites.
+        move_rows = np.repeat(np.arange(len(nodes)), [len(node.moves) for node in nodes])
+        move_tokens, needed_after_move = np.concatenate([node.move_table for node in nodes]).T
+        move_places = move_rows * vocab_size + move_tokens  # in the flattened `log_probs`
+        move_log_probs = rows.take(tensor(move_places))
+        end_log_probs = rows[:, self._end].clone()
+
+        # Ordinary text holds no reserved character, and must leave room for the constraints.
         log_probs += reserved[:, None]
-        if closed:
-            log_probs.view(-1, size).index_fill_(0, self._tensor(closed), -torch.inf)
-        if forbidden:
-            flat.index_fill_(0, self._tensor(forbidden), -torch.inf)
-        flat.index_copy_(0, index, kept)
-        self._blocked_end.masked_fill_(log_probs[..., self.end] > -torch.inf, -torch.inf)
-        self._forward = self._tensor(forward)
+        needed_after_text = np.array([node.after_ordinary.tokens_needed for node in nodes])
+        rows.index_fill_(0, tensor(np.flatnonzero(needed_after_text >= row_room)), -torch.inf)
 
-    def _tensor(self, values: Sequence[object]) -> Tensor:
-        return torch.from_numpy(np.array(values, np.int64)).to(self.device)  # numpy reads a list several times faster
+        # A move must leave room too.
+        move_fits = needed_after_move < row_room[move_rows]
+        rows.put_(tensor(move_places), move_log_probs.where(tensor(move_fits), -torch.inf))
 
-    def nudges(self, log_probs: Tensor) -> tuple[Tensor, Tensor]:
-        """Each beam's likeliest token towards a constraint, and its merit: (sentences, beams).
+        # The end token must wait for the constraints. It is still blocked at the limit only if they cannot be spelled.
+        may_end = tensor(np.array([node.may_end for node in nodes]) | (row_room == 0))
+        rows[:, self._end] = end_log_probs.where(may_end, -torch.inf)
 
-        The merit is its probability plus that of an end that came too early. Otherwise a model that has
-        said all it wants to would babble until the length limit forced the constraints on it.
+        # The nudges need the probability of an end that came too early, and the moves that make progress.
+        self._blocked_end = end_log_probs.masked_fill(may_end, -torch.inf).view(log_probs.shape[:2])
+        makes_progress = move_fits & (needed_after_move < self.tokens_needed.ravel()[move_rows])
+        self._progress_places = tensor(move_places[makes_progress])
+
+    @contextmanager
+    def nudging(self, log_probs: Tensor) -> Iterator[None]:
+        """Raises each beam's nudge in `log_probs` (sentences, beams, vocab), for as long as the context lasts.
+
+        Greedy search and sampling choose their token inside it, and read that token's true log-probability after it.
         """
-        shape, size = log_probs.shape[:2], log_probs.shape[2]
-        rows, values = self._forward // size, log_probs.take(self._forward)
-        best = values.new_full((shape.numel(),), -torch.inf).scatter_reduce_(0, rows, values, "amax")
-        winners = (self._forward % size).masked_fill_(values < best[rows], 0)
-        tokens = rows.new_zeros(shape.numel()).scatter_reduce_(0, rows, winners, "amax").view(shape)
+        constrained = log_probs[: len(self._nodes)]
+        scores, tokens = (values[..., None] for values in self._nudges(constrained))
+        true_nudges, true_ends = constrained.gather(-1, tokens), constrained[..., self._end].clone()
+        constrained.scatter_reduce_(-1, tokens, scores, "amax")
+        stuck = constrained.amax(-1) == -inf  # the vocabulary cannot spell what is left
+        constrained[..., self._end].masked_fill_(stuck, 0)
+        yield
+        constrained.scatter_(-1, tokens, true_nudges)
+        constrained[..., self._end] = true_ends
+
+    def allocate(self, log_probs: Tensor, totals: Tensor, free: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Fills each sentence's `free` places by dynamic beam allocation.
+
+        It stands in for `most_probable_extensions` of beam search, whose arguments and results it has.
+        """
+        constrained, free_places = len(self._nodes), free.tolist()
+        scores = GroupedScores(log_probs)
+        own_best, own_tokens = (values[:constrained] for values in scores.best_of_each_beam())
+        wants_to_end = self._blocked_end > own_best
+        penalized = totals.clone()
+        penalized[:constrained] -= torch.where(wants_to_end, LAST_RESORT_PENALTY, 0.0)
+
+        # 1. Find the most probable extensions. For a sentence without constraints, they are the result.
+        best, origins, tokens = scores.best_extensions(penalized, max(free_places))  # each (sentences, width)
+        width = best.shape[1]
+        best.masked_fill_(torch.arange(width, device=free.device) >= free[:, None], -inf)
+
+        # 2. A sentence with constraints has further candidates: each beam's own best token, and each beam's nudge.
+        nudge_scores, nudge_tokens = self._nudges(log_probs[:constrained])
+        own_scores, nudge_scores = penalized[:constrained] + own_best, totals[:constrained] + nudge_scores
+        candidate_scores = torch.cat([best[:constrained], own_scores, nudge_scores], dim=1).tolist()
+        candidate_tokens = torch.cat([tokens[:constrained], own_tokens, nudge_tokens], dim=1).tolist()
+        all_beams = list(range(totals.shape[1]))
+        candidate_beams = [[*beams, *all_beams, *all_beams] for beams in origins[:constrained].tolist()]
+
+        # 3. Share its places among them.
+        chosen = np.zeros((3, constrained, width), dtype=np.int64)  # each place's beam and token, and 1 if it is filled
+        for sentence, nodes in enumerate(self._nodes):
+            ranked = _ranked(candidate_scores[sentence], candidate_beams[sentence], candidate_tokens[sentence])
+            for place, (beam, token) in enumerate(_share_places(ranked, nodes, free_places[sentence])):
+                chosen[:, sentence, place] = beam, token, 1
+        filled = best > -inf
+        origins[:constrained], tokens[:constrained], filled[:constrained] = torch.from_numpy(chosen)
+
+        # The new totals are true log-probabilities, with no nudge or penalty in them.
+        token_log_probs = log_probs.flatten(1).gather(1, origins * log_probs.shape[-1] + tokens)
+        return torch.where(filled, totals.gather(1, origins) + token_log_probs, -inf), origins, tokens
+
+    def _nudges(self, log_probs: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the score and the token of each beam's nudge, each (constrained, beams).
+
+        A beam with no move that makes progress gets the score -inf.
+        """
+        shape, vocab_size = log_probs.shape[:2], log_probs.shape[2]
+        rows, tokens = self._progress_places // vocab_size, self._progress_places % vocab_size
+        move_log_probs = log_probs.take(self._progress_places)
+        # A max and an argmax over each row's moves, of which rows have different numbers.
+        best = move_log_probs.new_full((shape.numel(),), -inf).scatter_reduce_(0, rows, move_log_probs, "amax")
+        winners = tokens.masked_fill_(move_log_probs < best[rows], 0)
+        best_tokens = rows.new_zeros(shape.numel()).scatter_reduce_(0, rows, winners, "amax")
         best = best.view(shape)
-        return tokens, torch.logaddexp(best, self._blocked_end).masked_fill_(best == -torch.inf, -torch.inf)
+        scores = torch.logaddexp(best, self._blocked_end).masked_fill_(best == -inf, -inf)
+        return scores, best_tokens.view(shape)
 
-    def nudged(self, log_probs: Tensor) -> Tensor:
-        """What greedy search and sampling choose from."""
-        tokens, merits = self.nudges(log_probs)
-        nudged = log_probs.scatter_reduce(-1, tokens[..., None], merits[..., None], "amax")
-        nudged[..., self.end].masked_fill_(nudged.amax(-1) == -torch.inf, 0)  # the vocabulary cannot spell what is left
-        return nudged
 
-    def allocate(self, log_probs: Tensor, totals: Tensor, free: Sequence[int]) -> tuple[Tensor, Tensor, Tensor]:
-        """`best_extensions` with dynamic beam allocation (Post and Vilar, 2018), for each sentence's `free` places."""
-        guided, width = len(self.nodes), max(free)
-        chosen = self._allocate(log_probs[:guided], totals[:guided], free[:guided], width)
-        if guided == len(totals):
-            return chosen
-        others = Groups(log_probs[guided:], self.end).best_extensions(totals[guided:], width)
-        totals, origins, tokens = (
-            torch.cat([own, torch.nn.functional.pad(rest, (0, width - rest.shape[1]), value=empty)])
-            for own, rest, empty in zip(chosen, others, (-torch.inf, 0, self.end), strict=True)
-        )
-        return totals, origins, tokens
+def _ranked(scores: list[float], beams: list[int], tokens: list[int]) -> Iterable[Extension]:
+    """Returns one sentence's candidates, best first, without the impossible ones and without duplicates."""
+    order = sorted(range(len(scores)), key=scores.__getitem__, reverse=True)
+    return dict.fromkeys((beams[index], tokens[index]) for index in order if scores[index] > -inf)
 
-    def _allocate(
-        self, log_probs: Tensor, totals: Tensor, free: Sequence[int], width: int
-    ) -> tuple[Tensor, Tensor, Tensor]:
-        """The candidates are the best overall, each beam's own best, and each beam's nudge."""
-        tokens, merits = self.nudges(log_probs)
-        groups = Groups(log_probs, self.end)
-        own, own_tokens = groups.best_of_each_beam()
-        standing = totals - LAST_RESORT * (self._blocked_end > own)
-        best, best_beams, best_tokens = groups.best_extensions(standing, max(free))
-        merits = torch.cat([best, standing + own, totals + merits], 1)
-        count, beams = best.shape[1], list(range(totals.shape[1])) * 2
-        columns = merits.tolist(), best_beams.tolist(), torch.cat([best_tokens, own_tokens, tokens], 1).tolist()
-        chosen = []
-        for nodes, places, values, origins, following in zip(self.nodes, free, *columns, strict=True):
-            candidates = list(zip(origins + beams, following, strict=True))
-            # No more than its own places, or a sentence's output would depend on the others of its batch.
-            order = sorted(
-                [*range(min(places, count)), *range(count, len(values))], key=values.__getitem__, reverse=True
-            )
-            picked = self._share(
-                dict.fromkeys(candidates[each] for each in order if values[each] > -inf), nodes, places
-            )
-            chosen.append(picked + [(0, -1)] * (width - len(picked)))
-        origins, tokens = self._tensor(chosen).unbind(-1)
-        empty = tokens < 0
-        tokens = tokens.masked_fill(empty, self.end)
-        totals = totals.gather(1, origins) + log_probs.flatten(1).gather(1, origins * log_probs.shape[2] + tokens)
-        return totals.masked_fill_(empty, -torch.inf), origins, tokens
 
-    def _share(self, ranked: Iterable[Candidate], nodes: Sequence[Node | None], places: int) -> list[Candidate]:
-        """Up to half of the places go to the best candidates that have begun more constraints than any better one."""
-        leaders: list[Candidate] = []
-        others: list[Candidate] = []
-        most = -1
-        for candidate in ranked:
-            beam, token = candidate
-            node = nodes[beam]
-            node = node and (node.moves.get(token) or node)
-            if node and node.begun > most and len(leaders) <= places // 2:
-                leaders.append(candidate)
-                most = node.begun
-            else:
-                others.append(candidate)
-        return [*leaders, *others][:places]
+def _share_places(ranked: Iterable[Extension], nodes: Sequence[Node], places: int) -> list[Extension]:
+    """Chooses the extensions that fill one sentence's places.
+
+    The *leaders* are the best extension, and each that has begun more constraints than any better one. They get up to
+    half of the places and one more. The rest go to the best of the others.
+    """
+    leaders: list[Extension] = []
+    others: list[Extension] = []
+    most_begun = -1
+    for beam, token in ranked:
+        begun = nodes[beam].moves.get(token, nodes[beam]).constraints_begun
+        if begun > most_begun and len(leaders) <= places // 2:
+            leaders.append((beam, token))
+            most_begun = begun
+        else:
+            others.append((beam, token))
+    return [*leaders, *others][:places]

@@ -15,7 +15,8 @@ from nmt.search.exact import exact_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize
 from nmt.search.lexicon import Lexicon
-from nmt.search.sampling import Sampler
+from nmt.search.masks import MaskedDecoder
+from nmt.search.sampling import Sampler, sample
 from nmt.search.source_batch import Rules, SourceBatch
 from tests.support import CPU, EOS, SPECIAL, TOY_PIECES, TableDecoder
 
@@ -56,14 +57,14 @@ class Random(TableDecoder):
         return SourceBatch([[4]], rules, CPU, [] if items is None else [Constraints(items, "{}")])
 
     def allowed(self, pattern, limit):
-        outputs = (each for n in range(limit) for each in product(range(4, len(self.pieces)), repeat=n + 1))
-        return [each for each in outputs if re.fullmatch(pattern.replace("_", "[axy ]*"), self.text(each))]
+        outputs = (output for n in range(limit) for output in product(range(4, len(self.pieces)), repeat=n + 1))
+        return [output for output in outputs if re.fullmatch(pattern.replace("_", "[axy ]*"), self.text(output))]
 
 
 def searches(decoder, batch):
     yield from greedy_search(decoder, batch)
-    yield from Sampler(1, temperature=3.0)(decoder, batch, 50)
-    yield from Sampler(1, top_k=1)(decoder, batch, 1)
+    yield from sample(decoder, batch, Sampler(1, temperature=3.0), 50)
+    yield from sample(decoder, batch, Sampler(1, top_k=1), 1)
     for beam in (1, 2, 5):
         yield from beam_search(decoder, batch, Normalize(), beam, beam)
 
@@ -73,17 +74,21 @@ def searches(decoder, batch):
 def test_a_wide_beam_lists_exactly_the_allowed_outputs_and_exact_search_finds_the_best(name, seed):
     pieces, items, limit, pattern = CASES[name]
     decoder = Random(pieces, seed)
-    scores = {each: decoder.log_probability([4], each) / (len(each) + 1) for each in decoder.allowed(pattern, limit)}
+    scores = {
+        output: decoder.log_probability([4], output) / (len(output) + 1) for output in decoder.allowed(pattern, limit)
+    }
     truth, batch = sorted(scores, key=scores.get, reverse=True), decoder.batch(items, limit)
     [wide] = beam_search(decoder, batch, Normalize(), 1000, 1000)
     assert 5 < len(truth) < 1000
-    assert {tuple(each.tokens): each.score for each in wide} == pytest.approx(scores, abs=1e-4)
+    assert {tuple(hypothesis.tokens): hypothesis.score for hypothesis in wide} == pytest.approx(scores, abs=1e-4)
     [[best]] = exact_search(decoder, batch, Normalize(), 1, 10_000)
     assert (tuple(best.tokens), best.finished) == (truth[0], True)
     for found in searches(decoder, batch):
         assert found
-        for each in found:
-            assert each.log_probability / (len(each.tokens) + 1) == pytest.approx(scores[tuple(each.tokens)], abs=1e-4)
+        for hypothesis in found:
+            assert hypothesis.log_probability / (len(hypothesis.tokens) + 1) == pytest.approx(
+                scores[tuple(hypothesis.tokens)], abs=1e-4
+            )
 
 
 @pytest.mark.parametrize("limit", [1, 7, 12])
@@ -93,8 +98,12 @@ def test_numbers_stay_whole_and_apart_even_if_the_limit_is_too_short(seed, limit
     batch = decoder.batch([Constraint(("1",)), Constraint(("15",)), Constraint(("1.5", "1,5"))], limit)
     for found in searches(decoder, batch):
         assert found
-        for each in found:
-            assert sorted(re.findall(r"1[.,]5|\d+", decoder.text(each.tokens).replace(",", "."))) == ["1", "1.5", "15"]
+        for hypothesis in found:
+            assert sorted(re.findall(r"1[.,]5|\d+", decoder.text(hypothesis.tokens).replace(",", "."))) == [
+                "1",
+                "1.5",
+                "15",
+            ]
 
 
 @pytest.mark.parametrize("items", [None, [X, X, X]])
@@ -102,19 +111,25 @@ def test_a_second_search_repeats_nothing_but_what_a_constraint_needs(items):
     decoder = Random(BRACES, table={"else": {"a": 0.9, "x": 0.09, "{x}": 0.009, "</s>": 1e-4}})
     assert "aaa" in decoder.text(greedy_search(decoder, decoder.batch(items, 12))[0][0].tokens)
     for found in searches(decoder, decoder.batch(items, 12, no_repeats=True)):
-        for each in found:
-            pieces = "".join(chr(ord("A") + token) for token in each.tokens)
+        for hypothesis in found:
+            pieces = "".join(chr(ord("A") + token) for token in hypothesis.tokens)
             assert not re.search("EE|EGEG", pieces)  # a, and a x
-            assert not items or decoder.text(each.tokens).count("{x}") == 3
+            assert not items or decoder.text(hypothesis.tokens).count("{x}") == 3
 
 
 @pytest.mark.parametrize("seed", range(12))
-def test_beam_search_gives_a_sentence_the_same_in_any_company(seed):
+def test_every_search_gives_a_sentence_the_same_in_any_company(seed):
     decoder, rules = Random(BRACES, seed), Random(BRACES).batch(None, 7, no_repeats=seed % 2).rules
     constraints = [Constraints(items, "{}") for items in ([X], [Y, X], [X, X, Y], [])]
-    batch = SourceBatch([[4]] * 6, rules, CPU, constraints)
-    together = beam_search(decoder, batch, Normalize(), 5, 5)
-    assert together == [beam_search(decoder, batch.only(index), Normalize(), 5, 5)[0] for index in range(6)]
+    together = SourceBatch([[4]] * 6, rules, CPU, constraints)  # the last two have no constraints
+    alone = [SourceBatch([[4]], rules, CPU, constraints[index : index + 1]) for index in range(6)]
+    for search in (
+        lambda batch: greedy_search(decoder, batch),
+        lambda batch: sample(decoder, batch, Sampler(1), 3),
+        lambda batch: beam_search(decoder, batch, Normalize(), 5, 5),
+        lambda batch: exact_search(decoder, batch, Normalize(), 1, 20),
+    ):
+        assert search(together) == [search(batch)[0] for batch in alone]
 
 
 def test_one_token_may_end_one_constraint_and_begin_the_next():
@@ -126,7 +141,7 @@ def test_one_token_may_end_one_constraint_and_begin_the_next():
 def test_a_constraint_that_cannot_be_spelled_gives_no_finite_score():
     decoder = Random(BRACES)
     found = searches(decoder, decoder.batch([Constraint(("{z}",))], 4))
-    assert {each.score for outputs in found for each in outputs} == {-np.inf}
+    assert {hypothesis.score for outputs in found for hypothesis in outputs} == {-np.inf}
 
 
 def test_a_model_that_wants_to_end_writes_what_is_left_and_does_not_babble():
@@ -148,10 +163,11 @@ def test_a_beam_keeps_a_place_for_an_unlikely_start_of_a_constraint():
 def test_a_beam_that_wants_to_end_gives_its_places_to_others():
     table = {"": {"a": 1.0}, "a": {"</s>": 0.6, "x": 0.39, "{x}": 0.001, "▁{": 1e-4}, "a{x}": {"</s>": 1.0}}
     decoder = Random(BRACES, table=table | {"else": {"x": 1.0}})
-    batch, paths = decoder.batch([X], 9), torch.tensor([[[2, 4], [2, 6]]])
-    log_probs = torch.tensor(np.log([[decoder.distribution((), (token,)) for token in (4, 6)]]), dtype=torch.float32)
-    guidance = batch.mask(log_probs, paths, torch.tensor([0]))
-    _, origins, tokens = guidance.allocate(log_probs, torch.tensor([[0.0, -5.0]]), [2])
+    batch = decoder.batch([X], 9)
+    masked = MaskedDecoder(decoder, batch)
+    _, state = masked.step(batch.start_tokens(), masked.start(batch.source))
+    log_probs, state = masked.step(torch.tensor([[4, 6]]), masked.reorder(state, torch.tensor([[0, 0]])))  # "a", "x"
+    _, origins, tokens = state.guidance.allocate(log_probs, torch.tensor([[0.0, -5.0]]), torch.tensor([2]))
     assert (origins.tolist(), decoder.text(tokens[0].tolist())) == ([[0, 1]], "{x}x")
 
 
@@ -161,9 +177,9 @@ def test_bytes_make_whole_printable_characters(items):
     decoder = Random(["a", "{x}", "\x1b[", "\xa0", *(f"<0x{byte:02X}>" for byte in sorted(set(raw)))])
     texts = set()
     for found in searches(decoder, decoder.batch(items, 7)):
-        for each in found:
-            pieces = [decoder.pieces[token] for token in each.tokens]
+        for hypothesis in found:
+            pieces = [decoder.pieces[token] for token in hypothesis.tokens]
             texts.add(b"".join(bytes.fromhex(p[3:5]) if p[0] == "<" else p.encode() for p in pieces).decode())
-            assert EOS not in each.tokens
+            assert EOS not in hypothesis.tokens
     assert any("ß" in text for text in texts)
     assert all(text.strip() and not set(text) & set("\x1b\x9b\ufffd\u200b") for text in texts)

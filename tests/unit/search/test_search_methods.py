@@ -12,13 +12,13 @@ from nmt.console.errors import NmtError
 from nmt.data.preparation.vocab import Vocabulary
 from nmt.search.beam import beam_search
 from nmt.search.exact import exact_search
-from nmt.search.extensions import Groups
 from nmt.search.forced import token_log_probabilities
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize, Prior, no_correction
 from nmt.search.mbr import chrf_matrix, rank_by_consensus
 from nmt.search.request import Hypothesis
-from nmt.search.sampling import Sampler
+from nmt.search.sampling import Sampler, sample
+from nmt.search.top_k import GroupedScores
 from tests.support import (
     ARCHITECTURES,
     CPU,
@@ -62,8 +62,8 @@ def ranked(decoder, source, formula, max_length=4, allow_empty=False):
 
 
 def assert_same(found, expected):
-    assert [tuple(each.tokens) for each in found] == [output for output, _ in expected]
-    assert [each.score for each in found] == pytest.approx([score for _, score in expected], abs=1e-4)
+    assert [tuple(hypothesis.tokens) for hypothesis in found] == [output for output, _ in expected]
+    assert [hypothesis.score for hypothesis in found] == pytest.approx([score for _, score in expected], abs=1e-4)
 
 
 @pytest.mark.parametrize("seed", range(4))
@@ -118,8 +118,8 @@ def test_a_length_limit_of_two_still_gives_five_ranked_outputs(seed):
     decoder = TableDecoder(seed)
     [found] = beam_search(decoder, toy_problem([[A]], max_length=2), Normalize(), beam=5, n_best=5)
     truth = dict(ranked(decoder, [A], RULES["normalize"][1], max_length=2))
-    assert len({tuple(each.tokens) for each in found}) == 5
-    assert [each.score for each in found] == pytest.approx(
+    assert len({tuple(hypothesis.tokens) for hypothesis in found}) == 5
+    assert [hypothesis.score for hypothesis in found] == pytest.approx(
         sorted((truth[tuple(f.tokens)] for f in found), reverse=True)
     )
 
@@ -133,8 +133,8 @@ def test_the_end_token_is_masked_at_first_unless_empty_output_is_allowed():
 def test_sample_frequencies_match_the_probabilities():
     table = {(): {A: 0.5, B: 0.3, EOS: 0.2}, (A,): {A: 0.1, B: 0.5, EOS: 0.4}, (B,): {A: 0.7, EOS: 0.3}}
     decoder = TableDecoder(table=table)
-    [samples] = Sampler(seed=1)(decoder, toy_problem([[A]], allow_empty=True), 10_000)
-    counts = Counter(tuple(sample.tokens) for sample in samples)
+    [samples] = sample(decoder, toy_problem([[A]], allow_empty=True), Sampler(seed=1), 10_000)
+    counts = Counter(tuple(drawn.tokens) for drawn in samples)
     for output in allowed_outputs(2, True):
         assert counts[output] / 10_000 == pytest.approx(math.exp(decoder.log_probability([A], output)), abs=0.015)
     assert samples[0].log_probability == pytest.approx(decoder.log_probability([A], samples[0].tokens))
@@ -158,7 +158,8 @@ def test_temperature_top_k_and_top_p(options, weights):
 def test_samples_depend_on_the_seed_and_not_on_the_batch():
     def draw(seed, sources):
         return [
-            [each.tokens for each in found] for found in Sampler(seed)(TableDecoder(), toy_problem(sources, None), 9)
+            [hypothesis.tokens for hypothesis in found]
+            for found in sample(TableDecoder(), toy_problem(sources, None), Sampler(seed), 9)
         ]
 
     assert draw(1, SOURCES) == [draw(1, [source])[0] for source in SOURCES]
@@ -178,8 +179,8 @@ def test_grouped_top_k_equals_plain_top_k(vocab_size, count):
     log_probs, totals = torch.randn(4, 3, vocab_size), torch.randn(4, 3)
     values, places = (log_probs + totals[..., None]).flatten(1).topk(count)
     expected = values, places // vocab_size, places % vocab_size
-    torch.testing.assert_close(Groups(log_probs, EOS).best_extensions(totals, count), expected)
-    torch.testing.assert_close(Groups(log_probs, EOS).best_of_each_beam(), tuple(log_probs.max(-1)))
+    torch.testing.assert_close(GroupedScores(log_probs).best_extensions(totals, count), expected)
+    torch.testing.assert_close(GroupedScores(log_probs).best_of_each_beam(), tuple(log_probs.max(-1)))
 
 
 def test_nan_scores_are_an_error():
@@ -200,4 +201,4 @@ def test_minimum_bayes_risk_chooses_the_consensus(prepared):
     texts = ["kvak", "la miu rubo vidat", "la miu eta vidat", "la miu eta amat", "un miu eta vidat"]
     found = rank_by_consensus([Hypothesis(tokens, 0, 0) for tokens in vocab.encode(texts)], vocab)
     expected = sorted(texts, key=lambda text: -sum(CHRF().sentence_score(text, [other]).score for other in texts))
-    assert [vocab.decode(each.tokens) for each in found] == expected
+    assert [vocab.decode(hypothesis.tokens) for hypothesis in found] == expected

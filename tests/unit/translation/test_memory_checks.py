@@ -10,9 +10,9 @@ import pytest
 import torch
 
 from nmt.data.preparation.tokenizer import SpecialTokens
+from nmt.search.batched import BatchedSearch
 from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
-from nmt.search.methods import BatchedSearch
 from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation.memory.copying import checks
