@@ -193,6 +193,7 @@ def find_columns(
         return [folded.index(fold(column)) if isinstance(column, str) else column - 1 for column in columns]
 
     def find(side: str) -> list[int]:
+        """Returns the index of the best label for a side, and then those of any further references."""
         code, ranks = getattr(reading.languages, side), _candidates(labels, side, reading.languages)
         counters = [index for index in ranks if is_counter(labels[index]) and _are_identifiers(values(index))]
         ranks = {index: found for index, found in ranks.items() if index not in counters}
