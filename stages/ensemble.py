@@ -1,3 +1,5 @@
+"""The stage `ensemble` combines trained models, by mixing their predictions or by averaging their weights."""
+
 from typing import Annotated, Any
 
 import typer
@@ -25,10 +27,11 @@ def main(
     device = validate(Device, params.read("train", dict[str, Any]).get("device", "auto"), "train.device")
     runs = [split_member(member, lambda model: _record(model).seeds) for member in settings.members]
     directions = shared_directions([_record(model).directions for model, _ in runs])
-    texts = [training_text(val).read_as(each) for each in directions if (val := val_set_for(each))]
-    if settings.weights == "tune" and not texts:
+    val_texts = [training_text(val).read_as(direction) for direction in directions if (val := val_set_for(direction))]
+    if settings.weights == "tune" and not val_texts:
         raise NmtError(f"ensembles.{name}.weights: no set has a val split in {in_words(directions)} to tune them on")
 
+    # Imported late, so that --help and mistakes in params.yaml do not wait for torch.
     from nmt.search.ensembles.building import Member, build_ensemble
     from nmt.translation.loading import load_model
 
@@ -38,7 +41,7 @@ def main(
         stored = layout.for_seed(folder_of(model), seeds, seed)
         members.append(Member(load_model(stored), stored, layout.for_seed(layout.SNAPSHOTS / model, seeds, seed)))
     with atomic_folder(layout.ENSEMBLES / name) as folder, keeping_warnings() as warned:
-        built = build_ensemble(settings, members, texts, device, folder)
+        built = build_ensemble(settings, members, val_texts, device, folder)
     SystemRecord.of(
         settings.method,
         directions,
@@ -53,6 +56,7 @@ def main(
 
 
 def _record(model: str) -> SystemRecord:
+    """Returns what the stage `train` recorded of a model."""
     return SystemRecord.read(layout.system_record(model))
 
 

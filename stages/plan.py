@@ -1,3 +1,9 @@
+"""The stage `plan` writes the file that decides whether a costly stage reruns.
+
+A plan holds that stage's settings in full, and a checksum of every file that it reads. DVC alone could not tell that a
+model overrides a key of `train`, or depend on a file that only params.yaml names.
+"""
+
 from typing import Annotated
 
 import typer
@@ -31,7 +37,8 @@ def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
             Plan.of({}).write(layout.OWN_PLANS / "files.json")
     elif key in ("models", "decode"):
         (layout.PLANS / key).mkdir(parents=True, exist_ok=True)
-        for name in systems(DECODED) if key == "decode" else params.section(key):
+        names = systems(DECODED) if key == "decode" else params.section("models")
+        for name in names:
             main(f"{key}.{name}")
     else:
         path = layout.PLANS / f"{key.replace('.', '/')}.json"
@@ -39,21 +46,24 @@ def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
 
 
 def _plan(key: str) -> Plan:
+    """Returns the plan for one key of params.yaml."""
     match key.split("."):
         case ["corpus"] | ["data", _]:
             corpus = read_corpus() if key == "corpus" else read_data_entry(key.removeprefix("data."))
             return Plan.of(corpus.model_dump(), filter(None, [own_path(corpus)]))
         case ["models" | "students", name]:
-            params.raw(key)  # says if there is no such entry
+            params.raw(key)  # stops if there is no such entry
             model = read_model(name).pinned()
-            set_aside(model, model.work_folder(each_seed := model.of_each_seed()))
-            return each_seed.with_settings(seeds=model.seeds)
+            run_plan = model.of_each_seed()
+            # DVC deletes the model's folder before `train`, so the seeds that are still good are saved now.
+            set_aside(model, model.work_folder(run_plan))
+            return run_plan.with_settings(seeds=model.seeds)
         case ["synthetic", name]:
             return read_synthesis(name).in_full()
         case ["metrics", name]:
             return plan_metric(pin_metric(read_metric(name)), all_outputs())
         case ["decode", name]:
-            section_of(name)  # says if there is no such system
+            section_of(name)  # stops if there is no such system
             return Plan.of(decoding_in_full(name).model_dump())
     raise NmtError(f"There is no plan for {key}; give one of {KEYS}.")
 

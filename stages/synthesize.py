@@ -1,6 +1,13 @@
-from collections.abc import Iterator
+"""The stage `synthesize` has trained models translate text into training pairs, for back-translation or distillation.
+
+The text is streamed in numbered chunks. Each chunk's translations are saved in a work folder as they arrive, so a run
+that is cut short goes on from its last chunk.
+"""
+
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import compress
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -21,15 +28,18 @@ from nmt.pipeline.synthetic import SynthesisPlan, read_synthesis
 from nmt.translation.batch import Translated, open_for
 from nmt.translation.kinds.table import named_model
 from nmt.translation.plan import CODE
+from nmt.translation.translator import Translator
 
 LINES_PER_SAVE = 2048
+
+Chunk = tuple[int, list[str]]  # its number, and its lines
 
 
 def main(
     name: Annotated[str, typer.Argument(help="A key of `synthetic` in params.yaml.")],
     clean: Annotated[bool, typer.Option(help="Clean and tag the pairs, into data/synthetic/NAME.")] = True,
 ) -> None:
-    """Translate text into training pairs. It streams, and goes on from the last save if a run was cut short."""
+    """Translate text into training pairs, going on from the last save if a run was cut short."""
     plan = read_synthesis(name)
     if must_launch(plan.settings.processes) and named_model(plan.teachers[0]).has_weights:
         arguments = ["stages.synthesize", name, "--clean" if clean else "--no-clean"]
@@ -44,52 +54,68 @@ def main(
 
 
 def _synthesize(plan: SynthesisPlan, processes: Processes) -> None:
-    name, (direction, written) = plan.name, plan.teaching
+    """Translates the text, and has the leading process write the pairs, which are not yet cleaned."""
+    name, direction = plan.name, plan.directions.translated
     translator = open_for(plan.teachers, direction, plan.decoding.settings, plan.settings.method, plan.settings.weights)
-    work, options = work_folder(name, plan.in_full(), CODE), plan.decoding.options(direction)
-    runs_here = named_model(plan.teachers[0]).has_weights
-    whole, cut_off = Translated(), list[Pair]()
-
-    def parts() -> Iterator[tuple[tuple[int, list[str]], Translated]]:
-        saved = processes.from_leader(lambda: {int(path.stem) for path in work.glob("[0-9]*.txt")})
-        if saved and processes.leads:
-            say(f"{name}: going on from the last save")
-
-        def translate(part: tuple[int, list[str]]) -> Translated:
-            number, lines = part
-            if number in saved and runs_here:  # a server's stored replies are read again, to count their cost
-                return Translated(lines=len(lines))
-            return Translated.translate(translator, lines, options)
-
-        return processes.share(translate, enumerate(chunked(plan.lines(), LINES_PER_SAVE)))
-
-    def pairs() -> Iterator[Pair]:
-        for (number, lines), new in parts():
-            outputs, flags = work / f"{number}.txt", work / f"{number}.json"
-            if new.found:
-                write_json(flags, [best.cut_off for best in new.found])
-                write_lines(outputs, (best.text for best in new.found))
-            whole.add(replace(new, found=[]))  # the text is streamed
-            sides = (lines, read_lines(outputs)) if direction == written else (read_lines(outputs), lines)
-            made = list(zip(*sides, strict=True))
-            cut_off.extend(compress(made, read_json(flags)))
-            yield from made
-
+    work = work_folder(name, plan.in_full(), CODE)
+    chunks = _translate_chunks(plan, translator, work, processes)
     if not processes.leads:
-        consume(parts())
+        consume(chunks)
         return
+
+    totals, cut_off = Translated(), list[Pair]()
     with working_in(work), atomic_folder(layout.UNCLEANED / name) as folder:
-        text = ParallelText.create(folder, written)
-        count = text.write("train", track(pairs(), name))
+        text = ParallelText.create(folder, plan.directions.written)
+        count = text.write("train", track(_save_and_pair(plan, chunks, work, totals, cut_off), name))
         text.write(layout.CUT_OFF, cut_off)
         with keeping_warnings() as warned:
-            whole.warn(name)
+            totals.warn(name)
         Origin(warnings=warned).write(folder / layout.ORIGIN)
-        if usage := whole.usage():
+        if usage := totals.usage():
             usage.write(folder / layout.USAGE)
-    if whole.is_worth_repeating:
+    if totals.is_worth_repeating:
         repeat_in_next_run(f"synthetic.{name}")
     say(f"{name}: translated {count:,} lines, {direction}")
+
+
+def _translate_chunks(
+    plan: SynthesisPlan, translator: Translator, work: Path, processes: Processes
+) -> Iterator[tuple[Chunk, Translated]]:
+    """Yields each chunk with its translations. A chunk that an earlier run saved is yielded without them."""
+    options = plan.decoding.options(plan.directions.translated)
+    runs_here = named_model(plan.teachers[0]).has_weights
+    saved = processes.from_leader(lambda: {int(path.stem) for path in work.glob("[0-9]*.txt")})
+    if saved and processes.leads:
+        say(f"{plan.name}: going on from the last save")
+
+    def translate(chunk: Chunk) -> Translated:
+        number, lines = chunk
+        if number in saved and runs_here:  # a server's stored replies are read again, to count their cost
+            return Translated(lines=len(lines))
+        return Translated.translate(translator, lines, options)
+
+    yield from processes.share(translate, enumerate(chunked(plan.lines(), LINES_PER_SAVE)))
+
+
+def _save_and_pair(
+    plan: SynthesisPlan, chunks: Iterable[tuple[Chunk, Translated]], work: Path, totals: Translated, cut_off: list[Pair]
+) -> Iterator[Pair]:
+    """Saves each new chunk, and yields every line paired with its translation.
+
+    On the way it adds each chunk's counts to `totals`, and the pairs that reached the length limit to `cut_off`.
+    """
+    is_back_translation = plan.directions.translated != plan.directions.written
+    for (number, lines), translated in chunks:
+        outputs_file, cut_off_file = work / f"{number}.txt", work / f"{number}.json"
+        if translated.found:  # the text file goes last, as it marks the chunk as saved
+            write_json(cut_off_file, [best.cut_off for best in translated.found])
+            write_lines(outputs_file, (best.text for best in translated.found))
+        totals.add(replace(translated, found=[]))  # without the text, which is not kept in memory
+        outputs = read_lines(outputs_file)
+        sources, targets = (outputs, lines) if is_back_translation else (lines, outputs)
+        pairs = list(zip(sources, targets, strict=True))
+        cut_off.extend(compress(pairs, read_json(cut_off_file)))
+        yield from pairs
 
 
 if __name__ == "__main__":

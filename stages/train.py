@@ -1,3 +1,8 @@
+"""The stage `train` trains every seed of one model.
+
+`plan.make()` does the work. It leads to nmt/pipeline/runs/training.py, and from there to the loop in nmt/training.
+"""
+
 from typing import Annotated
 
 import typer

@@ -1,4 +1,4 @@
-"""What the plans tell of the weights that each model will start from, before any of them is trained."""
+"""Checking the weights that each model will start from, before any model is trained."""
 
 from collections.abc import Iterable
 
@@ -8,24 +8,33 @@ from nmt.pipeline.runs.plan import ModelPlan
 
 
 def check_directions(plans: Iterable[ModelPlan]) -> None:
-    """This fetches the small files that describe each Hub model."""
+    """Stops if a model is to translate in a direction that its starting model does not suit.
+
+    This fetches the small files that describe each Hub model.
+    """
     for plan in plans:
-        plan.check_start(_learnt(plan), plan.sets_by(declared).directions)
+        plan.check_start(_starting_directions(plan), plan.sets_by(declared).directions)
 
 
-def _learnt(plan: ModelPlan) -> list[Languages]:
-    if not (parent := plan.parent):
+def _starting_directions(plan: ModelPlan) -> list[Languages]:
+    """Returns the directions that a model's starting weights can translate, or none if they are unknown."""
+    parent = plan.parent
+    if not parent:
         return plan.pinned().start_directions()
     own = parent.sets_by(declared).directions
     if not parent.keeps_earlier_directions:
         return own
-    others = _learnt(parent)  # a Hub model may know many languages, and keep them
-    return others and list(dict.fromkeys([*own, *others]))
+    earlier = _starting_directions(parent)  # a Hub model may know many languages, and keep them
+    return list(dict.fromkeys([*own, *earlier])) if earlier else []
 
 
 def origins(runs: Iterable[tuple[ModelPlan, int]]) -> list[str]:
-    """For models and seeds of one vocabulary, what is equal for those that descend from the same initial weights."""
+    """Returns a text for each run, which is equal for runs that descend from the same initial weights.
+
+    Only such runs can be averaged. A run is a model and a seed, and all must share one vocabulary.
+    """
     roots = [(plan.parent, plan.parent.seeds[0]) if plan.parent else (plan, seed) for plan, seed in runs]
-    # The experiment's vocabulary may not be learned yet. Its size matters only beside a folder, which then has it too.
+    # The experiment's vocabulary may not exist yet. Its size matters only if a run from random weights is compared
+    # with one that starts from a folder, and then that folder has the same vocabulary.
     vocab_size = next((size for plan, _ in roots if (size := plan.start_vocab_size())), 0)
     return [plan.pinned().origin(seed, vocab_size) for plan, seed in roots]

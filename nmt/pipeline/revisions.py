@@ -11,6 +11,7 @@ from nmt.scoring.sentence_metrics.settings import BertScoreSettings, MetricSetti
 
 
 def pin_metric(settings: MetricSettings) -> MetricSettings:
+    """Returns a metric's settings with the exact commit of the Hub model that it uses, if it uses one."""
     if not isinstance(settings, BertScoreSettings):
         return settings
     return settings.model_copy(update={"revision": pinned_revision(settings.model)})

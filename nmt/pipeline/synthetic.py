@@ -1,4 +1,6 @@
-"""One entry of `synthetic` in params.yaml: which models translate which text."""
+"""Reading one entry of `synthetic` in params.yaml: which models, the teachers, translate which text into training
+pairs.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
@@ -26,14 +28,18 @@ from nmt.translation.plan import DecodePlan
 
 
 class SyntheticSettings(DecodeSettings):
-    """It has search settings of its own, so that a change to `decode` or `beam` retrains no student."""
+    """One entry of `synthetic`.
 
+    It has search settings of its own, so that a change to `decode` or `beam` retrains no student.
+    """
+
+    # The teachers. One name may stand without a list.
     by: Annotated[list[str], BeforeValidator(lambda by: [by] if isinstance(by, str) else by), Field(min_length=1)]
     text: str  # a training set's name, `spare`, or a file
     method: Literal["linear", "log-linear"] = "linear"
     weights: list[float] | None = None
     beam: Paths = SearchOptions().beam
-    lines: PositiveInt | None = None  # only the first so many
+    lines: PositiveInt | None = None  # how many lines of the text to translate, from its start
     processes: PositiveInt = 1
     tag: Tag = None
     memory: None = None  # a teacher has none
@@ -42,78 +48,103 @@ class SyntheticSettings(DecodeSettings):
 
     @property
     def names_a_set(self) -> bool:
+        """Tells whether `text` names a set of the experiment, as opposed to a file."""
         return self.text in (CORPUS, layout.SPARE) or self.text in params.section("data")
 
 
 def read_synthetic(name: str) -> SyntheticSettings:
+    """Returns one checked entry of `synthetic`."""
     return params.read(f"synthetic.{name}", SyntheticSettings)
 
 
-class Teaching(NamedTuple):
-    direction: Languages  # that the teachers translate in
-    written: Languages  # that of the pairs which they make: the opposite, for back-translation
+class SynthesisDirections(NamedTuple):
+    """The two directions of a synthetic set."""
+
+    translated: Languages  # the direction that the teachers translate in
+    written: Languages  # the direction of the pairs that they make, which for back-translation is the opposite
 
 
-def plan_teaching(name: str, known: Sequence[Languages], reverse: bool, describe: DescribeSet) -> Teaching:
-    """`known` are the teachers' directions, and `reverse` is their key. Of a set, they take a side they can read."""
+def choose_directions(
+    name: str, known: Sequence[Languages], reverse: bool, describe: DescribeSet
+) -> SynthesisDirections:
+    """Chooses the direction that the teachers translate in, and that of the pairs which they make.
+
+    `known` holds the teachers' directions, and `reverse` is their key of that name. If the text is a set, they
+    translate the side that they can read.
+    """
     key, settings = f"synthetic.{name}", read_synthetic(name)
     fitting = best_fitting(known, Languages(settings.source_language, settings.target_language))
     if settings.names_a_set:
         own = describe(CORPUS if settings.text == layout.SPARE else settings.text).languages
-        readable = [each for side in (own.source, own.target) for each in fitting if each.source == side]
-        fitting = [chosen] if (chosen := own.among(fitting)) else readable
+        if chosen := own.among(fitting):
+            fitting = [chosen]
+        else:  # a teacher into a third language can still read one side of the set
+            sides = (own.source, own.target)
+            fitting = [direction for side in sides for direction in fitting if direction.source == side]
     if len(fitting) != 1:
         advice = (
             "Choose one with source_language and target_language" if fitting else "None fits its text and languages"
         )
         raise NmtError(f"{key}: {' and '.join(settings.by)} can translate {in_words(known)}. {advice}.")
-    return Teaching(fitting[0], fitting[0].reversed() if reverse or settings.tag else fitting[0])
+    [translated] = fitting
+    is_back_translation = reverse or settings.tag
+    return SynthesisDirections(translated, translated.reversed() if is_back_translation else translated)
 
 
 @dataclass(frozen=True)
 class SynthesisPlan:
+    """Everything that decides a synthetic set."""
+
     name: str
     settings: SyntheticSettings
     teachers: list[Path]
     text: Path
-    teaching: Teaching
+    directions: SynthesisDirections
     decoding: DecodePlan
 
     def lines(self) -> Iterator[str]:
+        """Yields the lines to translate, without the blank ones."""
         return islice(filter(None, read_text(self.text, f"synthetic.{self.name}.text")), self.settings.lines)
 
     def in_full(self) -> Plan:
-        """The text counts as it is read, so an edit to a reader matters only if it changes a line."""
-        text = 0
+        """Returns the plan that DVC watches: the settings, a hash of the text, and the teachers' checksums.
+
+        The text is hashed as it is read, so an edit to a reader's code matters only if it changes a line.
+        """
+        text_hash = 0
         for line in self.lines():
-            text = stable_hash(text, line)
+            text_hash = stable_hash(text_hash, line)
         settings = self.settings.model_dump(include={"method", "weights"}) | self.decoding.model_dump(mode="json")
-        known = {"by": self.settings.by, "text": f"{text:x}", "languages": list(map(asdict, self.teaching))}
+        known = {"by": self.settings.by, "text": f"{text_hash:x}", "languages": list(map(asdict, self.directions))}
         return Plan.of(settings | known, (file for folder in self.teachers for file in run_files(folder)))
 
 
 def read_synthesis(name: str) -> SynthesisPlan:
-    """The teachers must be trained."""
+    """Returns the plan of one entry of `synthetic`. Its teachers must have been trained."""
     settings = read_synthetic(name)
     records = [SystemRecord.read(layout.system_record(teacher)) for teacher in settings.by]
     known = shared_directions([record.directions for record in records])
-    teaching = plan_teaching(name, known, bool(records[0].settings.get("reverse")), describe_set)
-    direction, text = teaching.direction, Path(settings.text)
+    directions = choose_directions(name, known, bool(records[0].settings.get("reverse")), describe_set)
+    direction, text = directions.translated, Path(settings.text)
     if settings.text == layout.SPARE:
         text = ParallelText(layout.RAW, direction).paths(layout.SPARE)[0]
     elif settings.names_a_set:
         text = ParallelText(training_text(settings.text).folder, direction).paths("train")[0]
     searching = DecodeSettings(**settings.model_dump(include=set(DecodeSettings.model_fields)))
-    decoding = decode_plan(searching, settings.beam, [training_text(CORPUS).languages, teaching.written])
-    plan = SynthesisPlan(name, settings, [layout.MODELS / each for each in settings.by], text, teaching, decoding)
+    decoding = decode_plan(searching, settings.beam, [training_text(CORPUS).languages, directions.written])
+    teachers = [layout.MODELS / teacher for teacher in settings.by]
+    plan = SynthesisPlan(name, settings, teachers, text, directions, decoding)
     if not settings.names_a_set and "language" in read_clean().filters:
         _check_language(plan.lines(), f"{text} (synthetic.{name}.text)", direction)
     return plan
 
 
 def _check_language(lines: Iterable[str], name: str, direction: Languages) -> None:
-    """The first real text in the teachers' source language shows what that looks like."""
-    files: dict[str, Path] = {}
+    """Stops if a file to translate is in another of the experiment's languages than the one that the teachers read.
+
+    The first training set in the teachers' source language shows what that language looks like.
+    """
+    files: dict[str, Path] = {}  # for each language, the training file of the first set that has it
     for text in map(training_text, [CORPUS, *params.section("data")]):
         files = dict(zip((text.languages.source, text.languages.target), text.paths("train"), strict=True)) | files
     real = files.pop(direction.source, None)
