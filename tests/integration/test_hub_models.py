@@ -315,5 +315,5 @@ def test_that_comparison_leaves_the_random_generator_alone(hub_folder, monkeypat
 
     folder = hub_folder(family)
     checked = state_after_opening()
-    monkeypatch.setattr("nmt.backends.hub.model._hold_to_its_own_pass", lambda *_: None)
+    monkeypatch.setattr("nmt.backends.hub.model._compare_with_transformers", lambda *_: None)
     assert state_after_opening().equal(checked)

@@ -1,4 +1,7 @@
-"""A Hub model in CTranslate2's terms. Its own converter would undo some tuning: it drops Marian's start token."""
+"""Describes a Hub model in CTranslate2's terms: a specification, with a place for every weight.
+
+CTranslate2's own converter would undo some of the tuning, as it drops the embedding of Marian's start token.
+"""
 
 from typing import Any
 
@@ -21,6 +24,7 @@ ACTIVATIONS = {
 
 
 def hub_spec(network: HubNetwork) -> TransformerSpec:
+    """Returns the specification, filled with the network's weights."""
     spec = TransformerSpec(
         _stack(TransformerEncoderSpec, network.encoder), _stack(TransformerDecoderSpec, network.decoder)
     )
@@ -34,27 +38,29 @@ def hub_spec(network: HubNetwork) -> TransformerSpec:
     return spec
 
 
-def _stack(kind: Any, stack: Stack) -> Any:
-    module, first, relative = stack.module, stack.layers[0], isinstance(stack, T5Stack)
-    activation = module.config.dense_act_fn if relative else module.config.activation_function
+def _stack(spec_class: Any, stack: Stack) -> Any:
+    """Returns the specification of the encoder or of the decoder."""
+    module, first, is_t5 = stack.module, stack.layers[0], isinstance(stack, T5Stack)
+    activation = module.config.dense_act_fn if is_t5 else module.config.activation_function
     if activation not in ACTIVATIONS:
         raise NmtError(f"CTranslate2 lacks this model's activation, {activation}.")
-    spec = kind(
+    spec = spec_class(
         len(stack.layers),
         first.attention.heads,
         pre_norm=stack.norms_first,
         activation=ACTIVATIONS[activation],
         layernorm_embedding=hasattr(module, "layernorm_embedding"),
-        relative_attention_bias=relative,
-        rms_norm=relative,
+        relative_attention_bias=is_t5,
+        rms_norm=is_t5,
         ffn_glu=first.feedforward.gated is not None,
     )
-    (spec.embeddings if first.cross else spec.embeddings[0]).weight = _array(module.embed_tokens.weight)
+    embeddings = spec.embeddings if first.cross else spec.embeddings[0]  # an encoder has a list of them
+    embeddings.weight = _array(module.embed_tokens.weight)
     spec.scale_embeddings = float(getattr(module, "embed_scale", getattr(module.embed_tokens, "embed_scale", 1)))
     if not isinstance(stack, T5Stack):
         spec.position_encodings.encodings = _array(stack.positions())
     if stack.norms_first:
-        _norm(spec.layer_norm, module.final_layer_norm if relative else module.layer_norm)
+        _norm(spec.layer_norm, module.final_layer_norm if is_t5 else module.layer_norm)
     if hasattr(module, "layernorm_embedding"):
         _norm(spec.layernorm_embedding, module.layernorm_embedding)
     for part, layer in zip(spec.layer, stack.layers, strict=True):
@@ -74,6 +80,7 @@ def _stack(kind: Any, stack: Stack) -> Any:
 
 
 def _attention(spec: Any, attention: HubAttention, *fused: list[Any]) -> None:
+    """Fills an attention layer. Each item of `fused` holds the projections that CTranslate2 keeps as one matrix."""
     spec.queries_scale = attention.scale
     _norm(spec.layer_norm, attention.norm)
     for part, modules in zip(spec.linear, [*fused, [attention.out]], strict=True):

@@ -1,4 +1,15 @@
-"""How each family of models is told what to translate into what."""
+"""Tells each family of Hub models what to translate into what.
+
+For English to German, the families expect:
+
+    Marian, one pair     nothing
+    Marian, several      a token before the source: >>deu<<
+    T5                   a prefix before the source: "translate English to German: "
+    mBART, M2M100, NLLB  a token beside the source, eng_Latn, and one that starts the output, deu_Latn
+
+`with_marks` works out these marks from the languages, and `frame` turns them into tokens. The rest of this module finds
+out which directions a model has learnt, and refuses a request that it would answer in the wrong language.
+"""
 
 import re
 from collections.abc import Sequence
@@ -8,7 +19,7 @@ from typing import Any
 
 from babel import Locale
 
-from nmt.backends.hub.language_tokens import language_tokens, macrolanguage, nearest_tokens, new_token
+from nmt.backends.hub.language_tokens import SIDES, language_tokens, macrolanguage, nearest_tokens, new_token
 from nmt.backends.hub.record import Task, read_record
 from nmt.backends.hub.settings import HubSettings
 from nmt.base.files import read_json
@@ -19,77 +30,102 @@ from nmt.models.config import CONFIG_FILE, damaged
 from nmt.models.direction_matching import UNKNOWN_LANGUAGE, best_fitting, can_translate, refuse_to_guess
 from nmt.models.directions import Frame
 
-FIXED_LANGUAGES = ("M2M100Tokenizer", "MBart50Tokenizer")
+FIXED_LANGUAGES = ("M2M100Tokenizer", "MBart50Tokenizer")  # tokenisers whose languages are listed in their code
 NAME_THE_LANGUAGES = "Name the languages with --source-language and --target-language"
 
 
 def standard_tag(tag: str) -> str:
-    """A model's name for a language as catalogues write it: `ru` for `rus_Cyrl`. A group's name stays."""
+    """Returns the usual tag for a model's name of a language: `ru` for `rus_Cyrl`. A group's name stays as it is."""
     language = parse_tag(tag)
     return str(language.simplify_script()) if language else tag
 
 
 def learnt_directions(folder: Path, prefix: str | None) -> list[Languages]:
-    """What a `transformers` folder translates with this prefix, by its JSON files; empty if they do not say."""
-    tasks = _tasks(_description(folder / CONFIG_FILE).get("task_specific_params"))
-    learnt = [Languages(*pair) for pair, own in tasks.items() if prefix is None or prefix.strip() == own.strip()]
-    ours = record.tasks if (record := read_record(folder)) else []
-    if ours and not ours[0].settings.target_token:  # with another token, it would translate into another language
-        as_made = (each for each in ours if prefix is None or prefix.strip() == (each.settings.prefix or "").strip())
-        return list(dict.fromkeys([*(replace(each.languages, pretokenized=False) for each in as_made), *learnt]))
-    tokenizer = _description(folder / "tokenizer_config.json")
-    source, target = (_one_language(tokenizer.get(f"{side}_lang") or "") for side in ("source", "target"))
+    """Returns what a `transformers` folder translates with this prefix, by its JSON files; empty if they do not say."""
+
+    def has_the_prefix(own: str | None) -> bool:
+        return prefix is None or prefix.strip() == (own or "").strip()
+
+    t5_prefixes = _t5_prefixes(_read_if_there(folder / CONFIG_FILE).get("task_specific_params"))
+    of_t5 = [Languages(*pair) for pair, own in t5_prefixes.items() if has_the_prefix(own)]
+    record = read_record(folder)
+    tuned_in = record.tasks if record else []
+    # A model with a target token is not limited to what nmt tuned it in: another token gives another language.
+    if tuned_in and not tuned_in[0].settings.target_token:
+        ours = [
+            replace(task.languages, pretokenized=False) for task in tuned_in if has_the_prefix(task.settings.prefix)
+        ]
+        return list(dict.fromkeys([*ours, *of_t5]))
+    tokenizer = _read_if_there(folder / "tokenizer_config.json")  # Marian's names its languages
+    source, target = (_one_language(tokenizer.get(f"{side}_lang") or "") for side in SIDES)
     if source == target == UNKNOWN_LANGUAGE:
-        return learnt
-    sources = [each.languages.source for each in ours] if ours and source != UNKNOWN_LANGUAGE else [source]
-    return [Languages(each, target) for each in dict.fromkeys(sources)]
+        return of_t5
+    if tuned_in and source != UNKNOWN_LANGUAGE:
+        return list(dict.fromkeys(Languages(task.languages.source, target) for task in tuned_in))
+    return [Languages(source, target)]
 
 
 def nearest_task(name: str, tasks: Sequence[Task], asked: Languages) -> Task | None:
-    """The direction, of those that a folder was tuned in, whose prefix and tokens it is to keep."""
-    known = {each.languages: each for each in tasks}
+    """Returns the task, of those that a folder was tuned in, whose prefix and tokens a request is to start from.
+
+    That is one that fits both languages, or else one language, or else the first. If the request leaves open a language
+    in which the tasks differ, the user must choose.
+    """
+    by_direction = {task.languages: task for task in tasks}
+    known = list(by_direction)
+    fitting = best_fitting(known, asked)
     if asked.target == UNKNOWN_LANGUAGE:
-        refuse_to_guess(name, best_fitting(list(known), asked) or list(known))
-    fitting = best_fitting(list(known), asked)
-    if asked.source == UNKNOWN_LANGUAGE and len({each.source for each in fitting or known}) > 1:
+        refuse_to_guess(name, fitting or known)
+    if asked.source == UNKNOWN_LANGUAGE and len({direction.source for direction in fitting or known}) > 1:
         raise NmtError(f"{name} translates {in_words(known)}. Choose with --source-language too.")
-    sides = replace(asked, source=UNKNOWN_LANGUAGE), replace(asked, target=UNKNOWN_LANGUAGE)
-    partly = [each for side in sides for each in best_fitting(list(known), side)]
-    return next((known[each] for each in (*fitting, *partly, *known)), None)
+    same_target = best_fitting(known, replace(asked, source=UNKNOWN_LANGUAGE))
+    same_source = best_fitting(known, replace(asked, target=UNKNOWN_LANGUAGE))
+    candidates = fitting or same_target or same_source or known
+    return by_direction[candidates[0]] if candidates else None
 
 
 def refuse_other_languages(folder: Path, settings: HubSettings, wanted: Languages) -> None:
-    if not can_translate(learnt := learnt_directions(folder, settings.prefix), wanted):
+    """Stops if the model's files say that it has not learnt this direction."""
+    learnt = learnt_directions(folder, settings.prefix)
+    if not can_translate(learnt, wanted):
         raise NmtError(f"{settings.hub} translates {in_words(learnt)}. It needs fine-tuning to translate {wanted}.")
 
 
 def refuse_other_tokens(settings: HubSettings, wanted: Languages, tokenizer: Any, task: Task | None) -> None:
-    """Untuned, a token of `directed` settings means what its makers taught it: `__zh__` writes Simplified Chinese."""
+    """Stops if a language token in `settings` was taught to mean another language or script than the wanted one.
+
+    A token means what the model's makers taught it, or what it was tuned for in `task`. So `__zh__` writes Simplified
+    Chinese, also when it is the nearest token to `zh-TW`.
+    """
     tags = language_tokens(tokenizer)
-    for side in ("source", "target"):
+    for side in SIDES:
         token, language = getattr(settings, f"{side}_token"), getattr(wanted, side)
-        known = tags.get(token, UNKNOWN_LANGUAGE)
+        meaning = tags.get(token, UNKNOWN_LANGUAGE)
         if task and token == getattr(task.settings, f"{side}_token"):
-            known = getattr(task.languages, side)
-        if not (token and (taught := parse_tag(known)) and (asked := parse_tag(language))):
+            meaning = getattr(task.languages, side)
+        taught, asked = parse_tag(meaning), parse_tag(language)
+        if not (token and taught and asked):
             continue
-        names_script = side == "target" and (asked.script or asked.territory) and asked != taught
-        if macrolanguage(known) != macrolanguage(language) or (
-            names_script and script_of(known) != script_of(language)
-        ):
+        asks_for_a_script = side == "target" and (asked.script or asked.territory) and asked != taught
+        other_script = asks_for_a_script and script_of(meaning) != script_of(language)
+        if other_script or macrolanguage(meaning) != macrolanguage(language):
             raise NmtError(
-                f"For {settings.hub}, {token} is {taught.simplify_script()}, in the script {script_of(known)}. "
+                f"For {settings.hub}, {token} is {taught.simplify_script()}, in the script {script_of(meaning)}. "
                 f"It needs fine-tuning to have {language} as its {side}."
             )
 
 
 def _one_language(stated: str) -> str:
-    """Marian also names groups: `mul`, `gmw`, `ROMANCE`, `de+nl`, and `sh` for Serbo-Croatian's several."""
+    """Returns the language that a Marian model states, or `UNKNOWN_LANGUAGE` if that is a group of languages.
+
+    Groups look like `mul`, `gmw`, `ROMANCE` and `de+nl`. `sh` stands for the several forms of Serbo-Croatian.
+    """
     single = re.fullmatch("[a-z]{2,3}", stated) and len(base_language(stated)) == 2 and stated not in ("sh", "hbs")
     return stated if single else UNKNOWN_LANGUAGE
 
 
-def _description(path: Path) -> dict[str, Any]:
+def _read_if_there(path: Path) -> dict[str, Any]:
+    """Returns the content of a JSON file that a model may lack."""
     try:
         return dict(read_json(path)) if path.exists() else {}
     except (ValueError, TypeError):
@@ -97,20 +133,23 @@ def _description(path: Path) -> dict[str, Any]:
 
 
 def stated_languages(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any) -> Languages:
-    """`languages`, with those that nobody named taken from the model, its prefix or its tokens."""
-    own = [standard_tag(getattr(tokenizer, f"{side}_lang", None) or "") for side in ("source", "target")]  # Marian's
+    """Returns `languages`, with those that nobody named taken from the tokens, the prefix or the model's own files."""
     tags = language_tokens(tokenizer)
-    named = [standard_tag(tags.get(token or "", "")) for token in (settings.source_token, settings.target_token)]
-    prefixes = _tasks(getattr(config, "task_specific_params", None))
-    tasks = [pair for pair, prefix in prefixes.items() if prefix.strip() == (settings.prefix or "").strip()]
-    source, target = (
-        next((tag for tag in choices if tag and tag != UNKNOWN_LANGUAGE), UNKNOWN_LANGUAGE)
-        for choices in zip((languages.source, languages.target), named, *tasks, own, strict=True)
-    )
-    return replace(languages, source=source, target=target)
+    by_tokens = [standard_tag(tags.get(token or "", "")) for token in (settings.source_token, settings.target_token)]
+    prefixes = _t5_prefixes(getattr(config, "task_specific_params", None))
+    by_prefix = [pair for pair, prefix in prefixes.items() if prefix.strip() == (settings.prefix or "").strip()]
+    by_marian = [standard_tag(getattr(tokenizer, f"{side}_lang", None) or "") for side in SIDES]
+    # Each clue is a source and a target, either of which may be empty or unknown. The first that names one counts.
+    clues = [(languages.source, languages.target), by_tokens, *by_prefix, by_marian]
+
+    def first_named(choices: Sequence[str]) -> str:
+        return next((tag for tag in choices if tag and tag != UNKNOWN_LANGUAGE), UNKNOWN_LANGUAGE)
+
+    sources, targets = zip(*clues, strict=True)
+    return replace(languages, source=first_named(sources), target=first_named(targets))
 
 
-def directed(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any, may_add: bool) -> HubSettings:
+def with_marks(settings: HubSettings, languages: Languages, tokenizer: Any, config: Any, may_add: bool) -> HubSettings:
     """Returns `settings` with the prefix and the language tokens that the model needs.
 
     With `may_add`, a language that it lacks gets the name of a new token.
@@ -136,45 +175,59 @@ def directed(settings: HubSettings, languages: Languages, tokenizer: Any, config
 
 
 def told_apart(tasks: Sequence[Task], to_train: bool) -> list[Task]:
-    """Where a model's own marks would be the same for two targets, it learns a prefix that names each."""
+    """Returns the tasks, with a prefix that names the target wherever two targets would have the same marks.
+
+    Only training can teach a model such a prefix, so without `to_train` that is an error.
+    """
 
     def marks(task: Task) -> tuple[str | None, str]:
         return task.settings.target_token, (task.settings.prefix or "").strip()
 
-    def own(task: Task) -> Task:
-        if len(targets := {each.languages.target for each in tasks if marks(each) == marks(task)}) == 1:
+    def distinct(task: Task) -> Task:
+        targets = {other.languages.target for other in tasks if marks(other) == marks(task)}
+        if len(targets) == 1:
             return task
         if not to_train:
             alike = " and ".join(sorted(targets))
             raise NmtError(f"{task.settings.hub} would write the same for {alike}. It needs fine-tuning to have both.")
-        prefix = f"{marks(task)[1]} {task.languages.target}: ".lstrip()
+        _, old_prefix = marks(task)
+        prefix = f"{old_prefix} {task.languages.target}: ".lstrip()
         return task.model_copy(update={"settings": task.settings.model_copy(update={"prefix": prefix})})
 
-    return list(map(own, tasks))
+    return [distinct(task) for task in tasks]
 
 
 def frame(settings: HubSettings, tokenizer: Any, model: Any) -> Frame:
-    """For `directed` settings."""
+    """Turns the marks that `with_marks` found into the tokens around the source, and those that start the output.
+
+    It also sets the tokeniser's source language, which is saved with it.
+    """
     generation = model.generation_config
-    starts = generation.decoder_start_token_id, getattr(model.config, "decoder_start_token_id", None)
-    start = next((token for token in starts if token is not None), None)
-    if not settings.source_token:
+    start = generation.decoder_start_token_id
+    if start is None:
+        start = getattr(model.config, "decoder_start_token_id", None)
+
+    if not settings.source_token:  # Marian and T5: all marks stand before the source
         text = " ".join(filter(None, (settings.target_token, settings.prefix))).strip()
         forced = [] if generation.forced_bos_token_id is None else [generation.forced_bos_token_id]
         return Frame(_ids(tokenizer, text), [], [tokenizer.pad_token_id if start is None else start, *forced])
+
     code = settings.source_token.strip("_")  # M2M100 wants `de` for `__de__`
-    # This is saved with the tokeniser. Those with a fixed list of languages would not open again with another.
+    # A tokeniser with a fixed list of languages would not open again if it were saved with another.
     if type(tokenizer).__name__ not in FIXED_LANGUAGES or code in tokenizer.lang_code_to_id:
         tokenizer.src_lang = code
     source, target = tokenizer.convert_tokens_to_ids([settings.source_token, settings.target_token])
+    # The tokens of an empty text show whether the language stands before the source or after its end token.
     around = [token if token == tokenizer.eos_token_id else source for token in tokenizer("")["input_ids"]]
     end = around.index(tokenizer.eos_token_id)
-    # The first mBART starts from the language's token. The others start from the end token, and are made to say it.
-    lead = [] if type(tokenizer).__name__ == "MBartTokenizer" else [tokenizer.eos_token_id if start is None else start]
-    return Frame(around[:end] + _ids(tokenizer, (settings.prefix or "").strip()), around[end + 1 :], [*lead, target])
+    before, after = around[:end] + _ids(tokenizer, (settings.prefix or "").strip()), around[end + 1 :]
+    if type(tokenizer).__name__ == "MBartTokenizer":  # the first mBART starts from the target's token
+        return Frame(before, after, [target])
+    return Frame(before, after, [tokenizer.eos_token_id if start is None else start, target])
 
 
 def _ids(tokenizer: Any, text: str) -> list[int]:
+    """Returns the tokens of a prefix."""
     ids = tokenizer(text, add_special_tokens=False)["input_ids"] if text else []
     if tokenizer.unk_token_id in ids:
         raise NmtError(f"The model's vocabulary cannot spell the prefix {text!r}.")
@@ -182,6 +235,7 @@ def _ids(tokenizer: Any, text: str) -> list[int]:
 
 
 def _choose_token(name: str, side: str, wanted: str, tags: dict[str, str]) -> str:
+    """Returns the one token for a language, given by its tag or as the token itself, or else lists the choices."""
     if wanted in tags:
         return wanted
     if wanted == UNKNOWN_LANGUAGE:
@@ -196,8 +250,8 @@ def _choose_token(name: str, side: str, wanted: str, tags: dict[str, str]) -> st
     return best[0]
 
 
-def _tasks(task_specific_params: dict[str, Any] | None) -> dict[tuple[str, str], str]:
-    """The prefix for each pair of languages that a T5 says it has learnt."""
+def _t5_prefixes(task_specific_params: dict[str, Any] | None) -> dict[tuple[str, str], str]:
+    """Returns the prefix for each pair of languages that a T5 says it has learnt."""
     return {
         (match[1], match[2]): task["prefix"]
         for name, task in (task_specific_params or {}).items()
@@ -206,12 +260,13 @@ def _tasks(task_specific_params: dict[str, Any] | None) -> dict[tuple[str, str],
 
 
 def _task_prefix(name: str, languages: Languages, config: Any) -> str:
+    """Returns the prefix that tells a T5 to translate: the one that it has learnt, or else one of the same form."""
     pair = base_language(languages.source), base_language(languages.target)
     if UNKNOWN_LANGUAGE in pair:
         raise NmtError(
             f"{name} must be told its task. {NAME_THE_LANGUAGES}, or give "
             "--prefix 'translate English to German: ' or the like (--prefix '' for none)."
         )
-    if pair in (tasks := _tasks(getattr(config, "task_specific_params", None))):
+    if pair in (tasks := _t5_prefixes(getattr(config, "task_specific_params", None))):
         return tasks[pair]
     return "translate {} to {}: ".format(*(Locale("en").languages.get(tag, tag) for tag in pair))

@@ -1,4 +1,4 @@
-"""From a model's name to its files on this machine."""
+"""Finds a Hub model's files on this machine, and downloads them if need be."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ from nmt.base.files import checksum
 from nmt.console.errors import NmtError
 
 CONFIG_FILE = "config.json"
-# No code, and none of the other frameworks' copies of the weights.
+# What is downloaded beside the weights. It holds no code, and no other framework's copy of the weights.
 SMALL_FILES = [
     "*config.json",
     "tokenizer.json",
@@ -24,6 +24,7 @@ SMALL_FILES = [
     "*.model",
     "nmt.json",
 ]
+# The patterns of the weights' files, for each format in the order of preference.
 WEIGHTS = (
     ["model*.safetensors", "model.safetensors.index.json"],
     ["pytorch_model*.bin", "pytorch_model.bin.index.json"],
@@ -31,12 +32,13 @@ WEIGHTS = (
 
 
 def require_packages() -> None:
+    """Stops if the packages that Hub models need are not installed."""
     if missing := [name for name in ("transformers", "peft") if find_spec(name) is None]:
         raise NmtError(f"Hub models need {' and '.join(missing)}. In nmt's folder, run: pip install -e '.[hub]'")
 
 
 def resolve(settings: HubSettings) -> str:
-    """The commit that the name and revision stand for, or a folder's checksum. Offline, the cache answers."""
+    """Returns the commit that the name and revision stand for, or a folder's checksum. Offline, the cache answers."""
     require_packages()
     if folder := local_folder(settings):
         return checksum(*sorted(path for path in folder.iterdir() if path.is_file()))
@@ -49,7 +51,7 @@ def resolve(settings: HubSettings) -> str:
 
 
 def fetch(settings: HubSettings) -> Path:
-    """The model's folder, downloaded if need be. Pickled weights are taken only where there are no safetensors."""
+    """Returns the model's folder, downloaded if need be. Pickled weights are taken only if it has no safetensors."""
     require_packages()
     if folder := local_folder(settings):
         return folder
@@ -72,7 +74,7 @@ def fetch(settings: HubSettings) -> Path:
 
 
 def fetch_description(settings: HubSettings) -> Path:
-    """A folder with the model's configuration and our record, if it has one, but maybe nothing else."""
+    """Returns a folder with the model's configuration, and our record if it has one. No weights are downloaded."""
     if folder := local_folder(settings):
         return folder
     revision = resolve(settings)
@@ -84,7 +86,7 @@ def fetch_description(settings: HubSettings) -> Path:
 
 
 def local_folder(settings: HubSettings) -> Path | None:
-    """None for a name on the Hub."""
+    """Returns the folder that `hub` names, or None if it is a name on the Hub."""
     folder = Path(settings.hub).expanduser()
     if (folder / CONFIG_FILE).is_file():
         return folder
@@ -97,6 +99,7 @@ def local_folder(settings: HubSettings) -> Path | None:
 
 @contextmanager
 def _hub_errors(settings: HubSettings) -> Iterator[None]:
+    """Turns a failed download into an error that names the model and the cause."""
     try:
         yield
     except (OSError, ValueError) as error:

@@ -7,8 +7,12 @@ from langcodes.data_dicts import MACROLANGUAGES
 
 from nmt.base.languages import base_language, distance, nearest, parse_tag, script_of
 
+SIDES = ("source", "target")
+
 
 class TokenForm(NamedTuple):
+    """How one family of models spells its language tokens."""
+
     pattern: str  # its group is the language's tag
     template: str  # for a new token: `code` is the language's shortest code, and `alpha3` its code of three letters
 
@@ -27,10 +31,12 @@ FORMS = {
 
 def language_tokens(tokenizer: Any) -> dict[str, str]:
     """Returns each token that names a language, with its tag."""
-    if not (form := FORMS.get(type(tokenizer).__name__)):
+    form = FORMS.get(type(tokenizer).__name__)
+    if form is None:
         return {}
     pieces = [*tokenizer.get_vocab(), *getattr(tokenizer, "lang_token_to_id", ())]
-    return {match[0]: match[1] for match in filter(None, map(re.compile(form.pattern).fullmatch, sorted(pieces)))}
+    pattern = re.compile(form.pattern)
+    return {piece: match[1] for piece in sorted(pieces) if (match := pattern.fullmatch(piece))}
 
 
 def nearest_tokens(language: str, tags: dict[str, str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Opening and saving a `transformers` model. Loading runs no code from its folder."""
+"""Opens a `transformers` model as one of our `Model`s, and saves it again. Opening runs no code from its folder."""
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
@@ -10,21 +10,21 @@ from typing import Any
 import torch
 
 from nmt.backends.hub.directions import (
-    directed,
     frame,
     nearest_task,
     refuse_other_languages,
     refuse_other_tokens,
     stated_languages,
     told_apart,
+    with_marks,
 )
 from nmt.backends.hub.files import CONFIG_FILE, fetch, resolve
 from nmt.backends.hub.layers import STACKS
 from nmt.backends.hub.lora import add_adapters
 from nmt.backends.hub.network import HubNetwork
-from nmt.backends.hub.reading import quiet, reading
 from nmt.backends.hub.record import RECORD_FILE, HubRecord, Task, read_record
 from nmt.backends.hub.settings import HubSettings
+from nmt.backends.hub.transformers_calls import quiet, reading
 from nmt.base.files import read_json, write_text
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
@@ -41,9 +41,11 @@ FAMILIAR_COUNT = 100  # an added character that tuning met less often is no mate
 
 @dataclass
 class HubModel(Model):
+    """A Hub model, with what is needed to save it as a `transformers` folder again."""
+
     network: HubNetwork
     architecture: HubSettings  # with the revision, and the prefix and language tokens that its directions share
-    original_tokenizer: Any
+    original_tokenizer: Any  # as `transformers` has it; `vocab` wraps it
     settings_for: dict[Languages, HubSettings]  # each direction's, with its prefix and tokens
     added_characters: dict[str, int]  # by this tuning or an earlier one, each with its count in the training pairs
     new_languages: list[str]  # the language tokens that were added on opening it, and so are not learnt yet
@@ -67,7 +69,7 @@ class HubModel(Model):
         return " and ".join(parts)
 
     def save(self, folder: Path) -> None:
-        """Fill `folder` so that plain `transformers` opens it, and translates in our first direction."""
+        """Fills `folder` so that plain `transformers` opens it, and translates in our first direction."""
         model, lead = self.network.model, self.directions[0].frame.lead
         model.generation_config.decoder_start_token_id = lead[0]
         model.generation_config.forced_bos_token_id = lead[1] if len(lead) > 1 else None
@@ -96,68 +98,81 @@ class HubModel(Model):
 def open_hub(
     settings: HubSettings, wanted: Sequence[Languages] = (), to_train: bool = False, pairs: Iterable[Pair] = ()
 ) -> HubModel:
-    """The model in fp32 on the CPU, ready to decode. New adapters draw on torch's global generator.
+    """Returns the model for the `wanted` directions, in fp32 on the CPU, ready to decode.
 
     A folder that we saved keeps its languages, prefix and tokens unless others are asked for.
     Only a model that is opened `to_train` may be asked for languages that it has not learnt. Its vocabulary then
-    grows to hold those languages, and the characters of the `pairs` that it is to learn.
+    grows to hold those languages, and the characters of the `pairs` that it is to learn. New adapters draw on torch's
+    global generator.
     """
     settings = settings.model_copy(update={"revision": resolve(settings)})
     folder = fetch(settings)
     if record := read_record(folder):
         verify(folder, record.sha256)
-    tuned_in = record.tasks if record else []
     config, tokenizer = _read_description(folder, settings.hub)
-    growing = to_train and settings.add_tokens
-
-    def task(languages: Languages) -> Task:
-        known = nearest_task(settings.hub, tuned_in, languages)
-        own, languages = known.fill_in(settings, languages) if known else (settings, languages)
-        if not to_train:
-            refuse_other_languages(folder, own, languages)
-        languages = stated_languages(own, languages, tokenizer, config)
-        own = directed(own, languages, tokenizer, config, may_add=growing)
-        if not to_train:
-            refuse_other_tokens(own, languages, tokenizer, known)
-        if known and known.languages == languages:
-            return Task(languages=languages, settings=own, length_counts=known.length_counts, measured=known.measured)
-        return Task(languages=languages, settings=own, length_counts={})
-
-    wanted = wanted or [each.languages for each in tuned_in] or [Languages(UNKNOWN_LANGUAGE, UNKNOWN_LANGUAGE)]
-    tasks = told_apart(list(map(task, wanted)), to_train)
+    tuned_in = record.tasks if record else []
+    wanted = wanted or [task.languages for task in tuned_in] or [Languages(UNKNOWN_LANGUAGE, UNKNOWN_LANGUAGE)]
+    tasks = [_task_for(languages, settings, folder, tuned_in, tokenizer, config, to_train) for languages in wanted]
+    tasks = told_apart(tasks, to_train)
     model = _read_model(folder, settings.hub)
 
     # These need the extra's packages.
-    from nmt.backends.hub.growth import Growth, grow
     from nmt.backends.hub.tokenizer import HubTokenizer
+    from nmt.backends.hub.vocabulary_growth import Growth, grow
 
+    growing = to_train and settings.add_tokens
     growth = grow(tokenizer, model, [task.settings for task in tasks], pairs) if growing else Growth(tokenizer)
     tokenizer = growth.tokenizer
     added = (record.added_characters if record else {}) | growth.characters
     if settings.lora:
         add_adapters(model, settings.lora)
 
-    # The first comes last, as the tokeniser is saved with the source language that it was given last.
-    frames = [frame(each.settings, tokenizer, model) for each in reversed(tasks)][::-1]
+    # In reverse, as the tokeniser is saved with the source language that it was given last, which is to be the first.
+    frames = [frame(task.settings, tokenizer, model) for task in reversed(tasks)][::-1]
     unfamiliar = "".join(character for character, count in added.items() if count < FAMILIAR_COUNT)
     vocab = HubTokenizer.of(tokenizer, len(model.lm_head.weight), frames[0].lead[-1], unfamiliar)
     network = HubNetwork(model, vocab.special, settings.dropout, growth.tokens).eval()
-    _hold_to_its_own_pass(model, Framed(network, frames[0]), vocab.encode([TEXT])[0], settings.hub)
+    _compare_with_transformers(model, Framed(network, frames[0]), vocab.encode([TEXT])[0], settings.hub)
     directions = [
-        Direction(task.languages, own, task.length_counts, task.measured)
-        for task, own in zip(tasks, frames, strict=True)
+        Direction(task.languages, own_frame, task.length_counts, task.measured)
+        for task, own_frame in zip(tasks, frames, strict=True)
     ]
-    shared = {key: value for key, value in tasks[0].settings if all(getattr(t.settings, key) == value for t in tasks)}
+    shared = {
+        key: value for key, value in tasks[0].settings if all(getattr(task.settings, key) == value for task in tasks)
+    }
     origin = record.origin if record else str(settings.revision)
-    settings_for = {each.languages: each.settings for each in tasks}
+    settings_for = {task.languages: task.settings for task in tasks}
     return HubModel(
         network, HubSettings(**shared), vocab, directions, origin, tokenizer, settings_for, added, growth.languages
     )
 
 
+def _task_for(
+    asked: Languages,
+    settings: HubSettings,
+    folder: Path,
+    tuned_in: Sequence[Task],
+    tokenizer: Any,
+    config: Any,
+    to_train: bool,
+) -> Task:
+    """Works out the languages, prefix and tokens of one direction. Unless `to_train`, the model must know it."""
+    known = nearest_task(settings.hub, tuned_in, asked)
+    settings, languages = known.fill_in(settings, asked) if known else (settings, asked)
+    if not to_train:
+        refuse_other_languages(folder, settings, languages)
+    languages = stated_languages(settings, languages, tokenizer, config)
+    settings = with_marks(settings, languages, tokenizer, config, may_add=to_train and settings.add_tokens)
+    if not to_train:
+        refuse_other_tokens(settings, languages, tokenizer, known)
+    if known and known.languages == languages:
+        return Task(languages=languages, settings=settings, length_counts=known.length_counts, measured=known.measured)
+    return Task(languages=languages, settings=settings, length_counts={})
+
+
 @plain_fp32()
-def _hold_to_its_own_pass(model: Any, network: Framed, tokens: list[int], name: str) -> None:
-    """Our full and stepwise passes must give what `transformers` does, for every token of the vocabulary."""
+def _compare_with_transformers(model: Any, network: Framed, tokens: list[int], name: str) -> None:
+    """Stops unless our full and stepwise passes give the log-probabilities that `transformers` gives for a probe."""
     around, source = network.frame, [*tokens, network.special.end]
     previous = torch.tensor([[around.lead[-1], *tokens[:4]]])
     full = network.network.log_probabilities(network(torch.tensor([source]), previous))
@@ -170,10 +185,10 @@ def _hold_to_its_own_pass(model: Any, network: Framed, tokens: list[int], name: 
             input_ids=torch.tensor([around.before + source + around.after]),
             decoder_input_ids=torch.tensor([around.lead + tokens[:4]]),
         )[0]
-    own = logits[:, len(around.lead) - 1 :].log_softmax(-1)
+    expected = logits[:, len(around.lead) - 1 :].log_softmax(-1)
     for kind, ours in (("full", full), ("stepwise", torch.cat(steps, 1))):
-        if not ours.allclose(own, rtol=1e-5, atol=TOLERANCE, equal_nan=True):
-            gap = float((ours - own).nan_to_num().abs().max())
+        if not ours.allclose(expected, rtol=1e-5, atol=TOLERANCE, equal_nan=True):
+            gap = float((ours - expected).nan_to_num().abs().max())
             raise NmtError(
                 f"nmt's {kind} pass computes something else for {name} than transformers {version('transformers')} "
                 f"does: a score differs by {gap:.2g}. Undo any edit to nmt/backends/hub/ or "
@@ -183,7 +198,7 @@ def _hold_to_its_own_pass(model: Any, network: Framed, tokens: list[int], name: 
 
 
 def _read_description(folder: Path, name: str) -> tuple[Any, Any]:
-    """The configuration and the tokeniser."""
+    """Returns the configuration and the tokeniser, after checking that nmt can run a model of their kind."""
     try:
         kind = read_json(folder / CONFIG_FILE).get("model_type")
     except (ValueError, AttributeError):
@@ -204,6 +219,7 @@ def _read_description(folder: Path, name: str) -> tuple[Any, Any]:
 
 
 def _read_model(folder: Path, name: str) -> Any:
+    """Loads the `transformers` model with all its weights."""
     from transformers import AutoModelForSeq2SeqLM
 
     with reading(name):
@@ -213,5 +229,6 @@ def _read_model(folder: Path, name: str) -> Any:
     if missing := sorted(report["missing_keys"]):  # they would be random
         raise NmtError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
     for part, weight in model.named_parameters():
-        weight.requires_grad_(not (model.config.model_type == "marian" and "embed_positions" in part))  # never saved
+        # Marian's table of positions is never saved, so it must not be learnt.
+        weight.requires_grad_(not (model.config.model_type == "marian" and "embed_positions" in part))
     return model

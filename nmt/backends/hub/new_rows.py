@@ -1,8 +1,11 @@
-"""Learning the embeddings of tokens that were added to a trained model.
+"""Learns the embeddings of tokens that were added to a trained model.
 
-They have far to go, while the old weights must only be nudged, or are frozen under `lora`. T5's embeddings have a
-spread of 23, and an update of Adam moves a weight by about the learning rate. So a new row is its starting value plus a
-weight of its own, which is multiplied by the table's spread and by SPEED. Saving adds the two up.
+A new row has far to go, while the old weights must only be nudged, or are frozen under `lora`. T5's embeddings have a
+standard deviation of 23, and an update of Adam moves a weight by about the learning rate. So a new row is computed as
+
+    starting value + SPEED × the table's standard deviation × a weight of its own
+
+and only that last weight is learnt. Saving adds the two parts up.
 """
 
 from collections.abc import Sequence
@@ -21,15 +24,15 @@ def token_tables(model: Any) -> list[Tensor]:
 
 
 def embeddings(model: Any) -> list[nn.Embedding]:
-    """Returns the encoder's and the decoder's, or the one that they share."""
+    """Returns the embedding modules of the encoder and the decoder, or the one that they share."""
     return list(dict.fromkeys([model.get_encoder().embed_tokens, model.get_decoder().embed_tokens]))
 
 
 class NewRows(nn.Module):
-    """What has been learnt for the new tokens of one table. The table itself is not copied to look a token up."""
+    """Holds what has been learnt for the new tokens of one table, so that a look-up need not copy the table."""
 
-    tokens: Tensor
-    places: Tensor
+    tokens: Tensor  # (new tokens,): their ids
+    places: Tensor  # (vocab,): each token's row in `learnt`
 
     def __init__(self, table: Tensor, tokens: Sequence[int]) -> None:
         super().__init__()

@@ -8,6 +8,8 @@ from nmt.base.settings import Settings, Share
 
 
 class HubSettings(Settings):
+    """Which Hub model to start from, how to tell it its task, and how to tune it."""
+
     hub: Annotated[str, Field(min_length=1)]  # a name on the Hub, or a folder
     revision: str | None = None  # a branch, tag or commit
     # These three follow from the languages unless given.

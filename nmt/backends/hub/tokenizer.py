@@ -1,4 +1,4 @@
-"""A Hub model's `Tokenizer`. Once saved, it opens without `transformers`, which would import torch."""
+"""Gives a Hub model's tokeniser our `Tokenizer` interface. Once saved, it opens without `transformers` and torch."""
 
 import json
 from collections.abc import Collection, Sequence
@@ -10,13 +10,12 @@ from typing import Any
 import sentencepiece
 import tokenizers
 
-from nmt.backends.hub.language_tokens import language_tokens
+from nmt.backends.hub.language_tokens import SIDES, language_tokens
 from nmt.base.files import read_json, write_json
 from nmt.base.text import NO_BREAK_SPACES, normalize, squeeze
 from nmt.data.preparation.tokenizer import WORD_START, SpecialTokens
 
 TOKENS_FILE = "tokens.json"
-SIDES = ("source", "target")
 # The makers of OPUS-MT and NLLB made such marks plain before training, so their vocabularies lack many of them.
 PLAIN_MARKS = {
     '"': "“”„‟«»「」『』《》",
@@ -35,6 +34,8 @@ TYPOGRAPHIC = "".join(PLAIN_MARKS.values())
 
 
 class HubTokenizer:
+    """Turns text into a Hub model's tokens and back. It adds no special tokens: the direction's `Frame` does that."""
+
     def __init__(
         self,
         pieces: list[str],
@@ -43,7 +44,11 @@ class HubTokenizer:
         splitters: dict[str, bytes],
         unfamiliar: str = "",
     ) -> None:
-        """`splitters` holds `tokenizer.json`, or else `source.spm` and `target.spm`, which number their own way."""
+        """Takes the text of each token, the tokens that are never output, and the files that split text into pieces.
+
+        `splitters` holds `tokenizer.json`, or else `source.spm` and `target.spm`, whose own ids are not the model's.
+        `unfamiliar` has the characters that the model can spell but has hardly seen.
+        """
         self.pieces, self.special, self.unprintable, self._splitters = pieces, special, unprintable, splitters
         self.unfamiliar = unfamiliar
         self._kept: dict[tuple[str, str], bool] = {}
@@ -52,7 +57,7 @@ class HubTokenizer:
 
     @classmethod
     def of(cls, original: Any, size: int, start: int, unfamiliar: str = "") -> "HubTokenizer":
-        """From a tokeniser of `transformers`, for an output layer of `size` rows, of which some may have no text."""
+        """Wraps a tokeniser of `transformers`, for an output layer of `size` rows, of which some may have no text."""
         known = {token: piece for piece, token in original.get_vocab().items()}
         languages = {original.convert_tokens_to_ids(piece): piece for piece in language_tokens(original)}
         known |= languages
@@ -65,7 +70,9 @@ class HubTokenizer:
             models = (
                 [original.sp_model] * 2 if hasattr(original, "sp_model") else [original.spm_source, original.spm_target]
             )
-            splitters = {f"{side}.spm": each.serialized_model_proto() for side, each in zip(SIDES, models, strict=True)}
+            splitters = {
+                f"{side}.spm": model.serialized_model_proto() for side, model in zip(SIDES, models, strict=True)
+            }
         return cls(
             [known.get(token, f"<unused {token}>") for token in range(size)],
             special,
@@ -76,6 +83,7 @@ class HubTokenizer:
 
     @classmethod
     def load(cls, folder: Path) -> "HubTokenizer":
+        """Reads what `save` wrote."""
         saved = read_json(folder / TOKENS_FILE)
         splitters = {name: (folder / name).read_bytes() for name in saved["splitters"]}
         return cls(
@@ -83,6 +91,7 @@ class HubTokenizer:
         )
 
     def save(self, folder: Path) -> None:
+        """Writes it beside CTranslate2's copy of the model."""
         saved = {"pieces": self.pieces, "special": asdict(self.special), "unprintable": self.unprintable}
         write_json(folder / TOKENS_FILE, saved | {"splitters": list(self._splitters), "unfamiliar": self.unfamiliar})
         for name, content in self._splitters.items():
@@ -98,8 +107,8 @@ class HubTokenizer:
         return [self._encode(line, "target") for line in lines]
 
     def decode(self, ids: Sequence[int]) -> str:
-        if self._backend:
-            return squeeze(self._backend.decode(list(ids), skip_special_tokens=False))
+        if self._json_splitter:
+            return squeeze(self._json_splitter.decode(list(ids), skip_special_tokens=False))
         return squeeze("".join(self.pieces[token] for token in ids).replace(WORD_START, " "))
 
     def keeps(self, character: str, side: str) -> bool:
@@ -114,7 +123,7 @@ class HubTokenizer:
         """Returns the characters that would be lost. `m²` may be read as `m2`, but not written so."""
 
         def lost(part: str) -> bool:
-            return self.special.unknown in self._encode(part, SIDES[target])
+            return self.special.unknown in self._encode(part, "target" if target else "source")
 
         if not lost(text):
             written = normalize(text) if target else ""
@@ -124,15 +133,16 @@ class HubTokenizer:
                 if not (character.isspace() or character in TYPOGRAPHIC or self.keeps(character, "target"))
             )
         words = filter(lost, normalize(text).split())
-        # Marian's vocabulary may lack a piece whose characters it has.
-        return "".join(dict.fromkeys("".join("".join(filter(lost, word)) or word for word in words)))
+        # Marian's vocabulary may lack a piece whose characters it has. The whole word is then to blame.
+        characters = "".join("".join(filter(lost, word)) or word for word in words)
+        return "".join(dict.fromkeys(characters))
 
     def _encode(self, line: str, side: str) -> list[int]:
         line = normalize(line)
-        return self._split(squeeze(line.translate(self._plain[side])), side) if line else []
+        return self._split(squeeze(line.translate(self._plain_marks[side])), side) if line else []
 
     @cached_property
-    def _plain(self) -> dict[str, dict[int, str]]:
+    def _plain_marks(self) -> dict[str, dict[int, str]]:
         """For each side, the typographic marks that it cannot spell, with what it reads or writes in their place."""
 
         def spells(text: str, side: str) -> bool:
@@ -145,29 +155,35 @@ class HubTokenizer:
         }
 
     def _split(self, line: str, side: str) -> list[int]:
-        if self._backend:
-            return self._backend.encode(line, add_special_tokens=False).ids
-        return [self._ids.get(piece, self.special.unknown) for piece in self._models[side].encode(line, out_type=str)]
+        """Returns the tokens of a line as it is, without our normalisation."""
+        if self._json_splitter:
+            return self._json_splitter.encode(line, add_special_tokens=False).ids
+        return [
+            self._ids.get(piece, self.special.unknown)
+            for piece in self._sentencepiece_models[side].encode(line, out_type=str)
+        ]
 
     @cached_property
-    def _backend(self) -> tokenizers.Tokenizer | None:
+    def _json_splitter(self) -> tokenizers.Tokenizer | None:
         content = self._splitters.get("tokenizer.json")
         return tokenizers.Tokenizer.from_buffer(content) if content else None
 
     @cached_property
-    def _models(self) -> dict[str, sentencepiece.SentencePieceProcessor]:
+    def _sentencepiece_models(self) -> dict[str, sentencepiece.SentencePieceProcessor]:
         return {
             side: sentencepiece.SentencePieceProcessor(model_proto=self._splitters[f"{side}.spm"]) for side in SIDES
         }
 
 
 def _for_plain_text(backend: tokenizers.Tokenizer, control: set[int], pieces: Collection[str]) -> bytes:
-    """The tokeniser's description, changed so that a typed `</s>` or `de_DE` is text like any other."""
-    described = json.loads(backend.to_str()) | {"truncation": None, "padding": None, "post_processor": None}
-    hidden = {token: f"\n{token}" for token in control}  # no line holds a line break
-    for added in described["added_tokens"]:
-        added |= {"content": hidden[added["id"]], "normalized": False} if added["id"] in hidden else {}
-    model = described["model"]
+    """Returns the tokeniser's description, changed so that a typed `</s>` or `de_DE` is text like any other."""
+    description = json.loads(backend.to_str()) | {"truncation": None, "padding": None, "post_processor": None}
+    # Each control token is renamed to a text with a line break, which no input line can hold.
+    hidden = {token: f"\n{token}" for token in control}
+    for added in description["added_tokens"]:
+        if added["id"] in hidden:
+            added |= {"content": hidden[added["id"]], "normalized": False}
+    model = description["model"]
     if model["type"] == "Unigram":
         model["vocab"] = [[hidden.get(token, piece), score] for token, (piece, score) in enumerate(model["vocab"])]
     else:
@@ -175,7 +191,7 @@ def _for_plain_text(backend: tokenizers.Tokenizer, control: set[int], pieces: Co
         model["vocab"] = {hidden.get(token, piece): token for piece, token in model["vocab"].items()}
     # T5 and mBART cut words at any whitespace, so they would lose a no-break space that tuning gave a token.
     if kept := "".join(space for space in NO_BREAK_SPACES if space in pieces):
-        for step in described["pre_tokenizer"].get("pretokenizers", []):
+        for step in description["pre_tokenizer"].get("pretokenizers", []):
             if step["type"] == "WhitespaceSplit":
                 step |= {
                     "type": "Split",
@@ -183,4 +199,4 @@ def _for_plain_text(backend: tokenizers.Tokenizer, control: set[int], pieces: Co
                     "behavior": "Removed",
                     "invert": False,
                 }
-    return json.dumps(described).encode()
+    return json.dumps(description).encode()

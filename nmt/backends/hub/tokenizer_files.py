@@ -1,4 +1,4 @@
-"""Adding tokens to a tokeniser of `transformers`, by editing its saved files.
+"""Adds tokens to a tokeniser of `transformers`, by editing its saved files.
 
 Its own `add_tokens` will not do for a character: it cuts the word there, and what follows gains a space. So characters
 go into the subword model itself. That model first normalises its text (`²` to `2`, a zero-width non-joiner to a
@@ -15,10 +15,11 @@ from typing import Any
 import sentencepiece
 from sentencepiece import sentencepiece_model_pb2
 
-from nmt.backends.hub.reading import quiet
+from nmt.backends.hub.transformers_calls import quiet
 from nmt.base.files import read_json, write_json
 
 protos: Any = sentencepiece_model_pb2  # its classes are made at import, so mypy cannot see them
+# By the tokeniser's class: its SentencePiece files, each with the sides that it splits.
 SENTENCEPIECE_FILES = {
     "MarianTokenizer": {"source.spm": ["source"], "target.spm": ["target"]},
     "M2M100Tokenizer": {"sentencepiece.bpe.model": ["source", "target"]},
@@ -51,25 +52,28 @@ def with_tokens(
 
 
 def _extend_tokenizer_json(path: Path, characters: Sequence[str]) -> None:
-    described = read_json(path)
-    vocab = described["model"]["vocab"]
+    """Adds the characters to the subword model in a tokenizer.json, and keeps its normaliser from changing them."""
+    description = read_json(path)
+    vocab = description["model"]["vocab"]
     # Tokens that were added on top of the subword model move into it, or the new ones would take their ids.
-    on_top = [added["content"] for added in described["added_tokens"] if added["id"] >= len(vocab)]
-    if described["model"]["type"] == "Unigram":
+    on_top = [added["content"] for added in description["added_tokens"] if added["id"] >= len(vocab)]
+    if description["model"]["type"] == "Unigram":
         scores = dict(vocab)
         lowest = min(scores.values())
         vocab += [[piece, lowest] for piece in dict.fromkeys([*on_top, *characters]) if piece not in scores]
     else:
         for piece in [*on_top, *characters]:
             vocab.setdefault(piece, len(vocab))
-    normalizer = described["normalizer"] or {}
+    normalizer = description["normalizer"] or {}
     for step in normalizer.get("normalizers", [normalizer]):
         if rules := step.get("precompiled_charsmap"):
-            step["precompiled_charsmap"] = base64.b64encode(_sparing(base64.b64decode(rules), characters)).decode()
-    path.write_text(json.dumps(described), encoding="utf-8")
+            kept = _without_rules_for(base64.b64decode(rules), characters)
+            step["precompiled_charsmap"] = base64.b64encode(kept).decode()
+    path.write_text(json.dumps(description), encoding="utf-8")
 
 
 def _extend_sentencepiece(path: Path, characters: Sequence[str]) -> sentencepiece.SentencePieceProcessor:
+    """Adds the characters to a SentencePiece model's file as its least probable pieces, and returns that model."""
     model = protos.ModelProto.FromString(path.read_bytes())
     scores = {entry.piece: entry.score for entry in model.pieces}
     lowest = min(scores.values())
@@ -77,7 +81,7 @@ def _extend_sentencepiece(path: Path, characters: Sequence[str]) -> sentencepiec
         if character not in scores:
             model.pieces.add(piece=character, score=lowest)
     if rules := model.normalizer_spec.precompiled_charsmap:
-        model.normalizer_spec.precompiled_charsmap = _sparing(rules, characters)
+        model.normalizer_spec.precompiled_charsmap = _without_rules_for(rules, characters)
     path.write_bytes(model.SerializeToString())
     return sentencepiece.SentencePieceProcessor(model_proto=path.read_bytes())
 
@@ -97,7 +101,7 @@ def _extend_vocabulary(folder: Path, pieces: Sequence[str]) -> None:
     write_json(folder / "tokenizer_config.json", config)
 
 
-def _sparing(compiled_rules: bytes, characters: Sequence[str]) -> bytes:
+def _without_rules_for(compiled_rules: bytes, characters: Sequence[str]) -> bytes:
     """Returns SentencePiece's rules of normalisation without those that would change one of the characters."""
     sentencepiece.set_min_log_level(2)  # it would report its progress
     spec = protos.NormalizerSpec(precompiled_charsmap=compiled_rules)

@@ -8,7 +8,7 @@ from more_itertools import chunked, map_reduce
 from torch import Tensor
 
 from nmt.backends.hub.files import fetch
-from nmt.backends.hub.reading import reading
+from nmt.backends.hub.transformers_calls import reading
 from nmt.console.errors import NmtError
 from nmt.console.progress import track
 from nmt.models.hardware import choose_device

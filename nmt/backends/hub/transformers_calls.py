@@ -1,4 +1,4 @@
-"""Calling `transformers` on a model's files."""
+"""Keeps `transformers` quiet while it reads or writes a model's files, and turns its failures into plain errors."""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +8,7 @@ from nmt.console.errors import NmtError
 
 @contextmanager
 def reading(name: str) -> Iterator[None]:
+    """Turns any failure of `transformers` inside the block into an error that names the model."""
     try:
         with quiet():
             yield
@@ -20,7 +21,7 @@ def reading(name: str) -> Iterator[None]:
 
 @contextmanager
 def quiet() -> Iterator[None]:
-    """Without progress bars for work that takes a moment, or advice that is meant for the model's makers."""
+    """Hides the progress bars of work that takes a moment, and advice that is meant for the model's makers."""
     from transformers.utils import logging
 
     shown, verbosity = logging.is_progress_bar_enabled(), logging.get_verbosity()

@@ -1,4 +1,4 @@
-"""Growing a model's vocabulary to fit the pairs that it is tuned on.
+"""Grows a model's vocabulary to fit the pairs that it is tuned on.
 
 It gains a token for each language that it lacks, and for each character that its tokeniser would drop or change.
 A new token's embedding starts from those of its relatives: `ã` from `a`, `²` from `2`, and a language from the others.
@@ -13,10 +13,10 @@ from typing import Any
 import torch
 from torch import Tensor
 
-from nmt.backends.hub.language_tokens import language_tokens, macrolanguage, tag_of
+from nmt.backends.hub.language_tokens import SIDES, language_tokens, macrolanguage, tag_of
 from nmt.backends.hub.new_rows import token_tables
 from nmt.backends.hub.settings import HubSettings
-from nmt.backends.hub.tokenizer import PLAIN_MARKS, SIDES, HubTokenizer
+from nmt.backends.hub.tokenizer import PLAIN_MARKS, HubTokenizer
 from nmt.backends.hub.tokenizer_files import with_tokens
 from nmt.base.text import Pair, normalize
 from nmt.data.preparation.tokenizer import WORD_START
@@ -29,6 +29,8 @@ NOISE = 0.2  # of the old rows' spread, so that `ã` and `á` can be told apart 
 
 @dataclass(frozen=True)
 class Growth:
+    """The tokeniser after growing, and what it has gained."""
+
     tokenizer: Any
     tokens: list[int] = field(default_factory=list)  # the ids of all that is new
     languages: list[str] = field(default_factory=list)  # the new language tokens
@@ -55,12 +57,12 @@ def grow(tokenizer: Any, model: Any, directions: Sequence[HubSettings], pairs: I
 
     extended = with_tokens(tokenizer, list(characters), languages, words)
     old, new = _ids(tokenizer), _ids(extended)
-    relatives = {
-        new[piece]: [old[other] for other in _kindred_languages(tag_of(piece, tokenizer), known)]
-        if piece in languages
-        else _similar_tokens(piece, old)
-        for piece in sorted(new.keys() - old.keys(), key=new.__getitem__)
-    }
+    relatives = {}  # for each new token, the old ones that its embedding starts from
+    for piece in sorted(new.keys() - old.keys(), key=lambda piece: new[piece]):
+        if piece in languages:
+            relatives[new[piece]] = [old[other] for other in _kindred_languages(tag_of(piece, tokenizer), known)]
+        else:
+            relatives[new[piece]] = _similar_tokens(piece, old)
     moved = {new[piece]: token for piece, token in old.items() if new[piece] != token}
     _grow_tables(model, max(len(model.lm_head.weight), max(new.values()) + 1), moved, relatives)
     return Growth(extended, list(relatives), languages, characters)
@@ -105,7 +107,7 @@ def _grow_tables(model: Any, size: int, moved: dict[int, int], relatives: dict[i
     generator = torch.Generator().manual_seed(0)
 
     def grown(old: Tensor) -> Tensor:
-        """From (old size, width) to (size, width)."""
+        """Returns the table (old size, width) with its new rows: (size, width)."""
         mean, spread = old.mean(0), old.std(0)
         new = torch.cat([old, mean.expand(size - len(old), -1)])
         new[list(moved)] = old[list(moved.values())]
