@@ -1,1 +1,5 @@
-"""Several models as one: by interpolation or by averaging parameters."""
+"""Ensembles let several models translate as one.
+
+`interpolation.py` mixes the members' predictions at each step, and `averaging.py` makes one model from the mean of
+their weights. `tuning.py` learns the weights of an interpolation, and `building.py` writes an ensemble's folder.
+"""

@@ -1,4 +1,8 @@
-"""Parameter averaging: several sets of weights become one ordinary model."""
+"""Parameter averaging makes one ordinary model, each of whose weights is the mean of the members' weights.
+
+It translates as fast as a single model. But it works only for members that began with the same weights, such as the
+last snapshots of one run: in two independent runs, the same weight has come to mean different things.
+"""
 
 from collections.abc import Sequence
 from copy import deepcopy
@@ -16,7 +20,7 @@ from nmt.search.ensembles.interpolation import check_compatible
 
 
 def average(models: Sequence[Model], shares: Sequence[float]) -> Model:
-    """The weighted mean. Tied weights are one parameter, so they stay tied."""
+    """Returns the mean of `models`, weighted by `shares`. Tied weights are one parameter, so they stay tied."""
     shared = check_compatible(models)
     first = models[0].only(shared)
     if not all(model.shape() == first.shape() for model in models):
@@ -38,7 +42,7 @@ def average(models: Sequence[Model], shares: Sequence[float]) -> Model:
 
 
 def average_snapshots(model: Model, folder: Path, last: int) -> Model:
-    """The mean of the `last` snapshots of the run that made `model`."""
+    """Returns the mean of the `last` snapshots of the run that made `model`."""
     paths = sorted(folder.glob("step-*.safetensors"))
     if len(paths) < last:
         raise NmtError(
@@ -54,15 +58,17 @@ def average_snapshots(model: Model, folder: Path, last: int) -> Model:
 
 
 def _with_joint_counts(direction: Direction, models: Sequence[Model]) -> Direction:
+    """Gives the average what the best informed member learned of which markup a translation keeps."""
     counts = best_informed(model.only([direction.languages]).direction.measured.carry_over for model in models)
     return replace(direction, measured=direction.measured.model_copy(update={"carry_over": counts}))
 
 
 def _frames(model: Model) -> list[Frame]:
-    return [each.frame for each in model.directions]
+    return [direction.frame for direction in model.directions]
 
 
 def _mean(weights: Sequence[Tensor], shares: Sequence[float]) -> Tensor:
+    """Returns the weighted mean of one tensor from each member, summed in double precision."""
     total = weights[0].double() * shares[0]
     for weight, share in zip(weights[1:], shares[1:], strict=True):
         total.add_(weight, alpha=share)
@@ -70,6 +76,7 @@ def _mean(weights: Sequence[Tensor], shares: Sequence[float]) -> Tensor:
 
 
 def _with_mean(model: Model, members: Sequence[Weights], shares: Sequence[float]) -> Model:
+    """Returns a copy of `model` whose weights are the weighted mean of the `members`."""
     network = deepcopy(model.network)
-    network.set_weights({name: _mean([each[name] for each in members], shares) for name in members[0]})
+    network.set_weights({name: _mean([member[name] for member in members], shares) for name in members[0]})
     return replace(model, network=network)

@@ -1,4 +1,4 @@
-"""From trained models to an ensemble's folder, which needs nothing outside itself."""
+"""Writes an ensemble's folder from trained models. The folder needs nothing outside itself."""
 
 import shutil
 from collections.abc import Sequence
@@ -16,25 +16,26 @@ from nmt.search.ensembles.averaging import average, average_snapshots
 from nmt.search.ensembles.interpolation import MIXES, check_compatible
 from nmt.search.ensembles.record import RECORD_FILE, EnsembleRecord, own_files
 from nmt.search.ensembles.settings import EnsembleSettings, shares
-from nmt.search.ensembles.tuning import Lesson, tune_weights
+from nmt.search.ensembles.tuning import ValidationSet, tune_weights
 
 MAX_TOKENS = 256  # of a validation sentence, when tuning
 
 
 @dataclass(frozen=True)
 class Member:
-    """One trained run that goes into an ensemble."""
+    """Holds one trained run that goes into an ensemble."""
 
     model: Model
-    folder: Path  # that it was loaded from
-    snapshots: Path  # the folder that holds them
+    folder: Path  # the folder that the model was loaded from
+    snapshots: Path  # the folder of the run's snapshots
 
 
 def build_ensemble(
     settings: EnsembleSettings, members: list[Member], texts: Sequence[ParallelText], device: Device, folder: Path
 ) -> EnsembleRecord:
-    """Fill `folder`: an average is an ordinary model, and an interpolation holds copies of its members.
+    """Writes the ensemble to `folder`.
 
+    An average is an ordinary model, and an interpolation holds copies of its members.
     Weights are tuned on the val splits of `texts`, each of which is read in one of its directions.
     """
     models = [member.model for member in members]
@@ -46,7 +47,8 @@ def build_ensemble(
         ]
     if settings.weights == "tune":
         weights = _tune(models, settings.method, texts, device)
-        say("Tuned weights: " + ", ".join(map("{} {:.2f}".format, settings.members, weights)))
+        named = [f"{name} {weight:.2f}" for name, weight in zip(settings.members, weights, strict=True)]
+        say(f"Tuned weights: {', '.join(named)}")
     else:
         weights = shares(settings.weights, len(models))
     checksums = {}
@@ -66,13 +68,15 @@ def build_ensemble(
 
 
 def _tune(models: list[Model], method: str, texts: Sequence[ParallelText], device: Device) -> list[float]:
-    vocab, chosen = models[0].vocab, choose_device(device)
+    """Returns the members' weights, tuned on the val splits of `texts`."""
+    vocab, torch_device = models[0].vocab, choose_device(device)
     for model in models:
-        model.network.to(chosen)
+        model.network.to(torch_device)
 
-    def lesson(text: ParallelText) -> Lesson:
-        sides = vocab.encode(text.sources("val")), vocab.encode_targets(text.references("val"))
-        sources, targets = ([row[:MAX_TOKENS] for row in side] for side in sides)
-        return Lesson([model.only([text.languages]).decoder for model in models], sources, targets)
-
-    return tune_weights(list(map(lesson, texts)), MIXES[method], len(vocab), chosen)
+    validation_sets = []
+    for text in texts:
+        members = [model.only([text.languages]).decoder for model in models]
+        sources = [row[:MAX_TOKENS] for row in vocab.encode(text.sources("val"))]
+        targets = [row[:MAX_TOKENS] for row in vocab.encode_targets(text.references("val"))]
+        validation_sets.append(ValidationSet(members, sources, targets))
+    return tune_weights(validation_sets, MIXES[method], len(vocab), torch_device)

@@ -1,4 +1,4 @@
-"""One entry of `ensembles` in params.yaml."""
+"""The settings of an ensemble, and the checks of its members that need no model to be loaded."""
 
 from collections.abc import Sequence
 from typing import Annotated, Any, Literal, Self
@@ -13,7 +13,7 @@ Method = Literal["linear", "log-linear", "average"]
 
 
 def shares(weights: list[float] | None, members: int) -> list[float]:
-    """Weights that sum to one; equal ones if none are given."""
+    """Returns the members' weights, scaled to sum to one. They are equal if none are given."""
     weights = [1.0] * members if weights is None else weights
     if len(weights) != members or not (all(weight >= 0 for weight in weights) and 0 < sum(weights) < float("inf")):
         raise NmtError(f"weights must be {members} numbers, one for each member, none negative and not all zero")
@@ -21,23 +21,25 @@ def shares(weights: list[float] | None, members: int) -> list[float]:
 
 
 def shared_directions(members: Sequence[Sequence[Languages]]) -> list[Languages]:
-    """An ensemble translates what all its members do."""
+    """Returns the directions that all the members translate, given each member's own."""
     shared = list(members[0])
     for number, own in enumerate(members[1:], 2):
-        if not any(each in own for each in shared):
+        if not any(direction in own for direction in shared):
             raise NmtError(
                 f"Members 1 and {number} translate between different languages: {in_words(shared)} and {in_words(own)}."
             )
-        shared = [each for each in shared if each in own]
+        shared = [direction for direction in shared if direction in own]
     return shared
 
 
 class EnsembleSettings(Settings):
+    """Holds one entry of `ensembles` in params.yaml."""
+
     method: Method
     members: Annotated[list[str], Field(min_length=1)]
     weights: list[float] | Literal["tune"] | None = None
-    last: PositiveInt | None = None
-    baseline: str | None = Field(default=None, exclude=True)  # the report's alone
+    last: PositiveInt | None = None  # the number of each member's last snapshots to average
+    baseline: str | None = Field(default=None, exclude=True)  # only the report reads it
 
     @field_validator("weights", mode="before")
     @classmethod

@@ -7,7 +7,7 @@ import torch
 from nmt.models.padding import pad
 from nmt.search.beam import beam_search
 from nmt.search.ensembles.interpolation import MIXES, Interpolation
-from nmt.search.ensembles.tuning import Lesson, tune_weights
+from nmt.search.ensembles.tuning import ValidationSet, tune_weights
 from nmt.search.length import no_correction
 from tests.support import (
     BOS,
@@ -31,8 +31,8 @@ class Formula(TableDecoder):
         self.method, self.members, self.weights = method, members, np.array(weights)
 
     def distribution(self, source, prefix):
-        each = np.array([member.distribution(source, prefix) for member in self.members])
-        mixed = self.weights @ each if self.method == "linear" else (each ** self.weights[:, None]).prod(0)
+        rows = np.array([member.distribution(source, prefix) for member in self.members])
+        mixed = self.weights @ rows if self.method == "linear" else (rows ** self.weights[:, None]).prod(0)
         return mixed / mixed.sum()
 
 
@@ -43,7 +43,7 @@ def test_interpolation_follows_its_formula_through_a_search(method):
     np.testing.assert_allclose(first.exp()[0, 0], formula.distribution((A,), ()), atol=1e-6)
     [found] = beam_search(mixed, toy_problem([[A]], max_length=3), no_correction, beam=100, n_best=10)
     truth = sorted((formula.log_probability([A], output) for output in allowed_outputs(3, False)), reverse=True)
-    assert [each.log_probability for each in found] == pytest.approx(truth[:10], abs=1e-4)
+    assert [output.log_probability for output in found] == pytest.approx(truth[:10], abs=1e-4)
 
 
 def test_linear_interpolation_does_not_underflow():
@@ -60,7 +60,10 @@ def test_tuning_finds_the_weights_that_a_grid_does(method):
         return sum(Formula(method, members, [weight, 1 - weight]).log_probability([A], target) for target in targets)
 
     tuned = tune_weights(
-        [Lesson(members, [[A]] * len(each), each) for each in (targets[:8], targets[8:])], MIXES[method], TOY_SIZE, CPU
+        [ValidationSet(members, [[A]] * len(part), part) for part in (targets[:8], targets[8:])],
+        MIXES[method],
+        TOY_SIZE,
+        CPU,
     )
     best = max(np.linspace(0, 1, 201), key=likelihood)
     assert tuned == pytest.approx([best, 1 - best], abs=0.01)
