@@ -34,6 +34,7 @@ from stages import (
 from tests.support import set_params, write_smoke_params
 
 EXACT = {"train.device": "cpu", "train.precision": "fp32", "decode.device": "cpu", "decode.precision": "fp32"}
+UNIT_TESTS = Path(__file__).parent / "unit"
 LONGEST = ["test_dvc_pipeline", "test_manual_commands", "test_earlier_releases", "test_report_page", "test_studies"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -42,6 +43,9 @@ settings.load_profile("seeded")
 
 def pytest_collection_modifyitems(items):
     """The longest files start first, so that no core is left waiting for one at the end."""
+    for item in items:
+        if item.path.is_relative_to(UNIT_TESTS) and "trained" in item.fixturenames:
+            raise pytest.UsageError(f"{item.nodeid} needs a trained experiment, so it belongs in tests/integration.")
     items.sort(key=lambda item: LONGEST.index(item.path.stem) if item.path.stem in LONGEST else len(LONGEST))
 
 
@@ -85,6 +89,18 @@ def prepared(tmp_path_factory):
             stage.main()
 
     return built_once(tmp_path_factory, "prepared", build)
+
+
+@pytest.fixture(scope="session")
+def barely_trained(tmp_path_factory, prepared):
+    """`prepared`, with the model `attention` after one update: a cheap stand-in where any model folder will do."""
+
+    def build(folder):
+        shutil.copytree(prepared, folder, dirs_exist_ok=True)
+        set_params({"models.attention.max_steps": 1})
+        train.main("attention")
+
+    return built_once(tmp_path_factory, "barely_trained", build)
 
 
 @pytest.fixture(scope="session")
