@@ -17,7 +17,7 @@ from nmt.base.files import read_json, read_lines
 from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
 from nmt.scoring.scores import Counts, Scorer
-from nmt.scoring.significance import Side, compare
+from nmt.scoring.verdicts import Side, compare
 
 FOLDER = WORK / "verdicts"
 RECIPE = {"arch": "rnn", "width": 64, "epochs": 8, "learning_rate": 0.02, "validate_every": 8.0, "snapshots": 0}

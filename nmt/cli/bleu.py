@@ -32,7 +32,7 @@ def bleu(
 ) -> None:
     """Print corpus BLEU with its parts, chrF and chrF++. Lines without any reference are left out."""
     from nmt.base.bleu import SCRIPT_LINES, scored_as
-    from nmt.scoring.caveats import BLOCK_LINES, output_fault
+    from nmt.scoring.output_faults import BLOCK_LINES, output_fault
     from nmt.scoring.scores import score_rows
 
     _refuse_outputs_as_references(output, references)

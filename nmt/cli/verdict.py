@@ -1,9 +1,9 @@
-"""`nmt verdict`."""
+"""`nmt verdict` tests whether one system's files of translations are better than another's."""
 
 import json
 import warnings
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 from more_itertools import split_before, unique_everseen
@@ -12,6 +12,9 @@ from typer.core import TyperCommand
 from nmt.base.text import Languages
 from nmt.cli.scored_files import language_in, read_rows
 from nmt.console.errors import NmtError
+
+if TYPE_CHECKING:
+    from nmt.scoring.verdicts import Side, Verdict
 
 SIDE_FLAGS = ("--baseline", "--system")
 
@@ -23,6 +26,7 @@ class VerdictCommand(TyperCommand):
     """
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Repeats a side's flag before each of its files: `--system a b` becomes `--system a --system b`."""
         switches = {flag for option in self.params if getattr(option, "is_flag", False) for flag in option.opts}
         flagged, references, further_files = [], [], []
         for group in split_before(args, lambda word: word.startswith("--")):
@@ -66,53 +70,64 @@ def verdict(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object.")] = False,
 ) -> None:
     """Say whether a system is better than a baseline, counting the luck of the sentences and of training."""
-    from nmt.scoring.caveats import output_fault
     from nmt.scoring.metrics import TITLES
-    from nmt.scoring.scores import Scorer, ranking_metric
-    from nmt.scoring.significance import Side, compare
+    from nmt.scoring.output_faults import output_fault
+    from nmt.scoring.scores import Scorer
+    from nmt.scoring.verdicts import WITHIN_NOISE, Side, choose_metrics, judge
 
     if metric not in ("auto", *TITLES):
         raise NmtError(f"--metric must be one of auto, {', '.join(TITLES)}, not {metric!r}.")
     languages = Languages("", language or language_in(references[0]), pretokenized)
     lines = _read(references, [*baseline, *system])
-    columns = [lines[path] for path in references]
-    # Copies of one output are one run, or they would fake certainty.
+    reference_lines = [lines[path] for path in references]
+    # Copies of one output count as one run, or they would fake certainty.
     baseline, system = (list(unique_everseen(paths, key=lines.get)) for paths in (baseline, system))
     outputs = [*baseline, *system]
     for path in outputs:
-        if fault := output_fault(lines[path], columns, languages):
+        if fault := output_fault(lines[path], reference_lines, languages):
             raise NmtError(f"{path} {fault} It gets no verdict.")
-    counts = dict(zip(outputs, Scorer(columns, languages).count_all([lines[path] for path in outputs]), strict=True))
+    scorer = Scorer(reference_lines, languages)
+    counts = dict(zip(outputs, scorer.count_all([lines[path] for path in outputs]), strict=True))
 
-    def sides(name: str) -> list[Side]:
-        return [Side([counts[path].by[name] for path in paths], not same_weights) for paths in (baseline, system)]
+    def side(paths: list[Path], metric_name: str) -> Side:
+        return Side([counts[path].by[metric_name] for path in paths], trained=not same_weights)
 
-    chosen = ranking_metric(metric, [side.score for side in sides("bleu")])
-    results = {name: compare(sides(name)[0], sides(name)[1]) for name in dict.fromkeys([chosen, "bleu", "chrfpp"])}
-    too_low = metric == "auto" and chosen != "bleu"
-    disagree = not too_low and {1, -1} <= {result.sign for result in results.values()}
-    if as_json:
-        summary: dict[str, Any] = results[chosen].as_json() | {"metrics_disagree": disagree}
-        summary |= {"verdict": "within noise"} if disagree and metric == "auto" else {}
-        summary |= {"references": len(references), "baseline_runs": len(baseline), "system_runs": len(system)}
-        print(json.dumps(summary | {"comparisons": [result.as_json() for result in results.values()]}))
+    metrics = choose_metrics(metric, [side(baseline, "bleu").score, side(system, "bleu").score])
+    sides = {name: (side(baseline, name), side(system, name)) for name in metrics.tested}
+    result = judge(metrics, sides)
+    if not as_json:
+        _print_verdict(result, sides, references)
         return
-    for name, result in results.items():
-        before, after = (f"{side.score:.2f} ± {side.interval:.2f}" for side in sides(name))
-        print(f"{TITLES[name]:7}baseline {before}, system {after}: {result}")
+    summary = result.main.as_json() | {
+        "metrics_disagree": result.metrics_disagree,
+        "references": len(references),
+        "baseline_runs": len(baseline),
+        "system_runs": len(system),
+        "comparisons": [comparison.as_json() for comparison in result.by_metric.values()],
+    }
+    if result.metrics_disagree and metric == "auto":  # a program that named a metric gets that metric's verdict
+        summary["verdict"] = WITHIN_NOISE
+    print(json.dumps(summary))
+
+
+def _print_verdict(result: "Verdict", sides: dict[str, tuple["Side", "Side"]], references: list[Path]) -> None:
+    """Prints a line for each metric, then what was scored, and then how to read the result."""
+    from nmt.scoring.verdicts import WHY_UNSETTLED
+
+    for name, comparison in result.by_metric.items():
+        before, after = (f"{side.score:.2f} ± {side.interval:.2f}" for side in sides[name])
+        print(f"{comparison.metric.title:7}baseline {before}, system {after}: {comparison}")
+    baseline, system = sides["bleu"]
     print(
-        f"Scored {_counted(len(baseline), 'run')} of the baseline and {len(system)} of the system "
+        f"Scored {_counted(len(baseline.runs), 'run')} of the baseline and {len(system.runs)} of the system "
         f"against {_counted(len(references), 'reference')}: {', '.join(map(str, references))}"
     )
-    if too_low:
+    if result.metrics.bleu_too_low:
         print("BLEU is too low here to mean anything, so go by chrF++.")
-    if disagree:
+    if result.metrics_disagree:
         print("The metrics disagree, so neither side wins.")
-    if not results[chosen].settled:
-        print(
-            "With one run on a side, this is about these outputs only; another seed might turn it around. To settle "
-            "it, train each with three seeds, and give --baseline and --system a file for each."
-        )
+    if result.needs_more_runs:
+        print(f"{WHY_UNSETTLED} To settle it, train each with three seeds, and give --baseline and --system all files.")
 
 
 def _counted(count: int, noun: str) -> str:

@@ -1,4 +1,4 @@
-"""Writing every file of reports/."""
+"""Writes every file of reports/."""
 
 from collections.abc import Iterator
 from pathlib import Path
@@ -7,46 +7,52 @@ from matplotlib.figure import Figure
 
 from nmt.base.files import atomic_folder, write_json, write_text
 from nmt.report import figures
-from nmt.report.card import data_card, picture, picture_name
+from nmt.report.data_card import data_card, length_figure, length_figure_name
 from nmt.report.latex import latex_table
 from nmt.report.page import page
 from nmt.report.rendering import render
 from nmt.report.results import Results
 from nmt.report.style import save_figure
-from nmt.report.tables import chosen_settings, title
 from nmt.report.wording import summary
+from nmt.scoring.metrics import title_of
 
 
 def write_report(results: Results, folder: Path) -> None:
+    """Writes the files for programs, the figures, and then the pages for people."""
     shared, colours = summary(results), figures.colours_for(list(results.systems))
-    drawn = dict(_figures(results, colours))
-    lengths = {name: picture(text) for text in results.experiment.texts if (name := picture_name(text))}
     write_json(folder / "metrics.json", results.metrics())
     write_json(folder / "verdicts.json", results.verdicts())
     shared["run"].write(folder / "run.json")
     write_text(folder / "scores.csv", results.table().round(4).convert_dtypes().to_csv(lineterminator="\n"))
     write_text(folder / "scores.tex", latex_table(results))
+
+    charts = dict(_score_charts(results, colours)) | dict(_learning_curves(results, colours))
     with atomic_folder(folder / "figures") as scratch:
-        for name, figure in lengths.items():
-            save_figure(figure, scratch / f"{name}.png")
-        for name, figure in drawn.items():
+        for text in results.experiment.texts:
+            if name := length_figure_name(text):
+                save_figure(length_figure(text), scratch / f"{name}.png")
+        for name, figure in charts.items():
             for ending in ("png", "pdf"):
                 save_figure(figure, scratch / f"{name}.{ending}")
-    write_text(folder / "README.md", render("README.md", **shared, figures=drawn, chosen=chosen_settings(results)))
+
+    write_text(folder / "README.md", render("README.md", **shared, figures=charts))
     write_text(folder / "data.md", data_card(results, shared))
-    write_text(folder / "index.html", page(results, shared, colours, list(drawn)))
+    write_text(folder / "index.html", page(results, shared, colours, list(charts)))
 
 
-def _figures(results: Results, colours: figures.Colours) -> Iterator[tuple[str, Figure]]:
+def _score_charts(results: Results, colours: figures.Colours) -> Iterator[tuple[str, Figure]]:
+    """Yields a named bar chart for the corpus's test set, and for each other test set that has several scores."""
     for ranking in results.rankings:
-        if ranking.task.split == "test" and len(ranking.counts) > (ranking.slug != "test"):
-            label = (
-                f"Test {title(ranking.metric)}"
-                if ranking.slug == "test"
-                else f"{title(ranking.metric)} on {ranking.title}"
-            )
-            name = "bleu" if ranking.slug == "test" else f"bleu-{ranking.slug}"
-            yield name, figures.score_bars(ranking.sides(), label, colours)
-    for place, (languages, own) in enumerate((curves := results.curves()).items()):
-        name = f"curves-{languages.source}-{languages.target}" if place else "curves"
-        yield name, figures.learning_curves(own, colours, str(languages) if len(curves) > 1 else None)
+        metric = title_of(ranking.metric)
+        if ranking.slug == "test" and ranking.counts:
+            yield "bleu", figures.score_bars(ranking.sides(), f"Test {metric}", colours)
+        elif ranking.task.split == "test" and len(ranking.counts) > 1:
+            yield f"bleu-{ranking.slug}", figures.score_bars(ranking.sides(), f"{metric} on {ranking.title}", colours)
+
+
+def _learning_curves(results: Results, colours: figures.Colours) -> Iterator[tuple[str, Figure]]:
+    """Yields a named figure for each direction in which a model was trained."""
+    by_direction = results.curves()
+    for index, (direction, curves) in enumerate(by_direction.items()):
+        name = "curves" if index == 0 else f"curves-{direction.source}-{direction.target}"
+        yield name, figures.learning_curves(curves, colours, str(direction) if len(by_direction) > 1 else None)

@@ -25,7 +25,7 @@ from nmt.pipeline.systems import DECODED, TRAINED, split_member, systems
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code, FurtherMetric
 from nmt.report.wrong_language import LanguageJudge, language_fault
-from nmt.scoring.caveats import output_fault
+from nmt.scoring.output_faults import output_fault
 from nmt.translation.plan import DecodePlan, MadeWith
 from nmt.translation.protection.markup.carry_over import CarryOver
 from nmt.translation.protection.markup.counting import count_carry_over

@@ -1,146 +1,166 @@
-"""The systems that translated one set in one direction, scored, ranked and tested against each other."""
+"""Scores, ranks and tests the systems that translated one set in one direction.
+
+This file chooses the sentences to score and the pairs of systems to test. `nmt/scoring/verdicts.py` judges each pair.
+"""
 
 from functools import cached_property
-from math import comb
 
 from nmt.base.layout import COPY_SOURCE
 from nmt.report.inputs import Experiment, Task
 from nmt.report.kept import Kept
-from nmt.scoring.lineage import side, very_runs
+from nmt.scoring import verdicts
 from nmt.scoring.metrics import Measured
-from nmt.scoring.scores import Counts, Scorer, ranking_metric
-from nmt.scoring.significance import Comparison, Side, compare
-
-ByMetric = dict[str, Comparison]  # the set's ranking metric comes first
+from nmt.scoring.scores import Counts, Scorer
+from nmt.scoring.verdicts import Side, Verdict
 
 
 class Ranking:
-    """It scores the rows that have a reference and every system's translation, and that no model was trained on."""
+    """The systems of one task in order of their scores, with their verdicts against the leader and their baselines.
+
+    The *leader* has the best score. It is the *winner* only if it beats copying the source, and no other system beats
+    it by another metric.
+    """
 
     def __init__(self, task: Task, experiment: Experiment) -> None:
-        self.task, self._systems = task, experiment.systems
-        self.as_written = task.languages == task.written
-        plain = self.as_written and task.languages == experiment.languages
-        self.title = task.name if plain else f"{task.name}, {task.languages}"
+        self.task, self._experiment = task, experiment
+        self._records = {name: system.record for name, system in experiment.systems.items()}
+        self.as_written = task.languages == task.written  # and not with its references as sources
+        in_corpus_direction = self.as_written and task.languages == experiment.languages
+        self.title = task.name if in_corpus_direction else f"{task.name}, {task.languages}"
         self.slug = task.name if self.as_written else f"{task.name}.reversed"
-        self.seen = set[int]().union(*(task.seen or {}).values())
-        texts = enumerate(zip(task.sources, *task.references, strict=True))
-        self.with_reference = [row for row, (source, *references) in texts if source and any(references)]
-        records = [self._systems[name].record for name in task.outputs]
-        untranslated = {row for record in records for row in record.untranslated.get(task.name, [])}
-        self.paired = [row for row in self.with_reference if row not in untranslated]
-        self.rows = [row for row in self.paired if row not in self.seen]
 
+        # The rows that are scored have a reference and every system's translation, and no model was trained on them.
+        texts = enumerate(zip(task.sources, *task.references, strict=True))
+        self.rows_with_reference = [row for row, (source, *references) in texts if source and any(references)]
+        untranslated = {row for name in task.outputs for row in self._records[name].untranslated.get(task.name, [])}
+        self.complete_rows = [row for row in self.rows_with_reference if row not in untranslated]
+        self.seen = set[int]().union(*(task.seen or {}).values())
+        self.rows = [row for row in self.complete_rows if row not in self.seen]
+
+        # By system, the counts of each of its runs.
         self._scorer = Scorer(task.references, task.languages)
-        self.on_every_row = {name: self._count(name, experiment) for name in task.outputs}
-        self.scores = next(iter(self.on_every_row.values()))[0].scores  # for the signatures
-        self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.on_every_row.items() if self.rows}
+        self.counts_on_all_rows = {name: self._count(name) for name in task.outputs}
+        self.counts: dict[str, list[Counts]] = {}
+        if self.rows:
+            self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.counts_on_all_rows.items()}
+        self.signatures = next(iter(self.counts_on_all_rows.values()))[0].scores  # all outputs have the same
         self.kept = {name: Kept(task, runs[0]) for name, runs in task.outputs.items()}
 
-        contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
-        self.metric = ranking_metric(experiment.metric, [self.side(name, "bleu").score for name in contenders])
-        self.bleu_too_low = experiment.metric == "auto" and self.metric != "bleu"
-        further = experiment.further.get(self.metric)
-        self.extreme = "lowest" if further and further.lower_is_better else "highest"
-        # chrF says nearly what chrF++ does, and a BLEU that is too low says nothing.
-        self.voters = list(dict.fromkeys([self.metric, *["bleu"] * (not self.bleu_too_low), "chrfpp", *task.further]))
-        self.tested = list(dict.fromkeys([*self.voters, "bleu"]))
-        order = sorted(self.counts, key=lambda name: (name == COPY_SOURCE, name in task.faults, -self._merit(name)))
-        self.counts = {name: self.counts[name] for name in order}
-        rivals = [
-            name for name, each in self._systems.items() if task.written.among(each.record.directions) == task.languages
-        ]
-        self.systems = list(dict.fromkeys([*order, *rivals]))  # those without a score come last
+        self._contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
+        bleu_scores = [self.side(name, "bleu").score for name in self._contenders]
+        self.metrics = verdicts.choose_metrics(experiment.metric, bleu_scores, task.further)
+        self.metric = self.metrics.ranking
+        self.counts = {name: self.counts[name] for name in sorted(self.counts, key=self._place)}
 
-        self.leader = order[0] if contenders else None
-        self.against_leader = self._against_leader(contenders)
-        self.against_baseline = self._against_baselines()
-        self.dissent = {
-            metric: name
-            for metric in self.voters
-            for name in reversed(order)
-            if name in contenders and name != self.leader and self.against_leader[name][metric].sign > 0
-        }
-        self.lost_to_copying = self._lost_to_copying(len(contenders))
-        self.best = None if self.lost_to_copying or self.dissent else self.leader
+        self.leader = next(iter(self.counts)) if self._contenders else None
+        self.against_leader = self._test_against_leader()
+        self.against_baseline = self._test_against_baselines()
+        self.challengers = verdicts.challengers(
+            {name: verdict for name, verdict in self.against_leader.items() if name != COPY_SOURCE}
+        )
+        self.lost_to_copying = self._lost_to_copying()
+        self.winner = None if self.lost_to_copying or self.challengers else self.leader
 
     @cached_property
-    def floor(self) -> Counts:
-        """The source as a translation. The other direction has no row for it, but is held to it all the same."""
-        copied = self.counts.get(COPY_SOURCE)
-        return copied[0] if copied else self._scorer.count(self.task.sources)[self.rows]
+    def systems(self) -> list[str]:
+        """All systems that translate in this direction: the ranked ones, and then those without a score."""
+        task = self.task
+        able = [
+            name for name, record in self._records.items() if task.written.among(record.directions) == task.languages
+        ]
+        return list(dict.fromkeys([*self.counts, *able]))
 
-    def agreed(self, found: ByMetric) -> str:
-        """The verdict by the metric that ranks, unless another says the opposite."""
-        disagree = {1, -1} <= {found[metric].sign for metric in self.voters}
-        return "metrics disagree" if disagree else found[self.metric].verdict
+    @property
+    def highest_or_lowest(self) -> str:
+        """The word for the best score by the ranking metric."""
+        further = self._experiment.further.get(self.metric)
+        return "lowest" if further and further.lower_is_better else "highest"
+
+    @cached_property
+    def copied_source(self) -> Counts:
+        """The counts of the source, taken as its own translation. A reversed set has no table row for it."""
+        if COPY_SOURCE in self.counts:
+            return self.counts[COPY_SOURCE][0]
+        return self._scorer.count(self.task.sources)[self.rows]
 
     def side(self, name: str, metric: str, against: str | None = None) -> Side:
-        other = self._systems[against].record if against else None
-        return side(self._systems[name].record, [run.by[metric] for run in self.counts[name]], other)
+        """Returns a system's runs by one metric, by itself or as it stands against another system."""
+        opponent = self._records[against] if against else None
+        return verdicts.side(self._records[name], self._runs(name, metric), opponent)
 
     def sides(self) -> dict[str, Side]:
-        """Each system by the metric that ranks, highest first."""
+        """Returns each system's runs by the ranking metric, the best system first."""
         return {name: self.side(name, self.metric) for name in self.counts}
 
-    def standing(self, verdict: str) -> list[str]:
-        """The systems that have this verdict against the leader."""
-        found = self.against_leader.items()
-        return [name for name, each in found if name != COPY_SOURCE and each[self.metric].verdict == verdict]
+    def systems_that_are(self, word: str) -> list[str]:
+        """Returns the systems that have this verdict, such as "worse", against the leader by the ranking metric."""
+        tested = self.against_leader.items()
+        return [name for name, verdict in tested if name != COPY_SOURCE and verdict.main.verdict == word]
 
-    def _count(self, name: str, experiment: Experiment) -> list[Counts]:
-        def further(seed: int) -> list[Measured]:
-            return [
-                Measured.as_mean(metric, numbers[name][seed], experiment.further[metric].lower_is_better)
+    def _count(self, name: str) -> list[Counts]:
+        """Counts each of a system's runs on all rows, and adds its scores by the user's own metrics."""
+        runs = []
+        for run, lines in enumerate(self.task.outputs[name]):
+            further = [
+                Measured.as_mean(metric, numbers[name][run], self._experiment.further[metric].lower_is_better)
                 for metric, numbers in self.task.further.items()
             ]
+            runs.append(self._scorer.count(lines, further))
+        return runs
 
-        return [self._scorer.count(lines, further(seed)) for seed, lines in enumerate(self.task.outputs[name])]
+    def _runs(self, name: str, metric: str) -> list[Measured]:
+        return [run.by[metric] for run in self.counts[name]]
 
-    def _merit(self, name: str) -> float:
-        return self.side(name, self.metric).merit
+    def _place(self, name: str) -> tuple[bool, bool, float]:
+        """A key that sorts the best system first, and faulty outputs and the copy of the source last."""
+        return name == COPY_SOURCE, name in self.task.faults, -self.side(name, self.metric).merit
 
-    def _against_leader(self, contenders: list[str]) -> dict[str, ByMetric]:
-        """The leader was picked by its score, so every pair of systems counts as a comparison that was made."""
+    def _test_against_leader(self) -> dict[str, Verdict]:
+        """Returns the verdict of each other system whose output has no fault."""
         if self.leader is None:
             return {}
-        return {
-            name: {
-                metric: compare(self.side(self.leader, metric, name), self.side(name, metric, self.leader), among)
-                for metric in self.tested
+        found, systems = {}, len(self._contenders)
+        for name in self.counts:
+            if name == self.leader or name in self.task.faults:
+                continue
+            sides = {
+                metric: (self.side(self.leader, metric, against=name), self.side(name, metric, against=self.leader))
+                for metric in self.metrics.tested
             }
-            for name in self.counts
-            if name != self.leader and name not in self.task.faults
-            for among in [len(contenders) if name == COPY_SOURCE else comb(len(contenders), 2)]
-        }
+            among = systems if name == COPY_SOURCE else verdicts.comparisons_in_ranking(systems)
+            found[name] = verdicts.judge(self.metrics, sides, among)
+        return found
 
-    def _against_baselines(self) -> dict[tuple[str, str], ByMetric]:
-        """By system and baseline. An ensemble meets its best member, and both it and a student the very runs."""
+    def _test_against_baselines(self) -> dict[tuple[str, str], Verdict]:
+        """Returns the verdicts by system and baseline. An ensemble is also tested against its best member."""
         sound = [name for name in self.counts if name not in self.task.faults]
-        pairs: dict[tuple[str, str], None] = {}
+        pairs = []
         for name in sound:
-            members = [each for each in self._systems[name].record.members if each in sound]
-            best = sorted(members, key=lambda member: self._versus(name, member, self.metric)[0].merit)[-1:]
-            baselines = [each for each in (*self._systems[name].baselines, *best) if each in sound and each != name]
-            pairs |= {(name, baseline): None for baseline in baselines}
-        return {
-            pair: {metric: compare(*self._versus(*pair, metric), len(pairs)) for metric in self.tested}
-            for pair in pairs
-        }
+            baselines = dict.fromkeys([*self._experiment.systems[name].baselines, self._best_member(name, sound)])
+            pairs += [(name, baseline) for baseline in baselines if baseline and baseline in sound and baseline != name]
+        found = {}
+        for name, baseline in pairs:
+            sides = {metric: self._sides_against_baseline(name, baseline, metric) for metric in self.metrics.tested}
+            found[name, baseline] = verdicts.judge(self.metrics, sides, among=len(pairs))
+        return found
 
-    def _versus(self, name: str, baseline: str, metric: str) -> tuple[Side, Side]:
-        record, runs = self._systems[name].record, [run.by[metric] for run in self.counts[name]]
-        theirs, their_runs = very_runs(
-            record, self._systems[baseline].record, [run.by[metric] for run in self.counts[baseline]]
+    def _best_member(self, ensemble: str, candidates: list[str]) -> str | None:
+        """Returns the member whose runs in the ensemble score best, or None if it has none among the candidates."""
+
+        def merit(member: str) -> float:
+            member_side, _ = self._sides_against_baseline(ensemble, member, self.metric)
+            return member_side.merit
+
+        members = [member for member in self._records[ensemble].members if member in candidates]
+        return max(reversed(members), key=merit, default=None)
+
+    def _sides_against_baseline(self, name: str, baseline: str, metric: str) -> tuple[Side, Side]:
+        return verdicts.sides_against_baseline(
+            self._records[baseline], self._runs(baseline, metric), self._records[name], self._runs(name, metric)
         )
-        return side(theirs, their_runs, record), side(record, runs, theirs)
 
-    def _lost_to_copying(self, among: int) -> str | None:
-        """The metric by which the leader fails to beat the source. Asked of the outputs: two seeds say too little."""
+    def _lost_to_copying(self) -> str | None:
         if self.leader is None:
             return None
-        for metric in (each for each in self.voters if each in self.floor.by):
-            leader = Side([run.by[metric] for run in self.counts[self.leader]], trained=False)
-            if compare(Side([self.floor.by[metric]], trained=False), leader, among).sign < (metric == self.metric):
-                return metric
-        return None
+        runs = [run.by for run in self.counts[self.leader]]
+        return verdicts.lost_to_copying(self.metrics, runs, self.copied_source.by, len(self._contenders))

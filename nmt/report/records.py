@@ -1,6 +1,8 @@
-"""The report's files that programs read: run.json, and the keys of metrics.json and scores.csv."""
+"""Defines the parts of the report that programs read: run.json, and the keys of metrics.json and scores.csv.
 
-import json
+`compare/old_releases.py` converts the files of earlier releases to this form.
+"""
+
 from typing import Any, Self
 
 from pydantic import Field
@@ -8,33 +10,39 @@ from pydantic import Field
 from nmt.base import layout
 from nmt.base.files import checksum
 from nmt.base.records import Record, SystemRecord
-from nmt.base.text import Languages, ParallelText
+from nmt.base.text import Languages
 from nmt.console.version import VERSION
 
 
 def metric_key(set_name: str, metric: str) -> str:
-    """The corpus's test set has the plain names."""
+    """Returns the key of a score: `val_bleu` on the set `val`, but just `bleu` on the corpus's test set."""
     return metric if set_name == "test" else f"{set_name}_{metric}"
 
 
 class SetRecord(Record):
+    """Says which sentences of a validation or test set were scored, and how."""
+
     languages: Languages  # as it is written
     files: list[str]  # the source's, then each reference's
-    checksum: str | None  # the first release took none of val
-    sentences: int
+    checksum: str | None  # None if it was not recorded
+    sentences: int  # 0 if it was not recorded
     bleu_signature: str
-    seen: int | None = None  # sentences with a twin in the training data, if they were not cleaned out of it
-    metric: str = "bleu"  # that ranks it
-    left_out: list[int] = Field(default_factory=list)  # rows from 0 that are seen, or have no reference
-    left_out_reversed: list[int] = Field(default_factory=list)
+    seen: int | None = None  # how many sentences the training data has too, if they were not cleaned out of it
+    metric: str = "bleu"  # the one that ranks the systems
+    left_out: list[int] = Field(default_factory=list)  # rows, from 0, that were seen in training or have no reference
+    left_out_reversed: list[int] = Field(default_factory=list)  # the same, for systems of the opposite direction
 
 
 class FurtherMetric(Record):
+    """Describes a metric that the user added under `metrics` in params.yaml."""
+
     description: str
     lower_is_better: bool
 
 
 class Code(Record):
+    """Identifies the code that made a report."""
+
     version: str
     checksum: str  # of the folders nmt and stages; a commit would not survive a rebase
 
@@ -43,8 +51,8 @@ class Code(Record):
         return cls(version=VERSION, checksum=checksum(layout.PACKAGE, layout.PACKAGE.parent / "stages"))
 
 
-class Run(Record):
-    """What is needed to repeat a run, and to tell whether two runs can be compared."""
+class RunRecord(Record):
+    """Holds run.json: what is needed to repeat an experiment, and to tell whether two reports can be compared."""
 
     corpus_checksum: str
     languages: Languages  # the corpus's
@@ -55,31 +63,7 @@ class Run(Record):
     hardware: list[str]
     versions: dict[str, str]
     params: dict[str, Any]
-    code: Code | None  # the first release named none
+    code: Code
     sets: dict[str, SetRecord]
     data_checksums: dict[str, str] = Field(default_factory=dict)  # of each further training set, and the glossary
     systems: dict[str, SystemRecord]
-
-
-def parse_run(content: bytes) -> Run:
-    """A run.json of any release. The first knew only the corpus's sets, and its systems only by their parameters."""
-    fields = json.loads(content)
-    if "sets" not in fields:
-        languages = Languages(**fields["languages"])
-        fields["code"] = None
-        fields["sets"] = {
-            split: {
-                "files": [path.as_posix() for path in ParallelText(layout.CLEAN, languages).paths(split)],
-                "checksum": fields["test_checksum"] if split == "test" else None,
-                "sentences": 0,
-                "bleu_signature": fields["bleu_signature"],
-            }
-            for split in ("test", "val")
-        }
-        fields["systems"] = {
-            name: SystemRecord(kind="model", languages=languages, seeds=entry.get("seeds", []))
-            for name, entry in fields["params"]["models"].items()
-        }
-    for each in fields["sets"].values():  # in both releases, all had the corpus's
-        each.setdefault("languages", fields["languages"])
-    return Run.model_validate(fields)

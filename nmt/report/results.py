@@ -1,4 +1,7 @@
-"""An experiment with every set ranked, as numbers. Everything else in the report is a view of this."""
+"""Ranks every set of an experiment, and gives the numbers of metrics.json, verdicts.json, scores.csv and run.json.
+
+All other parts of the report show what `Results` holds.
+"""
 
 import platform
 from collections.abc import Sequence
@@ -12,17 +15,20 @@ from nmt.base import layout
 from nmt.base.records import point_key
 from nmt.base.text import Languages
 from nmt.report.inputs import Experiment
-from nmt.report.ranking import ByMetric, Ranking
-from nmt.report.records import Run, SetRecord, metric_key
+from nmt.report.ranking import Ranking
+from nmt.report.records import RunRecord, SetRecord, metric_key
 from nmt.scoring.metrics import TITLES
+from nmt.scoring.verdicts import Verdict
 
 LIBRARIES = ("torch", "sentencepiece", "sacrebleu", "dvc", "numpy", "pandas")
 CURVES = ("val_loss", "val_bleu")
 
-Curves = dict[str, list[dict[str, float]]]  # by model, its points
+Curves = dict[str, list[dict[str, float]]]  # by model, a point for each validation
 
 
 class Results:
+    """An experiment with a ranking for each set, in each direction in which it was translated."""
+
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.systems = experiment, experiment.systems
         self.rankings = [Ranking(task, experiment) for task in experiment.tasks]
@@ -30,191 +36,222 @@ class Results:
         self.several_pairs = len({ranking.task.written for ranking in self.rankings}) > 1
         self.metric_names = [*TITLES, *experiment.further]
 
-    def directions(self) -> list[list[Ranking]]:
-        """The rankings of each direction, the corpus's first."""
-        languages = dict.fromkeys(ranking.task.languages for ranking in self.rankings)
-        return [[ranking for ranking in self.rankings if ranking.task.languages == each] for each in languages]
+    def by_direction(self) -> dict[Languages, list[Ranking]]:
+        """Groups the rankings by their direction. The corpus's direction comes first."""
+        groups: dict[Languages, list[Ranking]] = {}
+        for ranking in self.rankings:
+            groups.setdefault(ranking.task.languages, []).append(ranking)
+        return groups
 
-    def chief(self) -> list[Ranking]:
-        """Each direction's first test set."""
-        return [rankings[0] for rankings in self.directions()]
+    def main_rankings(self) -> list[Ranking]:
+        """Returns the ranking on each direction's first test set."""
+        return [rankings[0] for rankings in self.by_direction().values()]
 
-    def validation(self, ranking: Ranking) -> Ranking | None:
-        """The validation set that goes with a test set, if it has one."""
-        wanted = f"{ranking.task.name.removesuffix('test')}val", "val", ranking.task.languages
-        found = (each for each in self.rankings if (each.task.name, each.task.split, each.task.languages) == wanted)
-        return next(found, None) if ranking.task.name.endswith("test") else None
+    def validation_for(self, test: Ranking) -> Ranking | None:
+        """Returns the ranking on the validation set that goes with a test set: `farm-val` for `farm-test`."""
+        if not test.task.name.endswith("test"):
+            return None
+        name = f"{test.task.name.removesuffix('test')}val"
+        for ranking in self.rankings:
+            if (ranking.task.name, ranking.task.split, ranking.task.languages) == (name, "val", test.task.languages):
+                return ranking
+        return None
 
     def curves(self) -> dict[Languages, Curves]:
-        """By direction. A model with `epochs: 0` has none."""
+        """Returns the learning curves of each direction. A model with `epochs: 0` has none."""
         found: dict[Languages, Curves] = {ranking.task.languages: {} for ranking in self.rankings}
         for name, system in self.systems.items():
-            points = system.training.points if system.training else []
-            for direction in system.record.directions if points else []:
+            if not (system.training and system.training.points):
+                continue
+            points = system.training.points
+            for direction in system.record.directions:
+                # A multilingual model logs each direction's scores under keys of their own.
                 keys = {key: point_key(key, direction) if system.record.further_languages else key for key in CURVES}
-                if points[0].keys() >= set(keys.values()):
-                    own = [point | {key: point[keys[key]] for key in CURVES} for point in points]
-                    found.setdefault(direction, {})[name] = own
+                if all(logged in points[0] for logged in keys.values()):
+                    curve = [point | {key: point[logged] for key, logged in keys.items()} for point in points]
+                    found.setdefault(direction, {})[name] = curve
         return {direction: curves for direction, curves in found.items() if curves}
 
     def metrics(self) -> dict[str, dict[str, float]]:
-        """For DVC. It holds no timing, so equal runs give equal files."""
+        """Returns metrics.json, which DVC reads. It holds no timing, so equal runs give equal files."""
         return {
             name: {
                 metric_key(ranking.task.name, key): value
                 for ranking in self.rankings
-                for key, value in _scores(ranking, name, rounded=True).items()
+                for key, value in _means_and_deviations(ranking, name, rounded=True).items()
             }
             for name in self.systems
             if name != layout.COPY_SOURCE
         }
 
     def verdicts(self) -> dict[str, Any]:
-        def listed(system: str, baseline: str | None, role: str, found: ByMetric) -> list[dict[str, Any]]:
-            return [{"system": system, "baseline": baseline, "role": role} | each.as_json() for each in found.values()]
-
+        """Returns verdicts.json: for each set, its winner and every test that was made."""
         return {
-            ranking.slug: {
-                "metric": ranking.metric,
-                "best": ranking.best,
-                "comparisons": [
-                    *(row for pair, by in ranking.against_baseline.items() for row in listed(*pair, "baseline", by)),
-                    *(
-                        row
-                        for name, by in ranking.against_leader.items()
-                        for row in listed(name, ranking.leader, "highest", by)
-                    ),
-                ],
-            }
+            ranking.slug: {"metric": ranking.metric, "best": ranking.winner, "comparisons": _comparisons(ranking)}
             for ranking in self.rankings
         }
 
     def table(self) -> pd.DataFrame:
-        """A row for each system, highest first in its first direction."""
+        """Returns scores.csv, with a row for each system, in the order of the first ranking that has it."""
         names = systems_in(self.as_written) + systems_in(self.rankings)
         rows = {name: self._row(name) for name in dict.fromkeys(names)}
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="system"))
 
-    def provenance(self) -> Run:
-        experiment, test = self.experiment, self.rankings[0]
-        corpus, *others = experiment.texts
+    def provenance(self) -> RunRecord:
+        """Returns run.json: the data, code and settings that these results came from."""
+        experiment, signatures = self.experiment, self.rankings[0].signatures
+        corpus, *other_texts = experiment.texts
         logs = [log for system in self.systems.values() for log in (system.training, system.decoding) if log]
-        return Run(
+        data_checksums = {text.name: text.checksum for text in other_texts if "train" in text.pairs}
+        if experiment.glossary_checksum:
+            data_checksums["the glossary"] = experiment.glossary_checksum
+        return RunRecord(
             corpus_checksum=corpus.checksum,
             languages=experiment.languages,
-            bleu_signature=test.scores.signature,
-            chrf_signature=test.scores.chrf_signature,
-            chrfpp_signature=test.scores.chrfpp_signature,
+            bleu_signature=signatures.signature,
+            chrf_signature=signatures.chrf_signature,
+            chrfpp_signature=signatures.chrfpp_signature,
             metrics=experiment.further,
             hardware=sorted({log.hardware for log in logs if log.hardware}),  # an untrained model names none
             versions={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
             params=experiment.params,
             code=experiment.code,
             sets={ranking.task.name: self._set_record(ranking) for ranking in self.as_written},
-            data_checksums={text.name: text.checksum for text in others if "train" in text.pairs}
-            | ({"the glossary": experiment.glossary_checksum} if experiment.glossary_checksum else {}),
+            data_checksums=data_checksums,
             systems={name: system.record for name, system in self.systems.items()},
         )
 
     def _set_record(self, ranking: Ranking) -> SetRecord:
-        def left_out(each: Ranking) -> list[int]:
-            return sorted(set(range(len(each.task.sources))) - set(each.rows))
-
-        reverse = [each for each in self.rankings if each.task.name == ranking.task.name and each is not ranking]
+        """Describes a set for run.json, given its ranking in the direction in which it is written."""
+        task = ranking.task
+        reverse = next(
+            (other for other in self.rankings if other.task.name == task.name and other is not ranking), None
+        )
         return SetRecord(
-            languages=ranking.task.written,
-            files=ranking.task.files,
-            checksum=ranking.task.checksum,
-            sentences=len(ranking.task.sources),
-            bleu_signature=ranking.scores.signature,
+            languages=task.written,
+            files=task.files,
+            checksum=task.checksum,
+            sentences=len(task.sources),
+            bleu_signature=ranking.signatures.signature,
             metric=ranking.metric,
-            seen=None if ranking.task.seen is None else len(ranking.seen),
-            left_out=left_out(ranking),
-            left_out_reversed=left_out(reverse[0]) if reverse else [],
+            seen=None if task.seen is None else len(ranking.seen),
+            left_out=_unscored_rows(ranking),
+            left_out_reversed=_unscored_rows(reverse) if reverse else [],
         )
 
     def _row(self, name: str) -> dict[str, Any]:
+        """Returns a system's row of scores.csv."""
         system = self.systems[name]
-        scores = {
-            metric_key(ranking.task.name, key): value
-            for ranking in self.rankings
-            for key, value in self._columns(ranking, name).items()
-        }
-        rest = {
-            "source_language": " ".join(dict.fromkeys(each.source for each in system.record.directions)),
-            "target_language": " ".join(dict.fromkeys(each.target for each in system.record.directions)),
-            "seeds": len(system.record.seeds) or 1,
-            "parameters": system.decoding and system.decoding.parameters,
+        record, decoding = system.record, system.decoding
+        row: dict[str, Any] = {"kind": record.kind}
+        for ranking in self.rankings:
+            row |= {metric_key(ranking.task.name, key): value for key, value in self._columns(ranking, name).items()}
+        return row | {
+            "source_language": " ".join(dict.fromkeys(direction.source for direction in record.directions)),
+            "target_language": " ".join(dict.fromkeys(direction.target for direction in record.directions)),
+            "seeds": len(record.seeds) or 1,
+            "parameters": decoding.parameters if decoding else None,
             "training_seconds": system.training_seconds,
-            "sentences_per_second": system.decoding and system.decoding.sentences_per_second,
+            "sentences_per_second": decoding.sentences_per_second if decoding else None,
         }
-        return {"kind": system.record.kind} | scores | rest
 
     def _columns(self, ranking: Ranking, name: str) -> dict[str, Any]:
-        flattered = {f"with_seen_{metric}": score for metric, score in with_seen(ranking, name).items()}
-        if not (runs := ranking.counts.get(name)):
-            return flattered
-        record, strayed = self.systems[name].record, ranking.task.strayed[name]
-        against = {other: by for (one, other), by in ranking.against_baseline.items() if one == name}
-        baseline, member = next(iter(against), ""), next((each for each in against if each in record.members), "")
-        return {
-            **_scores(ranking, name),
-            **{f"{metric}_interval": ranking.side(name, metric).interval for metric in ranking.tested},
-            **{
-                f"{metric}_seed_{seed}": run.by[metric].score
-                for metric in self.metric_names
-                for seed, run in zip(record.seeds if runs[1:] else [], runs, strict=False)
-            },
-            **flattered,
-            **bleu_parts(ranking, name),
-            "ranked_by": ranking.metric,
-            **_comparison_columns(ranking, "best", ranking.against_leader.get(name)),
-            "baseline": baseline or None,
-            **_comparison_columns(ranking, "baseline", against.get(baseline)),
-            "best_member": member or None,
-            **_comparison_columns(ranking, "member", against.get(member)),
-            **{column: rate.percent for column, rate in ranking.kept[name].rates.items()},
-            "broken_sentences": ranking.kept[name].broken,
-            **({"wrong_language": strayed.percent} if strayed.judged else {}),
-            "signature": ranking.scores.signature,
-        }
+        """Returns the part of a system's row that is about one set."""
+        with_seen = {f"with_seen_{metric}": score for metric, score in scores_with_seen(ranking, name).items()}
+        if name not in ranking.counts:
+            return with_seen
+        record, runs = self.systems[name].record, ranking.counts[name]
+
+        columns: dict[str, Any] = _means_and_deviations(ranking, name)
+        columns |= {f"{metric}_interval": ranking.side(name, metric).interval for metric in ranking.metrics.tested}
+        if len(runs) > 1:
+            for metric in self.metric_names:
+                for seed, run in zip(record.seeds, runs, strict=False):
+                    columns[f"{metric}_seed_{seed}"] = run.by[metric].score
+        columns |= with_seen | bleu_parts(ranking, name)
+
+        against = {other: verdict for (system, other), verdict in ranking.against_baseline.items() if system == name}
+        baseline = next(iter(against), "")
+        member = next((other for other in against if other in record.members), "")
+        columns |= {"ranked_by": ranking.metric} | _verdict_columns("best", ranking.against_leader.get(name))
+        columns |= {"baseline": baseline or None} | _verdict_columns("baseline", against.get(baseline))
+        columns |= {"best_member": member or None} | _verdict_columns("member", against.get(member))
+
+        columns |= {column: rate.percent for column, rate in ranking.kept[name].rates.items()}
+        columns["broken_sentences"] = ranking.kept[name].broken
+        wrong_language = ranking.task.strayed[name]
+        if wrong_language.judged:
+            columns["wrong_language"] = wrong_language.percent
+        columns["signature"] = ranking.signatures.signature
+        return columns
 
 
 def systems_in(rankings: Sequence[Ranking]) -> list[str]:
-    """In the order of the first that has each. Across directions, the source's copy comes last."""
-    mixed = len({ranking.task.languages for ranking in rankings}) > 1
+    """Returns the systems of several rankings, in the order of the first that has each.
+
+    If the rankings differ in direction, the copy of the source is moved to the end.
+    """
     names = dict.fromkeys(name for ranking in rankings for name in ranking.systems)
-    return sorted(names, key=lambda name: mixed and name == layout.COPY_SOURCE)
+    if len({ranking.task.languages for ranking in rankings}) > 1:
+        return sorted(names, key=lambda name: name == layout.COPY_SOURCE)
+    return list(names)
 
 
 def bleu_parts(ranking: Ranking, name: str) -> dict[str, float]:
-    """Each is the mean of the seeds."""
+    """Returns a system's n-gram precisions, brevity penalty and length ratio, each as the mean of its seeds."""
     runs = [run.scores for run in ranking.counts[name]]
-    return {f"precision_{order + 1}": fmean(run.precisions[order] for run in runs) for order in range(4)} | {
-        part: fmean(getattr(run, part) for run in runs) for part in ("brevity_penalty", "length_ratio")
+    return {
+        **{f"precision_{order}": fmean(run.precisions[order - 1] for run in runs) for order in (1, 2, 3, 4)},
+        "brevity_penalty": fmean(run.brevity_penalty for run in runs),
+        "length_ratio": fmean(run.length_ratio for run in runs),
     }
 
 
-def with_seen(ranking: Ranking, name: str) -> dict[str, float]:
-    """On all of a set that the models were trained on in part."""
-    runs = ranking.on_every_row.get(name, []) if ranking.seen and ranking.paired else []
-    return {each: fmean(run.by[each][ranking.paired].score for run in runs) for each in TITLES if runs}
+def scores_with_seen(ranking: Ranking, name: str) -> dict[str, float]:
+    """Returns a system's scores if the sentences that were seen in training count too. It is empty if none was."""
+    runs = ranking.counts_on_all_rows.get(name)
+    if not (runs and ranking.seen and ranking.complete_rows):
+        return {}
+    return {metric: fmean(run.by[metric][ranking.complete_rows].score for run in runs) for metric in TITLES}
 
 
-def _scores(ranking: Ranking, name: str, rounded: bool = False) -> dict[str, float]:
-    """The mean of the seeds; with several, their standard deviation too."""
-    found: dict[str, float] = {}
-    runs = ranking.counts.get(name, [])
-    for key, first in runs[0].by.items() if runs else []:
-        values = [run.by[key].score for run in runs]
-        figures = {key: fmean(values)} | ({f"{key}_sd": stdev(values)} if runs[1:] else {})
-        found |= {each: round(value, first.metric.digits) if rounded else value for each, value in figures.items()}
+def _means_and_deviations(ranking: Ranking, name: str, rounded: bool = False) -> dict[str, float]:
+    """Returns a system's mean score by each metric, and with several seeds its standard deviation as `<metric>_sd`."""
+    if name not in ranking.counts:
+        return {}
+    runs, found = ranking.counts[name], {}
+    for metric, measured in runs[0].by.items():
+        scores = [run.by[metric].score for run in runs]
+        figures = {metric: fmean(scores)}
+        if len(runs) > 1:
+            figures[f"{metric}_sd"] = stdev(scores)
+        for key, value in figures.items():
+            found[key] = round(value, measured.metric.digits) if rounded else value
     return found
 
 
-def _comparison_columns(ranking: Ranking, against: str, found: ByMetric | None) -> dict[str, Any]:
-    values = (found[ranking.metric].difference, found[ranking.metric].p, ranking.agreed(found)) if found else [None] * 3
+def _unscored_rows(ranking: Ranking) -> list[int]:
+    return sorted(set(range(len(ranking.task.sources))) - set(ranking.rows))
+
+
+def _comparisons(ranking: Ranking) -> list[dict[str, Any]]:
+    """Lists every test of a ranking for verdicts.json, with an entry for each pair of systems and each metric."""
+
+    def entries(system: str, baseline: str | None, role: str, verdict: Verdict) -> list[dict[str, Any]]:
+        pair = {"system": system, "baseline": baseline, "role": role}
+        return [pair | comparison.as_json() for comparison in verdict.by_metric.values()]
+
+    found = []
+    for (system, baseline), verdict in ranking.against_baseline.items():
+        found += entries(system, baseline, "baseline", verdict)
+    for system, verdict in ranking.against_leader.items():
+        found += entries(system, ranking.leader, "highest", verdict)
+    return found
+
+
+def _verdict_columns(against: str, verdict: Verdict | None) -> dict[str, Any]:
     return {
-        f"{column}_vs_{against}": each
-        for column, each in zip(("difference", "p_value", "verdict"), values, strict=True)
+        f"difference_vs_{against}": verdict.main.difference if verdict else None,
+        f"p_value_vs_{against}": verdict.main.p if verdict else None,
+        f"verdict_vs_{against}": verdict.word if verdict else None,
     }

@@ -1,4 +1,7 @@
-"""The report's tables, as text, for both the README and the page. A table with nothing to say has no rows."""
+"""Builds the report's tables, with text in their cells, for both the README and the page.
+
+A table that has nothing to say is empty, and the templates leave it out.
+"""
 
 from collections.abc import Iterable, Mapping, Sequence
 from statistics import fmean
@@ -7,150 +10,62 @@ import pandas as pd
 
 from nmt.report.kept import SHARES, Kept
 from nmt.report.ranking import Ranking
-from nmt.report.results import Results, bleu_parts, systems_in, with_seen
+from nmt.report.results import Results, bleu_parts, scores_with_seen, systems_in
 from nmt.scoring.breakdown import by_closeness
-from nmt.scoring.metrics import TITLES
-from nmt.scoring.significance import WITHIN_NOISE
+from nmt.scoring.metrics import title_of
+from nmt.scoring.verdicts import WITHIN_NOISE
+
+Row = tuple[str, Mapping[str, str]]  # its name, and its cells by column
 
 
-def _frame(rows: Iterable[tuple[str, Mapping[str, str]]], index: str = "System") -> pd.DataFrame:
-    """Columns that are blank throughout are left out."""
-    named = list(rows)
-    frame = pd.DataFrame([cells for _, cells in named], pd.Index([name for name, _ in named], name=index)).fillna("")
-    return frame.loc[:, (frame != "").any()]
-
-
-def _cell(value: float | None, pattern: str) -> str:
-    return "" if value is None else pattern.format(value)
-
-
-def title(metric: str) -> str:
-    return TITLES.get(metric, metric)
-
-
-def figure(ranking: Ranking | None, name: str, metric: str, interval: bool = True) -> str:
-    """The mean of its seeds, with its 95% interval."""
+def score_text(ranking: Ranking | None, name: str, metric: str, interval: bool = True) -> str:
+    """Returns a system's score as "31.20 ± 0.85": the mean of its seeds, with its 95% interval. It may have none."""
     if not (ranking and name in ranking.counts):
         return ""
     side = ranking.side(name, metric)
-    digits = side.runs[0].metric.digits
-    return f"{side.score:.{digits}f}" + (
-        f" ± {side.interval:.{digits}f}" if interval and metric in ranking.tested else ""
-    )
+    if interval and metric in ranking.metrics.tested:
+        return f"{side.metric.format(side.score)} ± {side.metric.format(side.interval)}"
+    return side.metric.format(side.score)
 
 
 def overview(rankings: Sequence[Ranking]) -> pd.DataFrame:
-    """Systems by sets, each in the metric that ranks it. A star marks those that none is ahead of on that set."""
-    mixed = len({ranking.task.languages for ranking in rankings}) > 1
+    """Returns each system's score on each set. A star marks a set's winner, and the systems within noise of it."""
+    several_directions = len({ranking.task.languages for ranking in rankings}) > 1
 
     def column(ranking: Ranking) -> str:
-        notes = [title(ranking.metric)] * (mixed or ranking.metric != "bleu") + ["unseen"] * bool(ranking.seen)
-        return f"{ranking.task.languages}: " * mixed + ranking.task.name + f" ({', '.join(notes)})" * bool(notes)
+        name = f"{ranking.task.languages}: {ranking.task.name}" if several_directions else ranking.task.name
+        notes = []
+        if several_directions or ranking.metric != "bleu":
+            notes.append(title_of(ranking.metric))
+        if ranking.seen:
+            notes.append("unseen")
+        return f"{name} ({', '.join(notes)})" if notes else name
 
     def cell(ranking: Ranking, name: str) -> str:
-        starred = [ranking.best, *ranking.standing(WITHIN_NOISE)] if ranking.best else []
-        return "★ " * (name in starred) + figure(ranking, name, ranking.metric, interval=False)
+        score = score_text(ranking, name, ranking.metric, interval=False)
+        starred = ranking.winner and name in (ranking.winner, *ranking.systems_that_are(WITHIN_NOISE))
+        return f"★ {score}" if starred else score
 
-    return _frame((name, {column(each): cell(each, name) for each in rankings}) for name in systems_in(rankings))
-
-
-def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame]:
-    validation, systems = results.validation(ranking), results.systems
-    on_val = f"Val {title(ranking.metric)}"
-
-    def standing(name: str) -> dict[str, str]:
-        against = str(ranking.against_leader.get(name, {}).get(ranking.metric, ""))
-        against = (
-            ranking.extreme if name == ranking.leader else "no verdict" if name in ranking.task.faults else against
-        )
-        by = f", by {title(ranking.metric)}" * (ranking.metric != "bleu")
-        return {title(metric): figure(ranking, name, metric) for metric in results.metric_names} | {
-            on_val: figure(validation, name, ranking.metric, interval=False),
-            f"Against the {ranking.extreme}{by}": against,
-        }
-
-    def cost(name: str) -> dict[str, str]:
-        decoding = systems[name].decoding
-        cells = {
-            "Parameters": _cell(decoding.parameters / 1e6 if decoding and decoding.parameters else None, "{:.2f} M"),
-            "Training": _cell(systems[name].training_seconds, "{:,.0f} s"),
-        }
-        return cells if ranking in results.chief() else {}
-
-    def seed(name: str, place: int) -> dict[str, str]:
-        found = {title(metric): each for metric, each in ranking.counts[name][place].by.items()}
-        if validation and name in validation.counts:
-            found[on_val] = validation.counts[name][place].by[ranking.metric]
-        cells = {column: f"{each.score:.{each.metric.digits}f}" for column, each in found.items()}
-        return {"Seed": str(systems[name].record.seeds[place])} | cells
-
-    def parts(name: str) -> dict[str, str]:
-        found, decoding = bleu_parts(ranking, name), systems[name].decoding
-        speed = decoding.sentences_per_second if decoding and ranking.task.name == "test" else None
-        return {f"{order}-grams": f"{found[f'precision_{order}']:.1f}" for order in range(1, 5)} | {
-            "Brevity penalty": f"{found['brevity_penalty']:.3f}",
-            "Length ratio": f"{found['length_ratio']:.3f}",
-            "Sentences/s": _cell(speed, "{:,.0f}"),
-        }
-
-    return {
-        "ranking": _frame((name, standing(name) | cost(name)) for name in ranking.systems if ranking.counts),
-        "baselines": _frame(
-            (name, {"Baseline": baseline} | {title(metric): str(found[metric]) for metric in ranking.voters})
-            for (name, baseline), found in ranking.against_baseline.items()
-        ),
-        "with_seen": _frame(
-            (name, {title(metric): f"{score:.2f}" for metric, score in with_seen(ranking, name).items()})
-            for name in ranking.systems
-            if with_seen(ranking, name)
-        ),
-        "seeds": _frame(
-            (name, seed(name, place)) for name, each in ranking.counts.items() if each[1:] for place in range(len(each))
-        ),
-        "parts": _frame((name, parts(name)) for name in ranking.counts),
-        "kept": _kept(ranking),
-        "by_match": _by_match(ranking),
-    }
-
-
-def _by_match(ranking: Ranking) -> pd.DataFrame:
-    """A row for each band of each memory. Systems without it are shown on the same sentences."""
-
-    def cells(rows: list[int]) -> dict[str, str]:
-        found = {name: [run.by[ranking.metric][rows] for run in runs] for name, runs in ranking.counts.items()}
-        return {"Sentences": f"{len(rows):,}"} | {
-            f"{name}, {title(ranking.metric)}": f"{fmean(run.score for run in runs):.{runs[0].metric.digits}f}"
-            for name, runs in found.items()
-        }
-
-    closeness = ranking.task.closeness
-    return _frame(
-        (
-            (band + f" in {memory}" * (len(closeness) > 1), cells(rows))
-            for memory, similarities in closeness.items()
-            for band, rows in by_closeness([similarities[row] for row in ranking.rows]).items()
-        ),
-        index="Closest match",
+    return _table(
+        (name, {column(ranking): cell(ranking, name) for ranking in rankings}) for name in systems_in(rankings)
     )
 
 
-def _kept(ranking: Ranking) -> pd.DataFrame:
-    task = ranking.task
-    rows = {name: ranking.kept[name] for name in ranking.systems if name in ranking.kept} | {
-        "(references)": Kept(task, task.references[0])
+def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame]:
+    """Returns the tables of one set, under the names that the templates know them by."""
+    return {
+        "ranking": _ranking(results, ranking),
+        "baselines": _against_baselines(ranking),
+        "with_seen": _with_seen_sentences(ranking),
+        "seeds": _seeds(results, ranking),
+        "parts": _parts_of_bleu(results, ranking),
+        "kept": _what_survives(ranking),
+        "by_match": _by_memory_match(ranking),
     }
-    strayed = task.strayed | {"(references)": task.strayed_references}
-    any_placeholder = any(each.broken or "placeholders_kept" in each.rates for each in rows.values())
-
-    def cells(each: Kept) -> dict[str, str]:
-        rates = {f"{SHARES[column][1]} (of {rate.total:,})": str(rate) for column, rate in each.rates.items()}
-        return rates | {"Sentences with broken placeholders": f"{each.broken:,}" if any_placeholder else ""}
-
-    return _frame((name, cells(each) | {"In the wrong language": str(strayed[name])}) for name, each in rows.items())
 
 
 def usage(results: Results) -> pd.DataFrame:
-    """What each language model took for each set, and what it failed to give."""
+    """Returns what each language model used for each set, and how many lines it failed to translate."""
     columns = {
         "lines": "Lines",
         "failed": "Without a translation",
@@ -158,26 +73,144 @@ def usage(results: Results) -> pd.DataFrame:
         "tokens_in": "Tokens read",
         "tokens_out": "Tokens written",
     }
-    return _frame(
-        (name, {"Set": text} | {columns[key]: _cell(value, "{:,}") for key, value in used})
+    return _table(
+        (name, {"Set": set_name} | {columns[field]: _cell(value, "{:,}") for field, value in used})
         for name, system in results.systems.items()
-        for text, used in system.record.usage.items()
+        for set_name, used in system.record.usage.items()
     )
 
 
 def chosen_settings(results: Results) -> pd.DataFrame:
-    """The value that each `auto` stood for, with a row for each key and a column for each model."""
-    chosen = {name: system.record.chosen for name, system in results.systems.items() if system.record.chosen}
-    columns = {name: {key: f"{value:g}" for key, value in values.items()} for name, values in chosen.items()}
-    return pd.DataFrame(columns).fillna("").rename_axis("Setting")
+    """Returns the value that each `auto` stood for, with a row for each setting and a column for each model."""
+    cells: dict[str, dict[str, str]] = {}
+    for name, system in results.systems.items():
+        for setting, value in system.record.chosen.items():
+            cells.setdefault(setting, {})[name] = f"{value:g}"
+    table = _table(cells.items(), index="Setting")
+    return table[[name for name in results.systems if name in table]]
 
 
 def sizes(results: Results) -> pd.DataFrame:
-    """The pairs in each split of each text."""
-    return _frame(
-        (
-            (text.name, {"Role": text.role} | {split: f"{count:,}" for split, count in text.pairs.items()})
-            for text in results.experiment.texts
-        ),
-        index="Text",
+    """Returns the number of pairs in each split of each text."""
+    rows = [
+        (text.name, {"Role": text.role} | {split: f"{count:,}" for split, count in text.pairs.items()})
+        for text in results.experiment.texts
+    ]
+    return _table(rows, index="Text")
+
+
+def _ranking(results: Results, ranking: Ranking) -> pd.DataFrame:
+    """Returns each system's scores and its verdict against the leader, and on a main test set its size and cost."""
+    if not ranking.counts:
+        return _table([])
+    validation, metric_title = results.validation_for(ranking), title_of(ranking.metric)
+    verdict_column = f"Against the {ranking.highest_or_lowest}"
+    if ranking.metric != "bleu":
+        verdict_column += f", by {metric_title}"
+
+    rows = []
+    for name in ranking.systems:
+        cells = {title_of(metric): score_text(ranking, name, metric) for metric in results.metric_names}
+        cells[f"Val {metric_title}"] = score_text(validation, name, ranking.metric, interval=False)
+        cells[verdict_column] = _against_leader(ranking, name)
+        if ranking in results.main_rankings():
+            system = results.systems[name]
+            if system.decoding and system.decoding.parameters:
+                cells["Parameters"] = f"{system.decoding.parameters / 1e6:.2f} M"
+            else:
+                cells["Parameters"] = ""
+            cells["Training"] = _cell(system.training_seconds, "{:,.0f} s")
+        rows.append((name, cells))
+    return _table(rows)
+
+
+def _against_leader(ranking: Ranking, name: str) -> str:
+    if name == ranking.leader:
+        return ranking.highest_or_lowest
+    if name in ranking.task.faults:
+        return "no verdict"
+    return str(ranking.against_leader[name].main) if name in ranking.against_leader else ""
+
+
+def _against_baselines(ranking: Ranking) -> pd.DataFrame:
+    return _table(
+        (name, {"Baseline": baseline} | {vote.metric.title: str(vote) for vote in verdict.votes})
+        for (name, baseline), verdict in ranking.against_baseline.items()
     )
+
+
+def _with_seen_sentences(ranking: Ranking) -> pd.DataFrame:
+    rows = []
+    for name in ranking.systems:
+        if scores := scores_with_seen(ranking, name):
+            rows.append((name, {title_of(metric): f"{score:.2f}" for metric, score in scores.items()}))
+    return _table(rows)
+
+
+def _seeds(results: Results, ranking: Ranking) -> pd.DataFrame:
+    """Returns the scores of each run, for the systems that have several."""
+    validation, rows = results.validation_for(ranking), []
+    for name, runs in ranking.counts.items():
+        if len(runs) == 1:
+            continue
+        for index, run in enumerate(runs):
+            columns = {title_of(metric): measured for metric, measured in run.by.items()}
+            if validation and name in validation.counts:
+                columns[f"Val {title_of(ranking.metric)}"] = validation.counts[name][index].by[ranking.metric]
+            scores = {column: measured.metric.format(measured.score) for column, measured in columns.items()}
+            rows.append((name, {"Seed": str(results.systems[name].record.seeds[index])} | scores))
+    return _table(rows)
+
+
+def _parts_of_bleu(results: Results, ranking: Ranking) -> pd.DataFrame:
+    rows = []
+    for name in ranking.counts:
+        parts, decoding = bleu_parts(ranking, name), results.systems[name].decoding
+        speed = decoding.sentences_per_second if decoding and ranking.task.name == "test" else None
+        cells = {f"{order}-grams": f"{parts[f'precision_{order}']:.1f}" for order in (1, 2, 3, 4)}
+        cells["Brevity penalty"] = f"{parts['brevity_penalty']:.3f}"
+        cells["Length ratio"] = f"{parts['length_ratio']:.3f}"
+        cells["Sentences/s"] = _cell(speed, "{:,.0f}")
+        rows.append((name, cells))
+    return _table(rows)
+
+
+def _what_survives(ranking: Ranking) -> pd.DataFrame:
+    """Returns the shares of placeholders, numbers and terms that each system keeps, and that the references do."""
+    task = ranking.task
+    checked = {name: ranking.kept[name] for name in ranking.systems if name in ranking.kept}
+    checked["(references)"] = Kept(task, task.references[0])
+    wrong_language = task.strayed | {"(references)": task.strayed_references}
+    has_placeholders = any(kept.broken or "placeholders_kept" in kept.rates for kept in checked.values())
+
+    rows = []
+    for name, kept in checked.items():
+        cells = {f"{SHARES[column][1]} (of {rate.total:,})": str(rate) for column, rate in kept.rates.items()}
+        cells["Sentences with broken placeholders"] = f"{kept.broken:,}" if has_placeholders else ""
+        cells["In the wrong language"] = str(wrong_language[name])
+        rows.append((name, cells))
+    return _table(rows)
+
+
+def _by_memory_match(ranking: Ranking) -> pd.DataFrame:
+    """Returns the scores by how close a translation memory's best match was, also of systems that use no memory."""
+    closeness, table_rows = ranking.task.closeness, []
+    for memory, similarities in closeness.items():
+        for band, rows in by_closeness([similarities[row] for row in ranking.rows]).items():
+            cells = {"Sentences": f"{len(rows):,}"}
+            for name, side in ranking.sides().items():
+                score = fmean(run[rows].score for run in side.runs)
+                cells[f"{name}, {side.metric.title}"] = side.metric.format(score)
+            table_rows.append((f"{band} in {memory}" if len(closeness) > 1 else band, cells))
+    return _table(table_rows, index="Closest match")
+
+
+def _table(rows: Iterable[Row], index: str = "System") -> pd.DataFrame:
+    """Makes a table of named rows, leaving out the columns that are blank throughout."""
+    rows = list(rows)
+    table = pd.DataFrame([cells for _, cells in rows], pd.Index([name for name, _ in rows], name=index)).fillna("")
+    return table.loc[:, (table != "").any()]
+
+
+def _cell(value: float | None, pattern: str) -> str:
+    return "" if value is None else pattern.format(value)

@@ -1,204 +1,222 @@
-"""The report's sentences, worded once for the README, the page and the terminal."""
+"""Words the report's sentences, once for the README, the page and the terminal."""
 
-from collections.abc import Iterator, Mapping
-from operator import itemgetter
+from collections.abc import Iterator
 from typing import Any
-
-from more_itertools import map_reduce
 
 from nmt.base.layout import COPY_SOURCE
 from nmt.base.text import in_words
 from nmt.report import tables
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
-from nmt.report.tables import figure, title
-from nmt.scoring.lineage import inherits_luck
-from nmt.scoring.significance import WITHIN_NOISE
+from nmt.report.tables import score_text
+from nmt.scoring import verdicts
+from nmt.scoring.metrics import title_of
 
 CREDITS = {
     "homeassistant": "Text from Home Assistant (home-assistant.io), translated by its community; Apache-2.0.",
     "multi30k": "Multi30k is for non-commercial use (Elliott et al. 2016, 2017; Barrault et al. 2018).",
     "opus": "Text from OPUS (https://opus.nlpl.eu); each of its corpora has its own licence.",
 }
+BLEU_TOO_LOW = "BLEU is too low here to mean anything, so chrF++ ranks the systems."
 
 
 def summary(results: Results) -> dict[str, Any]:
-    """What every template is given."""
+    """Returns the sentences and tables that every template is given."""
     experiment = results.experiment
-    corpora = [experiment.corpus_name, *(each.get("name", "") for each in experiment.params.get("data", {}).values())]
-    credits = (CREDITS.get(name.removesuffix("-tok")) for name in corpora)
+    pairs = dict.fromkeys(ranking.task.written for ranking in results.rankings)
     return {
-        "title": f"{experiment.corpus_name}: {in_words(dict.fromkeys(each.task.written for each in results.rankings))}",
+        "title": f"{experiment.corpus_name}: {in_words(pairs)}",
         "headline": headline(results),
         "caveats": list(caveats(results)),
         "warnings": stage_warnings(results),
         "overlaps": overlaps(results),
-        "by_pairs": tables.overview(results.chief() if results.several_pairs else []),
-        "overviews": {str(each[0].task.languages): tables.overview(each) for each in results.directions()},
+        "by_pairs": tables.overview(results.main_rankings() if results.several_pairs else []),
+        "overviews": {str(direction): tables.overview(group) for direction, group in results.by_direction().items()},
         "sections": [
             {
-                "set": each,
-                "bars": each.sides(),
-                "verdict": verdict(results, each),
-                "seen": seen(results, each),
-                **tables.ranking_tables(results, each),
+                "set": ranking,
+                "verdict": conclusion(results, ranking),
+                "seen": seen_in_training(results, ranking),
+                **tables.ranking_tables(results, ranking),
             }
-            for each in results.rankings
+            for ranking in results.rankings
         ],
-        "elsewhere": elsewhere(results),
+        "elsewhere": trained_elsewhere(results),
+        "chosen": tables.chosen_settings(results),
         "usage": tables.usage(results),
         "sizes": tables.sizes(results),
         "run": results.provenance(),
         "code": f"nmt {experiment.code.version} (code checksum {experiment.code.checksum[:12]})",
-        "credit": " ".join(dict.fromkeys(filter(None, credits))),
+        "credit": _credits(results),
     }
 
 
 def headline(results: Results) -> str:
-    """A verdict for each direction."""
-    unnamed = None if results.several_pairs else results.rankings[0]
-    return ("\n\n" if results.several_pairs else " ").join(
-        f"For {each.task.languages}: " * (each is not unnamed) + verdict(results, each) for each in results.chief()
-    )
+    """Returns the report's opening: the conclusion on each direction's first test set."""
+    conclusions = []
+    for ranking in results.main_rankings():
+        text = conclusion(results, ranking)
+        direction_is_obvious = ranking is results.rankings[0] and not results.several_pairs
+        conclusions.append(text if direction_is_obvious else f"For {ranking.task.languages}: {text}")
+    return ("\n\n" if results.several_pairs else " ").join(conclusions)
 
 
-def verdict(results: Results, ranking: Ranking) -> str:
-    """Who won, if anyone did, and how far that can be trusted."""
-    if ranking.leader is None:
+def conclusion(results: Results, ranking: Ranking) -> str:
+    """Says who won on a set, if anyone did, and how far that can be trusted."""
+    leader = ranking.leader
+    if leader is None:
         return f"No system can be ranked on {ranking.title}."
-    low = "BLEU is too low here to mean anything, so chrF++ ranks the systems. " * ranking.bleu_too_low
-    leader, score, sentences = ranking.leader, _score(ranking, ranking.leader), _sentences(ranking)
-    if metric := ranking.lost_to_copying:
-        floor, nearest = ranking.floor.by[metric], figure(ranking, leader, metric, interval=False)
-        close = ", which is within noise of it" * (ranking.side(leader, metric).merit > floor.metric.merit(floor.score))
-        copied = f"{floor.score:.{floor.metric.digits}f} {title(metric)} on {sentences}"
-        return (
-            f"No system beats copying the source, which scores {copied}; {leader} has {nearest}{close}. {low}".strip()
-        )
-    if ranking.dissent:
-        rivals = map_reduce(ranking.dissent.items(), itemgetter(1), lambda each: title(each[0]), _listed)
-        others = " and ".join(f"by {metrics} {name} is ahead of it" for name, metrics in rivals.items())
-        return f"{low}The metrics disagree, so no winner is named: {leader} has {score} on {sentences}, but {others}."
-    opening = f"{low}The {ranking.extreme} score is that of {leader}: {score} on {sentences}."
-    return " ".join([opening, *_leads(results, ranking, leader)])
+    on_metric = [BLEU_TOO_LOW] if ranking.metrics.bleu_too_low else []
+    if ranking.lost_to_copying:
+        return " ".join([_copying_is_unbeaten(ranking, leader, ranking.lost_to_copying), *on_metric])
+    if ranking.challengers:
+        return " ".join([*on_metric, _metrics_disagree(ranking, leader)])
+    opening = f"The {ranking.highest_or_lowest} score is that of {leader}: {_score_on_set(ranking, leader)}."
+    return " ".join([*on_metric, opening, *_leader_against_others(results, ranking, leader)])
 
 
-def _leads(results: Results, ranking: Ranking, leader: str) -> Iterator[str]:
-    if tied := ranking.standing(WITHIN_NOISE):
-        nearest = ranking.against_leader[tied[0]][ranking.metric]
-        gap = f"; these seeds could show a gap of {nearest.interval:.{nearest.metric.digits}f}" * nearest.seeds
-        yield f"Its lead over {_listed(tied)} is within noise{gap}."
-    if worse := ranking.standing("worse"):
-        yield f"It is better than {_listed(worse)}."
-    if behind := ranking.standing("behind"):
-        yield f"Its outputs are ahead of those of {_listed(behind)}, but one run on a side may be the luck of training."
-        yield _to_settle(results, [leader, behind[0]])
-    floor = ranking.side(COPY_SOURCE, ranking.metric).merit if COPY_SOURCE in ranking.counts else -float("inf")
-    if weak := [name for name in ranking.counts if ranking.side(name, ranking.metric).merit < floor]:
-        yield f"Copying the source scores higher than {_listed(weak)}."
-
-
-def _to_settle(results: Results, pair: list[str]) -> str:
-    """An ensemble is one run however many seeds its members have, so they stand in for it."""
-    one, other = (results.systems[name].record for name in pair)
-    if inherits_luck(one, other) or inherits_luck(other, one):
-        return (
-            "A tuned model rests on one run of its parent, so seeds settle it only against that, or against its like."
-        )
-    ensemble = "An ensemble counts as one run. " * bool(one.members or other.members)
-    names = dict.fromkeys(member for name in pair for member in results.systems[name].record.members or [name])
-    single = {name: results.systems[name] for name in names if len(results.systems[name].record.seeds) < 2}
-    models = {
-        f"{system.section}.{name}": system.record.seeds[0]
-        for name, system in single.items()
-        if system.record.settings.get("epochs")
-    }
-    steps = [f"run `{settle(models)}`"] * bool(models)
-    steps += [
-        f"put further runs of {name} in {system.record.settings.get('path', 'its folder')}/seed-2 and so on"
-        for name, system in single.items()
-        if system.section == "outside"
-    ]
-    steps += [
-        f"give {name} `public: true`, if it is a published model as it is"
-        for name, system in single.items()
-        if system.record.settings.get("public") is False
-    ]
-    advice = f"To settle it for {_listed(list(names))}, {' and '.join(steps)}." * bool(steps)
-    return f"{ensemble}{advice}".strip() or "Only further runs can settle it."
-
-
-def settle(seeds: Mapping[str, int]) -> str:
-    """The command that gives each of these entries of params.yaml two seeds beside the one that it has."""
-    return " ".join(["dvc exp run", *(f'-S "++{key}.seeds=[{n},{n + 1},{n + 2}]"' for key, n in seeds.items())])
-
-
-def _score(ranking: Ranking, name: str) -> str:
-    seeds = f" (the mean of {len(ranking.counts[name])} seeds)" * bool(ranking.counts[name][1:])
-    return f"{figure(ranking, name, ranking.metric, interval=False)} {title(ranking.metric)}{seeds}"
-
-
-def _sentences(ranking: Ranking) -> str:
+def seen_in_training(results: Results, ranking: Ranking) -> str:
+    """Says how much of a set the models were trained on. It says nothing of one that was cleaned out of training."""
     task = ranking.task
-    references = f", with up to {len(task.references)} references each" * bool(task.references[1:])
-    kind = "unseen " * bool(ranking.seen) + ("test" if task.split == "test" else "validation")
-    return f"{len(ranking.rows):,} {kind} sentences{references}"
-
-
-def seen(results: Results, ranking: Ranking) -> str:
-    """How much of a set the models were trained on. Nothing is said of one that was cleaned out of training."""
-    if ranking.task.seen is None:
-        return "" if ranking.task.name not in results.experiment.params.get("tests", {}) else elsewhere(results)
-    count, total = len(ranking.seen), len(ranking.task.sources)
-    where = ", ".join(f"{len(rows):,} in {name}" for name, rows in ranking.task.seen.items())
-    found = f"The training pairs here hold {count:,} of its {total:,} sentences ({100 * count / total:.1f}%)"
+    if task.seen is None:
+        return trained_elsewhere(results) if task.name in results.experiment.params.get("tests", {}) else ""
+    count, total = len(ranking.seen), len(task.sources)
+    text = f"The training pairs here hold {count:,} of its {total:,} sentences ({100 * count / total:.1f}%)"
     if count:
-        found += f": {where}. " + ("Only the others are scored" if ranking.rows else "No unseen part is left to score")
-    return f"{found}. {elsewhere(results)}".strip()
+        where = ", ".join(f"{len(rows):,} in {name}" for name, rows in task.seen.items())
+        consequence = "Only the others are scored" if ranking.rows else "No unseen part is left to score"
+        text += f": {where}. {consequence}"
+    return f"{text}. {trained_elsewhere(results)}".strip()
 
 
-def elsewhere(results: Results) -> str:
+def trained_elsewhere(results: Results) -> str:
+    """Names the systems that may have seen the test sentences in training that was not done here."""
     names = [name for name, system in results.systems.items() if system.trained_elsewhere]
     return f"What {_listed(names)} saw in training elsewhere is unknown." if names else ""
 
 
 def overlaps(results: Results) -> list[str]:
-    return [
-        f"The models were trained on {len(each.seen):,} of the {len(each.task.sources):,} sentences of {each.title}, "
-        + (f"so its scores are those of the other {len(each.rows):,}." if each.rows else "so it has no scores.")
-        for each in results.as_written
-        if each.seen
-    ]
+    """Returns a sentence for each set that shares sentences with the training data."""
+    sentences = []
+    for ranking in results.as_written:
+        if ranking.seen:
+            part = f"{len(ranking.seen):,} of the {len(ranking.task.sources):,} sentences of {ranking.title}"
+            scores = f"its scores are those of the other {len(ranking.rows):,}" if ranking.rows else "it has no scores"
+            sentences.append(f"The models were trained on {part}, so {scores}.")
+    return sentences
 
 
 def caveats(results: Results) -> Iterator[str]:
-    """What a reader must know before any score."""
+    """Yields what a reader must know before any score: rows that are left out, and outputs that are faulty."""
     for ranking in results.rankings:
-        if unpaired := (total := len(ranking.task.sources)) - len(ranking.with_reference):
-            yield f"Rows of {ranking.title} without a reference are left out: {unpaired:,} of {total:,}."
-        for name in ranking.task.outputs:
-            if rows := results.systems[name].record.untranslated.get(ranking.task.name):
+        task, total = ranking.task, len(ranking.task.sources)
+        records = {name: results.systems[name].record for name in task.outputs}
+        if without_reference := total - len(ranking.rows_with_reference):
+            yield f"Rows of {ranking.title} without a reference are left out: {without_reference:,} of {total:,}."
+        for name, record in records.items():
+            if rows := record.untranslated.get(task.name):
                 yield (
                     f"Rows that {ranking.title} has gained since {name} translated it are left out for every system: "
                     f"{len(rows):,} of {total:,}."
                 )
-        for name, fault in ranking.task.faults.items():
+        for name, fault in task.faults.items():
             yield f"On {ranking.title}, the output of {name} {fault} It gets no verdict."
-        for name in ranking.task.outputs:
-            if (used := results.systems[name].record.usage.get(ranking.task.name)) and used.failed:
+        for name, record in records.items():
+            usage = record.usage.get(task.name)
+            if usage and usage.failed:
                 yield (
-                    f"On {ranking.title}, {name} gave no translation for {used.failed:,} of {used.lines:,} lines. "
+                    f"On {ranking.title}, {name} gave no translation for {usage.failed:,} of {usage.lines:,} lines. "
                     "They are scored as empty."
                 )
 
 
 def stage_warnings(results: Results) -> list[str]:
-    """What reading, training and translating warned of."""
-    of_texts = [warning for text in results.experiment.texts for warning in text.origin.warnings]
-    return list(
-        dict.fromkeys(of_texts + [each for system in results.systems.values() for each in system.record.warnings])
+    """Returns the warnings that reading, training and translating gave, each of them once."""
+    from_reading = [warning for text in results.experiment.texts for warning in text.origin.warnings]
+    from_systems = [warning for system in results.systems.values() for warning in system.record.warnings]
+    return list(dict.fromkeys(from_reading + from_systems))
+
+
+def _copying_is_unbeaten(ranking: Ranking, leader: str, metric_name: str) -> str:
+    copied, best = ranking.copied_source.by[metric_name], ranking.side(leader, metric_name)
+    metric = copied.metric
+    too_close = ", which is within noise of it" if best.merit > metric.merit(copied.score) else ""
+    return (
+        f"No system beats copying the source, which scores {metric.format(copied.score)} {metric.title} on "
+        f"{_sentences(ranking)}; {leader} has {metric.format(best.score)}{too_close}."
     )
 
 
+def _metrics_disagree(ranking: Ranking, leader: str) -> str:
+    metrics_by_system: dict[str, list[str]] = {}
+    for metric, name in ranking.challengers.items():
+        metrics_by_system.setdefault(name, []).append(title_of(metric))
+    others = " and ".join(f"by {_listed(metrics)} {name} is ahead of it" for name, metrics in metrics_by_system.items())
+    return f"The metrics disagree, so no winner is named: {leader} has {_score_on_set(ranking, leader)}, but {others}."
+
+
+def _leader_against_others(results: Results, ranking: Ranking, leader: str) -> Iterator[str]:
+    """Yields a sentence for each kind of verdict that other systems have against the leader."""
+    if tied := ranking.systems_that_are(verdicts.WITHIN_NOISE):
+        yield f"Its lead over {_listed(tied)} is within noise{ranking.against_leader[tied[0]].main.detection_limit}."
+    if worse := ranking.systems_that_are("worse"):
+        yield f"It is better than {_listed(worse)}."
+    if behind := ranking.systems_that_are("behind"):
+        yield f"Its outputs are ahead of those of {_listed(behind)}. {verdicts.WHY_UNSETTLED}"
+        yield from _how_to_settle(results, leader, behind[0])
+    if COPY_SOURCE in ranking.counts:
+        sides = ranking.sides()
+        if weak := [name for name, side in sides.items() if side.merit < sides[COPY_SOURCE].merit]:
+            yield f"Copying the source scores higher than {_listed(weak)}."
+
+
+def _how_to_settle(results: Results, leader: str, runner_up: str) -> Iterator[str]:
+    """Yields the advice that would settle the comparison of two systems."""
+    systems, contestants = results.systems, []
+    for name, opponent in ((leader, runner_up), (runner_up, leader)):
+        for model in systems[name].record.members or [name]:
+            system = systems[model]
+            contestants.append(verdicts.Contestant(system.section, model, system.record, systems[opponent].record))
+    if not verdicts.seeds_can_settle(contestants):
+        yield verdicts.TUNED_FROM_ONE_RUN
+        return
+    if systems[leader].record.members or systems[runner_up].record.members:
+        yield "An ensemble always counts as trained once, so compare its members instead."
+    steps = verdicts.steps_to_settle(contestants)
+    actions = [f"run `{steps.command}`", *steps.by_hand] if steps.command else steps.by_hand
+    if actions:
+        names = list(dict.fromkeys(contestant.name for contestant in contestants))
+        yield f"To settle it for {_listed(names)}, {' and '.join(actions)}."
+
+
+def _score_on_set(ranking: Ranking, name: str) -> str:
+    """Returns a phrase such as "31.20 BLEU (the mean of 3 seeds) on 1,000 test sentences"."""
+    score = f"{score_text(ranking, name, ranking.metric, interval=False)} {title_of(ranking.metric)}"
+    seeds = len(ranking.counts[name])
+    if seeds > 1:
+        score += f" (the mean of {seeds} seeds)"
+    return f"{score} on {_sentences(ranking)}"
+
+
+def _sentences(ranking: Ranking) -> str:
+    """Returns a phrase for the sentences that are scored, such as "1,000 unseen test sentences"."""
+    task = ranking.task
+    kind = "test" if task.split == "test" else "validation"
+    if ranking.seen:
+        kind = f"unseen {kind}"
+    references = f", with up to {len(task.references)} references each" if len(task.references) > 1 else ""
+    return f"{len(ranking.rows):,} {kind} sentences{references}"
+
+
+def _credits(results: Results) -> str:
+    """Returns the credit lines of the built-in corpora that the experiment uses."""
+    experiment = results.experiment
+    corpora = [experiment.corpus_name, *(entry.get("name", "") for entry in experiment.params.get("data", {}).values())]
+    names = dict.fromkeys(name.removesuffix("-tok") for name in corpora)
+    return " ".join(CREDITS[name] for name in names if name in CREDITS)
+
+
 def _listed(names: list[str]) -> str:
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
+    """Joins names as "a, b and c"."""
+    *others, last = names
+    return f"{', '.join(others)} and {last}" if others else last

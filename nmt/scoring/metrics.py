@@ -1,4 +1,8 @@
-"""A metric is statistics for each sentence and a function of their sum, so one resampling serves every metric."""
+"""Defines a metric as statistics for each sentence, and a function that turns their sum into a score.
+
+BLEU, for example, counts each sentence's matching n-grams and lengths, and computes the score from the totals. The
+score of any choice of sentences is then a sum of rows and one call, so one bootstrap serves every metric.
+"""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -11,39 +15,52 @@ RESAMPLES = 1000
 DRAWS_AT_ONCE = 50_000
 FEWEST_RESAMPLES_AT_ONCE = 10  # so that a large set's statistics are not read anew for each resample
 RESAMPLING_SEED = 12345  # sacreBLEU's, so one run's interval is that of its --confidence
-TITLES = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}
+TITLES = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}  # the built-in metrics, by name
 
 
 @dataclass(frozen=True)
 class Metric:
+    """A metric's name, and how it computes a corpus score from the sums of its sentence statistics."""
+
     name: str
-    of_sum: Callable[[list[float]], float]
+    score_from_sums: Callable[[list[float]], float]
     lower_is_better: bool = False
 
     @property
     def title(self) -> str:
-        return TITLES.get(self.name, self.name)
+        return title_of(self.name)
 
     @property
     def digits(self) -> int:
-        """Ours run to 100; another may well run to 1."""
+        """How many decimals to show. The built-in metrics run to 100, but a user's may well run to 1."""
         return 2 if self.name in TITLES else 4
 
+    def format(self, score: float) -> str:
+        return f"{score:.{self.digits}f}"
+
+    def format_gap(self, difference: float) -> str:
+        return f"{difference:+.{self.digits}f}"
+
     def merit(self, score: float) -> float:
-        """Higher is better."""
+        """Returns the score, signed so that higher is better."""
         return -score if self.lower_is_better else score
+
+
+def title_of(metric: str) -> str:
+    """Returns a metric's name as it is printed: BLEU for `bleu`."""
+    return TITLES.get(metric, metric)
 
 
 @dataclass(frozen=True, eq=False)
 class Measured:
-    """One output, by one metric."""
+    """One output, measured by one metric: the statistics of each of its sentences. Index it to choose sentences."""
 
     metric: Metric
     statistics: NDArray[np.int64] | NDArray[np.float64]  # (sentences, statistics)
 
     @classmethod
     def as_mean(cls, name: str, numbers: Sequence[float], lower_is_better: bool = False) -> "Measured":
-        """For a metric that gives a number for each sentence."""
+        """Wraps the scores of a metric that gives a number for each sentence, and whose corpus score is their mean."""
         metric = Metric(name, lambda sums: sums[0] / sums[1], lower_is_better)
         return cls(metric, np.column_stack([numbers, np.ones(len(numbers))]))
 
@@ -52,16 +69,25 @@ class Measured:
 
     @cached_property
     def score(self) -> float:
-        return self.metric.of_sum(self.statistics.sum(0).tolist())
+        return self.metric.score_from_sums(self.statistics.sum(0).tolist())
 
     @cached_property
     def resampled(self) -> NDArray[np.float64]:
-        """Its score on each bootstrap resample. All outputs of one length get the same resamples, so they pair up."""
-        random, size = np.random.default_rng(RESAMPLING_SEED), len(self.statistics)
+        """The output's score on each bootstrap resample of its sentences. (RESAMPLES,)
+
+        All outputs of one length get the same resamples, which makes the bootstrap a paired one.
+        """
+        random, sentences = np.random.default_rng(RESAMPLING_SEED), len(self.statistics)
         statistics, sums = self.statistics.astype(float), []
-        at_once = max(FEWEST_RESAMPLES_AT_ONCE, DRAWS_AT_ONCE // size)
+        at_once = max(FEWEST_RESAMPLES_AT_ONCE, DRAWS_AT_ONCE // sentences)
         for first in range(0, RESAMPLES, at_once):
-            drawn = random.integers(size, size=(min(at_once, RESAMPLES - first), size))
-            times = np.bincount((drawn + size * np.arange(len(drawn))[:, None]).ravel(), minlength=drawn.size)
-            sums += (times.reshape(drawn.shape) @ statistics).astype(self.statistics.dtype).tolist()
-        return np.array(list(map(self.metric.of_sum, sums)))
+            drawn = random.integers(sentences, size=(min(at_once, RESAMPLES - first), sentences))
+            sums += (_times_drawn(drawn) @ statistics).astype(self.statistics.dtype).tolist()
+        return np.array([self.metric.score_from_sums(totals) for totals in sums])
+
+
+def _times_drawn(drawn: NDArray[np.int64]) -> NDArray[np.int64]:
+    """Counts how often each resample drew each sentence. Both arrays are (resamples, sentences)."""
+    resamples, sentences = drawn.shape
+    offsets = sentences * np.arange(resamples)[:, None]  # these give each resample its own bins in one count
+    return np.bincount((drawn + offsets).ravel(), minlength=drawn.size).reshape(drawn.shape)

@@ -251,7 +251,7 @@ def test_the_luck_of_training_is_counted(empty, nmt):
     output = nmt("compare", "HEAD", "--set", "test").out
     verdicts = {name: re.search(r", (.*) \(p", row(output, "Test", name)[2])[1] for name in before}
     assert list(verdicts.values()) == ["better", "behind", "better", "within noise", "ahead"]
-    gap, blind = re.fullmatch(r"\+(.*), .*could show a gap of (.*)\)", row(output, "Test", "lucky")[2]).groups()
+    gap, blind = re.fullmatch(r"\+(\S+), .*only a gap above (\S+) .*", row(output, "Test", "lucky")[2]).groups()
     assert 10 < float(gap) < float(blind)
     assert "corrected for the 5 comparisons" in output and "half (mean of 2 and 1 seeds)" in output
     commands = dict(re.findall(r"settings of (\w+): dvc exp run (.*)", output))
@@ -340,6 +340,27 @@ def test_where_bleu_means_nothing_chrfpp_decides(empty, nmt):
         if wrong == 0.9:
             commit()
     assert ", ahead" in row(nmt("compare", "HEAD").out, "Test", "model", "chrF++")[2]
+
+
+def test_bleu_ranks_if_it_means_something_in_either_revision(empty, nmt):
+    """As in a report that had both systems, or in `nmt verdict`."""
+    MadeUp().system("model", 0.9)
+    record()
+    assert read_json(RUN)["sets"]["test"]["metric"] == "chrfpp"
+    commit()
+    MadeUp().system("model", 0.2)
+    record()
+    assert ", ahead" in row(nmt("compare", "HEAD").out, "Test", "model", "BLEU")[2]
+
+
+def test_a_language_model_is_settled_by_calling_it_public_and_not_by_seeds(empty, nmt):
+    for wrong in (0.5, 0.1):
+        MadeUp().system("model", wrong, kind="language model")
+        record()
+        if wrong == 0.5:
+            commit()
+    output = nmt("compare", "HEAD", "--set", "test").out
+    assert "give model `public: true`" in output and "dvc exp run" not in output
 
 
 def test_faulty_outside_output_gets_no_verdict(here, nmt):

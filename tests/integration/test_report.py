@@ -15,11 +15,11 @@ import sacrebleu
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.console.errors import NmtError
-from nmt.report.card import data_card
+from nmt.report.data_card import data_card
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from nmt.report.tables import ranking_tables
-from nmt.report.wording import seen, summary
+from nmt.report.wording import seen_in_training, summary
 from stages import report
 from tests.conftest import built_once
 from tests.made_up import MadeUp, crowded, pairs
@@ -184,9 +184,27 @@ def test_the_data_card_lists_each_file(folder):
     for row in ("`data/own/my_pairs.tsv` | train", "`data/django/de.po` | train", "`data/tests/shop/all.csv` | test"):
         assert f"| {row} | `English, German` | " in card
     assert "`English, German` | 150 |" in card
-    assert "drawn from the training pairs: val, test" in card
+    assert "No file was given for val or test" in card
     assert cells(card, "back") == ["synthetic pairs", "20", "", ""]
     assert cells(card, "train") == ["50", "6.0 / 5 / 9 / 9", "4.0 / 4 / 4 / 4"]
+
+
+def test_the_settings_chosen_from_the_corpus_stand_in_the_readme_and_the_page(here, folder):
+    made = MadeUp()
+    made.system("given", 0.3)
+    made.system("partly", 0.2, chosen={"epochs": 12})
+    made.system("wholly", 0.1, chosen={"batch.tokens": 1024, "epochs": 40, "learning_rate": 0.016})
+    report.main()
+    expected = {"Setting": ["partly", "wholly"], "epochs": ["12", "40"], "batch.tokens": ["", "1024"]}
+    expected["learning_rate"] = ["", "0.016"]
+    title = "Settings chosen from the corpus"
+    in_readme = text(Path(), "README.md").split(f"## {title}")[1]
+    assert {name: cells(in_readme, name) for name in expected} == expected
+    in_page = text(Path(), "index.html").split(f"<h3>{title}</h3>")[1].split("</table>")[0]
+    rows = [re.findall(r"<t[hd](?: [^>]*)?>(.*?)</t[hd]>", row) for row in in_page.split("<tr>")[1:]]
+    assert {name: values for name, *values in rows} == expected
+    assert "chosen from the corpus: {epochs: 12}" in text(Path(), "index.html")
+    assert all(title not in text(folder, document) for document in ("README.md", "index.html"))
 
 
 def test_corpus_text_stays_text_in_the_data_card(here):
@@ -220,7 +238,7 @@ def test_what_a_model_from_elsewhere_has_seen_is_unknown(here):
     made.system("given", 0.2, trained_on=[], settings={"init": "pretrained/given", "epochs": 0})
     results = Results(load_experiment())
     assert results.provenance().sets["old"].seen is None
-    assert seen(results, results.rankings[1]) == "What given saw in training elsewhere is unknown."
+    assert seen_in_training(results, results.rankings[1]) == "What given saw in training elsewhere is unknown."
 
 
 def test_a_wrong_line_count_names_the_file(here):

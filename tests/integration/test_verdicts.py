@@ -12,7 +12,7 @@ from nmt.base.files import read_json, read_lines, write_lines
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from nmt.report.wording import caveats, headline
-from nmt.scoring.significance import compare
+from nmt.scoring.verdicts import compare
 from stages import decode, ensemble, outside, report, synthesize, testset, train
 from tests.made_up import MadeUp, pairs
 from tests.support import set_params
@@ -45,7 +45,7 @@ def test_one_run_a_side_is_only_ahead_and_seeds_settle_it(made):
     made.system("bad", [0.5, 0.51, 0.52])
     assert "It is better than bad." in judged()[0]
     made.system("bad", [0.05, 0.3, 0.5])
-    assert "within noise; these seeds could show a gap of" in judged()[0]
+    assert "within noise; with this many seeds, only a gap above" in judged()[0]
 
 
 def test_a_table_of_equal_systems_corrects_for_every_pair(made):
@@ -54,7 +54,7 @@ def test_a_table_of_equal_systems_corrects_for_every_pair(made):
     [ranking, _] = judged()[2].rankings
     last = list(ranking.counts)[-2]
     alone = compare(ranking.side(ranking.leader, "bleu"), ranking.side(last, "bleu"))
-    assert ranking.against_leader[last]["bleu"].p == pytest.approx(min(1, 10 * alone.p))
+    assert ranking.against_leader[last].main.p == pytest.approx(min(1, 10 * alone.p))
 
 
 def write_output(name, lines):

@@ -1,8 +1,8 @@
-"""Sweeps as text: for the terminal, a spreadsheet or a paper."""
+"""Writes sweeps as text: a table for the terminal, CSV for a spreadsheet, or LaTeX for a paper."""
 
 import csv
 import io
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from textwrap import fill
 from typing import Any
 
@@ -15,96 +15,107 @@ from nmt.report.latex import ESCAPES
 from nmt.scoring.metrics import Metric
 
 NAME_WIDTH = 24
+CSV_COLUMNS = ("experiment", "system", "source_language", "target_language", "set", "set_version", "sentences", "seeds")
 
 
 def as_table(sweep: Sweep) -> str:
-    head, *rows = _figures(sweep)
-    rows = [[fill(name, NAME_WIDTH), *cells] for name, *cells in rows]
+    """Returns a table with a column for each setting. If that would be too wide, one column lists them all."""
+    head = ["Experiment", *_score_titles(sweep)]
+    rows = [[fill(point.scored.revision.name, NAME_WIDTH), *_score_cells(sweep, point)] for point in sweep.points]
 
-    def drawn(titles: list[str], settings: list[list[str]]) -> str:
-        cells = [row + each for row, each in zip(rows, settings, strict=True)]
-        return tabulate(cells, head + titles, disable_numparse=True)
+    def with_columns(titles: list[str], cells: list[list[str]]) -> str:
+        longer_rows = [row + more for row, more in zip(rows, cells, strict=True)]
+        return tabulate(longer_rows, head + titles, disable_numparse=True)
 
-    table = drawn(sweep.keys, [_settings(point) for point in sweep.points])
-    if _width(table) > WIDTH and sweep.keys:  # too many for a column each, so an experiment lists those that it has
-        room = max(NAME_WIDTH, WIDTH - _width(drawn([], [[] for _ in rows])) - 2)
-        listed = (
-            "  ".join(f"{key}={as_text(value)}" for key, value in point.settings.items() if value != ABSENT)
-            for point in sweep.points
-        )
-        table = drawn(["Parameters"], [[fill(each, room, break_on_hyphens=False)] for each in listed])
+    table = with_columns(sweep.keys, [_setting_cells(point) for point in sweep.points])
+    if _width(table) > WIDTH and sweep.keys:
+        room = max(NAME_WIDTH, WIDTH - _width(tabulate(rows, head, disable_numparse=True)) - 2)
+        listed = [[fill(_settings_in_one_cell(point), room, break_on_hyphens=False)] for point in sweep.points]
+        table = with_columns(["Parameters"], listed)
     return f"{sweep.title}\n{table}"
 
 
 def as_csv(sweeps: Sequence[Sweep]) -> str:
-    """One table for all. Scores compare where `set_version` and the languages are equal."""
+    """Returns one table for all sweeps. Its scores can be compared where `set_version` and the languages are equal."""
     keys = list(dict.fromkeys(key for sweep in sweeps for key in sweep.keys))
-    scores = [(metric.name, f"{metric.name}_interval") for metric in sweeps[0].metrics]
-    what = ["experiment", "system", "source_language", "target_language", "set", "set_version", "sentences", "seeds"]
-    writer = csv.writer(stream := io.StringIO(), lineterminator="\n")
-    writer.writerow(map(_inert, [*what, *keys, *(title for pair in scores for title in pair)]))
+    score_columns = [column for metric in sweeps[0].metrics for column in (metric.name, f"{metric.name}_interval")]
+    stream = io.StringIO()
+    writer = csv.writer(stream, lineterminator="\n")
+    writer.writerow(map(_csv_cell, [*CSV_COLUMNS, *keys, *score_columns]))
     for sweep in sweeps:
         for point in sweep.points:
-            each, languages = point.scored, point.scored.languages
-            row: list[Any] = [each.revision.name, each.system, languages.source, languages.target, each.set_name]
-            row += [sweep.version, each.sentences or "", each.seeds]
-            row += (point.settings.get(key, "") for key in keys)
-            figures = (find(metric.name) for metric in sweep.metrics for find in (each.score, each.interval))
-            writer.writerow(map(_inert, [*row, *("" if figure is None else round(figure, 4) for figure in figures)]))
+            scored, languages = point.scored, point.scored.languages
+            row: list[Any] = [scored.revision.name, scored.system, languages.source, languages.target, scored.set_name]
+            row += [sweep.version, scored.sentences or "", scored.seeds]
+            row += [point.settings.get(key, "") for key in keys]
+            for metric in sweep.metrics:
+                numbers = scored.score(metric.name), scored.interval(metric.name)
+                row += ["" if number is None else round(number, 4) for number in numbers]
+            writer.writerow(map(_csv_cell, row))
     return stream.getvalue().removesuffix("\n")
 
 
 def as_latex(sweep: Sweep) -> str:
-    return "\n".join(_latex_lines(sweep))
+    """Returns a booktabs table."""
 
+    def row(*cells: str) -> str:
+        return rf"{' & '.join(map(_latex_cell, cells))} \\"
 
-def _latex_lines(sweep: Sweep) -> Iterator[str]:
-    def row(cells: list[str]) -> str:
-        return rf"{' & '.join(map(_escaped, cells))} \\"
-
-    (name, *titles), *rows = _figures(sweep)
-    yield r"% Needs \usepackage{booktabs}. After a score stands half the width of its 95% interval."
-    yield rf"\begin{{tabular}}{{{'l' * (1 + len(sweep.keys))}{'r' * len(titles)}}}"
-    yield r"\toprule"
-    yield rf"\multicolumn{{{1 + len(sweep.keys) + len(titles)}}}{{l}}{{{_escaped(sweep.title)}}} \\"
-    yield row([name, *sweep.keys, *titles])
-    yield r"\midrule"
-    for point, (name, *cells) in zip(sweep.points, rows, strict=True):
-        yield row([name, *_settings(point), *cells])
-    yield r"\bottomrule"
-    yield r"\end{tabular}"
-
-
-def _figures(sweep: Sweep) -> list[list[str]]:
-    """The titles, then each experiment's name and scores."""
-
-    def cell(point: Point, metric: Metric) -> str:
-        figures = point.scored.score(metric.name), point.scored.interval(metric.name)
-        return " ± ".join(f"{each:.{metric.digits}f}" for each in figures if each is not None) or ABSENT
-
-    seeded = any(point.scored.seeds > 1 for point in sweep.points)
-    return [["Experiment", *(metric.title for metric in sweep.metrics), *["Seeds"] * seeded]] + [
-        [
-            point.scored.revision.name,
-            *(cell(point, each) for each in sweep.metrics),
-            *[str(point.scored.seeds)] * seeded,
-        ]
-        for point in sweep.points
+    titles = _score_titles(sweep)
+    alignment = "l" * (1 + len(sweep.keys)) + "r" * len(titles)
+    lines = [
+        r"% Needs \usepackage{booktabs}. After a score stands half the width of its 95% interval.",
+        rf"\begin{{tabular}}{{{alignment}}}",
+        r"\toprule",
+        rf"\multicolumn{{{len(alignment)}}}{{l}}{{{_latex_cell(sweep.title)}}} \\",
+        row("Experiment", *sweep.keys, *titles),
+        r"\midrule",
+        *(
+            row(point.scored.revision.name, *_setting_cells(point), *_score_cells(sweep, point))
+            for point in sweep.points
+        ),
+        r"\bottomrule",
+        r"\end{tabular}",
     ]
+    return "\n".join(lines)
 
 
-def _settings(point: Point) -> list[str]:
-    return list(map(as_text, point.settings.values()))
+def _score_titles(sweep: Sweep) -> list[str]:
+    titles = [metric.title for metric in sweep.metrics]
+    return [*titles, "Seeds"] if _has_seeds(sweep) else titles
+
+
+def _score_cells(sweep: Sweep, point: Point) -> list[str]:
+    cells = [_score_with_interval(point, metric) for metric in sweep.metrics]
+    return [*cells, str(point.scored.seeds)] if _has_seeds(sweep) else cells
+
+
+def _has_seeds(sweep: Sweep) -> bool:
+    return any(point.scored.seeds > 1 for point in sweep.points)
+
+
+def _score_with_interval(point: Point, metric: Metric) -> str:
+    numbers = point.scored.score(metric.name), point.scored.interval(metric.name)
+    return " ± ".join(metric.format(number) for number in numbers if number is not None) or ABSENT
+
+
+def _setting_cells(point: Point) -> list[str]:
+    return [as_text(value) for value in point.settings.values()]
+
+
+def _settings_in_one_cell(point: Point) -> str:
+    return "  ".join(f"{key}={as_text(value)}" for key, value in point.settings.items() if value != ABSENT)
 
 
 def _width(table: str) -> int:
     return max(map(len, table.splitlines()))
 
 
-def _inert(value: Any) -> str:
+def _csv_cell(value: Any) -> str:
+    """Returns a value on one line, and such that a spreadsheet does not take a user's text for a formula."""
     text = "" if value == ABSENT else " ".join(as_text(value).split())
     return inert_in_spreadsheets(text) if isinstance(value, str) else text
 
 
-def _escaped(text: str) -> str:
+def _latex_cell(text: str) -> str:
     return " ".join(text.split()).translate(ESCAPES).replace("±", r"$\pm$").replace("→", r"$\rightarrow$")

@@ -1,10 +1,11 @@
-"""What a git revision, a DVC experiment or the workspace recorded of its run."""
+"""Reads the report, parameters and translations that a git revision, a DVC experiment or the workspace holds."""
 
 import io
 import json
 import unicodedata
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
 
@@ -23,95 +24,100 @@ from nmt.base.files import decode, split_lines
 from nmt.base.records import SystemRecord
 from nmt.base.text import Languages, squeeze
 from nmt.console.errors import NmtError
-from nmt.report.records import Run, metric_key, parse_run
+from nmt.report.compare import old_releases
+from nmt.report.records import RunRecord, metric_key
 
 WORKSPACE = "workspace"
 
 
 class Unavailable(NmtError):
-    """A file that a revision lacks, or whose content is not on this machine."""
+    """Raised for a file that a revision lacks, or whose content is not on this machine."""
 
 
 @dataclass(eq=False)
 class Revision:
+    """One state of the experiment folder. Its report and parameters come from git, and its texts from DVC's cache."""
+
     name: str
     repo: Repo
     commit: str | None  # None for the workspace
-    _texts: dict[str, list[list[str]]] = field(default_factory=dict)
+    _set_texts: dict[str, list[list[str]]] = field(default_factory=dict)
 
     @cached_property
     def has_report(self) -> bool:
-        return self._tracked(layout.REPORTS / "run.json") is not None
+        return self._from_git(layout.REPORTS / "run.json") is not None
 
     @cached_property
-    def run(self) -> Run:
-        return self._parsed("run.json", parse_run, self._tracked(layout.REPORTS / "run.json") or b"")
+    def run(self) -> RunRecord:
+        return self._parse("run.json", old_releases.parse_run, self._from_git(layout.REPORTS / "run.json") or b"")
 
     @cached_property
     def metrics(self) -> dict[str, dict[str, float]]:
-        content = self._tracked(layout.REPORTS / "metrics.json") if self.has_report else None
-        return self._parsed("metrics.json", json.loads, content or b"{}")
+        """The reported scores of each system. It is empty if there is no report."""
+        if not self.has_report:
+            return {}
+        content = self._from_git(layout.REPORTS / "metrics.json") or b"{}"
+        return self._parse("metrics.json", partial(old_releases.parse_metrics, run=self.run), content)
 
     @cached_property
     def params(self) -> dict[str, Any]:
-        """By dotted key. The report's own record comes first, since params.yaml may have been edited after the run."""
+        """The parameters by dotted key: those of the report if there is one, as params.yaml may have changed since."""
         if self.has_report:
             return flatten(self.run.params)
-        content = self._tracked(Path("params.yaml")) or b"{}"
-        return flatten(self._parsed("params.yaml", YAML(typ="safe", pure=True).load, content) or {})
+        content = self._from_git(Path("params.yaml")) or b"{}"
+        return flatten(self._parse("params.yaml", YAML(typ="safe", pure=True).load, content) or {})
 
     def systems(self, set_name: str) -> list[str]:
-        """Those that have scores on the set."""
-        return [name for name, each in self.metrics.items() if metric_key(set_name, "bleu") in each]
+        """Returns the systems that have scores on a set."""
+        return [name for name, scores in self.metrics.items() if metric_key(set_name, "bleu") in scores]
 
     def record(self, system: str) -> SystemRecord:
-        """The first release recorded no ensembles."""
+        """Returns a system's record, or a blank one if the report has none."""
         return self.run.systems.get(system) or SystemRecord(kind="", languages=self.run.languages)
 
     def direction(self, system: str, set_name: str) -> Languages:
-        """That in which it translated the set."""
+        """Returns the direction in which a system translated a set."""
         written = self.run.sets[set_name].languages
         return written.among(self.record(system).directions) or written
 
     def reported(self, system: str, set_name: str, metric: str) -> float | None:
-        """With several seeds, their mean, which the first two releases kept apart from the first seed's score."""
-        scores, key = self.metrics[system], metric_key(set_name, metric)
-        first_seed_only = self.run.code is None and self.seeds(system, set_name) > 1
-        return scores.get(f"{key}_mean", None if first_seed_only else scores.get(key))
+        """Returns a score as the report has it: the mean of the system's seeds."""
+        return self.metrics[system].get(metric_key(set_name, metric))
 
     def seeds(self, system: str, set_name: str) -> int:
-        """How many its scores are the mean of."""
-        if self.run.code is None and set_name != "test":  # the first release scored only its first seed there
+        """Returns how many seeds a system's scores on a set are the mean of."""
+        if old_releases.scored_first_seed_only(self.run, set_name):
             return 1
         return len(self.record(system).seeds) or 1
 
-    def held_out(self, set_name: str) -> list[list[str]]:
-        """The set's sources, then each of its references."""
-        if set_name not in self._texts:
-            self._texts[set_name] = [self._lines(Path(path)) for path in self.run.sets[set_name].files]
-        return self._texts[set_name]
+    def set_text(self, set_name: str) -> list[list[str]]:
+        """Returns the lines of a set's source, and then those of each reference."""
+        if set_name not in self._set_texts:
+            self._set_texts[set_name] = [self._lines(Path(path)) for path in self.run.sets[set_name].files]
+        return self._set_texts[set_name]
 
     def sentence_scores(self, metric: str, system: str, set_name: str) -> list[list[float]]:
-        """By a further metric, for each seed."""
-        path = layout.sentence_scores(metric, system, set_name)
-        return self._parsed(str(path), json.loads, self._cached(path))
+        """Returns, for each seed, the score of each line by one of the user's own metrics."""
+        return self._json(layout.sentence_scores(metric, system, set_name))
 
     def outputs(self, system: str, set_name: str) -> list[list[str]]:
-        """The lines of each seed."""
+        """Returns the lines that each of a system's seeds gave for a set."""
         first = self._lines(layout.translation(system, set_name))
         if self.seeds(system, set_name) == 1:
             return [first]
-        if self.run.code:
-            path = layout.further_seeds(system, set_name)
-            return [first, *self._parsed(str(path), json.loads, self._cached(path)).values()]
-        seeds = self.run.systems[system].seeds[1:]  # the first release gave each a folder
-        return [first, *(self._lines(layout.translation(f"{system}/seed-{seed}", set_name)) for seed in seeds)]
+        if files := old_releases.further_seed_files(self.run, system, set_name):
+            return [first, *map(self._lines, files)]
+        return [first, *self._json(layout.further_seeds(system, set_name)).values()]
 
     def _lines(self, path: Path) -> list[str]:
-        return list(map(squeeze, split_lines(decode(io.BytesIO(self._cached(path)), str(path)), str(path))))
+        text = decode(io.BytesIO(self._from_dvc(path)), str(path))
+        return [squeeze(line) for line in split_lines(text, str(path))]
 
-    def _tracked(self, path: Path) -> bytes | None:
-        """A file that git holds."""
+    def _json(self, path: Path) -> Any:
+        return self._parse(str(path), json.loads, self._from_dvc(path))
+
+    def _from_git(self, path: Path) -> bytes | None:
+        """Returns the content of a file that git tracks, or None if this revision lacks it."""
         path = self.repo.root_dir / path
         try:
             if self.commit is None:
@@ -120,8 +126,8 @@ class Revision:
         except FileNotFoundError:
             return None
 
-    def _cached(self, path: Path) -> bytes:
-        """A file that DVC holds."""
+    def _from_dvc(self, path: Path) -> bytes:
+        """Returns the content of a file that DVC tracks, or raises `Unavailable`."""
         try:
             if self.commit is None:
                 return (self.repo.root_dir / path).read_bytes()
@@ -129,11 +135,13 @@ class Revision:
         except (DvcException, DataIndexError, SCMError, OSError):
             raise Unavailable(self.name) from None
 
-    def _parsed(self, name: str, parse: Any, content: bytes) -> Any:
+    def _parse(self, file_name: str, parse: Callable[[bytes], Any], content: bytes) -> Any:
         try:
             return parse(content)
         except (ValueError, KeyError, TypeError, YAMLError):
-            raise NmtError(f"Cannot read {name} in {self.name}: it is damaged, or not one that nmt wrote.") from None
+            raise NmtError(
+                f"Cannot read {file_name} in {self.name}: it is damaged, or not one that nmt wrote."
+            ) from None
 
     @cached_property
     def _git_files(self) -> Any:
@@ -145,18 +153,19 @@ class Revision:
 
 
 class History:
-    """The revisions of the experiment folder that we are in."""
+    """Finds the revisions of the experiment folder that the command runs in."""
 
     def __init__(self) -> None:
         try:
             self.repo = Repo()
-            tracked = isinstance(self.repo.scm, Git)
+            has_git = isinstance(self.repo.scm, Git)
         except (DvcException, SCMError):
-            tracked = False
-        if not tracked:
+            has_git = False
+        if not has_git:
             raise NmtError("Run this in an experiment folder that is a git repository; `nmt init DIR` makes one.")
 
     def revision(self, name: str) -> Revision:
+        """Returns the git revision or DVC experiment of that name, or the workspace."""
         try:
             return Revision(name, self.repo, None if name == WORKSPACE else resolve_rev(self.repo.scm, name))
         except (DvcException, SCMError, ValueError):
@@ -171,36 +180,42 @@ class History:
             ) from None
 
     def experiments(self) -> list[Revision]:
-        """All that have a report: HEAD, the experiments of every commit, and the workspace unless it is one of them."""
+        """Returns HEAD, the experiments of every commit, and the workspace if it differs, where they have a report."""
         scm = self.repo.scm
         found = [] if scm.no_commits else [self.revision("HEAD")]
         found += [Revision(ref.name, self.repo, scm.get_ref(str(ref))) for ref in sorted(exp_refs(scm), key=str)]
         workspace = self.revision(WORKSPACE)
-        if not any((each.params, each.metrics) == (workspace.params, workspace.metrics) for each in found):
+        if not any((other.params, other.metrics) == (workspace.params, workspace.metrics) for other in found):
             found.append(workspace)
-        return [each for each in found if each.has_report]
+        return [revision for revision in found if revision.has_report]
 
 
 def same_set(one: Revision, other: Revision, set_name: str) -> bool:
-    """Whether two reports scored the same sentences under this name."""
-    checksums = [each.run.sets[set_name].checksum for each in (one, other)]
-    same_corpus = set_name in layout.HELD_OUT and one.run.corpus_checksum == other.run.corpus_checksum
-    if same_corpus or (None not in checksums and checksums[0] == checksums[1]):
+    """Says whether two reports have the same sentences under a set's name."""
+    if set_name in layout.HELD_OUT and one.run.corpus_checksum == other.run.corpus_checksum:
+        return True
+    checksum, other_checksum = one.run.sets[set_name].checksum, other.run.sets[set_name].checksum
+    both_recorded = checksum is not None and other_checksum is not None
+    if both_recorded and checksum == other_checksum:
         return True
     try:
-        words = [[list(map(_words, side)) for side in each.held_out(set_name)] for each in (one, other)]
+        return _words(one.set_text(set_name)) == _words(other.set_text(set_name))
     except Unavailable:
-        return None in checksums and same_set(one, other, "test")
-    return words[0] == words[1]
-
-
-def _words(line: str) -> list[str]:
-    """Releases differ in no-break spaces and in the form of accents, and neither changes a score."""
-    return unicodedata.normalize("NFC", line).split()
+        # With neither a checksum nor the text, the test set is the best evidence of whether the corpus changed.
+        return not both_recorded and same_set(one, other, "test")
 
 
 def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """Turns nested parameters into dotted keys: {"train": {"epochs": 3}} into {"train.epochs": 3}."""
     flat: dict[str, Any] = {}
     for key, value in tree.items():
-        flat |= flatten(value, f"{prefix}{key}.") if isinstance(value, dict) else {f"{prefix}{key}": value}
+        if isinstance(value, dict):
+            flat |= flatten(value, f"{prefix}{key}.")
+        else:
+            flat[f"{prefix}{key}"] = value
     return flat
+
+
+def _words(files: list[list[str]]) -> list[list[list[str]]]:
+    """Splits each line into words, dropping what changes no score: the kind of a space, and the form of an accent."""
+    return [[unicodedata.normalize("NFC", line).split() for line in lines] for lines in files]

@@ -1,4 +1,8 @@
-"""A system's scores against its settings. A sweep holds one system on one set of sentences, so its scores compare."""
+"""Lists a system's scores in several revisions beside the settings that differ, as after a grid search.
+
+One sweep holds one system on one set of sentences, so that its scores can be compared. If a set's sentences differ
+between the revisions, each version of the set gets a sweep of its own.
+"""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -9,22 +13,29 @@ from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.report.compare import notes
 from nmt.report.compare.revisions import Revision, same_set
-from nmt.report.compare.scored import Scored, shown_metrics
-from nmt.report.compare.settings import bearing_on, owners
+from nmt.report.compare.scored import ScoredSystem, choose_metrics, shown_metrics
+from nmt.report.compare.settings import affecting, owners_of_changes
 from nmt.scoring.metrics import Metric
+
+# Identifies the sentences that were scored: which of a set's texts it was, and the rows of it that were left out.
+Sentences = tuple[int, frozenset[int]]
 
 
 @dataclass(frozen=True)
 class Point:
-    scored: Scored
-    settings: dict[str, Any]  # those that bear on the system and differ between its revisions
+    """One revision in a sweep."""
+
+    scored: ScoredSystem
+    settings: dict[str, Any]  # those that affect the system and differ between the revisions
 
 
 @dataclass(frozen=True)
 class Sweep:
+    """One system's scores on the same sentences, in several revisions."""
+
     points: list[Point]
-    metrics: list[Metric]  # the one that ranks first
-    version: int  # from 1; sweeps that share it were scored on the same sentences
+    metrics: list[Metric]  # the one that ranks comes first
+    version: int  # of the set, from 1; sweeps that share it were scored on the same sentences
 
     @property
     def keys(self) -> list[str]:
@@ -33,131 +44,159 @@ class Sweep:
     @property
     def title(self) -> str:
         first = self.points[0].scored
-        return f"{first.label} on {first.set_name}{f', version {self.version}' * (self.version > 1)}"
+        title = f"{first.label} on {first.set_name}"
+        return f"{title}, version {self.version}" if self.version > 1 else title
 
     def notes(self) -> Iterator[str]:
-        scored = [point.scored for point in self.points]
+        first, *others = [point.scored for point in self.points]
         if self.version > 1:
             yield (
                 f"{self.title}: the data changed, or other rows of it are left out. "
                 "These were scored on other sentences, so they are ranked apart."
             )
-        for each in scored[1:]:
-            yield from notes.changed_code(scored[0].revision, each.revision)
-            yield from notes.changed_data(scored[0].revision, each.revision)
-        yield from notes.on_figures(scored)
+        for other in others:
+            yield from notes.changed_code(first.revision, other.revision)
+            yield from notes.changed_data(first.revision, other.revision)
+        yield from notes.on_scores([first, *others])
 
 
 def sweep_systems(
     revisions: Sequence[Revision], set_name: str, system: str | None, metric: str | None
 ) -> tuple[list[Sweep], list[str]]:
-    """The system's sweeps by setting, or else those of the systems that were swept, best first; and closing notes."""
-    reports = [each for each in revisions if each.has_report]
-    scoring = [each for each in reports if each.systems(set_name)]
-    _check(reports, scoring, set_name, system)
-    metrics, texts = shown_metrics(scoring, set_name, metric), _by_text(scoring, set_name)
-    changed = list(dict.fromkeys(name for peers in texts for name in _changed(peers, set_name)))
-    shown = [system] if system else _swept(scoring, set_name, changed, metrics[0])
+    """Returns the sweeps to show, and the notes to print after them.
+
+    With a `system`, these are its sweeps, in the order of its settings. Without one, they are those of the systems
+    whose settings were varied, with the best score first.
+    """
+    reports = [revision for revision in revisions if revision.has_report]
+    scoring = [revision for revision in reports if revision.systems(set_name)]
+    _check_has_scores(reports, set_name, system)
+    metrics = shown_metrics(scoring, choose_metrics(scoring, set_name, metric))
+    by_text = _group_by_text(scoring, set_name)
+    changed = list(dict.fromkeys(name for group in by_text for name in _systems_that_changed(group, set_name)))
+    shown = [system] if system else _systems_to_show(scoring, set_name, changed, metrics[0])
 
     sweeps: list[Sweep] = []
-    versions: dict[Languages, dict[object, int]] = {}
+    versions: dict[Languages, dict[Sentences, int]] = {}
     for name in shown:
-        settings = _settings(name, [each for each in scoring if name in each.systems(set_name)])
-        groups: dict[tuple[Languages, object], list[Point]] = {}
-        for text, peers in enumerate(texts):
-            having = [each for each in peers if each in settings]
-            for each in (Scored(revision, name, set_name, having) for revision in having):
-                point = Point(each, settings[each.revision])
-                groups.setdefault((each.languages, (text, each.left_out)), []).append(point)
-        for (languages, sentences), points in groups.items():
+        for (languages, sentences), points in _comparable_points(name, set_name, scoring, by_text).items():
             known = versions.setdefault(languages, {})
             version = known.setdefault(sentences, len(known) + 1)
             sweeps.append(Sweep(_ordered(points, None if system else metrics[0]), metrics, version))
 
-    closing = [notes.no_report(each) for each in revisions if not each.has_report]
+    closing = [notes.no_report(revision) for revision in revisions if not revision.has_report]
     for name in shown:
-        if lacking := [each.name for each in reports if name not in each.systems(set_name)]:
+        if lacking := [revision.name for revision in reports if name not in revision.systems(set_name)]:
             closing.append(f"{name} is not scored on {set_name} in: {', '.join(lacking)}.")
-    if others := [name for name in changed if name not in shown and not system]:
-        closing.append(f"Other scores differ too; `--system NAME` shows those of: {', '.join(others)}.")
-    return sweeps, [*closing, *notes.on_translations([point.scored for each in sweeps for point in each.points])]
+    hidden = [name for name in changed if name not in shown]
+    if hidden and not system:
+        closing.append(f"Other scores differ too; `--system NAME` shows those of: {', '.join(hidden)}.")
+    closing += notes.on_translations([point.scored for sweep in sweeps for point in sweep.points])
+    return sweeps, closing
 
 
 def is_number(value: Any) -> bool:
     return type(value) in (int, float) and math.isfinite(value)
 
 
-def by_value(value: Any) -> tuple[float, str]:
-    """A key that sorts numbers by size, and then words."""
+def sort_key(value: Any) -> tuple[float, str]:
+    """Returns a key that sorts a setting's values: numbers by size, and then all others by their text."""
     return (value, "") if is_number(value) else (math.inf, notes.as_text(value))
 
 
-def _check(reports: Sequence[Revision], scoring: Sequence[Revision], set_name: str, system: str | None) -> None:
-    names = dict.fromkeys(name for each in reports for name in each.metrics)
+def _check_has_scores(reports: Sequence[Revision], set_name: str, system: str | None) -> None:
+    """Raises an error that names the choices, unless the system, or without one any system, has scores on the set."""
+    names = dict.fromkeys(name for revision in reports for name in revision.metrics)
     if system is not None and system not in names:
         raise NmtError(f"There is no system named {system}. There is: {', '.join(names)}.")
-    if not any(system in (None, *each.systems(set_name)) for each in scoring):
-        sets = (name for each in reports for name in each.run.sets if system in (None, *each.systems(name)))
-        others = ", ".join(dict.fromkeys(name for name in sets if name != set_name)) or "none"
-        raise NmtError(
-            f"{system or 'No system'} has {'no ' * bool(system)}scores on {set_name}. --set may be: {others}."
-        )
+    scored_sets = dict.fromkeys(
+        name
+        for revision in reports
+        for name in revision.run.sets
+        if (system in revision.systems(name) if system else revision.systems(name))
+    )
+    if set_name not in scored_sets:
+        problem = f"{system} has no scores" if system else "No system has scores"
+        raise NmtError(f"{problem} on {set_name}. --set may be: {', '.join(scored_sets) or 'none'}.")
 
 
-def _changed(revisions: Sequence[Revision], set_name: str) -> list[str]:
-    """The systems whose score is not the same everywhere."""
-
-    def bleus(system: str) -> set[float | None]:
-        return {each.reported(system, set_name, "bleu") if system in each.metrics else None for each in revisions}
-
-    names = dict.fromkeys(name for each in revisions for name in each.systems(set_name))
-    return [name for name in names if len(bleus(name)) > 1]
-
-
-def _swept(revisions: Sequence[Revision], set_name: str, changed: list[str], metric: Metric) -> list[str]:
-    """Each system whose own keys differ. For keys that several share, the best of the models that most of them move."""
-
-    def claim(name: str) -> tuple[bool, int, bool, bool, float]:
-        having = [each for each in revisions if name in each.systems(set_name)]
-        scores = (each.reported(name, set_name, metric.name) for each in having)
-        return (
-            name not in having[0].run.params.get("ensembles", {}),
-            len(bearing_on(name, having)),
-            name in changed,
-            having[0].direction(name, set_name) == having[0].run.sets[set_name].languages,
-            max((metric.merit(score) for score in scores if score is not None), default=-math.inf),
-        )
-
-    names = dict.fromkeys(name for each in revisions for name in each.systems(set_name))
-    best = max(names, key=claim)
-    return [name for name in dict.fromkeys(name or best for name in owners(revisions)) if name in names] or [best]
-
-
-def _by_text(revisions: Sequence[Revision], set_name: str) -> list[list[Revision]]:
+def _group_by_text(revisions: Sequence[Revision], set_name: str) -> list[list[Revision]]:
+    """Groups the revisions that have the same sentences under a set's name."""
     groups: list[list[Revision]] = []
-    for each in revisions:
-        if group := next((group for group in groups if same_set(group[0], each, set_name)), None):
-            group.append(each)
+    for revision in revisions:
+        for group in groups:
+            if same_set(group[0], revision, set_name):
+                group.append(revision)
+                break
         else:
-            groups.append([each])
+            groups.append([revision])
+    return groups
+
+
+def _systems_that_changed(revisions: Sequence[Revision], set_name: str) -> list[str]:
+    """Returns the systems whose BLEU is not the same in all revisions."""
+
+    def bleu(system: str, revision: Revision) -> float | None:
+        return revision.reported(system, set_name, "bleu") if system in revision.metrics else None
+
+    names = dict.fromkeys(name for revision in revisions for name in revision.systems(set_name))
+    return [name for name in names if len({bleu(name, revision) for revision in revisions}) > 1]
+
+
+def _systems_to_show(revisions: Sequence[Revision], set_name: str, changed: list[str], metric: Metric) -> list[str]:
+    """Returns each system whose own keys differ, and one typical system for the keys that several share."""
+
+    def suitability(name: str) -> tuple[bool, int, bool, bool, float]:
+        having = [revision for revision in revisions if name in revision.systems(set_name)]
+        first = having[0]
+        is_single_model = name not in first.run.params.get("ensembles", {})
+        keys_that_affect_it = len(affecting(name, having))
+        translates_as_written = first.direction(name, set_name) == first.run.sets[set_name].languages
+        scores = (revision.reported(name, set_name, metric.name) for revision in having)
+        best = max((metric.merit(score) for score in scores if score is not None), default=-math.inf)
+        return is_single_model, keys_that_affect_it, name in changed, translates_as_written, best
+
+    names = dict.fromkeys(name for revision in revisions for name in revision.systems(set_name))
+    typical = max(names, key=suitability)
+    owners = dict.fromkeys(owner or typical for owner in owners_of_changes(revisions))
+    return [name for name in owners if name in names] or [typical]
+
+
+def _comparable_points(
+    system: str, set_name: str, revisions: Sequence[Revision], by_text: list[list[Revision]]
+) -> dict[tuple[Languages, Sentences], list[Point]]:
+    """Scores a system in each revision that has it, and groups the points by direction and by their sentences."""
+    settings = _settings(system, [revision for revision in revisions if system in revision.systems(set_name)])
+    groups: dict[tuple[Languages, Sentences], list[Point]] = {}
+    for text_number, same_text in enumerate(by_text):
+        peers = [revision for revision in same_text if revision in settings]
+        for revision in peers:
+            scored = ScoredSystem(revision, system, set_name, peers)
+            sentences = text_number, scored.left_out
+            groups.setdefault((scored.languages, sentences), []).append(Point(scored, settings[revision]))
     return groups
 
 
 def _settings(system: str, revisions: Sequence[Revision]) -> dict[Revision, dict[str, Any]]:
-    """The setting with most values comes first, and of two such the one that is a number."""
-    columns = bearing_on(system, revisions)
+    """Returns each revision's values of the settings that affect a system.
+
+    A plot puts the first setting on its axis, so that is the one with the most values, and preferably a number.
+    """
+    columns = affecting(system, revisions)
 
     def precedence(key: str) -> tuple[int, bool]:
-        return len(set(map(by_value, columns[key]))), all(map(is_number, columns[key]))
+        return len(set(map(sort_key, columns[key]))), all(map(is_number, columns[key]))
 
     keys = sorted(columns, key=precedence, reverse=True)
-    return {each: {key: columns[key][row] for key in keys} for row, each in enumerate(revisions)}
+    return {revision: {key: columns[key][index] for key in keys} for index, revision in enumerate(revisions)}
 
 
 def _ordered(points: list[Point], best_by: Metric | None) -> list[Point]:
+    """Sorts points by a metric if one is given, the best first, and otherwise by their settings."""
+
     def place(point: Point) -> tuple[float, list[tuple[float, str]]]:
         score = point.scored.score(best_by.name) if best_by else None
         rank = -best_by.merit(score) if best_by and score is not None else math.inf
-        return rank, list(map(by_value, point.settings.values()))
+        return rank, list(map(sort_key, point.settings.values()))
 
     return sorted(points, key=place)

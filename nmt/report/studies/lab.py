@@ -12,7 +12,7 @@ from nmt.base.text import ParallelText
 from nmt.pipeline.systems import folder_of
 from nmt.report.figures import score_bars
 from nmt.scoring.scores import Counts, Scorer
-from nmt.scoring.significance import Side, compare
+from nmt.scoring.verdicts import Side, compare
 from nmt.translation.translator import Translator
 
 Outputs = Mapping[str, list[str]]

@@ -9,7 +9,7 @@ from nmt.report.studies.lab import Lab, Outcome, finding
 from nmt.report.studies.training import CELL_MODELS
 from nmt.report.style import new_figure
 from nmt.scoring.breakdown import by_source_length
-from nmt.scoring.significance import compare
+from nmt.scoring.verdicts import compare
 from nmt.search.ensembles.averaging import average, average_snapshots
 from nmt.translation.torch_engine import TorchEngine
 from nmt.translation.translator import Translator

@@ -43,7 +43,7 @@ def ranking_with_strays(dialect, strays):
 def test_a_system_that_writes_another_language_does_not_win(folder, dialect):
     results, ranking = ranking_with_strays(dialect, strays=12)
     assert ranking.side("both", "bleu").score > ranking.side("alone", "bleu").score
-    assert ranking.best == "alone"
+    assert ranking.winner == "alone"
     assert ranking.task.strayed_references.wrong == 0
     assert 10 <= ranking.task.strayed["both"].wrong <= 12
     assert any("both is in another of the experiment's languages" in caveat for caveat in caveats(results))
@@ -51,7 +51,7 @@ def test_a_system_that_writes_another_language_does_not_win(folder, dialect):
 
 def test_a_rare_slip_costs_no_verdict(folder):
     _, ranking = ranking_with_strays("gsw", strays=2)
-    assert ranking.best == "both"
+    assert ranking.winner == "both"
 
 
 @pytest.mark.parametrize(

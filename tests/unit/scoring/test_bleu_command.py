@@ -14,8 +14,8 @@ import sacrebleu
 
 from nmt.base.files import write_lines
 from nmt.base.text import Languages
-from nmt.scoring import caveats
-from nmt.scoring.caveats import output_fault
+from nmt.scoring import output_faults
+from nmt.scoring.output_faults import output_fault
 from nmt.scoring.scores import CHUNK_LINES, Scorer
 from tests.made_up import GERMAN, pairs, spoiled
 
@@ -140,8 +140,8 @@ def test_memory_does_not_grow_with_the_lines(bleu, nmt, monkeypatch):
         tracemalloc.stop()
         return most
 
-    monkeypatch.setattr(caveats, "BLOCK_LINES", CHUNK_LINES)
-    monkeypatch.setattr(caveats, "SAMPLE_LINES", 10)
+    monkeypatch.setattr(output_faults, "BLOCK_LINES", CHUNK_LINES)
+    monkeypatch.setattr(output_faults, "SAMPLE_LINES", 10)
     monkeypatch.setattr("nmt.base.bleu.SCRIPT_LINES", 10)
     monkeypatch.setattr("nmt.data.corpus.formats.sgml.HEAD_LINES", 10)
     peak(1)
@@ -176,7 +176,7 @@ def test_a_spoiled_file_is_found(size, spoil, fault):
 
 
 def test_order_is_checked_in_text_without_spaces_and_in_a_later_block(monkeypatch):
-    monkeypatch.setattr(caveats, "BLOCK_LINES", 300)
+    monkeypatch.setattr(output_faults, "BLOCK_LINES", 300)
     outputs = [*UNSPACED[:350], *UNSPACED[351:], ""]
     assert "shifted" in output_fault(outputs, [UNSPACED], Languages("en", "zh"))
 

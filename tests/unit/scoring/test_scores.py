@@ -10,7 +10,7 @@ from sacrebleu.significance import PairedTest
 from nmt.base.text import Languages
 from nmt.scoring.breakdown import by_source_length
 from nmt.scoring.scores import CHUNK_LINES, Scorer, score_rows
-from nmt.scoring.significance import Side
+from nmt.scoring.verdicts import Side
 from tests.made_up import GERMAN, pairs, spoiled
 
 REFERENCES = [target for _, target in pairs(101, 1)]

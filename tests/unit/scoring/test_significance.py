@@ -5,9 +5,8 @@ import pytest
 
 from nmt.base.records import SystemRecord
 from nmt.scoring import metrics, significance
-from nmt.scoring.lineage import side
 from nmt.scoring.metrics import Measured
-from nmt.scoring.significance import Side, compare
+from nmt.scoring.verdicts import Side, compare, side
 from tests.made_up import GERMAN
 
 
@@ -61,7 +60,7 @@ def test_with_only_the_seeds_luck_it_is_students_t_test():
     assert baseline.interval == pytest.approx(4.303 / 3**0.5, rel=0.02)
     corrected = compare(baseline, system, among=5)
     assert [corrected.interval, corrected.p] == pytest.approx([4.604 * error, 5 * found.p], rel=0.03)
-    assert str(corrected).endswith(f"these seeds could show a gap of {corrected.interval:.4f})")
+    assert str(corrected).endswith(f"only a gap above {corrected.interval:.4f} would be detected)")
 
 
 def test_with_only_the_sentences_luck_it_is_a_paired_t_test():

@@ -1,4 +1,4 @@
-"""The data card: where each text came from, its sizes and lengths, and what cleaning dropped and why."""
+"""Builds the data card: where each text came from, its sizes and lengths, and what cleaning dropped and why."""
 
 from collections.abc import Mapping
 from typing import Any
@@ -13,38 +13,40 @@ from nmt.report.inputs import Text
 from nmt.report.rendering import render
 from nmt.report.results import Results
 from nmt.report.style import COLOURS, new_figure, style
-from nmt.report.wording import seen
+from nmt.report.wording import seen_in_training
 
 
 def data_card(results: Results, summary: dict[str, Any]) -> str:
+    """Returns the text of data.md."""
     return render("data.md", **summary, **card_values(results))
 
 
 def card_values(results: Results) -> dict[str, Any]:
-    """For data.md, and for its section of the page."""
-    overlaps = {ranking.task.name: seen(results, ranking) for ranking in results.as_written}
-    texts = [
-        _described(text) | {"seen": "" if text.tallies else overlaps[text.name]} for text in results.experiment.texts
-    ]
-    return {"texts": texts, "padding": results.experiment.padding}
+    """Returns what the data card's templates need: data.md, and data.html for its section of the page."""
+    overlaps = {ranking.task.name: seen_in_training(results, ranking) for ranking in results.as_written}
+    entries = []
+    for text in results.experiment.texts:
+        # Only a set of `tests` is not cleaned, so only that can overlap with the training data.
+        entries.append(_describe(text) | {"seen": "" if text.tallies else overlaps[text.name]})
+    return {"texts": entries, "padding": results.experiment.padding}
 
 
-def picture_name(text: Text) -> str:
-    """In figures/; empty if the text has no training pairs to show."""
+def length_figure_name(text: Text) -> str:
+    """Returns the name of a text's figure in figures/, or an empty string if it has no training pairs to show."""
     if not ("train" in text.tallies and text.tallies["train"].grid):
         return ""
     return "lengths" if text.role == "corpus" else f"lengths-{text.name}"
 
 
 @style()
-def picture(text: Text, width: float = 5.0, height: float = 3.4) -> Figure:
-    """The training pairs by length and ratio. A dot's area grows with the root of its pairs."""
+def length_figure(text: Text, width: float = 5.0, height: float = 3.4) -> Figure:
+    """Plots the kept and the dropped training pairs by length and length ratio. More pairs make a larger dot."""
     figure, axes = new_figure(1, width, height)
     lengths, ratios, kept, counts = np.array(text.tallies["train"].grid).T
     areas = 2 + 7 * width * np.sqrt(counts / counts.max())
     for label, rows, colour in (("kept", kept == 1, COLOURS[0]), ("filtered out", kept == 0, COLOURS[3])):
-        places = 2 ** (lengths[rows] / STEPS), 2 ** (ratios[rows] / STEPS)
-        axes.scatter(*places, areas[rows], colour, alpha=0.7, linewidths=0, label=f"{counts[rows].sum():,} {label}")
+        x, y = 2 ** (lengths[rows] / STEPS), 2 ** (ratios[rows] / STEPS)  # the grid is logarithmic
+        axes.scatter(x, y, areas[rows], colour, alpha=0.7, linewidths=0, label=f"{counts[rows].sum():,} {label}")
     axes.loglog(base=2)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
@@ -53,12 +55,13 @@ def picture(text: Text, width: float = 5.0, height: float = 3.4) -> Figure:
     return figure
 
 
-def _described(text: Text) -> dict[str, Any]:
+def _describe(text: Text) -> dict[str, Any]:
+    """Returns the tables and examples of one text's entry."""
     lengths = {
         split: {
             "Pairs": f"{tally.kept:,}",
-            "Source words": _lengths(tally.source_words),
-            "Target words": _lengths(tally.target_words),
+            "Source words": _length_summary(tally.source_words),
+            "Target words": _length_summary(tally.target_words),
         }
         for split, tally in text.tallies.items()
     }
@@ -72,17 +75,18 @@ def _described(text: Text) -> dict[str, Any]:
         "dropped": pd.DataFrame(dropped).fillna("").rename_axis("Dropped by cleaning"),
         "limits": {REASONS[reason]: words for tally in text.tallies.values() for reason, words in tally.limits.items()},
         "listed_in": next((tally.listed_in for tally in text.tallies.values()), ""),
-        "picture": picture_name(text),
+        "picture": length_figure_name(text),
         "examples": [
-            (REASONS[reason], *pair[:2])
+            (REASONS[reason], source, target)
             for tally in text.tallies.values()
-            for reason, pairs in tally.examples.items()
-            for pair in pairs
+            for reason, rows in tally.examples.items()
+            for source, target, *_ in rows
         ],
     }
 
 
-def _lengths(histogram: Mapping[int, int]) -> str:
+def _length_summary(histogram: Mapping[int, int]) -> str:
+    """Returns "mean / median / 95th percentile / longest", given the number of sentences of each length."""
     if not histogram:
         return ""
     lengths, counts = np.array(list(histogram)), np.array(list(histogram.values()))

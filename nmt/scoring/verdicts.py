@@ -1,0 +1,390 @@
+"""Decides whether one system beats another. The report, `nmt compare` and `nmt verdict` all follow these rules.
+
+Suppose that a system scores 31.0 BLEU and its baseline 30.0. The verdict is
+
+- *within noise*, if luck alone makes such a gap at least 5% of the time;
+- *ahead*, if the gap is more than the luck of the test sentences, but a side was trained only once. These outputs
+  differ, yet another seed might reverse the result;
+- *better*, if it is more than the luck of training too, or if no training separates the sides, as with two beam sizes.
+
+The parts of this file answer five questions in turn:
+
+1. Is a gap in one metric more than luck? (`compare`)
+2. Whose luck in training must be counted? (`side`)
+3. How many comparisons must a p-value be corrected for? (`comparisons_in_ranking`, `comparisons_of_changes`)
+4. Which metrics vote, and what if they disagree? (`choose_metrics`, `judge`)
+5. What would turn *ahead* into *better*? (`steps_to_settle`)
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from math import comb
+from statistics import fmean
+from typing import Any
+
+import numpy as np
+from sacrebleu.significance import estimate_ci
+
+from nmt.base.records import LANGUAGE_MODEL, SystemRecord
+from nmt.scoring.metrics import Measured, Metric
+from nmt.scoring.significance import Floats, gaps_by_luck
+
+SIGNIFICANCE_LEVEL = 0.05
+SMALLEST_P = 0.001  # the simulation is too coarse for smaller values
+LOWEST_MEANINGFUL_BLEU = 10  # below it, so few phrases match that BLEU is mostly noise
+
+WITHIN_NOISE = "within noise"
+METRICS_DISAGREE = "metrics disagree"
+
+
+# 1. Is a gap in one metric more than luck?
+
+
+@dataclass(frozen=True)
+class Side:
+    """One side of a comparison: a system's runs, one for each seed, scored by one metric."""
+
+    runs: Sequence[Measured]
+    trained: bool = True  # whether it may owe something to training that the other side does not share
+    from_one_run: bool = False  # whether its runs all stem from a single such training, and so share its luck
+
+    @property
+    def has_independent_runs(self) -> bool:
+        """Whether the spread of its runs shows how much luck there was in its training."""
+        return len(self.runs) > 1 and not self.from_one_run
+
+    @property
+    def metric(self) -> Metric:
+        return self.runs[0].metric
+
+    @property
+    def score(self) -> float:
+        return fmean(run.score for run in self.runs)
+
+    @property
+    def merit(self) -> float:
+        """Its score, signed so that higher is better."""
+        return self.metric.merit(self.score)
+
+    @property
+    def sentences(self) -> int:
+        return len(self.runs[0].statistics)
+
+    @property
+    def resampled(self) -> Floats:
+        """The mean score of its runs on each bootstrap resample."""
+        return np.mean([run.resampled for run in self.runs], axis=0)
+
+    @property
+    def interval(self) -> float:
+        """Half the width of its score's 95% interval. For one run, this is sacreBLEU's interval."""
+        if self.trained and self.has_independent_runs:
+            gaps = gaps_by_luck(self.resampled, [self.runs], self.sentences)
+            return float(np.quantile(gaps, 1 - SIGNIFICANCE_LEVEL))
+        _, half_width = estimate_ci(self.resampled)
+        return float(half_width)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The result of testing a system against a baseline by one metric."""
+
+    metric: Metric
+    difference: float  # the system's score minus the baseline's
+    interval: float  # half the width of its 95% interval, which is also the smallest gap that could be detected
+    p: float
+    settled: bool  # whether it holds for the two recipes, and not only for these outputs
+    counts_seeds: bool  # whether the spread of the seeds went into `p` and `interval`
+
+    @property
+    def sign(self) -> int:
+        """1 if the system wins by more than noise, -1 if it loses by more than noise, and otherwise 0."""
+        if self.p >= SIGNIFICANCE_LEVEL:
+            return 0
+        return 1 if self.metric.merit(self.difference) > 0 else -1
+
+    @property
+    def verdict(self) -> str:
+        if self.sign == 0:
+            return WITHIN_NOISE
+        if self.settled:
+            return "better" if self.sign > 0 else "worse"
+        return "ahead" if self.sign > 0 else "behind"
+
+    @property
+    def detection_limit(self) -> str:
+        """A clause which says that a few seeds can miss a real gap. It is empty where that is no concern."""
+        if self.sign or not self.counts_seeds:
+            return ""
+        return f"; with this many seeds, only a gap above {self.metric.format(self.interval)} would be detected"
+
+    def as_json(self) -> dict[str, Any]:
+        return {
+            "metric": self.metric.name,
+            "difference": round(self.difference, 5),
+            "interval": round(self.interval, 5),
+            "p": round(self.p, 5),
+            "verdict": self.verdict,
+        }
+
+    def __str__(self) -> str:
+        return f"{self.metric.format_gap(self.difference)}, {self.verdict} (p = {self.p:.3f}{self.detection_limit})"
+
+
+def compare(baseline: Side, system: Side, among: int = 1) -> Comparison:
+    """Tests whether the gap between two sides is more than luck, as one of `among` comparisons.
+
+    Bonferroni's correction multiplies p by `among`, and widens the interval to match. The chance that any of those
+    comparisons gives a false verdict is then at most 5%.
+    """
+    trained_sides = [side for side in (baseline, system) if side.trained]
+    settled = all(side.has_independent_runs for side in trained_sides)
+    seeded_sides = [side.runs for side in trained_sides] if settled else []
+    gaps = gaps_by_luck(system.resampled - baseline.resampled, seeded_sides, system.sentences)
+
+    difference = system.score - baseline.score
+    p = float(np.mean(gaps >= abs(difference) - 1e-9))  # the margin keeps rounding from breaking a tie
+    return Comparison(
+        metric=system.metric,
+        difference=difference,
+        interval=float(np.quantile(gaps, 1 - SIGNIFICANCE_LEVEL / among)),
+        p=min(1.0, max(SMALLEST_P, p * among)),
+        settled=settled,
+        counts_seeds=bool(seeded_sides),
+    )
+
+
+# 2. Whose luck in training must be counted? A system's record tells, as it names the weights of each run by checksum.
+
+
+def side(record: SystemRecord, runs: Sequence[Measured], opponent: SystemRecord | None = None) -> Side:
+    """Returns a system as a side, with what its record says of its training, by itself or against an opponent."""
+    if not _has_own_training(record, opponent):
+        return Side(runs, trained=False)
+    # If its weights are unknown, as an outside system's are, runs that score alike on every sentence are copies.
+    distinct_runs = len(_weights_by_run(record)) or len({run.statistics.tobytes() for run in runs})
+    inherited = opponent is not None and _inherits_luck(record, opponent)
+    return Side(runs, from_one_run=distinct_runs < 2 or inherited)
+
+
+def sides_against_baseline(
+    baseline: SystemRecord, baseline_runs: Sequence[Measured], system: SystemRecord, system_runs: Sequence[Measured]
+) -> tuple[Side, Side]:
+    """Returns the baseline's side and the system's, leaving out runs of the baseline that the system was not made from.
+
+    An ensemble that has seed 2 of a model is thus tested against that seed alone, and so is a model that was tuned
+    from it. A system that was made from none of the baseline's runs is tested against all of them.
+    """
+    origins = {system.parent}
+    if len(system.weights) == 1:
+        origins.update(system.weights[0])
+    used = [index for index, weights in enumerate(baseline.weights) if weights and set(weights) <= origins]
+    if used:
+        baseline = baseline.model_copy(update={"weights": [baseline.weights[index] for index in used]})
+        baseline_runs = [baseline_runs[index] for index in used]
+    return side(baseline, baseline_runs, system), side(system, system_runs, baseline)
+
+
+def _has_own_training(record: SystemRecord, opponent: SystemRecord | None) -> bool:
+    """Says whether a system may owe something to training that its opponent does not share."""
+    own = _weights_by_run(record)
+    if own == {frozenset()}:  # it uses no weights of ours: the copy of the source, or a public model as it is
+        return False
+    if opponent is None or not own or not opponent.weights:
+        return True
+    same_weights = own == _weights_by_run(opponent)
+    return not (
+        same_weights
+        or _is_parent_of(record, opponent)
+        or _is_member_of(record, opponent)
+        or _is_member_of(opponent, record)
+    )
+
+
+def _inherits_luck(record: SystemRecord, opponent: SystemRecord) -> bool:
+    """Says whether all of a system's seeds were tuned from one model, which the opponent neither is nor starts from."""
+    return bool(record.parent) and record.parent != opponent.parent and not _is_parent_of(opponent, record)
+
+
+def _is_parent_of(parent: SystemRecord, tuned: SystemRecord) -> bool:
+    return _weights_by_run(parent) == {frozenset([tuned.parent])}
+
+
+def _is_member_of(member: SystemRecord, ensemble: SystemRecord) -> bool:
+    if not ensemble.members:
+        return False
+    return all(weights and weights <= set(ensemble.weights[0]) for weights in _weights_by_run(member))
+
+
+def _weights_by_run(record: SystemRecord) -> set[frozenset[str]]:
+    """Returns the checksums of the weights that each distinct run uses. It is empty if they are unknown."""
+    return {frozenset(weights) for weights in record.weights}
+
+
+# 3. How many comparisons must a p-value be corrected for? As a rule, the rows of its table. Two cases differ.
+
+
+def comparisons_in_ranking(systems: int) -> int:
+    """Counts the comparisons in a ranking. The leader was picked by its score, so in effect every pair was compared."""
+    return comb(systems, 2)
+
+
+def comparisons_of_changes(scores: Iterable[tuple[float | None, float | None]]) -> int:
+    """Counts the comparisons among scores before and after a change. An unchanged score can give no false verdict."""
+    return max(1, sum(before != after for before, after in scores))
+
+
+# 4. Which metrics vote, and what if they disagree?
+
+
+@dataclass(frozen=True)
+class MetricChoice:
+    """The metric that ranks the systems, and those that can contradict it."""
+
+    ranking: str
+    voting: list[str]  # the ranking metric comes first
+    bleu_too_low: bool
+
+    @property
+    def tested(self) -> list[str]:
+        """The metrics whose tests are shown. Readers expect BLEU even where it has no vote."""
+        return list(dict.fromkeys([*self.voting, "bleu"]))
+
+
+def choose_metrics(asked: str, bleu_scores: Iterable[float], further: Iterable[str] = ()) -> MetricChoice:
+    """Decides which metric ranks the systems that have these BLEU scores, and which metrics vote.
+
+    `asked` is a metric, or `auto`: BLEU, unless no system's BLEU is high enough to mean anything, and then chrF++.
+    BLEU, chrF++ and the user's `further` metrics vote, but BLEU does not if `auto` found it too low. chrF has no vote
+    unless it ranks, as it says nearly what chrF++ does.
+    """
+    bleu_too_low = asked == "auto" and max(bleu_scores, default=LOWEST_MEANINGFUL_BLEU) < LOWEST_MEANINGFUL_BLEU
+    standard = ["chrfpp"] if bleu_too_low else ["bleu", "chrfpp"]
+    ranking = standard[0] if asked == "auto" else asked
+    return MetricChoice(ranking, list(dict.fromkeys([ranking, *standard, *further])), bleu_too_low)
+
+
+@dataclass(frozen=True)
+class Verdict:
+    """The result of testing a system against a baseline by several metrics."""
+
+    metrics: MetricChoice
+    by_metric: dict[str, Comparison]
+
+    @property
+    def main(self) -> Comparison:
+        """The comparison by the ranking metric."""
+        return self.by_metric[self.metrics.ranking]
+
+    @property
+    def votes(self) -> list[Comparison]:
+        return [self.by_metric[name] for name in self.metrics.voting if name in self.by_metric]
+
+    @property
+    def metrics_disagree(self) -> bool:
+        """Whether one voting metric finds a win and another a loss, both by more than noise."""
+        signs = {vote.sign for vote in self.votes}
+        return 1 in signs and -1 in signs
+
+    @property
+    def word(self) -> str:
+        return METRICS_DISAGREE if self.metrics_disagree else self.main.verdict
+
+    @property
+    def needs_more_runs(self) -> bool:
+        return self.word in ("ahead", "behind")
+
+
+def judge(metrics: MetricChoice, sides: Mapping[str, tuple[Side, Side]], among: int = 1) -> Verdict:
+    """Tests a system against a baseline. `sides` has the baseline's side and the system's, for each metric."""
+    return Verdict(metrics, {name: compare(baseline, system, among) for name, (baseline, system) in sides.items()})
+
+
+def challengers(against_leader: Mapping[str, Verdict]) -> dict[str, str]:
+    """Returns, for each voting metric by which any system beats a ranking's leader, the first such system.
+
+    If there is one, the ranking has no winner.
+    """
+    found: dict[str, str] = {}
+    for system, verdict in against_leader.items():
+        for vote in verdict.votes:
+            if vote.sign > 0:
+                found.setdefault(vote.metric.name, system)
+    return found
+
+
+def lost_to_copying(
+    metrics: MetricChoice, leader: Sequence[Mapping[str, Measured]], copied: Mapping[str, Measured], systems: int
+) -> str | None:
+    """Returns a metric by which the leader of so many `systems` fails against the untranslated source, or None.
+
+    If there is one, the ranking has no winner. The leader must win by the ranking metric, and lose by no other that
+    votes. Only the luck of the sentences counts here, as two seeds would leave even a wide gap within noise.
+    """
+    for name in metrics.voting:
+        if name not in copied:
+            continue
+        leader_side = Side([run[name] for run in leader], trained=False)
+        sign = compare(Side([copied[name]], trained=False), leader_side, among=systems).sign
+        if sign < 0 or (sign == 0 and name == metrics.ranking):
+            return name
+    return None
+
+
+# 5. What would turn *ahead* into *better*?
+
+WHY_UNSETTLED = "At least one side was trained only once, so another seed might reverse the result."
+TUNED_FROM_ONE_RUN = (
+    "All seeds of a tuned model start from the same trained model, so more seeds settle a comparison only with that "
+    "model, or with another that was tuned from it."
+)
+
+
+@dataclass(frozen=True)
+class Contestant:
+    """A system of params.yaml in a comparison that is not settled.
+
+    An ensemble is one run however many seeds its members have, so each of its members is a contestant in its place.
+    """
+
+    section: str  # of params.yaml
+    name: str
+    record: SystemRecord
+    opponent: SystemRecord
+
+
+@dataclass(frozen=True)
+class Steps:
+    """What a user can do to settle comparisons."""
+
+    command: str  # that trains further seeds; empty if no model needs any
+    by_hand: list[str]  # for the systems that are not trained here, each in the form "put ..." or "give ..."
+
+
+def seeds_can_settle(contestants: Iterable[Contestant]) -> bool:
+    """Says whether further runs could settle one comparison. If not, `TUNED_FROM_ONE_RUN` tells the user why."""
+    return not any(
+        _has_own_training(contestant.record, contestant.opponent)
+        and _inherits_luck(contestant.record, contestant.opponent)
+        for contestant in contestants
+    )
+
+
+def steps_to_settle(contestants: Iterable[Contestant]) -> Steps:
+    """Returns the steps that give further runs to each contestant that has only one, and training of its own."""
+    overrides, by_hand = [], []
+    for contestant in contestants:
+        name, record = contestant.name, contestant.record
+        if len(record.seeds) > 1 or not _has_own_training(record, contestant.opponent):
+            continue
+        if contestant.section == "outside":
+            by_hand.append(
+                f"put further runs of {name} in {record.settings.get('path', 'its folder')}/seed-2 and so on"
+            )
+        elif record.kind == LANGUAGE_MODEL:
+            by_hand.append(f"give {name} `public: true`, if it is a published model as it is")
+        elif record.seeds and record.settings.get("epochs") != 0:
+            [seed] = record.seeds
+            overrides.append(f'-S "++{contestant.section}.{name}.seeds=[{seed},{seed + 1},{seed + 2}]"')
+    command = " ".join(["dvc exp run", *dict.fromkeys(overrides)]) if overrides else ""
+    return Steps(command, list(dict.fromkeys(by_hand)))
