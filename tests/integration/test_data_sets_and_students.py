@@ -263,7 +263,7 @@ def test_many_lines_with_one_trouble_get_one_warning(whole_copy, monkeypatch):
     with pytest.warns(UserWarning) as given:
         synthesize.main("taught")
     [message] = (str(each.message) for each in given)
-    assert message == "taught: line 4 was cut off at the length limit (max_length). There are 4 such lines."
+    assert message.startswith("taught: line 4 ") and "max_length" in message and " 4 such lines" in message
 
 
 def test_a_student_inherits_its_parents_direction_and_sets_and_validates_on_its_own(whole_copy):

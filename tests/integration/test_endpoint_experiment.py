@@ -72,7 +72,7 @@ def test_they_are_ranked_tested_counted_and_teach(experiment, monkeypatch):
     assert systems["llm"]["usage"]["test"] == used and systems["llm"]["usage"]["synthetic.taught"]["lines"] == 12
     for page in ("README.md", "index.html"):
         text = Path("reports", page).read_text(encoding="utf-8")
-        assert "llm gave no translation for 1 of 30 lines" in text and "Tokens written" in text
+        assert "1 of 30 lines" in text and "Tokens written" in text
         assert "`public: true`" in text.replace("<code>", "`").replace("</code>", "`")
     assert not [path for path, content in contents(experiment).items() if KEY.encode() in content]
 

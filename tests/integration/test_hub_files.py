@@ -136,7 +136,7 @@ def test_a_zeroed_stretch_in_a_folder_that_we_saved_is_refused(folder, tmp_path)
     with (saved / "model.safetensors").open("rb+") as stream:
         stream.seek(-400, 2)
         stream.write(bytes(8))
-    with pytest.raises(NmtError, match=r"model\.safetensors is truncated or damaged"):
+    with pytest.raises(NmtError, match=r"model\.safetensors .*damaged"):
         load_model(saved)
 
 

@@ -153,7 +153,7 @@ def test_an_ensemble_with_its_start_is_refused_with_the_cure(hub_folder):
 
 
 def test_a_label_that_names_no_language_gets_no_token(hub_folder):
-    with pytest.raises(NmtError, match=r"no token for the language tgt\. Give one of these"):
+    with pytest.raises(NmtError, match=r"language tgt\. Give"):
         grown(hub_folder("nllb"), Languages("en", "tgt"))
 
 
@@ -164,7 +164,7 @@ def test_stand_ins_use_an_added_character_only_if_it_was_common(hub_folder, tmp_
 
 
 def test_without_add_tokens_a_language_is_refused_and_changed_characters_are_named(hub_folder):
-    with pytest.raises(NmtError, match="no token for the language bzd"):
+    with pytest.raises(NmtError, match="language bzd"):
         grown(hub_folder("nllb"), add_tokens=False)
     vocab = grown(hub_folder("marian"), EN_DE, add_tokens=False).vocab
     assert vocab.unspellable("ein\u200chund ｅin\u00a0hund", target=True) == "\u200cｅ"

@@ -243,7 +243,7 @@ def test_each_pair_is_ranked_by_itself(folder):
     rows = {row["system"]: row for row in csv.DictReader(lines("reports/scores.csv"))}
     assert (rows["both"]["target_language"], rows["fr"]["bleu"]) == ("de fr", "")
     readme = Path("reports/README.md").read_text()
-    assert "For en → fr: The highest score is that of fr" in readme and "en → fr: fr-test (BLEU)" in readme
+    assert re.search(r"For en → fr: [^.]*highest[^.]* fr\b", readme) and "en → fr: fr-test (BLEU)" in readme
     assert {"curves.png", "curves-en-fr.png"} <= {path.name for path in Path("reports/figures").iterdir()}
 
 

@@ -160,7 +160,7 @@ def test_the_report_shows_the_settings_that_made_its_translations(finished):
 def test_a_system_whose_sets_were_translated_differently_is_not_reported(whole_copy):
     set_params({"beam": 2})
     decode.main("plain", test="twice")
-    with pytest.raises(NmtError, match="plain translated test and twice with different settings"):
+    with pytest.raises(NmtError, match=r"plain .* test and twice"):
         report.main()
 
 

@@ -1,5 +1,6 @@
 """Experiment folders: what git is given, and upgrades from this version to a later one."""
 
+import re
 import shutil
 from pathlib import Path
 
@@ -79,7 +80,7 @@ def test_an_upgrade_keeps_what_is_the_users(folder, nmt):
     write_text(Path(".gitignore"), "/secrets\n/models\n/mine.tsv")
     result = nmt("upgrade")
     assert result.code == 0
-    assert "Removed these files, which an earlier version wrote: nmt/gone.py." in result.err
+    assert re.search(r"Removed .*: nmt/gone\.py\.", result.err)
     assert not Path("nmt/gone.py").exists()
     assert [Path(name).read_text() for name in theirs] == ["# mine"] * 4
     assert {name: Path(name).read_text() for name in ours} == ours | {

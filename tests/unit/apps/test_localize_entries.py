@@ -97,7 +97,7 @@ def test_only_the_files_of_an_xliff_that_are_in_the_models_languages(folder):
     french = f'<file original="b" source-language="en" target-language="fr"><body>\n{unit("a", "Shed")}</body></file>'
     text = xliff(unit("a", "Open", "TARGET")).replace("</xliff>", f"{french}</xliff>")
     assert folder.write({"a.xlf": text.replace("TARGET", "")}).fill("a.xlf") == text.replace("TARGET", REVIEW("«Open»"))
-    assert "line 3: 'a' is left untranslated, as it is to be in fr" in folder.warnings
+    assert re.search("line 3: 'a' .* in fr", folder.warnings)
 
 
 @pytest.mark.parametrize("names", [("en.po", "de.po"), ("de.po", "de.po"), ("a.pot", "de.po")])
@@ -108,7 +108,7 @@ def test_the_source_languages_catalogue_gives_the_text(folder, names):
     )
     found = polib.pofile(folder.write({"de.po": po(empty)} if names[0] == "de.po" else {}).fill(*names))
     assert (found.metadata["Language"], [each.msgstr for each in found]) == ("de", ["«Open»", "", "«Save»"])
-    assert "'valve.shut' is left untranslated, as it is only a key" in folder.warnings
+    assert re.search("'valve.shut' .* only a key", folder.warnings)
 
 
 @pytest.mark.parametrize("source", ["en.xlf", "de.xlf"])

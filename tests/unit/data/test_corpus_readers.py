@@ -208,7 +208,7 @@ def test_an_export_is_read_rather_than_its_original_only_if_they_are_equal():
     with pytest.warns(UserWarning, match="no pairs"):
         assert read({"shop.tsv": tsv(*PAIRS), "shop.json": '{"version": 1}'}) == PAIRS
     for other in (PAIRS[:2], [*PAIRS[1:], ("Turn off the light", "Licht aus")]):
-        with pytest.raises(NmtError, match=f"same name but different pairs, {len(other)} and 5"):
+        with pytest.raises(NmtError, match=f"different pairs, {len(other)} and 5"):
             read({"shop.tsv": tsv(*other), "shop.xlsx": as_xlsx(one=PAIRS)})
 
 

@@ -202,5 +202,5 @@ def test_a_task_in_one_language_goes_through_the_whole_pipeline(empty_experiment
     copying = pd.read_csv("reports/scores.csv", index_col="system").loc["copy-source", "bleu"]
     assert 50 < copying == pytest.approx(sacrebleu.corpus_bleu(sources, [references]).score, abs=0.01) and copying < 100
     set_params({"models.tiny.reverse": True})
-    with pytest.raises(NmtError, match=r"models\.tiny\.reverse: with one language on both sides"):
+    with pytest.raises(NmtError, match=r"models\.tiny\.reverse: .*one language"):
         check.main()

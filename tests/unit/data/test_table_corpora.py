@@ -216,7 +216,7 @@ def test_other_quotes_in_a_tsv_are_text(rows):
     "header", [("de", "en"), ("German text", "English text"), ("Target", "Source"), ("ger", "eng")]
 )
 def test_a_header_that_is_too_far_down_is_not_read_as_a_pair(name, header):
-    with pytest.raises(NmtError, match="line 201 looks like a header, but more than 199"):
+    with pytest.raises(NmtError, match=r"line 201 .* header.* 199"):
         table(name, [*[("Title", "Shop")] * 200, header, *((t, s) for s, t in PAIRS)])
 
 

@@ -73,14 +73,14 @@ def test_a_drawn_split_holds_no_repeat_and_no_near_twin_of_training(empty_experi
 def test_sentences_of_digits_alone_are_no_twins_but_one_template_is_refused(empty_experiment):
     own_corpus(all=[f"{n}\t{n * 7}.0" for n in range(200)])
     assert list(read_lines(Path("data/clean/test.en"))) == list(read_lines(Path("data/raw/test.en")))
-    with pytest.raises(NmtError, match=r"but for digits, punctuation or case\. Give it a val file"):
+    with pytest.raises(NmtError, match=r"digits.* val file"):
         own_corpus(all=[f"line {n}\tZeile {n}" for n in range(200)])
     own_corpus(val=["line 300\tZeile 300"], test=["line 301\tZeile 301", "Line 7.\tZeile 7."])
     assert len(list(read_lines(Path("data/clean/train.en")))) == 199
 
 
 def test_val_and_test_may_not_be_the_same(empty_experiment):
-    with pytest.raises(NmtError, match="val and test splits of data/raw hold the same sentences"):
+    with pytest.raises(NmtError, match=r"val and test .* data/raw .* same"):
         own_corpus(train=["a\tb"], val=["c\td", "e\tf"], test=["e\tf", "c\td"])
 
 

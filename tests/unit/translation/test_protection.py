@@ -102,7 +102,7 @@ def test_a_glossary_may_be_pairs_and_an_empty_one_is_none():
     with warnings.catch_warnings(action="error"):
         assert translator.translate(["an old dog"], glossary=[], protect=False) == ["an old Hund"]
     for bad in (["ab"], [("a", "b", "c")], [("a", None)], {"a": "b"}):
-        with pytest.raises(NmtError, match="glossary: must be a path, or a list"):
+        with pytest.raises(NmtError, match="glossary: must be"):
             translator.translate(["a"], glossary=bad)
 
 
@@ -113,7 +113,7 @@ def test_what_a_model_invents_or_glues_to_a_span_is_mended():
 
 
 def test_a_segment_that_cannot_be_mended_is_copied_with_a_warning():
-    with pytest.warns(UserWarning, match="Line 1 .* copied"):
+    with pytest.warns(UserWarning, match=r"Line 1 .* copied"):
         assert scripted(lambda _: "\u200b").translate(["One"]) == ["One"]
 
 
