@@ -16,8 +16,8 @@ from nmt import Translator
 from nmt.base.sets import all_sets
 from nmt.data.cleaning.identification import doubts
 from nmt.report.wrong_language import Strayed
-from nmt.translation.engine import SearchEngine
 from nmt.translation.loading import directions_of
+from nmt.translation.search_engine import SearchEngine
 
 HEADERS = ["Set", "Searched again", "chrF++", "BLEU", "Wrong by py3langid", "With the letters", "CPU seconds"]
 

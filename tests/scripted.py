@@ -3,8 +3,11 @@
 from nmt import Translator
 from nmt.base.text import Languages
 from nmt.search.request import Hypothesis
-from nmt.translation.engine import SearchEngine
-from nmt.translation.protection.markup.protection import EVERYTHING
+from nmt.translation.protection.markup.carry_over import CarryOver
+from nmt.translation.search_engine import SearchEngine
+
+# The counts of a corpus that carries everything over, even what could be a word's spelling.
+EVERYTHING = CarryOver({"name": (1, 1), "symbol in a word": (1, 1), "number in a word": (1, 1)})
 
 
 class Characters:
@@ -27,7 +30,7 @@ class Scripted(SearchEngine):
     """It writes `rewrite(source)`, if the constraints allow that, and otherwise the source."""
 
     def __init__(self, rewrite, languages, unknown, carry_over=EVERYTHING):
-        self.carry_over = carry_over
+        self.carry_over_counts = carry_over.counts
         self.rewrite, self.languages, self.vocab, self.seen = rewrite, languages, Characters(unknown), []
 
     def search(self, requests, options):

@@ -1,4 +1,4 @@
-"""Translating whole sets unattended: on an engine that can, with one warning for each kind of trouble."""
+"""Translates whole sets for the pipeline's stages, with one warning for each kind of trouble and not for each line."""
 
 import time
 import warnings
@@ -13,10 +13,10 @@ from nmt.base.text import Languages
 from nmt.console.progress import say
 from nmt.search.ensembles.settings import Method
 from nmt.search.settings import DecodeSettings, EngineSettings
-from nmt.translation.engine import Meter, search_obstacle
+from nmt.translation.engine import Meter
 from nmt.translation.loading import Folder, ctranslate2_obstacle, find_models, open_engine
 from nmt.translation.outputs import Translation
-from nmt.translation.settings import LoadOptions
+from nmt.translation.settings import LoadOptions, search_obstacle
 from nmt.translation.translator import Translator
 
 
@@ -27,34 +27,37 @@ def open_for(
     method: Method | None = None,
     weights: Sequence[float] | None = None,
 ) -> Translator:
-    """One `engine` serves all systems, so torch stands in where CTranslate2 cannot run the models or the search."""
+    """Opens a system as the `decode` settings say.
+
+    One `engine` is set for all systems, so torch stands in where CTranslate2 cannot run the models or the search.
+    """
     asked = settings.model_dump(include=set(EngineSettings.model_fields)) | {"method": method, "weights": weights}
     asked |= {"source_language": direction.source, "target_language": direction.target}
-    names, options = find_models(folders, validate(LoadOptions, asked))
-    if (
-        options.engine == "ctranslate2"
-        and names[0].has_weights
-        and (obstacle := ctranslate2_obstacle(names) or search_obstacle(settings.search, settings.length))
-    ):
+    models, options = find_models(folders, validate(LoadOptions, asked))
+    obstacle = None
+    if options.engine == "ctranslate2" and models[0].has_weights:
+        obstacle = ctranslate2_obstacle(models) or search_obstacle(settings.search, settings.length)
+    if obstacle:
         say(f"{obstacle} Going on with the engine torch.")
         precision = "auto" if options.precision == "int8" else options.precision
         options = options.model_copy(update={"engine": "torch", "precision": precision})
-    return Translator(open_engine(names, options))
+    return Translator(open_engine(models, options))
 
 
 @dataclass
 class Translated:
-    """Translated lines, and all that there is to say about them. Parts that were made elsewhere can be added."""
+    """Holds translated lines with their notes, time and cost. Parts that other processes made can be added."""
 
     found: list[Translation] = field(default_factory=list)  # each line's best
     lines: int = 0
     seconds: float = 0.0
     _examples: dict[str, tuple[int, str]] = field(default_factory=dict)  # by kind, the first line and its note
-    _counts: Counter[str] = field(default_factory=Counter)
+    _counts: Counter[str] = field(default_factory=Counter)  # by kind, the lines that have such a note
     _meter: Meter = field(default_factory=dict)
 
     @classmethod
     def translate(cls, translator: Translator, lines: Sequence[str], options: dict[str, Any]) -> Self:
+        """Translates the lines, and keeps each one's best translation."""
         made, start = cls(lines=len(lines)), time.perf_counter()
         translator.engine.meter = made._meter
         for number, (found, notes) in enumerate(translator.search_quietly(lines, **options), 1):
@@ -66,6 +69,7 @@ class Translated:
         return made
 
     def add(self, later: "Translated") -> None:
+        """Appends the lines that follow these."""
         for kind, (number, text) in later._examples.items():
             self._examples.setdefault(kind, (self.lines + number, text))
         self.found += later.found
@@ -76,15 +80,15 @@ class Translated:
 
     @property
     def speed(self) -> float:
-        """Lines a second, of one process."""
-        return self.lines and self.lines / self.seconds
+        """Returns the lines translated in a second, by one process."""
+        return self.lines / self.seconds if self.lines else 0
 
     def usage(self) -> Usage | None:
-        """None unless a server was needed."""
+        """Returns what the requests to a language model took, or None if there were none."""
         if not self._meter:
             return None
-        tokens = ((cost.tokens_in, cost.tokens_out) for cost in self._meter.values())
-        read, written = (None if None in side else sum(side) for side in zip(*tokens, strict=True))
+        read = _total([cost.tokens_in for cost in self._meter.values()])
+        written = _total([cost.tokens_out for cost in self._meter.values()])
         failed, requests = self._counts["failed"], len(self._meter)
         return Usage(lines=self.lines, failed=failed, requests=requests, tokens_in=read, tokens_out=written)
 
@@ -94,6 +98,13 @@ class Translated:
         return bool(self._counts["failed"]) and any(cost.will_be_repeated for cost in self._meter.values())
 
     def warn(self, label: str) -> None:
+        """Gives one warning for each kind of note, with the first line that has it."""
         for kind, (number, text) in self._examples.items():
             more = f" There are {self._counts[kind]:,} such lines." if self._counts[kind] > 1 else ""
             warnings.warn(f"{label}: line {number:,} {text}.{more}", stacklevel=2)
+
+
+def _total(counts: Sequence[int | None]) -> int | None:
+    """Returns the sum, or None if the server left out any count."""
+    known = [count for count in counts if count is not None]
+    return sum(known) if len(known) == len(counts) else None

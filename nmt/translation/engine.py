@@ -1,30 +1,34 @@
-"""What turns a source into its translations: any engine does that with text, and one of our own by a search."""
+"""Defines the interface of an engine, which is whatever turns prepared sentences into their translations.
+
+There are three: our own search in torch, CTranslate2, and a language model behind an endpoint. The first two have
+the model's vocabulary, and share search_engine.py.
+"""
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
-from nmt.base.carry_over import best_informed
-from nmt.base.repetition import loops
+from nmt.base.carry_over import CarryOverCounts
 from nmt.base.text import Languages, Pair
 from nmt.data.preparation.source_text import SourceText
-from nmt.data.preparation.tokenizer import Speller, Tokenizer
-from nmt.models.directions import Direction
-from nmt.search.constrained.constraints import Constraints
-from nmt.search.request import Guide, Hypothesis, Request
-from nmt.search.settings import Length, Search, SearchOptions
-from nmt.translation.outputs import Translation
-from nmt.translation.protection.markup.carry_over import CarryOver
-from nmt.translation.protection.placing import with_stand_ins, without_stand_ins
+from nmt.data.preparation.tokenizer import Speller
+from nmt.search.request import Request
+from nmt.search.settings import SearchOptions
+from nmt.translation.outputs import Attention, PairScore, Result
 
 if TYPE_CHECKING:
-    from nmt.translation.torch_engine import TorchEngine
+    from nmt.models.interface import Network
 
-# A forced output is held against a free one if its tokens' mean log-probability is below this.
-IMPROBABLE = -1.0
-# It is babble if it is this many times as long as the free one, and that mean is lower by this much.
-BABBLE_RATIO, BABBLE_GAP = 1.25, 0.25
+
+@dataclass(frozen=True, kw_only=True)
+class SentenceRequest(Request):
+    """Asks an engine to translate one sentence. It is a search's `Request` that still has its text."""
+
+    text: str  # as the model is to see it
+    original: str  # as the user wrote it, before protection put in any stand-ins
+    terms: Sequence[Pair] = ()  # the glossary's terms that it has, with their translations
+    tokens: Sequence[int] = ()  # an engine that has a vocabulary fills them in
 
 
 class Cost(NamedTuple):
@@ -32,178 +36,61 @@ class Cost(NamedTuple):
 
     tokens_in: int | None  # if the server says
     tokens_out: int | None
-    will_be_repeated: bool  # whether its question got no translation, and so goes to the server again in the next run
+    will_be_repeated: bool  # whether its sentence got no translation, and so goes to the server again in the next run
 
 
-Meter = dict[str, Cost]  # by request
+Meter = dict[str, Cost]  # by the checksum of each request
 
 
-@dataclass(frozen=True)
-class Question:
-    text: str  # a segment as it was written
-    source: str  # as the model is to see it, with stand-ins
-    constraints: Constraints | None = None
-    no_repeats: bool = False  # for a source whose first output went round in circles
-    terms: Sequence[Pair] = ()  # of the glossary
-    guide: Guide | None = None  # from a memory, with stand-ins too
+class Inspectable(Protocol):
+    """A model in torch, which can do more than translate: it scores given pairs and shows its attention."""
+
+    networks: list["Network"]
+
+    def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int) -> list[PairScore]: ...
+
+    def attention(self, source: str, target: str) -> Attention | None: ...
 
 
-@dataclass(frozen=True)
-class Answer:
-    found: list[Translation]  # up to `n_best`, best first, still with stand-ins; the constraints accept every one
-    fault: str = ""  # if there is none; completes "It has no translation, as …"
-    wrong_language: bool = False  # whether the best still has words of another of the model's languages
+class Engine(ABC):
+    """Translates sentences, and says what is known of its model. The defaults suit a model of which nothing is."""
 
-
-class Engine(Protocol):
-    name: str
-    hardware: str  # that a time was measured on
+    name = ""
+    hardware = ""  # that a time was measured on
     languages: Languages
-    copies_failures: bool  # whether a segment that it cannot keep intact is copied; otherwise its line stays empty
-    meter: Meter | None  # if given one, an engine that is paid for fills it
-
-    @property
-    def vocab(self) -> Speller: ...
-
-    @property
-    def in_torch(self) -> "TorchEngine":
-        """The same models in torch, which alone can score and show attention; or else an error."""
-
-    def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]: ...
-
-
-class SearchEngine(ABC):
-    """An engine that has the model's vocabulary, and searches among its tokens."""
-
-    vocab: Tokenizer
-    copies_failures = True
-    meter: Meter | None = None
-    sources: SourceText | None = None
-    carry_over = CarryOver()
-    foreign_tokens: frozenset[int] = frozenset()  # those that only the model's other target languages have
+    vocab: Speller
+    training_sources: SourceText | None = None  # describes them, and so what the model can read
+    carry_over_counts: CarryOverCounts = {}  # noqa: RUF012 (never changed) - which signs, digits and names it keeps
+    forces_constraints = False  # whether it makes the model meet a request's constraints, or only checks them
+    copies_failures = False  # whether a sentence that it cannot keep intact is copied; otherwise its line stays empty
+    meter: Meter | None = None  # if given one, an engine that is paid for fills it
 
     @abstractmethod
-    def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        """Each request's `n_best` outputs, best first. Its constraints accept every one."""
+    def translate(self, requests: Sequence[SentenceRequest], options: SearchOptions) -> list[Result]:
+        """Returns a result for each request. Its constraints accept every translation, which still has stand-ins."""
 
-    def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
-        """Searches under each question's constraints. Where that gives babble, placing.py says what is done instead."""
-        answers = self._answer(questions, options)
-        suspects = {
-            index: question.constraints
-            for index, (question, answer) in enumerate(zip(questions, answers, strict=True))
-            if question.constraints and question.constraints.items and self._may_be_babble(question, answer)
-        }
-        free_questions = [
-            replace(
-                questions[index],
-                source=without_stand_ins(questions[index].source, constraints),
-                constraints=Constraints([], "".join(constraints.reserved)),
-            )
-            for index, constraints in suspects.items()
-        ]
-        free_answers = self._answer(free_questions, options) if suspects else []
-        for (index, constraints), free in zip(suspects.items(), free_answers, strict=True):
-            source = questions[index].source
-            placed = [replace(found, text=with_stand_ins(found.text, source, constraints)) for found in free.found]
-            if placed and self._is_babble(source, answers[index].found[0], free.found[0], placed[0], options):
-                answers[index] = replace(free, found=placed)
-        return answers
+    @property
+    def in_torch(self) -> Inspectable:
+        """Returns the same models in torch, for scores and attention."""
+        raise NotImplementedError
 
-    def _may_be_babble(self, question: Question, answer: Answer) -> bool:
-        if not answer.found:
-            return False
-        best = answer.found[0]
-        # The words that a memory gives are improbable to the model, and sound all the same.
-        improbable = not question.guide and self._mean_log_probability(best) < IMPROBABLE
-        return improbable or _runs_away(question.source, best)
-
-    def _is_babble(
-        self, source: str, forced: Translation, free: Translation, placed: Translation, options: SearchOptions
-    ) -> bool:
-        """Judges a forced output by the free one, which is given also with the stand-ins `placed` in it."""
-        if options.max_length and self._length(placed) > options.max_length:
-            return False
-        if _runs_away(source, forced) and not _runs_away(source, placed):
-            return True
-        gap = self._mean_log_probability(free) - self._mean_log_probability(forced)
-        return gap > BABBLE_GAP and self._length(forced) > BABBLE_RATIO * self._length(placed)
-
-    def _mean_log_probability(self, output: Translation) -> float:
-        return (output.log_probability or 0.0) / (self._length(output) + 1)  # with the end token
-
-    def _length(self, output: Translation) -> int:
-        return len(self.vocab.encode_targets([output.text])[0])
-
-    def _answer(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
-        sources = zip(self.vocab.encode([each.source for each in questions]), questions, strict=True)
-        requests = [Request(tokens, each.constraints, each.no_repeats, each.guide) for tokens, each in sources]
-        found = self.search(requests, options)
-        if not self.foreign_tokens:
-            return [Answer(list(map(self._as_text, outputs))) for outputs in found]
-        return self._in_target_language(questions, requests, found, options)
-
-    def _learn_languages(self, directions: Sequence[Direction]) -> None:
-        """Take over what training measured, from the direction of the model or of each member of an ensemble."""
-        self.carry_over = CarryOver(best_informed(direction.measured.carry_over for direction in directions))
-        self.sources = SourceText.joined([direction.sources(self.vocab) for direction in directions])
-        # A member of one target has no foreign tokens, and no opinion on them.
-        opinions = [frozenset(own) for direction in directions if (own := direction.measured.foreign_tokens)]
-        self.foreign_tokens = frozenset.intersection(*opinions) if opinions else frozenset()
-
-    def _in_target_language(
-        self,
-        questions: Sequence[Question],
-        requests: Sequence[Request],
-        found: Sequence[list[Hypothesis]],
-        options: SearchOptions,
-    ) -> list[Answer]:
-        """Search again, avoiding all foreign tokens, for each source whose outputs have one.
-
-        Where a model has seen too little of a language, it fills the gaps with the words of a related one.
-        """
-        retries = {}
-        for index, outputs in enumerate(found):
-            if written := self.foreign_tokens.intersection(token for output in outputs for token in output.tokens):
-                given = self._given_tokens(questions[index], requests[index])
-                if written - given:
-                    retries[index] = replace(requests[index], avoided=self.foreign_tokens - given)
-        answers = [Answer(list(map(self._as_text, outputs))) for outputs in found]
-        for (index, request), outputs in zip(
-            retries.items(), self.search(list(retries.values()), options), strict=True
-        ):
-            if outputs:
-                still_wrong = not request.avoided.isdisjoint(outputs[0].tokens)
-                answers[index] = Answer(list(map(self._as_text, outputs)), wrong_language=still_wrong)
-        return answers
-
-    def _given_tokens(self, question: Question, request: Request) -> set[int]:
-        """The tokens that an output may take from its source, as in a name, or from the glossary or the memory."""
-        texts = [translation for _, translation in question.terms]
-        texts += [target for _, target in question.guide.examples] if question.guide else []
-        return set(request.tokens).union(*self.vocab.encode_targets(texts))
-
-    def _as_text(self, found: Hypothesis) -> Translation:
-        text = self.vocab.decode(found.tokens)
-        return Translation(text, found.score, found.log_probability, found.finished, found.cut_off)
+    def count_target_tokens(self, translation: str) -> int:
+        """Returns the length of a translation, in the tokens that its log-probability is a sum over."""
+        return len(self.vocab.encode([translation])[0])
 
 
-def sources_of(engine: Engine) -> SourceText | None:
-    """What an engine's model can read. Nothing is known of that for a language model behind an endpoint."""
-    return engine.sources if isinstance(engine, SearchEngine) else None
+class EngineWrapper(Engine):
+    """Stands for another engine and knows all that it knows. A subclass changes how it translates."""
 
+    def __init__(self, inner: Engine) -> None:
+        self.inner = inner
+        self.name, self.hardware, self.languages, self.vocab = inner.name, inner.hardware, inner.languages, inner.vocab
+        self.training_sources, self.carry_over_counts = inner.training_sources, inner.carry_over_counts
+        self.forces_constraints, self.copies_failures = inner.forces_constraints, inner.copies_failures
 
-def carry_over_of(engine: Engine) -> CarryOver:
-    """What an engine's model must keep. A language model behind an endpoint gets the rules that need no counts."""
-    return engine.carry_over if isinstance(engine, SearchEngine) else CarryOver()
+    @property
+    def in_torch(self) -> Inspectable:
+        return self.inner.in_torch
 
-
-def _runs_away(source: str, output: Translation) -> bool:
-    return output.cut_off or loops(source, output.text)
-
-
-def search_obstacle(search: Search, length: Length) -> str | None:
-    """Its sampling is left out because a seed would not give one result."""
-    if search not in ("greedy", "beam"):
-        return f"CTranslate2 runs only greedy and beam search, not {search}."
-    return "CTranslate2 has no length prior." if (search, length) == ("beam", "prior") else None
+    def count_target_tokens(self, translation: str) -> int:
+        return self.inner.count_target_tokens(translation)

@@ -1,4 +1,4 @@
-"""All that decides how an experiment's system translates, and the record of it that stays with each translation."""
+"""Defines the plan by which an experiment's system translates, and the record of it that stays with the output."""
 
 from typing import Any
 
@@ -13,6 +13,8 @@ OF_ANY_ENGINE = ("engine", "protect", "patterns", "glossary", "split", "memory")
 
 
 class DecodePlan(Record):
+    """Holds all that decides a system's translations, besides the model and the code."""
+
     settings: DecodeSettings
     beam: int
     seed: int
@@ -20,23 +22,26 @@ class DecodePlan(Record):
     memory_checksum: str | None = None  # of all that `settings.memory` is made from
 
     def terms_for(self, direction: Languages) -> list[Pair]:
+        """Returns the glossary's terms for a direction. Those of the opposite one serve too, turned round."""
         turned = [(translation, term) for term, translation in self.terms.get(str(direction.reversed()), [])]
         return self.terms.get(str(direction), turned)
 
     def options(self, direction: Languages) -> dict[str, Any]:
-        """The keywords of `Translator.search`."""
+        """Returns the keywords for `Translator.search`."""
         searching = self.settings.model_dump(include=set(SearchSettings.model_fields))
         return searching | {"beam": self.beam, "seed": self.seed, "glossary": self.terms_for(direction)}
 
 
 class MadeWith(Record):
+    """Records how the translation of one set was made, for the report."""
+
     plan: DecodePlan
     engine: str  # torch stands in where the one that was asked for cannot run
     warnings: list[str]
     usage: Usage | None = None
 
     def settings(self) -> dict[str, Any]:
-        """Those that bore on the translations."""
+        """Returns the settings that bore on the translations. Those of search mean nothing to a language model."""
         settings = self.plan.settings.model_dump() | {"beam": self.plan.beam, "engine": self.engine}
         if self.engine in SEARCHING_ENGINES:
             return settings

@@ -1,4 +1,4 @@
-"""Our own search, scoring and attention, over one model or an ensemble."""
+"""The default engine, which runs our own search, scoring and attention in torch."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -28,13 +28,15 @@ from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
 from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
-from nmt.translation.engine import SearchEngine
 from nmt.translation.outputs import Attention, PairScore
+from nmt.translation.search_engine import SearchEngine
 
-MAX_PAIR_TOKENS = 2048
+MAX_PAIR_TOKENS = 2048  # on each side of a pair that is scored
 
 
 class TorchEngine(SearchEngine):
+    """Runs one model, or several as an ensemble. Either way, search sees one `decoder`."""
+
     name = "torch"
 
     def __init__(
@@ -45,6 +47,7 @@ class TorchEngine(SearchEngine):
         device: Device = "auto",
         precision: Precision = "auto",
     ) -> None:
+        """`method` and `weights` say how several models are combined."""
         check_compatible(models)
         mixture = shares(weights, len(models))
         self.vocab = models[0].vocab
@@ -79,16 +82,19 @@ class TorchEngine(SearchEngine):
 
     @true_fp32()
     def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int) -> list[PairScore]:
-        source_ids, target_ids = _whole(sources, self.vocab.encode), _whole(targets, self.vocab.encode_targets)
+        """Returns the log-probability of each target given its source."""
+        source_ids, target_ids = _encode(sources, self.vocab.encode), _encode(targets, self.vocab.encode_targets)
         scores = token_log_probabilities(self.decoder, source_ids, target_ids, batch_size, self.device)
         return [PairScore(sum(row), self._pieces(target), row) for target, row in zip(target_ids, scores, strict=True)]
 
     @torch.no_grad()
     def attention(self, source: str, target: str) -> Attention | None:
-        [source_ids], [target_ids] = _whole([source], self.vocab.encode), _whole([target], self.vocab.encode_targets)
+        """Returns the mean attention of the members that have any, while they are fed the target."""
+        [source_ids], [target_ids] = _encode([source], self.vocab.encode), _encode([target], self.vocab.encode_targets)
         special = self.vocab.special
         inputs = pad([source_ids], special, self.device), shift_right(pad([target_ids], special, self.device), special)
-        maps = [weights[0] for member in self._members if (weights := member.alignment(*inputs)) is not None]
+        alignments = [member.alignment(*inputs) for member in self._members]
+        maps = [weights[0] for weights in alignments if weights is not None]  # each is (tgt_len, src_len)
         if not maps:
             return None
         return Attention(self._pieces(source_ids), self._pieces(target_ids), torch.stack(maps).mean(0).tolist())
@@ -98,10 +104,12 @@ class TorchEngine(SearchEngine):
         return Lexicon(self.vocab.pieces, [*self.vocab.unprintable, self.vocab.special.end])
 
     def _pieces(self, tokens: list[int]) -> list[str]:
+        """Returns the tokens' texts, with the end token's."""
         return [self.vocab.pieces[token] for token in (*tokens, self.vocab.special.end)]
 
 
-def _whole(lines: Sequence[str], encode: Callable[[Sequence[str]], list[list[int]]]) -> list[list[int]]:
+def _encode(lines: Sequence[str], encode: Callable[[Sequence[str]], list[list[int]]]) -> list[list[int]]:
+    """Encodes lines for scoring. Unlike a source to translate, one that is too long cannot be cut, and is an error."""
     rows = encode(lines)
     for line, row in zip(lines, rows, strict=True):
         if len(row) > MAX_PAIR_TOKENS:

@@ -55,7 +55,7 @@ def test_spelling_is_not_forced_whether_it_was_measured_or_not(trained, new):
 def test_what_stands_apart_is_left_alone_only_if_the_pairs_say_so(trained, new):
     translator = scripted(lambda source: new[1] if source == new[0] else "other", carry_over=learnt(trained))
     assert translator.translate([new[0]]) == [new[1]]
-    translator.engine.carry_over = UNMEASURED
+    translator.engine.carry_over_counts = {}
     [([best], notes)] = translator.search_quietly([new[0]])
     assert best.text != new[1] or notes
 

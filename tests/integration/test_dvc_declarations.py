@@ -50,7 +50,7 @@ def plug_ins():
 def graph():
     graph = grimp.build_graph("nmt", "stages", cache_dir=None, exclude_type_checking_imports=True)
     # The pipeline gives a translator the terms and the memory of its plan, and no file to read.
-    graph.remove_import(importer="nmt.translation.translator", imported="nmt.data.corpus.glossary")
+    graph.remove_import(importer="nmt.translation.protection.lines", imported="nmt.data.corpus.glossary")
     graph.remove_import(importer="nmt.translation.translator", imported="nmt.translation.memory.reading")
     for importer, plug_in in plug_ins():
         graph.add_import(importer=importer, imported=plug_in.partition(":")[0])

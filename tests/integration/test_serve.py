@@ -237,7 +237,7 @@ def test_a_text_that_fails_is_never_passed_off_and_is_named(serve):
 
 def test_text_that_the_model_cannot_read_is_refused_without_a_search(serve):
     translator = scripted()
-    translator.engine.sources = SourceText(scripts=["Latn"])
+    translator.engine.training_sources = SourceText(scripts=["Latn"])
     site = serve(translator)
     for text, reason in [("a" * 20_000, "a word of more than"), ("Мы отправили ваш заказ.", "script")]:
         status, error = refusal(site.post(text))

@@ -16,15 +16,18 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route
 
-from nmt.apps.serving.batching import Batcher, Found
+from nmt.apps.serving.batching import Batcher
 from nmt.apps.serving.languages import AUTO, ServedLanguages
 from nmt.apps.serving.requests import TranslateRequest, check_key, check_local, read_fields
 from nmt.apps.serving.text_and_html import Translate, Untranslatable, as_html, as_text
-from nmt.apps.serving.turns import taking_turns
+from nmt.apps.serving.turns import TurnTakingEngine
+from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.data.corpus.glossary import glossaries_for
+from nmt.search.settings import SearchOptions
 from nmt.translation.memory.reading import memories_for
+from nmt.translation.outputs import Result
 from nmt.translation.protection.markup.protection import Protection
 from nmt.translation.protection.markup.spans import WEBLATE_PLACEHOLDER
 from nmt.translation.translator import Translator
@@ -48,12 +51,11 @@ class Api:
         options["patterns"] = [*options.get("patterns", ()), WEBLATE_PLACEHOLDER]
         glossaries = glossaries_for(options.pop("glossary", None), self.served.directions)
         memories = memories_for(options.pop("memory", None), self.served.directions)
-        self._searchers = {
-            translator.languages: taking_turns(translator, self.batcher.turns).searcher(
-                **options, glossary=glossary, memory=memory
-            )
-            for translator, glossary, memory in zip(translators, glossaries, memories, strict=True)
-        }
+        self._translators = {}
+        for translator, glossary, memory in zip(translators, glossaries, memories, strict=True):
+            taking_turns = Translator(TurnTakingEngine(translator.engine, self.batcher.turns))
+            settings = validate(SearchOptions, options | {"glossary": glossary, "memory": memory})
+            self._translators[translator.languages] = taking_turns.assemble(settings)
         self._as_text = partial(as_text, protection=Protection(options["patterns"]))
         self.app = Starlette(
             routes=[Route("/languages", self.languages), Route("/translate", self.translate, methods=["POST"])],
@@ -90,7 +92,7 @@ class Api:
             answer["detectedLanguage"] = [detected for _ in wanted.texts]
         if wanted.alternatives:
             answer["alternatives"] = [[] for _ in wanted.texts]
-        found = await self.batcher.translate(self._searchers[direction], lines)
+        found = await self.batcher.translate(self._translators[direction], lines)
         answer["translatedText"] = _translated(wanted.texts, compose, found)
         return answer if wanted.is_list else {name: values[0] for name, values in answer.items()}
 
@@ -109,7 +111,7 @@ def _lines_of(texts: Sequence[str], compose: Compose) -> list[str]:
     return lines
 
 
-def _translated(texts: Sequence[str], compose: Compose, found: Mapping[str, Found]) -> list[str]:
+def _translated(texts: Sequence[str], compose: Compose, found: Mapping[str, Result]) -> list[str]:
     """Returns each text's translation, or fails as a whole.
 
     The protocol cannot mark one text of a list as failed. Clients would store whatever stood in its place.

@@ -20,10 +20,8 @@ from starlette.exceptions import HTTPException
 
 from nmt.apps.serving.turns import CHARACTERS_PER_TURN, Abandoned, Turns, TurnTaker
 from nmt.console.errors import NmtError
-from nmt.translation.outputs import Note, Translation
-from nmt.translation.translator import Searcher
-
-Found = tuple[list[Translation], list[Note]]  # the translator's outputs and notes for one line
+from nmt.translation.core import LineTranslator
+from nmt.translation.outputs import Result
 
 MOST_REQUESTS, MOST_CHARACTERS = 256, 100_000  # the most that may wait in the queue
 ROUND = 4000  # characters: enough to fill a batch, and few enough that a short request never waits long
@@ -34,10 +32,10 @@ LONGEST_PAUSE = 0.05  # seconds to wait for one more client
 class QueuedRequest:
     """One request's lines on their way through a lane."""
 
-    search: Searcher
+    translator: LineTranslator
     waiting: deque[str]  # the lines that no round has taken yet
-    done: asyncio.Future[dict[str, Found]] = field(default_factory=asyncio.Future)
-    found: dict[str, Found] = field(default_factory=dict)
+    done: asyncio.Future[dict[str, Result]] = field(default_factory=asyncio.Future)
+    found: dict[str, Result] = field(default_factory=dict)
     size: int = field(init=False)  # the characters of all its lines
 
     def __post_init__(self) -> None:
@@ -52,9 +50,9 @@ class Batcher:
         self._requests: list[QueuedRequest] = []
         self._short_lane = Lane(self.turns, self._threads, is_long=False)
 
-    async def translate(self, search: Searcher, lines: Iterable[str]) -> dict[str, Found]:
+    async def translate(self, translator: LineTranslator, lines: Iterable[str]) -> dict[str, Result]:
         """Returns what was found for each line. Cancelling it drops the lines that still wait."""
-        request = QueuedRequest(search, deque(dict.fromkeys(lines)))
+        request = QueuedRequest(translator, deque(dict.fromkeys(lines)))
         if not request.waiting:
             return {}
         characters = request.size + sum(queued.size for queued in self._requests)
@@ -84,7 +82,7 @@ class Lane:
         self._arrival = asyncio.Event()
         self._worker: asyncio.Task[None] | None = None
 
-    async def translate(self, request: QueuedRequest) -> dict[str, Found]:
+    async def translate(self, request: QueuedRequest) -> dict[str, Result]:
         """Adds a request to the lane, starts the lane's worker if it is idle, and waits for the result."""
         self._requests.append(request)
         self._arrival.set()
@@ -100,7 +98,7 @@ class Lane:
 
     def _search_in_turn(
         self, shares: Mapping[QueuedRequest, Sequence[str]]
-    ) -> dict[QueuedRequest, dict[str, Found] | HTTPException]:
+    ) -> dict[QueuedRequest, dict[str, Result] | HTTPException]:
         """Runs in a thread, and searches for a round's lines once it has the turn."""
         taker = TurnTaker(self._is_long, is_wanted=lambda: not all(request.done.done() for request in shares))
         with suppress(Abandoned), self._turns.taken_by(taker):
@@ -152,13 +150,13 @@ class Lane:
                     await self._arrival.wait()
 
 
-def _search(shares: Mapping[QueuedRequest, Sequence[str]]) -> dict[QueuedRequest, dict[str, Found] | HTTPException]:
+def _search(shares: Mapping[QueuedRequest, Sequence[str]]) -> dict[QueuedRequest, dict[str, Result] | HTTPException]:
     """Translates a round's lines, with one search for each direction. Returns each request's lines or its error."""
-    results: dict[QueuedRequest, dict[str, Found] | HTTPException] = {}
-    for search, requests in map_reduce(shares, lambda request: request.search).items():
+    results: dict[QueuedRequest, dict[str, Result] | HTTPException] = {}
+    for translator, requests in map_reduce(shares, lambda request: request.translator).items():
         lines = list(dict.fromkeys(line for request in requests for line in shares[request]))
         try:
-            found = dict(zip(lines, search(lines), strict=True))
+            found = dict(zip(lines, translator.translate(lines), strict=True))
             results |= {request: {line: found[line] for line in shares[request]} for request in requests}
         except Abandoned:
             raise

@@ -7,15 +7,14 @@ hands its sentences to the model a few at a time, and gives up the turn in betwe
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
-from copy import copy
 from dataclasses import dataclass
 from threading import Condition
 
 from more_itertools import constrained_batches
 
 from nmt.search.settings import SearchOptions
-from nmt.translation.engine import Answer, Question
-from nmt.translation.translator import Translator
+from nmt.translation.engine import Engine, EngineWrapper, SentenceRequest
+from nmt.translation.outputs import Result
 
 CHARACTERS_PER_TURN = 1000
 
@@ -73,24 +72,22 @@ class Turns:
             self._changed.notify_all()
 
 
-def taking_turns(translator: Translator, turns: Turns) -> Translator:
-    """Returns a copy of the translator whose engine gives way between the parts of a long search."""
-    engine = translator.engine
+class TurnTakingEngine(EngineWrapper):
+    """Wraps an engine so that it gives way between the parts of a long search."""
 
-    def translate(questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
-        taker = turns.holder
+    def __init__(self, inner: Engine, turns: Turns) -> None:
+        super().__init__(inner)
+        self._turns = turns
+
+    def translate(self, requests: Sequence[SentenceRequest], options: SearchOptions) -> list[Result]:
+        taker = self._turns.holder
         if not (taker and taker.is_long):
-            return engine.translate(questions, options)
-        lengths = [len(question.source) for question in questions]
-        by_length = sorted(range(len(questions)), key=lengths.__getitem__)  # so that a part needs little padding
-        answers: dict[int, Answer] = {}
+            return self.inner.translate(requests, options)
+        lengths = [len(request.text) for request in requests]
+        by_length = sorted(range(len(requests)), key=lengths.__getitem__)  # so that a part needs little padding
+        results: dict[int, Result] = {}
         for part in constrained_batches(by_length, CHARACTERS_PER_TURN, get_len=lengths.__getitem__, strict=False):
-            turns.give_way(taker)
-            found = engine.translate([questions[index] for index in part], options)
-            answers.update(zip(part, found, strict=True))
-        return [answers[index] for index in range(len(questions))]
-
-    # A copy, and no wrapper, as the translator asks the engine's class what its model can read and must keep.
-    yielding = copy(engine)
-    yielding.translate = translate  # type: ignore[method-assign]
-    return Translator(yielding)
+            self._turns.give_way(taker)
+            found = self.inner.translate([requests[index] for index in part], options)
+            results.update(zip(part, found, strict=True))
+        return [results[index] for index in range(len(requests))]

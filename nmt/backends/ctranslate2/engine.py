@@ -18,8 +18,9 @@ from nmt.console.errors import NmtError
 from nmt.models.settings import Device
 from nmt.search.request import Hypothesis, Request, length_limit, stretch_of
 from nmt.search.settings import DecodePrecision, SearchOptions
-from nmt.translation.engine import SearchEngine, search_obstacle
 from nmt.translation.kinds.interface import NamedModel
+from nmt.translation.search_engine import SearchEngine
+from nmt.translation.settings import search_obstacle
 
 if TYPE_CHECKING:
     from nmt.translation.torch_engine import TorchEngine

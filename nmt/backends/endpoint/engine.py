@@ -29,10 +29,10 @@ from nmt.base.text import Languages, Pair, twin_key
 from nmt.console.errors import NmtError
 from nmt.models.config import damaged, verify
 from nmt.search.settings import SearchOptions
-from nmt.translation.engine import Answer, Cost, Meter, Question
+from nmt.translation.engine import Cost, Engine, SentenceRequest
 from nmt.translation.memory.cache import cached_memory
 from nmt.translation.memory.index import Memory
-from nmt.translation.outputs import Translation
+from nmt.translation.outputs import Result, Translation
 
 TRIES = 3
 LEAST_TOKENS, TOKENS_TO_THINK = 100, 8192
@@ -53,7 +53,7 @@ class AnyText:
 class _Exchange:
     """Holds the tries at one question."""
 
-    question: Question
+    question: SentenceRequest
     examples: list[Pair]
     replies: dict[str, Reply] = field(default_factory=dict)  # by the checksum of each request, in order
     faults: list[Unusable] = field(default_factory=list)  # of those replies
@@ -69,36 +69,35 @@ class _Exchange:
         return not self.text and any(isinstance(fault, Failed) for fault in self.faults)
 
 
-class EndpointEngine:
+class EndpointEngine(Engine):
     """Translates with a language model. No option of search reaches the server, so none makes it ask again.
 
     Each question is first replayed from the stored replies. The server is asked only where those run out, or where
     they give no translation and one of them had failed.
     """
 
-    name, hardware, copies_failures, vocab = "endpoint", "", False, AnyText()
-    meter: Meter | None = None
+    name, vocab = "endpoint", AnyText()
 
     def __init__(self, folder: Path, record: EndpointRecord, direction: Languages) -> None:
         self._folder, self._record, self._settings = folder, record, record.settings
         self.languages, self._chat = direction, Chat(record.settings)
         self._store = ReplyStore(record.settings.identity)
-        self._failed_questions: dict[str, Question] = {}  # by the first request of each
+        self._failed_questions: dict[str, SentenceRequest] = {}  # by the first request of each
 
     @property
     def in_torch(self) -> NoReturn:
         raise NmtError(f"{self._folder} is a language model behind an endpoint, which gives no scores or attention.")
 
-    def translate(self, questions: Sequence[Question], options: SearchOptions) -> list[Answer]:
+    def translate(self, requests: Sequence[SentenceRequest], options: SearchOptions) -> list[Result]:
         """Asks again without a memory's matches wherever the reply is that of a match with other words."""
-        answers = self._answer(questions)
-        copied = [index for index, answer in enumerate(answers) if _repeats_a_match(questions[index], answer)]
-        again = self._answer([replace(questions[index], guide=None) for index in copied])
+        answers = self._answer(requests)
+        copied = [index for index, answer in enumerate(answers) if _repeats_a_match(requests[index], answer)]
+        again = self._answer([replace(requests[index], guide=None) for index in copied])
         for index, answer in zip(copied, again, strict=True):
             answers[index] = answer
         return answers
 
-    def _answer(self, questions: Sequence[Question]) -> list[Answer]:
+    def _answer(self, questions: Sequence[SentenceRequest]) -> list[Result]:
         exchanges = [self._replay(question, self._examples(question)) for question in questions]
         new = [index for index, exchange in enumerate(exchanges) if not exchange.is_over]
         failed = [index for index, exchange in enumerate(exchanges) if exchange.is_over and self._repeats(exchange)]
@@ -114,7 +113,9 @@ class EndpointEngine:
                 for request, reply in exchange.replies.items():
                     self.meter[request] = Cost(reply.tokens_in, reply.tokens_out, exchange.is_worth_repeating)
         return [
-            Answer([Translation(exchange.text, None, None)]) if exchange.text else Answer([], str(exchange.faults[-1]))
+            Result([Translation(exchange.text, None, None)], [])
+            if exchange.text
+            else Result.failure(str(exchange.faults[-1]))
             for exchange in exchanges
         ]
 
@@ -136,7 +137,7 @@ class EndpointEngine:
 
         side_by_side(ask, chosen, self._settings.parallel, self._chat.check_silence)
 
-    def _replay(self, question: Question, examples: list[Pair]) -> _Exchange:
+    def _replay(self, question: SentenceRequest, examples: list[Pair]) -> _Exchange:
         """Returns the exchange as far as the stored replies take it."""
         exchange = _Exchange(question, examples)
         while not exchange.is_over and (reply := self._store.get(request := _checksum(self._body(exchange)))):
@@ -159,7 +160,7 @@ class EndpointEngine:
                 self._take(exchange, request, reply)
         return exchange
 
-    def _has_failed(self, reply: Reply, question: Question) -> bool:
+    def _has_failed(self, reply: Reply, question: SentenceRequest) -> bool:
         try:
             translation_in(reply, question, self.languages)
         except Unusable as fault:
@@ -184,12 +185,12 @@ class EndpointEngine:
         }
         return {key: value for key, value in (body | settings.request).items() if value is not None}
 
-    def _examples(self, question: Question) -> list[Pair]:
+    def _examples(self, question: SentenceRequest) -> list[Pair]:
         """A memory's, then its own. A pair must not find itself, or a teacher would only copy its training set."""
         recalled = list(question.guide.examples) if question.guide else []
         if (wanted := self._settings.examples - len(recalled)) <= 0:
             return recalled
-        own, found = twin_key(question.text), self._pairs.closest(question.text, wanted + 2)
+        own, found = twin_key(question.original), self._pairs.closest(question.original, wanted + 2)
         return recalled + [(each.source, each.target) for each in found if twin_key(each.source) != own][:wanted]
 
     @cached_property
@@ -202,18 +203,18 @@ class EndpointEngine:
         return cached_memory(path, self.languages, content, lambda: ((source, target) for source, _, target in rows))
 
 
-def _repeats_a_match(question: Question, answer: Answer) -> bool:
+def _repeats_a_match(question: SentenceRequest, answer: Result) -> bool:
     guide = question.guide
-    return guide is not None and any(guide.misled(question.source, found.text) for found in answer.found)
+    return guide is not None and any(guide.misled(question.text, found.text) for found in answer.translations)
 
 
 def _checksum(body: Body) -> str:
     return checksum_of_text(json.dumps(body, sort_keys=True))
 
 
-def _room(question: Question, faults: Sequence[str]) -> int | None:
+def _room(question: SentenceRequest, faults: Sequence[str]) -> int | None:
     """Returns the most tokens that a reply may have, or None to leave that to the server."""
-    room = (LEAST_TOKENS + 2 * len(question.source.encode())) << faults.count(CUT_OFF)
+    room = (LEAST_TOKENS + 2 * len(question.text.encode())) << faults.count(CUT_OFF)
     if STILL_THINKING not in faults:
         return room
     # vLLM refuses a limit that its context cannot hold. Without one, it allows all that is left of the context.

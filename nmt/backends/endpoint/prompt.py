@@ -8,7 +8,7 @@ from babel import Locale
 
 from nmt.base.languages import parse_tag
 from nmt.base.text import Languages, Pair
-from nmt.translation.engine import Question
+from nmt.translation.engine import SentenceRequest
 
 Message = dict[str, str]
 
@@ -16,7 +16,7 @@ _FIELD = re.compile(r"\{(source_language|target_language|text)\}")
 
 
 def messages(
-    template: str, languages: Languages, question: Question, examples: Sequence[Pair], faults: Sequence[str]
+    template: str, languages: Languages, question: SentenceRequest, examples: Sequence[Pair], faults: Sequence[str]
 ) -> list[Message]:
     """The template is the system's message; or, if it has `{text}`, each of the user's. The closest example is last."""
     names = {"source_language": language_name(languages.source), "target_language": language_name(languages.target)}
@@ -28,7 +28,7 @@ def messages(
     turns = [] if framed else [("system", "\n".join([filled(""), *notes]))]
     for source, target in (_with_stand_ins(pair, question) for pair in reversed(examples)):
         turns += [("user", filled(source) if framed else source), ("assistant", target)]
-    turns.append(("user", "\n".join([*notes, filled(question.source)]) if framed else question.source))
+    turns.append(("user", "\n".join([*notes, filled(question.text)]) if framed else question.text))
     return [{"role": role, "content": content} for role, content in turns]
 
 
@@ -41,8 +41,8 @@ def language_name(tag: str) -> str:
     return f"{name} ({', '.join(filter(None, details))})" if any(details) else name
 
 
-def _notes(question: Question, faults: Sequence[str]) -> list[str]:
-    terms = {term: target for term, target in question.terms if term in question.source}
+def _notes(question: SentenceRequest, faults: Sequence[str]) -> list[str]:
+    terms = {term: target for term, target in question.terms if term in question.text}
     notes = [f"Translate these terms as given: {json.dumps(terms, ensure_ascii=False)}"] * bool(terms)
     notes += [f"Answer {number} was of no use, as {fault}." for number, fault in enumerate(faults, 1)]
     if faults and question.constraints and (items := question.constraints.items):
@@ -50,7 +50,7 @@ def _notes(question: Question, faults: Sequence[str]) -> list[str]:
     return notes + ["Write the translation alone, on one line."] * bool(faults)
 
 
-def _with_stand_ins(example: Pair, question: Question) -> Pair:
+def _with_stand_ins(example: Pair, question: SentenceRequest) -> Pair:
     """A placeholder that the source has too must look the same in both, or the model would copy the example's."""
     items = question.constraints.items if question.constraints else []
     stand_ins = {each.text: each.spellings[0] for each in items if each.text and not each.text[0].isalnum()}

@@ -10,7 +10,7 @@ from nmt.backends.endpoint.store import REFUSAL, REJECTED, SERVER_ERROR, UNSTATE
 from nmt.base.languages import UNSPACED_CHARACTER, base_language
 from nmt.base.repetition import loops
 from nmt.base.text import Languages, normalize
-from nmt.translation.engine import Question
+from nmt.translation.engine import SentenceRequest
 
 CUT_OFF, STILL_THINKING = "the reply was cut off", "the reply never got past its reasoning"
 REFUSED, NOT_TAKEN = "the model refused", "the server would not take the text"
@@ -54,8 +54,8 @@ class Failed(Unusable):
     """Says that the server gave no whole reply. Unlike a whole but bad one, it is asked for again in the next run."""
 
 
-def translation_in(reply: Reply, question: Question, languages: Languages) -> str:
-    source = question.source
+def translation_in(reply: Reply, question: SentenceRequest, languages: Languages) -> str:
+    source = question.text
     text = _whole_answer(reply, source)
     longest = 3 * len(source.encode()) + 40  # by bytes, as a Chinese character may need a word
     too_long = Unusable("the reply was far longer than its source")

@@ -1,4 +1,4 @@
-"""Indexes that are built once, and kept in the user's cache."""
+"""Keeps the indexes of memories in the user's cache, so that each is built only once."""
 
 import shutil
 from collections.abc import Callable, Iterable
@@ -44,5 +44,6 @@ def _is_intact(folder: Path) -> bool:
 
 
 def _checksum_of(folder: Path) -> bytes:
+    """Returns the checksum of an index's files, without the locks that tantivy makes while it reads."""
     files = [file for file in sorted(folder.iterdir()) if file.name != CHECKSUM_FILE and file.suffix != ".lock"]
     return checksum(*files).encode()

@@ -1,4 +1,4 @@
-"""The words in which a text differs from the source of a near match."""
+"""Finds the words in which a text differs from the source of a near match."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence

@@ -26,7 +26,7 @@ class MemoryGuide:
     def search(
         self, tools: SearchTools, requests: Sequence[Request], n_best: int, tried: int
     ) -> list[list[Hypothesis]]:
-        from nmt.translation.memory.copying.search import CopyingSearch  # it imports torch, which not all engines need
+        from nmt.translation.memory.copying.search import copying_search  # it imports torch, which not all engines need
 
         near = [cast(MemoryGuide, request.guide).near for request in requests]
-        return CopyingSearch(tools)(requests, near, n_best, tried)
+        return copying_search(tools, requests, near, n_best, tried)

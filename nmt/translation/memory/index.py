@@ -1,4 +1,8 @@
-"""Known pairs, searched by their sources: an inverted index finds candidates, and edit distance ranks them."""
+"""Stores known pairs, and finds those whose sources are closest to a text.
+
+An inverted index (tantivy) finds candidates that share the text's rarest words, and edit distance ranks them. For
+"Delete the old backups", it looks up "backu", "delet" and "old", and "Delete old backups" then comes out on top.
+"""
 
 import unicodedata
 from collections import Counter
@@ -15,9 +19,9 @@ from tantivy import Document, Index, Occur, Query, SchemaBuilder, Searcher
 from nmt.base.files import stable_hash
 from nmt.base.text import Pair, normalize, squeeze
 
-CANDIDATES = 40
+CANDIDATES = 40  # pairs that are ranked by edit distance
 STEM = 5  # a word is indexed by its first letters, so that its other forms find it
-RAREST = 12  # of a text's words are looked up
+RAREST = 12  # only so many of a text's words are looked up, the rarest first
 LONGEST = 2000  # characters; a longer text can only match exactly
 ALMOST = 0.99  # the similarity of texts that differ in case or spacing alone
 RECENT = 1024  # texts whose matches are kept, as a line and its one segment ask the same
@@ -29,6 +33,8 @@ WORD = regex.compile(rf"(?V1)[\w--{_UNSPACED}]+|\X(?<!\s)")
 
 @dataclass(frozen=True)
 class Match:
+    """Holds a known pair, and how close its source is to the text that was looked up."""
+
     source: str
     target: str
     similarity: float  # from 0 to 1; only the same text has 1
@@ -44,12 +50,12 @@ class NearMatches:
 
 @lru_cache(maxsize=4096)
 def words_of(text: str) -> Sequence[str]:
-    """Words and signs. In a script without spaces, each character counts as a word."""
+    """Returns the words and signs of a text. In a script without spaces, each character counts as a word."""
     return WORD.findall(text)
 
 
 def similarity(one: str, other: str) -> float:
-    """The mean of the share of words and the share of characters that need no edit, whatever their case."""
+    """Returns the mean of the shares of words and of characters that need no edit, whatever their case."""
     if one == other:
         return 1.0
     one, other = one.casefold(), other.casefold()
@@ -58,10 +64,10 @@ def similarity(one: str, other: str) -> float:
 
 
 class Memory:
-    """It never changes, so calls and threads may share one."""
+    """Looks up known pairs by their sources. It never changes, so calls and threads may share one."""
 
     def __init__(self, *indexes: Index) -> None:
-        """Of several, an earlier one's translation of a source comes before a later one's."""
+        """With several indexes, an earlier one's translation of a source comes before a later one's."""
         self._indexes, self._searchers = indexes, [(index.schema, index.searcher()) for index in indexes]
         self._ranked = lru_cache(RECENT)(self._rank)
 
@@ -72,34 +78,41 @@ class Memory:
 
     @classmethod
     def at(cls, folder: Path) -> Self:
-        (index := Index.open(str(folder))).config_reader(reload_policy="manual")
+        """Opens the index that `build_index` wrote to a folder."""
+        index = Index.open(str(folder))
+        index.config_reader(reload_policy="manual")
         return cls(index)
 
     def before(self, other: "Memory") -> "Memory":
+        """Returns a memory of both, in which this one's translations come first."""
         return Memory(*self._indexes, *other._indexes)
 
     def __len__(self) -> int:
         return sum(searcher.num_docs for _, searcher in self._searchers)
 
     def translations(self, text: str) -> list[str]:
-        """Those of this very text: the commonest first, and of equals the earliest."""
-        key, found = stable_hash(normalize(text)), list[str]()
+        """Returns the translations of this very text: the commonest first, and of equals the earliest."""
+        key = stable_hash(normalize(text))
+        found: list[str] = []
         for schema, searcher in self._searchers:
-            votes = Counter(
-                target for _, target in _found(searcher, Query.term_query(schema, "key", key, "basic"), VOTES)
-            )
+            pairs = _found(searcher, Query.term_query(schema, "key", key, "basic"), VOTES)
+            votes = Counter(target for _, target in pairs)
             found += [target for target, _ in votes.most_common() if target not in found]
         return found
 
     def closest(self, text: str, count: int = 1) -> list[Match]:
-        """The pairs of up to `count` sources, the closest first. Each shares the start of a word with the text."""
+        """Returns the pairs of up to `count` sources, closest first. Each shares the start of a word with the text."""
         return self._ranked(normalize(text), max(count, CANDIDATES))[:count]
 
     def _rank(self, text: str, count: int) -> list[Match]:
-        found = {text: Match(text, own[0], 1.0)} if (own := self.translations(text)) else {}
-        for schema, searcher in self._searchers if len(text) <= LONGEST else ():
+        """Returns the exact match, if any, and `count` candidates from each index, closest first."""
+        exact = self.translations(text)
+        found = {text: Match(text, exact[0], 1.0)} if exact else {}
+        if len(text) > LONGEST:
+            return list(found.values())
+        for schema, searcher in self._searchers:
             counts = {stem: searcher.doc_freq("stems", stem) for stem in stems_of(text)}
-            rarest = sorted(filter(counts.__getitem__, counts), key=counts.__getitem__)[:RAREST]
+            rarest = sorted((stem for stem in counts if counts[stem]), key=counts.__getitem__)[:RAREST]
             terms = [(Occur.Should, Query.term_query(schema, "stems", stem, "freq")) for stem in rarest]
             for source, target in _found(searcher, Query.boolean_query(terms), count):
                 found.setdefault(source, Match(source, target, similarity(text, source)))
@@ -129,6 +142,7 @@ def build_index(pairs: Iterable[Pair], folder: Path | None = None) -> Index:
 
 
 def _found(searcher: Searcher, query: Query, limit: int) -> list[Pair]:
+    """Returns the pairs that best fit a query."""
     hits = searcher.search(query, limit, count=False).hits
     stored = (searcher.doc(address)["pair"][0].decode().partition("\n") for _, address in hits)
     return [(source, target) for source, _, target in stored]
@@ -136,4 +150,5 @@ def _found(searcher: Searcher, query: Query, limit: int) -> list[Pair]:
 
 @lru_cache(maxsize=4096)
 def stems_of(text: str) -> Sequence[str]:
+    """Returns the first letters of each word, in small letters."""
     return [word[:STEM] for word in words_of(text.casefold()) if word[0].isalnum()]

@@ -1,4 +1,4 @@
-"""A file or folder in any format of a corpus, as a memory."""
+"""Reads a file or folder in any format of a corpus as a memory, and checks that it is in the right languages."""
 
 import warnings
 from collections.abc import Iterator, Sequence
@@ -27,6 +27,8 @@ SAMPLE = 1000  # pairs, to tell their languages by
 
 
 def open_memory(path: Path, languages: Languages) -> Memory:
+    """Returns the memory of a file or folder. It is indexed on first use, and again when it has changed."""
+
     def pairs() -> Iterator[Pair]:
         say(f"Indexing the memory {path}")
         return checked_memory(path, languages)
@@ -35,7 +37,7 @@ def open_memory(path: Path, languages: Languages) -> Memory:
 
 
 def content_of(path: Path) -> object:
-    """It changes whenever the pairs may have. The files' names count, as they tell the languages."""
+    """Returns a value that changes whenever the pairs may have. The files' names count, as they tell the languages."""
     _must_exist(path)
     files = [file for file in files_below(path) if not is_hidden(file.relative_to(path))]
     names = [(file.relative_to(path) if path.is_dir() else Path(file.name)).as_posix() for file in files]
@@ -43,25 +45,30 @@ def content_of(path: Path) -> object:
 
 
 def read_memory(path: Path, languages: Languages) -> Iterator[Pair]:
-    """Each source with each of its translations."""
+    """Yields each source with each of its translations. It stops with an error if there is no pair at all."""
     _must_exist(path)
     found = False
     for part in find_parts(documents_in(path), Reading(languages, ReadingSettings(), None), str(path)):
         for source, *targets in part.rows():
-            for target in filter(str.strip, targets if source.strip() else ()):
-                found = True
-                yield source, target
+            for target in targets:
+                if source.strip() and target.strip():
+                    found = True
+                    yield source, target
     if not found:
         raise NmtError(f"The memory {path} has no pair for {languages}: each lacks a side, or awaits review.")
 
 
 def checked_memory(path: Path, languages: Languages) -> Iterator[Pair]:
-    """As `read_memory`. A file that names no languages may be in others, or the other way round: that stops it."""
+    """Returns the pairs, after checking their languages on a sample.
+
+    A file that names no languages may be in other ones, or have its columns the other way round.
+    """
     sample, pairs = spy(read_memory(path, languages), SAMPLE)
     sides = zip(*sample, strict=True)
     for name, language, texts in zip(("first", "second"), (languages.source, languages.target), sides, strict=True):
         sentences = [text for text in texts if len(prose(text).encode(errors="replace")) >= SHORTEST]
-        if sum(surely_not(sentences, language)) > max(2, len(sentences) / 2) and not names_languages(path, languages):
+        is_mostly_wrong = sum(surely_not(sentences, language)) > max(2, len(sentences) / 2)
+        if is_mostly_wrong and not names_languages(path, languages):
             raise NmtError(
                 f"The {name} side of the memory {path} seems to be in {likeliest(sentences)}, but {languages} is "
                 "wanted. Name its columns by language."
@@ -70,26 +77,28 @@ def checked_memory(path: Path, languages: Languages) -> Iterator[Pair]:
 
 
 def names_languages(path: Path, languages: Languages) -> bool:
-    """A table without a header does not: it would give its pairs for any languages."""
+    """Tells whether the file says what its languages are. A table without a header gives its pairs for any."""
     unknown = replace(languages, source=NO_LANGUAGE), replace(languages, target=NO_LANGUAGE)
-    return not any(_has_pairs(path, each) for each in unknown)
+    return not any(_has_pairs(path, direction) for direction in unknown)
 
 
 def directions_in(path: Path, directions: Sequence[Languages]) -> list[Languages]:
-    """Those that it has pairs for. If it names no languages, they are the first's."""
-    if directions[1:] and (named := [each for each in directions if _has_pairs(path, each)]):
-        return [each for each in named if each == directions[0] or names_languages(path, each)]
-    next(read_memory(path, directions[0]))  # names the fault
-    return [directions[0]]
+    """Returns the directions that the file has pairs for. If it names no languages, it counts for the first."""
+    first = directions[0]
+    if len(directions) > 1 and (found := [direction for direction in directions if _has_pairs(path, direction)]):
+        return [direction for direction in found if direction == first or names_languages(path, direction)]
+    next(read_memory(path, first))  # if there is no pair, this says why
+    return [first]
 
 
 def memories_for(path: Path | None, directions: Sequence[Languages]) -> Sequence[Path | None]:
-    """One for each direction, as one language's translations must not reach another's texts."""
-    if not (path and directions[1:]):
+    """Returns for each direction the file, or None if it has no pairs for it, as languages must not be mixed."""
+    if path is None or len(directions) < 2:
         return [path] * len(directions)
-    if not (found := [each for each in directions_in(path, directions) if names_languages(path, each)]):
+    found = [direction for direction in directions_in(path, directions) if names_languages(path, direction)]
+    if not found:
         raise NmtError(f"{path} does not say which of {in_words(directions)} it is for. Name its columns by language.")
-    return [path if each in found else None for each in directions]
+    return [path if direction in found else None for direction in directions]
 
 
 def _must_exist(path: Path) -> None:

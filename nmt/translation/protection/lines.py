@@ -1,14 +1,23 @@
-"""From lines to segments and back."""
+"""The layer that protection puts around the core translator. It cuts lines into segments, and joins them again.
 
-from collections.abc import Iterator, Sequence
+On the way in, it translates the branches of ICU choices, cuts a line into sentences, and takes off each one's
+decoration (a bullet, a menu's accelerator, an ellipsis). segments.py translates what is left. On the way out, the
+decoration is put back and the whole line is checked once more.
+"""
+
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, pairwise
-from statistics import fmean
+from itertools import pairwise
+from pathlib import Path
 
 from nmt.base.languages import base_language
+from nmt.base.text import normalize
 from nmt.search.settings import SearchOptions
-from nmt.translation.engine import Engine, sources_of
-from nmt.translation.outputs import Note, Translation
+from nmt.translation.core import CoreTranslator, finish_line, refusal, translate_the_rest
+from nmt.translation.engine import Engine
+from nmt.translation.long_lines import combine, cut_line, join_texts, nth_best
+from nmt.translation.outputs import Note, Result, Translation
+from nmt.translation.protection.markup.carry_over import CarryOver
 from nmt.translation.protection.markup.decorations import (
     Decoration,
     double_apostrophes,
@@ -21,170 +30,181 @@ from nmt.translation.protection.markup.numbers import ORDINALS_WITH_A_DOT
 from nmt.translation.protection.markup.protection import Protection
 from nmt.translation.protection.markup.sentence_ends import sentence_ends
 from nmt.translation.protection.markup.spans import Span, mask_spans, replace_spans
-from nmt.translation.protection.segments import COPY_SCORE, Segment, SegmentTranslator
-from nmt.translation.readability import Readability
-from nmt.translation.sentences import MAX_SOURCE_TOKENS, joiner, piece_ends, tidy
+from nmt.translation.protection.segments import Segment, SegmentTranslator
 
 UNREADABLE_CHOICE = Note("copied", "has an ICU plural or select that is malformed or too deep, which was copied")
 
 
 @dataclass
-class SourceLine:
+class Line:
+    """Holds a line, or a branch of an ICU choice, while it is taken apart and translated."""
+
     text: str
     protection: Protection
     notes: list[Note] = field(default_factory=list)
     indent: str = ""  # of an item of a nested list
-    doubles: bool = False  # its apostrophes
+    has_doubled_apostrophes: bool = False  # as ICU and Java messages do
+    branches: list[Translation] = field(default_factory=list)  # of its ICU choices; they count in its scores
+    pieces: list[str] = field(default_factory=list)  # as it was cut, with the spaces between them
+    decorations: list[Decoration] = field(default_factory=list)  # one for each piece
+    segments: list[Segment] = field(default_factory=list)  # each piece without its decoration
+
+    def spans(self) -> list[Span]:
+        return self.protection.outer_spans(self.text)
 
 
-class LineTranslator:
-    def __init__(self, engine: Engine, options: SearchOptions) -> None:
-        self.vocab, self.languages, self.options = engine.vocab, engine.languages, options
-        self._translate_segments = SegmentTranslator(engine, options)
-        self._readability = Readability(sources_of(engine), self.languages.source)
-        self._numbered = not ORDINALS_WITH_A_DOT.fullmatch(base_language(self.languages.source))
+class ProtectedTranslator:
+    """Wraps the core translator, so that what is not prose comes through unchanged."""
 
-    def __call__(self, lines: Sequence[SourceLine]) -> list[list[Translation]]:
-        """Each line's `n_best` translations. What the model cannot read is copied, and its line gets a note."""
-        faults = [self._readability.fault_of_line(line.text, line.protection) for line in lines]
-        made = iter(self._translate([line for line, fault in zip(lines, faults, strict=True) if not fault]))
-        found = []
-        for line, fault in zip(lines, faults, strict=True):
-            if fault:
-                line.notes.append(fault)
-            found.append([Translation(line.text, COPY_SCORE, COPY_SCORE)] if fault else next(made))
-        return found
+    def __init__(self, core: CoreTranslator) -> None:
+        self.protection = protection_for(core.engine, core.options)
+        self._vocab, self._languages, self._readability = core.engine.vocab, core.engine.languages, core.readability
+        self._segments = SegmentTranslator(core)
+        self._splits = self.protection.carry_over.splits_sentences if core.options.split is None else core.options.split
+        # Whether "1. " starts an item of a list. Some languages write ordinals so.
+        self._has_numbered_lists = not ORDINALS_WITH_A_DOT.fullmatch(base_language(self._languages.source))
 
-    def _translate(self, lines: Sequence[SourceLine]) -> list[list[Translation]]:
-        for line in lines:
-            self._prepare(line)
-        inner = self._translate_branches(lines)
-        cuts = [list(self._cut(line)) for line in lines]
-        frames = [[self._frame(text.strip(), line) for text in texts] for line, texts in zip(lines, cuts, strict=True)]
-        segments = [
-            [Segment(frame.text, line.protection, line.notes) for frame in own]
-            for line, own in zip(lines, frames, strict=True)
+    def translate(self, lines: Sequence[str]) -> list[Result]:
+        return [finish_line(result) for result in self._translate([Line(text, self.protection) for text in lines])]
+
+    def _translate(self, lines: Sequence[Line]) -> list[Result]:
+        refusals = [
+            refusal(line.text, self._readability.fault_of_line(line.text, line.protection.words)) for line in lines
         ]
+        return translate_the_rest(lines, refusals, self._translate_readable)
+
+    def _translate_readable(self, lines: Sequence[Line]) -> list[Result]:
+        for line in lines:
+            self._tidy(line)
+        self._translate_branches(lines)
+        for line in lines:
+            self._cut(line)
         readable = []
-        for segment in chain.from_iterable(segments):
-            if fault := self._readability.fault_of_sentence(segment.text, segment.protection):
-                segment.notes[:] = [*(note for note in segment.notes if note.kind != "long"), fault]
-                segment.found = [Translation(segment.copy(), COPY_SCORE, COPY_SCORE)]
+        for segment in (segment for line in lines for segment in line.segments):
+            if fault := self._readability.fault_of_sentence(segment.text, segment.protection.words):
+                segment.notes.append(fault)
+                segment.translations = [Translation.copied(segment.untranslated())]
             else:
                 readable.append(segment)
-        self._translate_segments(readable)
-        return [self._join(*each) for each in zip(lines, cuts, frames, segments, inner, strict=True)]
+        self._segments.translate(readable)
+        return [self._join(line) for line in lines]
 
-    def _prepare(self, line: SourceLine) -> None:
-        indent = line.text.removesuffix(line.text.lstrip(" \t"))
-        line.text = tidy(line.text, self._spans(line))
-        if self.options.protect:
-            prose = line.protection.prose(line.text)
-            line.indent = indent if find_lead(prose, self._numbered) else ""
-            # Beside a placeholder they are a message format's syntax, whatever the training pairs do with them.
-            is_syntax = line.protection.carry_over.doubles_apostrophes or bool(self._spans(line))
-            line.doubles = is_syntax and doubles_apostrophes(prose)
-            if line.doubles:
-                line.text = undouble_apostrophes(line.text, mask_spans(line.text, self._spans(line)))
+    def _tidy(self, line: Line) -> None:
+        """Normalises the line's prose, and takes off its indent and the doubling of its apostrophes."""
+        indent = indent_of(line.text)
+        line.text = _normalize_around(line.text, line.spans())
+        prose = line.protection.prose(line.text)
+        if find_lead(prose, self._has_numbered_lists):
+            line.indent = indent
+        # Beside a placeholder they are a message format's syntax, whatever the training pairs do with them.
+        is_syntax = line.protection.carry_over.doubles_apostrophes or bool(line.spans())
+        line.has_doubled_apostrophes = is_syntax and doubles_apostrophes(prose)
+        if line.has_doubled_apostrophes:
+            line.text = undouble_apostrophes(line.text, mask_spans(line.text, line.spans()))
 
-    def _frame(self, text: str, line: SourceLine) -> Decoration:
-        if not self.options.protect:
-            return Decoration(text, text)
-        prose = mask_spans(text, line.protection.outer_spans(text))
-        return Decoration.take_off(text, prose, self._numbered, self._is_word, line.protection.carry_over.forces)
+    def _translate_branches(self, lines: Sequence[Line]) -> None:
+        """Translates the branches of ICU choices where they stand. To its sentence, a choice is then one more span."""
+        branches_by_line = [
+            [branch for span in line.spans() for branch in line.protection.branches(span)] for line in lines
+        ]
+        as_lines = [Line(span.text, protection) for branches in branches_by_line for span, protection in branches]
+        results = iter(self._translate(as_lines))
+        for line, branches in zip(lines, branches_by_line, strict=True):
+            edits = []
+            for span, _ in branches:
+                translations, notes = next(results)
+                edits.append((span, with_edges(span.text, translations[0].text)))
+                line.branches.append(translations[0])
+                line.notes += notes
+            line.text = replace_spans(line.text, edits)
+            if any(span.kind == "choice" and not any(line.protection.branches(span)) for span in line.spans()):
+                line.notes.append(UNREADABLE_CHOICE)
+                line.branches.append(Translation.copied(""))
+
+    def _cut(self, line: Line) -> None:
+        """Fills in the line's pieces and segments. No cut goes through a span, code or a number."""
+        text, protection, spans = line.text, line.protection, line.spans()
+        prose = mask_spans(text, spans)
+        code = [span for span in protection.literals(text) if span.kind in CODE and prose[span.start] != "\0"]
+        whole_parts = [*find_lead(prose, self._has_numbered_lists), *spans, *code]
+        ends = [len(text)]
+        if self._splits:
+            ends = sentence_ends(text, whole_parts, self._languages.source, protection.carry_over.own_stops)
+        masked = mask_spans(text, whole_parts)
+        masked = mask_spans(masked, protection.numbers(masked))
+        line.pieces, notes = cut_line(text, ends, self._vocab, masked)
+        line.notes += notes
+        line.decorations = [self._take_off_decoration(piece.strip(), protection) for piece in line.pieces]
+        line.segments = [Segment(decoration.text, protection, line.notes) for decoration in line.decorations]
+
+    def _take_off_decoration(self, text: str, protection: Protection) -> Decoration:
+        prose = mask_spans(text, protection.outer_spans(text))
+        return Decoration.take_off(text, prose, self._has_numbered_lists, self._is_word, protection.carry_over.forces)
 
     def _is_word(self, text: str) -> bool:
-        """A common one is one token, and so are most pairs of letters."""
-        return len(text) > 2 and len(self.vocab.encode([text])[0]) == 1
+        """Tells whether a text is a common word. Those are one token, but so are most pairs of letters."""
+        return len(text) > 2 and len(self._vocab.encode([text])[0]) == 1
 
-    def _spans(self, line: SourceLine) -> list[Span]:
-        return line.protection.outer_spans(line.text) if self.options.protect else []
-
-    def _translate_branches(self, lines: Sequence[SourceLine]) -> list[list[Translation]]:
-        """Translate the branches of ICU choices where they stand. To its sentence, a choice is then one more span."""
-        branches = [[each for span in self._spans(line) for each in line.protection.branches(span)] for line in lines]
-        inner = [
-            SourceLine(branch.text, inside, line.notes)
-            for line, own in zip(lines, branches, strict=True)
-            for branch, inside in own
-        ]
-        results = iter(self(inner) if inner else ())
-        found = [[next(results)[0] for _ in own] for own in branches]
-        for line, own, translations in zip(lines, branches, found, strict=True):
-            texts = [with_edges(branch.text, each.text) for (branch, _), each in zip(own, translations, strict=True)]
-            line.text = replace_spans(line.text, [(branch, text) for (branch, _), text in zip(own, texts, strict=True)])
-            if any(span.kind == "choice" and not any(line.protection.branches(span)) for span in self._spans(line)):
-                line.notes.append(UNREADABLE_CHOICE)
-                translations.append(Translation("", COPY_SCORE, COPY_SCORE))
-        return found
-
-    def _cut(self, line: SourceLine) -> Iterator[str]:
-        text, spans, pieces = line.text, self._spans(line), 0
-        if self.options.protect:
-            prose = mask_spans(text, spans)
-            code = [each for each in line.protection.literals(text) if each.kind in CODE and prose[each.start] != "\0"]
-            spans = [*find_lead(prose, self._numbered), *spans, *code]
-        carry_over, split = line.protection.carry_over, self.options.split
-        if split is None:
-            split = self.options.protect and carry_over.splits_sentences
-        ends = sentence_ends(text, spans, self.languages.source, carry_over.own_stops) if split else [len(text)]
-        whole = mask_spans(text, spans)
-        whole = mask_spans(whole, line.protection.numbers(whole))
-        for start, end in pairwise([0, *ends]):
-            bounds = [0, *piece_ends(whole[start:end], self.vocab)]
-            pieces += len(bounds) - 1 if len(bounds) > 2 else 0
-            yield from (text[start + first : start + last] for first, last in pairwise(bounds))
-        if pieces:
-            line.notes.append(
-                Note("long", f"has more than {MAX_SOURCE_TOKENS} tokens; it was translated in {pieces} pieces")
-            )
-
-    def _join(
-        self,
-        line: SourceLine,
-        cuts: Sequence[str],
-        frames: Sequence[Decoration],
-        segments: Sequence[Segment],
-        inner: Sequence[Translation],
-    ) -> list[Translation]:
-        """The n-th best of a line is made of its segments' n-th best."""
-        joiners, protection = ["", *(joiner(*pair, self.languages.target) for pair in pairwise(cuts))], line.protection
-        found = []
-        for rank in range(max([1, *(len(segment.found) for segment in segments)])):
-            parts = [segment.found[: rank + 1][-1] if segment.found else None for segment in segments]
+    def _join(self, line: Line) -> Result:
+        """Puts a line together again. Its n-th best translation is made of the n-th best of each segment."""
+        translations = []
+        for rank in range(max([1, *(len(segment.translations) for segment in line.segments)])):
+            parts = [nth_best(segment.translations, rank) for segment in line.segments]
             texts = [
-                frame.put_back(part.text if part else segment.copy(), protection.words)
-                for part, frame, segment in zip(parts, frames, segments, strict=True)
+                decoration.put_back(part.text if part else segment.untranslated(), line.protection.words)
+                for part, decoration, segment in zip(parts, line.decorations, line.segments, strict=True)
             ]
-            text = "".join(gap + text for gap, text in zip(joiners, texts, strict=False)).strip()
-            whole = _total(text, [*filter(None, parts), *inner])
-            checked = len(texts) == 1 and frames[0].text == frames[0].whole  # as a segment
-            if self.options.protect and not checked and not protection.check(line.text, text).intact:
-                whole = replace(whole, text=" ".join(filter(None, texts)))
-                if not protection.check(line.text, whole.text).intact:
-                    whole = Translation(line.text, COPY_SCORE, COPY_SCORE)
-                    line.notes.append(self._translate_segments.failure())
-            text = double_apostrophes(whole.text, protection.prose(whole.text)) if line.doubles else whole.text
-            found.append(replace(whole, text=line.indent + text))
-        # A part of a line must not pass for the whole.
-        return [Translation("", None, None)] if any(note.kind == "failed" for note in line.notes) else found
+            whole = combine(join_texts(texts, line.pieces, self._languages.target), [*parts, *line.branches])
+            whole = self._kept_intact(line, whole, texts)
+            text = whole.text
+            if line.has_doubled_apostrophes:
+                text = double_apostrophes(text, line.protection.prose(text))
+            translations.append(replace(whole, text=line.indent + text))
+        return Result(translations, line.notes)
+
+    def _kept_intact(self, line: Line, whole: Translation, texts: Sequence[str]) -> Translation:
+        """Checks a joined translation, as joining may break a span. It then tries spaces, and then copies."""
+        was_checked_as_segment = len(texts) == 1 and line.decorations[0].text == line.decorations[0].whole
+        if was_checked_as_segment or line.protection.check(line.text, whole.text).intact:
+            return whole
+        spaced = " ".join(filter(None, texts))
+        if line.protection.check(line.text, spaced).intact:
+            return replace(whole, text=spaced)
+        line.notes.append(self._segments.not_intact)
+        return Translation.copied(line.text)
+
+
+def protection_for(engine: Engine, options: SearchOptions) -> Protection:
+    """Returns the rules of what to keep, from the user's patterns and glossary and from the model's training pairs."""
+    languages, glossary = engine.languages, options.glossary or []
+    if not isinstance(glossary, list):
+        from nmt.data.corpus.glossary import glossary_for_model  # its readers are slow to import
+
+        glossary = glossary_for_model(Path(glossary), languages)
+    carry_over = CarryOver(engine.carry_over_counts)
+    return Protection(options.patterns, glossary, languages.pretokenized, languages if glossary else None, carry_over)
+
+
+def sentence_splitter(engine: Engine) -> Callable[[str], list[int]]:
+    """Returns the function that finds where sentences end, for a user who wants `split` and nothing else of this."""
+    own_stops = CarryOver(engine.carry_over_counts).own_stops
+    return lambda line: sentence_ends(line, [], engine.languages.source, own_stops)
+
+
+def indent_of(line: str) -> str:
+    """Returns the spaces and tabs that a line starts with."""
+    return line.removesuffix(line.lstrip(" \t"))
 
 
 def with_edges(source: str, translation: str) -> str:
-    """The translation between the whitespace that the source starts and ends with."""
+    """Returns the translation between the whitespace that the source starts and ends with."""
     core = source.strip()
     return source.replace(core, translation.lstrip(" \t"), 1) if core else source
 
 
-def _total(text: str, parts: Sequence[Translation]) -> Translation:
-    proven = [part.finished for part in parts if part.finished is not None]
-    scored = all(part.score is not None for part in parts)
-    # A sentence from a memory has no log-probability, and must not make the model's sentences beside it look surer.
-    written = [part for part in parts if part.log_probability] or parts
-    return Translation(
-        text,
-        fmean([part.score or 0.0 for part in written] or [0.0]) if scored else None,
-        sum((part.log_probability or 0.0 for part in parts), 0.0) if scored else None,
-        all(proven) if proven else None,
-        any(part.cut_off for part in parts),
-    )
+def _normalize_around(line: str, spans: Sequence[Span]) -> str:
+    """Returns the line normalised, but for the `spans`, which stay as they are."""
+    bounds = [0, *(place for span in spans for place in (span.start, span.end)), len(line)]
+    parts = [line[start:end] for start, end in pairwise(bounds)]  # prose and spans in turn
+    parts[::2] = [normalize(f"|{prose}|")[1:-1] for prose in parts[::2]]  # the bars keep a space beside a span
+    return "".join(parts).strip()

@@ -1,51 +1,65 @@
-"""Translating segments so that each keeps what it must."""
+"""Translates segments so that each keeps what it must, with up to four attempts.
 
-import re
-from collections.abc import Callable, Sequence
+Spans, code and numbers are constraints from the start. A segment without any is the model's own work. But search
+cannot know what a user's pattern matches, and a glossary term or a sign reads best if the model chooses it by itself.
+So each output is checked, and a segment that fails is searched again with more hidden from the model:
+
+1. Only spans, code and numbers are hidden.
+2. So are the signs and names that the first output lost. If that went round in circles, repeats are forbidden.
+3. Everything that must be kept is hidden, including the glossary's terms.
+4. Each pair of tags is hidden whole, and the text inside it is translated apart.
+
+A segment that has no intact translation even then is copied, with a note.
+"""
+
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
 
 from nmt.base.repetition import loops
-from nmt.search.settings import SearchOptions
-from nmt.translation.engine import Answer, Engine, Question, sources_of
-from nmt.translation.memory.guide import MemoryGuide
-from nmt.translation.memory.index import Memory, NearMatches
-from nmt.translation.memory.recall import drafted, recall
-from nmt.translation.outputs import FAILED, Note, Translation
-from nmt.translation.protection import casing
-from nmt.translation.protection.hiding import Hiding, copied_pairs, first_word, inner_texts
-from nmt.translation.protection.markup.protection import LETTER, CheckResult, Protection
+from nmt.translation.core import CoreTranslator
+from nmt.translation.outputs import FAILED, Note, Result, Translation
+from nmt.translation.protection.hiding import Hiding
+from nmt.translation.protection.markup.protection import LETTER, Protection
 from nmt.translation.protection.markup.quantities import has_unsure_number
-from nmt.translation.protection.markup.spans import Span, mask_spans, replace_spans
+from nmt.translation.protection.markup.spans import mask_spans, replace_spans
+from nmt.translation.protection.mending import mend
+from nmt.translation.protection.placing import translate_or_place
 from nmt.translation.protection.stand_in_style import StandInStyle
-from nmt.translation.protection.stand_ins import Draft, make_draft
+from nmt.translation.protection.stand_ins import MaskedRequest, Masker
+from nmt.translation.protection.tag_pairs import copied_pairs, first_word, inner_texts
 
 COPIED = Note("copied", "could not be translated with its placeholders and markup intact, so part of it was copied")
+BROKEN_REPLY = Note("failed", FAILED + "the reply broke a placeholder or the markup")
 LOOPS = Note("cut off", "has a translation that repeats itself")
-WRONG_LANGUAGE = Note("wrong language", "has a translation with words of another of the model's languages")
 UNSURE_NUMBER = Note("number", "has a number that may be a quantity or a code, so check its dots and commas")
-BROKEN = "the reply broke a placeholder or the markup"
-COPY_SCORE = -1000.0  # below that of any translation, and yet a number in JSON
+_INVISIBLE = "\u200b\u200c\u200d\u00ad\u2060 "
 
 
 @dataclass(eq=False)
 class Segment:
+    """Holds a sentence, or a smaller part of a line, through all the attempts at translating it."""
+
     text: str
     protection: Protection
-    notes: list[Note]  # its line's
-    found: list[Translation] = field(default_factory=list)  # empty if there is nothing to translate
-    hiding: Hiding = field(default_factory=Hiding)  # in its next search
-    looped: bool = False  # in any search so far
-    troubles: list[Note] = field(default_factory=list)  # of its last search
-    fault: str = ""  # why that found nothing, if the engine says
-    recalled: NearMatches | None = None
-    asked: Question | None = None  # in its last search
-    answer: Answer = field(default_factory=lambda: Answer([]))
+    notes: list[Note]  # those of its line, to which it adds
+    translations: list[Translation] = field(default_factory=list)  # empty if there is nothing to translate
+    hiding: Hiding = field(default_factory=Hiding)  # for the next attempt
+    looped: bool = False  # whether any output so far went round in circles
+    last_request: MaskedRequest | None = None
+    last_result: Result = field(default_factory=lambda: Result([], []))  # still with stand-ins
+    last_notes: list[Note] = field(default_factory=list)  # only those of the last attempt reach the line
 
-    def copy(self) -> str:
+    @property
+    def is_from_memory(self) -> bool:
+        """Tells whether its translation is a person's, which is taken as it is."""
+        return any(translation.match == 1 for translation in self.last_result.translations)
+
+    def untranslated(self) -> str:
+        """Returns the text that stands for a translation if there is none. Only the glossary's terms are replaced."""
         return replace_spans(self.text, self.protection.terms(self.text))
 
-    def translatable(self) -> bool:
+    def needs_model(self) -> bool:
+        """Tells whether there is anything to translate besides spans, code, signs and the glossary's terms."""
         terms = [span for span, _ in self.protection.terms(self.text)]
         symbols = [span for span in self.protection.literals(self.text) if span.kind == "symbol"]
         rest = mask_spans(self.protection.words(self.text), terms + symbols)
@@ -55,197 +69,148 @@ class Segment:
 
 
 class SegmentTranslator:
-    """Spans, code and numbers are constraints from the start. A segment without any is the model's own work.
+    """Makes the attempts at segments. Each attempt takes all of them that need it in one call, to share batches."""
 
-    Search cannot know what a user's pattern matches, and a glossary term or a sign reads best if the model chooses it
-    by itself. So outputs are checked, and a segment that fails is searched again with more hidden from the model:
-    first what it lost, then all that must be kept, and at last each pair of tags, whose text is translated apart.
-    """
+    def __init__(self, core: CoreTranslator) -> None:
+        self._core, self._options, self._languages = core, core.options, core.engine.languages
+        self._style = StandInStyle(core.engine.vocab, core.engine.training_sources)
+        self.not_intact = COPIED if core.engine.copies_failures else BROKEN_REPLY
 
-    def __init__(self, engine: Engine, options: SearchOptions) -> None:
-        self.engine, self.options, self.vocab, self.languages = engine, options, engine.vocab, engine.languages
-        self._style = StandInStyle(self.vocab, sources_of(engine))
-
-    def __call__(self, segments: Sequence[Segment]) -> None:
-        """Fills in each one's `found`."""
-        if self.options.protect:
-            searched = [segment for segment in segments if segment.translatable() and not self._recall(segment)]
-            self._protected(searched)
-            self._redo_garbled(searched)
-            for segment in searched:
-                if has_unsure_number(segment.text, segment.protection, self.languages):
-                    segment.notes.append(UNSURE_NUMBER)
-        else:
-            self._attempt([segment for segment in segments if segment.text and not self._recall(segment)])
+    def translate(self, segments: Sequence[Segment]) -> None:
+        """Fills in each segment's `translations`, and adds to its line's notes."""
+        searched = [segment for segment in segments if segment.needs_model()]
+        self._make_attempts(searched)
+        by_model = [segment for segment in searched if not segment.is_from_memory]
+        self._redo_garbled(by_model)
+        for segment in by_model:
+            if has_unsure_number(segment.text, segment.protection, self._languages):
+                segment.notes.append(UNSURE_NUMBER)
         for segment in segments:
-            segment.notes += [self.failure(segment.fault)] if segment.fault else segment.troubles
+            segment.notes += segment.last_notes
 
-    def failure(self, fault: str = BROKEN) -> Note:
-        return COPIED if self.engine.copies_failures else Note("failed", FAILED + fault)
-
-    def _recall(self, segment: Segment) -> bool:
-        """Notes its matches in the segment. True if one is its own, and so it needs no search."""
-        if not isinstance(memory := self.options.memory, Memory):
-            return False
-        protection = segment.protection if self.options.protect else None
-        segment.recalled = found = recall(memory, segment.text, protection, self.languages)
-        own = (each.target for each in (found.matches if found else ()) if each.similarity == 1)
-        fit = [text for text in own if not protection or protection.check(segment.text, text).perfect]
-        segment.found = [Translation(text, 0.0, 0.0) for text in fit[:1]]
-        return bool(fit)
-
-    def _protected(self, segments: Sequence[Segment]) -> None:
+    def _make_attempts(self, segments: Sequence[Segment]) -> None:
         failed = self._attempt(segments)
-        mendable = [segment for segment in failed if segment.looped or segment.hiding.literals]
-        failed = [each for each in failed if not (each.looped or each.hiding.literals)] + self._attempt(mendable)
+
+        worth_a_retry = [segment for segment in failed if segment.looped or segment.hiding.literals]
+        others = [segment for segment in failed if not (segment.looped or segment.hiding.literals)]
+        failed = others + self._attempt(worth_a_retry)
+
         for segment in failed:
             segment.hiding = Hiding(strict=True)
         failed = self._attempt(failed)
-        self._translate_pairs(failed)
+
+        self._translate_inside_pairs(failed)
         self._attempt([segment for segment in failed if segment.hiding.pairs or segment.looped])
-        for segment in failed:
-            segment.found = [each for each in segment.found if self._is_usable(segment, each.text)]
-            if not segment.found:
-                segment.found = [Translation(segment.copy(), COPY_SCORE, COPY_SCORE)]
-                segment.troubles = [self.failure()]
-        translated = [each for each in segments if self.failure() not in each.troubles]
-        self._redo_copied_pairs([each for each in translated if not each.hiding.pairs])
 
-    def _redo_garbled(self, segments: Sequence[Segment]) -> None:
-        """Forces what was left to the model, wherever the model tried to copy it and failed."""
-        garbled = [segment for segment in segments if segment.protection.garbles(segment.text, segment.found[0].text)]
-        for segment in garbled:
-            segment.protection, segment.hiding = segment.protection.forcing_unknown(), Hiding()
-        self._protected(garbled)
-
-    def _redo_copied_pairs(self, segments: Sequence[Segment]) -> None:
-        """A word that touches a bracket looks like a name, so models copy it. By itself it is translated."""
-        copies = {
-            (segment, rank): copied_pairs(segment.text, output.text, segment.protection)
-            for segment in segments
-            for rank, output in enumerate(segment.found)
-        }
-        inner = {(s, text): Segment(text, s.protection, []) for (s, _), own in copies.items() for _, text in own}
-        if inner:
-            self(list(inner.values()))
-        sound = {
-            key: each.found[0].text
-            for key, each in inner.items()
-            if each.found and not (each.notes or each.found[0].cut_off)
-        }
-        for (segment, rank), own in copies.items():
-            news = [(span, sound.get((segment, text), text)) for span, text in own]
-            if edits := [(span, new) for span, new in news if first_word(new) != first_word(span.text)]:
-                text = replace_spans(segment.found[rank].text, edits)
-                if segment.protection.check(segment.text, text).perfect:
-                    segment.found[rank] = replace(segment.found[rank], text=text)
-
-    def _translate_pairs(self, segments: Sequence[Segment]) -> None:
-        inner = [
-            [Segment(text, each.protection, each.notes) for text in inner_texts(each.text, each.protection)]
-            for each in segments
-        ]
-        if any(inner):
-            self([part for parts in inner for part in parts])
-        for segment, parts in zip(segments, inner, strict=True):
-            pairs = {part.text: part.found[0].text if part.found else part.copy() for part in parts}
-            segment.hiding = replace(segment.hiding, pairs=pairs)
+        copied = {segment for segment in failed if not self._keep_usable(segment)}
+        translated = [segment for segment in segments if segment not in copied and not segment.is_from_memory]
+        self._redo_copied_pairs([segment for segment in translated if not segment.hiding.pairs])
 
     def _attempt(self, segments: Sequence[Segment]) -> list[Segment]:
-        """Returns those that have an output with a fault."""
-        if not segments:
-            return []
-        drafts, recasings = zip(*map(self._draft, segments), strict=True)
-        questions = zip(segments, map(self._question, segments, drafts), strict=True)
-        # Hiding more may change nothing for a segment, and the same question would get the same answer.
-        if new := {segment: question for segment, question in questions if question != segment.asked}:
-            answers = self.engine.translate(list(new.values()), self.options)
-            for segment, answer in zip(new, answers, strict=True):
-                segment.asked, segment.answer = new[segment], answer
-        return [attempt[0] for attempt in zip(segments, drafts, recasings, strict=True) if not self._accept(*attempt)]
+        """Translates each segment with its present `hiding`. Returns those that have an output with a fault."""
+        requests = {segment: self._request(segment) for segment in segments}
+        # Hiding more may change nothing for a segment, and the same request would get the same result.
+        changed = {segment: request for segment, request in requests.items() if request != segment.last_request}
+        for segment, result in zip(changed, translate_or_place(self._core, list(changed.values())), strict=True):
+            segment.last_request, segment.last_result = changed[segment], result
+        return [segment for segment, request in requests.items() if not self._accept(segment, request)]
 
-    def _question(self, segment: Segment, draft: Draft) -> Question:
-        terms = [(span.text, target) for span, target in segment.protection.terms(segment.text)]
-        return Question(
-            segment.text,
-            draft.source,
-            draft.constraints,
-            segment.looped,
-            terms,
-            MemoryGuide(draft.recalled) if draft.recalled else None,
-        )
+    def _request(self, segment: Segment) -> MaskedRequest:
+        masker = Masker(segment.protection, self._languages, self._style, segment.hiding)
+        return masker.request_for(segment.text, no_repeats=segment.looped)
 
-    def _draft(self, segment: Segment) -> tuple[Draft, Callable[[str], str]]:
-        """With what to do to the case of its translation."""
-        if not self.options.protect:
-            return Draft(segment.text, recalled=segment.recalled), str
-        seen = segment.protection, self.languages, self._style, segment.hiding
-        draft = make_draft(segment.text, *seen)
-        if recalled := segment.recalled:
-            matches = [drafted(match, make_draft(match.source, *seen)) for match in recalled.matches]
-            draft = replace(draft, recalled=replace(recalled, matches=matches))
-        words, recases = segment.protection.words(segment.text), segment.protection.carry_over.recases
-        if not (recases and casing.is_shouted(words, self.vocab, self.languages.source)):
-            return draft, str
-        source = casing.lower(draft.source, self.vocab, self.languages.source)
-        source = re.sub(r"^\w", lambda first: casing.upper(first[0], self.languages.source), source)
-        return replace(draft, source=source), partial(casing.upper, language=self.languages.target)
+    def _accept(self, segment: Segment, request: MaskedRequest) -> bool:
+        """Restores and checks the last outputs. Tells whether they are sound, and if not, notes what to do better."""
+        outputs = segment.last_result.translations
+        segment.translations, segment.last_notes = [], list(segment.last_result.notes)
+        if segment.is_from_memory:
+            segment.translations = list(outputs)
+            return True
+        is_sound = bool(outputs)
+        for output in outputs:
+            versions = request.restore(output.text), request.restore(output.text, spaced=True)
+            text, verdict = mend(segment.text, versions, segment.protection, segment.hiding.strict)
+            lost = segment.hiding.literals.union(span.text for span in verdict.lost)
+            segment.hiding = replace(segment.hiding, literals=lost)
+            segment.translations.append(replace(output, text=text))
+            is_sound = is_sound and verdict.perfect and self._is_visible(text)
+        if outputs:
+            best = outputs[0]
+            repeats = loops(request.text, best.text) and not segment.protection.carry_over.expects_repeats
+            if repeats and not best.cut_off:
+                segment.last_notes.append(LOOPS)
+            if repeats or (best.cut_off and not self._options.max_length):  # the user's own limit is no fault
+                segment.looped, is_sound = True, False
+        return is_sound
 
-    def _accept(self, segment: Segment, draft: Draft, recase: Callable[[str], str]) -> bool:
-        """Notes the outputs in the segment, and what its next search must do better. True if it needs none."""
-        found, segment.fault = segment.answer.found, segment.answer.fault
-        segment.found, segment.troubles, fit = [], [], bool(found)
-        if lost := self.vocab.unspellable(draft.source):
-            text = f"holds {_some(lost)}, which the model cannot read; it may be missing"
-            segment.troubles.append(Note("unreadable", text))
-        if segment.answer.wrong_language:
-            segment.troubles.append(WRONG_LANGUAGE)
-        for each in found:
-            text = draft.restore(each.text, recase)
-            if self.options.protect:
-                text, verdict = self._mend(segment, text, draft.restore(each.text, recase, spaced=True))
-                lost_texts = segment.hiding.literals.union(span.text for span in verdict.lost)
-                segment.hiding = replace(segment.hiding, literals=lost_texts)
-                fit = fit and verdict.perfect and self._is_visible(text)
-            segment.found.append(replace(each, text=text))
-        if found and self.options.protect:
-            looping = loops(draft.source, found[0].text) and not segment.protection.carry_over.expects_repeats
-            segment.troubles += [LOOPS] * (looping and not found[0].cut_off)
-            if looping or (found[0].cut_off and not self.options.max_length):  # the user's own limit is no fault
-                segment.looped, fit = True, False
-        return fit
-
-    def _mend(self, segment: Segment, text: str, spaced: str) -> tuple[str, CheckResult]:
-        """Put back the signs that the model wrote others for, take out what it invented, and part what it glued."""
-        check = partial(segment.protection.check, segment.text)
-        for each in dict.fromkeys((text, spaced)):
-            version = replace_spans(each, [(span, "") for span in segment.protection.stray_braces(segment.text, each)])
-            if (verdict := check(version)).perfect:
-                break
-            edits = _swapped_signs(segment.text, version, verdict)
-            edits += [(span, "") for span in verdict.invented if segment.hiding.strict or span.kind == "mark"]
-            if (verdict := check(version := replace_spans(version, edits).strip())).perfect:
-                break
-        return version, verdict
-
-    def _is_usable(self, segment: Segment, output: str) -> bool:
-        return self._is_visible(output) and segment.protection.check(segment.text, output).intact
+    def _keep_usable(self, segment: Segment) -> bool:
+        """Drops the translations that would break a program. If none is left, it copies the text and returns False."""
+        segment.translations = [
+            translation
+            for translation in segment.translations
+            if self._is_visible(translation.text) and segment.protection.check(segment.text, translation.text).intact
+        ]
+        if segment.translations:
+            return True
+        segment.translations = [Translation.copied(segment.untranslated())]
+        segment.last_notes = [note for note in segment.last_notes if note.kind == "failed"] or [self.not_intact]
+        return False
 
     def _is_visible(self, output: str) -> bool:
-        return bool(output.strip("\u200b\u200c\u200d\u00ad\u2060 ")) or self.options.length == "none"
+        """Tells whether an output has any text. Without a length rule, an empty one is a fair result."""
+        return bool(output.strip(_INVISIBLE)) or self._options.length == "none"
 
+    def _translate_inside_pairs(self, segments: Sequence[Segment]) -> None:
+        """Translates the text inside each pair of tags by itself, so that the next attempt can hide the whole pair."""
+        insides = {
+            segment: [
+                Segment(text, segment.protection, segment.notes)
+                for text in inner_texts(segment.text, segment.protection)
+            ]
+            for segment in segments
+        }
+        if any(insides.values()):
+            self.translate([part for parts in insides.values() for part in parts])
+        for segment, parts in insides.items():
+            pairs = {
+                part.text: part.translations[0].text if part.translations else part.untranslated() for part in parts
+            }
+            segment.hiding = replace(segment.hiding, pairs=pairs)
 
-def _swapped_signs(source: str, output: str, verdict: CheckResult) -> list[tuple[Span, str]]:
-    """Each new symbol with the lost one that it stands for, if they are as many and stand beside the same digits."""
+    def _redo_garbled(self, segments: Sequence[Segment]) -> None:
+        """Forces what was left to the model, wherever the model tried to copy it and failed, as `IPv4` for `IPv6`."""
+        garbled = [
+            segment for segment in segments if segment.protection.garbles(segment.text, segment.translations[0].text)
+        ]
+        for segment in garbled:
+            segment.protection, segment.hiding = segment.protection.forcing_unknown(), Hiding()
+        self._make_attempts(garbled)
 
-    def beside(text: str, sign: Span) -> list[str]:
-        return re.findall(r"\d", text[max(sign.start - 2, 0) : sign.end + 2])
+    def _redo_copied_pairs(self, segments: Sequence[Segment]) -> None:
+        """Translates by itself the text inside a pair of tags that the model left untranslated.
 
-    lost = [span for span in verdict.lost if span.kind == "symbol"]
-    alike = [beside(source, span) for span in lost] == [beside(output, span) for span in verdict.new_symbols]
-    return [(new, old.text) for new, old in zip(verdict.new_symbols, lost, strict=True)] if alike else []
-
-
-def _some(characters: Sequence[str]) -> str:
-    """Too few to give the text away, as a warning reaches the report."""
-    return " ".join(sorted(characters)[:3]) + " and others" * (len(characters) > 3)
+        A word that touches a bracket looks like a name, so models often copy it.
+        """
+        copies = {
+            (segment, rank): copied_pairs(segment.text, translation.text, segment.protection)
+            for segment in segments
+            for rank, translation in enumerate(segment.translations)
+        }
+        insides = {
+            (segment, text): Segment(text, segment.protection, [])
+            for (segment, _), pairs in copies.items()
+            for _, text in pairs
+        }
+        if insides:
+            self.translate(list(insides.values()))
+        sound = {
+            key: inside.translations[0].text
+            for key, inside in insides.items()
+            if inside.translations and not (inside.notes or inside.translations[0].cut_off)
+        }
+        for (segment, rank), pairs in copies.items():
+            replacements = [(span, sound.get((segment, text), text)) for span, text in pairs]
+            if edits := [(span, new) for span, new in replacements if first_word(new) != first_word(span.text)]:
+                text = replace_spans(segment.translations[rank].text, edits)
+                if segment.protection.check(segment.text, text).perfect:
+                    segment.translations[rank] = replace(segment.translations[rank], text=text)

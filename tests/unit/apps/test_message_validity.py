@@ -17,7 +17,7 @@ from nmt.apps.localization.messages.format_strings import BY_FLAG
 from nmt.apps.localization.messages.translating import Message, fault_of, translate_messages
 from nmt.base.text import Languages
 from nmt.search.request import Hypothesis
-from nmt.translation.engine import SearchEngine
+from nmt.translation.search_engine import SearchEngine
 from tests.scripted import Characters, scripted
 
 needs_gettext = pytest.mark.skipif(

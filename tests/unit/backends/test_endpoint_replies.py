@@ -26,7 +26,7 @@ from nmt.base.files import write_json
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.translation.batch import Translated
-from nmt.translation.engine import Question
+from nmt.translation.engine import SentenceRequest
 from tests.chat_server import Raw, completion, in_turn
 from tests.endpoints import GOOD, KEY, SOURCE, folder, site, translated
 from tests.support import contents
@@ -58,7 +58,12 @@ __all__ = ["folder", "site"]  # fixtures
     ],
 )
 def test_reasoning_fences_and_chat_are_taken_off(reply):
-    assert translation_in(Reply(reply.format(GOOD), "stop"), Question(SOURCE, SOURCE), Languages("en", "de")) == GOOD
+    assert (
+        translation_in(
+            Reply(reply.format(GOOD), "stop"), SentenceRequest(text=SOURCE, original=SOURCE), Languages("en", "de")
+        )
+        == GOOD
+    )
 
 
 @pytest.mark.parametrize(
@@ -82,7 +87,10 @@ def test_reasoning_fences_and_chat_are_taken_off(reply):
     ],
 )
 def test_a_translation_that_looks_like_chat_stays(pair, source, reply):
-    assert translation_in(Reply(reply, "stop"), Question(source, source), Languages(*pair.split())) == reply
+    assert (
+        translation_in(Reply(reply, "stop"), SentenceRequest(text=source, original=source), Languages(*pair.split()))
+        == reply
+    )
 
 
 BAD = {

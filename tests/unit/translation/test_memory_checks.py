@@ -16,7 +16,7 @@ from nmt.search.lexicon import Lexicon
 from nmt.search.request import Hypothesis, Request
 from nmt.search.settings import SearchOptions
 from nmt.translation.memory.copying import checks
-from nmt.translation.memory.copying.checks import Candidate, Checker, Sentence
+from nmt.translation.memory.copying.checks import Candidate, Checker, GuidedSentence
 from nmt.translation.memory.differences import repeats_match, without_each
 from nmt.translation.memory.guide import MemoryGuide
 from nmt.translation.memory.index import Match, NearMatches, similarity
@@ -75,7 +75,7 @@ def text_of(output):
 
 
 def passes(source, output, memory):
-    sentence = Sentence(source, memory, search(source)[0])
+    sentence = GuidedSentence(source, memory, search(source)[0])
     candidate = Candidate(sentence, Hypothesis(encode([output])[0], 0.0, 0.0), output)
     return Checker(WordForWord(), VOCAB, LEXICON, CPU).faithful([candidate]) == [candidate]
 

@@ -12,7 +12,7 @@ from nmt.search.length import no_correction
 from nmt.search.lexicon import Lexicon
 from nmt.search.request import Request
 from nmt.translation.memory.copying import decoder as copying
-from nmt.translation.memory.copying.bidders import find_bidders
+from nmt.translation.memory.copying.match_tokens import find_match_tokens
 from nmt.translation.memory.guide import MemoryGuide
 from nmt.translation.memory.index import Match, NearMatches
 from tests.support import CPU, EOS, TOY_PIECES, A, B, TableDecoder, allowed_outputs, toy_problem
@@ -32,7 +32,9 @@ REQUESTS = [
 def guided(requests, weights=copying.WEIGHTS):
     model = TableDecoder(3)
     sources, near = [request.tokens for request in requests], [request.guide.near for request in requests]
-    return copying.Copying(model, find_bidders(model, sources, near, TOY, Lexicon(TOY_PIECES, range(4)), CPU), weights)
+    return copying.CopyingDecoder(
+        model, find_match_tokens(model, sources, near, TOY, Lexicon(TOY_PIECES, range(4)), CPU), weights
+    )
 
 
 def steps(request, output, weights=copying.WEIGHTS):

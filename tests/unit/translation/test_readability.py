@@ -20,7 +20,7 @@ FRENCH = "Nous ne pouvons pas ouvrir la porte du garage parce que la pluie tombe
 def reading(lines, language="en"):
     """A translator that puts its source in guillemets, and was trained on these lines."""
     translator = scripted(source=language)
-    translator.engine.sources = SourceText.of(lines)
+    translator.engine.training_sources = SourceText.of(lines)
     return translator
 
 

@@ -22,7 +22,7 @@ from nmt.search.forced import token_log_probabilities
 from nmt.search.lexicon import Lexicon
 from nmt.search.request import Hypothesis
 from nmt.translation.memory.copying.affinity import Affinity
-from nmt.translation.memory.copying.bidders import FORCED_BATCH
+from nmt.translation.memory.copying.match_tokens import FORCED_BATCH
 from nmt.translation.memory.differences import further_words, is_reworded, plain_words, repeats_match, without_each
 from nmt.translation.memory.index import STEM, Match, NearMatches, similarity, stems_of
 
@@ -34,22 +34,25 @@ Tokens = tuple[int, ...]
 
 
 @dataclass(frozen=True)
-class Sentence:
+class GuidedSentence:
+    """Holds a source that is translated with the help of near matches."""
+
     source: str
     near: NearMatches
-    alone: Hypothesis  # the model's best output without the memory
+    unguided: Hypothesis  # the model's best output without the memory
 
     @cached_property
     def affinity(self) -> Affinity:
+        """Returns which source words go with which target words, by all the pairs that are close to it."""
         pairs = [*self.near.matches, *self.near.others]
         return Affinity(pairs, [stems_of(pair.target) for pair in pairs])
 
 
 @dataclass(frozen=True, eq=False)
 class Candidate:
-    """An output that was found with the memory's help."""
+    """Holds an output that was found with the memory's help."""
 
-    sentence: Sentence
+    sentence: GuidedSentence
     output: Hypothesis
     text: str
 
@@ -85,12 +88,12 @@ class Checker:
         """Returns those that fit their source better than a match's, and have no word that depends on a removed one."""
         asked = [(candidate, match) for candidate in candidates for match in candidate.matches]
         gains = self._gains([_contrast(candidate, candidate.output, match.source) for candidate, match in asked])
-        refused = {
-            candidate
-            for (candidate, match), (*of_words, of_end) in zip(asked, gains, strict=True)
-            if sum(of_words) + of_end < 0
-            or (further_words(match.source, candidate.sentence.source) and min(of_words, default=0) < -DEPENDS)
-        }
+        refused = set()
+        for (candidate, match), (*of_words, of_end) in zip(asked, gains, strict=True):
+            fits_match_better = sum(of_words) + of_end < 0
+            removed_words = further_words(match.source, candidate.sentence.source)
+            if fits_match_better or (removed_words and min(of_words, default=0) < -DEPENDS):
+                refused.add(candidate)
         return [candidate for candidate in candidates if candidate not in refused]
 
     def _showing_added_words(self, candidates: Sequence[Candidate]) -> list[Candidate]:
@@ -104,9 +107,17 @@ class Checker:
             for shorter in without_each(candidate.sentence.source, _unaccounted_words(candidate))
         ]
         gains = self._gains([_contrast(candidate, candidate.output, shorter) for candidate, shorter in asked])
-        weak = [(*question, max(found)) for question, found in zip(asked, gains, strict=True) if max(found) < DEPENDS]
-        alone = self._gains([_contrast(candidate, candidate.sentence.alone, shorter) for candidate, shorter, _ in weak])
-        refused = {candidate for (candidate, _, gain), found in zip(weak, alone, strict=True) if gain < max(found)}
+        weak = [
+            (candidate, shorter, max(by_word))
+            for (candidate, shorter), by_word in zip(asked, gains, strict=True)
+            if max(by_word) < DEPENDS
+        ]
+        unguided_gains = self._gains(
+            [_contrast(candidate, candidate.sentence.unguided, shorter) for candidate, shorter, _ in weak]
+        )
+        refused = {
+            candidate for (candidate, _, gain), by_word in zip(weak, unguided_gains, strict=True) if gain < max(by_word)
+        }
         return [candidate for candidate in candidates if candidate not in refused]
 
     def _gains(self, contrasts: Sequence[Contrast]) -> list[list[float]]:
@@ -119,7 +130,9 @@ class Checker:
         ]
 
     def _score(self, pairs: Iterable[tuple[Tokens, str]]) -> None:
-        if not (new := [pair for pair in dict.fromkeys(pairs) if pair not in self._word_scores]):
+        """Stores the log-probability of each word of each output, given its source, unless that is known already."""
+        new = [pair for pair in dict.fromkeys(pairs) if pair not in self._word_scores]
+        if not new:
             return
         outputs, sources = [output for output, _ in new], self._vocab.encode([source for _, source in new])
         rows = token_log_probabilities(self._decoder, sources, outputs, FORCED_BATCH, self._device)
@@ -152,7 +165,7 @@ def _keeps_old_words(candidate: Candidate) -> bool:
     return False
 
 
-def _translation_among(words: list[str], removed: str, sentence: Sentence) -> str | None:
+def _translation_among(words: list[str], removed: str, sentence: GuidedSentence) -> str | None:
     """Returns the word that translates a removed one, if the memory shows which. A name translates itself."""
     if removed in words:
         return removed

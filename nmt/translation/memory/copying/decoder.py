@@ -1,8 +1,11 @@
-"""A `Decoder` that may copy from known translations of similar sources, as well as write what its model would.
+"""Defines a `Decoder` that may copy from known translations of similar sources, as well as write what its model would.
 
-Each token of each match bids for the next place, with odds against the model as a whole:
+At each step, each token of each match gets odds of being the next one, against the model as a whole:
 
     P(y) = (P_model(y) + the odds of the tokens that are y) / (1 + all odds)
+
+The log-odds are a weighted sum of clues, such as whether the output's last token stands just before it in its match.
+If the output so far is "Die Datei" and a match has "Die Datei wurde", then "wurde" gets high odds.
 
 It asks the model only for probabilities, which mean the same in every architecture, so one set of weights serves all.
 """
@@ -15,7 +18,7 @@ import torch
 from torch import Tensor
 
 from nmt.models.interface import Decoder, follow
-from nmt.translation.memory.copying.bidders import Bidder, keep_sentences
+from nmt.translation.memory.copying.match_tokens import MatchToken, keep_sentences
 
 # A token's log-odds are the sum of these, each times its clue. `python -m bench.memory_weights` chose them.
 WEIGHTS = {
@@ -40,74 +43,85 @@ WEIGHTS = {
 }
 FLOOR = -12.0  # below this, a log-probability tells nothing more
 CEILING = 12.0  # of log-odds, so that `pool` cannot overflow
-ODDS_UNIT = 2.0**-32
+ODDS_UNIT = 2.0**-32  # `pool` adds odds as whole multiples of this
 
 
 @dataclass(frozen=True)
 class CopyingState:
+    """Holds the state of the model, and how far each output has followed each match."""
+
     model: Any
-    bidders: Bidder[Tensor]
+    match_tokens: MatchToken[Tensor]
     run: Tensor  # (sentences, beams, tokens): how many of the output's last tokens stand just before it in its match
     written: Tensor  # (sentences, beams, tokens): how often the output has it
-    length: int = 0
+    length: int = 0  # of the outputs so far
 
 
-class Copying:
-    """For one batch: `start` must be given the sentences that the bidders are for."""
+class CopyingDecoder:
+    """Wraps a decoder for one batch. `start` must be given the sentences that the match tokens are for."""
 
-    def __init__(self, decoder: Decoder, bidders: Bidder[Tensor], weights: Mapping[str, float] = WEIGHTS) -> None:
-        self.decoder, self.special, self._bidders, self._weights = decoder, decoder.special, bidders, weights
+    def __init__(
+        self, decoder: Decoder, match_tokens: MatchToken[Tensor], weights: Mapping[str, float] = WEIGHTS
+    ) -> None:
+        self.decoder, self.special, self._match_tokens, self._weights = decoder, decoder.special, match_tokens, weights
 
     def start(self, source: Tensor) -> CopyingState:
-        nothing = torch.zeros_like(self._bidders.token)
-        return CopyingState(self.decoder.start(source), self._bidders, nothing, nothing)
+        nothing = torch.zeros_like(self._match_tokens.token)
+        return CopyingState(self.decoder.start(source), self._match_tokens, nothing, nothing)
 
     def step(self, tokens: Tensor, state: CopyingState) -> tuple[Tensor, CopyingState]:
         log_probs, clues, state = self.consider(tokens, state)
-        odds = log_probs.new_zeros(state.run.shape)
+        log_odds = log_probs.new_zeros(state.run.shape)  # (sentences, beams, tokens)
         for name, clue in clues.items():
-            odds.add_(clue, alpha=self._weights[name])
-        odds = odds.clamp_(max=CEILING).exp_() * state.bidders.real
-        bidden, slots = state.bidders.token.expand_as(odds), state.bidders.slot.expand_as(odds)
-        raised = torch.logaddexp(log_probs.gather(-1, bidden), pool(odds, slots).log())
-        return log_probs.scatter_(-1, bidden, raised).sub_(odds.sum(-1, keepdim=True).log1p()), state
+            log_odds.add_(clue, alpha=self._weights[name])
+        odds = log_odds.clamp_(max=CEILING).exp_() * state.match_tokens.is_real
+        copyable, slots = state.match_tokens.token.expand_as(odds), state.match_tokens.slot.expand_as(odds)
+        # The formula above, in logarithms: first the numerator of the tokens that can be copied, then the denominator.
+        raised = torch.logaddexp(log_probs.gather(-1, copyable), pool(odds, slots).log())
+        return log_probs.scatter_(-1, copyable, raised).sub_(odds.sum(-1, keepdim=True).log1p()), state
 
     def consider(self, tokens: Tensor, state: CopyingState) -> tuple[Tensor, dict[str, Tensor], CopyingState]:
-        """The model's own step, and the clues, which broadcast to (sentences, beams, tokens)."""
+        """Returns the model's log-probabilities, the clues and the new state.
+
+        Each clue broadcasts to (sentences, beams, tokens).
+        """
         log_probs, model = self.decoder.step(tokens, state.model)
-        bidders, fed = state.bidders, tokens[..., None]
-        follows, ends = bidders.previous == fed, bidders.token == self.special.end
-        run = (state.run.roll(1, -1) * ~bidders.first + 1) * follows
-        written = state.written + ((bidders.token == fed) & ~ends)  # the start token may be the end token
-        likely = log_probs.gather(-1, bidders.token.expand_as(run))
-        surplus = ((state.length + bidders.rest) / bidders.expected).log()  # if the output copied all the rest
+        match_tokens, last = state.match_tokens, tokens[..., None]
+        follows, ends = match_tokens.previous == last, match_tokens.token == self.special.end
+        # A token that follows the last one extends the run of the token before it in its match. Any other has none.
+        run = (state.run.roll(1, -1) * ~match_tokens.is_first + 1) * follows
+        written = state.written + ((match_tokens.token == last) & ~ends)  # the start token may be the end token
+        likely = log_probs.gather(-1, match_tokens.token.expand_as(run))
+        surplus = (
+            (state.length + match_tokens.tokens_left) / match_tokens.expected_length
+        ).log()  # if the output copied all the rest
         clues = {
-            "always": bidders.real,
-            "similarity": bidders.similarity,
-            "covered": bidders.covered,
-            "kept": bidders.kept,
-            "edited": bidders.edited,
-            "more edited than kept": (bidders.edited - bidders.kept).clamp(min=0),
+            "always": match_tokens.is_real,
+            "similarity": match_tokens.similarity,
+            "covered": match_tokens.covered,
+            "kept": match_tokens.kept,
+            "edited": match_tokens.edited,
+            "more edited than kept": (match_tokens.edited - match_tokens.kept).clamp(min=0),
             "follows": follows,
             "run": run.log1p(),
-            "used up": written > bidders.repeat,
-            "inside a word": bidders.inside,
-            "goes on with the word": follows & bidders.inside,
+            "used up": written > match_tokens.times_before,
+            "inside a word": match_tokens.continues_word,
+            "goes on with the word": follows & match_tokens.continues_word,
             "too long": surplus.clamp(min=0),
             "too short": surplus.clamp(max=0),
             "ends": ends,
             "ends in time": ends * surplus,
             "likely": likely.clamp(min=FLOOR),
             # A token that the new source makes less likely than its own did translates a word that was edited.
-            "as likely as at home": (likely - bidders.at_home).clamp(FLOOR, 0),
+            "as likely as at home": (likely - match_tokens.at_home).clamp(FLOOR, 0),
             "the model is sure": log_probs.amax(-1, keepdim=True),
         }
-        return log_probs, clues, CopyingState(model, bidders, run, written, state.length + 1)
+        return log_probs, clues, CopyingState(model, match_tokens, run, written, state.length + 1)
 
     def reorder(self, state: CopyingState, origins: Tensor, sentences: Tensor | None = None) -> CopyingState:
         return CopyingState(
             self.decoder.reorder(state.model, origins, sentences),
-            state.bidders if sentences is None else keep_sentences(state.bidders, sentences),
+            state.match_tokens if sentences is None else keep_sentences(state.match_tokens, sentences),
             follow(state.run, origins, sentences),
             follow(state.written, origins, sentences),
             state.length,
@@ -115,7 +129,7 @@ class Copying:
 
 
 def pool(odds: Tensor, slots: Tensor) -> Tensor:
-    """Returns for each bidder the sum of the odds of all that share its slot. All are (sentences, beams, tokens).
+    """Returns for each token the sum of the odds of all that share its slot. All are (sentences, beams, tokens).
 
     A GPU adds them in any order, which changes how floats are rounded. So they are added as whole numbers.
     """
