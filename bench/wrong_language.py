@@ -14,7 +14,7 @@ from tabulate import tabulate
 
 from nmt import Translator
 from nmt.base.sets import all_sets
-from nmt.data.cleaning.identification import doubts
+from nmt.data.cleaning.language_identification import doubts
 from nmt.report.wrong_language import Strayed
 from nmt.translation.loading import directions_of
 from nmt.translation.search_engine import SearchEngine

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from nmt.base import sets
 from nmt.base.languages import same_language
 from nmt.base.records import SystemRecord
-from nmt.data.cleaning.identification import SHORTEST, doubts, knows, prose
+from nmt.data.cleaning.language_identification import SHORTEST, doubts, knows, prose
 
 MARGIN = 1.0  # of a lead; narrower than cleaning's, as a count should miss as little as it invents
 MISJUDGED = 0.1  # if py3langid blames this share of the references, it does not know their dialect or spelling

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from more_itertools import distribute
 
-from nmt.data.cleaning.identification import SURE_OF_SOURCE, doubts, recognises
+from nmt.data.cleaning.language_identification import SURE_OF_SOURCE, doubts, recognises
 from nmt.data.preparation.source_text import SourceText, longest_word_in, plain_words
 from nmt.translation.outputs import Note
 

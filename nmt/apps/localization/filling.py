@@ -20,7 +20,7 @@ from nmt.apps.localization.messages.translating import Message, MessageOutcome, 
 from nmt.apps.localization.storage import save
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.data.cleaning.identification import SHORTEST, likeliest, prose, surely_not
+from nmt.data.cleaning.language_identification import SHORTEST, likeliest, prose, surely_not
 from nmt.data.corpus.glossary import glossaries_for
 from nmt.translation.memory.reading import memories_for
 from nmt.translation.memory.recall import LEAST_SIMILARITY

@@ -9,7 +9,7 @@ from babel import Locale
 from nmt.base.languages import base_language, distance, nearest, parse_tag, script_of
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
-from nmt.data.cleaning.identification import doubts, knows, likeliest, surely_not
+from nmt.data.cleaning.language_identification import doubts, knows, likeliest, surely_not
 
 AUTO = "auto"
 ALIASES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's own

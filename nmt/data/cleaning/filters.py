@@ -20,7 +20,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from nmt.base.languages import UNSPACED, base_language
 from nmt.base.text import Languages, Row
-from nmt.data.cleaning.identification import (
+from nmt.data.cleaning.language_identification import (
     SHORTEST,
     SURE,
     are_relatives,

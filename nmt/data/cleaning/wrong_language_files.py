@@ -16,7 +16,7 @@ from nmt.base import layout
 from nmt.base.records import Origin, SourceFile
 from nmt.base.text import Languages, ParallelText, Row
 from nmt.console.errors import NmtError
-from nmt.data.cleaning.identification import (
+from nmt.data.cleaning.language_identification import (
     RECOGNISED,
     SURE,
     are_relatives,

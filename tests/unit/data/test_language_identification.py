@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-from nmt.data.cleaning.identification import BatchedIdentifier, knows, likeliest, surely_not
+from nmt.data.cleaning.language_identification import BatchedIdentifier, knows, likeliest, surely_not
 
 ENGLISH = "The children were playing in the garden when it began to rain."
 GERMAN = "Die Kinder spielten im Garten, als es zu regnen begann."

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from nmt.base.languages import UNSPACED_CHARACTER, script_of
 from nmt.base.repetition import loops
 from nmt.base.text import Languages, normalize
-from nmt.data.cleaning.identification import SURE, doubts
+from nmt.data.cleaning.language_identification import SURE, doubts
 from nmt.translation.outputs import Translation
 from nmt.translation.protection.markup.spans import find_spans, mask_spans
 

@@ -19,7 +19,7 @@ from nmt.apps.localization.messages.pieces import CannotFill, Composer, Piece
 from nmt.apps.localization.messages.validity import INLINE_CODE, malformation, mismatch
 from nmt.base.settings import validate
 from nmt.base.text import Languages
-from nmt.data.cleaning.identification import SURE_OF_SOURCE
+from nmt.data.cleaning.language_identification import SURE_OF_SOURCE
 from nmt.search.settings import SearchOptions
 from nmt.translation.protection.markup.icu import looks_like_icu
 from nmt.translation.protection.markup.protection import Protection
