@@ -6,7 +6,7 @@ from pathlib import Path
 from nmt.base.files import stable_hash
 from nmt.base.layout import SPLITS
 from nmt.base.text import Languages, Pair
-from nmt.data.corpus.archives import Document, unpack
+from nmt.data.corpus.documents import Document, unpack
 from nmt.data.corpus.fetch import fetch_wheel
 from nmt.data.corpus.formats.po import read_catalogue
 from nmt.data.corpus.language_labels import closest, fold

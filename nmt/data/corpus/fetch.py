@@ -22,7 +22,7 @@ from nmt.base.cache import cache_folder
 from nmt.base.files import atomic_folder, stable_hash
 from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
-from nmt.data.corpus.archives import DAMAGED_ARCHIVE
+from nmt.data.corpus.documents import DAMAGED_ARCHIVE
 
 # A server may ask for a wait of hours, so its Retry-After is not followed.
 RETRY = urllib3.Retry(

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from nmt.base.text import normalize
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import unpack
+from nmt.data.corpus.documents import unpack
 from nmt.data.corpus.formats.sgml import without_sgml
 
 

@@ -7,7 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from nmt.base.files import read_lines
-from nmt.data.corpus.archives import unpack
+from nmt.data.corpus.documents import unpack
 from nmt.data.corpus.fetch import fetch
 from nmt.data.corpus.formats.aligned import read_aligned
 from nmt.data.corpus.reader_interface import Corpus, Part

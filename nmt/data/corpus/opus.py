@@ -6,7 +6,7 @@ from contextlib import suppress
 from pathlib import Path, PurePosixPath
 
 from nmt.console.progress import say
-from nmt.data.corpus.archives import DAMAGED_ARCHIVE, unpack
+from nmt.data.corpus.documents import DAMAGED_ARCHIVE, unpack
 from nmt.data.corpus.fetch import NotFound, download, find_local_copy, is_intact, sha256_of
 from nmt.data.corpus.reader_interface import Corpus, Reading
 from nmt.data.corpus.readers import find_parts

@@ -8,7 +8,7 @@ from more_itertools import longest_common_prefix
 from nmt.base.layout import SPLITS
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.data.corpus.archives import Document, unpack
+from nmt.data.corpus.documents import Document, unpack
 from nmt.data.corpus.fetch import fetch, served_as
 from nmt.data.corpus.formats.aligned import parse_name
 from nmt.data.corpus.reader_interface import Corpus, Reading

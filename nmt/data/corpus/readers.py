@@ -15,7 +15,7 @@ from more_itertools import map_reduce
 from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import Languages, near_twin_key
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import Document, is_hidden, unpack
+from nmt.data.corpus.documents import Document, is_hidden, unpack
 from nmt.data.corpus.formats.aligned import aligned_part, find_aligned, parse_name
 from nmt.data.corpus.formats.delimited import read_csv, read_tsv
 from nmt.data.corpus.formats.json_objects import read_json, read_jsonl

@@ -8,7 +8,7 @@ from nmt.base.files import remove
 from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import unpack
+from nmt.data.corpus.documents import unpack
 from nmt.data.corpus.formats.aligned import read_aligned
 from nmt.data.corpus.reader_interface import Part, Reading
 from nmt.data.corpus.readers import documents_in, find_parts

@@ -9,7 +9,7 @@ from nmt.base.plans import files_below
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.data.corpus.archives import is_hidden
+from nmt.data.corpus.documents import is_hidden
 from nmt.data.corpus.language_labels import ROLES, is_common, rank
 from nmt.data.corpus.readers import ENDINGS, without_txt
 from nmt.data.corpus.registry import write_corpus

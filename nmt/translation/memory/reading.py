@@ -15,7 +15,7 @@ from nmt.base.text import Languages, Pair, in_words
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.data.cleaning.language_identification import SHORTEST, likeliest, prose, surely_not
-from nmt.data.corpus.archives import is_hidden
+from nmt.data.corpus.documents import is_hidden
 from nmt.data.corpus.glossary import NO_LANGUAGE
 from nmt.data.corpus.reader_interface import Reading
 from nmt.data.corpus.readers import documents_in, find_parts

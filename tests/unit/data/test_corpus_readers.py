@@ -146,7 +146,7 @@ def test_limits_on_line_length_unpacked_size_and_nesting(monkeypatch):
         read({"train.tmx": "<a>" * 1000})
     with pytest.raises(NmtError, match="unit is longer"):
         read({"train.tmx": "<tmx><tu>" + "x" * 3_000_000})
-    monkeypatch.setattr("nmt.data.corpus.archives.ALWAYS_ALLOWED_BYTES", 1 << 20)
+    monkeypatch.setattr("nmt.data.corpus.documents.ALWAYS_ALLOWED_BYTES", 1 << 20)
     text = b"a\tb\n" * (1 << 20)
     for files in ({"train.tsv.gz": gzip.compress(text)}, {"train.zip": zipped({"train.tsv": text})}):
         with pytest.raises(NmtError, match="unpacks to more than"):

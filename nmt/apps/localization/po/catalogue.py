@@ -23,7 +23,7 @@ from nmt.apps.localization.messages.translating import Message
 from nmt.apps.localization.po.editing import IN_UTF_8, PoText
 from nmt.apps.localization.storage import StoredFile
 from nmt.base.languages import base_language
-from nmt.data.corpus.archives import unpack
+from nmt.data.corpus.documents import unpack
 from nmt.data.corpus.formats import po_syntax
 from nmt.data.corpus.formats.encodings import IN_PO
 from nmt.data.corpus.formats.plurals import PluralForms

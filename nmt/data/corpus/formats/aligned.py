@@ -15,7 +15,7 @@ from nmt.base.files import aligned
 from nmt.base.languages import distance, nearest
 from nmt.base.text import Languages, Row
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.formats.sgml import without_sgml
 from nmt.data.corpus.formats.side_names import SideFile, sides_by_words
 from nmt.data.corpus.language_labels import ROLES, side_distance

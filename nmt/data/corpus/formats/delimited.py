@@ -18,7 +18,7 @@ from more_itertools import peekable
 from nmt.base.files import MAX_LINE_CHARACTERS
 from nmt.base.text import BYTE_ORDER_MARK
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.formats.tables import HEADER_WITHIN, Table, TableRow
 from nmt.data.corpus.language_labels import names_both
 from nmt.data.corpus.reader_interface import Part, Reading

@@ -11,7 +11,7 @@ from more_itertools import collapse, flatten
 
 from nmt.base.text import BYTE_ORDER_MARK, Row
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.language_labels import ROLES, find_columns, is_counter, names_both, rank
 from nmt.data.corpus.reader_interface import Part, Reading, Unrelated
 

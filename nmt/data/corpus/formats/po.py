@@ -3,7 +3,7 @@
 from collections import Counter
 from typing import NamedTuple
 
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.formats.plurals import PluralForms
 from nmt.data.corpus.formats.po_syntax import Message, header_fields, parse
 

@@ -17,7 +17,7 @@ from nmt.base.languages import base_language, nearest, parse_tag
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.formats.po import MessageKey, TranslatedMessage, read_catalogue
 from nmt.data.corpus.formats.po_syntax import header_fields
 from nmt.data.corpus.language_labels import ROLES, is_common, side_distance, tag_of

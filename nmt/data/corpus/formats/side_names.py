@@ -17,7 +17,7 @@ from more_itertools import map_reduce
 
 from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import Languages, normalize
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.formats.sgml import SEGMENT_START
 from nmt.data.corpus.language_labels import ROLES, side_distance, tag_of
 from nmt.data.corpus.split_names import split_named

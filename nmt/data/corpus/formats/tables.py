@@ -15,7 +15,7 @@ from typing import NamedTuple
 from nmt.base.languages import base_language, parse_tag
 from nmt.base.text import BYTE_ORDER_MARK, Row, squeeze
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.language_labels import (
     MAX_LABEL_CHARACTERS,
     find_columns,

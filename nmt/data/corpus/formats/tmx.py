@@ -7,7 +7,7 @@ from xml.etree.ElementTree import Element
 from nmt.base.languages import nearest
 from nmt.base.text import Languages, Row
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.formats.inline_codes import texts_of
 from nmt.data.corpus.formats.xml_stream import XML_LANG, read_units
 from nmt.data.corpus.language_labels import ROLES, side_distance

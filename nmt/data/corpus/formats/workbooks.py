@@ -10,7 +10,7 @@ from functools import partial
 from typing import Any
 
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import Document, check_expansion
+from nmt.data.corpus.documents import Document, check_expansion
 from nmt.data.corpus.formats.tables import Table, TableRow
 from nmt.data.corpus.reader_interface import Part, Reading
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from xml.etree.ElementTree import Element
 
 from nmt.base.text import Pair
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 from nmt.data.corpus.formats.inline_codes import texts_of
 from nmt.data.corpus.formats.po_folders import languages_in
 from nmt.data.corpus.formats.xml_stream import XML_LANG, Unit, read_units

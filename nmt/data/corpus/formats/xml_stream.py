@@ -11,7 +11,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import DefusedXMLParser
 
 from nmt.console.errors import NmtError
-from nmt.data.corpus.archives import Document
+from nmt.data.corpus.documents import Document
 
 MAX_DEPTH = 100
 MAX_UNIT_CHARACTERS = 2_000_000
