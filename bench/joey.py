@@ -95,6 +95,7 @@ class Joey:
             return {"lang": language, "level": "word", "lowercase": False, "voc_file": vocab, "max_length": 200}
 
         def stack() -> dict[str, Any]:
+            """Returns the settings of the encoder, which are also those of the decoder."""
             return {
                 "type": "transformer",
                 "num_layers": TRANSFORMER["layers"],

@@ -1,4 +1,4 @@
-"""Our training and decoding, and CTranslate2's decoding of our Transformer. Writes .bench/ours.json."""
+"""Times our training and decoding, and CTranslate2's decoding of our Transformer. It writes .bench/ours.json."""
 
 import json
 import sys
@@ -29,7 +29,7 @@ CPU = torch.device("cpu")
 
 
 def matrix_product_rate(dtype: torch.dtype, size: int = 1024) -> float:
-    """The machine's best, in floating-point operations a second."""
+    """Returns the machine's peak rate on a matrix product, in floating-point operations a second."""
     left, right = torch.randn(2, size, size, dtype=dtype)
     seconds = []
     for _ in range(30):
@@ -40,6 +40,7 @@ def matrix_product_rate(dtype: torch.dtype, size: int = 1024) -> float:
 
 
 def train(name: str) -> dict[str, Any]:
+    """Trains one of `MODELS`, and returns its peak memory and learning curve."""
     usage = stage(MULTI30K, "train", name)
     return {
         "megabytes": usage.megabytes,
@@ -48,7 +49,10 @@ def train(name: str) -> dict[str, Any]:
 
 
 def decode(contenders: dict[str, list[object]]) -> dict[str, dict[str, Any]]:
-    """Three rounds in which each takes a turn, so that a noisy minute hurts all alike."""
+    """Returns each contender's speeds, peak memory and BLEU on the test set.
+
+    They take turns in three rounds, so that a noisy minute hurts all alike.
+    """
     text = ParallelText.open(MULTI30K / layout.CLEAN)
     scorer = Scorer([text.references("test")], text.languages)
     results: dict[str, dict[str, Any]] = {name: {"speeds": []} for name in contenders}

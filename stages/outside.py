@@ -112,6 +112,7 @@ def _rows_to_leave_out(name: str, held_out: HeldOutSet, runs: list[list[str | No
 
 
 def _refuse_identical_runs(runs: dict[int, Path], by_seed: dict[int, Translations]) -> None:
+    """Stops if two runs hold the same translations, as one is then a copy of the other."""
     for one, other in combinations(runs, 2):
         if by_seed[one] == by_seed[other]:
             raise NmtError(

@@ -54,6 +54,7 @@ app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_
 
 
 def _print_version(asked: bool) -> None:
+    """Prints the version and a checksum of the running code, and exits, if `--version` was given."""
     if asked:
         from nmt.report.records import Code
 

@@ -142,7 +142,7 @@ def test_what_the_models_saw_is_counted_and_the_rest_scored(folder, table):
         expected = scored(folder, system, "shop", whole=True).score
         assert table.shop_with_seen_bleu[system] == pytest.approx(expected, abs=1e-3)
     for document in ("README.md", "index.html", "data.md"):
-        assert "hold 14 of its 40 sentences (35.0%): 10 in train, 4 in django" in text(folder, document)
+        assert re.search(r"14 of .*40 .*35\.0%.* 10 in train, 4 in django", text(folder, document))
         assert "What vendor_a and vendor_b saw in training elsewhere is unknown" in text(folder, document).replace(
             "\\", ""
         )

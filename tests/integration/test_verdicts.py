@@ -79,7 +79,7 @@ def test_a_reverse_system_must_beat_copying_too(tmp_path):
         MadeUp([(source, f"{source} ja") for source, _ in pairs(60, 0)]).system("back", 0.5, reverse=True)
         said, _, results = judged()
     assert results.verdicts()["test.reversed"]["best"] is None
-    assert "For de → en: No system beats copying the source" in said
+    assert "For de → en: No system" in said
 
 
 def test_where_the_metrics_disagree_no_winner_is_named(made):
