@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from nmt.base import sets
 from nmt.base.languages import same_language
 from nmt.base.records import SystemRecord
-from nmt.data.cleaning.language_identification import SHORTEST, doubts, knows, prose
+from nmt.data.cleaning.language_identification import SHORTEST, knows, prose, rival_leads
 
 MARGIN = 1.0  # of a lead; narrower than cleaning's, as a count should miss as little as it invents
 MISJUDGED = 0.1  # if py3langid blames this share of the references, it does not know their dialect or spelling
@@ -90,10 +90,10 @@ class LanguageJudge:
         rivals = [rival for rival in self._languages if not same_language(rival, language)]
         if not rivals:
             return Strayed(), {name: [Strayed()] for name in outputs}
-        misjudged = Strayed.of(doubts(references, language, rivals)).share > MISJUDGED
-        judges: list[Judge] = [doubts]
+        misjudged = Strayed.of(rival_leads(references, language, rivals)).share > MISJUDGED
+        judges: list[Judge] = [rival_leads]
         if (misjudged or not all(map(knows, [language, *rivals]))) and language in self._models:
-            judges = [self._leads_by_corpus] if misjudged else [doubts, self._leads_by_corpus]
+            judges = [self._leads_by_corpus] if misjudged else [rival_leads, self._leads_by_corpus]
 
         def strayed(lines: Sequence[str]) -> Strayed:
             return Strayed.of(np.fmax.reduce([judge(lines, language, rivals) for judge in judges]))
@@ -101,7 +101,7 @@ class LanguageJudge:
         return strayed(references), {name: list(map(strayed, runs)) for name, runs in outputs.items()}
 
     def _leads_by_corpus(self, lines: Sequence[str], language: str, rivals: Sequence[str]) -> NDArray[np.float32]:
-        """As `doubts`: each lead is divided by the root of the length, and is NaN for a short line."""
+        """As `rival_leads`: each lead is divided by the root of the length, and is NaN for a short line."""
         own, others = self._models[language], [self._models[rival] for rival in rivals if rival in self._models]
         leads = np.full(len(lines), np.nan, np.float32)
         for row, text in enumerate(map(prose, lines)):

@@ -6,7 +6,7 @@ from functools import cached_property
 
 from more_itertools import distribute
 
-from nmt.data.cleaning.language_identification import SURE_OF_SOURCE, doubts, recognises
+from nmt.data.cleaning.language_identification import SURE_OF_SOURCE, recognises, rival_leads
 from nmt.data.preparation.source_text import SourceText, longest_word_in, plain_words
 from nmt.translation.outputs import Note
 
@@ -58,7 +58,7 @@ class Readability:
         new_words = sum(word not in self._common_words for word in words)
         if new_words <= max(1, len(words) / 2):
             return False
-        return bool(doubts([prose], self._language)[0] > SURE_OF_SOURCE) and self._identifier_knows_language
+        return bool(rival_leads([prose], self._language)[0] > SURE_OF_SOURCE) and self._identifier_knows_language
 
     @cached_property
     def _identifier_knows_language(self) -> bool:

@@ -9,7 +9,7 @@ from babel import Locale
 from nmt.base.languages import base_language, distance, nearest, parse_tag, script_of
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
-from nmt.data.cleaning.language_identification import doubts, knows, likeliest, surely_not
+from nmt.data.cleaning.language_identification import knows, likeliest, rival_leads, surely_not
 
 AUTO = "auto"
 ALIASES = {"zt": "zh-Hant", "pb": "pt-BR"}  # LibreTranslate's own
@@ -62,10 +62,10 @@ class ServedLanguages:
         text, sources = [" ".join(lines)], [direction.source for direction in among]
         if len(among) > 1 and not all(map(knows, sources)):
             raise NmtError(f"Name the source, as {', '.join(sources)} cannot be told apart.")
-        best = min(among, key=lambda direction: doubts(text, direction.source, sources, shortest=1)[0])
+        best = min(among, key=lambda direction: rival_leads(text, direction.source, sources, shortest=1)[0])
         if surely_not(text, best.source)[0]:
             raise NmtError(f"The text seems to be in {likeliest(text)}. This server translates {self}.")
-        doubt = float(doubts(text, best.source, shortest=1)[0])
+        doubt = float(rival_leads(text, best.source, shortest=1)[0])
         confidence = 0.0 if math.isnan(doubt) else 50 * (1 - math.tanh(doubt))  # from 0 to 100
         return best, {"confidence": round(confidence, 1), "language": self._codes[best.source]}
 

@@ -24,11 +24,11 @@ from nmt.data.cleaning.language_identification import (
     SHORTEST,
     SURE,
     are_relatives,
-    doubts,
     knows,
     likeliest,
     prose,
     recognises,
+    rival_leads,
     surely_not,
 )
 from nmt.data.cleaning.number_matching import can_spell, numbers_in, unmatched_numbers
@@ -277,7 +277,7 @@ class LanguageFilter:
         blatant = self(sample)  # by the lenient limits that were just set
         lowest_limit = self.STRICT if _is_noisy(blatant) else self.LENIENT
         for side, (language, _) in self.sides.items():
-            leads = doubts([pair[side] for pair in sample], language)
+            leads = rival_leads([pair[side] for pair in sample], language)
             median, one_deviation_up = np.quantile(leads[leads < SURE], [0.5, 0.84])
             deviation = min(one_deviation_up - median, 1.0)
             limit = max(lowest_limit, float(median + self.SPREADS * deviation))
@@ -292,10 +292,10 @@ class LanguageFilter:
         wrong = np.zeros(len(pairs), bool)
         for side, (language, limit) in self.sides.items():
             # Taking out the names is slow, so it is done only for the sides that look somewhat wrong with them.
-            leads = doubts([pair[side] for pair in pairs], language, None, self.SHORTEST)
+            leads = rival_leads([pair[side] for pair in pairs], language, None, self.SHORTEST)
             suspects = np.flatnonzero(leads > limit / 2)
             unnamed = [self._without_names(pairs[row][side], pairs[row][1 - side]) for row in suspects.tolist()]
-            wrong[suspects] |= doubts(unnamed, language, None, self.SHORTEST_UNNAMED) > limit
+            wrong[suspects] |= rival_leads(unnamed, language, None, self.SHORTEST_UNNAMED) > limit
         return wrong.tolist()
 
     def _without_names(self, text: str, other: str) -> str:

@@ -2,7 +2,7 @@
 
 The identifier is py3langid's naive Bayes model, which scores a text in each language by its byte n-grams. We seldom ask
 it which language is likeliest, as it is often wrong about short texts. We ask how far the likeliest *rival* leads the
-expected language. That is the measure `doubts`: below 0 if the expected language wins, and over `SURE` if the text is
+expected language. `rival_leads` gives that: below 0 if the expected language wins, and over `SURE` if the text is
 surely in another.
 """
 
@@ -20,7 +20,7 @@ from nmt.base.languages import base_language, script_of
 
 SHORTEST = 24  # bytes of prose: about four words, or eight Chinese characters
 LONGEST = 256  # bytes that are read of each text
-# Under 1% of good sentences have higher `doubts` than these, against all languages and against a few named rivals.
+# Under 1% of good sentences have higher `rival_leads` than these, against all languages and against a few named rivals.
 SURE, SURE_AMONG_FEW = 2.5, 1.5
 SURE_OF_SOURCE = 4.0  # the user has said what language a source is in, so it takes more to disbelieve it
 RECOGNISED = 0.25  # the share of a corpus's texts in which its language must win, for the model to be trusted on it
@@ -65,7 +65,7 @@ def recognises(texts: Sequence[str], language: str) -> bool:
 
     It may not, if they are in a dialect or another spelling.
     """
-    leads = doubts(texts, language)
+    leads = rival_leads(texts, language)
     return bool(np.sum(leads < 0) > RECOGNISED * np.sum(~np.isnan(leads)))
 
 
@@ -74,10 +74,10 @@ def surely_not(texts: Sequence[str], language: str, rivals: Collection[str] | No
 
     The answer is False for a short text, and for a language that the model does not know.
     """
-    return (doubts(texts, language, rivals) > (SURE if rivals is None else SURE_AMONG_FEW)).tolist()
+    return (rival_leads(texts, language, rivals) > (SURE if rivals is None else SURE_AMONG_FEW)).tolist()
 
 
-def doubts(
+def rival_leads(
     texts: Sequence[str], language: str, rivals: Collection[str] | None = None, shortest: int = SHORTEST
 ) -> NDArray[np.float32]:
     """Returns, for each text, how far the likeliest rival language leads `language`, or NaN if that cannot be judged.

@@ -20,17 +20,17 @@ from nmt.data.cleaning.language_identification import (
     RECOGNISED,
     SURE,
     are_relatives,
-    doubts,
     knows,
     likeliest,
     recognises,
+    rival_leads,
     surely_not,
 )
 from nmt.data.cleaning.sampling import take_sample
 
 LINES = 200  # that are read of each file
 TOGETHER = 4  # lines are judged in groups, so that a file of short ones is judged too
-CLEAR = 0.5  # by how much a language must win, in the measure of `doubts`, for a group to be clearly in it
+CLEAR = 0.5  # by how much a language must win, in the measure of `rival_leads`, for a group to be clearly in it
 
 
 class FileSample(NamedTuple):
@@ -116,7 +116,7 @@ def _are_swapped(rows: Sequence[Row], languages: Languages) -> bool:
     both = languages.source, languages.target
     rivals = both if are_relatives(*both) else None
     votes = [
-        np.logical_and(surely_not(sides[side], language, rivals), doubts(sides[1 - side], language, rivals) < 0)
+        np.logical_and(surely_not(sides[side], language, rivals), rival_leads(sides[1 - side], language, rivals) < 0)
         for side, language in enumerate(both)
         if knows(language)
     ]
@@ -131,12 +131,12 @@ def _third_language(texts: Sequence[str], language: str) -> str | None:
     if len(texts) < TOGETHER or not _mostly(surely_not(texts, language)):
         return None
     found = likeliest(texts)
-    return found if _mostly((doubts(texts, found) < -SURE).tolist()) else None
+    return found if _mostly((rival_leads(texts, found) < -SURE).tolist()) else None
 
 
 def _is_in(texts: Sequence[str], language: str) -> bool:
     """Tells whether most of the texts are clearly in this language."""
-    return _mostly((doubts(texts, language) < -CLEAR).tolist())
+    return _mostly((rival_leads(texts, language) < -CLEAR).tolist())
 
 
 def _grouped(lines: Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from nmt.base.languages import UNSPACED_CHARACTER, script_of
 from nmt.base.repetition import loops
 from nmt.base.text import Languages, normalize
-from nmt.data.cleaning.language_identification import SURE, doubts
+from nmt.data.cleaning.language_identification import SURE, rival_leads
 from nmt.translation.outputs import Translation
 from nmt.translation.protection.markup.spans import find_spans, mask_spans
 
@@ -61,7 +61,7 @@ def in_other_language(
 ) -> list[bool]:
     """Tells for each text whether it is surely not in `language`. Of a short text one cannot be sure."""
     prose = [" ".join(_QUOTATION.sub(" ", _prose(text)).split()) for text in texts]
-    return (doubts(prose, language, rivals) > sure).tolist() if any(prose) else [False] * len(prose)
+    return (rival_leads(prose, language, rivals) > sure).tolist() if any(prose) else [False] * len(prose)
 
 
 def _prose(text: str) -> str:
