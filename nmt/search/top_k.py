@@ -23,10 +23,10 @@ class GroupedScores:
         if left_over:
             self._maxima = torch.cat([self._maxima, scores[..., -left_over:].amax(-1, keepdim=True)], dim=-1)
 
-    def best_of_each_beam(self) -> tuple[Tensor, Tensor]:
-        """Returns what `scores.max(-1)` does: the best scores and their tokens, each (sentences, beams)."""
-        tokens = self._tokens_of(self._maxima.argmax(-1)).clamp_(max=self._vocab_size - 1)
-        best, places = self._scores.gather(-1, tokens).max(-1)
+    def best_of_each_beam(self, first: int | None = None) -> tuple[Tensor, Tensor]:
+        """Returns what `scores[:first].max(-1)` does: the best scores and their tokens, each (sentences, beams)."""
+        tokens = self._tokens_of(self._maxima[:first].max(-1).indices).clamp_(max=self._vocab_size - 1)
+        best, places = self._scores[:first].gather(-1, tokens).max(-1)
         return best, tokens.gather(-1, places[..., None])[..., 0]
 
     def best_extensions(self, totals: Tensor, count: int) -> tuple[Tensor, Tensor, Tensor]:

@@ -115,7 +115,7 @@ class Guidance:
         """
         constrained, free_places = len(self._nodes), free.tolist()
         scores = GroupedScores(log_probs)
-        own_best, own_tokens = (values[:constrained] for values in scores.best_of_each_beam())
+        own_best, own_tokens = scores.best_of_each_beam(first=constrained)
         wants_to_end = self._blocked_end > own_best
         penalized = totals.clone()
         penalized[:constrained] -= torch.where(wants_to_end, LAST_RESORT_PENALTY, 0.0)
