@@ -1,4 +1,8 @@
-"""Asking until a reply is a translation, or the tries are used up."""
+"""The engine that translates by asking a language model.
+
+A sentence gets up to three tries. If a reply is no translation, the next request says what was wrong with it. Every
+reply is stored, so that a later run replays the same tries without the server, and pays for nothing twice.
+"""
 
 import json
 import re
@@ -12,7 +16,7 @@ from typing import NoReturn
 
 from nmt.backends.endpoint.chat import Body, Chat
 from nmt.backends.endpoint.prompt import messages
-from nmt.backends.endpoint.reading import (
+from nmt.backends.endpoint.reply_checks import (
     CUT_OFF,
     NOT_TAKEN,
     STILL_THINKING,
@@ -35,12 +39,13 @@ from nmt.translation.memory.index import Memory
 from nmt.translation.outputs import Result, Translation
 
 TRIES = 3
-LEAST_TOKENS, TOKENS_TO_THINK = 100, 8192
+LEAST_TOKENS = 100  # that any reply may have
+TOKENS_TO_THINK = 8192  # added to that for a model that turns out to reason
 _WORD = re.compile(rf"^|[^\W{UNSPACED}]{{1,20}}|\S")
 
 
 class AnyText:
-    """In place of the model's vocabulary, which is unknown: it spells everything, and no word is a single token."""
+    """Stands in for the model's vocabulary, which is unknown. It spells everything, and no word is a single token."""
 
     def encode(self, lines: Sequence[str]) -> list[list[int]]:
         return [[0] * len(_WORD.findall(line)) for line in lines]
@@ -76,7 +81,8 @@ class EndpointEngine(Engine):
     they give no translation and one of them had failed.
     """
 
-    name, vocab = "endpoint", AnyText()
+    name = "endpoint"
+    vocab = AnyText()
 
     def __init__(self, folder: Path, record: EndpointRecord, direction: Languages) -> None:
         self._folder, self._record, self._settings = folder, record, record.settings
@@ -89,7 +95,7 @@ class EndpointEngine(Engine):
         raise NmtError(f"{self._folder} is a language model behind an endpoint, which gives no scores or attention.")
 
     def translate(self, requests: Sequence[SentenceRequest], options: SearchOptions) -> list[Result]:
-        """Asks again without a memory's matches wherever the reply is that of a match with other words."""
+        """Answers each question. It asks again without a memory's matches where the reply only copies one."""
         answers = self._answer(requests)
         copied = [index for index, answer in enumerate(answers) if _repeats_a_match(requests[index], answer)]
         again = self._answer([replace(requests[index], guide=None) for index in copied])
@@ -98,6 +104,7 @@ class EndpointEngine(Engine):
         return answers
 
     def _answer(self, questions: Sequence[SentenceRequest]) -> list[Result]:
+        """Replays the stored replies, asks the server for what is missing, and counts the cost."""
         exchanges = [self._replay(question, self._examples(question)) for question in questions]
         new = [index for index, exchange in enumerate(exchanges) if not exchange.is_over]
         failed = [index for index, exchange in enumerate(exchanges) if exchange.is_over and self._repeats(exchange)]
@@ -129,7 +136,7 @@ class EndpointEngine(Engine):
         return exchange.is_worth_repeating and first == exchange.question
 
     def _ask_all(self, exchanges: list[_Exchange], chosen: Sequence[int]) -> None:
-        """Replaces the chosen exchanges by ones that are over."""
+        """Finishes the chosen exchanges with the server, several at a time, and puts them back in the list."""
         received: set[str] = set()
 
         def ask(index: int, stop: Event) -> None:
@@ -140,34 +147,45 @@ class EndpointEngine(Engine):
     def _replay(self, question: SentenceRequest, examples: list[Pair]) -> _Exchange:
         """Returns the exchange as far as the stored replies take it."""
         exchange = _Exchange(question, examples)
-        while not exchange.is_over and (reply := self._store.get(request := _checksum(self._body(exchange)))):
-            self._take(exchange, request, reply)
+        while not exchange.is_over:
+            request = _checksum(self._body(exchange))
+            reply = self._store.get(request)
+            if reply is None:
+                break
+            self._add_reply(exchange, request, reply)
         return exchange
 
     def _ask(self, replayed: _Exchange, received: set[str], stop: Event) -> _Exchange:
-        """Goes through the tries with the server. A stored reply serves, unless it failed and is not `received` now."""
+        """Goes through one question's tries with the server.
+
+        A stored reply is used in place of a request, unless it is a failure from before the requests in `received`.
+        """
         exchange = _Exchange(replayed.question, replayed.examples)
         with self._store.lock(_checksum(self._body(exchange))):
             stored = self._replay(replayed.question, replayed.examples)
             if stored.is_over and stored.replies != replayed.replies:  # another command has asked meanwhile
                 return stored
             while not exchange.is_over:
-                request = _checksum(body := self._body(exchange))
+                body = self._body(exchange)
+                request = _checksum(body)
                 reply = self._store.get(request)
                 if reply is None or (request not in received and self._has_failed(reply, exchange.question)):
-                    self._store.put(request, reply := self._chat.send(body, stop))
+                    reply = self._chat.send(body, stop)
+                    self._store.put(request, reply)
                     received.add(request)
-                self._take(exchange, request, reply)
+                self._add_reply(exchange, request, reply)
         return exchange
 
     def _has_failed(self, reply: Reply, question: SentenceRequest) -> bool:
+        """Tells whether the server gave no whole reply, so that the same request is worth sending again."""
         try:
             translation_in(reply, question, self.languages)
         except Unusable as fault:
             return isinstance(fault, Failed)
         return False
 
-    def _take(self, exchange: _Exchange, request: str, reply: Reply) -> None:
+    def _add_reply(self, exchange: _Exchange, request: str, reply: Reply) -> None:
+        """Adds a reply to an exchange, with its translation or its fault."""
         exchange.replies[request] = reply
         try:
             exchange.text = translation_in(reply, exchange.question, self.languages)
@@ -181,24 +199,31 @@ class EndpointEngine(Engine):
             "model": settings.model,
             "messages": messages(settings.prompt, self.languages, exchange.question, exchange.examples, faults),
             "temperature": 0,
-            "max_tokens": None if "max_completion_tokens" in settings.request else _room(exchange.question, faults),
+            "max_tokens": None
+            if "max_completion_tokens" in settings.request
+            else _token_limit(exchange.question, faults),
         }
         return {key: value for key, value in (body | settings.request).items() if value is not None}
 
     def _examples(self, question: SentenceRequest) -> list[Pair]:
-        """A memory's, then its own. A pair must not find itself, or a teacher would only copy its training set."""
+        """Returns the pairs that the prompt shows: a memory's matches first, and then the folder's nearest examples.
+
+        A source must not find its own pair, or a teacher would only copy its training set.
+        """
         recalled = list(question.guide.examples) if question.guide else []
         if (wanted := self._settings.examples - len(recalled)) <= 0:
             return recalled
         own, found = twin_key(question.original), self._pairs.closest(question.original, wanted + 2)
-        return recalled + [(each.source, each.target) for each in found if twin_key(each.source) != own][:wanted]
+        return recalled + [(match.source, match.target) for match in found if twin_key(match.source) != own][:wanted]
 
     @cached_property
     def _pairs(self) -> Memory:
+        """The folder's examples, indexed so that those nearest to a source can be found."""
         path = self._folder / self._record.examples_file(self.languages)
         if path.name not in self._record.sha256:
             raise damaged(path)
-        verify(self._folder, {path.name: (content := self._record.sha256[path.name])})
+        content = self._record.sha256[path.name]
+        verify(self._folder, {path.name: content})
         rows = (line.partition("\t") for line in read_lines(path))
         return cached_memory(path, self.languages, content, lambda: ((source, target) for source, _, target in rows))
 
@@ -212,9 +237,10 @@ def _checksum(body: Body) -> str:
     return checksum_of_text(json.dumps(body, sort_keys=True))
 
 
-def _room(question: SentenceRequest, faults: Sequence[str]) -> int | None:
+def _token_limit(question: SentenceRequest, faults: Sequence[str]) -> int | None:
     """Returns the most tokens that a reply may have, or None to leave that to the server."""
-    room = (LEAST_TOKENS + 2 * len(question.text.encode())) << faults.count(CUT_OFF)
+    room = LEAST_TOKENS + 2 * len(question.text.encode())
+    room *= 2 ** faults.count(CUT_OFF)  # doubled for each reply that was cut off
     if STILL_THINKING not in faults:
         return room
     # vLLM refuses a limit that its context cannot hold. Without one, it allows all that is left of the context.

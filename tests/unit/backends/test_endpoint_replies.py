@@ -17,7 +17,7 @@ import pytest
 from nmt import NmtError, Translator
 from nmt.backends.endpoint import chat
 from nmt.backends.endpoint.consent import remember
-from nmt.backends.endpoint.reading import translation_in
+from nmt.backends.endpoint.reply_checks import translation_in
 from nmt.backends.endpoint.settings import EndpointSettings
 from nmt.backends.endpoint.store import Reply
 from nmt.base import layout

@@ -1,4 +1,9 @@
-"""From a reply to the translation in it. Only what is surely chat is taken off; a doubtful reply is asked for again."""
+"""Finds the translation in a language model's reply, or says why there is none.
+
+First the reasoning is taken off, and then whatever is surely chat: `Sure! Here is the translation: "Hallo"` becomes
+`Hallo`. What is left must look like a translation: one line, not far too long, no refusal, no copy of the source, and
+with all its placeholders. A doubtful reply is not mended. The engine asks again.
+"""
 
 import re
 
@@ -12,8 +17,10 @@ from nmt.base.repetition import loops
 from nmt.base.text import Languages, normalize
 from nmt.translation.engine import SentenceRequest
 
-CUT_OFF, STILL_THINKING = "the reply was cut off", "the reply never got past its reasoning"
-REFUSED, NOT_TAKEN = "the model refused", "the server would not take the text"
+CUT_OFF = "the reply was cut off"
+STILL_THINKING = "the reply never got past its reasoning"
+REFUSED = "the model refused"
+NOT_TAKEN = "the server would not take the text"
 LONGEST_CHAT = 1000  # characters around a translation
 
 _THINKING = r"(?:think|thinking|thought|reasoning)"
@@ -26,7 +33,7 @@ _GREETING = r"(?:sure|certainly|of course|okay|absolutely|here you go)"
 _SIGN_OFF = r"let me know if|(?:i )?hope (?:this|that) helps|would you like|feel free to"
 _REMARK = r"(?:note|explanation):"
 _WRAPPERS = ('""', "''", "“”", "„“", "«»", "「」", "``", "**")
-# By language: the speaker cannot, and what of the task is then named.
+# A refusal has two signs in each language: words such as "I cannot", and words about the task, such as "translate".
 _REFUSALS = {
     "en": (
         r"\b(?:as an ai|i (?:can ?not|can't|won't|will not|must decline)|i(?:'m| am) (?:unable|not able))\b",
@@ -55,6 +62,7 @@ class Failed(Unusable):
 
 
 def translation_in(reply: Reply, question: SentenceRequest, languages: Languages) -> str:
+    """Returns the translation that a reply holds, or raises `Unusable`."""
     source = question.text
     text = _whole_answer(reply, source)
     longest = 3 * len(source.encode()) + 40  # by bytes, as a Chinese character may need a word
@@ -68,7 +76,8 @@ def translation_in(reply: Reply, question: SentenceRequest, languages: Languages
         raise Failed("the reply was empty")
     if len(lines) > 1:
         raise Unusable("the reply had several lines")
-    if len(text := _unwrapped(lines[0], source)) > longest:
+    text = _unwrapped(lines[0], source)
+    if len(text) > longest:
         raise too_long
     if _repeats_source(text, source, languages):
         raise Unusable("the reply repeated its source")
@@ -88,7 +97,8 @@ def _whole_answer(reply: Reply, source: str) -> str:
     if reply.ending == SERVER_ERROR:
         raise Failed("the server failed", reply.text)
     text = reply.text if _THOUGHT_ENDS.search(source) else _THOUGHT_ENDS.split(reply.text)[-1]
-    if (_THOUGHT_STARTS.search(text) and not _THOUGHT_STARTS.search(source)) or (reply.ending, text) == ("length", ""):
+    has_open_thought = _THOUGHT_STARTS.search(text) and not _THOUGHT_STARTS.search(source)
+    if has_open_thought or (reply.ending == "length" and not text):
         raise Failed(STILL_THINKING)
     if reply.ending == UNSTATED:  # some servers never name an ending, so only the text can tell
         if _ENDS_SENTENCE.search(source) and text and not _ENDS_IN_PUNCTUATION.search(text[-20:]):
@@ -99,37 +109,54 @@ def _whole_answer(reply: Reply, source: str) -> str:
 
 
 def _without_chat(text: str, source: str, target: str) -> str:
-    if len(fenced := _FENCE.findall(text)) == 1 and not re.search("```|~~~", source):
+    """Takes off what a chat model puts around its answer, unless the source has the like."""
+    fenced = _FENCE.findall(text)
+    if len(fenced) == 1 and not re.search("```|~~~", source):
         text = fenced[0]
     if (tagged := _TAGGED.fullmatch(text.strip())) and "<" not in source:
         text = tagged[2]
-    endings = [rf"\n\s*\n[ (*_]*(?:{_SIGN_OFF}|{_REMARK})"]
-    if base_language(target) != "en":  # or such words may be the translation, unless they stand apart
-        endings += [rf"\s(?:{_SIGN_OFF})"] + [rf"\s\({_REMARK}"] * ("(" not in source)
-    if not re.search(f"{_SIGN_OFF}|{_REMARK}", source, re.IGNORECASE):
-        text = re.split("|".join(endings), text.strip(), maxsplit=1, flags=re.IGNORECASE)[0]
+    text = _without_closing_words(text, source, target)
     text = re.sub(rf"^\s*{_GREETING}[!.]* *\r?\n\s*(?=\S)", "", text, flags=re.IGNORECASE)
+    return _without_introduction(text, source, target)
+
+
+def _without_closing_words(text: str, source: str, target: str) -> str:
+    """Cuts the text where words such as "Hope this helps" or "Note:" begin."""
+    if re.search(f"{_SIGN_OFF}|{_REMARK}", source, re.IGNORECASE):
+        return text
+    endings = [rf"\n\s*\n[ (*_]*(?:{_SIGN_OFF}|{_REMARK})"]
+    if base_language(target) != "en":  # in English, such words may be the translation, unless they stand apart
+        endings.append(rf"\s(?:{_SIGN_OFF})")
+        if "(" not in source:
+            endings.append(rf"\s\({_REMARK}")
+    return re.split("|".join(endings), text.strip(), maxsplit=1, flags=re.IGNORECASE)[0]
+
+
+def _without_introduction(text: str, source: str, target: str) -> str:
+    """Takes off words such as "Here is the translation:" or "German:" from the start."""
     subject = "|".join([_TRANSLATION, *map(re.escape, _names_of(target))])
     introduction = rf"{_GREETING}[!.]*|(?:{_GREETING}|here|hier|voici|aquí|the)\b.*(?:{subject}).*"
     label = rf"(?:[^\W\d]+ ){{0,3}}(?:{subject})(?: text| sentence| \(.*\))?|(?:final )?answer"
     head, colon, rest = text.replace("：", ": ", 1).partition(":")
     if not (colon and rest.strip() and re.fullmatch(f"{introduction}|{label}", head.strip("*#_ \n"), re.IGNORECASE)):
         return text
-    # A source may have such a label itself.
-    is_added = len(re.findall("[:：]", text)) > len(re.findall("[:：]", source))
-    is_apart = "\n" in rest.strip("* ")[:2]
-    return rest.removeprefix("**") if is_added and (is_apart or not re.search(subject, source, re.IGNORECASE)) else text
+    # The source may have such a label itself, and then the label is part of the translation.
+    has_added_colon = len(re.findall("[:：]", text)) > len(re.findall("[:：]", source))
+    stands_on_own_line = "\n" in rest.strip("* ")[:2]
+    if has_added_colon and (stands_on_own_line or not re.search(subject, source, re.IGNORECASE)):
+        return rest.removeprefix("**")
+    return text
 
 
 def _names_of(tag: str) -> list[str]:
-    """In English, and in itself."""
+    """Returns a language's names in English and in the language itself."""
     code = base_language(tag)
     own = Locale.parse(code).languages.get(code) if localedata.exists(code) else None
     return [language_name(code), *filter(None, [own])]
 
 
 def _unwrapped(text: str, source: str) -> str:
-    """Without quotation marks or emphasis around the whole, unless the source starts or ends with any."""
+    """Takes off quotation marks or emphasis around the whole text, unless the source starts or ends with any."""
     if any(edge in "".join(_WRAPPERS) + "‘’‚‹›『』" for edge in source[:1] + source.rstrip(".!?")[-1:]):
         return text
     for opening, closing in map(tuple, _WRAPPERS):
@@ -140,17 +167,24 @@ def _unwrapped(text: str, source: str) -> str:
 
 
 def _refuses(text: str, source: str, target: str) -> bool:
-    """In the target's language, such words may be the translation."""
-    text, source = (each.lower().replace("’", "'") for each in (text, source))
-    if base_language(target) != "en" and any(re.search(each, text) for each in (_APOLOGY, _REFUSALS["en"][0])):
-        return not (_APOLOGY.search(source) or _NEGATION.search(source)) or bool(re.search(_REFUSALS["en"][1], text))
-    spoken = [language for language, signs in _REFUSALS.items() if all(re.search(each, text) for each in signs)]
-    return any(language != base_language(target) or not _NEGATION.search(source) for language in spoken)
+    """Tells whether the reply is a refusal, and not the translation of a source that apologises or says no."""
+    text, source = text.lower().replace("’", "'"), source.lower().replace("’", "'")
+    target = base_language(target)
+    cannot, about_the_task = _REFUSALS["en"]
+    if target != "en" and (_APOLOGY.search(text) or re.search(cannot, text)):
+        source_says_so = _APOLOGY.search(source) or _NEGATION.search(source)
+        return not source_says_so or bool(re.search(about_the_task, text))
+    refuses_in = [language for language, signs in _REFUSALS.items() if all(re.search(sign, text) for sign in signs)]
+    # In the target's language, such words may be the translation of a source that has a negation.
+    return any(language != target or not _NEGATION.search(source) for language in refuses_in)
 
 
 def _repeats_source(text: str, source: str, languages: Languages) -> bool:
-    """A name or a short phrase may well be the same in both languages, and anything in two kinds of one."""
-    small = [word for word in re.findall(r"(?<!\S)[^\W\d_]{2,}", source)[1:] if word == word.lower()]
-    is_prose = len(small) > 1 or len(UNSPACED_CHARACTER.findall(source)) > 9
+    """Tells whether the reply holds its source untranslated, where the source is surely prose.
+
+    A name or a short phrase may well be the same in both languages. So may anything, in two varieties of one language.
+    """
+    lowercase_words = [word for word in re.findall(r"(?<!\S)[^\W\d_]{2,}", source)[1:] if word == word.lower()]
+    is_prose = len(lowercase_words) > 1 or len(UNSPACED_CHARACTER.findall(source)) > 9
     differ = base_language(languages.source) != base_language(languages.target)
     return is_prose and differ and source.rstrip(".!?") in text
