@@ -18,7 +18,6 @@ from nmt.console.errors import NmtError
 from nmt.data.preparation.batching import Batches, TokenPairs, write_tokens
 from nmt.data.preparation.mixing import Mixture
 from nmt.data.preparation.tokenizer import Tokenizer
-from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.models.direction_matching import can_translate
 from nmt.models.folder import Model
 from nmt.pipeline.runs.carry_over import count_by_direction
@@ -96,7 +95,8 @@ def _spellable_pairs(name: str, languages: Languages, vocab: Tokenizer) -> Itera
 def _chosen_sizes(plan: TrainedPlan, model: Model, tokens_per_epoch: int) -> dict[str, float]:
     """Returns the sizes of the vocabulary and the minibatches, where they were left to the corpus."""
     sizes: dict[str, float] = {}
-    if plan.from_scratch and (plan.tokenize or params.read("tokenize", TokenizeSettings)).vocab_size == AUTO:
+    vocab_size = plan.tokenize.vocab_size if plan.tokenize else params.section("tokenize").get("vocab_size")
+    if plan.from_scratch and vocab_size == AUTO:
         sizes["tokenize.vocab_size"] = len(model.vocab)
     if plan.batch.tokens == AUTO:
         sizes["batch.tokens"] = plan.batch.tokens_for(tokens_per_epoch)
