@@ -34,4 +34,6 @@ def search_obstacle(search: Search, length: Length) -> str | None:
     """
     if search not in ("greedy", "beam"):
         return f"CTranslate2 runs only greedy and beam search, not {search}."
-    return "CTranslate2 has no length prior." if (search, length) == ("beam", "prior") else None
+    if search == "beam" and length not in ("none", "normalize"):
+        return f"CTranslate2 has no length {length}."
+    return None

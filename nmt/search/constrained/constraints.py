@@ -24,7 +24,7 @@ class Constraint:
 
     spellings: tuple[str, ...]  # in ASCII; the model may write any one, such as "1.5" or "1,5"
     text: str | None = None  # what the spelling stands in for, if not for itself
-    after: int = 0  # the constraints that must be met first, as a bit mask
+    after: frozenset[int] = frozenset()  # the constraints that must be met first
     within: int | None = None  # the opening tag that it must stay inside
     closes: bool = False  # whether it is that tag's closing tag
 
@@ -87,7 +87,7 @@ class Constraints:
             innermost_tag = max(open_tags, default=None)
             allowed: dict[str, int] = {}
             for index, item in unmet.items():
-                if item.within == innermost_tag and not item.after & ~sum(1 << index for index in met):
+                if item.within == innermost_tag and item.after <= met:
                     for spelling in item.spellings:
                         allowed.setdefault(spelling, index)
             self._next_spellings[met] = allowed

@@ -178,7 +178,6 @@ def _constrain(items: Sequence[Item], forms: Sequence[tuple[str, ...]]) -> list[
             open_tags.append(index)
         if item.follows and index > 0:
             predecessors.add(index - 1)
-        after = sum(2**predecessor for predecessor in predecessors)  # a set of constraints is a bit mask
         text = None if item.shown else item.text
-        constraints.append(Constraint(forms[index], text, after, within, closes=item.depth < 0))
+        constraints.append(Constraint(forms[index], text, frozenset(predecessors), within, closes=item.depth < 0))
     return constraints

@@ -27,10 +27,15 @@ CASES = {
     "none invented": (BRACES, [], 3, r"[axy ]+"),
     "any order": (BRACES, [X, Y], 4, r"_\{x\}_\{y\}_|_\{y\}_\{x\}_"),
     "twice": (BRACES, [X, X], 4, r"_\{x\}_\{x\}_"),
-    "in order": (BRACES, [Y, Constraint(("{x}",), after=1)], 4, r"_\{y\}_\{x\}_"),
+    "in order": (BRACES, [Y, Constraint(("{x}",), after=frozenset({0}))], 4, r"_\{y\}_\{x\}_"),
     "nested": (
         ["a", "[", "]", "[{", "{x}", "y}", "][", "{y}"],
-        [Constraint(("[",)), Constraint(("{y}",), within=0), Constraint(("]",), after=2, within=0, closes=True), X],
+        [
+            Constraint(("[",)),
+            Constraint(("{y}",), within=0),
+            Constraint(("]",), after=frozenset({1}), within=0, closes=True),
+            X,
+        ],
         5,
         r"_\[_\{y\}_\]_\{x\}_|_\{x\}_\[_\{y\}_\]_",
     ),
