@@ -17,6 +17,7 @@ from tests.support import ROOT
 
 pytestmark = pytest.mark.filterwarnings("ignore::UserWarning")  # such as that an example's set is in no model's data
 
+OWN_ARCHITECTURE = ROOT / "docs/own-architecture.md"
 EXAMPLES = [
     pytest.param(dedent(example), id=f"{page.stem}-{number}")
     for page in (ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md")))
@@ -37,7 +38,8 @@ def folder(barely_trained, tmp_path, monkeypatch):
     shutil.copytree(barely_trained / "models/attention", "pretrained/base")
     Path("architectures").mkdir()
     monkeypatch.setattr(architectures, "FOLDER", tmp_path / "architectures")
-    shutil.copy(ROOT / "architectures/primer.py", "architectures/conv.py")
+    [architecture] = re.findall(r"```python\n(.*?)```", OWN_ARCHITECTURE.read_text(encoding="utf-8"), re.DOTALL)
+    Path("architectures/tiny.py").write_text(architecture, encoding="utf-8")  # so the checks try the manual's code too
     write_lines(Path(".venv-comet/bin/python"), [])
     Path(".venv-comet/bin/python").chmod(0o755)
 
