@@ -79,8 +79,8 @@ stages:
     matrix: {system: "${models}"}
     vars: [tier: models]
     cmd: python -m stages.decode ${key}
-    deps: [stages/decode.py, nmt/base, nmt/data/cleaning, nmt/data/preparation, nmt/models, nmt/search, nmt/translation,
-           nmt/backends, "data/plans/decode/${key}.json", "${tier}/${key}", data/clean]
+    deps: [stages/decode.py, nmt/base, nmt/data, nmt/models, nmt/search, nmt/translation, nmt/backends,
+           "data/plans/decode/${key}.json", "${tier}/${key}", data/clean]
     outs: ["translations/${key}/val.txt", "translations/${key}/val.jsonl", "translations/${key}/seeds/val.json",
            "translations/${key}/test.txt", "translations/${key}/test.jsonl", "translations/${key}/seeds/test.json",
            "translations/${key}/made/val.json", "translations/${key}/made/test.json", "logs/decode/${key}.json"]
@@ -125,8 +125,8 @@ stages:
   synthesize:
     matrix: {set: "${synthetic}"}
     cmd: python -m stages.synthesize ${key} --no-clean
-    deps: [stages/synthesize.py, nmt/base, nmt/data/cleaning, nmt/data/preparation, nmt/models, nmt/search, nmt/translation,
-           nmt/backends, "data/plans/synthetic/${key}.json"]
+    deps: [stages/synthesize.py, nmt/base, nmt/data, nmt/models, nmt/search, nmt/translation, nmt/backends,
+           "data/plans/synthetic/${key}.json"]
     outs: ["data/sets/synthetic/${key}"]
   clean-synthetic:
     matrix: {set: "${synthetic}"}
@@ -150,8 +150,8 @@ stages:
     matrix: {system: "${models}", set: "${tests}"}
     vars: [{tier: models, sets: tests}]
     cmd: python -m stages.decode ${item.system} --test ${item.set}
-    deps: [stages/decode.py, nmt/base, nmt/data/cleaning, nmt/data/preparation, nmt/models, nmt/search, nmt/translation,
-           nmt/backends, "data/plans/decode/${item.system}.json", "${tier}/${item.system}", "data/sets/${sets}/${item.set}"]
+    deps: [stages/decode.py, nmt/base, nmt/data, nmt/models, nmt/search, nmt/translation, nmt/backends,
+           "data/plans/decode/${item.system}.json", "${tier}/${item.system}", "data/sets/${sets}/${item.set}"]
     outs: ["translations/${item.system}/${item.set}.txt", "translations/${item.system}/${item.set}.jsonl",
            "translations/${item.system}/seeds/${item.set}.json", "translations/${item.system}/made/${item.set}.json"]
   decode-test-student: {<<: *test, matrix: {system: "${students}", set: "${tests}"}, vars: [{tier: students, sets: tests}]}

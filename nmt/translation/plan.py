@@ -7,7 +7,7 @@ from nmt.base.text import Languages, Pair
 from nmt.search.settings import DecodeSettings, SearchSettings
 
 # The folders that dvc.yaml gives `decode` and `synthesize`.
-CODE = ("base", "data/cleaning", "data/preparation", "models", "search", "translation", "backends")
+CODE = ("base", "data", "models", "search", "translation", "backends")
 SEARCHING_ENGINES = ("torch", "ctranslate2")  # only these use the settings of search
 OF_ANY_ENGINE = ("engine", "protect", "patterns", "glossary", "split", "memory")
 

@@ -28,6 +28,16 @@ def stages_of(path):
 STAGES = stages_of(ROOT / "dvc.yaml")
 ALL_STAGES = STAGES | {f"studies: {name}": stage for name, stage in stages_of(ROOT / "studies/dvc.yaml").items()}
 BY_FOLDER = {name: stage for name, stage in ALL_STAGES.items() if any("nmt/" in dep for dep in stage["deps"])}
+# The modules of nmt.pipeline that a planned stage may import without depending on them. What they decide is in its
+# plan, which is made again after any edit; `launching` and `retries` change no output. `memories` also builds an index,
+# so it puts a checksum of its own code into the plan.
+PLAN_READERS = {
+    "stages.download": ["corpora"],
+    "stages.train": ["models", "launching"],
+    "stages.decode": ["decoding", "memories", "systems", "launching", "retries"],
+    "stages.synthesize": ["synthetic", "launching", "retries"],
+    "stages.measure": ["measuring", "metrics", "revisions"],
+}
 
 
 def declared_folders(stage):
@@ -49,9 +59,6 @@ def plug_ins():
 @pytest.fixture(scope="module")
 def graph():
     graph = grimp.build_graph("nmt", "stages", cache_dir=None, exclude_type_checking_imports=True)
-    # The pipeline gives a translator the terms and the memory of its plan, and no file to read.
-    graph.remove_import(importer="nmt.translation.protection.lines", imported="nmt.data.corpus.glossary")
-    graph.remove_import(importer="nmt.translation.translator", imported="nmt.translation.memory.reading")
     for importer, plug_in in plug_ins():
         graph.add_import(importer=importer, imported=plug_in.partition(":")[0])
     return graph
@@ -60,14 +67,15 @@ def graph():
 @pytest.mark.parametrize("name", BY_FOLDER)
 def test_a_costly_stage_depends_on_exactly_the_folders_that_it_imports(graph, name):
     stage = BY_FOLDER[name]
-    # DVC turns off the next stage that a command runs by hand, and a plan holds all that nmt.pipeline decides.
-    spared = ("stages", "nmt.console", *["nmt.pipeline"] * has_plan(stage))
+    script = stage["cmd"].split()[2]
+    plan_readers = {f"nmt.pipeline.{module}" for module in PLAN_READERS[script]} if has_plan(stage) else set()
+    assert plan_readers <= graph.find_modules_directly_imported_by(script)
 
     def is_spared(module):
-        trains = "stages.train" in stage["cmd"] and module.startswith("nmt.pipeline.runs")
-        return module.startswith(spared) and not trains
+        """DVC turns off the next stage that a command runs by hand, and the console writes no output."""
+        return module.startswith(("stages", "nmt.console")) or module in plan_readers
 
-    found = [script := stage["cmd"].split()[2]]
+    found = [script]
     for importer in found:
         imported = graph.find_modules_directly_imported_by(importer)
         found += [module for module in imported if module not in found and not is_spared(module)]
@@ -90,6 +98,13 @@ def test_a_save_is_named_after_the_code_that_dvc_watches():
     assert set(measuring.CODE) == declared_folders(STAGES["measure"])
 
 
+def test_an_edit_of_the_prompt_trains_nothing_again():
+    watched = [ROOT / "nmt" / part for part in declared_folders(STAGES["train"])]
+    for name in ("default_prompt.txt", "prompt.py"):
+        path = ROOT / "nmt/backends/endpoint" / name
+        assert path.is_file() and not any(map(path.is_relative_to, watched))
+
+
 def resolved(name):
     """The stage as DVC expands it for the experiment in this folder."""
     Path("data/own-files.json").write_bytes((ROOT / "data/own-files.json").read_bytes())
@@ -105,8 +120,8 @@ def call(command):
 
 
 def outputs(stage):
-    listed = [each for kind in ("outs", "plots", "metrics") for each in stage.get(kind, [])]
-    return [Path(each if isinstance(each, str) else next(iter(each))) for each in listed]
+    listed = [output for kind in ("outs", "plots", "metrics") for output in stage.get(kind, [])]
+    return [Path(output if isinstance(output, str) else next(iter(output))) for output in listed]
 
 
 ONE_OF_EACH = """check plan-corpus download clean tokenize batch plan train@plain ensemble@loglinear plan-decode
@@ -128,7 +143,9 @@ def test_a_stage_writes_its_outputs_and_nothing_else_and_reads_only_its_keys(who
     if not has_plan(stage) and {"params.yaml": None} not in keys:
         # It is shown only its keys, and the bare names of the entries, which the folders that it depends on list.
         whole = params.load_all()
-        shown = {key: {each: {} for each in whole[key]} for key in ("models", "students", "data", "synthetic", "tests")}
+        shown = {
+            key: {entry: {} for entry in whole[key]} for key in ("models", "students", "data", "synthetic", "tests")
+        }
         for key in filter(lambda key: isinstance(key, str), keys):
             section, _, entry = key.partition(".")
             shown[section] = shown.get(section, {}) | {entry: whole[section][entry]} if entry else whole[section]
