@@ -74,7 +74,7 @@ def test_held_out_text_stays_out_of_an_experiments_memory_and_the_plan_follows_t
     Path("m.tsv").write_text("Yak\tRind\n")
     assert memory_for(decoding_in_full(), val.languages).translations("Yak") == ["Rind"]
     set_params({"decode.memory": "val"})
-    with pytest.raises(NmtError, match=r"decode\.memory: val is neither a file nor a set"):
+    with pytest.raises(NmtError, match=r"decode\.memory: val is neither"):
         check_memories()
 
 

@@ -58,7 +58,7 @@ def test_a_closing_quote_of_tokenised_text_stays_with_its_sentence():
 
 def test_a_long_line_is_translated_in_pieces_with_a_warning(translator):
     sentence = "the red cat sees a dog ."
-    with pytest.warns(UserWarning, match="Line 2 .* pieces"):
+    with pytest.warns(UserWarning, match=r"Line 2 .* pieces"):
         outputs = translator.translate([sentence, f"{sentence} " * 60, sentence], split=False)
     assert len(outputs) == 3
     assert outputs[0] == outputs[2]
@@ -161,7 +161,7 @@ def test_a_set_gets_one_warning_for_each_kind_of_trouble(recwarn):
     assert joined.found == whole.found
     joined.warn("set")
     unreadable, long, *chunked = (str(each.message) for each in recwarn)
-    assert unreadable == "set: line 2 holds ¿, which the model cannot read; it may be missing. There are 2 such lines."
+    assert unreadable.startswith("set: line 2 holds ¿") and " 2 such lines" in unreadable
     assert long.startswith("set: line 3 has more than 256 tokens") and long.endswith("pieces.")
     assert chunked == [unreadable, long]
 

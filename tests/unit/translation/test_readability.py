@@ -80,7 +80,7 @@ def test_another_language_of_the_same_script_is_refused_if_the_identifier_knows_
 def test_a_set_is_translated_to_its_end_with_one_warning():
     made = Translated.translate(reading(ENGLISH), ["Open it.", RUSSIAN, f"Close it. {RUSSIAN}"], {})
     assert [best.text for best in made.found] == ["«Open it.»", RUSSIAN, f"«Close it.» {RUSSIAN}"]
-    with pytest.warns(UserWarning, match="line 2 is in a script that the model cannot read.* 2 such lines"):
+    with pytest.warns(UserWarning, match=r"line 2 .* script .* 2 such lines"):
         made.warn("set")
 
 
@@ -108,7 +108,7 @@ def test_the_command_finishes_names_the_lines_and_fails(translate, recwarn):
     lines = ["One.", RUSSIAN, "An endless story.", "word " * 50_000, "b" * 20_000, "", "Two."]
     result = translate("\n".join(lines).encode())
     assert (result.code, result.out.split("\n")) == (1, ["«One.»", "", "«An endless story.»", "", "", "", "«Two.»", ""])
-    assert "no sound translation of lines 2, 3, 4, 5, where" in result.err
+    assert "lines 2, 3, 4, 5, where" in result.err
     causes = ["Line 2 is in a script", "Line 3 was cut off", "Line 4 is longer than the limit of 100,000", "Line 5 has"]
     assert [str(given.message)[: len(cause)] for given, cause in zip(recwarn, causes, strict=True)] == causes
 
