@@ -1,4 +1,7 @@
-"""The user's own architectures: one file each, in the folder beside the `nmt` package that is running."""
+"""Finding and importing the user's own architectures.
+
+Each is one file in the folder `architectures/`, which lies beside the `nmt` package that is running.
+"""
 
 import ast
 import sys
@@ -22,34 +25,44 @@ FOLDER = Path(__file__).parents[2] / PACKAGE
 
 
 def user_files() -> dict[str, Path]:
-    """By `arch`. A name is only ever looked up here, so one from a model folder can lead nowhere else."""
+    """Returns the file of each of the user's architectures, by its name in the setting `arch`.
+
+    A name is only ever looked up here, so one from a stranger's model folder cannot lead to any other file.
+    """
     return {path.stem: path for path in sorted(FOLDER.glob("[!_.]*.py"))}
 
 
 def class_in(path: Path, base: type[T]) -> type[T]:
-    """The one subclass of `base` that the file defines."""
+    """Imports the file, and returns the subclass of `base` that it defines. It must define exactly one."""
     if "." in path.stem:
         raise NmtError(f"{path}: Python cannot import a name with a dot in it. Rename the file.")
-    if getattr(sys.modules.get(PACKAGE), "__path__", None) != [str(FOLDER)]:
-        # The import path might lead to another folder of that name, such as one in the working directory.
-        for name in [name for name in sys.modules if name.partition(".")[0] == PACKAGE]:
-            del sys.modules[name]
-        sys.modules[PACKAGE] = module_from_spec(ModuleSpec(PACKAGE, None, is_package=True))
-        sys.modules[PACKAGE].__path__.append(str(FOLDER))
+    _register_package()
     invalidate_caches()
     with located(path):
         module = import_module(f"{PACKAGE}.{path.stem}")
-    classes = {each for each in vars(module).values() if isinstance(each, type) and each.__module__ == module.__name__}
-    found = [each for each in classes if issubclass(each, base) and classes.isdisjoint(type.__subclasses__(each))]
+    classes = {value for value in vars(module).values() if isinstance(value, type)}
+    defined = {kind for kind in classes if kind.__module__ == module.__name__}  # and not merely imported
+    # A class from which the file derives another is only a step on the way.
+    found = [kind for kind in defined if issubclass(kind, base) and defined.isdisjoint(type.__subclasses__(kind))]
     if len(found) != 1:
-        names = " and ".join(sorted(each.__name__ for each in found)) or "none"
+        names = " and ".join(sorted(kind.__name__ for kind in found)) or "none"
         raise NmtError(f"{path} must define one subclass of {base.__module__}.{base.__name__}, but has {names}.")
     return found[0]
 
 
+def _register_package() -> None:
+    """Makes `import architectures` mean `FOLDER`, and not another folder of that name on the import path."""
+    if getattr(sys.modules.get(PACKAGE), "__path__", None) == [str(FOLDER)]:
+        return
+    for name in [name for name in sys.modules if name.partition(".")[0] == PACKAGE]:
+        del sys.modules[name]
+    sys.modules[PACKAGE] = module_from_spec(ModuleSpec(PACKAGE, None, is_package=True))
+    sys.modules[PACKAGE].__path__.append(str(FOLDER))
+
+
 @contextmanager
 def located(path: Path) -> Iterator[None]:
-    """Turn an exception into a message with the last line of the user's that it passed, or else with `path`."""
+    """Turns an exception into a message that names the last line of the user's code that ran, or else `path`."""
     try:
         yield
     except NmtError:
@@ -64,20 +77,24 @@ def located(path: Path) -> Iterator[None]:
 
 
 def source_of(architecture: "Architecture") -> Path:
-    """The file that defines its network."""
+    """Returns the file that defines the architecture's network."""
     return user_files().get(architecture.arch, Path(__file__).with_name(f"{architecture.arch}.py"))
 
 
 def source_files(architecture: "Architecture") -> list[Path]:
-    """Its own file, then those of the folder that it imports, directly or not. A built-in one has none."""
+    """Returns the user's files that make up an architecture: its own, and those that it imports, directly or not.
+
+    A built-in architecture has none.
+    """
     files = [path for name, path in user_files().items() if name == architecture.arch]
-    for path in files:  # grows on the way
+    for path in files:  # the list grows during the loop, so imports of imports are followed too
         with located(path):
             files += sorted(set(_imported(path)) - set(files))
     return files
 
 
 def _imported(path: Path) -> Iterator[Path]:
+    """Yields the files of `FOLDER` that the file's import statements reach, without running it."""
     package = ".".join([PACKAGE, *path.parent.relative_to(FOLDER).parts])
     for node in ast.walk(ast.parse(path.read_bytes(), path)):
         if isinstance(node, ast.Import):
@@ -87,6 +104,10 @@ def _imported(path: Path) -> Iterator[Path]:
             names = [f"{module}.{alias.name}" for alias in node.names]
         else:
             continue
-        for first, *parts in (name.split(".") for name in names):
-            for stem in (FOLDER.joinpath(*parts[: end + 1]) for end in range(len(parts)) if first == PACKAGE):
+        for name in names:
+            first, *parts = name.split(".")
+            if first != PACKAGE:
+                continue
+            for depth in range(1, len(parts) + 1):  # importing a.b.c also runs a and a.b
+                stem = FOLDER.joinpath(*parts[:depth])
                 yield from filter(Path.is_file, (stem.with_suffix(".py"), stem / "__init__.py"))

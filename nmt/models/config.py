@@ -1,4 +1,4 @@
-"""A model folder's config.json. docs/developers/model-format.md describes the format."""
+"""Reading and checking a model folder's config.json, without torch. docs/developers/model-format.md has the format."""
 
 import hashlib
 import json
@@ -25,18 +25,19 @@ LENGTHS_FILE = "lengths.json"
 ENDPOINT_FILE = "endpoint.json"  # a language model's folder has it in place of all these
 FILES = (CONFIG_FILE, WEIGHTS_FILE, VOCAB_FILE, LENGTHS_FILE)
 
-LengthCounts = dict[NonNegativeInt, dict[NonNegativeInt, PositiveInt]]  # source length: target length: pairs
+# `counts[source_length][target_length]` is the number of training pairs with these lengths.
+LengthCounts = dict[NonNegativeInt, dict[NonNegativeInt, PositiveInt]]
 
 
 class Probe(Settings):
-    """The log-probabilities that probe.py finds, by each pass."""
+    """The log-probabilities that probe.py finds for its test pairs, by the full pass and step by step."""
 
     full: Annotated[list[float], Field(min_length=20, max_length=20)]
     stepwise: Annotated[list[float], Field(min_length=20, max_length=20)]
 
 
 class Measured(Settings):
-    """What training found out about one direction, for translating to go by. The defaults say that nothing is known."""
+    """What training measured in one direction, for use in translating. The defaults mean that nothing is known."""
 
     carry_over: CarryOverCounts = Field(default_factory=dict)
     sources: SourceText | None = None  # what the model can read
@@ -45,6 +46,8 @@ class Measured(Settings):
 
 
 class Config(Settings):
+    """The contents of config.json."""
+
     format_version: Literal[1, 2, 3, 4] = 4
     architecture: SerializeAsAny[Architecture]
     languages: Languages  # the first of its `directions`
@@ -52,7 +55,8 @@ class Config(Settings):
     tags: dict[str, list[NonNegativeInt]] = Field(default_factory=dict)  # by target, the tokens before each source
     origin: str  # equal for models that descend from the same random initial weights
     sha256: dict[str, str]  # of each other file; in format 1, of the vocabulary alone
-    code_sha256: str | None = None  # of a user's architecture: the folder changes with it. Loading goes by the probe
+    # Of a user's architecture, so that the folder changes when that does. Loading checks the probe instead.
+    code_sha256: str | None = None
     probe: Probe | None = None  # since format 3
     measured: list[Measured] = Field(default_factory=list)  # for each of its `directions`, since format 4
 
@@ -74,27 +78,29 @@ class Config(Settings):
 
     @property
     def targets(self) -> set[str]:
-        return {each.target for each in self.directions}
+        return {direction.target for direction in self.directions}
 
 
 def damaged(path: Path) -> NmtError:
+    """Returns the error for a file of a model folder that cannot be read."""
     return NmtError(f"{path} is truncated or damaged. Copy the model folder again.")
 
 
-def other_code(model: Path, arch: str, sign: str) -> NmtError:
+def other_code(model: Path, arch: str, evidence: str) -> NmtError:
+    """Returns the error for a model that the present code would not compute as the code that trained it did."""
     code = (
         "nmt/models/ and nmt/data/preparation/"
         if arch in BUILT_IN
         else user_files().get(arch, f"architectures/{arch}.py")
     )
     return NmtError(
-        f"The code here differs from the code that trained {model}: {sign}. Use the model in the experiment folder "
+        f"The code here differs from the code that trained {model}: {evidence}. Use the model in the experiment folder "
         f"that made it, or restore {code} as it was then, or train it again (`dvc repro`)."
     )
 
 
 def checksums(paths: Iterable[Path]) -> dict[str, str]:
-    """Each file's SHA-256, by its name."""
+    """Returns each file's SHA-256, by the file's name."""
     found = {}
     for path in sorted(paths):
         with path.open("rb") as stream:
@@ -103,6 +109,7 @@ def checksums(paths: Iterable[Path]) -> dict[str, str]:
 
 
 def verify(folder: Path, sha256: dict[str, str]) -> None:
+    """Raises an error unless each file that `sha256` names is in the folder and has that checksum."""
     if missing := [name for name in sha256 if not (folder / name).is_file()]:
         raise _incomplete(folder, missing)
     for name, found in checksums(folder / name for name in sha256).items():
@@ -111,14 +118,16 @@ def verify(folder: Path, sha256: dict[str, str]) -> None:
 
 
 def check_version(path: Path, newest: int) -> None:
-    if (version := read_json(path)["format_version"]) > newest:
+    """Raises an error if the JSON file is in a later format than `newest`."""
+    version = read_json(path)["format_version"]
+    if version > newest:
         raise NmtError(
             f"{path.parent} is in a newer format (version {version}; this release reads up to {newest}). Upgrade nmt."
         )
 
 
 def read_config(folder: Path) -> Config:
-    """The config of a folder that holds all of a model's files."""
+    """Returns a model folder's config, in any format so far. An error says why, if the folder holds no whole model."""
     path = folder / CONFIG_FILE
     if not folder.is_dir():
         raise NmtError(f"The model folder {folder} is missing.")
@@ -133,6 +142,7 @@ def read_config(folder: Path) -> Config:
         if fields["format_version"] == 1:
             fields["sha256"] = {VOCAB_FILE: fields.pop("vocab_sha256")}
         values = fields["architecture"]
+        # The architecture's own keys come afterwards: a fault in them means other code, and not a damaged file.
         config = Config.model_validate_json(json.dumps(fields | {"architecture": {"arch": values["arch"]}}))
     except (ValueError, KeyError, TypeError):
         raise damaged(path) from None
@@ -145,15 +155,15 @@ def read_config(folder: Path) -> Config:
 
 
 def read_lengths(folder: Path, directions: int) -> list[LengthCounts]:
-    """Those of each direction. With one, the file holds no list."""
+    """Returns the length counts of each of the model's `directions`."""
     try:
-        found = read_json(folder / LENGTHS_FILE)
-        each = TypeAdapter(list[LengthCounts]).validate_python(found if directions > 1 else [found])
+        stored = read_json(folder / LENGTHS_FILE)  # a list only if there are several
+        counts = TypeAdapter(list[LengthCounts]).validate_python(stored if directions > 1 else [stored])
     except ValueError:
-        each = []
-    if len(each) != directions:
+        raise damaged(folder / LENGTHS_FILE) from None
+    if len(counts) != directions:
         raise damaged(folder / LENGTHS_FILE)
-    return each
+    return counts
 
 
 def _incomplete(folder: Path, missing: list[str]) -> NmtError:

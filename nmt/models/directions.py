@@ -1,4 +1,7 @@
-"""What a model knows of each direction that it translates in. It needs no torch."""
+"""What a model knows of each direction that it translates in, such as English to German. It needs no torch.
+
+A model with several target languages is told which one to write by a *tag*, a few tokens before the source.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -16,56 +19,59 @@ from nmt.models.config import LengthCounts, Measured
 class Frame:
     """The tokens around a sentence that tell a network its task: a tag, a prefix or language tokens."""
 
-    before: list[int] = field(default_factory=list)  # the source
-    after: list[int] = field(default_factory=list)  # the source's end token
+    before: list[int] = field(default_factory=list)  # these come before the source
+    after: list[int] = field(default_factory=list)  # and these after the source's end token
     # What the decoder reads before it chooses anything, in the place of the vocabulary's start token.
     lead: list[int] = field(default_factory=list)
 
     def around(self, source: Sequence[int], end: int) -> list[int]:
-        """From a source's tokens to the encoder's input, in training and ever after, on every engine."""
+        """Returns the encoder's input for a source's tokens. Training and every engine build it here."""
         return [*self.before, *source, end, *self.after]
 
 
 @dataclass(frozen=True)
 class Direction:
+    """One pair of languages that a model translates, with its frame and with what training found out about it."""
+
     languages: Languages
     frame: Frame = field(default_factory=Frame)
     length_counts: LengthCounts = field(default_factory=dict)
     measured: Measured = field(default_factory=Measured)
 
     def sources(self, vocab: Tokenizer) -> SourceText:
-        """What the model can read: as training measured it, or else as its vocabulary shows."""
+        """Returns what the model can read: as training measured it, or else as its vocabulary shows."""
         return self.measured.sources or SourceText.from_vocabulary(vocab.pieces, self.languages.source)
 
 
 def tagged(wanted: Sequence[Languages], vocab: Vocabulary, parent: Sequence[Direction] = ()) -> list[Direction]:
-    """The directions of one of our own models: with several targets, each has a tag.
+    """Returns the directions of one of our own models. If it has several target languages, each gets a tag.
 
-    What starts from a `parent` keeps its tags, even for one target, and its lengths. What was measured for the
-    parent holds only for the same languages.
+    A model that starts from a `parent` keeps the parent's tags, even for a single target, and its length counts.
+    What was measured for the parent is kept only for the same languages.
     """
-    targets = sorted({each.target for each in wanted})
-    inherited = {each.languages.target: each.frame.before for each in parent if each.frame.before}
-    tags = _tags(targets, vocab, inherited) if inherited or targets[1:] else {}
-
-    def lengths(languages: Languages) -> LengthCounts:
-        own = {each.languages: each.length_counts for each in parent}
-        return own.get(languages) or next(iter(own.values()), {})
-
-    measured = {direction.languages: direction.measured for direction in parent}
+    targets = sorted({languages.target for languages in wanted})
+    inherited = {old.languages.target: old.frame.before for old in parent if old.frame.before}
+    tags = _assign_tags(targets, vocab, inherited) if inherited or len(targets) > 1 else {}
+    lengths = {old.languages: old.length_counts for old in parent}
+    fallback_lengths = parent[0].length_counts if parent else {}
+    measured = {old.languages: old.measured for old in parent}
     return [
         Direction(
-            languages, Frame(tags.get(languages.target, [])), lengths(languages), measured.get(languages, Measured())
+            languages,
+            Frame(tags.get(languages.target, [])),
+            lengths.get(languages) or fallback_lengths,
+            measured.get(languages, Measured()),
         )
         for languages in wanted
     ]
 
 
-def _tags(targets: list[str], vocab: Vocabulary, inherited: Mapping[str, list[int]]) -> dict[str, list[int]]:
-    """An inherited tag goes to the target whose name is nearest to its language's."""
+def _assign_tags(targets: list[str], vocab: Vocabulary, inherited: Mapping[str, list[int]]) -> dict[str, list[int]]:
+    """Returns a tag for each target. An inherited tag goes to the target whose name is nearest to its language's."""
     kept: dict[str, list[int]] = {}
-    for language in sorted(inherited, key=lambda language: language not in targets):
-        for heir in nearest({target: distance(language, target) for target in targets if target not in kept})[:1]:
-            kept[heir] = inherited[language]
-    free = (tag for tag in map(vocab.tag, count()) if tag not in inherited.values())
-    return {target: kept.get(target) or next(free) for target in targets}
+    for language in sorted(inherited, key=lambda language: language not in targets):  # exact matches choose first
+        closest = nearest({target: distance(language, target) for target in targets if target not in kept})
+        if closest:
+            kept[closest[0]] = inherited[language]
+    unused_tags = (tag for tag in map(vocab.tag, count()) if tag not in inherited.values())
+    return {target: kept.get(target) or next(unused_tags) for target in targets}

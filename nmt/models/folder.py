@@ -1,4 +1,4 @@
-"""A model with all that translating needs, and its folder. Loading runs no code from the folder."""
+"""Building a network, and saving and loading a trained model as a folder. Loading runs no code from the folder."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -44,28 +44,31 @@ NETWORKS: dict[str, Callable[[Any, int], Network]] = {"rnn": Rnn, "transformer":
 
 
 def build_network(architecture: Architecture, vocab_size: int) -> Network:
+    """Returns a network of this architecture, built in or the user's, with random weights."""
     kind = NETWORKS.get(architecture.arch) or class_in(user_files()[architecture.arch], Network)
     return kind(architecture, vocab_size)
 
 
 def count_parameters(architecture: Architecture, vocab_size: int) -> int:
-    """On the meta device, where tensors have shapes and take no memory."""
+    """Returns the size of such a network. It is built on the meta device, where tensors take no memory."""
     with located(source_of(architecture)):
         try:
             with torch.device("meta"):
                 network = build_network(architecture, vocab_size)
-        except RuntimeError:  # it reads a tensor's values while it is built
+        except RuntimeError:  # the network reads a tensor's values while it is built, and there are none
             network = build_network(architecture, vocab_size)
     return sum(weight.numel() for weight in network.parameters())
 
 
 def _restored(architecture: Architecture, vocab_size: int, weights: Weights) -> Network:
-    """In fp32 on the CPU, ready to decode."""
+    """Returns a network with these weights, in fp32 on the CPU and in evaluation mode."""
     with located(source_of(architecture)), torch.random.fork_rng([]):
         network = build_network(architecture, vocab_size)
-    shapes = [{(name, weight.shape) for name, weight in each.items()} for each in (weights, network.stored())]
-    if unfit := shapes[0] ^ shapes[1]:
-        raise NmtError(f"the weight {min(unfit)[0]} is new, gone or of another shape")
+    given = {(name, weight.shape) for name, weight in weights.items()}
+    expected = {(name, weight.shape) for name, weight in network.stored().items()}
+    if given != expected:
+        name, _ = min(given.symmetric_difference(expected))
+        raise NmtError(f"the weight {name} is new, gone or of another shape")
     network.set_weights(weights)
     return network.eval()
 
@@ -85,14 +88,14 @@ class Model:
     architecture: Settings
     vocab: Tokenizer
     directions: list[Direction]
-    origin: str
+    origin: str  # equal for models that descend from the same random weights, and so can be averaged
 
     # Whether others trained it first. It then knows more than our pairs show, and tuning may have added tokens.
     is_pretrained: ClassVar[bool] = False
 
     @staticmethod
     def load(folder: Path) -> "Model":
-        """The model in fp32 on the CPU, ready to decode."""
+        """Returns the model in fp32 on the CPU, ready to decode, after checking its files and its probe."""
         config = read_config(folder)
         verify(folder, config.sha256)
         vocab, weights = Vocabulary.load(folder), read_weights(folder / WEIGHTS_FILE)
@@ -116,40 +119,44 @@ class Model:
 
     @property
     def direction(self) -> Direction:
-        """Of a model that is to translate, and so has `only` one."""
-        if self.directions[1:]:
-            raise NmtError(f"Choose one of the directions {in_words(each.languages for each in self.directions)}.")
+        """The model's one direction. Of several, one must first be chosen with `only`."""
+        if len(self.directions) > 1:
+            choices = in_words(direction.languages for direction in self.directions)
+            raise NmtError(f"Choose one of the directions {choices}.")
         return self.directions[0]
 
     @property
     def decoder(self) -> Framed:
+        """The network as a search sees it, with the tags of the model's direction."""
         return Framed(self.network, self.direction.frame)
 
     def only(self, wanted: Sequence[Languages]) -> Self:
-        """The same network, with these of its directions."""
-        own = {each.languages: each for each in self.directions}
-        return replace(self, directions=[own[each] for each in wanted])
+        """Returns a model with the same network, but only the `wanted` directions."""
+        own = {direction.languages: direction for direction in self.directions}
+        return replace(self, directions=[own[languages] for languages in wanted])
 
     def shape(self) -> object:
-        """Equal for models whose weights fit each other."""
+        """Returns a value that is equal for models whose weights fit each other's networks."""
         return self.architecture.model_dump(exclude={"dropout"})
 
     def save(self, folder: Path) -> None:
-        """Fill `folder`. Inside `atomic_folder`, the files appear together or not at all."""
+        """Writes the model's files into `folder`. Inside `atomic_folder`, the files appear together or not at all."""
         assert isinstance(self.vocab, Vocabulary) and isinstance(self.architecture, Architecture)
         weights, code = self.network.copy_weights(), source_files(self.architecture)
-        with one_core():  # more would add up in another order, and change the last digits
+        with one_core():  # more cores would add up in another order, and change the last digits
             probe = take_probe(_restored(self.architecture, len(self.vocab), weights), self.vocab)
         write_bytes(folder / WEIGHTS_FILE, safetensors.torch.save(weights))
-        (first, *further), lengths = self.directions, [each.length_counts for each in self.directions]
+        first, *further = self.directions
+        lengths = [direction.length_counts for direction in self.directions]
         (folder / LENGTHS_FILE).write_text(json.dumps(lengths if further else first.length_counts))
         self.vocab.save(folder)
         sha256 = checksums(folder / name for name in FILES if name != CONFIG_FILE)
+        tags = {direction.languages.target: direction.frame.before for direction in self.directions}
         config = Config(
             architecture=self.architecture,
             languages=first.languages,
-            further_languages=[each.languages for each in further],
-            tags={each.languages.target: each.frame.before for each in self.directions if each.frame.before},
+            further_languages=[direction.languages for direction in further],
+            tags={target: tag for target, tag in tags.items() if tag},
             origin=self.origin,
             sha256=sha256,
             code_sha256=checksum(*code) if code else None,

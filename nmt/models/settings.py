@@ -20,6 +20,8 @@ class Architecture(Settings):
 
 
 class RnnSettings(Architecture):
+    """The settings of `arch: rnn`, which rnn.py builds."""
+
     arch: str = "rnn"
     cell: Literal["elman", "gru", "lstm"] = "lstm"
     layers: PositiveInt = 1
@@ -38,6 +40,8 @@ class RnnSettings(Architecture):
 
 
 class TransformerSettings(Architecture):
+    """The settings of `arch: transformer`, which transformer.py builds."""
+
     arch: str = "transformer"
     layers: PositiveInt = 2
     decoder_layers: PositiveInt | None = None  # as `layers` unless given
@@ -61,12 +65,17 @@ BUILT_IN: dict[str, type[Architecture]] = {"rnn": RnnSettings, "transformer": Tr
 
 
 def parse_architecture(values: dict[str, Any], key: str) -> Architecture:
-    """Only a user's architecture imports torch."""
+    """Returns the checked settings of the architecture that `values` names. `key` starts each error message.
+
+    Torch is not imported, unless the architecture is the user's own, whose file has to be run.
+    """
     files = user_files()
     names = ", ".join(BUILT_IN | files)
     if "arch" not in values:
         raise NmtError(f"{key}.arch: missing. Give one of {names}, or a model to start from in init or hub")
-    if not (path := files.get(arch := str(values["arch"]))):
+    arch = str(values["arch"])
+    path = files.get(arch)
+    if not path:
         if arch not in BUILT_IN:
             raise NmtError(f"{key}.arch: must be one of {names}, or a file's name in architectures/, not {arch!r}")
         return validate(BUILT_IN[arch], values, key)
@@ -74,12 +83,12 @@ def parse_architecture(values: dict[str, Any], key: str) -> Architecture:
         raise NmtError(f"{path} has the name of a built-in architecture. Rename the file.")
     kind = class_in(path, Architecture)
     with located(path):
-        try:  # as JSON, in which config.json holds them: there, a list may stand for a tuple
+        try:  # they are checked as JSON, as config.json holds them, so that a list may stand for a tuple
             return validate(Json[kind], to_json(values | {"arch": arch}), key)  # type: ignore[misc, valid-type]
         except NmtError as error:
             raise NmtError(f"{error} (the settings are in {path})") from None
 
 
 def same_shape(one: Settings, other: Settings) -> bool:
-    """Whether one's weights fit the other."""
+    """Tells whether the weights of one architecture fit the other."""
     return one.model_dump(exclude={"dropout"}) == other.model_dump(exclude={"dropout"})

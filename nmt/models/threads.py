@@ -1,4 +1,4 @@
-"""Independent work side by side on a CPU's cores.
+"""Running independent pieces of work side by side, each on its own share of a CPU's cores.
 
 Left alone, torch splits each small operation among all the cores, which wait for each other thousands of times a
 second. That gains little, and beside any other busy program it is slower than one core.
@@ -18,6 +18,7 @@ MOST_THREADS = 4  # more would queue for the interpreter's lock; further cores a
 
 @contextmanager
 def one_core() -> Iterator[None]:
+    """Makes torch use a single core for a while."""
     cores = torch.get_num_threads()
     torch.set_num_threads(1)
     try:
@@ -43,9 +44,10 @@ class Threads:
         torch.set_num_threads(self._cores)
 
     def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-        """The results, in the order of `items`. They do not depend on which thread took which."""
+        """Returns `work(item)` for each of `items`, in order. The results do not depend on which thread took which."""
         return list(self._pool.map(work, items) if self.count > 1 else map(work, items))
 
     def _take_a_share(self) -> None:
+        """Limits the calling thread to its share of the cores."""
         torch.get_num_threads()  # a thread's first call takes on the default, which would undo the next line
         torch.set_num_threads(self._cores // self.count)

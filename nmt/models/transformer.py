@@ -1,62 +1,142 @@
-"""A pre-norm Transformer with no biases in its linear layers."""
+"""The Transformer (Vaswani et al. 2017), from the attention formula up to the whole network.
 
+Each sublayer normalises its input first ("pre-norm"), and the linear layers have no biases. The same decoder layers
+serve training, which passes all positions of the target at once, and search, which passes one position at a time and
+keeps the earlier ones in a `KeyValueCache`.
+
+A mask is added to the attention scores: it is 0 where a query may look, and minus infinity where it may not.
+"""
+
+import math
+from contextlib import nullcontext
 from dataclasses import dataclass, replace
 from typing import cast
 
 import torch
 from torch import Tensor, nn
+from torch.nn.attention import SDPBackend, sdpa_kernel
 
-from nmt.models.attention import Attend, Lineage, Memory, widened
 from nmt.models.dropout import Dropout
-from nmt.models.positions import Turn, no_turn, rotation, sinusoids
-from nmt.models.products import Linear, linear
+from nmt.models.fast_linear import Linear
+from nmt.models.positions import rotate, sinusoids
 from nmt.models.settings import TransformerSettings
 from nmt.models.tied import TiedNetwork
 
+# All but cuDNN's, which makes a plan for each new shape; a run has over a thousand.
+GPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
-def biased(bias: Tensor) -> Attend:
-    """Attention with `bias` (batch, queries, keys) added to the scores."""
-    return lambda queries, memory, scale: memory.attend(queries, bias[:, None], scale)
+
+def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None) -> Tensor:
+    """Returns softmax(QKᵀ / √d + mask), which says how much each query takes from each key's position.
+
+    `queries` is (batch, heads, query_len, head_size) and `keys` is (batch, heads, key_len, head_size). The result is
+    (batch, heads, query_len, key_len), and `mask` broadcasts to that.
+    """
+    scores = queries @ keys.mT / math.sqrt(queries.shape[-1])
+    if mask is not None:
+        scores = scores + mask
+    return scores.softmax(-1)
+
+
+def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
+    """Returns scaled dot-product attention, softmax(QKᵀ / √d + mask) V: (batch, heads, query_len, head_size)."""
+    if queries.is_cpu and queries.requires_grad:
+        return attention_weights(queries, keys, mask) @ values
+    # The same formula in one fused kernel. It is faster in a search, and on a GPU also in training.
+    with nullcontext() if queries.is_cpu else sdpa_kernel(GPU_KERNELS):
+        return nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
+
+
+def causal_mask(states: Tensor) -> Tensor:
+    """Returns the mask (length, length) that hides the future from each position of `states` (batch, length, width)."""
+    length = states.shape[1]
+    return states.new_full((length, length), -torch.inf).triu(1)
+
+
+def split_heads(vectors: Tensor, heads: int) -> Tensor:
+    """Cuts each vector into a part for each head: from (batch, length, width) to (batch, heads, length, head_size)."""
+    return vectors.unflatten(-1, (heads, -1)).transpose(1, 2)
+
+
+def merge_heads(vectors: Tensor) -> Tensor:
+    """Undoes `split_heads`."""
+    return vectors.transpose(1, 2).flatten(2)
+
+
+@dataclass(frozen=True)
+class KeyValueCache:
+    """The keys and values of one attention, kept so that a search computes those of each position only once."""
+
+    keys: Tensor  # (batch, heads, length, head_size)
+    values: Tensor  # the same shape
+
+    def append(self, later: "KeyValueCache") -> "KeyValueCache":
+        """Returns a cache with these positions, followed by the `later` ones."""
+        return KeyValueCache(torch.cat([self.keys, later.keys], 2), torch.cat([self.values, later.values], 2))
+
+    def select(self, rows: Tensor) -> "KeyValueCache":
+        """Returns a cache with these `rows` of the batch, which may repeat."""
+        return KeyValueCache(self.keys.index_select(0, rows), self.values.index_select(0, rows))
 
 
 class MultiHeadAttention(nn.Module):
+    """The weights of an attention sublayer. `SelfAttention` and `CrossAttention` differ in what they attend to."""
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
-        self.heads, self.scale = settings.heads, (settings.width // settings.heads) ** -0.5
+        self.heads = settings.heads
+        self.rotary = settings.positions == "rotary"
         self.norm = nn.LayerNorm(settings.width)
-        self.query, self.key, self.value, self.out = (
-            Linear(settings.width, settings.width, bias=False) for _ in range(4)
-        )
-
-    def forward(self, queries: Tensor, memory: Memory, attend: Attend) -> Tensor:
-        """From `queries` (batch, heads, queries, size) to (batch, queries, width)."""
-        return self.out(attend(queries, memory, self.scale).to(self.out.weight.dtype).transpose(1, 2).flatten(2))
+        self.query = Linear(settings.width, settings.width, bias=False)
+        self.key = Linear(settings.width, settings.width, bias=False)
+        self.value = Linear(settings.width, settings.width, bias=False)
+        self.out = Linear(settings.width, settings.width, bias=False)
 
 
 class SelfAttention(MultiHeadAttention):
-    def joined(self) -> Tensor:
-        """Three weights as one (3 × width, width): a wide product costs less than three narrow ones."""
-        return torch.cat([self.query.weight, self.key.weight, self.value.weight])
+    """Lets each position of a sentence attend to the sentence's own positions."""
 
-    def project(self, states: Tensor, joined: Tensor, turn: Turn) -> tuple[Tensor, Memory]:
-        """The queries, keys and values of `states` (batch, length, width)."""
-        parts = turn(widened(linear(self.norm(states), joined)).unflatten(-1, (3, self.heads, -1)))
-        queries, keys, values = (each.transpose(1, 2) for each in parts.unbind(2))
-        return queries, Memory(keys, values)
+    def forward(
+        self, states: Tensor, mask: Tensor | None, earlier: KeyValueCache | None = None
+    ) -> tuple[Tensor, KeyValueCache]:
+        """Returns the output for `states` (batch, length, width), and the keys and values of all positions so far.
+
+        In a search, `states` is the newest position alone, and `earlier` holds those before it.
+        """
+        normed = self.norm(states)
+        queries = split_heads(self.query(normed), self.heads)  # (batch, heads, length, head_size)
+        keys = split_heads(self.key(normed), self.heads)
+        values = split_heads(self.value(normed), self.heads)
+        if self.rotary:
+            position = earlier.keys.shape[2] if earlier else 0
+            queries, keys = rotate(queries, position), rotate(keys, position)
+        cache = KeyValueCache(keys, values)
+        if earlier:
+            cache = earlier.append(cache)
+        return self.out(merge_heads(attend(queries, cache.keys, cache.values, mask))), cache
 
 
 class CrossAttention(MultiHeadAttention):
-    def project(self, source: Tensor) -> Memory:
-        return Memory(self._split(self.key(source)), self._split(self.value(source))).contiguous()
+    """Lets each position of the target attend to the source."""
 
-    def ask(self, states: Tensor) -> Tensor:
-        return self._split(self.query(self.norm(states)))
+    def project_source(self, encoded: Tensor) -> KeyValueCache:
+        """Returns the keys and values of the encoder's output (sentences, src_len, width). All steps use the same."""
+        keys, values = split_heads(self.key(encoded), self.heads), split_heads(self.value(encoded), self.heads)
+        return KeyValueCache(keys.contiguous(), values.contiguous())
 
-    def _split(self, values: Tensor) -> Tensor:
-        return widened(values).unflatten(-1, (self.heads, -1)).transpose(1, 2)
+    def queries(self, states: Tensor) -> Tensor:
+        return split_heads(self.query(self.norm(states)), self.heads)
+
+    def forward(self, states: Tensor, source: KeyValueCache, mask: Tensor) -> Tensor:
+        """Returns the output for `states` (sentences × beams, length, width), in the same shape."""
+        # A sentence's beams share its source, so they attend as if they were further positions of one row.
+        queries = self.queries(states.reshape(len(source.keys), -1, states.shape[-1]))
+        return self.out(merge_heads(attend(queries, source.keys, source.values, mask))).view_as(states)
 
 
 class FeedForward(nn.Module):
+    """Transforms each position by itself, through one hidden layer: with ReLU, or if `gated`, with SwiGLU."""
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.norm = nn.LayerNorm(settings.width)
@@ -64,36 +144,32 @@ class FeedForward(nn.Module):
         self.down = Linear(settings.feedforward, settings.width, bias=False)
         self.gate = Linear(settings.width, settings.feedforward, bias=False) if settings.gated else None
 
-    def forward(self, inputs: Tensor) -> Tensor:
-        normed = self.norm(inputs)
-        inner = self.up(normed)
-        return self.down(nn.functional.silu(self.gate(normed)) * inner if self.gate else inner.relu())
+    def forward(self, states: Tensor) -> Tensor:
+        normed = self.norm(states)  # (batch, length, width)
+        inner = self.up(normed)  # (batch, length, feedforward)
+        activated = nn.functional.silu(self.gate(normed)) * inner if self.gate else inner.relu()
+        return self.down(activated)
 
 
 class EncoderLayer(nn.Module):
+    """Self-attention and a feed-forward sublayer, each with a residual connection."""
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.attention = SelfAttention(settings)
         self.feedforward = FeedForward(settings)
         self.dropout = Dropout(settings.dropout)
 
-    def forward(self, states: Tensor, attend: Attend, turn: Turn) -> Tensor:
-        queries, memory = self.attention.project(states, self.attention.joined(), turn)
-        states = self.dropout(self.attention(queries, memory.contiguous(), attend), states)
-        return self.dropout(self.feedforward(states), states)
-
-
-@dataclass(frozen=True)
-class LayerCache:
-    joined: Tensor  # self-attention's weights
-    source: Memory
-    target: Memory | None = None  # of the earlier positions
-
-    def keep(self, sentences: Tensor) -> "LayerCache":
-        return LayerCache(self.joined, self.source.keep(sentences), self.target and self.target.keep(sentences))
+    def forward(self, states: Tensor, source_mask: Tensor) -> Tensor:
+        """Returns the new `states` (sentences, src_len, width)."""
+        attended, _ = self.attention(states, source_mask)
+        states = states + self.dropout(attended)
+        return states + self.dropout(self.feedforward(states))
 
 
 class DecoderLayer(nn.Module):
+    """Self-attention, attention to the source and a feed-forward sublayer, each with a residual connection."""
+
     def __init__(self, settings: TransformerSettings) -> None:
         super().__init__()
         self.attention = SelfAttention(settings)
@@ -101,95 +177,124 @@ class DecoderLayer(nn.Module):
         self.feedforward = FeedForward(settings)
         self.dropout = Dropout(settings.dropout)
 
-    def start(self, source: Tensor) -> LayerCache:
-        return LayerCache(self.attention.joined(), self.cross.project(source))
-
     def forward(
-        self, states: Tensor, cache: LayerCache, to_target: Attend, to_source: Attend, turn: Turn
-    ) -> tuple[Tensor, LayerCache, Tensor]:
-        """New states, the grown cache, and the queries to the source."""
-        queries, newest = self.attention.project(states, cache.joined, turn)
-        seen = cache.target.then(newest) if cache.target else newest.contiguous()
-        states = self.dropout(self.attention(queries, seen, to_target), states)
-        queries = self.cross.ask(states)
-        states = self.dropout(self.cross(queries, cache.source, to_source), states)
-        return self.dropout(self.feedforward(states), states), LayerCache(cache.joined, cache.source, seen), queries
+        self,
+        states: Tensor,
+        source: KeyValueCache,
+        source_mask: Tensor,
+        earlier: KeyValueCache | None,
+        target_mask: Tensor | None,
+    ) -> tuple[Tensor, KeyValueCache]:
+        """Returns the new `states` (sentences × beams, length, width), and the `earlier` cache with theirs appended."""
+        attended, cache = self.attention(states, target_mask, earlier)
+        states = states + self.dropout(attended)
+        states = states + self.dropout(self.cross(states, source, source_mask))
+        states = states + self.dropout(self.feedforward(states))
+        return states, cache
 
 
 @dataclass(frozen=True)
 class TransformerState:
-    source_bias: Tensor  # (sentences, 1, src_len)
-    caches: list[LayerCache]
-    lineage: Lineage
+    """What a Transformer keeps between the steps of a search. The lists have one cache for each decoder layer."""
+
+    source_mask: Tensor  # (sentences, 1, 1, src_len): it hides the padding
+    sources: list[KeyValueCache]  # with a row for each sentence
+    targets: list[KeyValueCache]  # with a row for each beam of each sentence; the list is empty before the first step
+
+    @property
+    def position(self) -> int:
+        """How many target positions the decoder has read."""
+        return self.targets[0].keys.shape[2] if self.targets else 0
+
+    def reorder(self, origins: Tensor, sentences: Tensor | None) -> "TransformerState":
+        """Returns the state of the kept `sentences`, in which beam `j` of sentence `i` continues `origins[i, j]`."""
+        state = self
+        if self.targets:
+            beams = len(self.targets[0].keys) // len(self.source_mask)
+            kept = torch.arange(len(origins), device=origins.device) if sentences is None else sentences
+            rows = (kept[:, None] * beams + origins).flatten()
+            state = replace(state, targets=[cache.select(rows) for cache in self.targets])
+        if sentences is not None:
+            sources = [cache.select(sentences) for cache in self.sources]
+            state = replace(state, source_mask=self.source_mask[sentences], sources=sources)
+        return state
 
 
 class Transformer(TiedNetwork):
+    """The encoder and the decoder. The embedding, which is also the output layer, comes from `TiedNetwork`."""
+
     def __init__(self, settings: TransformerSettings, vocab_size: int) -> None:
         super().__init__(vocab_size, settings.width)
         self.settings = settings
         self.dropout = Dropout(settings.dropout)
         self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
-        self.memory_norm = nn.LayerNorm(settings.width)
+        self.memory_norm = nn.LayerNorm(settings.width)  # of the encoder's output
         self.decoder = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers or settings.layers))
-        # The input token's embedding reaches the tied output layer through the residuals. With
-        # all gains at 1, the first updates would be spent on unlearning to repeat that token.
+        # The input token's embedding reaches the tied output layer through the residual connections. If all gains
+        # were 1, the network would at first predict that very token, and spend its first updates on unlearning that.
         nn.init.constant_(self.output_norm.weight[::2], -1)
+
+    def forward(self, source: Tensor, previous: Tensor) -> Tensor:
+        """Runs over a whole target, as training does: from `previous` (batch, tgt_len) to (batch, tgt_len, width)."""
+        states = self._embed_at(previous, 0)
+        return self._decode(states, self.start(source), causal_mask(states))[0]
+
+    def start(self, source: Tensor) -> TransformerState:
+        """Runs the encoder over `source` (sentences, src_len), and returns the decoder's first state."""
+        states = self._embed_at(source, 0)  # (sentences, src_len, width)
+        source_mask = self.padding_bias(source, states.dtype)[:, None]
+        for layer in self.encoder:
+            states = layer(states, source_mask)
+        encoded = self.memory_norm(states)
+        sources = [cast(DecoderLayer, layer).cross.project_source(encoded) for layer in self.decoder]
+        return TransformerState(source_mask, sources, targets=[])
+
+    def advance(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, TransformerState]:
+        """Takes one step of a search: from `tokens` (sentences, beams) to (sentences, beams, width)."""
+        states = self._embed_at(tokens.reshape(-1, 1), state.position)  # (sentences × beams, 1, width)
+        states, state = self._decode(states, state, target_mask=None)  # there are no later positions to hide
+        return states.view(*tokens.shape, self.width), state
+
+    def reorder(self, state: TransformerState, origins: Tensor, sentences: Tensor | None = None) -> TransformerState:
+        return state.reorder(origins, sentences)
+
+    def _embed_at(self, tokens: Tensor, first: int) -> Tensor:
+        """Returns the first layer's input (batch, length, width) for `tokens` at the positions from `first` on."""
+        embedded = self.embed(tokens)
+        if self.settings.positions == "sinusoidal":  # rotary positions are applied in `SelfAttention`
+            embedded = embedded + sinusoids(first, tokens.shape[1], self.width, tokens.device).to(embedded.dtype)
+        return self.dropout(embedded)
+
+    def _decode(
+        self, states: Tensor, state: TransformerState, target_mask: Tensor | None
+    ) -> tuple[Tensor, TransformerState]:
+        """Runs the decoder's layers, and returns their output and the state that includes these positions."""
+        targets = []
+        for index, layer in enumerate(self.decoder):
+            earlier = state.targets[index] if state.targets else None
+            states, cache = layer(states, state.sources[index], state.source_mask, earlier, target_mask)
+            targets.append(cache)
+        return self.output_norm(states), replace(state, targets=targets)
+
+    def alignment(self, source: Tensor, previous: Tensor) -> Tensor:
+        """Returns the last layer's attention to the source, averaged over its heads: (batch, tgt_len, src_len)."""
+        state, states = self.start(source), self._embed_at(previous, 0)
+        target_mask = causal_mask(states)
+        for layer, source_cache in zip(self.decoder[:-1], state.sources[:-1], strict=True):
+            states, _ = layer(states, source_cache, state.source_mask, None, target_mask)
+        last = cast(DecoderLayer, self.decoder[-1])
+        states = states + last.attention(states, target_mask)[0]
+        return attention_weights(last.cross.queries(states), state.sources[-1].keys, state.source_mask).mean(1)
 
     @torch.no_grad()
     def prepare_to_learn(self) -> None:
-        """No block adds anything at first, but for the last attention to the source, which copies what it finds."""
+        """Sets the weights so that a new network starts out copying from its source, which makes it learn faster.
+
+        No sublayer adds anything at first, except the last attention to the source, which passes on what it finds.
+        """
         for name, weight in self.named_parameters():
             if name.endswith((".out.weight", ".down.weight")):
                 weight.zero_()
         cross = cast(DecoderLayer, self.decoder[-1]).cross
         cross.value.weight.copy_(0.7 * torch.eye(self.width))
-        cross.out.weight.copy_(self.output_norm.weight.diag())
-
-    def start(self, source: Tensor) -> TransformerState:
-        states, turn = self._embed_at(source, 0, source.shape[1])
-        bias = widened(self.padding_bias(source, states.dtype))
-        for layer in self.encoder:
-            states = layer(states, biased(bias), turn)
-        memory = self.memory_norm(states)
-        caches = [cast(DecoderLayer, layer).start(memory) for layer in self.decoder]
-        return TransformerState(bias, caches, Lineage.empty(len(source), source.device))
-
-    def forward(self, source: Tensor, previous: Tensor) -> Tensor:
-        return self._teach(source, previous)[0]
-
-    def alignment(self, source: Tensor, previous: Tensor) -> Tensor:
-        _, state, queries = self._teach(source, previous)
-        return state.caches[-1].source.weights(queries, state.source_bias[:, None], queries.shape[-1] ** -0.5).mean(1)
-
-    def advance(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, TransformerState]:
-        states, turn = self._embed_at(tokens, state.lineage.position, 1)
-        lineage = state.lineage.grown()
-        return self._decode(states, turn, replace(state, lineage=lineage), lineage.attend)[:2]
-
-    def reorder(self, state: TransformerState, origins: Tensor, sentences: Tensor | None = None) -> TransformerState:
-        lineage = state.lineage.reorder(origins, sentences)
-        if sentences is None:
-            return TransformerState(state.source_bias, state.caches, lineage)
-        return TransformerState(state.source_bias[sentences], [each.keep(sentences) for each in state.caches], lineage)
-
-    def _teach(self, source: Tensor, previous: Tensor) -> tuple[Tensor, TransformerState, Tensor]:
-        tgt_len = previous.shape[1]
-        states, turn = self._embed_at(previous, 0, tgt_len)
-        causal = widened(states.new_full((1, tgt_len, tgt_len), -torch.inf)).triu(1)
-        return self._decode(states, turn, self.start(source), biased(causal))
-
-    def _decode(
-        self, states: Tensor, turn: Turn, state: TransformerState, to_target: Attend
-    ) -> tuple[Tensor, TransformerState, Tensor]:
-        caches = []
-        for layer, cache in zip(self.decoder, state.caches, strict=True):
-            states, grown, queries = layer(states, cache, to_target, biased(state.source_bias), turn)
-            caches.append(grown)
-        return self.output_norm(states), replace(state, caches=caches), queries
-
-    def _embed_at(self, tokens: Tensor, first: int, count: int) -> tuple[Tensor, Turn]:
-        """The first layer's input at `count` positions from `first`, and how self-attention turns its vectors there."""
-        embedded, device = self.embed(tokens), tokens.device
-        if self.settings.positions == "rotary":
-            return self.dropout(embedded), rotation(first, count, self.width, self.settings.heads, device)
-        return self.dropout(embedded + sinusoids(first, count, self.width, device).to(embedded.dtype)), no_turn
+        cross.out.weight.copy_(self.output_norm.weight.diag())  # this cancels the signs that `__init__` gave the gains

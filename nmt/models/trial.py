@@ -1,4 +1,4 @@
-"""Trying an architecture at a tiny size, for the mistakes that would otherwise show only as a poor score."""
+"""Testing an architecture at a tiny size, to find the mistakes that would otherwise show only as a poor score."""
 
 import pickle
 import random
@@ -19,8 +19,9 @@ VOCAB_SIZE = 50
 SMALL_WIDTH = 64
 SOURCE_LENGTHS, TARGET_LENGTHS = (24, 1, 6), (4, 12, 1)
 TOLERANCE = 2e-4  # as a share of the largest number; rounding stays far below it
-# For each step of a search: the beams that go on, and the sentences if some are dropped.
+# For each step of a search: how many beams go on, and which sentences if some are dropped.
 Steps = list[tuple[int, list[int] | None]]
+# The searches to imitate, each with the end of the message for a network that fails it.
 SEARCHES: dict[str, Steps] = {
     ". See start and advance": [(1, None)] * 12,
     " once beams are reordered. See advance and reorder": [(beams, None) for beams in (3, 3, 2, 30, 26, 4, 1, 1)],
@@ -29,9 +30,10 @@ SEARCHES: dict[str, Steps] = {
 
 
 def try_architecture(architecture: Architecture, key: str) -> None:
-    """Raise an `NmtError` that names the first mistake found."""
-    if (small := _narrowed(architecture)) != architecture:
-        with suppress(NmtError):  # narrowing may be to blame, so only the true width convicts
+    """Raises an `NmtError` that starts with `key` and names the architecture's first mistake, if it has any."""
+    small = _narrowed(architecture)
+    if small != architecture:
+        with suppress(NmtError):  # narrowing may itself cause a failure, so that is tried again at the true width
             return Trial(small).run()
     try:
         return Trial(architecture).run()
@@ -40,15 +42,20 @@ def try_architecture(architecture: Architecture, key: str) -> None:
 
 
 def _narrowed(architecture: Architecture) -> Architecture:
-    """Halving never mends a width that the heads do not divide."""
-    with suppress(NmtError):
-        while isinstance(width := getattr(architecture, "width", 0), int) and width > SMALL_WIDTH and width % 2 == 0:
-            architecture = parse_architecture(architecture.model_dump() | {"width": width // 2}, "")
+    """Returns the architecture with its width halved until it is small, so that the trial is quick.
+
+    Halving hides no mistake: if the heads do not divide a width, they do not divide its half.
+    """
+    width = getattr(architecture, "width", None)
+    with suppress(NmtError):  # the settings may refuse a narrower one
+        while isinstance(width, int) and width > SMALL_WIDTH and width % 2 == 0:
+            width //= 2
+            architecture = parse_architecture(architecture.model_dump() | {"width": width}, "")
     return architecture
 
 
 class Trial:
-    """Each check relies on those before it, so that a mistake is not taken for another."""
+    """The checks of one architecture. Each relies on those before it, so that one mistake is not taken for another."""
 
     def __init__(self, architecture: Architecture) -> None:
         self.architecture, self.path = architecture, source_of(architecture)
@@ -56,10 +63,10 @@ class Trial:
     def run(self) -> None:
         with located(self.path), torch.random.fork_rng([]):
             torch.default_generator.manual_seed(0)
-            unseeded = _other_generators()
+            generators_before = _other_generators()
             network = build_network(self.architecture, VOCAB_SIZE).eval()
             source, target = (
-                pad([_tokens(length).tolist() for length in lengths], network.special, network.device)
+                pad([_random_tokens(length).tolist() for length in lengths], network.special, network.device)
                 for lengths in (SOURCE_LENGTHS, TARGET_LENGTHS)
             )
             previous = shift_right(target, network.special)
@@ -67,19 +74,22 @@ class Trial:
                 for weight in network.trainable().values():  # a layer that starts at zero would hide what it does
                     inputs = weight.shape[1:].numel()
                     weight.add_(torch.randn_like(weight), alpha=0.3 / inputs**0.5)
-                self._full_pass(network, source, previous)
+                self._check_full_pass(network, source, previous)
                 for when, steps in SEARCHES.items():
-                    self._search(network, source, steps, when)
-            self._training(network, source, previous)
+                    self._check_search(network, source, steps, when)
+            self._check_training(network, source, previous)
             self._require(
-                _other_generators() == unseeded,
+                _other_generators() == generators_before,
                 "it draws on `random` or `numpy.random`, so one seed would not give one model. Use torch.rand",
             )
-            self._bf16(network, source, previous)
+            self._check_bf16(network, source, previous)
 
-    def _full_pass(self, network: Network, source: Tensor, previous: Tensor) -> None:
+    def _check_full_pass(self, network: Network, source: Tensor, previous: Tensor) -> None:
+        """Checks that `forward` is repeatable, and sees no other sentence, no padding and no later token."""
         whole = network(source, previous)
-        self._shape("forward", whole, "batch, tgt_len, width", *previous.shape, network.output_layer()[0].shape[1])
+        self._check_shape(
+            "forward", whole, "batch, tgt_len, width", *previous.shape, network.output_layer()[0].shape[1]
+        )
         self._require(bool(whole.isfinite().all()), "forward gives NaN or infinite numbers")
         self._require(
             _close(network(source, previous), whole),
@@ -106,30 +116,32 @@ class Trial:
             "the decoder sees the future: its output at a position changes with later tokens of the target",
         )
         if (weights := network.alignment(source, previous)) is not None:
-            self._shape("alignment", weights, "batch, tgt_len, src_len", *previous.shape, source.shape[1])
+            self._check_shape("alignment", weights, "batch, tgt_len, src_len", *previous.shape, source.shape[1])
 
-    def _search(self, network: Network, source: Tensor, steps: Steps, when: str) -> None:
+    def _check_search(self, network: Network, source: Tensor, steps: Steps, when: str) -> None:
+        """Checks that at each of `steps`, with random tokens and origins, `advance` gives what `forward` does."""
         differs = f"stepwise decoding differs from the full pass{when}"
         state, paths = network.start(source), source.new_full((len(source), 1, 1), network.special.start)
         for beams, kept in steps:  # `paths` is (sentences, beams, steps so far)
             whole = network(source.repeat_interleave(paths.shape[1], 0), paths.flatten(0, 1))[:, -1]
             hidden, following = network.advance(paths[..., -1], state)
-            self._shape("advance", hidden, "sentences, beams, width", *paths.shape[:2], whole.shape[-1])
+            self._check_shape("advance", hidden, "sentences, beams, width", *paths.shape[:2], whole.shape[-1])
             self._require(_close(hidden.flatten(0, 1), whole), differs)
             self._require(
                 _close(network.advance(paths[..., -1], state)[0], hidden),
                 "advance changes the state that it is given, or the network. It must return a new state",
             )
-            network.advance(_tokens(*paths.shape[:2]), state)  # another branch must leave `following` alone
+            network.advance(_random_tokens(*paths.shape[:2]), state)  # another branch must leave `following` alone
             sentences = None if kept is None else torch.tensor(kept)
             if sentences is not None:
                 source, paths = source[sentences], paths[sentences]
             origins = torch.randint(paths.shape[1], (len(paths), beams))
             moved = kept or beams > 1 or paths.shape[1] > 1
             state = network.reorder(following, origins, sentences) if moved else following
-            paths = torch.cat([paths.take_along_dim(origins[..., None], 1), _tokens(len(paths), beams, 1)], -1)
+            paths = torch.cat([paths.take_along_dim(origins[..., None], 1), _random_tokens(len(paths), beams, 1)], -1)
 
-    def _training(self, network: Network, source: Tensor, previous: Tensor) -> None:
+    def _check_training(self, network: Network, source: Tensor, previous: Tensor) -> None:
+        """Checks that the gradients are finite, and that a pass in training mode changes no buffer."""
         before = network.copy_weights()
         hidden = network.train()(source, previous)
         hidden.backward(torch.randn_like(hidden))
@@ -143,7 +155,8 @@ class Trial:
                 "Running statistics, as in BatchNorm, also count padding: use LayerNorm",
             )
 
-    def _bf16(self, network: Network, source: Tensor, previous: Tensor) -> None:
+    def _check_bf16(self, network: Network, source: Tensor, previous: Tensor) -> None:
+        """Checks that training and searching run in bf16 without an exception."""
         try:
             with located(self.path):
                 network.forward_in(torch.bfloat16, source, previous).sum().backward()
@@ -157,7 +170,7 @@ class Trial:
                 "Give a new tensor the dtype of those it meets, as with `.to(states.dtype)`."
             ) from None
 
-    def _shape(self, method: str, found: Tensor, axes: str, *sizes: int) -> None:
+    def _check_shape(self, method: str, found: Tensor, axes: str, *sizes: int) -> None:
         shape = tuple(found.shape) if isinstance(found, Tensor) else f"a {type(found).__name__}"
         self._require(shape == sizes, f"{method} must give the shape ({axes}), here {sizes}, but gives {shape}")
 
@@ -166,7 +179,7 @@ class Trial:
             raise NmtError(f"{self.path}: {mistake}.")
 
 
-def _tokens(*shape: int) -> Tensor:
+def _random_tokens(*shape: int) -> Tensor:
     return torch.randint(4, VOCAB_SIZE, shape)
 
 
@@ -175,4 +188,5 @@ def _close(found: Tensor, expected: Tensor) -> bool:
 
 
 def _other_generators() -> bytes:
+    """Returns the state of the random generators that training does not seed."""
     return pickle.dumps((random.getstate(), np.random.get_state()))

@@ -1,1 +1,1 @@
-"""Objectives, optimisers and the loop that can be killed and resumed."""
+"""Training a network. Start with the loop in trainer.py, then the loss in likelihood.py, then optimizers.py."""

@@ -1,6 +1,8 @@
-"""Muon, Adam and SGD behind one object, with the learning-rate schedule.
+"""The optimisers SGD, Adam and Muon, and the learning-rate schedule.
 
-They are not built on `torch.optim.Optimizer`, which imports the compiler: that takes longer than a small model's run.
+`Optimizer.step` makes one update. It gives each weight to an `UpdateRule`, so to add an optimiser, write a rule, choose
+it in `_choose_rules`, and add its name to `TrainSettings.optimizer`. The rules are not built on
+`torch.optim.Optimizer`, which imports torch's compiler: that takes longer than a small model's run.
 """
 
 from collections.abc import Sequence
@@ -15,32 +17,26 @@ from nmt.models.threads import Threads
 from nmt.training.settings import TrainSettings
 from nmt.training.spelling import Spelling
 
-State = dict[str, Tensor]
+State = dict[str, Tensor]  # what a rule remembers of one weight, such as its momentum
 
-MOMENTUM = 0.95
-# Three steps, the first bold and the last gentle, do the work of four with the usual fixed coefficients.
+WARMUP_SHARE, MOST_WARMUP_STEPS = 0.08, 150
+MOMENTUM = 0.95  # Muon's
+# The coefficients (a, b, c) of each step. These three do the work of four steps with the usual fixed coefficients.
 NEWTON_SCHULZ = [(6.9, -18.0, 12.6), (3.3, -2.6, 0.56), (2.3, -1.7, 0.42)]
 
 
 def rate_factor(step: int, total: int) -> float:
-    """The share of the peak rate for update `step` (from 0): a short warm-up, then a straight line to zero."""
-    warmup = max(1, min(150, round(0.08 * total)))
-    return min((step + 1) / warmup, (total - step) / max(1, total - warmup + 1))
+    """Returns the share of the peak learning rate for update `step` (from 0) of `total`.
+
+    It rises during a short warm-up, and then falls in a straight line towards zero.
+    """
+    warmup = max(1, min(MOST_WARMUP_STEPS, round(WARMUP_SHARE * total)))
+    rising, falling = (step + 1) / warmup, (total - step) / max(1, total - warmup + 1)
+    return min(rising, falling)
 
 
-def orthogonalize(matrices: Tensor) -> Tensor:
-    """Move the singular values of each of (count, rows, columns) towards 1, by Newton-Schulz steps; rows ≤ columns."""
-    matrices = matrices / torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True).clamp(min=1e-12)
-    for a, b, c in NEWTON_SCHULZ:
-        gram = matrices @ matrices.mT
-        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)
-        polynomial.diagonal(dim1=1, dim2=2).add_(a)
-        matrices = polynomial @ matrices
-    return matrices
-
-
-class Sgd:
-    """Each rule moves its weights against their gradients, and keeps a state for each."""
+class UpdateRule:
+    """Moves some of a network's weights against their gradients, and keeps a state for each."""
 
     def __init__(self, weights: Sequence[Tensor]) -> None:
         self.states = {weight: self.first_state(weight) for weight in weights}
@@ -49,37 +45,56 @@ class Sgd:
         return {}
 
     def move(self, rate: float) -> None:
+        """Updates the weights in place, at this learning rate."""
+        raise NotImplementedError
+
+
+class Sgd(UpdateRule):
+    """Stochastic gradient descent, without momentum."""
+
+    def move(self, rate: float) -> None:
         for weight in self.states:
-            weight.sub_(_slope(weight), alpha=rate)
+            weight.sub_(_gradient(weight), alpha=rate)
 
 
-class Adam(Sgd):
+class Adam(UpdateRule):
+    """Adam (Kingma and Ba 2015): the running mean of the gradient, divided by the root of that of its square."""
+
     def first_state(self, weight: Tensor) -> State:
         return {"mean": torch.zeros_like(weight), "square": torch.zeros_like(weight), "step": weight.new_zeros(())}
 
     def move(self, rate: float) -> None:
-        _adam(list(self.states), list(map(_slope, self.states)), list(self.states.values()), rate)
+        weights = list(self.states)
+        _adam_step(weights, [_gradient(weight) for weight in weights], list(self.states.values()), rate)
 
 
 class SpelledAdam(Adam):
-    """For an embedding. Adam moves its rows and its features of spelling, whose moves are then added to the rows."""
+    """Adam for an embedding whose tokens share vectors for their features of spelling, as spelling.py explains.
+
+    Adam moves each token's own row, and each feature's vector. As only their sum is kept, a feature's move is added to
+    the rows of all tokens that have it.
+    """
 
     def __init__(self, embedding: Tensor, spelling: Spelling) -> None:
         super().__init__([embedding])
-        self.spelling, self.moves = spelling, embedding.new_zeros(spelling.features, embedding.shape[1])
-        self.of_features = self.first_state(self.moves)
-        self.states[embedding] |= {f"features' {key}": value for key, value in self.of_features.items()}
+        self.embedding, self.spelling = embedding, spelling
+        self.feature_moves = embedding.new_zeros(spelling.features, embedding.shape[1])
+        self.feature_state = self.first_state(self.feature_moves)
+        # As part of the embedding's state, it is saved and restored with that.
+        self.states[embedding] |= {f"features' {key}": value for key, value in self.feature_state.items()}
 
     def move(self, rate: float) -> None:
         super().move(rate)
-        [embedding] = self.states
-        _adam([self.moves.zero_()], [self.spelling.to_features(_slope(embedding))], [self.of_features], rate)
-        embedding += self.spelling.to_tokens(self.moves)
+        feature_gradient = self.spelling.to_features(_gradient(self.embedding))
+        _adam_step([self.feature_moves.zero_()], [feature_gradient], [self.feature_state], rate)
+        self.embedding.add_(self.spelling.to_tokens(self.feature_moves))
 
 
-class Muon(Sgd):
-    """Nesterov momentum, orthogonalised. Unlike `torch.optim.Muon`, it handles all matrices of one shape
-    in one call and computes in the given `dtype`, so a CPU without bf16 instructions stays fast.
+class Muon(UpdateRule):
+    """Muon (Jordan et al. 2024): Nesterov momentum, orthogonalised so that a matrix moves as much in every direction.
+
+    Unlike `torch.optim.Muon`, it handles all matrices of one shape in one call, and computes in the given `dtype`, so
+    that a CPU without bf16 instructions stays fast.
     """
 
     def __init__(self, matrices: Sequence[Tensor], dtype: torch.dtype) -> None:
@@ -91,18 +106,35 @@ class Muon(Sgd):
 
     def move(self, rate: float) -> None:
         for (rows, columns), matrices in self.by_shape.items():
-            slopes, momenta = list(map(_slope, matrices)), [self.states[each]["momentum"] for each in matrices]
-            torch._foreach_lerp_(momenta, slopes, 1 - MOMENTUM)
-            torch._foreach_lerp_(slopes, momenta, MOMENTUM)
-            updates = torch.stack(slopes).to(self.dtype)
+            gradients = [_gradient(matrix) for matrix in matrices]
+            momenta = [self.states[matrix]["momentum"] for matrix in matrices]
+            # A `_foreach_` function does its work in place for a whole list of tensors.
+            torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)  # momentum = 0.95 momentum + 0.05 gradient
+            torch._foreach_lerp_(gradients, momenta, MOMENTUM)  # the same once more, which is Nesterov's look ahead
+            updates = torch.stack(gradients).to(self.dtype)  # (count, rows, columns)
             updates = orthogonalize(updates.mT).mT if rows > columns else orthogonalize(updates)
             # This scale gives an update the size of Adam's, so that one learning rate serves both.
             scale = 0.2 * max(rows, columns) ** 0.5
             torch._foreach_sub_(matrices, updates.to(matrices[0].dtype).unbind(), alpha=rate * scale)
 
 
+def orthogonalize(matrices: Tensor) -> Tensor:
+    """Moves the singular values of each of `matrices` (count, rows, columns) towards 1, where rows ≤ columns.
+
+    A Newton-Schulz step turns X into (a + b G + c G²) X, with G = X Xᵀ. That turns a singular value s into
+    a s + b s³ + c s⁵.
+    """
+    matrices = matrices / torch.linalg.vector_norm(matrices, dim=(1, 2), keepdim=True).clamp(min=1e-12)
+    for a, b, c in NEWTON_SCHULZ:
+        gram = matrices @ matrices.mT
+        polynomial = torch.baddbmm(gram, gram, gram, beta=b, alpha=c)  # b G + c G²
+        polynomial.diagonal(dim1=1, dim2=2).add_(a)
+        matrices = polynomial @ matrices
+    return matrices
+
+
 class Optimizer:
-    """Each thread moves its own share of the weights, many in a call, as each call queues for the interpreter."""
+    """Updates all of a network's trainable weights, each by the rule that the settings choose for it."""
 
     def __init__(
         self,
@@ -112,37 +144,45 @@ class Optimizer:
         threads: Threads,
         spelling: Spelling | None = None,
     ) -> None:
-        self.settings, self.threads, self.weights = settings, threads, list(network.trainable().values())
-        self.rules: list[Sgd] = []
-        output = network.output_layer()[0]
-        if settings.optimizer == "muon":
-            # Muon is for the hidden matrices: not for tables with a row for each token or position.
-            tables = {output, *(each.weight for each in network.modules() if type(each) is nn.Embedding)}
-            matrices = sorted((each for each in self.weights if each.ndim == 2 and each not in tables), key=Tensor.size)
-            self.rules += (Muon(list(share), dtype) for share in distribute(threads.count, matrices))
-        if spelling and output.requires_grad and output.is_leaf:  # with added tokens, a Hub model's is a sum
-            self.rules.append(SpelledAdam(output, spelling))
-        taken = {weight for rule in self.rules for weight in rule.states}
-        rest = [each for each in self.weights if each not in taken]
-        self.rules.append(Sgd(rest) if settings.optimizer == "sgd" else Adam(rest))
+        self.settings, self.threads = settings, threads
+        self.weights = list(network.trainable().values())
+        self.rules = self._choose_rules(network, dtype, spelling)
 
     def step(self, step: int, total: int) -> None:
-        """Clip the accumulated gradient, decay and move the weights, and clear the gradient."""
+        """Makes update `step` of `total`: clips the gradient, decays and moves the weights, and clears the gradient."""
         rate = self.settings.learning_rate * rate_factor(step, total)
-
-        @torch.no_grad()
-        def follow(rule: Sgd) -> None:
-            if self.settings.weight_decay and (decaying := [each for each in rule.states if each.ndim > 1]):
-                torch._foreach_mul_(decaying, 1 - rate * self.settings.weight_decay)
-            rule.move(rate)
-            for weight in rule.states:
-                weight.grad = None
-
         nn.utils.clip_grad_norm_(self.weights, self.settings.clip, foreach=True)
-        self.threads.map(follow, self.rules)
+        self.threads.map(lambda rule: self._apply(rule, rate), self.rules)
+
+    @torch.no_grad()
+    def _apply(self, rule: UpdateRule, rate: float) -> None:
+        matrices = [weight for weight in rule.states if weight.ndim > 1]  # biases and gains do not decay
+        if self.settings.weight_decay and matrices:
+            torch._foreach_mul_(matrices, 1 - rate * self.settings.weight_decay)
+        rule.move(rate)
+        for weight in rule.states:
+            weight.grad = None
+
+    def _choose_rules(self, network: Network, dtype: torch.dtype, spelling: Spelling | None) -> list[UpdateRule]:
+        """Returns rules that between them hold each trainable weight once."""
+        rules: list[UpdateRule] = []
+        output_weight, _ = network.output_layer()
+        if self.settings.optimizer == "muon":
+            # Muon is for the hidden matrices, and not for tables with a row for each token or position.
+            tables = {output_weight, *(module.weight for module in network.modules() if type(module) is nn.Embedding)}
+            matrices = [weight for weight in self.weights if weight.ndim == 2 and weight not in tables]
+            for share in distribute(self.threads.count, sorted(matrices, key=Tensor.size)):  # one for each thread
+                rules.append(Muon(list(share), dtype))
+        # With added tokens, a Hub model's output layer is computed from two weights, and so is no leaf.
+        if spelling and output_weight.requires_grad and output_weight.is_leaf:
+            rules.append(SpelledAdam(output_weight, spelling))
+        taken = {weight for rule in rules for weight in rule.states}
+        rest = [weight for weight in self.weights if weight not in taken]
+        rules.append(Sgd(rest) if self.settings.optimizer == "sgd" else Adam(rest))
+        return rules
 
     def state_dict(self) -> list[State]:
-        """By weight and not by rule, so that a save fits any number of threads."""
+        """Returns the states in the order of the weights, not of the rules, so that they fit any number of threads."""
         states = {weight: state for rule in self.rules for weight, state in rule.states.items()}
         return [states[weight] for weight in self.weights]
 
@@ -152,12 +192,13 @@ class Optimizer:
                 value.copy_(saved[key])
 
 
-def _slope(weight: Tensor) -> Tensor:
+def _gradient(weight: Tensor) -> Tensor:
     assert weight.grad is not None
     return weight.grad
 
 
-def _adam(weights: list[Tensor], slopes: list[Tensor], states: list[State], rate: float) -> None:
+def _adam_step(weights: list[Tensor], gradients: list[Tensor], states: list[State], rate: float) -> None:
+    """Updates the weights and their states in place, with torch's own Adam kernel."""
     means, squares, steps = ([state[key] for state in states] for key in ("mean", "square", "step"))
     fixed = {"beta1": 0.9, "beta2": 0.98, "eps": 1e-8, "weight_decay": 0.0, "amsgrad": False, "maximize": False}
-    adam(weights, slopes, means, squares, [], steps, fused=True, lr=rate, **fixed)  # type: ignore[arg-type]
+    adam(weights, gradients, means, squares, [], steps, fused=True, lr=rate, **fixed)  # type: ignore[arg-type]

@@ -1,4 +1,4 @@
-"""`train` in params.yaml."""
+"""The settings of training, which stand under `train` in params.yaml. docs/settings.md explains each."""
 
 from typing import Annotated, Literal
 
@@ -11,6 +11,8 @@ Select = Literal["chrfpp", "bleu", "loss", "last"]
 
 
 class TrainSettings(Settings):
+    """How one model is trained. Every `auto` has been replaced by a number before these are built."""
+
     regime: Literal["minibatch", "online", "batch"] = "minibatch"
     epochs: NonNegativeInt = 4
     effort: PositiveFloat = 1.0  # multiplies the epochs that `auto` chooses
@@ -41,5 +43,5 @@ class TrainSettings(Settings):
 
     @property
     def shares_spelling(self) -> bool:
-        """`adam` and `sgd` stay as the textbooks have them."""
+        """Whether spelling.py is used. It goes only with Muon, so that `adam` and `sgd` stay the textbook's."""
         return self.shared_spelling and self.optimizer == "muon"

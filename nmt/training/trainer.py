@@ -1,76 +1,60 @@
-"""The training loop. A step is a function of its number and the saved state, so a run resumes exactly."""
+"""The training loop: for each minibatch compute the loss, backpropagate and step; validate; keep the best weights.
 
-import math
+`Trainer._train` is the loop. An update depends only on its number, the seed and the `TrainingState`, so a run that was
+stopped goes on from its last save to exactly the same result.
+"""
+
 import time
 import warnings
-from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 import torch
+from torch import Tensor
 
 from nmt.base.files import stable_hash
 from nmt.base.processes import Processes
 from nmt.base.records import TrainingLog
-from nmt.console.errors import NmtError
 from nmt.console.progress import say, track
-from nmt.data.preparation.batching import Batches
+from nmt.data.preparation.batching import Batches, Ints, TokenPairs
 from nmt.data.preparation.mixing import Mixture
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype, describe, precision_for, true_fp32
-from nmt.models.interface import Weights
 from nmt.models.threads import MOST_THREADS, Threads
-from nmt.training.gradients import Gradients
-from nmt.training.likelihood import Likelihood, Objective
-from nmt.training.noise import JoinedPairs, MadeUpNames, Noise, SubwordDropout
+from nmt.training.checkpoints import Checkpoints
+from nmt.training.data_parallel import Workers
+from nmt.training.likelihood import Likelihood
+from nmt.training.noise import Batch, noise_for
+from nmt.training.objective import Objective
 from nmt.training.optimizers import Optimizer
 from nmt.training.risk import Risk
-from nmt.training.saves import Saves
-from nmt.training.selection import Point, best_point, scores_of
+from nmt.training.schedule import Schedule
+from nmt.training.selection import Point, best_point, scores_in_words
 from nmt.training.settings import TrainSettings
 from nmt.training.spelling import Spelling
+from nmt.training.state import TrainingHistory, TrainingState
 from nmt.training.validation import Validation
 
-SECONDS_BETWEEN_SAVES = 45
-STEPS_BETWEEN_CHECKS = 50  # reading the loss waits for a GPU
-SNAPSHOTS_PER_RUN = 40  # of which the last few are kept
+STEPS_BETWEEN_NAN_CHECKS = 50  # a check waits for a GPU, so it is not made at every step
 FEWEST_USEFUL_STEPS = 50
 
 
-@dataclass
-class TrainingHistory:
-    step: int = 0
-    tokens: int = 0
-    seconds: float = 0.0  # spent on updates; validating and saving are not counted
-    loss: float = 0.0  # summed since the last validation
-    loss_tokens: int = 0
-    points: list[Point] = field(default_factory=list)  # one for each validation
-    hardware: list[str] = field(default_factory=list)  # more than one if it went on with another
-
-
 def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> Objective:
+    """Returns the loss that `settings.objective` names."""
     if settings.objective == "risk":
         return Risk(model, dtype, settings.risk_samples, settings.risk_sharpness)
-    noise: list[Noise] = []
-    if settings.made_up_names:
-        noise.append(MadeUpNames(model.vocab, settings.made_up_names))
-    if settings.subword_dropout:
-        noise.append(SubwordDropout(model.vocab, settings.subword_dropout))
-    if settings.joined_pairs:
-        noise.append(JoinedPairs(model.vocab.special, settings.joined_pairs))
-    frames = [each.frame for each in model.directions]
     return Likelihood(
         model.network,
         dtype,
-        settings.label_smoothing,
-        settings.token_dropout,
-        noise,
-        frames,
-        settings.sampled_vocabulary,
+        smoothing=settings.label_smoothing,
+        token_dropout=settings.token_dropout,
+        noise=noise_for(model.vocab, settings),
+        frames=[direction.frame for direction in model.directions],
+        sampled=settings.sampled_vocabulary,
     )
 
 
 class Trainer:
-    """Trains `model` in place, keeping its saves and snapshots in `folder`."""
+    """Trains `model` in place, and keeps its save and snapshots in `folder`."""
 
     def __init__(
         self,
@@ -84,165 +68,133 @@ class Trainer:
         processes: Processes | None = None,
     ) -> None:
         self.data, self.validation, self.settings, self.seed = data, validation, settings, seed
-        self.processes, self.saves = processes or Processes(), Saves(folder)
+        self.processes = processes or Processes()
+        self.schedule = Schedule(batches, settings, self.processes.size)
+
         device = choose_device(settings.device)
-        self.dtype = choose_dtype(precision_for([model.network], settings.precision, device), device)
+        dtype = choose_dtype(precision_for([model.network], settings.precision, device), device)
         self.network = model.network.to(device).train()
-        side_by_side = settings.regime != "online" and not self.network.draws_on_torch()
-        self.threads = Threads(device, MOST_THREADS if side_by_side else 1)
-        self.gradients = Gradients(objective_for(model, settings, self.dtype), self.processes, self.threads)
+        can_split_batches = settings.regime != "online" and not self.network.uses_global_generator()
+        self.threads = Threads(device, MOST_THREADS if can_split_batches else 1)
+        self.workers = Workers(objective_for(model, settings, dtype), self.processes, self.threads)
         spelling = Spelling(model.vocab.pieces, device) if settings.shares_spelling else None
-        self.optimizer = Optimizer(self.network, settings, self.dtype, self.threads, spelling)
+        self.optimizer = Optimizer(self.network, settings, dtype, self.threads, spelling)
 
-        self.batches = batches.singly() if settings.regime == "online" else batches
-        # With fewer GPUs than `processes`, each takes more batches, so that the update stays the same.
-        shares = max(settings.processes, self.processes.size)
-        self.batches_per_step = len(batches) if settings.regime == "batch" else settings.accumulate * shares
-        self.steps_per_epoch = math.ceil(len(self.batches) / self.batches_per_step)
-        self.steps = self.steps_per_epoch * settings.epochs
-        self.steps = min(self.steps, settings.max_steps or self.steps)
+        hardware = describe(device, dtype)
+        if self.processes.size > 1:
+            hardware = f"{self.processes.size} processes, each: {hardware}"
+        self.state = TrainingState(self.network, self.optimizer, hardware)
+        self.checkpoints = Checkpoints(folder, self.state, self.schedule, settings, self.processes)
 
-        each = f"{self.processes.size} processes, each: " if self.processes.size > 1 else ""
-        self.hardware = each + describe(device, self.dtype)
-        self.history = TrainingHistory(hardware=[self.hardware])
-        self.best_weights: Weights = {}
-        self._loss = torch.zeros((), dtype=torch.float64, device=device)
+    def run(self, label: str, tuning: bool = False) -> TrainingHistory:
+        """Trains from the last save, if any, to the end, and leaves the best weights in the network.
+
+        `label` starts each message. With `tuning`, the starting weights can do the task already, so they are validated
+        too and may be kept.
+        """
+        if not tuning:
+            self._warn_of_too_few_updates(label)
+        self.checkpoints.resume(label)
+        with self.threads, true_fp32():
+            if tuning and not self.history.points:
+                self._validate_and_keep_best(label)
+            self._train(label)
+        if self.processes.leads:
+            self.network.set_weights(self.state.best_weights)
+        return self.history
+
+    def _train(self, label: str) -> None:
+        """Runs the training loop."""
+        steps = range(self.history.step, self.schedule.steps)
+        updates = self.schedule.updates(self.data, self.seed, steps.start)
+        for step, update in zip(track(steps, label) if self.processes.leads else steps, updates, strict=True):
+            if self._out_of_patience():
+                break
+            started = time.perf_counter()
+            loss, tokens = self.compute_gradient(update.pairs, update.minibatches, stable_hash(self.seed, step))
+            self.optimizer.step(step, self.schedule.steps)
+            self._record_update(loss, tokens, started)
+
+            if self.schedule.validates_after(self.history.step):
+                self._validate_and_keep_best(label)
+            self.checkpoints.write_if_due(stopping_early=self._out_of_patience())
+
+    def compute_gradient(self, pairs: TokenPairs, minibatches: list[Ints], seed: int) -> tuple[Tensor, int]:
+        """Leaves in the network the gradient of the mean loss per target token. Returns the summed loss and the tokens.
+
+        Each minibatch is divided by the tokens of all, so accumulating small minibatches equals one large minibatch.
+        """
+        tokens = sum(int(pairs.target.lengths[rows].sum()) for rows in minibatches)
+
+        def loss_and_backward(objective: Objective, batch: Batch) -> Tensor:
+            loss = objective(batch)
+            (loss / tokens).backward()
+            return loss
+
+        return self.workers.backpropagate(loss_and_backward, pairs, minibatches, seed), tokens
+
+    def _validate_and_keep_best(self, label: str) -> None:
+        """Scores the network on the validation set, and copies its weights if they are the best so far."""
+        scores = self.processes.from_leader(lambda: self.validation(self.network, self.threads))
+        point = self.state.add_point(scores, self.schedule.steps_per_epoch)
+        if self.processes.leads:
+            if point is self.best:
+                self.state.best_weights = self.network.copy_weights()
+            self._announce(label, point)
+
+    def _out_of_patience(self) -> bool:
+        """Tells whether to stop early, as `patience` validations have gone by without a new best."""
+        points = self.history.points
+        if not (self.settings.patience and points):
+            return False
+        validations_since_best = len(points) - 1 - points.index(self.best)
+        return validations_since_best >= self.settings.patience
+
+    def _record_update(self, loss: Tensor, tokens: int, started: float) -> None:
+        """Adds an update to the history, and now and then checks that training has not diverged."""
+        self.state.count_update(loss, tokens)
+        if self.history.step % STEPS_BETWEEN_NAN_CHECKS == 0 or self.schedule.validates_after(self.history.step):
+            self.checkpoints.stop_if_diverged()
+        self.history.seconds += time.perf_counter() - started  # after the check, so that a GPU's queued work counts
+
+    @property
+    def history(self) -> TrainingHistory:
+        return self.state.history
 
     @property
     def best(self) -> Point:
+        """The validation whose weights are kept."""
         return best_point(self.history.points, self.settings.select)
 
-    def run(self, label: str, tuning: bool = False) -> TrainingHistory:
-        """Train from the last save, if any, to the end, and leave the best weights in the network.
-
-        With `tuning`, the starting weights can do the task already: they compete, and a few updates may be enough.
-        """
-        chosen = self.settings.regime == "batch" or self.steps == self.settings.max_steps
-        if self.steps < FEWEST_USEFUL_STEPS and not (chosen or tuning) and self.processes.leads:
-            warnings.warn(
-                f"{label} gets only {self.steps} updates, too few to learn much. "
-                "Lower batch.tokens or accumulate, or raise epochs.",
-                stacklevel=2,
-            )
-        self._resume(label)
-        with self.threads, true_fp32():
-            if tuning and not self.history.points:
-                self._validate(label)
-            self._loop(label)
-        if self.processes.leads:
-            self.network.set_weights(self.best_weights)
-        return self.history
-
     def snapshots(self) -> list[Path]:
-        return self.saves.snapshots(self.history.step)
+        return self.checkpoints.snapshots()
 
     def log(self) -> TrainingLog:
+        """Returns the record of the run from which the report draws its curves."""
         return TrainingLog(
             hardware=", then ".join(self.history.hardware),
             seconds=self.history.seconds,
-            padding=self.batches.padding_share(self.data.in_epoch(0)),
+            padding=self.schedule.batches.padding_share(self.data.in_epoch(0)),
             points=self.history.points,
             kept_step=int(self.best["step"]),
             kept_by=self.settings.select,
         )
 
-    def _loop(self, label: str) -> None:
-        history, steps = self.history, range(self.history.step, self.steps)
-        validate_every = max(1, round(self.settings.validate_every * self.steps_per_epoch))
-        last_save = time.monotonic()
-        for step in track(steps, label) if self.processes.leads else steps:
-            if self._out_of_patience():
-                break
-            epoch, place = divmod(step, self.steps_per_epoch)
-            if step == steps.start or place == 0:
-                pairs, order = self.data.in_epoch(epoch), self.batches.shuffled(self.seed, epoch)
-            start = time.perf_counter()
-            batches = [self.batches[index] for index in order[place * self.batches_per_step :][: self.batches_per_step]]
-            loss, tokens = self.gradients.add_up(pairs, batches, stable_hash(self.seed, step))
-            self.optimizer.step(step, self.steps)
-            self._loss += loss
-            history.tokens += tokens
-            history.loss_tokens += tokens
-            done = history.step = step + 1
-            validating = done % validate_every == 0 or done == self.steps
-            if validating or done % STEPS_BETWEEN_CHECKS == 0:
-                self._check_finite()
-            history.seconds += time.perf_counter() - start
-
-            if validating:
-                self._validate(label)
-            if self.processes.leads:
-                self._snapshot()
-                overdue = time.monotonic() - last_save > SECONDS_BETWEEN_SAVES
-                if overdue or done % self.steps_per_epoch == 0 or done == self.steps:
-                    self._save()
-                    last_save = time.monotonic()
-
-    def _out_of_patience(self) -> bool:
-        points = self.history.points
-        return bool(points) and 0 < self.settings.patience < len(points) - points.index(self.best)
-
-    def _check_finite(self) -> None:
-        sums = (weight.detach().sum() for weight in self.network.trainable().values())
-        if not torch.stack([self._loss, *sums]).isfinite().all():
-            raise NmtError(
-                f"The loss became NaN or infinite by step {self.history.step}. Lower train.learning_rate. "
-                f"The last good save, if there was one, is kept in {self.saves.folder}."
-            )
-
-    def _validate(self, label: str) -> None:
+    def _announce(self, label: str, point: Point) -> None:
         history = self.history
-        point = {
-            "step": history.step,
-            "epoch": history.step / self.steps_per_epoch,
-            "tokens": history.tokens,
-            "seconds": history.seconds,
-        }
+        message = f"{label}: epoch {point['epoch']:.1f}, step {history.step:,}, {scores_in_words(point)}"
         if history.step:
-            point["train_loss"] = float(self._loss) / history.loss_tokens
-        point |= self.processes.from_leader(lambda: self.validation(self.network, self.threads))
-        self._loss.zero_()
-        history.loss_tokens = 0
-        history.points.append(point)
-        if self.processes.leads:
-            if self.best is point:
-                self.best_weights = self.network.copy_weights()
-            say(
-                f"{label}: epoch {point['epoch']:.1f}, step {history.step:,}, {scores_of(point)}"
-                + (f", {history.tokens / history.seconds:,.0f} tokens/s" if history.step else "")
-                + (", stopping early" if self._out_of_patience() else "")
+            message += f", {history.tokens / history.seconds:,.0f} tokens/s"
+        if self._out_of_patience():
+            message += ", stopping early"
+        say(message)
+
+    def _warn_of_too_few_updates(self, label: str) -> None:
+        steps = self.schedule.steps
+        on_purpose = self.settings.regime == "batch" or steps == self.settings.max_steps
+        if steps < FEWEST_USEFUL_STEPS and not on_purpose and self.processes.leads:
+            warnings.warn(
+                f"{label} gets only {steps} updates, too few to learn much. "
+                "Lower batch.tokens or accumulate, or raise epochs.",
+                stacklevel=3,
             )
-
-    def _snapshot(self) -> None:
-        """Keep the last few of evenly spaced weights. With early stopping, any step may turn out to be near the end."""
-        keep = self.settings.snapshots
-        remaining, offset = divmod(self.steps - self.history.step, max(1, self.steps // max(SNAPSHOTS_PER_RUN, keep)))
-        due = not offset and (remaining < keep or self.settings.patience)
-        if keep and (due or self._out_of_patience()):
-            self._check_finite()
-            self.saves.write_snapshot(self.history.step, self.network.copy_weights(), keep)
-
-    def _save(self) -> None:
-        self._check_finite()
-        self.history.loss = float(self._loss)
-        self.saves.write_state(
-            {
-                "history": asdict(self.history),
-                "network": {name: weight.detach() for name, weight in self.network.stored().items()},
-                "optimizer": self.optimizer.state_dict(),
-                "best": self.best_weights,
-            }
-        )
-
-    def _resume(self, label: str) -> None:
-        if state := self.processes.from_leader(self.saves.read_state):
-            self.history, self.best_weights = TrainingHistory(**state["history"]), state["best"]
-            self.network.set_weights(state["network"])
-            self.optimizer.load_state_dict(state["optimizer"])
-            self._loss += self.history.loss
-            message = f"{label}: going on from step {self.history.step:,} of {self.steps:,}"
-            if (saved_on := self.history.hardware[-1]) != self.hardware:
-                self.history.hardware.append(self.hardware)
-                message += f". It was saved on {saved_on}, so it will not end in the very bytes of an unbroken run."
-            if self.processes.leads:
-                say(message)

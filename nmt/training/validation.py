@@ -1,9 +1,8 @@
-"""Loss, and greedy BLEU and chrF++, on a sample of each direction's validation set."""
+"""Scoring a network on the validation set while it trains: its loss, and the BLEU and chrF++ of its greedy output."""
 
 import heapq
 from collections.abc import Sequence
 from functools import partial
-from itertools import chain
 from statistics import fmean
 from typing import Any
 
@@ -24,73 +23,87 @@ from nmt.models.threads import Threads
 from nmt.training.rollout import roll_out
 
 MAX_PAIRS = 2000
-MAX_TOKENS = 256
+MAX_TOKENS = 256  # a longer sentence is cut off
 BATCH_SIZE = 64
-MAX_LOGITS = 4_000_000
+MAX_LOGITS = 4_000_000  # at one time, so that a large vocabulary does not fill the memory
 
 
 def sample_rows(text: ParallelText) -> list[Row]:
-    """In their order. Every model and seed gets the same, so that their curves can be compared."""
+    """Returns up to `MAX_PAIRS` random rows of the validation set, in their order.
+
+    Every model and seed gets the same, so that their curves can be compared.
+    """
     drawn = heapq.nsmallest(MAX_PAIRS, enumerate(text.rows("val")), key=lambda numbered: stable_hash(numbered[0]))
     return [row for _, row in sorted(drawn)]
 
 
 class Validation:
-    """Each direction counts the same, however much text it has."""
+    """Scores a network in each of its directions. Each counts the same in the mean, however much text it has."""
 
     def __init__(self, texts: Sequence[ParallelText], model: Model) -> None:
         self.samples = {
-            text.languages: Sample(text, model.vocab, model.only([text.languages]).direction.frame) for text in texts
+            text.languages: ValidationSample(text, model.vocab, model.only([text.languages]).direction.frame)
+            for text in texts
         }
-        self.several = len(model.directions) > 1
+        self.has_several_directions = len(model.directions) > 1
 
     def __call__(self, network: Network, threads: Threads) -> dict[str, float]:
-        found = {direction: sample(network, threads) for direction, sample in self.samples.items()}
-        apart = {point_key(key, direction): score for direction in found for key, score in found[direction].items()}
-        means = {key: fmean(scores[key] for scores in found.values()) for key in next(iter(found.values()))}
-        return means | apart if self.several else means
+        """Returns the means of `val_loss`, `val_bleu` and `val_chrfpp`, and each direction's if there are several."""
+        by_direction = {direction: sample(network, threads) for direction, sample in self.samples.items()}
+        keys = next(iter(by_direction.values()))
+        point = {key: fmean(scores[key] for scores in by_direction.values()) for key in keys}
+        if self.has_several_directions:
+            for direction, scores in by_direction.items():
+                point |= {point_key(key, direction): score for key, score in scores.items()}
+        return point
 
 
-class Sample:
+class ValidationSample:
+    """The validation pairs of one direction, as tokens and as references."""
+
     def __init__(self, text: ParallelText, vocab: Tokenizer, frame: Frame) -> None:
         sources, *self.references = zip(*sample_rows(text), strict=True)
-        self.sources, self.targets = (
-            [row[:MAX_TOKENS] for row in side]
-            for side in (vocab.encode(sources), vocab.encode_targets(self.references[0]))
-        )
+        self.sources = [tokens[:MAX_TOKENS] for tokens in vocab.encode(sources)]
+        self.targets = [tokens[:MAX_TOKENS] for tokens in vocab.encode_targets(self.references[0])]
         self.vocab, self.frame, self.languages = vocab, frame, scored_as(text.languages, self.references[0])
         self.metrics = {"val_bleu": bleu_metric(self.languages), "val_chrfpp": CHRF(word_order=2)}
 
     def __call__(self, network: Network, threads: Threads) -> dict[str, float]:
-        """The negative log-likelihood per target token, unsmoothed, and the corpus's BLEU and chrF++.
+        """Returns the negative log-likelihood per target token, without smoothing, and the corpus's BLEU and chrF++.
 
-        In fp32: in bf16, the ever-changing shapes of a search would push training's kernels out of their cache.
+        It computes in fp32. In bf16, a search's many shapes would push training's compiled kernels out of their cache.
         """
         batches = list(by_length(self.sources, max(1, min(BATCH_SIZE, MAX_LOGITS // len(self.vocab)))))
-        losses, found = zip(*threads.map(partial(self._run, network.eval()), batches), strict=True)
+        network.eval()
+        results = threads.map(partial(self._score_and_translate, network), batches)
         network.train()
-        outputs = [normalize(text) for _, text in sorted(zip(chain(*batches), chain(*found), strict=True))]
-        tokens = sum(len(target) + 1 for target in self.targets)
-        return {"val_loss": sum(losses) / tokens} | self.scores(outputs, range(len(outputs)))
+        texts: dict[int, str] = {}
+        for rows, (_, translations) in zip(batches, results, strict=True):
+            texts.update(zip(rows, translations, strict=True))
+        all_rows = range(len(self.sources))
+        outputs = [normalize(texts[row]) for row in all_rows]
+        tokens = sum(len(target) + 1 for target in self.targets)  # with the end token
+        return {"val_loss": sum(loss for loss, _ in results) / tokens} | self.scores(outputs, all_rows)
 
     def scores(self, outputs: list[str], rows: Sequence[int]) -> dict[str, float]:
-        """BLEU and chrF++ of the translations of these rows."""
+        """Returns BLEU and chrF++ of `outputs`, which are the translations of these rows."""
         # None stands where a sentence has fewer references.
         references: list[Any] = [[lines[row] or None for row in rows] for lines in self.references]
         return {key: metric.corpus_score(outputs, references).score for key, metric in self.metrics.items()}
 
     @torch.no_grad()
-    def _run(self, network: Network, batch: list[int]) -> tuple[float, list[str]]:
+    def _score_and_translate(self, network: Network, rows: list[int]) -> tuple[float, list[str]]:
+        """Returns the summed loss of these rows' references, and their greedy translations."""
         framed = Framed(network, self.frame)
         special = framed.special
-        source, target = (
-            pad([side[index] for index in batch], special, network.device) for side in (self.sources, self.targets)
-        )
-        real, rows = target != special.pad, max(1, MAX_LOGITS // len(self.vocab))
-        hidden = framed(source, shift_right(target, special))[real]
+        source = pad([self.sources[row] for row in rows], special, network.device)  # (batch, src_len)
+        target = pad([self.targets[row] for row in rows], special, network.device)  # (batch, tgt_len)
+        is_token = target != special.pad
+        hidden = framed(source, shift_right(target, special))[is_token]  # (tokens, width)
+        block_size = max(1, MAX_LOGITS // len(self.vocab))
         loss = -sum(
             float(network.log_probabilities(states).gather(1, gold[:, None]).sum())
-            for states, gold in zip(hidden.split(rows), target[real].split(rows), strict=True)
+            for states, gold in zip(hidden.split(block_size), target[is_token].split(block_size), strict=True)
         )
         outputs = roll_out(framed, self.vocab, source, lambda log_probs: log_probs.max(-1).indices)
         return loss, [self.vocab.decode(tokens) for tokens in outputs]

@@ -56,9 +56,8 @@ class TorchEngine(SearchEngine):
         if method == "average":
             models = [average(models, mixture)]
         self.device = choose_device(device)
-        width = min(model.network.output_layer()[0].shape[1] for model in models)
         precision = precision_for([model.network for model in models], precision, self.device)
-        dtype = choose_search_dtype(precision, self.device, width)
+        dtype = choose_search_dtype(precision, self.device)
         self.hardware = describe(self.device, dtype)
         direction = models[0].direction
         self.languages, self._length_counts = direction.languages, direction.length_counts

@@ -17,7 +17,6 @@ from torch import nn
 from nmt import NmtError, Translator
 from nmt.data.preparation.vocab import Vocabulary
 from nmt.models import positions, rnn, tied, transformer
-from nmt.models.attention import Lineage
 from nmt.models.config import FILES, read_config
 from nmt.models.folder import Model
 from tests.support import ARCHITECTURES, network
@@ -218,16 +217,16 @@ def test_the_probe_is_the_documented_one(folder):
 @pytest.mark.parametrize(
     ("name", "owner", "function", "old", "new"),
     [
-        ("rotary", transformer, "rotation", "ROTARY_BASE", "220"),
+        ("rotary", positions, "_rotations", "ROTARY_BASE", "220"),
         ("transformer", positions, "_angles", "first, first + count", "first + 1, first + 1 + count"),
-        ("transformer", transformer, "sinusoids", "10_000", "9_000"),
+        ("transformer", transformer, "sinusoids", "SINUSOID_BASE", "9_000"),
         ("transformer", tied.TiedNetwork, "embed", "**0.5", "**0.5 * 1.01"),
         ("transformer", transformer.FeedForward, "forward", "inner.relu()", "nn.functional.gelu(inner)"),
-        ("transformer", transformer.EncoderLayer, "forward", "attend), states)", "attend), 0.9 * states)"),
-        ("transformer", transformer.MultiHeadAttention, "forward", "self.scale", "self.scale * 1.05"),
+        ("transformer", transformer.EncoderLayer, "forward", "= states + ", "= 0.9 * states + "),
+        ("transformer", transformer, "attend", "(queries, keys, values", "(queries * 1.05, keys, values"),
         ("transformer", tied.TiedNetwork, "padding_bias", "-torch.inf", "0"),
-        ("transformer", Lineage, "attend", "to(queries.dtype), scale", "to(queries.dtype), scale * 1.05"),
-        ("transformer", Lineage, "reorder", "origins, sentences)", "origins * 0, sentences)"),
+        ("transformer", transformer.KeyValueCache, "append", "[self.keys, ", "[self.keys * 1.05, "),
+        ("transformer", transformer.TransformerState, "reorder", "+ origins)", "+ origins * 0)"),
         ("lstm", rnn.Rnn, "start", "alpha=0.5", "alpha=0.55"),
         ("lstm", rnn.DotAttention, "forward", "** -0.5", "** -0.45"),
         ("lstm", rnn.RecurrentLayer, "forward", ".tanh()", ".relu()"),

@@ -31,7 +31,7 @@ def test_a_step_does_not_wait_for_the_device(name, tmp_path):
     try:
         for step, mode in enumerate(["default", "error"]):  # the first step sets things up
             torch.cuda.set_sync_debug_mode(mode)
-            trainer.gradients.add_up(trainer.data.pairs, [np.arange(3)], step)
+            trainer.compute_gradient(trainer.data.pairs, [np.arange(3)], step)
             trainer.optimizer.step(step, 2)
     finally:
         torch.cuda.set_sync_debug_mode("default")

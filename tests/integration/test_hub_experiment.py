@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 import typer
+from nmt.backends.hub.loading import load_model
 
 from nmt import NmtError, Translator
-from nmt.backends.hub.loading import load_model
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.models.folder import read_weights
 from nmt.search.ensembles.averaging import average_snapshots
-from nmt.training.trainer import Trainer
+from nmt.training.checkpoints import Checkpoints
 from stages import check, decode, ensemble, report, synthesize, train
 from tests.hub_models import SOURCES, T5_PREFIX, TARGETS
 from tests.support import contents, run, set_params
@@ -81,15 +81,15 @@ def test_tuning_resumes_exactly(folder, monkeypatch, capsys, lora):
     write_lines(Path("data/clean/train.de"), NEW_LETTERS)
     set_params({"models.tuned.lora": lora})
     train.main("tuned")
-    unbroken, save = contents(Path("models/tuned")), Trainer._save
+    unbroken, save = contents(Path("models/tuned")), Checkpoints._write_save
 
-    def save_and_stop(trainer):
-        save(trainer)
-        if trainer.history.step == 3:
+    def save_and_stop(checkpoints):
+        save(checkpoints)
+        if checkpoints.state.history.step == 3:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr("nmt.training.trainer.SECONDS_BETWEEN_SAVES", 0)
-    monkeypatch.setattr(Trainer, "_save", save_and_stop)
+    monkeypatch.setattr("nmt.training.checkpoints.SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr(Checkpoints, "_write_save", save_and_stop)
     with pytest.raises(typer.Exit):
         train.main("tuned")
     train.main("tuned")

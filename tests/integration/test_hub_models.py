@@ -8,8 +8,8 @@ from safetensors.torch import save_file
 
 from nmt import NmtError, Translator
 from nmt.backends.hub.layers import BartStack, T5Stack
+from nmt.backends.hub.network import HubNetwork
 from nmt.base.text import Languages
-from nmt.models.attention import MOST_MASKED_BEAMS, Lineage
 from nmt.models.dropout import generator
 from nmt.search.ensembles.averaging import average, average_snapshots
 from nmt.search.forced import token_log_probabilities
@@ -89,7 +89,7 @@ def test_greedy_search_equals_generate(hub_folder, family, tmp_path):
 
 
 @pytest.mark.parametrize("family", ["t5", "marian", "nllb"])
-@pytest.mark.parametrize("beam", [3, MOST_MASKED_BEAMS + 1])
+@pytest.mark.parametrize("beam", [3, 25])
 def test_beams_keep_their_own_past(hub_folder, family, beam):
     model = opened(hub_folder(family))
     sources, options = model.vocab.encode(SOURCES), SearchOptions(beam=beam, n_best=3, max_length=6)
@@ -296,12 +296,17 @@ def test_a_sentence_past_the_models_positions(hub_folder):
     [
         ("t5", T5Stack, "bias", "full"),
         ("marian", BartStack, "positions", "full"),
-        ("nllb", Lineage, "attend", "stepwise"),
+        ("nllb", HubNetwork, "advance", "stepwise"),
     ],
 )
 def test_a_pass_that_differs_from_the_models_own_is_refused(hub_folder, monkeypatch, family, owner, method, kind):
     original = getattr(owner, method)
-    monkeypatch.setattr(owner, method, lambda *arguments: 1.05 * original(*arguments))
+
+    def scaled(*arguments):
+        result = original(*arguments)
+        return (1.05 * result[0], result[1]) if method == "advance" else 1.05 * result
+
+    monkeypatch.setattr(owner, method, scaled)
     with pytest.raises(NmtError, match=f"{kind} pass computes something else .* than transformers"):
         opened(hub_folder(family))
 

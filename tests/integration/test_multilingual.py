@@ -183,7 +183,9 @@ def test_ctranslate2_is_given_the_same_tags(joint, nmt, tmp_path):
 
 def test_minimum_risk_training_samples_each_pair_in_its_own_language(joint):
     model = Model.load(joint / "models/both")
-    drawn = Risk(model, torch.float32, 4, 1.0).draw(replace(batch_of(model, SENTENCES * 2), places=[1, 0, 0, 1]))
+    drawn = Risk(model, torch.float32, 4, 1.0).draw(
+        replace(batch_of(model, SENTENCES * 2), direction_indices=[1, 0, 0, 1])
+    )
     texts = ["".join(model.vocab.decode(output) for output in outputs) for outputs in drawn]
     assert [sum(map(str.isupper, text)) > sum(map(str.islower, text)) for text in texts] == [True, False, False, True]
 
@@ -213,7 +215,7 @@ def test_a_hub_models_batch_may_mix_directions(hub_folder, family):
         for one, source, target in zip(map(alone.__getitem__, places), SOURCES, TARGETS, strict=True)
     )
     assert model.directions[0].frame != model.directions[1].frame
-    assert mixed(replace(batch_of(model), places=places)).item() == pytest.approx(expected, rel=1e-4)
+    assert mixed(replace(batch_of(model), direction_indices=places)).item() == pytest.approx(expected, rel=1e-4)
 
 
 def test_a_hub_model_with_no_mark_for_its_target_learns_a_prefix(hub_folder, tmp_path):

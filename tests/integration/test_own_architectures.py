@@ -243,7 +243,7 @@ def test_one_seed_gives_one_model_on_two_cores(write, experiment, monkeypatch, t
     finally:
         torch.set_num_threads(1)
     torch.testing.assert_close(one.state_dict(), other.state_dict(), atol=0, rtol=0)
-    assert one.draws_on_torch() == (threads == 1)
+    assert one.uses_global_generator() == (threads == 1)
 
 
 def test_buffers_and_frozen_weights_are_saved(write, experiment):

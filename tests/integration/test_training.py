@@ -24,8 +24,9 @@ from nmt.models.folder import Model
 from nmt.models.padding import pad
 from nmt.models.threads import Threads
 from nmt.search.forced import token_log_probabilities
-from nmt.training.likelihood import Likelihood, OutputLoss, sample_vocabulary
-from nmt.training.noise import MadeUpNames, blank_out
+from nmt.training.fused_loss import fused_label_smoothed_loss
+from nmt.training.likelihood import Likelihood, label_smoothed_loss, sample_vocabulary
+from nmt.training.noise import MadeUpNames, drop_tokens
 from nmt.training.optimizers import NEWTON_SCHULZ, Muon, SpelledAdam, orthogonalize, rate_factor
 from nmt.training.risk import Risk
 from nmt.training.settings import TrainSettings
@@ -92,9 +93,9 @@ def test_the_batch_regime_steps_once_along_the_sum_over_its_pairs(name, tmp_path
 
 def test_accumulating_2_and_40_tokens_equals_one_batch(tmp_path):
     trainer = trainer_for("transformer", tmp_path)
-    trainer.gradients.add_up(trainer.data.pairs, [np.array([0]), np.array([1])], 0)
+    trainer.compute_gradient(trainer.data.pairs, [np.array([0]), np.array([1])], 0)
     apart = gradient(trainer.network)
-    trainer.gradients.add_up(trainer.data.pairs, [np.array([0, 1])], 0)
+    trainer.compute_gradient(trainer.data.pairs, [np.array([0, 1])], 0)
     torch.testing.assert_close(apart, gradient(trainer.network))
 
 
@@ -125,8 +126,8 @@ def test_muon_moves_like_torchs_own(shape, monkeypatch):
     start = torch.randn(shape) / 10
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
     muon, torchs = Muon([ours], torch.float32), torch.optim.Muon([theirs], 0.1, 0, adjust_lr_fn="match_rms_adamw")
-    for slope in torch.randn(3, *shape):
-        ours.grad, theirs.grad = slope.clone(), slope.clone()
+    for drawn in torch.randn(3, *shape):
+        ours.grad, theirs.grad = drawn.clone(), drawn.clone()
         with torch.no_grad():
             muon.move(0.1)
         torchs.step()
@@ -221,7 +222,7 @@ def test_threads_make_the_update_of_one(name, tmp_path, cores):
     def trained(count):
         cores(count)
         trainer = trainer_for(name, tmp_path / str(count), epochs=3)
-        trainer.batches = Batches(np.tile(np.arange(3), 3), np.arange(0, 10, 3))
+        trainer.schedule.batches = Batches(np.tile(np.arange(3), 3), np.arange(0, 10, 3))
         trainer.run("")
         assert (trainer.threads.count, torch.get_num_threads()) == (count, count)
         return weights_of(trainer.network)
@@ -239,16 +240,15 @@ def test_threads_give_one_result_for_one_seed(experiment, cores):
     assert results[0] == results[1]
 
 
-def test_the_loss_serves_an_untied_output_layer_with_a_bias():
+@pytest.mark.parametrize("our_loss", [label_smoothed_loss, fused_label_smoothed_loss])
+def test_the_plain_and_the_fused_loss_are_torchs_cross_entropy(our_loss):
     torch.manual_seed(0)
     hidden, table, bias = (torch.randn(shape, requires_grad=True) for shape in ((5, 4), (9, 4), (9,)))
     gold = torch.tensor([0, 3, 8, 3, 1])
     plain = torch.nn.functional.cross_entropy(hidden @ table.T + bias, gold, reduction="sum", label_smoothing=0.2)
-    fused = OutputLoss.apply(
-        torch.cat([hidden, torch.zeros(2, 4)]), table, bias, torch.cat([gold, torch.tensor([-1, -1])]), 0.2
-    )
+    ours = our_loss(hidden, table, bias, gold, 0.2)
     torch.testing.assert_close(
-        *((loss, torch.autograd.grad(3 * loss, [hidden, table, bias])) for loss in (fused, plain))
+        *((loss, torch.autograd.grad(3 * loss, [hidden, table, bias])) for loss in (ours, plain))
     )
 
 
@@ -405,7 +405,7 @@ def test_a_run_shorter_than_the_interval_still_validates_and_saves(experiment):
 
 def test_token_dropout_blanks_its_share_of_words_and_nothing_else():
     tokens = torch.tensor([[9, 9, 9, 9, 3, 0]] * 5000)
-    changed = blank_out(tokens, 0.2, SPECIAL) != tokens
+    changed = drop_tokens(tokens, 0.2, SPECIAL) != tokens
     assert changed.float().mean(0).tolist() == pytest.approx([0.2, 0.2, 0.2, 0.2, 0, 0], abs=0.03)
 
 
@@ -487,14 +487,14 @@ def test_a_step_is_clipped_and_decays_only_matrices(tmp_path):
 def test_each_epoch_has_its_own_order_and_its_own_share_of_a_set(tmp_path, monkeypatch):
     trainer, seen = trainer_for("elman", tmp_path, epochs=6), []
     trainer.data = Mixture(trainer.data.pairs.take(np.array([0, 1, 2] * 2)), [2, 4], [0.5, 0.5])
-    add_up = trainer.gradients.add_up
+    compute_gradient = trainer.compute_gradient
 
     def watched(pairs, batches, seed):
         [[slot]] = batches
         seen.append((int(slot), int(pairs.target.lengths[slot])))
-        return add_up(pairs, batches, seed)
+        return compute_gradient(pairs, batches, seed)
 
-    monkeypatch.setattr(trainer.gradients, "add_up", watched)
+    monkeypatch.setattr(trainer, "compute_gradient", watched)
     trainer.run("elman")
     assert len({tuple(slot for slot, _ in seen[start : start + 3]) for start in range(0, 18, 3)}) > 1
     assert [length for slot, length in seen if slot == 0] == [2, 40] * 3
@@ -502,5 +502,5 @@ def test_each_epoch_has_its_own_order_and_its_own_share_of_a_set(tmp_path, monke
 
 def test_each_update_draws_its_own_noise(tmp_path):
     trainer = trainer_for("transformer", tmp_path, token_dropout=0.3)
-    first, again, other = (trainer.gradients.add_up(trainer.data.pairs, [np.arange(3)], seed)[0] for seed in (1, 1, 2))
+    first, again, other = (trainer.compute_gradient(trainer.data.pairs, [np.arange(3)], seed)[0] for seed in (1, 1, 2))
     assert first == again != other

@@ -23,8 +23,8 @@ from tests.support import contents, run, set_params
 # Dies in its third save, with the new state written in half. Every step saves, so this is mid-epoch.
 KILLED_WHILE_SAVING = """
 import os, pathlib, signal
-import nmt.training.trainer, stages.train
-nmt.training.trainer.SECONDS_BETWEEN_SAVES = 0
+import nmt.training.checkpoints, stages.train
+nmt.training.checkpoints.SECONDS_BETWEEN_SAVES = 0
 write, saves = pathlib.Path.write_bytes, []
 def write_or_die(path, content):
     if "state.pt" in path.name and (saves.append(path) or len(saves) == 3):
@@ -88,7 +88,7 @@ def test_ctrl_c_says_how_to_go_on_and_early_stopping_resumes(experiment, tmp_pat
     expected = unbroken("attention", tmp_path)
     assert "stopping early" in capsys.readouterr().err
     last = read_json(tmp_path / "unbroken/logs/train/attention/run.json")["points"][-1]["step"]
-    monkeypatch.setattr("nmt.training.trainer.SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("nmt.training.checkpoints.SECONDS_BETWEEN_SAVES", 0)
     fail_at(last - 2, KeyboardInterrupt, monkeypatch)
     with pytest.raises(typer.Exit):
         train.main("attention")
@@ -219,7 +219,7 @@ def test_starting_weights_still_compete_after_a_stop(experiment, tmp_path, monke
     harmful = {"init": "models/plain", "learning_rate": 0.5, "max_steps": 6, "validate_every": 0.1, "select": "loss"}
     set_params({"train.max_steps": 20, "students.tuned": harmful})
     train.main("plain")
-    monkeypatch.setattr("nmt.training.trainer.SECONDS_BETWEEN_SAVES", 0)
+    monkeypatch.setattr("nmt.training.checkpoints.SECONDS_BETWEEN_SAVES", 0)
     with pytest.warns(UserWarning, match="kept the starting weights"):
         expected = unbroken("tuned", tmp_path, "students")
         fail_at(4, KeyboardInterrupt, monkeypatch)

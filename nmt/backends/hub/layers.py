@@ -1,5 +1,6 @@
 """The modules of a `transformers` model, seen as one plain Transformer whatever its family. Nothing is copied."""
 
+import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -7,37 +8,47 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from nmt.models.attention import Memory
+from nmt.models.fast_linear import linear
+from nmt.models.transformer import KeyValueCache, attend, merge_heads, split_heads
 
 Map = Callable[[Tensor], Tensor]
 
 
+def _project(layer: Map, inputs: Tensor) -> Tensor:
+    """Applies a linear layer, by our faster `linear` unless it has an adapter."""
+    return linear(inputs, layer.weight, layer.bias) if type(layer) is nn.Linear else layer(inputs)
+
+
 @dataclass(frozen=True)
 class HubAttention:
+    """The modules of one attention sublayer."""
+
     norm: Map
     query: Map
     key: Map
     value: Map
     out: Map
     heads: int
-    scale: float
+    scale: float  # of the scores: 1 / √head_size in most families, but 1 in T5
 
-    def ask(self, inputs: Tensor) -> Tensor:
-        """From (batch, length, width) to queries (batch, heads, length, size)."""
-        return self._split(self.query(inputs))
+    def queries(self, inputs: Tensor) -> Tensor:
+        """Returns queries (batch, heads, length, head_size), scaled to make up for `attend`'s 1 / √head_size."""
+        queries = split_heads(_project(self.query, inputs), self.heads)
+        return queries * (self.scale * math.sqrt(queries.shape[-1]))
 
-    def project(self, inputs: Tensor) -> Memory:
-        return Memory(self._split(self.key(inputs)), self._split(self.value(inputs)))
+    def keys_and_values(self, inputs: Tensor) -> KeyValueCache:
+        keys, values = (split_heads(_project(layer, inputs), self.heads) for layer in (self.key, self.value))
+        return KeyValueCache(keys.contiguous(), values.contiguous())
 
-    def merge(self, mixed: Tensor) -> Tensor:
-        return self.out(mixed.transpose(1, 2).flatten(2))
-
-    def _split(self, values: Tensor) -> Tensor:
-        return values.unflatten(-1, (self.heads, -1)).transpose(1, 2).contiguous()
+    def __call__(self, queries: Tensor, cache: KeyValueCache, mask: Tensor | None) -> Tensor:
+        """Returns the sublayer's output (batch, length, width)."""
+        return _project(self.out, merge_heads(attend(queries, cache.keys, cache.values, mask)))
 
 
 @dataclass(frozen=True)
 class HubFeedForward:
+    """The modules of one feed-forward sublayer."""
+
     norm: Map
     up: Map
     activation: Map
@@ -45,8 +56,8 @@ class HubFeedForward:
     gated: Map | None = None
 
     def __call__(self, inputs: Tensor) -> Tensor:
-        inner = self.activation(self.up(inputs))
-        return self.down(inner * self.gated(inputs) if self.gated else inner)
+        inner = self.activation(_project(self.up, inputs))
+        return _project(self.down, inner * _project(self.gated, inputs) if self.gated else inner)
 
 
 @dataclass(frozen=True)

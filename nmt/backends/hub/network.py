@@ -1,12 +1,11 @@
 """A `transformers` model as a `Network`.
 
-Its weights stay in its own modules, but the passes are ours: beams share the source's keys, no cache is reordered,
-and dropout is reproducible in threads.
+Its weights stay in its own modules, but the passes are ours: beams share the source's keys, and
+dropout is reproducible in threads.
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import partial
+from dataclasses import replace
 from typing import Any, cast
 
 import torch
@@ -17,18 +16,10 @@ from nmt.backends.hub.lora import merged_weights
 from nmt.backends.hub.new_rows import NewRows, embeddings, token_tables
 from nmt.console.errors import NmtError
 from nmt.data.preparation.tokenizer import SpecialTokens
-from nmt.models.attention import Attend, Lineage, Memory
 from nmt.models.dropout import Dropout
+from nmt.models.fast_linear import linear
 from nmt.models.interface import Network, Weights
-from nmt.models.products import linear
-
-
-@dataclass(frozen=True)
-class HubState:
-    source_bias: Tensor  # (sentences, 1, 1, src_len)
-    sources: list[Memory]  # one for each layer of the decoder
-    targets: list[Memory]  # the same, once there are earlier positions
-    lineage: Lineage
+from nmt.models.transformer import KeyValueCache, TransformerState, attention_weights, causal_mask
 
 
 class HubNetwork(Network):
@@ -97,45 +88,35 @@ class HubNetwork(Network):
         return cast(NewRows | None, dict(zip(token_tables(self.model), self.new_rows, strict=True)).get(weight))
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
-        return self._teach(self.start(source), previous)[0]
+        return self._decode_whole(self.start(source), previous)[0]
 
     def alignment(self, source: Tensor, previous: Tensor) -> Tensor:
-        """The last layer's."""
-        state, cross = self.start(source), self.decoder.layers[-1].cross
-        _, queries = self._teach(state, previous)
-        assert cross
-        return state.sources[-1].weights(queries, state.source_bias, cross.scale).float().mean(1)
+        """Returns the last layer's attention to the source, averaged over its heads: (batch, tgt_len, src_len)."""
+        state = self.start(source)
+        _, queries = self._decode_whole(state, previous)
+        return attention_weights(queries, state.sources[-1].keys, state.source_mask).float().mean(1)
 
-    def start(self, source: Tensor) -> HubState:
+    def start(self, source: Tensor) -> TransformerState:
         states = self._embed(self.encoder, source)
         padding = torch.zeros_like(source, dtype=states.dtype).masked_fill_(source == self.special.pad, -torch.inf)
         padding, bias = padding[:, None, None], self.encoder.bias(0, source.shape[1])
-        memory, _, _ = self._run(self.encoder, states, partial(_biased, padding if bias is None else padding + bias))
-        sources = [layer.cross.project(memory) for layer in self.decoder.layers if layer.cross]
-        return HubState(padding, sources, [], Lineage.empty(len(source), source.device))
+        encoded, _, _ = self._run(self.encoder, states, padding if bias is None else padding + bias)
+        sources = [layer.cross.keys_and_values(encoded) for layer in self.decoder.layers if layer.cross]
+        return TransformerState(padding, sources, targets=[])
 
-    def advance(self, tokens: Tensor, state: HubState) -> tuple[Tensor, HubState]:
-        position = state.lineage.position
-        bias = self.decoder.bias(position, 1)
-        lineage = state.lineage.grown(None if bias is None else bias[:, 0])
-        states, targets, _ = self._run(self.decoder, self.decoder.embed(tokens, position, 1), lineage.attend, state)
-        return states, replace(state, targets=targets, lineage=lineage)
+    def advance(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, TransformerState]:
+        states = self.decoder.embed(tokens.reshape(-1, 1), state.position, 1)  # (sentences × beams, 1, width)
+        states, targets, _ = self._run(self.decoder, states, self.decoder.bias(state.position, 1), state)
+        return states.view(*tokens.shape, -1), replace(state, targets=targets)
 
-    def reorder(self, state: HubState, origins: Tensor, sentences: Tensor | None = None) -> HubState:
-        return HubState(
-            state.source_bias if sentences is None else state.source_bias[sentences],
-            [memory.keep(sentences) for memory in state.sources],
-            [memory.keep(sentences) for memory in state.targets],
-            state.lineage.reorder(origins, sentences),
-        )
+    def reorder(self, state: TransformerState, origins: Tensor, sentences: Tensor | None = None) -> TransformerState:
+        return state.reorder(origins, sentences)
 
-    def _teach(self, state: HubState, previous: Tensor) -> tuple[Tensor, Tensor]:
-        """The output, and the last layer's queries to the source, at the positions of `previous`."""
-        states, length = self._embed(self.decoder, previous), previous.shape[1]
-        causal, bias = states.new_full((length, length), -torch.inf).triu(1), self.decoder.bias(0, length)
-        states, _, queries = self._run(
-            self.decoder, states, partial(_biased, causal if bias is None else causal + bias), state
-        )
+    def _decode_whole(self, state: TransformerState, previous: Tensor) -> tuple[Tensor, Tensor]:
+        """Returns the decoder's output at all positions of `previous`, and its last layer's queries to the source."""
+        states = self._embed(self.decoder, previous)
+        causal, bias = causal_mask(states), self.decoder.bias(0, previous.shape[1])
+        states, _, queries = self._run(self.decoder, states, causal if bias is None else causal + bias, state)
         return states, queries
 
     def _embed(self, stack: Stack, tokens: Tensor) -> Tensor:
@@ -144,34 +125,34 @@ class HubNetwork(Network):
         return stack.embed(tokens, 0, tokens.shape[1])
 
     def _run(
-        self, stack: Stack, states: Tensor, attend: Attend, state: HubState | None = None
-    ) -> tuple[Tensor, list[Memory], Tensor]:
-        """A stack's output, the keys and values that each layer attended to, and the last queries."""
+        self, stack: Stack, states: Tensor, mask: Tensor | None, state: TransformerState | None = None
+    ) -> tuple[Tensor, list[KeyValueCache], Tensor]:
+        """Runs the layers of the encoder or, given a `state`, of the decoder. `mask` is that of self-attention.
 
-        def enter(norm: Map) -> Tensor:
+        Returns the output, the keys and values of each decoder layer's self-attention, and the last queries.
+        """
+
+        def sublayer_input(norm: Map) -> Tensor:
             return norm(states) if stack.norms_first else states
 
-        def leave(norm: Map, result: Tensor) -> Tensor:
-            added = self.dropout(result, states)
+        def add_residual(norm: Map, output: Tensor) -> Tensor:
+            added = states + self.dropout(output)
             return added if stack.norms_first else norm(added)
 
-        states, seen = self.dropout(states), []
+        states, caches = self.dropout(states), []
         for index, layer in enumerate(stack.layers):
-            own, cross, feedforward = layer.attention, layer.cross, layer.feedforward
-            inputs = enter(own.norm)
-            memory, queries = own.project(inputs), own.ask(inputs)
+            attention, cross, feedforward = layer.attention, layer.cross, layer.feedforward
+            inputs = sublayer_input(attention.norm)
+            cache, queries = attention.keys_and_values(inputs), attention.queries(inputs)
             if state:
-                memory = state.targets[index].then(memory) if state.targets else memory
-                seen.append(memory)
-            states = leave(own.norm, own.merge(attend(queries, memory, own.scale)))
+                cache = state.targets[index].append(cache) if state.targets else cache
+                caches.append(cache)
+            states = add_residual(attention.norm, attention(queries, cache, mask))
             if state and cross:
-                queries = cross.ask(enter(cross.norm))
-                states = leave(
-                    cross.norm, cross.merge(_biased(state.source_bias, queries, state.sources[index], cross.scale))
-                )
-            states = leave(feedforward.norm, feedforward(enter(feedforward.norm)))
-        return stack.finish(states), seen, queries
-
-
-def _biased(bias: Tensor, queries: Tensor, memory: Memory, scale: float) -> Tensor:
-    return memory.attend(queries, bias, scale)
+                # A sentence's beams share its source, so they attend as if they were further positions of one row.
+                inputs = sublayer_input(cross.norm).reshape(len(state.source_mask), -1, states.shape[-1])
+                queries = cross.queries(inputs)
+                attended = cross(queries, state.sources[index], state.source_mask)
+                states = add_residual(cross.norm, attended.view_as(states))
+            states = add_residual(feedforward.norm, feedforward(sublayer_input(feedforward.norm)))
+        return stack.finish(states), caches, queries

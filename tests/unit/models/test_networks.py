@@ -7,12 +7,13 @@ import torch
 from torch import nn
 
 from nmt.base.files import read_json
-from nmt.models import hardware, products
+from nmt.models import fast_linear, hardware
 from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
-from nmt.models.positions import rotation
+from nmt.models.positions import rotate
 from nmt.models.rnn import RecurrentLayer
 from nmt.models.settings import RnnSettings
+from nmt.models.transformer import attend
 from nmt.models.trial import try_architecture
 from nmt.search.beam import beam_search
 from nmt.search.greedy import greedy_search
@@ -60,7 +61,7 @@ def test_a_batch_is_the_sum_of_its_pairs(name):
 
 @every_architecture
 def test_the_fused_loss_equals_cross_entropy(name, monkeypatch):
-    monkeypatch.setattr("nmt.training.likelihood.ROWS_AT_ONCE", 5)
+    monkeypatch.setattr("nmt.training.fused_loss.ROWS_PER_BLOCK", 5)
     net, batch = network(name), batch_of(SOURCES, TARGETS)
     logits = net(batch.source, shift_right(batch.target, SPECIAL)) @ net.embedding.T
     plain = nn.functional.cross_entropy(logits.mT, batch.target, ignore_index=PAD, reduction="sum", label_smoothing=0.1)
@@ -72,22 +73,30 @@ def test_the_fused_loss_equals_cross_entropy(name, monkeypatch):
 @every_architecture
 def test_bf16_is_close_to_fp32(name):
     net, batch = network(name), batch_of(SOURCES, TARGETS)
-    loss, slope = loss_and_gradient(net, batch)
-    rough_loss, rough_slope = loss_and_gradient(net, batch, torch.bfloat16)
+    loss, exact_gradient = loss_and_gradient(net, batch)
+    rough_loss, rough_gradient = loss_and_gradient(net, batch, torch.bfloat16)
     assert float(rough_loss) == pytest.approx(float(loss), rel=0.02)
-    assert torch.cosine_similarity(rough_slope, slope, 0) > 0.99
+    assert torch.cosine_similarity(rough_gradient, exact_gradient, 0) > 0.99
     rough = deepcopy(net).bfloat16()
-    steps = [each.step(torch.full((3, 1), BOS), each.start(batch.source))[0] for each in (net, rough)]
+    steps = [model.step(torch.full((3, 1), BOS), model.start(batch.source))[0] for model in (net, rough)]
     torch.testing.assert_close(*steps, atol=0.2, rtol=0)
 
 
+@pytest.mark.parametrize("masked", [False, True])
+def test_the_attention_formula_and_the_fused_kernel_agree(masked):
+    torch.manual_seed(0)
+    queries, keys, values = torch.randn(2, 3, 4, 8), torch.randn(2, 3, 5, 8), torch.randn(2, 3, 5, 8)
+    mask = torch.full((4, 5), -torch.inf).triu(1) if masked else None
+    fused = attend(queries, keys, values, mask)
+    torch.testing.assert_close(attend(queries.requires_grad_(), keys, values, mask), fused)
+
+
 def test_with_rotary_positions_a_score_depends_on_the_distance_alone():
-    parts = torch.randn(3, 1, 8, generator=torch.Generator().manual_seed(0))
-    queries, keys, values = rotation(3, 6, 8, 1, CPU)(parts.repeat(1, 6, 1, 1, 1))[0, :, :, 0].unbind(1)
+    parts = torch.randn(2, 8, generator=torch.Generator().manual_seed(0))
+    queries, keys = (rotate(part.repeat(1, 1, 6, 1), 3)[0, 0] for part in parts)
     scores = queries @ keys.T
     torch.testing.assert_close(scores[1:, 1:], scores[:-1, :-1])
     torch.testing.assert_close(scores[0, 0], (parts[0] * parts[1]).sum())
-    assert values.equal(parts[2].expand(6, -1))
     assert (scores[0].diff().abs() > 0.01).all()
 
 
@@ -142,22 +151,20 @@ def test_auto_precision_asks_the_hardware(instructions, ceiling, expected, monke
     monkeypatch.setattr(torch.cpu, "get_capabilities", lambda: {"avx512_bf16": instructions})
     monkeypatch.setattr(torch.backends.cpu, "get_cpu_capability", lambda: "AVX512")
     monkeypatch.setenv("ONEDNN_MAX_CPU_ISA", ceiling)
-    assert hardware.choose_dtype("auto", CPU) == hardware.choose_search_dtype("auto", CPU, 128) == expected
-    assert hardware.choose_search_dtype("auto", CPU, 96) == torch.float32
-    assert hardware.choose_search_dtype("bf16", CPU, 96) == torch.bfloat16
+    assert hardware.choose_dtype("auto", CPU) == expected
+    assert hardware.choose_search_dtype("auto", CPU) == torch.float32
+    assert hardware.choose_search_dtype("bf16", CPU) == torch.bfloat16
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this build of torch has no oneDNN")
 @pytest.mark.parametrize("shape", [(1,), (31,), (64,), (13, 5), (3, 7, 9)])
-@pytest.mark.parametrize(
-    ("dtype", "biased", "error"), [(torch.float32, 0, 1e-4), (torch.float32, 1, 1e-4), (torch.bfloat16, 1, 0.03)]
-)
-def test_a_search_s_product_is_the_plain_one(monkeypatch, shape, dtype, biased, error):
-    monkeypatch.setattr(products, "WIDE_REGISTERS", True)
+@pytest.mark.parametrize("biased", [False, True])
+def test_the_fast_linear_layer_is_the_plain_one(monkeypatch, shape, biased):
+    monkeypatch.setattr(fast_linear, "HAS_AVX512", True)
     torch.manual_seed(0)
-    inputs, layer = torch.randn(*shape, 200, dtype=dtype)[..., ::2], products.Linear(100, 1500, biased, dtype=dtype)
+    inputs, layer = torch.randn(*shape, 200)[..., ::2], fast_linear.Linear(100, 1500, biased)
     expected = inputs.double() @ layer.weight.double().T + (layer.bias if biased else 0)
     with torch.inference_mode():
         found = layer(inputs)
     assert found.is_contiguous()  # a search masks it through a flat view
-    torch.testing.assert_close(found, expected.to(dtype), atol=error, rtol=0)
+    torch.testing.assert_close(found, expected.float(), atol=1e-4, rtol=0)

@@ -24,7 +24,7 @@ def test_joined_pairs_stay_aligned_and_keep_to_one_direction(seed):
     # Pair n is n + 1 times the token 10 + n, translated as the token 100 + n. Odd pairs have another direction.
     batch = batch_of([[10 + n] * (n + 1) for n in range(9)], [[100 + n] for n in range(9)])
     generator().manual_seed(seed)
-    joined = JoinedPairs(SPECIAL, 0.999)(replace(batch, places=[n % 2 for n in range(9)]))
+    joined = JoinedPairs(SPECIAL, 0.999)(replace(batch, direction_indices=[n % 2 for n in range(9)]))
     groups = [[token - 100 for token in row] for row in without_padding(joined.target)]
     assert sorted(n for group in groups for n in group) == list(range(9)) and len(groups) < 9
     assert without_padding(joined.source) == [[10 + n for n in group for _ in range(n + 1)] for group in groups]

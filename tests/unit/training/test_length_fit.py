@@ -15,7 +15,7 @@ from nmt.search.lexicon import Lexicon
 from nmt.search.source_batch import Rules, SourceBatch
 from nmt.training.length_fit import fit_alpha
 from nmt.training.rollout import finished_outputs
-from nmt.training.validation import Sample
+from nmt.training.validation import ValidationSample
 from tests.support import BOS, CPU, EOS, PAD, SPECIAL, TOY_PIECES, TOY_SIZE, UNK, A, B, TableDecoder, network
 
 
@@ -100,4 +100,4 @@ def test_the_fit_picks_the_alpha_that_gives_the_references(tmp_path, turning_poi
     (tmp_path / "val.en").write_text("a b\n" * sentences)
     (tmp_path / "val.de").write_text(f"{Words().decode(reference)}\n" * sentences)
     with Threads(CPU) as threads:
-        assert fit_alpha(ShortOrLong(turning_point), Sample(text, Words(), Frame()), threads) == expected
+        assert fit_alpha(ShortOrLong(turning_point), ValidationSample(text, Words(), Frame()), threads) == expected
