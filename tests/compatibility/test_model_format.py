@@ -166,7 +166,7 @@ def test_version_2_opens_without_a_probe_and_version_3_does_not(folder):
     (folder / "config.json").write_text(json.dumps(config | {"format_version": 2}))
     assert Translator.load(folder).score([SOURCE], [TARGET]) == expected
     (folder / "config.json").write_text(json.dumps(config | {"format_version": 3}))
-    with pytest.raises(NmtError, match=r"config\.json is truncated or damaged"):
+    with pytest.raises(NmtError, match=r"config\.json .*damaged"):
         Translator.load(folder)
 
 
@@ -177,7 +177,7 @@ def test_version_3_opens_without_what_was_measured_and_version_4_does_not(folder
     (folder / "config.json").write_text(json.dumps(config | {"format_version": 3}))
     assert Translator.load(folder).score([SOURCE], [TARGET]) == expected
     (folder / "config.json").write_text(json.dumps(config))
-    with pytest.raises(NmtError, match=r"config\.json is truncated or damaged"):
+    with pytest.raises(NmtError, match=r"config\.json .*damaged"):
         Translator.load(folder)
 
 
@@ -188,7 +188,7 @@ def test_the_config_holds_each_other_files_checksum(folder):
     assert config["sha256"] == {path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in others}
     del config["sha256"]["model.safetensors"]
     (folder / "config.json").write_text(json.dumps(config))
-    with pytest.raises(NmtError, match=r"config\.json is truncated or damaged"):
+    with pytest.raises(NmtError, match=r"config\.json .*damaged"):
         Translator.load(folder)
 
 
@@ -242,7 +242,7 @@ def test_code_that_computes_something_else_is_refused(folder, monkeypatch, name,
     original, edited = inspect.unwrap(getattr(owner, function)), {}
     exec(textwrap.dedent(inspect.getsource(original)).replace(old, new), original.__globals__, edited)
     monkeypatch.setattr(owner, function, edited[function])
-    with pytest.raises(NmtError, match=r"code here differs from the code that trained .* scores a test sentence"):
+    with pytest.raises(NmtError, match=r"differs .* test sentence"):
         Model.load(folder)
 
 

@@ -10,8 +10,8 @@ from nmt import Translator
 from nmt.base.files import read_lines
 from nmt.training.likelihood import Likelihood
 from stages import train
-from tests.integration.test_training import SOURCES, TARGETS, trainer_for
 from tests.support import ARCHITECTURES, batch_of, contents, gradient, network, run, set_params
+from tests.trainers import SOURCES, TARGETS, trainer_for
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
 

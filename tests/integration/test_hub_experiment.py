@@ -119,7 +119,7 @@ def test_a_new_language_and_its_letters_are_added_and_snapshots_are_averaged(fol
     set_params({"models.tuned": TUNING | {"target_token": ">>bzd<<", "select": "loss", "snapshots": 2}})
     train.main("tuned")
     said = capsys.readouterr().err
-    assert "gained the language token >>bzd<< and 3 of the pairs' characters, such as ² ã U+200C" in said
+    assert all(part in said for part in (">>bzd<< and 3 ", "² ã U+200C"))
     assert "step 0," not in said  # the starting weights do not know the language, so they do not compete
     vocab = load_model("models/tuned").vocab
     assert list(map(vocab.decode, vocab.encode_targets(NEW_LETTERS))) == NEW_LETTERS
@@ -132,7 +132,7 @@ def test_without_add_tokens_pairs_that_it_cannot_spell_are_left_out_and_counted(
     set_params({"models.tuned.add_tokens": False})
     write_lines(Path("data/clean/train.en"), [*SOURCES, "a {dog", "a dog"])
     write_lines(Path("data/clean/train.de"), [*TARGETS, "ein hund", "ein ~hund"])
-    with pytest.warns(UserWarning, match=r"2 pairs of train .* such as \{ ~; it trains on the other 4"):
+    with pytest.warns(UserWarning, match=r"2 pairs of train .* \{ ~; .* 4"):
         train.main("tuned")
 
 

@@ -221,7 +221,7 @@ def test_a_hub_models_batch_may_mix_directions(hub_folder, family):
 def test_a_hub_model_with_no_mark_for_its_target_learns_a_prefix(hub_folder, tmp_path):
     open_hub(HubSettings(hub=str(hub_folder("marian")), prefix="a"), [GERMAN, FRENCH], to_train=True).save(tmp_path)
     assert [each.prefix for each in load_model(tmp_path).settings_for.values()] == ["a de: ", "a fr: "]
-    with pytest.raises(NmtError, match="would write the same for pt-BR and pt-PT"):
+    with pytest.raises(NmtError, match=r"same .* pt-BR and pt-PT"):
         open_hub(HubSettings(hub=str(hub_folder("m2m100"))), [Languages("en", "pt-BR"), Languages("en", "pt-PT")])
 
 

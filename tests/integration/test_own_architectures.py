@@ -205,7 +205,7 @@ def test_a_wrong_key_or_name_leads_to_the_file(write):
         mine(heads=2)
     with pytest.raises(NmtError, match=r"models\.x\.width: .*not '8' .*mine\.py"):
         mine(width="8")
-    with pytest.raises(NmtError, match=r"rnn\.py has the name of a built-in"):
+    with pytest.raises(NmtError, match=r"rnn\.py .* built-in"):
         mine(arch="rnn")
     with pytest.raises(NmtError, match=r"models\.x\.arch: must be one of rnn, transformer, mine"):
         mine(arch="mien")

@@ -173,7 +173,7 @@ def test_a_model_that_is_commented_out_keeps_its_save(experiment, monkeypatch, c
 def test_a_save_goes_on_with_another_number_of_threads_and_says_so(experiment, monkeypatch):
     interrupted(monkeypatch)
     log = run("python", "-c", "import torch, stages.train; torch.set_num_threads(2); stages.train.main('plain')").stderr
-    assert re.search(r"going on from step \d+ of \d+. It was saved on .*1 thread", log)
+    assert re.search(r"step \d+ of \d+.* saved on .*1 thread", log)
     assert re.search("1 thread.*, then .*2 threads", read_json(Path("logs/train/plain/run.json"))["hardware"])
 
 

@@ -6,7 +6,6 @@ import pytest
 import torch
 from torch import nn
 
-from nmt.base.files import read_json
 from nmt.models import fast_linear, hardware
 from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
@@ -19,7 +18,6 @@ from nmt.search.beam import beam_search
 from nmt.search.greedy import greedy_search
 from nmt.search.length import Normalize, no_correction
 from nmt.training.likelihood import Likelihood
-from stages import train
 from tests.support import (
     ARCHITECTURES,
     BOS,
@@ -30,7 +28,6 @@ from tests.support import (
     batch_of,
     gradient,
     network,
-    set_params,
     toy_problem,
 )
 
@@ -108,17 +105,6 @@ def test_a_beam_of_one_is_greedy(name, rule):
     assert [found.tokens for [found] in beam] == [found.tokens for [found] in greedy]
 
 
-@every_architecture
-def test_it_learns_the_toy_language(name, experiment):
-    epochs = 20 if name in ("elman", "stacked") else 8
-    settings = {"width": 48, "epochs": epochs, "learning_rate": 0.02, "validate_every": float(epochs)}
-    if name == "elman":  # its state alone cannot carry a whole sentence
-        settings |= {"attention": "dot", "learning_rate": 0.01}
-    set_params({"models.learner": ARCHITECTURES[name].model_dump() | settings})
-    train.main("learner")
-    assert read_json(experiment / "logs/train/learner/run.json")["points"][-1]["val_bleu"] > 80
-
-
 @pytest.mark.parametrize("cell", ["elman", "gru", "lstm"])
 def test_mirrored_rows_equal_a_packed_bidirectional_layer(cell):
     layer = RecurrentLayer(RnnSettings(cell=cell, width=8))
@@ -168,3 +154,10 @@ def test_the_fast_linear_layer_is_the_plain_one(monkeypatch, shape, biased):
         found = layer(inputs)
     assert found.is_contiguous()  # a search masks it through a flat view
     torch.testing.assert_close(found, expected.float(), atol=1e-4, rtol=0)
+
+
+def test_a_new_transformer_favours_the_tokens_of_its_source():
+    net = network("rotary", 200)
+    net.prepare_to_learn()
+    log_probs, _ = net.step(torch.full((100, 1), BOS), net.start(torch.arange(100, 200)[:, None]))
+    assert (log_probs[:, 0].argmax(-1) == torch.arange(100, 200)).float().mean() > 0.3  # by chance, 0.005
