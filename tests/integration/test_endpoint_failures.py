@@ -194,8 +194,7 @@ from pathlib import Path
 from nmt import Translator
 from nmt.base.files import write_json
 from nmt.base.text import Languages
-from nmt.backends.endpoint import consent
-from nmt.backends.endpoint import settings as endpoint
+from nmt.models import consent, endpoint
 settings = endpoint.EndpointSettings(endpoint={site.url!r}, model="m", key_variable="MY_KEY")
 record = endpoint.EndpointRecord(settings=settings, directions=[Languages("en", "de")], sha256={{}})
 write_json(Path({str(model)!r}, "endpoint.json"), record.model_dump(mode="json"))

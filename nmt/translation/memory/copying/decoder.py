@@ -70,6 +70,7 @@ class CopyingDecoder:
         return CopyingState(self.decoder.start(source), self._match_tokens, nothing, nothing)
 
     def step(self, tokens: Tensor, state: CopyingState) -> tuple[Tensor, CopyingState]:
+        """Returns the model's log-probabilities (sentences, beams, vocab), with those of the matches' tokens raised."""
         log_probs, clues, state = self.consider(tokens, state)
         log_odds = log_probs.new_zeros(state.run.shape)  # (sentences, beams, tokens)
         for name, clue in clues.items():
@@ -92,9 +93,8 @@ class CopyingDecoder:
         run = (state.run.roll(1, -1) * ~match_tokens.is_first + 1) * follows
         written = state.written + ((match_tokens.token == last) & ~ends)  # the start token may be the end token
         likely = log_probs.gather(-1, match_tokens.token.expand_as(run))
-        surplus = (
-            (state.length + match_tokens.tokens_left) / match_tokens.expected_length
-        ).log()  # if the output copied all the rest
+        # How much too long the output would be if it copied all the rest of the match, as the log of a ratio.
+        surplus = ((state.length + match_tokens.tokens_left) / match_tokens.expected_length).log()
         clues = {
             "always": match_tokens.is_real,
             "similarity": match_tokens.similarity,
