@@ -28,11 +28,11 @@ from nmt.pipeline.launching import launch, must_launch
 from nmt.pipeline.memories import decoding_in_full, memory_for
 from nmt.pipeline.retries import repeat_in_next_run
 from nmt.pipeline.systems import folder_of
-from nmt.translation.batch import Translated, open_for
 from nmt.translation.kinds.table import named_model
 from nmt.translation.loading import directions_of
 from nmt.translation.plan import DecodePlan, MadeWith
 from nmt.translation.translator import BATCHES_AHEAD, Translator
+from nmt.translation.whole_sets import Translated, open_for
 
 ATTENTION_MAPS = 3
 

@@ -25,10 +25,10 @@ from nmt.console.warnings import keeping_warnings
 from nmt.pipeline.launching import launch, must_launch
 from nmt.pipeline.retries import repeat_in_next_run
 from nmt.pipeline.synthetic import SynthesisPlan, read_synthesis
-from nmt.translation.batch import Translated, open_for
 from nmt.translation.kinds.table import named_model
 from nmt.translation.plan import CODE
 from nmt.translation.translator import Translator
+from nmt.translation.whole_sets import Translated, open_for
 
 LINES_PER_SAVE = 2048
 

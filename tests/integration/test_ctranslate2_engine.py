@@ -14,8 +14,8 @@ from nmt.backends.ctranslate2 import conversion
 from nmt.base.files import read_lines
 from nmt.search.request import Request
 from nmt.search.settings import DecodeSettings, SearchOptions
-from nmt.translation.batch import open_for
 from nmt.translation.protection.markup.protection import Protection
+from nmt.translation.whole_sets import open_for
 from tests.hub_models import EN_DE, FAMILIES, SOURCES, TARGETS, memorize, opened, tune
 
 pytest.importorskip("ctranslate2")

@@ -7,8 +7,8 @@ import torch
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_lines
-from nmt.translation.batch import Translated
 from nmt.translation.long_lines import PIECE_TOKENS, piece_ends
+from nmt.translation.whole_sets import Translated
 from tests.scripted import scripted
 
 METHODS = ["greedy", "beam", "sample", "exact", "mbr"]

@@ -25,8 +25,8 @@ from nmt.base.cache import cache_folder, data_folder
 from nmt.base.files import write_json
 from nmt.base.settings import validate
 from nmt.base.text import Languages
-from nmt.translation.batch import Translated
 from nmt.translation.engine import SentenceRequest
+from nmt.translation.whole_sets import Translated
 from tests.chat_server import Raw, completion, in_turn
 from tests.endpoints import GOOD, KEY, SOURCE, folder, site, translated
 from tests.support import contents

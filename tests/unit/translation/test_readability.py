@@ -9,7 +9,7 @@ from nmt.apps.localization.messages.translating import Message, translate_messag
 from nmt.cli import translate as command
 from nmt.data.preparation.source_text import SourceText
 from nmt.search.request import Hypothesis
-from nmt.translation.batch import Translated
+from nmt.translation.whole_sets import Translated
 from tests.scripted import scripted
 
 ENGLISH = ["Open the door of the garage.", "The light is on."] * 50
