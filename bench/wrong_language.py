@@ -15,7 +15,7 @@ from tabulate import tabulate
 from nmt import Translator
 from nmt.base.sets import all_sets
 from nmt.data.cleaning.language_identification import rival_leads
-from nmt.report.wrong_language import Strayed
+from nmt.report.wrong_language import WrongLanguageCount
 from nmt.translation.loading import directions_of
 from nmt.translation.search_engine import SearchEngine
 
@@ -49,7 +49,7 @@ def main(
                     "yes" if searches_again else "no",
                     sacrebleu.corpus_chrf(outputs, references, word_order=2).score,
                     sacrebleu.corpus_bleu(outputs, references).score,
-                    str(Strayed.of(rival_leads(outputs, target, languages))),
+                    str(WrongLanguageCount.of(rival_leads(outputs, target, languages))),
                     sum(not set(letters).isdisjoint(output.lower()) for output in outputs),
                     seconds,
                 ]

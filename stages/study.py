@@ -13,8 +13,8 @@ REPORT = ".." / layout.REPORTS / "studies"
 def main() -> None:
     """Test each claim on the trained models, and write reports/studies."""
     from nmt.report.rendering import render
-    from nmt.report.studies.catalogue import STUDIES
     from nmt.report.studies.lab import Lab
+    from nmt.report.studies.registry import STUDIES
     from nmt.report.style import save_figure, style
 
     lab, studies = Lab(), []

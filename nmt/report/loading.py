@@ -1,8 +1,8 @@
-"""Reading an experiment's files into the report's input."""
+"""Reads the files that the earlier stages wrote into an `Experiment`, the input of the report."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from functools import cache, partial
+from itertools import chain
 from pathlib import Path
 
 from pydantic import TypeAdapter
@@ -24,195 +24,251 @@ from nmt.pipeline.synthetic import read_synthetic
 from nmt.pipeline.systems import DECODED, TRAINED, split_member, systems
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code, FurtherMetric
-from nmt.report.wrong_language import LanguageJudge, language_fault
+from nmt.report.wrong_language import LanguageJudge, WrongLanguageCount, language_fault
 from nmt.scoring.output_faults import output_fault
 from nmt.translation.plan import DecodePlan, MadeWith
 from nmt.translation.protection.markup.carry_over import CarryOver
 from nmt.translation.protection.markup.counting import count_carry_over
 from nmt.translation.protection.markup.protection import Protection
 
-Seen = dict[str, set[int]]
+Outputs = dict[str, list[list[str]]]  # by system, the lines of each seed
+SeenRows = dict[str, set[int]]  # by training set, the rows of a validation or test set that it has too
 
 
 def load_experiment() -> Experiment:
+    """Reads the experiment in the current folder: its systems, their translations of each set, and its texts."""
     languages = sets.training_text(sets.CORPUS).languages
-    held_out = sorted(sets.all_sets(), key=lambda each: each.split != "test")
-    made = {name: each for name in systems(DECODED) if (each := _made_with(name, held_out))}
-    found = {name: _system(name, section, made.get(name)) for name, section in systems().items()}
-    records = {name: system.record for name, system in found.items()}
-    found = {
-        name: replace(system, baselines=baselines(name, records), trained_elsewhere=_trained_elsewhere(name, records))
-        for name, system in found.items()
-    }
-    found[layout.COPY_SOURCE] = System(copying(held_out))
-    trained_on = dict.fromkeys(name for system in found.values() for name in system.record.trained_on)
-    seen = _seen([each for each in held_out if trained_on and not each.cleaned_out], trained_on)
-    plan = next(iter(made.values())).plan if made else read_decoding()  # all are held to the same patterns and terms
-    measured = {name: load_scores(name) for name in params.section("metrics")}
-    written = [each.languages for each in held_out]
-    judge = LanguageJudge([system.record for system in found.values()])
-    carry_over = cache(partial(_carry_over, list(trained_on) or [sets.CORPUS]))
-    tasks = [
-        task
-        for direction in dict.fromkeys([*written, *(each.reversed() for each in written)])
-        for each in sorted(held_out, key=lambda each: (each.split != "test", each.languages != direction))
-        if (task := _task(each, direction, found, seen.get(each.name), plan, measured, judge, carry_over))
-    ]
-    for name, system in found.items():
-        system.record.faults.update({task.name: task.faults[name] for task in tasks if name in task.faults})
-    used = params_as_made(records, {name: each.plan for name, each in made.items()})
+    held_out = sorted(sets.all_sets(), key=lambda scored_set: scored_set.split != "test")
+    decoded = {name: made for name in systems(DECODED) if (made := _how_decoded(name, held_out))}
+    all_systems = _load_systems(decoded)
+    records = {name: system.record for name, system in all_systems.items()}
+    all_systems[layout.COPY_SOURCE] = System(copying(held_out))
+
+    # All systems are held to the same patterns and glossary, so any system's plan will do.
+    plan = next(iter(decoded.values())).plan if decoded else read_decoding()
+    sentence_scores = {name: load_scores(name) for name in params.section("metrics")}
+    tasks = _TaskLoader(held_out, all_systems, plan, sentence_scores).load_all()
+    for task in tasks:
+        for name, fault in task.faults.items():
+            all_systems[name].record.faults[task.name] = fault  # run.json keeps it for `nmt compare`
+
+    used_params = params_as_made(records, {name: made.plan for name, made in decoded.items()})
     return Experiment(
-        corpus_name=used["corpus"].get("name", "homeassistant"),
+        corpus_name=used_params["corpus"].get("name", "homeassistant"),
         languages=languages,
-        systems=found,
+        systems=all_systems,
         tasks=tasks,
-        texts=list(_texts()),
+        texts=list(_load_texts()),
         metric=read_report().metric,
         further={
-            name: FurtherMetric(description=each.signature, lower_is_better=each.lower_is_better)
-            for name, each in measured.items()
+            name: FurtherMetric(description=scores.signature, lower_is_better=scores.lower_is_better)
+            for name, scores in sentence_scores.items()
         },
         padding=read_json(layout.BATCHES / "padding.json"),
         glossary_checksum=f"{stable_hash(*plan.terms.values()):x}" if plan.terms else None,
-        params=used,
+        params=used_params,
         code=Code.running(),
     )
 
 
-def _made_with(system: str, held_out: list[sets.HeldOutSet]) -> MadeWith | None:
+# Systems
+
+
+def _how_decoded(system: str, held_out: list[sets.HeldOutSet]) -> MadeWith | None:
+    """Returns the settings that a system translated its sets with, and all their warnings. None if it has no output."""
     directions = SystemRecord.read(layout.system_record(system)).directions
-    fitting = (each.name for each in held_out if each.read_by(directions))
-    names = [name for name in fitting if layout.translation(system, name).exists()]
-    found = {name: MadeWith.read(layout.made_with(system, name)) for name in names}
-    for name in names:
-        if (found[name].plan, found[name].engine) != (found[names[0]].plan, found[names[0]].engine):
-            raise NmtError(f"{system} translated {names[0]} and {name} with different settings; run `dvc repro`.")
-    given = [warning for each in found.values() for warning in each.warnings]
-    return found[names[0]].model_copy(update={"warnings": given}) if names else None
+    readable = [scored_set.name for scored_set in held_out if scored_set.read_by(directions)]
+    translated = [name for name in readable if layout.translation(system, name).exists()]
+    if not translated:
+        return None
+    by_set = {name: MadeWith.read(layout.made_with(system, name)) for name in translated}
+    first = by_set[translated[0]]
+    for name, made in by_set.items():
+        if (made.plan, made.engine) != (first.plan, first.engine):
+            raise NmtError(f"{system} translated {translated[0]} and {name} with different settings; run `dvc repro`.")
+    return first.model_copy(update={"warnings": [warning for made in by_set.values() for warning in made.warnings]})
 
 
-def _system(name: str, section: str, made: MadeWith | None) -> System:
-    """Logs that its kind does not write would be left over from an earlier system of the same name."""
-    record, log = SystemRecord.read(layout.system_record(name)), layout.decoding_log(name)
-    trained = [name] if section in TRAINED else record.members
-    runs = dict.fromkeys(split_member(each, lambda model: list(_logs(model))) for each in trained)
-    logs, models = [_logs(model)[seed] for model, seed in runs], list(dict.fromkeys(model for model, _ in runs))
-    records = {model: SystemRecord.read(layout.system_record(model)) for model in models}
-    used = [each for model, seed in runs for each in records[model].weights[records[model].seeds.index(seed)]]
-    known = {
-        "members": models if record.members else [],
-        "weights": [used] if record.members else record.weights,
-        "trained_on": list(dict.fromkeys(each for model in models for each in records[model].trained_on)),
-        "warnings": record.warnings + (made.warnings if made else []),
-        "decoding": made.settings() if made else {},
+def _load_systems(decoded: Mapping[str, MadeWith]) -> dict[str, System]:
+    """Reads each system of params.yaml, and then adds what depends on the others."""
+    loaded = {name: _load_system(name, section, decoded.get(name)) for name, section in systems().items()}
+    records = {name: system.record for name, system in loaded.items()}
+    return {
+        name: replace(system, baselines=baselines(name, records), trained_elsewhere=_trained_elsewhere(name, records))
+        for name, system in loaded.items()
+    }
+
+
+def _load_system(name: str, section: str, decoded: MadeWith | None) -> System:
+    """Reads a system's record and logs. An ensemble's training is that of its members.
+
+    Only the logs that its kind of system writes are read, as others would be left from an earlier system of its name.
+    """
+    record, decoding_log = SystemRecord.read(layout.system_record(name)), layout.decoding_log(name)
+    parts = [name] if section in TRAINED else record.members
+    runs = dict.fromkeys(split_member(part, lambda model: list(_training_logs(model))) for part in parts)
+    models = {model: SystemRecord.read(layout.system_record(model)) for model, _ in runs}
+    logs = [_training_logs(model)[seed] for model, seed in runs]
+
+    additions: dict[str, object] = {
+        "trained_on": list(dict.fromkeys(text for model in models.values() for text in model.trained_on)),
+        "warnings": record.warnings + (decoded.warnings if decoded else []),
+        "decoding": decoded.settings() if decoded else {},
         "usage": _usage(name) if record.kind == LANGUAGE_MODEL else {},
     }
+    if record.members:  # an ensemble is one run, which uses the weights of all its members
+        weights = [models[model].weights[models[model].seeds.index(seed)] for model, seed in runs]
+        additions |= {"members": list(models), "weights": [list(chain.from_iterable(weights))]}
     return System(
-        record.model_copy(update=known),
+        record.model_copy(update=additions),
         training=logs[0] if section in TRAINED else None,
-        training_seconds=sum(each.seconds for each in logs) if logs and record.kind != LANGUAGE_MODEL else None,
-        decoding=DecodingLog.read(log) if made and log.exists() else None,
+        training_seconds=sum(log.seconds for log in logs) if logs and record.kind != LANGUAGE_MODEL else None,
+        decoding=DecodingLog.read(decoding_log) if decoded and decoding_log.exists() else None,
         section=section,
     )
 
 
-def _usage(system: str) -> dict[str, Usage]:
-    """On each set that it translated or wrote."""
-    paths = {each.name: layout.made_with(system, each.name) for each in sets.all_sets()}
-    found = {name: usage for name, path in paths.items() if path.exists() and (usage := MadeWith.read(path).usage)}
-    taught = (name for name in params.section("synthetic") if system in read_synthetic(name).by)
-    paths = {f"synthetic.{name}": layout.UNCLEANED / name / layout.USAGE for name in taught}
-    return found | {name: Usage.read(path) for name, path in paths.items() if path.exists()}
-
-
-def _trained_elsewhere(name: str, records: Mapping[str, SystemRecord]) -> bool:
-    record = records[name]
-    start = Path(record.settings.get("init") or record.settings.get("hub") or "")
-    if parts := [start.name] if start.parent == layout.MODELS else record.members:
-        return any(_trained_elsewhere(part, records) for part in parts)
-    return record.kind in ("outside", LANGUAGE_MODEL) or bool(start.parts)
-
-
-def _logs(model: str) -> dict[int, TrainingLog]:
+def _training_logs(model: str) -> dict[int, TrainingLog]:
     return SeedLogs.read(layout.seed_logs(model)).logs
 
 
-def _task(
-    held_out: sets.HeldOutSet,
-    languages: Languages,
-    found: Mapping[str, System],
-    seen: Seen | None,
-    plan: DecodePlan,
-    measured: Mapping[str, SentenceScores],
-    judge: LanguageJudge,
-    carry_over: Callable[[Languages], CarryOver],
-) -> Task | None:
-    """None if no system translated the set in this direction."""
-    reading = {
-        name: each for name, each in found.items() if held_out.languages.among(each.record.directions) == languages
-    }
-    if not (reading and (directed := held_out.read_by([languages]))):
-        return None
-    files, sources = held_out.text.all_paths(held_out.split), directed.sources()
-    runs_of = {name: outputs_of(name, system.record, held_out.name, sources) for name, system in reading.items()}
-    if not (outputs := {name: runs for name, runs in runs_of.items() if runs}):
-        return None
-    references = directed.references()
-    strayed_references, strayed = judge.count(languages.target, references[0], outputs)
-    faults = {
-        name: fault
-        for name, runs in strayed.items()
-        if name != layout.COPY_SOURCE and (fault := language_fault(runs, strayed_references))
-    }
-    faults |= {
-        name: fault
-        for name, runs in outputs.items()
-        for lines in (runs if found[name].section == "outside" else [])
-        if (fault := output_fault(lines, references, languages))
-    }
-    return Task(
-        name=held_out.name,
-        split=held_out.split,
-        languages=languages,
-        written=held_out.languages,
-        files=[path.as_posix() for path in files],
-        checksum=checksum(*files),
-        sources=sources,
-        references=references,
-        outputs=outputs,
-        seen=seen,
-        further={
-            metric: {name: scores.numbers[name, held_out.name] for name in outputs}
-            for metric, scores in measured.items()
-        },
-        faults=faults,
-        strayed={name: runs[0] for name, runs in strayed.items()},
-        strayed_references=strayed_references,
-        protection=Protection(
-            plan.settings.patterns, plan.terms_for(languages), languages.pretokenized, languages, carry_over(languages)
-        ),
-        closeness={
-            memory: similarities
-            for name in outputs
-            if (memory := found[name].record.decoding.get("memory"))
-            and (similarities := closeness(name, held_out.name))
-        },
-    )
+def _usage(system: str) -> dict[str, Usage]:
+    """Returns what a language model used for each set that it translated, and for the synthetic data that it wrote."""
+    found = {}
+    for scored_set in sets.all_sets():
+        path = layout.made_with(system, scored_set.name)
+        if path.exists() and (usage := MadeWith.read(path).usage):
+            found[scored_set.name] = usage
+    for name in params.section("synthetic"):
+        path = layout.UNCLEANED / name / layout.USAGE
+        if system in read_synthetic(name).by and path.exists():
+            found[f"synthetic.{name}"] = Usage.read(path)
+    return found
 
 
-def _carry_over(training_sets: Iterable[str], direction: Languages) -> CarryOver:
-    """What the training pairs of a direction carry over. No system is blamed for losing anything else."""
-    texts = [
-        text.read_as(direction) for text in map(sets.training_text, training_sets) if text.languages.among([direction])
-    ]
-    counts = count_carry_over((pair for text in texts for pair in text.pairs("train")), direction)
-    return CarryOver(counts)
+def _trained_elsewhere(name: str, records: Mapping[str, SystemRecord]) -> bool:
+    """Says whether a system, or any model that it was made from, was trained outside this experiment."""
+    record = records[name]
+    start = record.settings.get("init") or record.settings.get("hub")
+    if start and Path(start).parent == layout.MODELS:
+        return _trained_elsewhere(Path(start).name, records)
+    if record.members:
+        return any(_trained_elsewhere(member, records) for member in record.members)
+    return bool(start) or record.kind in ("outside", LANGUAGE_MODEL)
 
 
-def _seen(held_out: list[sets.HeldOutSet], training_sets: Iterable[str]) -> dict[str, Seen]:
-    """Finds, for each set, the rows that have a twin in each training set. One pass serves all sets."""
+# Tasks
+
+
+class _TaskLoader:
+    """Reads each validation and test set with its translations, in each direction that some system translates."""
+
+    def __init__(
+        self,
+        held_out: list[sets.HeldOutSet],
+        all_systems: Mapping[str, System],
+        plan: DecodePlan,
+        sentence_scores: Mapping[str, SentenceScores],
+    ) -> None:
+        self._held_out, self._systems, self._plan, self._sentence_scores = held_out, all_systems, plan, sentence_scores
+        records = [system.record for system in all_systems.values()]
+        self._training_sets = list(dict.fromkeys(name for record in records for name in record.trained_on))
+        may_overlap = [scored_set for scored_set in held_out if not scored_set.cleaned_out]
+        self._seen = _find_seen_rows(may_overlap, self._training_sets) if self._training_sets else {}
+        self._language_judge = LanguageJudge(records)
+        self._carry_over: dict[Languages, CarryOver] = {}
+
+    def load_all(self) -> list[Task]:
+        """Returns the tasks by direction. Within one, test sets come first, and of those the ones written in it."""
+        written = [scored_set.languages for scored_set in self._held_out]
+        tasks = []
+        for direction in dict.fromkeys([*written, *(languages.reversed() for languages in written)]):
+            ordered = sorted(self._held_out, key=lambda found: (found.split != "test", found.languages != direction))
+            tasks += [self._load(scored_set, direction) for scored_set in ordered]
+        return [task for task in tasks if task]
+
+    def _load(self, scored_set: sets.HeldOutSet, direction: Languages) -> Task | None:
+        """Returns one set in one direction, or None if no system translated it that way."""
+        records = {
+            name: system.record
+            for name, system in self._systems.items()
+            if scored_set.languages.among(system.record.directions) == direction
+        }
+        directed_set = scored_set.read_by([direction])
+        if not (records and directed_set):
+            return None
+        sources = directed_set.sources()
+        outputs = {name: outputs_of(name, record, scored_set.name, sources) for name, record in records.items()}
+        outputs = {name: runs for name, runs in outputs.items() if runs}
+        if not outputs:
+            return None
+
+        files, references = scored_set.text.all_paths(scored_set.split), directed_set.references()
+        in_references, in_outputs = self._language_judge.count(direction.target, references[0], outputs)
+        return Task(
+            name=scored_set.name,
+            split=scored_set.split,
+            languages=direction,
+            written=scored_set.languages,
+            files=[path.as_posix() for path in files],
+            checksum=checksum(*files),
+            sources=sources,
+            references=references,
+            outputs=outputs,
+            seen=self._seen.get(scored_set.name),
+            further={
+                metric: {name: scores.numbers[name, scored_set.name] for name in outputs}
+                for metric, scores in self._sentence_scores.items()
+            },
+            faults=_language_faults(in_outputs, in_references) | self._file_faults(outputs, references, direction),
+            wrong_language={name: runs[0] for name, runs in in_outputs.items()},
+            wrong_language_in_references=in_references,
+            protection=self._protection(direction),
+            closeness=self._closeness(outputs, scored_set.name),
+        )
+
+    def _file_faults(self, outputs: Outputs, references: list[list[str]], direction: Languages) -> dict[str, str]:
+        """Finds the outside systems whose files are shifted, shuffled, tokenised or still in subwords."""
+        faults = {}
+        for name, runs in outputs.items():
+            if self._systems[name].section == "outside":
+                for lines in runs:
+                    if fault := output_fault(lines, references, direction):
+                        faults[name] = fault
+        return faults
+
+    def _protection(self, direction: Languages) -> Protection:
+        """Returns what a translation must preserve. No system is blamed for what the training pairs do not preserve."""
+        if direction not in self._carry_over:
+            texts = map(sets.training_text, self._training_sets or [sets.CORPUS])
+            directed = [text.read_as(direction) for text in texts if text.languages.among([direction])]
+            pairs = (pair for text in directed for pair in text.pairs("train"))
+            self._carry_over[direction] = CarryOver(count_carry_over(pairs, direction))
+        patterns, terms = self._plan.settings.patterns, self._plan.terms_for(direction)
+        return Protection(patterns, terms, direction.pretokenized, direction, self._carry_over[direction])
+
+    def _closeness(self, names: Iterable[str], set_name: str) -> dict[str, list[float]]:
+        """Returns, for each translation memory that these systems use, each source's similarity to its best match."""
+        found = {}
+        for name in names:
+            memory = self._systems[name].record.decoding.get("memory")
+            if memory and (similarities := closeness(name, set_name)):
+                found[memory] = similarities
+        return found
+
+
+def _language_faults(
+    in_outputs: Mapping[str, list[WrongLanguageCount]], in_references: WrongLanguageCount
+) -> dict[str, str]:
+    """Finds the systems that write too many lines in the wrong language. The copy of the source is expected to."""
+    faults = {name: language_fault(runs, in_references) for name, runs in in_outputs.items()}
+    return {name: fault for name, fault in faults.items() if fault and name != layout.COPY_SOURCE}
+
+
+def _find_seen_rows(held_out: list[sets.HeldOutSet], training_sets: Iterable[str]) -> dict[str, SeenRows]:
+    """Finds the rows of each set that a training set has too. One pass over the training pairs serves all sets."""
     index = index_of(held_out)
-    seen: dict[str, Seen] = {scored.name: {} for scored in held_out}
+    seen: dict[str, SeenRows] = {scored_set.name: {} for scored_set in held_out}
     for name in training_sets:
         training = sets.training_text(name)
         for set_name, row in index.leaked_by(training.pairs("train"), training.languages):
@@ -220,23 +276,33 @@ def _seen(held_out: list[sets.HeldOutSet], training_sets: Iterable[str]) -> dict
     return seen
 
 
-def _texts() -> Iterator[Text]:
-    def origin_of(folder: Path) -> Origin:
-        return Origin.read(folder / layout.ORIGIN)
+# Texts
 
-    def cleaned(name: str, role: str, folder: Path, tallies_file: Path, origin: Origin) -> Text:
-        tallies = TypeAdapter(dict[str, Tally]).validate_json(tallies_file.read_bytes())
-        return Text(
-            name, role, checksum(folder), origin, {split: each.kept for split, each in tallies.items()}, tallies
+
+def _load_texts() -> Iterator[Text]:
+    """Yields the corpus and then each further text, for the data card."""
+    yield _cleaned_text("corpus", "corpus", layout.CLEAN, layout.CLEANING, layout.RAW)
+    for section, role, raw in (
+        ("data", "further data", layout.RAW_SETS),
+        ("synthetic", "synthetic pairs", layout.UNCLEANED),
+    ):
+        for name in params.section(section):
+            folder = sets.training_text(name).folder
+            yield _cleaned_text(name, role, folder, folder / layout.TALLIES, raw / name)
+    for name in params.section("tests"):
+        test_set = sets.named_test_set(name)
+        yield Text(
+            name,
+            role="test set",
+            checksum=checksum(*test_set.text.all_paths(test_set.split)),
+            origin=Origin.read(test_set.text.folder / layout.ORIGIN),
+            pairs={test_set.split: len(test_set.sources())},
+            tallies={},
         )
 
-    yield cleaned("corpus", "corpus", layout.CLEAN, layout.CLEANING, origin_of(layout.RAW))
-    for key, role in (("data", "further data"), ("synthetic", "synthetic pairs")):
-        for name in params.section(key):
-            origin = origin_of((layout.RAW_SETS if key == "data" else layout.UNCLEANED) / name)
-            folder = sets.training_text(name).folder
-            yield cleaned(name, role, folder, folder / layout.TALLIES, origin)
-    for name in params.section("tests"):
-        each = sets.named_test_set(name)
-        digest = checksum(*each.text.all_paths(each.split))
-        yield Text(name, "test set", digest, origin_of(each.text.folder), {each.split: len(each.sources())}, {})
+
+def _cleaned_text(name: str, role: str, folder: Path, tallies_file: Path, raw_folder: Path) -> Text:
+    origin = Origin.read(raw_folder / layout.ORIGIN)
+    tallies = TypeAdapter(dict[str, Tally]).validate_json(tallies_file.read_bytes())
+    pairs = {split: tally.kept for split, tally in tallies.items()}
+    return Text(name, role, checksum(folder), origin, pairs, tallies)

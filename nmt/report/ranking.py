@@ -7,7 +7,7 @@ from functools import cached_property
 
 from nmt.base.layout import COPY_SOURCE
 from nmt.report.inputs import Experiment, Task
-from nmt.report.kept import Kept
+from nmt.report.preservation import CheckedOutput
 from nmt.scoring import verdicts
 from nmt.scoring.metrics import Measured
 from nmt.scoring.scores import Counts, Scorer
@@ -44,7 +44,7 @@ class Ranking:
         if self.rows:
             self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.counts_on_all_rows.items()}
         self.signatures = next(iter(self.counts_on_all_rows.values()))[0].scores  # all outputs have the same
-        self.kept = {name: Kept(task, runs[0]) for name, runs in task.outputs.items()}
+        self.checked = {name: CheckedOutput(task, runs[0]) for name, runs in task.outputs.items()}
 
         self._contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
         bleu_scores = [self.side(name, "bleu").score for name in self._contenders]

@@ -1,4 +1,4 @@
-"""Filling the templates, with corpus text kept as text."""
+"""Fills the templates in templates/, escaping the user's text so that it cannot act as Markdown or HTML."""
 
 import re
 from pathlib import Path
@@ -9,15 +9,18 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoes
 
 
 def markdown_text(text: str) -> str:
-    """Markdown lets a backslash disarm any ASCII punctuation."""
+    """Escapes a text for Markdown, by putting a backslash before all ASCII punctuation."""
     return re.sub(r"[!-/:-@\[-`{-~]", r"\\\g<0>", text)
 
 
 def markdown_code(text: str) -> str:
-    """For a table's cell: a path stays as it is written, so it can be searched for and copied."""
-    fence = "`" * (1 + max(map(len, re.findall("`+", text)), default=0))
-    pad, line = " " * ("`" in text), " ".join(text.splitlines()).replace("|", "\\|")
-    return f"{fence}{pad}{line}{pad}{fence}" if text else ""
+    """Returns a text as inline code for a table's cell. A path thus stays as it is written, and can be copied."""
+    if not text:
+        return ""
+    line = " ".join(text.splitlines()).replace("|", "\\|")
+    longest_backticks = max(map(len, re.findall("`+", text)), default=0)
+    fence = "`" * (longest_backticks + 1)
+    return f"{fence} {line} {fence}" if longest_backticks else f"{fence}{line}{fence}"
 
 
 def markdown_table(table: pd.DataFrame) -> str:
@@ -25,6 +28,7 @@ def markdown_table(table: pd.DataFrame) -> str:
 
 
 def render(template: str, **values: Any) -> str:
+    """Fills a template. HTML is escaped automatically; Markdown needs the filters `text`, `code` and `table`."""
     environment = Environment(
         loader=FileSystemLoader(Path(__file__).with_name("templates")),
         autoescape=select_autoescape(["html"]),

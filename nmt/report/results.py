@@ -177,9 +177,9 @@ class Results:
         columns |= {"baseline": baseline or None} | _verdict_columns("baseline", against.get(baseline))
         columns |= {"best_member": member or None} | _verdict_columns("member", against.get(member))
 
-        columns |= {column: rate.percent for column, rate in ranking.kept[name].rates.items()}
-        columns["broken_sentences"] = ranking.kept[name].broken
-        wrong_language = ranking.task.strayed[name]
+        columns |= {column: rate.percent for column, rate in ranking.checked[name].rates.items()}
+        columns["broken_sentences"] = ranking.checked[name].broken
+        wrong_language = ranking.task.wrong_language[name]
         if wrong_language.judged:
             columns["wrong_language"] = wrong_language.percent
         columns["signature"] = ranking.signatures.signature

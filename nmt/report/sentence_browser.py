@@ -6,7 +6,7 @@ from typing import Any
 from unicodedata import bidirectional
 
 from nmt.base.records import AttentionMap
-from nmt.report.kept import SHARES, pieces
+from nmt.report.preservation import KINDS, split_at_spans
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
 from nmt.translation.protection.markup.spans import Span
@@ -41,19 +41,19 @@ def _set_data(ranking: Ranking) -> dict[str, Any]:
     rows = [index * total // shown for index in range(shown)]
 
     def text(line: str, invented: Sequence[Span] = ()) -> PageText:
-        return _shortened(pieces(task.protection, line, invented))
+        return _shortened(split_at_spans(task.protection, line, invented))
 
     def system(name: str) -> dict[str, Any]:
-        outputs, checked = task.outputs[name][0], ranking.kept[name].lines
+        outputs, checked = task.outputs[name][0], ranking.checked[name].lines
         faults = [list(dict.fromkeys(checked[row].faults())) for row in rows]
         return {
             "name": name,
-            "outputs": [text(outputs[row], checked[row].strays) for row in rows],
+            "outputs": [text(outputs[row], checked[row].invented) for row in rows],
             "bleu": list(map(round, ranking.counts_on_all_rows[name][0][rows].sentence_bleu())),
             "faults": {index: line_faults for index, line_faults in enumerate(faults) if line_faults},
         }
 
-    rates = next(iter(ranking.kept.values())).rates  # any system's, as only the sources' totals are read
+    rates = next(iter(ranking.checked.values())).rates  # any system's, as only the sources' totals are read
     return {
         "slug": ranking.slug,
         "total": total,
@@ -61,7 +61,7 @@ def _set_data(ranking: Ranking) -> dict[str, Any]:
         "directions": [writing_direction(task.sources), writing_direction(task.references[0])],
         "lines": [row + 1 for row in rows],
         "seen": [index for index, row in enumerate(rows) if row in ranking.seen],
-        "keeps": [SHARES[column][0] for column, rate in rates.items() if rate.total],
+        "keeps": [KINDS[column].name for column, rate in rates.items() if rate.total],
         "sources": [text(task.sources[row]) for row in rows],
         "references": [[text(lines[row]) for row in rows] for lines in task.references],
         "systems": [system(name) for name in ranking.systems if name in task.outputs],

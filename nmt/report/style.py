@@ -1,4 +1,4 @@
-"""One look for every figure, as an image file or inside the page."""
+"""Gives all figures one look, and saves them as image files or as SVG for the page."""
 
 import io
 import re
@@ -20,7 +20,7 @@ COLOURS = [
     *("#3b7dd8", "#e8833a", "#2aa386", "#d1566f", "#8f6fd6", "#b89a1c", "#3fb0d0", "#8a919c"),
     *("#7cb342", "#d95fc4", "#a0693c", "#5d78a0", "#e0402c", "#1e8a3c", "#f0b070", "#b9a5ee"),
 ]
-SERIES = "series:"  # begins the id of a system's line
+SERIES = "series:"  # the prefix of the id of a system's line, by which the page finds it
 # For the scripts that matplotlib's own font lacks, whichever of these is installed.
 WIDER_FONTS = (
     "Noto Sans CJK JP",
@@ -34,7 +34,7 @@ WIDER_FONTS = (
 
 @contextmanager
 def style() -> Iterator[None]:
-    """A context, also usable as a decorator, in which to draw and to save."""
+    """Sets matplotlib's fonts and colours while a figure is drawn or saved. It also works as a decorator."""
     installed = {font.name for font in font_manager.fontManager.ttflist}
     settings: dict[Any, Any] = {
         "font.family": ["DejaVu Sans", *(name for name in WIDER_FONTS if name in installed)],
@@ -60,16 +60,18 @@ def style() -> Iterator[None]:
 
 
 def new_figure(panels: int = 1, width: float = 5.0, height: float = 3.4) -> tuple[Figure, Any]:
+    """Returns a figure and its axes, with `panels` side by side. The size is that of one panel, in inches."""
     figure = Figure(figsize=(width * panels, height), layout="constrained")
     return figure, figure.subplots(1, panels)
 
 
 def save_figure(figure: Figure, path: Path) -> None:
+    """Writes a figure in the format that its path ends in, and warns if the fonts lack some of its characters."""
     kind = path.suffix[1:].lower()
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)  # so equal runs give equal files
     with style(), atomic(path) as scratch, warnings.catch_warnings(record=True) as caught:
         figure.savefig(scratch, format=kind, dpi=130, metadata=undated)
-    figure.set_layout_engine("none")  # it is laid out now, which is most of the work
+    figure.set_layout_engine("none")  # laying it out is most of the work, and another format can reuse that
     if any("Glyph" in str(warning.message) for warning in caught):
         warnings.warn(
             f"No installed font has all the characters in {path.name}; Noto Sans CJK covers many.", stacklevel=2
@@ -77,14 +79,16 @@ def save_figure(figure: Figure, path: Path) -> None:
 
 
 def inline_svg(figure: Figure) -> str:
-    """Transparent and inked in the page's text colour, so it suits light and dark. The page can pick out its lines."""
+    """Returns a figure as SVG for the page. It is transparent and uses the text's colour, to suit light and dark."""
+    buffer = io.StringIO()
     with style(), matplotlib.rc_context({"svg.fonttype": "none"}):
         figure.savefig(
-            buffer := io.StringIO(),
+            buffer,
             format="svg",
             transparent=True,
             metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")),
         )
     svg = buffer.getvalue()
+    # The XML header has no place in a page, and the figure's style sheet would apply to the whole page.
     svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
     return svg.replace(INK, "currentColor").replace(f'id="{SERIES}', 'data-system="')

@@ -8,7 +8,7 @@ from statistics import fmean
 
 import pandas as pd
 
-from nmt.report.kept import SHARES, Kept
+from nmt.report.preservation import KINDS, CheckedOutput
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results, bleu_parts, scores_with_seen, systems_in
 from nmt.scoring.breakdown import by_closeness
@@ -115,10 +115,8 @@ def _ranking(results: Results, ranking: Ranking) -> pd.DataFrame:
         cells[verdict_column] = _against_leader(ranking, name)
         if ranking in results.main_rankings():
             system = results.systems[name]
-            if system.decoding and system.decoding.parameters:
-                cells["Parameters"] = f"{system.decoding.parameters / 1e6:.2f} M"
-            else:
-                cells["Parameters"] = ""
+            parameters = system.decoding.parameters if system.decoding else None
+            cells["Parameters"] = f"{parameters / 1e6:.2f} M" if parameters else ""
             cells["Training"] = _cell(system.training_seconds, "{:,.0f} s")
         rows.append((name, cells))
     return _table(rows)
@@ -178,15 +176,15 @@ def _parts_of_bleu(results: Results, ranking: Ranking) -> pd.DataFrame:
 def _what_survives(ranking: Ranking) -> pd.DataFrame:
     """Returns the shares of placeholders, numbers and terms that each system keeps, and that the references do."""
     task = ranking.task
-    checked = {name: ranking.kept[name] for name in ranking.systems if name in ranking.kept}
-    checked["(references)"] = Kept(task, task.references[0])
-    wrong_language = task.strayed | {"(references)": task.strayed_references}
-    has_placeholders = any(kept.broken or "placeholders_kept" in kept.rates for kept in checked.values())
+    checked = {name: ranking.checked[name] for name in ranking.systems if name in ranking.checked}
+    checked["(references)"] = CheckedOutput(task, task.references[0])
+    wrong_language = task.wrong_language | {"(references)": task.wrong_language_in_references}
+    has_placeholders = any(output.broken or "placeholders_kept" in output.rates for output in checked.values())
 
     rows = []
-    for name, kept in checked.items():
-        cells = {f"{SHARES[column][1]} (of {rate.total:,})": str(rate) for column, rate in kept.rates.items()}
-        cells["Sentences with broken placeholders"] = f"{kept.broken:,}" if has_placeholders else ""
+    for name, output in checked.items():
+        cells = {f"{KINDS[column].title} (of {rate.total:,})": str(rate) for column, rate in output.rates.items()}
+        cells["Sentences with broken placeholders"] = f"{output.broken:,}" if has_placeholders else ""
         cells["In the wrong language"] = str(wrong_language[name])
         rows.append((name, cells))
     return _table(rows)

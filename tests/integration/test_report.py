@@ -184,7 +184,7 @@ def test_the_data_card_lists_each_file(folder):
     for row in ("`data/own/my_pairs.tsv` | train", "`data/django/de.po` | train", "`data/tests/shop/all.csv` | test"):
         assert f"| {row} | `English, German` | " in card
     assert "`English, German` | 150 |" in card
-    assert "No file was given for val or test" in card
+    assert "came with no val or test split" in card
     assert cells(card, "back") == ["synthetic pairs", "20", "", ""]
     assert cells(card, "train") == ["50", "6.0 / 5 / 9 / 9", "4.0 / 4 / 4 / 4"]
 

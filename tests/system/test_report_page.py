@@ -10,7 +10,7 @@ from playwright.sync_api import expect, sync_playwright
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.base.text import Languages
-from nmt.report.kept import Line
+from nmt.report.preservation import CheckedLine
 from nmt.translation.protection.markup.protection import Protection
 from stages import report
 from tests.browser import find_chromium
@@ -295,7 +295,7 @@ def test_an_empty_list_says_why(page):
     ],
 )
 def test_what_counts_as_invented(source, reference, output, invented):
-    faults = Line(Protection(), source, [reference], output).faults()
+    faults = CheckedLine(Protection(), source, [reference], output).faults()
     assert [text for _, what, text in faults if what == "invents"] == invented
 
 

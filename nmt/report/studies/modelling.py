@@ -1,4 +1,4 @@
-"""Claims about models: cells, attention, and combining several."""
+"""Tests claims about models: recurrent cells, attention, and ensembles."""
 
 from dataclasses import replace
 
@@ -16,6 +16,7 @@ from nmt.translation.translator import Translator
 
 
 def cells(lab: Lab) -> Outcome:
+    """Tests whether gates, a second layer and a bidirectional encoder each improve a recurrent model."""
     outputs = lab.translations(*CELL_MODELS)
     claims = (("gru", "elman"), ("lstm", "elman"), ("two-layers", "lstm"), ("two-directions", "lstm"))
     findings = lab.beats(outputs, *claims)
@@ -25,13 +26,17 @@ def cells(lab: Lab) -> Outcome:
 
 
 def attention(lab: Lab) -> Outcome:
+    """Tests whether a model without attention does worse, and especially on long sentences."""
     outputs = lab.translations("attention", "no-attention")
     frame = by_source_length(lab.sources, {model: lab.count(lines) for model, lines in outputs.items()}, lab.languages)
     attending, plain = (frame[frame.system == model].bleu.tolist() for model in outputs)
-    change = "from {:.1f} on the shortest sources to {:.1f} on the longest".format
+
+    def change(scores: list[float]) -> str:
+        return f"from {scores[0]:.1f} on the shortest sources to {scores[-1]:.1f} on the longest"
+
     findings = [
-        finding(plain[-1] < plain[0], f"Without attention, BLEU goes {change(plain[0], plain[-1])}."),
-        f"With attention it goes {change(attending[0], attending[-1])}.",
+        finding(plain[-1] < plain[0], f"Without attention, BLEU goes {change(plain)}."),
+        f"With attention it goes {change(attending)}.",
         *lab.beats(outputs, ("attention", "no-attention")),
     ]
     figure, axes = new_figure()
@@ -41,23 +46,26 @@ def attention(lab: Lab) -> Outcome:
 
 
 def ensembles(lab: Lab) -> Outcome:
+    """Tests whether ensembles beat their better member, and when averaging weights gives a working model."""
     outputs = lab.translations("attention", "twin")
     best = max(outputs, key=lambda model: lab.count(outputs[model]).scores.bleu)
     for method in ("linear", "log-linear"):
         outputs[method] = lab.translate(lab.translator("attention", "twin", method=method))
     one, twin = (Model.load(layout.MODELS / name) for name in ("attention", "twin"))
-    across = average([one, replace(twin, origin=one.origin)], [0.5, 0.5])  # passed off as related, to show it fail
+    # `average` refuses models from different runs, so these are given one origin, to show why it does.
+    across = average([one, replace(twin, origin=one.origin)], [0.5, 0.5])
     outputs["averaged across runs"] = lab.translate(Translator(TorchEngine([across])))
     within = average_snapshots(one, layout.SNAPSHOTS / "attention", last=3)
     outputs["averaged within a run"] = lab.translate(Translator(TorchEngine([within])))
     sides = {name: lab.side(outputs, name, trained=False) for name in outputs}
-    unharmed = compare(sides["attention"], sides["averaged within a run"])
+    against_original = compare(sides["attention"], sides["averaged within a run"])
     findings = [
         *lab.beats(outputs, ("linear", best), ("log-linear", best), (best, "averaged across runs"), trained=False),
         f"Log-linear against linear: {compare(sides['linear'], sides['log-linear'])}.",
         finding(
-            unharmed.verdict != "worse",
-            f"The mean of `attention`'s last three snapshots is a working model. Against `attention`: {unharmed}.",
+            against_original.verdict != "worse",
+            f"The mean of `attention`'s last three snapshots is a working model. "
+            f"Against `attention`: {against_original}.",
         ),
     ]
     claim = "Ensembles beat their members; averaging works within a run and fails across runs"

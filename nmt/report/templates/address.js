@@ -1,35 +1,43 @@
-// The address holds the whole view, as #section?key=value&…. A fragment, unlike a query, never reaches a server.
+// Keeps the reader's choices in the page's address, as #section?key=value&…, so that Back, reloading and a shared link
+// all restore the view. They stand in the fragment, which unlike a query is never sent to a server.
+
+// Returns the section that the address names, and the reader's choices by control.
 function readAddress() {
   const [, section, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
   return { section, view: Object.fromEntries(new URLSearchParams(query)) };
 }
 
-// Each change is a step for Back, but a run of typing is one. An empty value leaves the address.
+// Adds changed choices to the address, and removes those that are empty.
+// Each change is one step for the Back button, but a run of keystrokes in the search box is a single step.
 function writeAddress(section, changes = {}, typing = false) {
-  const query = String(new URLSearchParams(Object.entries({ ...readAddress().view, ...changes }).filter(([, value]) => value)));
-  history[typing && history.state?.typing ? "replaceState" : "pushState"]({ typing }, "", `#${section}${query && "?"}${query}`);
+  const choices = Object.entries({ ...readAddress().view, ...changes }).filter(([, value]) => value);
+  const address = choices.length ? `#${section}?${new URLSearchParams(choices)}` : `#${section}`;
+  if (typing && history.state?.typing) history.replaceState({ typing }, "", address);
+  else history.pushState({ typing }, "", address);
 }
 
-function goTo(section) {
+function goToSection(section) {
   const target = document.querySelector(`section[id="${CSS.escape(section)}"]`);
   target?.scrollIntoView();
   target?.focus({ preventScroll: true });
 }
 
-// The browser knows how far a visited step was scrolled. A new one, which has no state yet, opens at its section.
+// Calls `draw` now and whenever the address changes, and makes the links within the page keep the reader's choices.
 function followAddress(draw) {
   function arrive() {
     draw();
-    if (!history.state) goTo(readAddress().section);
+    // The browser restores the scroll position of a visited step. A new step has no state yet, and opens at its section.
+    if (!history.state) goToSection(readAddress().section);
     history.replaceState({ typing: false }, "");
   }
   addEventListener("popstate", arrive);
   for (const link of document.querySelectorAll('a[href^="#"]')) {
     link.addEventListener("click", (event) => {
-      if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+      if (event.ctrlKey || event.metaKey || event.shiftKey) return; // these open a new tab or window
       event.preventDefault();
-      writeAddress(link.hash.slice(1));
-      goTo(link.hash.slice(1));
+      const section = link.hash.slice(1);
+      writeAddress(section);
+      goToSection(section);
     });
   }
   arrive();

@@ -1,7 +1,15 @@
-// A text is a string, or its plain and protected pieces by turns. It enters the page only as text nodes, never as markup.
+// Marks up a sentence: the n-grams that match a reference, the placeholders, and the hits of a search.
+//
+// A text is a string, or an array of its plain pieces and its placeholders by turns: ["Hi ", "{name}", "!"].
+// It comes from the user's corpus, so it enters the page only as text nodes, and never as markup.
+
 const UNSPACED = "[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc=Khmer}\\p{sc=Lao}\\p{sc=Myanmar}]";
+// A token is one character of a script without spaces, a word of any other script, or one punctuation mark.
 const TOKEN = new RegExp(`${UNSPACED}\\p{M}*|(?:(?!${UNSPACED})[\\p{L}\\p{M}\\p{N}\\u200c\\u200d])+|\\S`, "gu");
-const plain = (text) => [text].flat().join("");
+const LONGEST_NGRAM = 4;
+
+const piecesOf = (text) => [text].flat();
+const asString = (text) => piecesOf(text).join("");
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -9,76 +17,109 @@ function element(tag, properties, ...children) {
   return node;
 }
 
-function tokens(text) {
+// Splits a text into tokens, each with its place in the text. A placeholder is one token.
+function tokenize(text) {
+  const tokens = [];
   let offset = 0;
-  return [text].flat().flatMap((piece, place) => {
-    const start = offset, whole = place % 2 === 1;
+  piecesOf(text).forEach((piece, index) => {
+    const isPlaceholder = index % 2 === 1;
+    const add = (word, start) => tokens.push({ word, start, end: start + word.length, isPlaceholder });
+    if (isPlaceholder) add(piece, offset);
+    else for (const match of piece.matchAll(TOKEN)) add(match[0], offset + match.index);
     offset += piece.length;
-    const found = whole ? [{ 0: piece, index: 0 }] : [...piece.matchAll(TOKEN)];
-    return found.map((match) => ({ word: match[0], start: start + match.index, end: start + match.index + match[0].length, whole }));
   });
+  return tokens;
 }
 
-// For each token, the longest n-gram, up to 4, that covers it and stands in one of the others.
-function matchLengths(text, others) {
-  const words = (each) => tokens(each).map((token) => token.word.normalize("NFC"));
-  const own = words(text), wanted = others.map((other) => `\n${words(other).join("\n")}\n`).join("");
-  const lengths = own.map(() => 0);
-  for (let n = 1; n <= 4; n++) {
-    for (let start = 0; start + n <= own.length; start++) {
-      if (wanted.includes(`\n${own.slice(start, start + n).join("\n")}\n`)) lengths.fill(n, start, start + n);
+// Returns, for each token, the length of the longest n-gram that covers it and that one of the other texts has too.
+function matchLengths(text, otherTexts) {
+  const wordsOf = (sentence) => tokenize(sentence).map((token) => token.word.normalize("NFC"));
+  // With a line feed around each word, finding an n-gram is finding a substring.
+  const delimited = (words) => `\n${words.join("\n")}\n`;
+  const others = otherTexts.map((other) => delimited(wordsOf(other))).join("");
+  const words = wordsOf(text);
+  const lengths = words.map(() => 0);
+  for (let n = 1; n <= LONGEST_NGRAM; n++) {
+    for (let start = 0; start + n <= words.length; start++) {
+      if (others.includes(delimited(words.slice(start, start + n)))) lengths.fill(n, start, start + n);
     }
   }
   return lengths;
 }
 
-// Search compares in NFKC, where a letter has one spelling.
+// Turns a query into a pattern that ignores case and the kind of spaces, or into null if it is blank.
+// Search compares texts in NFKC, where each letter has one spelling.
 function searchPattern(query) {
-  const literal = query.normalize("NFKC").trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&").replace(/\s+/g, "\\s+");
-  return literal ? new RegExp(literal, "giu") : null;
+  const escaped = query.normalize("NFKC").trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  return escaped ? new RegExp(escaped.replace(/\s+/g, "\\s+"), "giu") : null;
 }
 
-const contains = (text, pattern) => plain(text).normalize("NFKC").search(pattern) >= 0;
+const contains = (text, pattern) => asString(text).normalize("NFKC").search(pattern) >= 0;
 
-// The [start, end] of each match in the text as it is written, widened to whole letters.
-function findHits(text, pattern) {
-  const letters = [...new Intl.Segmenter().segment(text)].map(({ segment, index }) => ({ normal: segment.normalize("NFKC"), index, end: index + segment.length }));
-  const owners = letters.flatMap((letter) => Array(letter.normal.length).fill(letter));
-  const hits = letters.map((letter) => letter.normal).join("").matchAll(pattern);
-  return [...hits].map((hit) => [owners[hit.index].index, owners[hit.index + hit[0].length - 1].end]);
+// Returns the [start, end] of each search hit in the string as it is written, widened to whole letters.
+function findHits(string, pattern) {
+  const letters = [...new Intl.Segmenter().segment(string)].map(({ segment, index }) => (
+    { normalized: segment.normalize("NFKC"), start: index, end: index + segment.length }
+  ));
+  // For each position in the normalised string, the letter that it came from.
+  const letterAt = letters.flatMap((letter) => Array(letter.normalized.length).fill(letter));
+  const hits = letters.map((letter) => letter.normalized).join("").matchAll(pattern);
+  return [...hits].map((hit) => [letterAt[hit.index].start, letterAt[hit.index + hit[0].length - 1].end]);
 }
 
-// The text as nodes. `wrap` gives a token's [tag, class], if any; neighbours of one class join unless it is n1.
-function painted(text, { wrap = () => null, broken = [], pattern = null }) {
-  const all = plain(text), hits = pattern ? findHits(all, pattern) : [];
-  function stretch(start, end) {
-    const nodes = [];
-    for (const hit of hits) {
-      const from = Math.max(start, hit[0]), to = Math.min(end, hit[1]);
-      if (from >= to) continue;
-      nodes.push(all.slice(start, from), element("mark", { className: "hit" }, all.slice(from, to)));
-      start = to;
-    }
-    return [...nodes, all.slice(start, end)];
+// Returns the nodes for string[start:end], with the search hits in it highlighted.
+function withHits(string, start, end, hits) {
+  const nodes = [];
+  let position = start;
+  for (const [hitStart, hitEnd] of hits) {
+    const from = Math.max(position, hitStart);
+    const to = Math.min(end, hitEnd);
+    if (from >= to) continue;
+    nodes.push(string.slice(position, from), element("mark", { className: "hit" }, string.slice(from, to)));
+    position = to;
+  }
+  return [...nodes, string.slice(position, end)];
+}
+
+// Groups neighbouring tokens that have the same mark, so that a matching n-gram is highlighted as one piece.
+// Words that match only singly (n1) stay apart, as together they would look like a longer match.
+function groupByMark(tokens, markOf) {
+  const groups = [];
+  tokens.forEach((token, index) => {
+    const [tag, className] = markOf(index) ?? [];
+    const last = groups.at(-1);
+    if (last && last.className === className && className !== "n1") last.tokens.push(token);
+    else groups.push({ tag, className, tokens: [token] });
+  });
+  return groups;
+}
+
+// Returns a text as nodes. `markOf` gives the [tag, class] of the token at an index, if it has a mark.
+// `broken` lists the placeholders to show as lost or invented, and `pattern` is the search.
+function markedText(text, { markOf = () => null, broken = [], pattern = null }) {
+  const string = asString(text);
+  const hits = pattern ? findHits(string, pattern) : [];
+  let position = 0;
+
+  // Returns the nodes from the current position up to `end`, and moves the position there.
+  function takeUpTo(end) {
+    const nodes = withHits(string, position, end, hits);
+    position = end;
+    return nodes;
   }
 
-  const runs = [];
-  let end = 0;
-  tokens(text).forEach((token, index) => {
-    const [tag, className] = wrap(index) ?? [];
-    if (!runs.length || runs.at(-1).className !== className || className === "n1") {
-      runs.push({ parts: [[end, token.start]] }, { tag, className, parts: [[token.start, token.start]] });
+  const nodes = [];
+  for (const { tag, className, tokens } of groupByMark(tokenize(text), markOf)) {
+    nodes.push(...takeUpTo(tokens[0].start));
+    const inner = [];
+    for (const placeholder of tokens.filter((token) => token.isPlaceholder)) {
+      const style = broken.includes(placeholder.word) ? "protected broken" : "protected";
+      inner.push(...takeUpTo(placeholder.start));
+      inner.push(element("code", { className: style }, ...takeUpTo(placeholder.end)));
     }
-    const { parts } = runs.at(-1);
-    parts.at(-1)[1] = token.whole ? token.start : token.end;
-    if (token.whole) parts.push([token.start, token.end, token.word], [token.end, token.end]);
-    end = token.end;
-  });
-  runs.push({ parts: [[end, all.length]] });
-
-  const code = (word) => ({ className: broken.includes(word) ? "protected broken" : "protected" });
-  return runs.flatMap(({ tag, className, parts }) => {
-    const nodes = parts.flatMap(([from, to, word]) => (word ? element("code", code(word), ...stretch(from, to)) : stretch(from, to)));
-    return tag ? element(tag, { className }, ...nodes) : nodes;
-  });
+    inner.push(...takeUpTo(tokens.at(-1).end));
+    if (tag) nodes.push(element(tag, { className }, ...inner));
+    else nodes.push(...inner);
+  }
+  return [...nodes, ...takeUpTo(string.length)];
 }

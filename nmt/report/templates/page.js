@@ -1,155 +1,246 @@
+// Runs the page's controls: the choice of a set, the sentence browser, the attention maps and the charts' legends.
+//
+// A control never changes the page itself. It writes its value into the address (address.js), and `draw` then shows
+// what the address says. The data comes from sentence_browser.py.
+
 const data = JSON.parse(document.getElementById("data").textContent);
-const attention = new Map(data.attention);
+const attentionBySystem = new Map(data.attention);
 const byId = (id) => document.getElementById(id);
-const number = (value) => value.toLocaleString("en");
-const PAGE = 10;
-// For each kind of fault: what a source has to keep, and what an output may do to it.
-const KINDS = {
-  placeholders: ["placeholders", "a lost, misplaced or invented placeholder or brace"],
-  numbers: ["numbers", "a changed or invented number"],
-  terms: ["glossary terms", "a missed glossary term"],
+const withCommas = (count) => count.toLocaleString("en");
+
+const SHOWN_AT_FIRST = 10;
+const SHOWN_BY_MORE = 20;
+const SOURCE = 0, TARGET = 1; // indices into a set's languages and writing directions
+// For each kind of fault: the things that a translation must preserve, and the name of a fault in them.
+const FAULT_KINDS = {
+  placeholders: { things: "placeholders", fault: "a lost, misplaced or invented placeholder or brace" },
+  numbers: { things: "numbers", fault: "a changed or invented number" },
+  terms: { things: "glossary terms", fault: "a missed glossary term" },
 };
 
-// A fault is [kind, what went wrong, the text that it concerns].
-function sentenceCard(set, row, chosen, pattern) {
-  const entry = (label, figure, language, nodes) => [
-    element("dt", {}, element("span", {}, label), element("span", {}, figure)),
-    element("dd", { dir: set.directions[language], lang: set.languages[language].replaceAll("_", "-") }, ...nodes),
+// The sentence browser
+
+// A fault is [its kind, what went wrong, the text that it concerns].
+const faultsOf = (system, row) => system.faults[row] ?? [];
+const hasFault = (system, row, kind) => faultsOf(system, row).some(([faultKind]) => faultKind === kind);
+const faultyTexts = (systems, row) => systems.flatMap((system) => faultsOf(system, row)).map(([, , text]) => text);
+
+// Returns one line of a card: a label, a note such as the sentence's BLEU, and the text.
+function cardLine(set, side, label, note, nodes) {
+  return [
+    element("dt", {}, element("span", {}, label), element("span", {}, note)),
+    element("dd", { dir: set.directions[side], lang: set.languages[side].replaceAll("_", "-") }, ...nodes),
   ];
-  const faults = (system) => system.faults[row] ?? [];
-  const broken = (...systems) => systems.flatMap(faults).map((fault) => fault[2]);
-  const references = set.references.map((lines) => lines[row]).filter((text, place) => text || !place);
+}
 
-  const label = `Source, line ${set.lines[row]}${set.seen.includes(row) ? ", seen in training" : ""}`;
-  const source = entry(label, "", 0, painted(set.sources[row], { broken: broken(...chosen), pattern }));
-  const wanted = references.flatMap((text, place) => {
-    const found = chosen.map((system) => matchLengths(text, [system.outputs[row]]));
-    const omitting = (index) => found.filter((lengths) => !lengths[index]).length;
-    const wrap = (index) => (omitting(index) ? ["span", `omitted by${omitting(index)}`] : null);
-    return entry(references.length > 1 ? `Reference ${place + 1}` : "Reference", text ? "" : "none", 1, painted(text, { wrap, pattern }));
+// Returns a sentence such as "attention omits {name}, invents 77".
+function faultNote(system, row) {
+  const note = element("p", { className: "fault" }, system.name);
+  faultsOf(system, row).forEach(([, problem, text], index) => {
+    note.append(index ? `, ${problem}` : ` ${problem}`);
+    if (text) note.append(" ", element("code", {}, text));
   });
-  const outputs = chosen.flatMap((system) => {
+  return note;
+}
+
+// Returns the card of one sentence: its source, its references, and the translations of the chosen systems.
+function sentenceCard(set, row, systems, pattern) {
+  const sourceLabel = `Source, line ${set.lines[row]}${set.seen.includes(row) ? ", seen in training" : ""}`;
+  const sourceText = markedText(set.sources[row], { broken: faultyTexts(systems, row), pattern });
+  const lines = cardLine(set, SOURCE, sourceLabel, "", sourceText);
+
+  // The first reference is shown even if it is blank.
+  const references = set.references.map((texts) => texts[row]).filter((text, index) => text || index === 0);
+  references.forEach((text, index) => {
+    const matches = systems.map((system) => matchLengths(text, [system.outputs[row]]));
+    function markOf(token) {
+      const omittedBy = matches.filter((lengths) => !lengths[token]).length;
+      return omittedBy ? ["span", `omitted by${omittedBy}`] : null;
+    }
+    const label = references.length > 1 ? `Reference ${index + 1}` : "Reference";
+    lines.push(...cardLine(set, TARGET, label, text ? "" : "none", markedText(text, { markOf, pattern })));
+  });
+
+  for (const system of systems) {
     const lengths = matchLengths(system.outputs[row], references);
-    const wrap = (index) => (lengths[index] ? ["mark", `n${lengths[index]}`] : null);
-    return entry(system.name, system.bleu[row], 1, painted(system.outputs[row], { wrap, broken: broken(system), pattern }));
-  });
-  const notes = chosen.filter((system) => faults(system).length).map((system) =>
-    element("p", { className: "fault" }, system.name, ...faults(system).flatMap(([, what, text], place) =>
-      [`${place ? "," : ""} ${what}`, ...(text ? [" ", element("code", {}, text)] : [])])));
-  return element("li", { className: "card", tabIndex: -1 }, element("dl", {}, ...source, ...wanted, ...outputs), ...notes);
+    const markOf = (token) => (lengths[token] ? ["mark", `n${lengths[token]}`] : null);
+    const text = markedText(system.outputs[row], { markOf, broken: faultyTexts([system], row), pattern });
+    lines.push(...cardLine(set, TARGET, system.name, system.bleu[row], text));
+  }
+
+  const notes = systems.filter((system) => faultsOf(system, row).length).map((system) => faultNote(system, row));
+  return element("li", { className: "card", tabIndex: -1 }, element("dl", {}, ...lines), ...notes);
 }
 
-const hasFault = (system, row, only) => system.faults[row]?.some(([kind]) => kind === only);
-
-function whyEmpty(set, chosen, only, faulty, found) {
-  const names = chosen.map((system) => system.name).join(" or "), query = `“${byId("search").value.trim()}”`;
-  if (!found.length) return `No source, reference or output of ${names} contains ${query}.`;
-  const [things, fault] = KINDS[only];
-  if (faulty.length) return `No sentence that contains ${query} has ${fault}. Without the search, ${number(faulty.length)} would show.`;
-  const others = set.systems.filter((system) => set.lines.some((_, row) => hasFault(system, row, only))).map((system) => system.name);
-  const reason = set.keeps.includes(only) ? "" : `The sources of this set have no ${things}. `;
-  return `${reason}No output of ${names} has ${fault}.${others.length ? ` Try ${others.join(" or ")}.` : ""}`;
+// Explains an empty list, given how many rows pass the search alone and how many the filter for faults alone.
+function whyEmpty(set, systems, faultKind, matchingRows, faultyRows) {
+  const names = systems.map((system) => system.name).join(" or ");
+  const query = `“${byId("search").value.trim()}”`;
+  if (!matchingRows) return `No source, reference or output of ${names} contains ${query}.`;
+  const { things, fault } = FAULT_KINDS[faultKind];
+  if (faultyRows) {
+    return `No sentence that contains ${query} has ${fault}. Without the search, ${withCommas(faultyRows)} would show.`;
+  }
+  const reason = set.keeps.includes(faultKind) ? "" : `The sources of this set have no ${things}. `;
+  const withFault = set.systems.filter((system) => set.lines.some((_, row) => hasFault(system, row, faultKind)));
+  const hint = withFault.length ? ` Try ${withFault.map((system) => system.name).join(" or ")}.` : "";
+  return `${reason}No output of ${names} has ${fault}.${hint}`;
 }
 
-function showSentences(set, limit) {
-  const only = byId("only").value, pattern = searchPattern(byId("search").value);
-  const [first, second] = ["first", "second"].map((id) => set.systems.find((system) => system.name === byId(id).value));
-  const chosen = [...new Set([first, second])], all = [...set.lines.keys()];
+// Returns the function that gives a row its place in the chosen order.
+function sortKey(order, first, second) {
   const lead = (row) => first.bleu[row] - second.bleu[row];
-  const key = { differ: (row) => -Math.abs(lead(row)), first: (row) => -lead(row), second: lead, line: (row) => row }[byId("order").value];
-  const isFaulty = (row) => only === "all" || chosen.some((system) => hasFault(system, row, only));
-  const found = all.filter((row) => !pattern || [set.sources, ...set.references, first.outputs, second.outputs].some((texts) => contains(texts[row], pattern)));
-  const rows = found.filter(isFaulty).sort((one, other) => key(one) - key(other));
-  const count = rows.length ? `Showing ${number(Math.min(limit, rows.length))} of ${number(rows.length)}.` : whyEmpty(set, chosen, only, all.filter(isFaulty), found);
-  const sample = set.total > all.length ? ` The page holds ${number(all.length)} of the set's ${number(set.total)} sentences, evenly spaced.` : "";
-  byId("list").replaceChildren(...rows.slice(0, limit).map((row) => sentenceCard(set, row, chosen, pattern)));
-  byId("count").textContent = count + sample;
+  return {
+    differ: (row) => -Math.abs(lead(row)),
+    first: (row) => -lead(row),
+    second: (row) => lead(row),
+    line: (row) => row,
+  }[order];
+}
+
+// Shows the first `limit` of a set's sentences that pass the search and the filter, in the chosen order.
+function showSentences(set, limit) {
+  const chosenIn = (id) => set.systems.find((system) => system.name === byId(id).value);
+  const first = chosenIn("first"), second = chosenIn("second");
+  const systems = first === second ? [first] : [first, second];
+  const faultKind = byId("only").value;
+  const pattern = searchPattern(byId("search").value);
+
+  const searched = [set.sources, ...set.references, first.outputs, second.outputs];
+  const passesSearch = (row) => !pattern || searched.some((texts) => contains(texts[row], pattern));
+  const passesFilter = (row) => faultKind === "all" || systems.some((system) => hasFault(system, row, faultKind));
+  const key = sortKey(byId("order").value, first, second);
+  const allRows = [...set.lines.keys()];
+  const matching = allRows.filter(passesSearch);
+  const rows = matching.filter(passesFilter).sort((one, other) => key(one) - key(other));
+
+  let status = rows.length
+    ? `Showing ${withCommas(Math.min(limit, rows.length))} of ${withCommas(rows.length)}.`
+    : whyEmpty(set, systems, faultKind, matching.length, allRows.filter(passesFilter).length);
+  if (set.total > allRows.length) {
+    status += ` The page holds ${withCommas(allRows.length)} of the set's ${withCommas(set.total)} sentences, evenly spaced.`;
+  }
+  byId("list").replaceChildren(...rows.slice(0, limit).map((row) => sentenceCard(set, row, systems, pattern)));
+  byId("count").textContent = status;
   byId("count").className = rows.length ? "note" : "card";
   byId("more").hidden = rows.length <= limit;
 }
 
+// Attention maps and charts
+
+// Returns one sentence's attention as a table, with a column for each source token and a row for each target token.
 function attentionCard({ source, target, weights }) {
-  const cell = (weight) => element("td", { title: `${weight}%`, style: `--weight: ${0.04 + weight / 104}` });
-  const head = element("tr", {}, element("th", {}), ...source.map((token) => element("th", { scope: "col" }, element("span", { dir: "auto" }, token))));
-  const rows = target.map((token, row) => element("tr", {}, element("th", { scope: "row", dir: "auto" }, token), ...weights[row].map(cell)));
-  return element("div", { className: "card" }, element("div", { className: "scroll", tabIndex: 0 },
-    element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows))));
+  // Even a weight of 0 gets a faint colour, so that the grid shows.
+  const cell = (percent) => element("td", { title: `${percent}%`, style: `--weight: ${0.04 + percent / 104}` });
+  const columnTitle = (token) => element("th", { scope: "col" }, element("span", { dir: "auto" }, token));
+  const rowTitle = (token) => element("th", { scope: "row", dir: "auto" }, token);
+  const head = element("tr", {}, element("th", {}), ...source.map(columnTitle));
+  const rows = target.map((token, row) => element("tr", {}, rowTitle(token), ...weights[row].map(cell)));
+  const table = element("table", {}, element("thead", {}, head), element("tbody", {}, ...rows));
+  return element("div", { className: "card" }, element("div", { className: "scroll", tabIndex: 0 }, table));
 }
 
 function showAttention() {
-  const maps = attention.get(byId("looker").value)?.map(attentionCard);
-  byId("looker").closest(".controls").hidden = !maps;
-  byId("maps").replaceChildren(...(maps ?? ["No system has attention, or no test sentence is of a length that suits a map."]));
+  const cards = attentionBySystem.get(byId("looker").value)?.map(attentionCard);
+  byId("looker").closest(".controls").hidden = !cards;
+  byId("maps").replaceChildren(...(cards ?? ["No system has attention, or no test sentence is of a length that suits a map."]));
 }
 
-function pickOut(name) {
+// Highlights one system in each chart that has it, by fading the lines of the others.
+function highlightSystem(name) {
   for (const charts of document.querySelectorAll(".charts")) {
-    const buttons = [...charts.querySelectorAll("button")], picked = buttons.some((button) => button.value === name);
+    const buttons = [...charts.querySelectorAll("button")];
+    const hasSystem = buttons.some((button) => button.value === name);
     for (const button of buttons) button.ariaPressed = String(button.value === name);
-    for (const line of charts.querySelectorAll("[data-system]")) line.classList.toggle("faint", picked && line.dataset.system !== name);
+    for (const line of charts.querySelectorAll("[data-system]")) {
+      line.classList.toggle("faint", hasSystem && line.dataset.system !== name);
+    }
   }
 }
 
+// Tells the style sheet whether a table is wider than its box, and whether more of it lies to the right.
 function markOverflow(box) {
-  const beyond = box.querySelector("table").offsetWidth - box.clientWidth;
-  box.classList.toggle("wide", beyond > 1);
-  box.classList.toggle("cut", beyond - box.scrollLeft > 1);
+  const excess = box.querySelector("table").offsetWidth - box.clientWidth;
+  box.classList.toggle("wide", excess > 1);
+  box.classList.toggle("cut", excess - box.scrollLeft > 1);
 }
 
 const markOverflows = () => document.querySelectorAll(".scroll").forEach(markOverflow);
 
-// What is not on offer, as in an outdated address, gives way to the fallback.
-function choose(id, wanted, fallback = 0) {
-  const place = [...byId(id).options].findIndex((option) => option.value === wanted);
-  byId(id).selectedIndex = place < 0 ? Math.min(fallback, byId(id).length - 1) : place;
+// The controls
+
+// Selects an option of a menu. If the menu lacks it, as with an outdated link, the option at `fallback` is selected.
+function selectOption(id, wanted, fallback = 0) {
+  const menu = byId(id);
+  const index = [...menu.options].findIndex((option) => option.value === wanted);
+  menu.selectedIndex = index >= 0 ? index : Math.min(fallback, menu.length - 1);
 }
 
-// An open list would close if its options were replaced.
-function offer(id, names) {
-  if (String([...byId(id).options].map((option) => option.value)) !== String(names)) byId(id).replaceChildren(...names.map((name) => new Option(name, name)));
+// Gives a menu its options. It is left alone if it has them already, as an open menu would close.
+function setOptions(id, names) {
+  const present = [...byId(id).options].map((option) => option.value);
+  if (String(present) !== String(names)) byId(id).replaceChildren(...names.map((name) => new Option(name, name)));
 }
 
-// The page is drawn from the address alone.
+// Sets every control, and shows the view, from the address alone.
 function draw() {
   const { view } = readAddress();
-  for (const id of ["set", "order", "only", "looker"]) choose(id, view[id]);
-  const set = data.sets.find((each) => each.slug === byId("set").value), names = set.systems.map((system) => system.name);
-  for (const id of ["first", "second"]) offer(id, names);
-  choose("first", view.first);
-  choose("second", view.second, byId("first").selectedIndex ? 0 : 1);
-  if (byId("search").value !== (view.search ?? "")) byId("search").value = view.search ?? "";
+  for (const id of ["set", "order", "only", "looker"]) selectOption(id, view[id]);
+  const set = data.sets.find((candidate) => candidate.slug === byId("set").value);
+  for (const id of ["first", "second"]) setOptions(id, set.systems.map((system) => system.name));
+  selectOption("first", view.first);
+  selectOption("second", view.second, byId("first").selectedIndex === 0 ? 1 : 0);
+  const query = view.search ?? "";
+  if (byId("search").value !== query) byId("search").value = query;
+
   for (const panel of document.querySelectorAll("[data-set]")) panel.hidden = panel.dataset.set !== set.slug;
-  showSentences(set, Math.max(PAGE, parseInt(view.shown) || 0));
+  showSentences(set, Math.max(SHOWN_AT_FIRST, parseInt(view.shown) || 0));
   showAttention();
-  pickOut(view.pick);
+  highlightSystem(view.pick);
   markOverflows();
 }
 
-// A link opens where its sender last chose something. The choice of a set floats over several sections.
-function change(control, changes) {
-  const floated = [...document.querySelectorAll(".chooser ~ section")];
-  const section = control.closest("section") ?? floated.find((each) => each.getBoundingClientRect().bottom > innerHeight / 3) ?? floated.at(-1);
-  writeAddress(section.id, changes, control.id === "search");
+// Returns the section that a control is in. The menu of sets floats over several, so it takes the one in view.
+function sectionOf(control) {
+  const underMenu = [...document.querySelectorAll(".chooser ~ section")];
+  const inView = (section) => section.getBoundingClientRect().bottom > innerHeight / 3;
+  return control.closest("section") ?? underMenu.find(inView) ?? underMenu.at(-1);
+}
+
+// Records a reader's choice and redraws. A shared link then opens at the section where the choice was made.
+function applyChanges(control, changes) {
+  writeAddress(sectionOf(control).id, changes, control.id === "search");
   draw();
 }
 
 for (const control of document.querySelectorAll("select, input")) {
   control.addEventListener("input", () => {
-    // Both systems are named, or the one left to its fallback could change with the other.
-    const pair = ["first", "second"].includes(control.id) && { first: byId("first").value, second: byId("second").value };
-    change(control, { ...pair, [control.id]: control.value, ...(control.id !== "looker" && { shown: "" }) });
+    const changes = {};
+    if (control.id === "first" || control.id === "second") {
+      // Both systems are recorded, as the second's default depends on the first.
+      changes.first = byId("first").value;
+      changes.second = byId("second").value;
+    }
+    changes[control.id] = control.value;
+    if (control.id !== "looker") changes.shown = ""; // the list of sentences starts anew
+    applyChanges(control, changes);
   });
 }
+
 byId("more").addEventListener("click", () => {
-  const shown = byId("list").children.length, top = scrollY;
-  change(byId("more"), { shown: shown + 2 * PAGE });
+  const shown = byId("list").children.length;
+  const top = scrollY;
+  applyChanges(byId("more"), { shown: shown + SHOWN_BY_MORE });
   scrollTo(scrollX, top);
+  // When the button disappears, the keyboard's focus moves on to the first new sentence.
   if (byId("more").hidden) byId("list").children[shown].focus({ preventScroll: true });
 });
+
 for (const button of document.querySelectorAll(".legend button")) {
-  button.addEventListener("click", () => change(button, { pick: button.ariaPressed === "true" ? "" : button.value }));
+  button.addEventListener("click", () => applyChanges(button, { pick: button.ariaPressed === "true" ? "" : button.value }));
 }
+
 addEventListener("resize", markOverflows);
 addEventListener("scroll", ({ target }) => target.matches?.(".scroll") && markOverflow(target), true);
-offer("looker", [...attention.keys()]);
+setOptions("looker", [...attentionBySystem.keys()]);
 followAddress(draw);

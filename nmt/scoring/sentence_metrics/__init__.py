@@ -1,1 +1,4 @@
-"""Metrics that give a number for each sentence, and are slow enough to have a stage of their own."""
+"""Computes the metrics that a user adds under `metrics`: BERTScore, or any program that scores each sentence.
+
+They are slow, so they have a stage of their own, and `measuring.py` never scores the same line twice.
+"""

@@ -1,4 +1,8 @@
-"""BERTScore (Zhang et al. 2020): each token is matched with the likest in the other text. F1, from 0 to 1."""
+"""Computes BERTScore (Zhang et al. 2020), which compares an output and its reference by their token embeddings.
+
+An encoder embeds both texts, and each token is matched with the most similar one in the other text. Precision is the
+mean cosine of the output's tokens, and recall that of the reference's. The score is their F1, from 0 to 1.
+"""
 
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
@@ -18,30 +22,37 @@ SEGMENTS_AT_ONCE = 512  # their tokens' states are all in memory
 BATCH_TOKENS = 2048
 TOKENIZER_FILES = ("tokenizer.json", "vocab.*", "*.model")
 
-# Each token's state at length 1, (tokens, dim), and True for the text's own tokens, not the marks around it, (tokens,).
+# Each token's embedding, of unit length, (tokens, dim); and a mask, (tokens,), that is False for special tokens.
 Encoded = tuple[Tensor, Tensor]
 
 
 def bertscore(settings: BertScoreSettings, segments: Sequence[Triple], label: str) -> Iterator[tuple[Triple, float]]:
-    """Shortest reference first, so that all the outputs for one reference share its encoding."""
+    """Yields each segment with its score. They are sorted by reference, so that its outputs share its encoding."""
     encoder = Encoder(settings)
-    ordered = sorted(segments, key=lambda each: (len(each.reference), each.reference))
+    ordered = sorted(segments, key=lambda segment: (len(segment.reference), segment.reference))
     for chunk in chunked(track(ordered, label), SEGMENTS_AT_ONCE):
-        encoded = dict(encoder.encode(text for each in chunk for text in (each.output, each.reference)))
-        yield from ((each, _f1(encoded[each.output], encoded[each.reference])) for each in chunk)
+        encoded = dict(encoder.encode(text for segment in chunk for text in (segment.output, segment.reference)))
+        for segment in chunk:
+            yield segment, _f1(encoded[segment.output], encoded[segment.reference])
 
 
 def _f1(output: Encoded, reference: Encoded) -> float:
-    """As in its authors' package, a mark may be a token's match but needs none itself, and a blank text scores 0."""
-    (ours, our_words), (theirs, their_words) = output, reference
-    if not (our_words.any() and their_words.any()):
+    """Returns the F1 of two encoded texts, or 0 if one is blank.
+
+    As in the authors' package, a special token can be another token's match, but needs no match itself.
+    """
+    (output_states, output_mask), (reference_states, reference_mask) = output, reference
+    if not (output_mask.any() and reference_mask.any()):
         return 0.0
-    likeness = ours @ theirs.T  # (output_len, reference_len)
-    precision, recall = float(likeness[our_words].amax(1).mean()), float(likeness[:, their_words].amax(0).mean())
+    cosines = output_states @ reference_states.T  # (output_len, reference_len)
+    precision = float(cosines[output_mask].amax(1).mean())
+    recall = float(cosines[:, reference_mask].amax(0).mean())
     return 2 * precision * recall / (precision + recall) if min(precision, recall) > 0 else 0.0
 
 
 class Encoder:
+    """Embeds texts with one layer of a pretrained encoder."""
+
     def __init__(self, settings: BertScoreSettings) -> None:
         self.name, self.device = settings.hub, choose_device(settings.device)
         self.tokenizer, self.model = _open(settings)
@@ -55,28 +66,29 @@ class Encoder:
         self.limit = stated if stated <= positions else positions - 2
 
     def encode(self, texts: Iterable[str]) -> Iterator[tuple[str, Encoded]]:
-        """A batch holds texts of one length, so there is no padding."""
+        """Yields each distinct text with its embeddings. A batch holds texts of one length, so it needs no padding."""
         distinct = list(dict.fromkeys(texts))
         split = self.tokenizer(distinct, truncation=True, max_length=self.limit, return_special_tokens_mask=True)
-        tokens, marks = split["input_ids"], split["special_tokens_mask"]
+        tokens, special = split["input_ids"], split["special_tokens_mask"]
         for length, rows in map_reduce(range(len(distinct)), lambda row: len(tokens[row])).items():
             for batch in chunked(rows, max(1, BATCH_TOKENS // max(1, length))):
                 states = self._states([tokens[row] for row in batch]) if length else torch.empty(len(batch), 0, 0)
-                for row, own in zip(batch, states, strict=True):
-                    yield distinct[row], (own, torch.tensor(marks[row]) == 0)
+                for row, embeddings in zip(batch, states, strict=True):
+                    yield distinct[row], (embeddings, torch.tensor(special[row]) == 0)
 
     @torch.inference_mode()
     def _states(self, rows: list[list[int]]) -> Tensor:
-        """(batch, tokens, dim), on the CPU."""
+        """Returns the chosen layer's states at unit length, on the CPU. (batch, tokens, dim)"""
         tokens = torch.tensor(rows, device=self.device)
         found = self.model(input_ids=tokens, attention_mask=torch.ones_like(tokens), output_hidden_states=True)
-        if not (states := found.hidden_states[self.layer]).isfinite().all():
+        states = found.hidden_states[self.layer]
+        if not states.isfinite().all():
             raise NmtError(f"{self.name} computes numbers that are not finite; its weights may be damaged.")
         return torch.nn.functional.normalize(states, dim=-1).cpu()
 
 
 def _open(settings: BertScoreSettings) -> tuple[Any, Any]:
-    """The tokeniser and the encoder. No code runs from their folder."""
+    """Loads the tokeniser and the encoder, without running any code from their folder."""
     folder, name = fetch(settings.model), settings.hub
     # Without its files, `transformers` makes up a tokeniser that knows no words.
     if not any(any(folder.glob(pattern)) for pattern in TOKENIZER_FILES):
@@ -88,7 +100,7 @@ def _open(settings: BertScoreSettings) -> tuple[Any, Any]:
         model, report = AutoModel.from_pretrained(
             folder, dtype=torch.float32, trust_remote_code=False, weights_only=True, output_loading_info=True
         )
-    # They would be random. Many models come without a pooler, which no token's state passes through.
+    # Missing weights would be random. But many models come without a pooler, which no token's state passes through.
     if missing := sorted(key for key in report["missing_keys"] if not key.startswith("pooler.")):
         raise NmtError(f"{name} lacks {len(missing)} of its weights, such as {missing[0]}.")
     return tokenizer, model.get_encoder() if model.config.is_encoder_decoder else model

@@ -1,4 +1,4 @@
-"""Scoring many outputs with one start of a metric, and no segment twice."""
+"""Scores the lines of all outputs in one run of a metric, and caches the scores so that none is computed twice."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
@@ -8,27 +8,34 @@ from nmt.console.progress import say
 from nmt.scoring.sentence_metrics.program import run_program
 from nmt.scoring.sentence_metrics.settings import CommandSettings, MetricSettings, Triple
 
-# The folders that its stage depends on.
+# The folders of nmt/ that the `measure` stage depends on.
 CODE = ("base", "models", "scoring/sentence_metrics", "backends/hub")
 
 Line = list[Triple]  # a line of an output, with each of its references
 
 
 def lines_of(sources: Sequence[str], outputs: Sequence[str], references: Sequence[Sequence[str]]) -> list[Line]:
-    rows = zip(sources, outputs, *references, strict=True)
-    return [[Triple(source, output, each) for each in given if each] for source, output, *given in rows]
+    """Returns the segments to score for each line of an output: one for each reference that is not blank."""
+    return [
+        [Triple(source, output, reference) for reference in line_references if reference]
+        for source, output, *line_references in zip(sources, outputs, *references, strict=True)
+    ]
 
 
 def best_score(settings: MetricSettings, line: Line, scores: dict[Triple, float]) -> float:
-    """That of its best reference. The report leaves out a line that has none."""
-    return (min if settings.lower_is_better else max)((scores[each] for each in line), default=0.0)
+    """Returns a line's score against its best reference. A line without one gets 0, and the report leaves it out."""
+    best = min if settings.lower_is_better else max
+    return best((scores[segment] for segment in line), default=0.0)
 
 
 def measure(name: str, settings: MetricSettings, segments: Iterable[Triple], kept: Path) -> dict[Triple, float]:
-    """`kept` is a JSON file of this very metric's earlier scores. It gains the new ones, even if the run is stopped."""
-    keys = {each: f"{stable_hash(*each):x}" for each in segments}
+    """Returns the score of each segment, computing only those that are not known yet.
+
+    `kept` is a JSON file of this metric's earlier scores. The new ones are added to it, even if the run is stopped.
+    """
+    keys = {segment: f"{stable_hash(*segment):x}" for segment in segments}
     known = read_json(kept) if kept.exists() else {}
-    new = [each for each, key in keys.items() if key not in known]
+    new = [segment for segment, key in keys.items() if key not in known]
     reused = f"; {len(keys) - len(new):,} more are known from {kept}" if len(new) < len(keys) else ""
     say(f"{name}: scoring {len(new):,} distinct lines{reused}")
     if new:
@@ -37,7 +44,7 @@ def measure(name: str, settings: MetricSettings, segments: Iterable[Triple], kep
                 known[keys[segment]] = score
         finally:
             write_json(kept, known)
-    return {each: known[key] for each, key in keys.items()}
+    return {segment: known[key] for segment, key in keys.items()}
 
 
 def _scores(name: str, settings: MetricSettings, segments: list[Triple]) -> Iterator[tuple[Triple, float]]:

@@ -1,4 +1,4 @@
-"""A metric that is a program: it is given three files of aligned lines, and prints a number for each line."""
+"""Runs a user's program as a metric. It is given three files of aligned lines, and prints a number for each line."""
 
 import codecs
 import math
@@ -21,7 +21,11 @@ TAIL_CHARACTERS, TAIL_LINES = 2000, 10
 
 
 def find_program(settings: CommandSettings) -> str:
-    """A queued experiment's folder lacks the environments that lie in the one that it came from."""
+    """Returns the path of the metric's program, or raises an error if there is none.
+
+    A relative path is also tried in the user's own folder, as the copy in which DVC runs a queued experiment lacks
+    untracked files, such as a virtual environment.
+    """
     name = os.path.expanduser(settings.command[0])  # noqa: PTH111  # a Path would drop the ./
     if found := shutil.which(name) or ("/" in name and shutil.which((lasting_folder() / name).absolute())):
         return str(found)
@@ -32,12 +36,14 @@ def find_program(settings: CommandSettings) -> str:
 
 
 def run_program(settings: CommandSettings, segments: Sequence[Triple]) -> Iterator[tuple[Triple, float]]:
+    """Runs the program once on all segments, and returns each with its score."""
     with TemporaryDirectory(prefix="nmt-") as scratch:
         paths = {field: Path(scratch, f"{field}.txt") for field in Triple._fields}
         for field, path in paths.items():
-            write_lines(path, (getattr(each, field) for each in segments))
-        arguments = [PLACEHOLDER.sub(lambda found: str(paths[found[1]]), each) for each in settings.command[1:]]
-        status, messages = _run([find_program(settings), *arguments], printed := Path(scratch, "printed"))
+            write_lines(path, (getattr(segment, field) for segment in segments))
+        arguments = [PLACEHOLDER.sub(lambda found: str(paths[found[1]]), word) for word in settings.command[1:]]
+        printed = Path(scratch, "printed")
+        status, messages = _run([find_program(settings), *arguments], printed)
         lines = printed.read_text("utf-8-sig", errors="replace").rstrip().splitlines()
     if fault := _fault(status, lines, len(segments)):
         tail = "\n".join(f"  {line}" for line in messages.strip().splitlines()[-TAIL_LINES:])
@@ -46,17 +52,23 @@ def run_program(settings: CommandSettings, segments: Sequence[Triple]) -> Iterat
 
 
 def _run(command: list[str], printed: Path) -> tuple[int, str]:
-    """Its exit status, and the end of its standard error. That is shown as it comes, being its progress."""
+    """Runs a command with its output going to a file, and returns its exit status and the end of its standard error.
+
+    Standard error is also shown as it comes, as programs report their progress there.
+    """
     messages, decoder = "", codecs.getincrementaldecoder("utf-8")("replace")
     with printed.open("wb") as file:
         try:
-            process = subprocess.Popen(command, 0, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.PIPE)
+            process = subprocess.Popen(
+                command, bufsize=0, stdin=subprocess.DEVNULL, stdout=file, stderr=subprocess.PIPE
+            )
         except OSError as error:
             raise NmtError(f"{command[0]} cannot be started: {error.strerror}. A script needs a #! line.") from None
     with process:
         try:
-            while process.stderr and (chunk := process.stderr.read(1 << 16)):
-                print(text := decoder.decode(chunk), end="", file=sys.stderr, flush=True)
+            while process.stderr and (chunk := process.stderr.read(65_536)):
+                text = decoder.decode(chunk)
+                print(text, end="", file=sys.stderr, flush=True)
                 messages = (messages + text)[-TAIL_CHARACTERS:]
             return process.wait(), messages
         finally:
@@ -64,6 +76,7 @@ def _run(command: list[str], printed: Path) -> tuple[int, str]:
 
 
 def _fault(status: int, lines: list[str], expected: int) -> str | None:
+    """Says what went wrong with a run, as the rest of a sentence that starts with the command, or returns None."""
     if status:
         return f"failed with exit status {status}" if status > 0 else f"was killed by signal {-status}"
     for number, line in enumerate(lines, 1):

@@ -1,4 +1,4 @@
-"""The keys of an entry of `metrics`, and what it scores."""
+"""Defines the settings of an entry under `metrics` in params.yaml, and the segments that such a metric scores."""
 
 import shlex
 from typing import Annotated, ClassVar, NamedTuple
@@ -9,16 +9,20 @@ from nmt.backends.hub.settings import HubSettings
 from nmt.base.settings import Settings
 from nmt.models.settings import Device
 
-Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]
+Word = Annotated[str, Field(pattern=r"^[^\x00]*$")]  # of a command line, which cannot hold a NUL
 
 
 class Triple(NamedTuple):
+    """One segment to score: a translation, with its source and one of its references."""
+
     source: str
     output: str
     reference: str
 
 
 class BertScoreSettings(Settings):
+    """Chooses the encoder and the layer for BERTScore."""
+
     hub: Annotated[str, Field(min_length=1)]  # a name on the Hub, or a folder
     revision: str | None = None  # a branch, tag or commit
     layer: Annotated[int, Field(ge=0)] | None = None  # 0 is the embeddings; without it, the last
@@ -36,8 +40,10 @@ class BertScoreSettings(Settings):
 
 
 class CommandSettings(Settings):
+    """Names a program that prints a score for each line."""
+
     command: list[Word]  # {source}, {output} and {reference} stand for files with a line for each segment
-    files: list[Annotated[Word, Field(min_length=1)]] = Field(default_factory=list)  # on which its numbers depend
+    files: list[Annotated[Word, Field(min_length=1)]] = Field(default_factory=list)  # that its scores depend on
     lower_is_better: bool = False
 
     @field_validator("command")

@@ -8,7 +8,7 @@ from nmt.base.text import Languages, ParallelText
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from nmt.report.wording import caveats
-from nmt.report.wrong_language import Strayed
+from nmt.report.wrong_language import WrongLanguageCount
 from tests.made_up import GERMAN, MadeUp, pairs, spoiled
 
 SWAPPED_VOWELS = str.maketrans("aeiouäöü", "oueaiyyy")
@@ -44,8 +44,8 @@ def test_a_system_that_writes_another_language_does_not_win(folder, dialect):
     results, ranking = ranking_with_strays(dialect, strays=12)
     assert ranking.side("both", "bleu").score > ranking.side("alone", "bleu").score
     assert ranking.winner == "alone"
-    assert ranking.task.strayed_references.wrong == 0
-    assert 10 <= ranking.task.strayed["both"].wrong <= 12
+    assert ranking.task.wrong_language_in_references.wrong == 0
+    assert 10 <= ranking.task.wrong_language["both"].wrong <= 12
     assert any("both is in another of the experiment's languages" in caveat for caveat in caveats(results))
 
 
@@ -57,10 +57,10 @@ def test_a_rare_slip_costs_no_verdict(folder):
 @pytest.mark.parametrize(
     ("output", "references", "exceeds"),
     [
-        (Strayed(68, 552), Strayed(1, 581), True),
-        (Strayed(10, 548), Strayed(1, 581), False),
-        (Strayed(60, 552), Strayed(55, 581), False),
-        (Strayed(), Strayed(), False),
+        (WrongLanguageCount(68, 552), WrongLanguageCount(1, 581), True),
+        (WrongLanguageCount(10, 548), WrongLanguageCount(1, 581), False),
+        (WrongLanguageCount(60, 552), WrongLanguageCount(55, 581), False),
+        (WrongLanguageCount(), WrongLanguageCount(), False),
     ],
 )
 def test_the_share_is_held_against_the_references(output, references, exceeds):

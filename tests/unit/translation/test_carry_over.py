@@ -10,7 +10,7 @@ from nmt.models.config import Measured
 from nmt.models.directions import Direction
 from nmt.models.folder import Model
 from nmt.pipeline.runs.carry_over import with_carry_over
-from nmt.report.kept import Line
+from nmt.report.preservation import CheckedLine
 from nmt.search.constrained.constraints import Constraint, Constraints
 from nmt.search.request import Hypothesis
 from nmt.translation.protection.markup import counting
@@ -119,7 +119,7 @@ def test_an_ensemble_goes_by_the_member_that_knows_most():
 
 def test_the_report_counts_only_the_numbers_that_the_pairs_carry_over():
     protection = Protection(carry_over=learnt(("cantar V 1 SG", "canto"), ("in 1999", "en 1999")))
-    rate = Line(protection, "tomar V 2 SG in 2001", ["tomas en 2001"], "to3mas en 2001").numbers
+    rate = CheckedLine(protection, "tomar V 2 SG in 2001", ["tomas en 2001"], "to3mas en 2001").numbers
     assert (rate.kept, rate.total, rate.added) == (1, 1, 0)
 
 

@@ -1,4 +1,4 @@
-"""The studies, in the order of their report."""
+"""Lists the studies, in the order of their report."""
 
 from collections.abc import Callable
 
