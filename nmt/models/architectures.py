@@ -12,12 +12,9 @@ from importlib import import_module, invalidate_caches
 from importlib.machinery import ModuleSpec
 from importlib.util import module_from_spec, resolve_name
 from pathlib import Path
-from typing import TYPE_CHECKING, TypeVar
+from typing import TypeVar
 
 from nmt.console.errors import NmtError
-
-if TYPE_CHECKING:
-    from nmt.models.settings import Architecture
 
 T = TypeVar("T")
 PACKAGE = "architectures"
@@ -76,17 +73,17 @@ def located(path: Path) -> Iterator[None]:
         raise NmtError(f"{own[-1] if own else path}: {type(error).__name__}: {cause}") from None
 
 
-def source_of(architecture: "Architecture") -> Path:
-    """Returns the file that defines the architecture's network."""
-    return user_files().get(architecture.arch, Path(__file__).with_name(f"{architecture.arch}.py"))
+def source_of(arch: str) -> Path:
+    """Returns the file that defines the network of the architecture with this name."""
+    return user_files().get(arch, Path(__file__).with_name(f"{arch}.py"))
 
 
-def source_files(architecture: "Architecture") -> list[Path]:
+def source_files(arch: str) -> list[Path]:
     """Returns the user's files that make up an architecture: its own, and those that it imports, directly or not.
 
     A built-in architecture has none.
     """
-    files = [path for name, path in user_files().items() if name == architecture.arch]
+    files = [path for name, path in user_files().items() if name == arch]
     for path in files:  # the list grows during the loop, so imports of imports are followed too
         with located(path):
             files += sorted(set(_imported(path)) - set(files))

@@ -51,7 +51,7 @@ def build_network(architecture: Architecture, vocab_size: int) -> Network:
 
 def count_parameters(architecture: Architecture, vocab_size: int) -> int:
     """Returns the size of such a network. It is built on the meta device, where tensors take no memory."""
-    with located(source_of(architecture)):
+    with located(source_of(architecture.arch)):
         try:
             with torch.device("meta"):
                 network = build_network(architecture, vocab_size)
@@ -62,7 +62,7 @@ def count_parameters(architecture: Architecture, vocab_size: int) -> int:
 
 def _restored(architecture: Architecture, vocab_size: int, weights: Weights) -> Network:
     """Returns a network with these weights, in fp32 on the CPU and in evaluation mode."""
-    with located(source_of(architecture)), torch.random.fork_rng([]):
+    with located(source_of(architecture.arch)), torch.random.fork_rng([]):
         network = build_network(architecture, vocab_size)
     given = {(name, weight.shape) for name, weight in weights.items()}
     expected = {(name, weight.shape) for name, weight in network.stored().items()}
@@ -101,7 +101,7 @@ class Model:
         vocab, weights = Vocabulary.load(folder), read_weights(folder / WEIGHTS_FILE)
         try:
             network = _restored(config.architecture, len(vocab), weights)
-            with located(source_of(config.architecture)):
+            with located(source_of(config.architecture.arch)):
                 gap = distance(config.probe, take_probe(network, vocab)) if config.probe else 0
             if gap > TOLERANCE:
                 raise NmtError(f"it scores a test sentence otherwise, by {gap:.2g}")
@@ -142,7 +142,7 @@ class Model:
     def save(self, folder: Path) -> None:
         """Writes the model's files into `folder`. Inside `atomic_folder`, the files appear together or not at all."""
         assert isinstance(self.vocab, Vocabulary) and isinstance(self.architecture, Architecture)
-        weights, code = self.network.copy_weights(), source_files(self.architecture)
+        weights, code = self.network.copy_weights(), source_files(self.architecture.arch)
         with one_core():  # more cores would add up in another order, and change the last digits
             probe = take_probe(_restored(self.architecture, len(self.vocab), weights), self.vocab)
         write_bytes(folder / WEIGHTS_FILE, safetensors.torch.save(weights))

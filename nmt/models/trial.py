@@ -58,7 +58,7 @@ class Trial:
     """The checks of one architecture. Each relies on those before it, so that one mistake is not taken for another."""
 
     def __init__(self, architecture: Architecture) -> None:
-        self.architecture, self.path = architecture, source_of(architecture)
+        self.architecture, self.path = architecture, source_of(architecture.arch)
 
     def run(self) -> None:
         with located(self.path), torch.random.fork_rng([]):

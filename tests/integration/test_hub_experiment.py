@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 import typer
-from nmt.backends.hub.loading import load_model
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.models.folder import read_weights
 from nmt.search.ensembles.averaging import average_snapshots
 from nmt.training.checkpoints import Checkpoints
+from nmt.translation.loading import load_model
 from stages import check, decode, ensemble, report, synthesize, train
 from tests.hub_models import SOURCES, T5_PREFIX, TARGETS
 from tests.support import contents, run, set_params

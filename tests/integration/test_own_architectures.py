@@ -106,7 +106,7 @@ def test_built_in_architectures_need_no_torch():
 import sys
 from nmt.models.architectures import source_files
 from nmt.models.settings import parse_architecture
-assert source_files(parse_architecture({"arch": "rnn"}, "x")) == [] and "torch" not in sys.modules
+assert source_files(parse_architecture({"arch": "rnn"}, "x").arch) == [] and "torch" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", code], check=True, cwd=ROOT)
 
@@ -215,7 +215,7 @@ def test_source_files_follow_imports(write):
     imports = "from architectures.a import A\nfrom . import b\ndef late():\n    import architectures.parts.c\n"
     others = {"a": "from .d import *\nA = 1", "b": "import os", "d": "from architectures import a", "os": ""}
     folder = write(mine=PRIMER + imports, **others, **{"parts/c": "from .e import E", "parts/e": "E = 1"})
-    found = [path.relative_to(folder).with_suffix("").as_posix() for path in source_files(mine())]
+    found = [path.relative_to(folder).with_suffix("").as_posix() for path in source_files(mine().arch)]
     assert found == ["mine", "a", "b", "parts/c", "d", "parts/e"]
 
 

@@ -1,4 +1,8 @@
-"""The modules of a `transformers` model, seen as one plain Transformer whatever its family. Nothing is copied."""
+"""Sorts the modules of a `transformers` model into those of one plain Transformer, whatever its family.
+
+Nothing is copied. An encoder or a decoder is a `Stack`: `embed`, then its `layers`, then `finish`. To support another
+family of models, write its stack and add it to `STACKS`.
+"""
 
 import math
 from collections.abc import Callable
@@ -11,10 +15,10 @@ from torch import Tensor, nn
 from nmt.models.fast_linear import linear
 from nmt.models.transformer import KeyValueCache, attend, merge_heads, split_heads
 
-Map = Callable[[Tensor], Tensor]
+TensorFunction = Callable[[Tensor], Tensor]
 
 
-def _project(layer: Map, inputs: Tensor) -> Tensor:
+def _project(layer: TensorFunction, inputs: Tensor) -> Tensor:
     """Applies a linear layer, by our faster `linear` unless it has an adapter."""
     return linear(inputs, layer.weight, layer.bias) if type(layer) is nn.Linear else layer(inputs)
 
@@ -23,11 +27,11 @@ def _project(layer: Map, inputs: Tensor) -> Tensor:
 class HubAttention:
     """The modules of one attention sublayer."""
 
-    norm: Map
-    query: Map
-    key: Map
-    value: Map
-    out: Map
+    norm: TensorFunction
+    query: TensorFunction
+    key: TensorFunction
+    value: TensorFunction
+    out: TensorFunction
     heads: int
     scale: float  # of the scores: 1 / √head_size in most families, but 1 in T5
 
@@ -49,11 +53,11 @@ class HubAttention:
 class HubFeedForward:
     """The modules of one feed-forward sublayer."""
 
-    norm: Map
-    up: Map
-    activation: Map
-    down: Map
-    gated: Map | None = None
+    norm: TensorFunction
+    up: TensorFunction
+    activation: TensorFunction
+    down: TensorFunction
+    gated: TensorFunction | None = None
 
     def __call__(self, inputs: Tensor) -> Tensor:
         inner = self.activation(_project(self.up, inputs))
@@ -62,6 +66,8 @@ class HubFeedForward:
 
 @dataclass(frozen=True)
 class Layer:
+    """The sublayers of one layer. Only a decoder's has `cross`, the attention to the source."""
+
     attention: HubAttention
     cross: HubAttention | None
     feedforward: HubFeedForward
@@ -70,8 +76,8 @@ class Layer:
 class T5Stack:
     """The encoder or decoder of T5 or mT5: positions are a bias on attention."""
 
-    norms_first = True
-    longest: int | None = None
+    norms_first = True  # whether each sublayer normalises its input (pre-norm), or else its residual sum (post-norm)
+    longest: int | None = None  # how many positions it has, if they are limited
 
     def __init__(self, stack: Any) -> None:
         self.module, config = stack, stack.config
@@ -82,24 +88,28 @@ class T5Stack:
         self.layers = [self._layer(*block.layer) for block in stack.block]
 
     def embed(self, tokens: Tensor, first: int, count: int) -> Tensor:
+        """Embeds tokens (batch, count) that stand at the positions from `first` on: (batch, count, width)."""
         return self.module.embed_tokens(tokens)
 
     def bias(self, first: int, count: int) -> Tensor | None:
-        """(heads, count, first + count), for `count` positions from `first` on."""
+        """Returns the bias on self-attention for `count` positions from `first` on: (heads, count, first + count)."""
         return self.biased.compute_bias(count, first + count, past_seen_tokens=first)[0]
 
     def finish(self, states: Tensor) -> Tensor:
+        """Turns the last layer's states into the stack's output."""
         return self.module.final_layer_norm(states) * self.output_scale
 
     @staticmethod
-    def _layer(own: Any, *rest: Any) -> Layer:
-        def attention(norm: Map, part: Any) -> HubAttention:
+    def _layer(first: Any, *rest: Any) -> Layer:
+        """Sorts a block's sublayers: self-attention, in a decoder the attention to the source, and feed-forward."""
+
+        def attention(norm: TensorFunction, part: Any) -> HubAttention:
             return HubAttention(norm, part.q, part.k, part.v, part.o, part.n_heads, 1.0)
 
         dense = rest[-1].DenseReluDense
         up, gated = (dense.wi, None) if hasattr(dense, "wi") else (dense.wi_0, dense.wi_1)
         return Layer(
-            attention(own.layer_norm, own.SelfAttention),
+            attention(first.layer_norm, first.SelfAttention),
             attention(rest[0].layer_norm, rest[0].EncDecAttention) if len(rest) > 1 else None,
             HubFeedForward(rest[-1].layer_norm, up, dense.act, dense.wo, gated),
         )
@@ -115,6 +125,7 @@ class BartStack:
         self.layers = [self._layer(layer) for layer in stack.layers]
 
     def embed(self, tokens: Tensor, first: int, count: int) -> Tensor:
+        """Embeds tokens (batch, count) that stand at the positions from `first` on: (batch, count, width)."""
         stack, table = self.module, self.positions()
         # An output that runs on past the table stays at its last position.
         places = torch.arange(first, first + count, device=tokens.device)
@@ -122,7 +133,7 @@ class BartStack:
         return stack.layernorm_embedding(states) if hasattr(stack, "layernorm_embedding") else states
 
     def positions(self) -> Tensor:
-        """(longest, width)."""
+        """Returns the table of positions: (longest, width)."""
         positions = self.module.embed_positions
         table = positions.weight if isinstance(positions, nn.Embedding) else positions.weights
         return table[getattr(positions, "offset", 0) :]
@@ -135,7 +146,7 @@ class BartStack:
 
     @staticmethod
     def _layer(layer: Any) -> Layer:
-        def attention(norm: Map, part: Any) -> HubAttention:
+        def attention(norm: TensorFunction, part: Any) -> HubAttention:
             return HubAttention(
                 norm, part.q_proj, part.k_proj, part.v_proj, part.out_proj, part.num_heads, part.scaling
             )

@@ -1,7 +1,7 @@
-"""A `transformers` model as a `Network`.
+"""Gives a `transformers` model our `Network` interface, so that our training and our searches can run it.
 
-Its weights stay in its own modules, but the passes are ours: beams share the source's keys, and
-dropout is reproducible in threads.
+Its weights stay in its own modules, which layers.py sorts into those of a plain Transformer. The passes through them
+are ours: beams then share the source's keys and values, and dropout is reproducible in threads.
 """
 
 from collections.abc import Sequence
@@ -11,7 +11,7 @@ from typing import Any, cast
 import torch
 from torch import Tensor, nn
 
-from nmt.backends.hub.layers import STACKS, Map, Stack
+from nmt.backends.hub.layers import STACKS, Stack, TensorFunction
 from nmt.backends.hub.lora import merged_weights
 from nmt.backends.hub.new_rows import NewRows, embeddings, token_tables
 from nmt.console.errors import NmtError
@@ -23,6 +23,8 @@ from nmt.models.transformer import KeyValueCache, TransformerState, attention_we
 
 
 class HubNetwork(Network):
+    """A Hub model's network, with the embeddings that are being learnt for any `new_tokens` (see new_rows.py)."""
+
     def __init__(self, model: Any, special: SpecialTokens, dropout: float, new_tokens: Sequence[int] = ()) -> None:
         super().__init__()
         self.model, self.special, self.dropout = model, special, Dropout(dropout)
@@ -39,12 +41,12 @@ class HubNetwork(Network):
         return self.model.device
 
     def stored(self) -> Weights:
-        """The rest is in the folder that it came from."""
+        """Returns only the weights that are tuned. The frozen ones are in the folder that the model came from."""
         return dict(self.trainable())
 
     @torch.no_grad()
     def copy_weights(self) -> Weights:
-        """A table that is tuned takes in its new rows, so that a snapshot fits the saved model."""
+        """Returns a copy of the tuned weights. A tuned table takes in its new rows, so that it fits the saved model."""
         weights = self.stored()
         for name, table in self.trainable().items():
             if rows := self._new_rows_of(table):
@@ -53,6 +55,7 @@ class HubNetwork(Network):
         return {name: weight.to("cpu", copy=True).contiguous() for name, weight in weights.items()}
 
     def set_weights(self, weights: Weights) -> None:
+        """Loads weights from `copy_weights`. New rows that a table has taken in start again from zero."""
         taken_in = {name: torch.zeros_like(weight) for name, weight in self.new_rows.named_parameters("new_rows")}
         super().set_weights(taken_in | weights)
 
@@ -72,7 +75,9 @@ class HubNetwork(Network):
         return rows.added_to(table) if rows else table, self._output_bias()
 
     def log_probabilities(self, hidden: Tensor) -> Tensor:
-        if not (rows := self._new_rows_of(self.model.lm_head.weight)):
+        """Turns decoder states (..., width) into log-probabilities (..., vocab)."""
+        rows = self._new_rows_of(self.model.lm_head.weight)
+        if rows is None:
             return super().log_probabilities(hidden)
         # `output_layer` would copy the whole table at every step of a search.
         logits = linear(hidden, self.model.lm_head.weight, self._output_bias()).float()
@@ -83,6 +88,7 @@ class HubNetwork(Network):
         return None if bias is None else bias[0]
 
     def _new_rows_of(self, weight: Tensor) -> NewRows | None:
+        """Returns the new rows that belong to a weight, if it is a table of tokens and tokens were added."""
         if not self.new_rows:
             return None
         return cast(NewRows | None, dict(zip(token_tables(self.model), self.new_rows, strict=True)).get(weight))
@@ -97,14 +103,17 @@ class HubNetwork(Network):
         return attention_weights(queries, state.sources[-1].keys, state.source_mask).float().mean(1)
 
     def start(self, source: Tensor) -> TransformerState:
+        """Encodes the source (sentences, src_len), and projects it to each decoder layer's keys and values."""
         states = self._embed(self.encoder, source)
         padding = torch.zeros_like(source, dtype=states.dtype).masked_fill_(source == self.special.pad, -torch.inf)
-        padding, bias = padding[:, None, None], self.encoder.bias(0, source.shape[1])
+        padding = padding[:, None, None]  # (sentences, 1, 1, src_len), which is added to the scores of attention
+        bias = self.encoder.bias(0, source.shape[1])
         encoded, _, _ = self._run(self.encoder, states, padding if bias is None else padding + bias)
         sources = [layer.cross.keys_and_values(encoded) for layer in self.decoder.layers if layer.cross]
         return TransformerState(padding, sources, targets=[])
 
     def advance(self, tokens: Tensor, state: TransformerState) -> tuple[Tensor, TransformerState]:
+        """Feeds the decoder one token for each beam (sentences, beams), and returns (sentences, beams, width)."""
         states = self.decoder.embed(tokens.reshape(-1, 1), state.position, 1)  # (sentences × beams, 1, width)
         states, targets, _ = self._run(self.decoder, states, self.decoder.bias(state.position, 1), state)
         return states.view(*tokens.shape, -1), replace(state, targets=targets)
@@ -120,6 +129,7 @@ class HubNetwork(Network):
         return states, queries
 
     def _embed(self, stack: Stack, tokens: Tensor) -> Tensor:
+        """Embeds whole sentences (batch, length), after checking that the model has positions for them."""
         if stack.longest and tokens.shape[1] > stack.longest:
             raise NmtError(f"A sentence has {tokens.shape[1]:,} tokens, but the model reads at most {stack.longest:,}.")
         return stack.embed(tokens, 0, tokens.shape[1])
@@ -132,10 +142,10 @@ class HubNetwork(Network):
         Returns the output, the keys and values of each decoder layer's self-attention, and the last queries.
         """
 
-        def sublayer_input(norm: Map) -> Tensor:
+        def sublayer_input(norm: TensorFunction) -> Tensor:
             return norm(states) if stack.norms_first else states
 
-        def add_residual(norm: Map, output: Tensor) -> Tensor:
+        def add_residual(norm: TensorFunction, output: Tensor) -> Tensor:
             added = states + self.dropout(output)
             return added if stack.norms_first else norm(added)
 

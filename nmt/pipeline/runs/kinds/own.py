@@ -66,7 +66,7 @@ class OwnPlan(TrainedPlan):
 
     def check(self) -> None:
         """Stops at a model that is too large for this machine, and tries out an architecture of the user's."""
-        users_code = source_files(self.architecture)
+        users_code = source_files(self.architecture.arch)
         if not users_code and sum(size for _, size in self.architecture if isinstance(size, int)) <= SMALL:
             return  # which spares the seconds that torch takes to import
         from nmt.models.folder import count_parameters
@@ -94,7 +94,7 @@ class OwnPlan(TrainedPlan):
         from nmt.models.trial import try_architecture
         from nmt.pipeline.runs.training import train_model
 
-        if source_files(self.architecture):
+        if source_files(self.architecture.arch):
             try_architecture(self.architecture, self.name)  # a run by hand may have skipped the stage `check`
         train_model(self)
 
@@ -110,7 +110,7 @@ class OwnPlan(TrainedPlan):
 
     def further_inputs(self) -> list[Path]:
         """Returns the files of the user's architecture."""
-        return [Path(os.path.relpath(path)) for path in source_files(self.architecture)]
+        return [Path(os.path.relpath(path)) for path in source_files(self.architecture.arch)]
 
     def differs_in_shape(self, other: ModelPlan) -> bool:
         return not (isinstance(other, OwnPlan) and same_shape(self.architecture, other.architecture))
