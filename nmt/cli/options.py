@@ -21,7 +21,7 @@ LOADING_HELP = {
     "method": "How several models combine. linear unless given.",
     "weights": "One for each model, such as 0.7,0.3. Equal unless given.",
     "device": "auto takes a GPU if there is one.",
-    "precision": "auto is bf16 where torch has it. int8 needs ctranslate2.",
+    "precision": "auto is fp32 on a CPU, and bf16 on a GPU that has it. int8 needs ctranslate2.",
     "engine": "ctranslate2 is faster; it runs one Transformer or Hub model.",
     "prefix": "Hub models: text before each source, such as T5's task.",
     "source_language": "For a model that knows several: a tag, or a Hub model's own token.",
