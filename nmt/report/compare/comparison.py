@@ -80,12 +80,14 @@ class Change:
     def judge(self, metrics: MetricChoice, among: int) -> Verdict:
         """Tests the change by each voting metric that both revisions have sentence scores of."""
         before, after = self.before, self.after
+        # Most systems translate just as they did before. Testing those by the other metrics would only take time.
+        unchanged = before.score(metrics.ranking) == after.score(metrics.ranking)
         sides = {
             metric: (
                 verdicts.side(before.record, before.runs[metric], after.record),
                 verdicts.side(after.record, after.runs[metric], before.record),
             )
-            for metric in metrics.voting
+            for metric in ([metrics.ranking] if unchanged else metrics.voting)
             if self.can_test(metric)
         }
         return verdicts.judge(metrics, sides, among)
