@@ -143,7 +143,7 @@ def test_auto_precision_asks_the_hardware(instructions, ceiling, expected, monke
 
 
 @pytest.mark.skipif(not torch.backends.mkldnn.is_available(), reason="this build of torch has no oneDNN")
-@pytest.mark.parametrize("shape", [(1,), (31,), (64,), (13, 5), (3, 7, 9)])
+@pytest.mark.parametrize("shape", [(1,), (31,), (64,), (13, 5), (3, 7, 9), (208,), (43, 5)])
 @pytest.mark.parametrize("biased", [False, True])
 def test_the_fast_linear_layer_is_the_plain_one(monkeypatch, shape, biased):
     monkeypatch.setattr(fast_linear, "HAS_AVX512", True)
@@ -161,3 +161,9 @@ def test_a_new_transformer_favours_the_tokens_of_its_source():
     net.prepare_to_learn()
     log_probs, _ = net.step(torch.full((100, 1), BOS), net.start(torch.arange(100, 200)[:, None]))
     assert (log_probs[:, 0].argmax(-1) == torch.arange(100, 200)).float().mean() > 0.3  # by chance, 0.005
+
+
+def test_the_fast_linear_layer_obeys_a_callers_autocast(monkeypatch):
+    monkeypatch.setattr(fast_linear, "HAS_AVX512", True)
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16):
+        assert fast_linear.Linear(100, 1500)(torch.randn(64, 100)).dtype == torch.bfloat16
