@@ -54,7 +54,7 @@ def _plan(key: str) -> Plan:
         case ["models" | "students", name]:
             params.raw(key)  # stops if there is no such entry
             model = read_model(name).pinned()
-            run_plan = model.of_each_seed()
+            run_plan = model.without_seeds()
             # DVC deletes the model's folder before `train`, so the seeds that are still good are saved now.
             set_aside(model, model.work_folder(run_plan))
             return run_plan.with_settings(seeds=model.seeds)

@@ -1,1 +1,4 @@
-"""Side uses of a trained model: filling catalogues of interface texts, and serving translations."""
+"""Side uses of a trained model: filling catalogues of interface texts, and serving translations.
+
+Read either folder by itself. Start localization/ with filling.py, and serving/ with api.py.
+"""

@@ -16,6 +16,7 @@ import html
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from typing import NamedTuple
 
 import regex
@@ -32,6 +33,14 @@ HeldOutRow = tuple[str, int]  # the name of a set, and a row of it from 0
 _WORDS_AND_NUMBERS = regex.compile(r"[[\p{L}\p{M}\d]--\p{Variation_Selector}]+", regex.V1)
 _DIGIT = re.compile(r"\d")
 _ONE_WORD = regex.compile(r"\S+|\X( \X)+")  # also one that is spelled out, with spaces between its letters
+
+
+@dataclass(slots=True)
+class _Keys:
+    """The two keys of a text. They are equal if it has no digits."""
+
+    with_numbers: str  # `opendoor2` for `Open door 2!`
+    without_numbers: str  # `opendoor`
 
 
 class _Context(NamedTuple):
@@ -62,7 +71,7 @@ class HeldOutIndex:
             for column, text in enumerate(row):
                 context = _Context(languages, min(column, 1), _is_of_word_list(row))
                 for sentence in filter(None, held_out_sentences(text) if self._by_sentence else [text]):
-                    key = _keys(sentence)[0] if self._numbers_count else held_out_key(sentence, row, column)
+                    key = _keys(sentence).with_numbers if self._numbers_count else held_out_key(sentence, row, column)
                     self._rows.setdefault(key, {}).setdefault(context, []).append((name, number))
 
     def is_leaked_by(self, pair: Row, languages: Languages) -> bool:
@@ -77,12 +86,13 @@ class HeldOutIndex:
     def _twins(self, pair: Row, languages: Languages) -> Iterator[tuple[str, _Context]]:
         """Yields the key and the context of each held-out text that the pair has a twin of."""
         for column, text in enumerate(pair):
-            side = min(column, 1)
+            side = 0 if column == 0 else 1  # further references count as targets
             for sentence in line_and_sentences(text) if self._by_sentence else [text]:
-                for key in _keys(sentence):
+                keys = _keys(sentence)
+                for key in {keys.with_numbers, keys.without_numbers}:
                     for context in self._rows.get(key, ()):
                         is_homophone = side == context.side == 1 and context.of_word_list and _is_of_word_list(pair)
-                        if side in languages.sides_for(context.languages)[context.side] and not is_homophone:
+                        if languages.can_leak(side, context.languages, context.side) and not is_homophone:
                             yield key, context
 
 
@@ -99,7 +109,9 @@ def index_of(
 def held_out_key(text: str, row: Row, column: int) -> str:
     """Returns the key that all twins of a text share. The text is `row[column]`, or a sentence of that."""
     keys = _keys(text)
-    return keys[0] if len(keys) == 1 or _digits_are_tags(row, column) else keys[1]
+    if keys.with_numbers == keys.without_numbers or _digits_are_tags(row, column):
+        return keys.with_numbers
+    return keys.without_numbers
 
 
 def _digits_are_tags(row: Row, column: int) -> bool:
@@ -107,30 +119,35 @@ def _digits_are_tags(row: Row, column: int) -> bool:
     opposite = row[:1] if column else row[1:]
     if _digits(row[column]) in map(_digits, opposite):
         return False
-    return _is_of_word_list(row) or any(len(_keys(word)) > 1 for word in row[column].split())
+    keys_of_words = map(_keys, row[column].split())
+    return _is_of_word_list(row) or any(keys.with_numbers != keys.without_numbers for keys in keys_of_words)
 
 
 def is_few_templates(sources: Iterable[str]) -> bool:
     """Tells whether the sources are a few sentences with ever other numbers, as in a corpus of sums or dates."""
     all_keys = list(map(_keys, sources))
-    with_numbers, wordings = {keys[0] for keys in all_keys}, {keys[-1] for keys in all_keys}
+    with_numbers = {keys.with_numbers for keys in all_keys}
+    wordings = {keys.without_numbers for keys in all_keys}
     return len(with_numbers) >= FILLINGS_OF_A_TEMPLATE * len(wordings)
 
 
-def _keys(text: str) -> list[str]:
-    """Returns the keys of a text: its letters and digits, and then its letters alone if that differs.
+def _keys(text: str) -> _Keys:
+    """Returns the keys of a text: its letters and digits, and its letters alone.
 
-    A text without letters has one key, which is all of it but the spaces.
+    If it has no letters, both keys are all of it but the spaces.
     """
-    text = html.unescape(text).casefold()  # tokenisers write &apos; and &quot;
+    if "&" in text:  # tokenisers write &apos; and &quot;
+        text = html.unescape(text)
+    text = text.casefold()
     text = unicodedata.normalize("NFC", text) if text.isprintable() else normalize(text)
     with_digits = "".join(_WORDS_AND_NUMBERS.findall(text))
     if with_digits.isalpha():
-        return [with_digits]
+        return _Keys(with_digits, with_digits)
     letters = _DIGIT.sub("", with_digits)
     if not letters:
-        return ["".join(text.split())]
-    return list(dict.fromkeys([with_digits, letters]))
+        without_spaces = "".join(text.split())
+        return _Keys(without_spaces, without_spaces)
+    return _Keys(with_digits, letters)
 
 
 def _digits(text: str) -> list[int]:

@@ -1,6 +1,10 @@
 """Lets several processes share one job, through `torch.distributed`. A job of one process needs no torch.
 
-Either `torchrun` starts them, or `launch` in nmt/pipeline/launching.py.
+All processes run the same code, and each has a number from 0, its *rank*. They work together in three ways: in
+training they add up their gradients (`add_up`), in translating each takes a part of the work (`share`), and what must
+happen only once is done by the process of rank 0 (`from_leader`). Each of these calls waits for all processes.
+
+The processes are started by `torchrun`, or by `launch` in nmt/pipeline/launching.py.
 """
 
 import os
@@ -31,8 +35,8 @@ class Processes:
     """The group of processes that share a job, as one of them sees it. The one of rank 0 is the leader."""
 
     rank: int = 0
-    size: int = 1
-    exchange: Any = None  # torch.distributed, if there are several
+    size: int = 1  # the number of processes
+    distributed: Any = None  # the module torch.distributed, if there are several
 
     @property
     def leads(self) -> bool:
@@ -44,27 +48,30 @@ class Processes:
         if self.size > 1:
             import torch
 
-            self.exchange.all_reduce(flat := torch.cat([tensor.flatten() for tensor in tensors]))
+            flat = torch.cat([tensor.flatten() for tensor in tensors])
+            self.distributed.all_reduce(flat)
             for tensor, total in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
                 tensor.copy_(total.view_as(tensor))
 
     def from_leader(self, work: Callable[[], T]) -> T:
         """Has the leader alone do `work`, and gives every process its result."""
-        box: list[Any] = [work() if self.leads else None]
+        results: list[Any] = [work() if self.leads else None]
         if self.size > 1:
-            self.exchange.broadcast_object_list(box)
-        return box[0]
+            self.distributed.broadcast_object_list(results)  # overwrites each process's list with the leader's
+        return results[0]
 
     def share(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
         """Shares out the work on the items, and yields every item with its result, in order, in every process.
 
-        All processes must give the same items.
+        All processes must give the same items. In each round, each process works on one of them.
         """
-        for turn in chunked(items, self.size):
-            results: list[Any] = [work(turn[self.rank]) if self.rank < len(turn) else None] * self.size
+        for round_items in chunked(items, self.size):
+            has_item = self.rank < len(round_items)  # the last round may have too few
+            own_result = work(round_items[self.rank]) if has_item else None
+            results: list[Any] = [own_result] * self.size
             if self.size > 1:
-                self.exchange.all_gather_object(results, results[0])
-            yield from zip(turn, results, strict=False)
+                self.distributed.all_gather_object(results, own_result)  # puts each process's result at its rank
+            yield from zip(round_items, results, strict=False)
 
 
 @contextmanager
@@ -75,14 +82,14 @@ def join_processes(device: "torch.device | None" = None) -> Iterator[Processes]:
         return
     from torch import cuda, distributed
 
-    if on_gpu := device is not None and device.type == "cuda":
+    on_gpu = device is not None and device.type == "cuda"
+    if on_gpu:
         cuda.set_device(device)
     rank, size = int(os.environ["RANK"]), int(os.environ["WORLD_SIZE"])
     meeting_file = os.environ.get(MEETING_FILE)  # without one, torch reads torchrun's variables
     store = distributed.FileStore(meeting_file, size) if meeting_file else None  # type: ignore[attr-defined]
-    distributed.init_process_group(
-        "nccl" if on_gpu else "gloo", store=store, rank=rank, world_size=size, timeout=LONGEST_WAIT
-    )
+    backend = "nccl" if on_gpu else "gloo"  # torch's libraries for exchanging tensors between GPUs, and between CPUs
+    distributed.init_process_group(backend, store=store, rank=rank, world_size=size, timeout=LONGEST_WAIT)
     try:
         yield Processes(rank, size, distributed)
     except RuntimeError as error:

@@ -102,15 +102,16 @@ class Languages:
         other = replace(self, source=source or self.source, target=target or self.target)
         return other if other.among([self]) else replace(other, pretokenized=False)
 
-    def sides_for(self, other: "Languages") -> tuple[list[int], list[int]]:
-        """Returns the sides of a pair in this direction that could leak a source of `other`, and those for a target.
+    def can_leak(self, side: int, other: "Languages", other_side: int) -> bool:
+        """Tells whether one side of a pair in this direction could leak one side of a pair in the direction `other`.
 
         0 is the source side and 1 the target side. In the same two languages, only the side of the same language can
         leak a text. In other languages either side can, as related languages share sentences.
         """
         if self.source == self.target or {self.source, self.target} != {other.source, other.target}:
-            return [0, 1], [0, 1]
-        return ([0], [1]) if self.source == other.source else ([1], [0])
+            return True
+        same_direction = self.source == other.source
+        return side == other_side if same_direction else side != other_side
 
     def __str__(self) -> str:
         return f"{self.source} → {self.target}"

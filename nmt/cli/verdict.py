@@ -90,7 +90,7 @@ def verdict(
     counts = dict(zip(outputs, scorer.count_all([lines[path] for path in outputs]), strict=True))
 
     def side(paths: list[Path], metric_name: str) -> Side:
-        return Side([counts[path].by[metric_name] for path in paths], trained=not same_weights)
+        return Side([counts[path].by[metric_name] for path in paths], has_training_luck=not same_weights)
 
     metrics = choose_metrics(metric, [side(baseline, "bleu").score, side(system, "bleu").score])
     sides = {name: (side(baseline, name), side(system, name)) for name in metrics.tested}

@@ -1,1 +1,5 @@
-"""From a parallel corpus to minibatches: reading it, cleaning it, and encoding it with a vocabulary."""
+"""Turns a parallel corpus into minibatches.
+
+Read the folders in the order of their steps: corpus/ reads the text, cleaning/ drops bad pairs, and preparation/
+learns the vocabulary and makes the minibatches.
+"""

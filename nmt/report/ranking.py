@@ -24,7 +24,8 @@ class Ranking:
     def __init__(self, task: Task, experiment: Experiment) -> None:
         self.task, self._experiment = task, experiment
         self._records = {name: system.record for name, system in experiment.systems.items()}
-        self.as_written = task.languages == task.written  # and not with its references as sources
+        # A set can also be scored backwards, for a reverse model: its references are then the sources.
+        self.as_written = task.languages == task.written
         in_corpus_direction = self.as_written and task.languages == experiment.languages
         self.title = task.name if in_corpus_direction else f"{task.name}, {task.languages}"
         self.slug = task.name if self.as_written else f"{task.name}.reversed"

@@ -1,7 +1,23 @@
 """Computes BLEU, chrF and chrF++ from sacreBLEU's counts for each sentence.
 
-An output is counted once. The score of the corpus, of a part of it or of a bootstrap resample is then a sum of counts.
-sacreBLEU keeps those counts in private methods. Only this module calls them, and tests hold it to the public results.
+BLEU (Papineni et al. 2002) needs ten counts of each sentence, which make one row: the lengths of the output and of
+the reference, the output's matching 1- to 4-grams, and all its 1- to 4-grams. Matches are *clipped*: an n-gram matches
+at most as often as a reference has it. So `the the cat` against `the cat sat down` gives
+
+    lengths 3, 4    matches 2, 1, 0, 0    n-grams 3, 2, 1, 0
+
+The rows are summed over the sentences, and BLEU is a function of those sums, not a mean of the sentences' scores:
+
+    precision_n     = matching n-grams / all n-grams
+    brevity penalty = min(1, exp(1 - reference length / output length))
+    BLEU            = 100 * brevity penalty * (precision_1 * precision_2 * precision_3 * precision_4) ** (1 / 4)
+
+sacreBLEU also smooths a precision of zero, and of several references takes the length closest to the output's.
+`plain_bleu` in tests/unit/scoring/test_scores.py is the formula as code. chrF's row has three counts for each order
+of n-grams: the output's, the reference's and the matching ones.
+
+An output is thus counted only once, and a part of the corpus or a bootstrap resample is scored by summing other rows.
+sacreBLEU keeps the counts in private methods. Only this module calls them, and tests hold it to the public results.
 """
 
 from array import array
@@ -147,7 +163,10 @@ class Scorer:
 
 
 def score_rows(rows: Iterable[Row], languages: Languages) -> Scores:
-    """Scores a stream of any length in constant memory. A row is an output, then its references; there must be one."""
+    """Scores a stream of any length in constant memory.
+
+    Each row holds an output and then its references. The stream must have at least one row.
+    """
     sums: dict[str, Any] = {}
     references_per_row = set()
     for chunk in chunked(rows, CHUNK_LINES):

@@ -7,6 +7,9 @@ As both variances are estimates, each kind of luck follows a t distribution, and
     gap = sd_sentences * t(sentences - 1) + sd_training * t(seeds - 1, summed over the sides)
 
 That sum has no closed form, so it is simulated. `verdicts.py` holds a real gap against the simulated ones.
+
+The parts are standard: the paired bootstrap (Koehn 2004), and Student's and Welch's t-tests. Adding them up in this way
+is this project's own test, and not a published one. bench/verdicts.py measures how often it gives a false verdict.
 """
 
 from collections.abc import Sequence
@@ -39,9 +42,9 @@ def gaps_by_luck(resampled: Floats, seeded_sides: Sequence[Sequence[Measured]], 
         # Each seed does well or badly on sentences of its own. Both the bootstrap and the spread of the seeds contain
         # that part, so it is taken out of the first. It is also a lower bound for the second, as a few seeds may
         # agree by chance.
-        shared_part = _variance_between_runs(runs)
-        sentence_variance -= shared_part / len(runs)
-        seed_variances.append(max(variance(run.score for run in runs), shared_part))
+        per_run_variance = _variance_between_runs(runs)
+        sentence_variance -= per_run_variance / len(runs)
+        seed_variances.append(max(variance(run.score for run in runs), per_run_variance))
 
     # The bootstrap underestimates a variance by the factor (n - 1) / n.
     sentence_deviation = np.sqrt(max(0.0, sentence_variance) * sentences / (sentences - 1))

@@ -7,6 +7,9 @@ Suppose that a system scores 31.0 BLEU and its baseline 30.0. The verdict is
   differ, yet another seed might reverse the result;
 - *better*, if it is more than the luck of training too, or if no training separates the sides, as with two beam sizes.
 
+No training separates an ensemble from its own member either, as it is made of those very weights. So it can be
+*better* than the member after one run. That verdict is about these weights, and not about ensembles of other runs.
+
 The parts of this file answer five questions in turn:
 
 1. Is a gap in one metric more than luck? (`compare`)
@@ -42,11 +45,24 @@ METRICS_DISAGREE = "metrics disagree"
 
 @dataclass(frozen=True)
 class Side:
-    """One side of a comparison: a system's runs, one for each seed, scored by one metric."""
+    """One side of a comparison: a system's runs, one for each seed, scored by one metric.
+
+    `has_training_luck` says whether its score may owe something to a training that the other side does not share:
+
+        This side                        The other side                   has_training_luck
+        a model                          a model with other weights       True
+        a model                          itself, with another beam        False
+        a fine-tuned model               the model that it started from   True
+        the model that it started from   the fine-tuned model             False
+        an ensemble                      its member                       False, for both sides
+        a public model, as it is         any                              False
+        the copy of the source           any                              False
+        a system with unknown weights    any                              True
+    """
 
     runs: Sequence[Measured]
-    trained: bool = True  # whether it may owe something to training that the other side does not share
-    from_one_run: bool = False  # whether its runs all stem from a single such training, and so share its luck
+    has_training_luck: bool = True
+    from_one_run: bool = False  # whether its runs all stem from a single training, and so share its luck
 
     @property
     def has_independent_runs(self) -> bool:
@@ -78,7 +94,7 @@ class Side:
     @property
     def interval(self) -> float:
         """Half the width of its score's 95% interval. For one run, this is sacreBLEU's interval."""
-        if self.trained and self.has_independent_runs:
+        if self.has_training_luck and self.has_independent_runs:
             gaps = gaps_by_luck(self.resampled, [self.runs], self.sentences)
             return float(np.quantile(gaps, 1 - SIGNIFICANCE_LEVEL))
         _, half_width = estimate_ci(self.resampled)
@@ -137,9 +153,13 @@ def compare(baseline: Side, system: Side, among: int = 1) -> Comparison:
     Bonferroni's correction multiplies p by `among`, and widens the interval to match. The chance that any of those
     comparisons gives a false verdict is then at most 5%.
     """
-    trained_sides = [side for side in (baseline, system) if side.trained]
-    settled = all(side.has_independent_runs for side in trained_sides)
-    seeded_sides = [side.runs for side in trained_sides] if settled else []
+    sides_with_luck = [side for side in (baseline, system) if side.has_training_luck]
+    if not sides_with_luck:  # no training separates the sides, so the sentences are the only luck
+        settled, seeded_sides = True, []
+    elif all(side.has_independent_runs for side in sides_with_luck):  # the seeds show the luck of training
+        settled, seeded_sides = True, [side.runs for side in sides_with_luck]
+    else:  # there was luck in training, but one run cannot show how much
+        settled, seeded_sides = False, []
     gaps = gaps_by_luck(system.resampled - baseline.resampled, seeded_sides, system.sentences)
 
     difference = system.score - baseline.score
@@ -159,8 +179,8 @@ def compare(baseline: Side, system: Side, among: int = 1) -> Comparison:
 
 def side(record: SystemRecord, runs: Sequence[Measured], opponent: SystemRecord | None = None) -> Side:
     """Returns a system as a side, with what its record says of its training, by itself or against an opponent."""
-    if not _has_own_training(record, opponent):
-        return Side(runs, trained=False)
+    if not _has_training_luck(record, opponent):
+        return Side(runs, has_training_luck=False)
     # If its weights are unknown, as an outside system's are, runs that score alike on every sentence are copies.
     distinct_runs = len(_weights_by_run(record)) or len({run.statistics.tobytes() for run in runs})
     inherited = opponent is not None and _inherits_luck(record, opponent)
@@ -185,14 +205,15 @@ def sides_against_baseline(
     return side(baseline, baseline_runs, system), side(system, system_runs, baseline)
 
 
-def _has_own_training(record: SystemRecord, opponent: SystemRecord | None) -> bool:
+def _has_training_luck(record: SystemRecord, opponent: SystemRecord | None) -> bool:
     """Says whether a system may owe something to training that its opponent does not share."""
-    own = _weights_by_run(record)
-    if own == {frozenset()}:  # it uses no weights of ours: the copy of the source, or a public model as it is
-        return False
-    if opponent is None or not own or not opponent.weights:
+    if not record.weights:  # nothing is known of its runs, as of an outside system's, so it may have been trained
         return True
-    same_weights = own == _weights_by_run(opponent)
+    if not any(record.weights):  # its runs use no weights of ours: the copy of the source, or a public model as it is
+        return False
+    if opponent is None or not opponent.weights:
+        return True
+    same_weights = _weights_by_run(record) == _weights_by_run(opponent)
     return not (
         same_weights
         or _is_parent_of(record, opponent)
@@ -324,8 +345,8 @@ def lost_to_copying(
     for name in metrics.voting:
         if name not in copied:
             continue
-        leader_side = Side([run[name] for run in leader], trained=False)
-        sign = compare(Side([copied[name]], trained=False), leader_side, among=systems).sign
+        leader_side = Side([run[name] for run in leader], has_training_luck=False)
+        sign = compare(Side([copied[name]], has_training_luck=False), leader_side, among=systems).sign
         if sign < 0 or (sign == 0 and name == metrics.ranking):
             return name
     return None
@@ -364,7 +385,7 @@ class Steps:
 def seeds_can_settle(contestants: Iterable[Contestant]) -> bool:
     """Says whether further runs could settle one comparison. If not, `TUNED_FROM_ONE_RUN` tells the user why."""
     return not any(
-        _has_own_training(contestant.record, contestant.opponent)
+        _has_training_luck(contestant.record, contestant.opponent)
         and _inherits_luck(contestant.record, contestant.opponent)
         for contestant in contestants
     )
@@ -375,7 +396,7 @@ def steps_to_settle(contestants: Iterable[Contestant]) -> Steps:
     overrides, by_hand = [], []
     for contestant in contestants:
         name, record = contestant.name, contestant.record
-        if len(record.seeds) > 1 or not _has_own_training(record, contestant.opponent):
+        if len(record.seeds) > 1 or not _has_training_luck(record, contestant.opponent):
             continue
         if contestant.section == "outside":
             by_hand.append(

@@ -1,4 +1,4 @@
-"""Cleans the splits of every set in such a way that no val or test sentence leaks into training.
+"""Cleans the corpus and the entries of `data` so that none of their val or test sentences leaks into training.
 
 A model that was trained on a test sentence, or on a *twin* of it such as the same sentence in capitals, gets a score
 that it has not earned. `nmt/base/held_out.py` finds twins. This module decides which of the two is dropped:
@@ -9,6 +9,13 @@ that it has not earned. `nmt/base/held_out.py` finds twins. This module decides 
 - If a val split and a test split share a sentence, the val split loses it.
 
 So the test splits are cleaned first, then the val splits, and the training pairs last.
+
+Two kinds of set are dealt with elsewhere:
+
+- The entries of `tests` are not held out, so that adding one retrains nothing. The report leaves out those of their
+  rows that a model was trained on (`_find_seen_rows` in nmt/report/loading.py).
+- The readers of Home Assistant and Django draw their splits themselves. They keep each source once, by a rule of
+  their own, and drop the twins from training before cleaning starts (`published` in corpus/reader_interface.py).
 """
 
 from collections.abc import Collection, Iterable, Iterator
@@ -33,7 +40,7 @@ from nmt.data.cleaning.text_sets import TextSet
 class HeldOutText:
     """The text that no set may train on."""
 
-    index: HeldOutIndex  # the clean val and test rows of every set; their twins are held out too
+    index: HeldOutIndex  # the clean val and test rows of the corpus and of `data`; their twins are held out too
     # Every pair that was drawn from the corpus, also those that val and test then lost. An entry of `data` that has
     # the corpus's own files thus differs from the corpus in its cleaning alone.
     set_aside: Collection[Row] = ()

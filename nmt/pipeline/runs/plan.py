@@ -2,7 +2,7 @@
 
 `ModelPlan` is also the interface that each kind of model implements, in kinds/. An entry goes through four steps:
 it is read (`read_model` in nmt/pipeline/models.py), checked (`check`), written down with the checksums of its
-inputs, so that DVC knows when to make it again (`of_each_seed`), and made (`make`).
+inputs, so that DVC knows when to make it again (`without_seeds`), and made (`make`).
 """
 
 import os
@@ -27,7 +27,8 @@ from nmt.models.direction_matching import can_translate
 from nmt.pipeline.runs.directed_sets import DirectedSets, direct_sets
 from nmt.training.settings import TrainSettings
 
-# The code in nmt/ that dvc.yaml gives `train`. An edit there sets unfinished runs aside.
+# The code in nmt/ that the stage `train` depends on in dvc.yaml. If any of it is edited, an interrupted training
+# starts again from the beginning, as its saved state came from other code.
 CODE = (
     "base",
     "data/preparation",
@@ -233,10 +234,11 @@ class ModelPlan(ABC):
                 f"{problem} Give it {keep} to keep its direction, or {turn} to train it the other way round."
             )
 
-    def of_each_seed(self) -> Plan:
-        """Returns what is recorded of a run, whatever its seed: its settings, and checksums of the files it reads.
+    def without_seeds(self) -> Plan:
+        """Returns the model's settings and the checksums of the files that it reads, but not its list of seeds.
 
-        The files of a model on the Hub are not among those. Its revision stands for them.
+        All its runs have this in common, so a finished run stays good when a seed is added. The files of a model on
+        the Hub get no checksums, as its revision stands for them.
         """
         paths = run_files(self.init) if self.init else []
         if self.train.epochs:
@@ -253,13 +255,13 @@ class ModelPlan(ABC):
         derived = {"batch_seed": self.batch_seed, "trained_on": self.trained_on, "directions": directions}
         return Plan.of(self.settings() | derived, paths)
 
-    def work_folder(self, each_seed: Plan) -> Path:
+    def work_folder(self, run_plan: Plan) -> Path:
         """Returns the folder for its unfinished runs, which is the same for any list of seeds.
 
         The number of processes counts, as a `torchrun` by hand with more than `processes` takes other steps.
         """
         processes = max(self.train.processes, int(os.environ.get("WORLD_SIZE", 1)))
-        return work_folder(self.name, each_seed.with_settings(processes=processes), CODE)
+        return work_folder(self.name, run_plan.with_settings(processes=processes), CODE)
 
 
 def weights_checksum(model: Path) -> str:

@@ -36,7 +36,7 @@ def train_model(plan: TrainedPlan) -> None:
     """Trains each seed that has no finished run, and then writes the model's folder from all of them."""
     device = choose_device(plan.train.device)
     repeat_exactly(device)
-    work = plan.work_folder(plan.of_each_seed())
+    work = plan.work_folder(plan.without_seeds())
     with join_processes(device) as processes, working_in(work) if processes.leads else nullcontext():
         if processes.leads:
             set_aside(plan, work)

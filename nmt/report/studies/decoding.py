@@ -33,7 +33,7 @@ def search(lab: Lab) -> Outcome:
     ]
     claims += [(f"beam {WIDEST}, {rule}", f"beam {WIDEST}, none") for rule in RULES[1:]]
     findings = [
-        *lab.beats(outputs, *claims, trained=False),
+        *lab.beats(outputs, *claims, has_training_luck=False),
         finding(
             widest < usual,
             "With no correction, "

@@ -64,24 +64,25 @@ class Lab:
     def count(self, lines: list[str]) -> Counts:
         return Scorer([self.references], self.languages).count(lines)
 
-    def side(self, outputs: Outputs, name: str, trained: bool = True) -> Side:
+    def side(self, outputs: Outputs, name: str, has_training_luck: bool = True) -> Side:
         """Returns an output's BLEU as one side of a comparison.
 
-        With `trained=False`, the claim is about what given weights can do, so it needs no further seeds.
+        With `has_training_luck=False`, the claim is about what given weights can do, so it needs no further seeds.
         """
-        runs = [outputs[name], *(self.further.get(name, []) if trained else [])]
-        return Side([self.count(lines).by["bleu"] for lines in runs], trained)
+        runs = [outputs[name], *(self.further.get(name, []) if has_training_luck else [])]
+        return Side([self.count(lines).by["bleu"] for lines in runs], has_training_luck)
 
-    def beats(self, outputs: Outputs, *claims: tuple[str, str], trained: bool = True) -> list[str]:
+    def beats(self, outputs: Outputs, *claims: tuple[str, str], has_training_luck: bool = True) -> list[str]:
         """Tests claims that one output scores higher than another, correcting for their number, and words each."""
         findings = []
         for name, baseline in claims:
-            before, after = self.side(outputs, baseline, trained), self.side(outputs, name, trained)
+            before = self.side(outputs, baseline, has_training_luck)
+            after = self.side(outputs, name, has_training_luck)
             result = compare(before, after, among=len(claims))
             scores = f"`{name}` scores {after.score:.2f} against {before.score:.2f} for `{baseline}`"
             findings.append(f"**{CLAIM_WORDS[result.verdict]}.** {scores}: {result}.")
         return findings
 
-    def bars(self, outputs: Outputs, trained: bool = True) -> Figure:
+    def bars(self, outputs: Outputs, has_training_luck: bool = True) -> Figure:
         """Returns a bar chart of the outputs' BLEU."""
-        return score_bars({name: self.side(outputs, name, trained) for name in outputs}, "Test BLEU")
+        return score_bars({name: self.side(outputs, name, has_training_luck) for name in outputs}, "Test BLEU")

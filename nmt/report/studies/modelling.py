@@ -57,10 +57,12 @@ def ensembles(lab: Lab) -> Outcome:
     outputs["averaged across runs"] = lab.translate(Translator(TorchEngine([across])))
     within = average_snapshots(one, layout.SNAPSHOTS / "attention", last=3)
     outputs["averaged within a run"] = lab.translate(Translator(TorchEngine([within])))
-    sides = {name: lab.side(outputs, name, trained=False) for name in outputs}
+    sides = {name: lab.side(outputs, name, has_training_luck=False) for name in outputs}
     against_original = compare(sides["attention"], sides["averaged within a run"])
     findings = [
-        *lab.beats(outputs, ("linear", best), ("log-linear", best), (best, "averaged across runs"), trained=False),
+        *lab.beats(
+            outputs, ("linear", best), ("log-linear", best), (best, "averaged across runs"), has_training_luck=False
+        ),
         f"Log-linear against linear: {compare(sides['linear'], sides['log-linear'])}.",
         finding(
             against_original.verdict != "worse",
@@ -69,4 +71,4 @@ def ensembles(lab: Lab) -> Outcome:
         ),
     ]
     claim = "Ensembles beat their members; averaging works within a run and fails across runs"
-    return Outcome(claim, lab.bars(outputs, trained=False), findings)
+    return Outcome(claim, lab.bars(outputs, has_training_luck=False), findings)

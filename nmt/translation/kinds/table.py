@@ -1,12 +1,18 @@
 """The table of the kinds of model: language models behind an endpoint, Hub models, and our own.
 
-A kind is two classes, and no other code asks which kind a model is:
+A kind is two classes, through which all models are opened and made:
 
 - a `NamedModel` (interface.py) opens a model that exists, for translating;
 - a `ModelPlan` (nmt/pipeline/runs/plan.py) reads an entry of params.yaml, checks it, and makes its model.
 
 To add a kind, write the two classes and add a row to `KINDS`. The rows name the classes as text, as plug-ins do, so a
 kind's code is imported only when a model of that kind is used.
+
+A few places still ask what a model is, so check whether they suit a new kind:
+
+- report/loading.py, report/compare/settings.py and scoring/verdicts.py, for its costs and its luck in training;
+- pipeline/runs/languages.py and search/ensembles/interpolation.py, for whether it was pretrained;
+- models/config.py, to refuse an endpoint's folder where weights are needed.
 """
 
 import os

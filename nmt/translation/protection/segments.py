@@ -1,15 +1,20 @@
-"""Translates segments so that each keeps what it must, with up to four attempts.
+"""Translates segments so that each keeps what it must: it checks each output, and tries again if that fails.
 
-Spans, code and numbers are constraints from the start. A segment without any is the model's own work. But search
-cannot know what a user's pattern matches, and a glossary term or a sign reads best if the model chooses it by itself.
-So each output is checked, and a segment that fails is searched again with more hidden from the model:
+A part of the source is *forced* if the search must write it, and *hidden* if the model also sees only a stand-in for
+it. A segment with nothing forced is the model's own work. But search cannot know what a user's pattern matches, and a
+glossary term or a sign reads best if the model chooses it by itself. So the first attempt hides little, and each later
+one hides more of the segments that failed:
 
-1. Only spans, code and numbers are hidden.
-2. So are the signs and names that the first output lost. If that went round in circles, repeats are forbidden.
-3. Everything that must be kept is hidden, including the glossary's terms.
+1. Spans, code and what the model cannot read are hidden. Numbers are forced, but mostly not hidden (hiding.py).
+2. The signs and names that the first output lost are hidden too. If it went round in circles, repeats are forbidden.
+3. Everything that must be kept is hidden, including the numbers and the glossary's terms.
 4. Each pair of tags is hidden whole, and the text inside it is translated apart.
 
-A segment that has no intact translation even then is copied, with a note.
+A segment that has no intact translation even then is copied, with a note. Two faults that leave a translation intact
+are mended after these four attempts, by translating again:
+
+- the model left the text inside a pair of tags untranslated (`_redo_copied_pairs`);
+- it tried to copy a word and garbled it (`_redo_garbled`, which starts the attempts anew).
 """
 
 from collections.abc import Sequence
@@ -89,19 +94,25 @@ class SegmentTranslator:
             segment.notes += segment.last_notes
 
     def _make_attempts(self, segments: Sequence[Segment]) -> None:
+        """Makes the four attempts that the top of this file lists, each at the segments that have failed so far."""
+        # Attempt 1 hides only what it must. It notes in each segment's `hiding` what the output lost.
         failed = self._attempt(segments)
 
+        # Attempt 2 hides what was lost, and forbids repeats after a loop.
         worth_a_retry = [segment for segment in failed if segment.looped or segment.hiding.literals]
         others = [segment for segment in failed if not (segment.looped or segment.hiding.literals)]
         failed = others + self._attempt(worth_a_retry)
 
+        # Attempt 3 hides all that must be kept.
         for segment in failed:
             segment.hiding = Hiding(strict=True)
         failed = self._attempt(failed)
 
+        # Attempt 4 hides each pair of tags whole.
         self._translate_inside_pairs(failed)
         self._attempt([segment for segment in failed if segment.hiding.pairs or segment.looped])
 
+        # What is still broken is copied. In the rest, the model may have left the text inside tags untranslated.
         copied = {segment for segment in failed if not self._keep_usable(segment)}
         translated = [segment for segment in segments if segment not in copied and not segment.is_from_memory]
         self._redo_copied_pairs([segment for segment in translated if not segment.hiding.pairs])

@@ -1,7 +1,9 @@
-"""Scores against sacreBLEU's public results."""
+"""Scores against sacreBLEU's public results, and against the formula of BLEU."""
 
+import math
 import tracemalloc
 import unicodedata
+from collections import Counter
 
 import pytest
 import sacrebleu
@@ -15,6 +17,42 @@ from tests.made_up import GERMAN, pairs, spoiled
 
 REFERENCES = [target for _, target in pairs(101, 1)]
 METRICS = {"bleu": sacrebleu.BLEU(), "chrf": sacrebleu.CHRF(), "chrfpp": sacrebleu.CHRF(word_order=2)}
+
+
+def ngrams(words, n):
+    return Counter(tuple(words[start : start + n]) for start in range(len(words) - n + 1))
+
+
+def plain_bleu(outputs, references):
+    """Returns BLEU as the textbook defines it. Each sentence is a list of words, and has one reference."""
+    precisions = []
+    for n in (1, 2, 3, 4):
+        matches = total = 0
+        for output, reference in zip(outputs, references, strict=True):
+            in_reference = ngrams(reference, n)
+            for ngram, count in ngrams(output, n).items():
+                matches += min(count, in_reference[ngram])  # clipped
+                total += count
+        precisions.append(matches / total)
+    output_length, reference_length = sum(map(len, outputs)), sum(map(len, references))
+    brevity_penalty = min(1, math.exp(1 - reference_length / output_length))
+    return 100 * brevity_penalty * math.prod(precisions) ** (1 / 4)
+
+
+@pytest.mark.parametrize(
+    "change", [lambda words: words[:-2], lambda words: words + words[:2]], ids=["short", "repeats"]
+)
+def test_bleu_is_the_textbooks(change):
+    outputs = [change(line.split()) for line in spoiled(REFERENCES, 0.2)]
+    expected = plain_bleu(outputs, [line.split() for line in REFERENCES])
+    scorer = Scorer([REFERENCES], Languages("en", "de", pretokenized=True))
+    assert 10 < expected < 90
+    assert scorer.count([" ".join(words) for words in outputs]).scores.bleu == pytest.approx(expected)
+
+
+def test_a_row_of_bleu_has_the_lengths_the_clipped_matches_and_the_ngrams():
+    counts = Scorer([["the cat sat down"]], GERMAN).count(["the the cat"])
+    assert counts.by["bleu"].statistics.tolist() == [[3, 4, 2, 1, 0, 0, 3, 2, 1, 0]]
 
 
 def test_the_signature_covers_every_chunk():

@@ -67,7 +67,10 @@ def test_with_only_the_sentences_luck_it_is_a_paired_t_test():
     before, change = np.random.default_rng(0).normal(size=(2, 400))
     found = compare(Side([measured(before)]), Side([measured(before + change + 0.5)]))
     assert (found.verdict, found.interval) == ("ahead", pytest.approx(1.966 * change.std(ddof=1) / 20, rel=0.06))
-    lower = (Side([measured(each, lower_is_better=True)], trained=False) for each in (before, before + change + 0.5))
+    lower = (
+        Side([measured(each, lower_is_better=True)], has_training_luck=False)
+        for each in (before, before + change + 0.5)
+    )
     assert compare(*lower).verdict == "worse"
     assert compare(Side([measured([0])], False), Side([measured([1])], False)).verdict == "within noise"
 

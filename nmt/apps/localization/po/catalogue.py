@@ -92,7 +92,7 @@ class PoCatalogue:
             return dict.fromkeys(msgids, foreign) | obstacles
         return obstacles
 
-    def _entry(self, message: po_syntax.Message, in_input: po_syntax.Message) -> Entry:
+    def _entry(self, message: po_syntax.PoMessage, in_input: po_syntax.PoMessage) -> Entry:
         """Makes the entry of a message. The same message `in_input` may have further flags and comments."""
         context, msgid = message.identity
         flags = frozenset({"po", *message.flag_names, *in_input.flag_names}) - {"fuzzy"}
@@ -128,7 +128,7 @@ class PoCatalogue:
             status = Status.LEFT_ALONE
         return Entry(keys, status, slots, obstacle="" if msgid_is_key else self.obstacles.get(msgid, ""))
 
-    def _keywords(self, message: po_syntax.Message) -> list[str]:
+    def _keywords(self, message: po_syntax.PoMessage) -> list[str]:
         """Returns the keyword of each translation that the message needs, such as `msgstr[0]`."""
         return [f"msgstr[{form}]" for form in range(self.forms.count)] if message.text("msgid_plural") else ["msgstr"]
 

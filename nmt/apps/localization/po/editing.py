@@ -8,7 +8,7 @@ from pathlib import Path
 
 from nmt.apps.localization.catalogue import newline_of, with_newline
 from nmt.apps.localization.po.wrapping import quote, wrap
-from nmt.data.corpus.formats.po_syntax import STRING, Clause, Message, header_fields, parse, unquote
+from nmt.data.corpus.formats.po_syntax import STRING, Clause, PoMessage, header_fields, parse, unquote
 from nmt.translation.protection.markup.spans import Edit, splice
 
 IN_UTF_8 = {"Content-Type": "text/plain; charset=UTF-8"}
@@ -32,11 +32,11 @@ class PoText:
     encoding: str
 
     @cached_property
-    def _all(self) -> list[Message]:
+    def _all(self) -> list[PoMessage]:
         return list(parse(self.text, self.path, self.encoding))
 
     @cached_property
-    def messages(self) -> list[Message]:
+    def messages(self) -> list[PoMessage]:
         """Returns the messages without the header, whose msgid is empty."""
         return [message for message in self._all if message.text("msgid")]
 
@@ -109,7 +109,7 @@ class PoText:
             for message in parse(revived, f"{self.path} (an obsolete entry)", self.encoding):
                 yield message.identity, Edit(*match.span(), revived)
 
-    def fill(self, message: Message, texts: Mapping[str, str]) -> Iterator[Edit]:
+    def fill(self, message: PoMessage, texts: Mapping[str, str]) -> Iterator[Edit]:
         """Yields the edits that give a message these translations, by keyword, and mark it `fuzzy`.
 
         A form that is not among `texts` is taken out, unless a person has finished it.
@@ -130,7 +130,7 @@ class PoText:
         if any(clause.value for clause in present.values()):
             yield from map(_without_line, message.previous)
 
-    def _mark_fuzzy(self, message: Message) -> Edit:
+    def _mark_fuzzy(self, message: PoMessage) -> Edit:
         """Returns the edit that adds the flag `fuzzy`, on a new line of flags if the message has none."""
         if message.flags:
             place = message.flags[-1].start + len("#,")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from nmt.data.corpus.documents import Document
 from nmt.data.corpus.formats.plurals import PluralForms
-from nmt.data.corpus.formats.po_syntax import Message, header_fields, parse
+from nmt.data.corpus.formats.po_syntax import PoMessage, header_fields, parse
 
 # msgctxt, msgid, 1 for the plural, and which repeat of the entry it is: catalogues joined with `cat` have some.
 MessageKey = tuple[str | None, str, int, int]
@@ -35,7 +35,7 @@ def read_catalogue(document: Document, language: str) -> dict[MessageKey, Transl
     return translated
 
 
-def _keywords(message: Message, declared: PluralForms | None, language: str) -> list[tuple[str, str]]:
+def _keywords(message: PoMessage, declared: PluralForms | None, language: str) -> list[tuple[str, str]]:
     """Returns `msgid`, and `msgid_plural` if the message has it, each with the keyword of its translation."""
     if not message.text("msgid_plural"):
         return [("msgid", "msgstr")]

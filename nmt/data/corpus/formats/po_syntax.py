@@ -31,7 +31,7 @@ class Clause(NamedTuple):
 
 
 @dataclass
-class Message:
+class PoMessage:
     """One entry of a PO file: its msgid, its translations and its comments."""
 
     line: int = 0
@@ -67,21 +67,21 @@ class Message:
         return {name.strip() for clause in self.flags for name in clause.value[2:].split(",")}
 
 
-def parse(text: str, label: object, encoding: str) -> Iterator[Message]:
+def parse(text: str, label: object, encoding: str) -> Iterator[PoMessage]:
     """Yields the messages of a PO file, without the obsolete ones.
 
     `encoding` is that of the bytes that escapes spell.
     """
     if "\rmsgstr" in text:
         raise NmtError(f"{label}: lines end in CR alone. Save the file with LF or CRLF.")
-    message, after_msgstr, line, counted_to = Message(), False, 1, 0
+    message, after_msgstr, line, counted_to = PoMessage(), False, 1, 0
     for match in _TOKEN.finditer(text):
         (start, end), token, key = match.span("token"), match["token"], match["key"] or ""
         line += text.count("\n", counted_to, start)
         counted_to = start
         if after_msgstr and not key.startswith("msgstr"):
             yield message
-            message = Message()
+            message = PoMessage()
         after_msgstr = key.startswith("msgstr")
         if match["stray"] or key in message.clauses or (after_msgstr and "msgid" not in message.clauses):
             raise NmtError(
@@ -97,7 +97,7 @@ def parse(text: str, label: object, encoding: str) -> Iterator[Message]:
             message.clauses[key] = Clause(start, end, value)
             message.line = message.line or line
         elif token.startswith("#~") and re.match(r'#~ *(msg|")', token):
-            message = Message()  # the comments so far were an obsolete message's
+            message = PoMessage()  # the comments so far were an obsolete message's
         elif token.startswith("#,"):
             message.flags.append(Clause(start, end, token))
         elif token.startswith("#|"):

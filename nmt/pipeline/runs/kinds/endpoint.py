@@ -64,7 +64,7 @@ class EndpointPlan(ModelPlan):
 
     def make(self) -> None:
         remember(self.architecture)
-        work = self.work_folder(self.of_each_seed())
+        work = self.work_folder(self.without_seeds())
         with working_in(work):
             with atomic_folder(finished_run(work, self.seeds[0]).folder) as folder:
                 self._write(FinishedRun(folder))
