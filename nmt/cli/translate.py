@@ -63,7 +63,9 @@ def translate(
     batch_size: BatchSize = DEFAULT.batch_size,
 ) -> None:
     """Translate standard input, line for line. On a terminal, it prompts for each line."""
-    options = {key: context.params[key] for key in SearchOptions.model_fields} | {"patterns": patterns or []}
+    # Each flag sets the search option of its name. An option without a flag keeps its default.
+    options = {key: value for key, value in context.params.items() if key in SearchOptions.model_fields}
+    options["patterns"] = patterns or []
     with suppress(ValueError):  # anything but a number is left for `validate`, which accepts only auto
         options["alpha"] = float(alpha)
     validate(SearchOptions, options)

@@ -16,7 +16,11 @@ Weights = dict[str, Tensor]
 
 
 class Decoder(Protocol):
-    """Gives a search the probabilities of the next token. Every model and every ensemble implements it."""
+    """Gives a search the probabilities of the next token. Every model and every ensemble implements it.
+
+    Despite its name, this is the whole model, and not its second half: `start` runs the encoder. The name comes from
+    *decoding*, which is another word for search.
+    """
 
     special: SpecialTokens
 

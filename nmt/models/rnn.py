@@ -1,8 +1,17 @@
 """Recurrent encoder-decoders: Elman, GRU or LSTM cells, with or without attention.
 
-The encoder reads the source, and each of its layers hands its last state to the decoder's layer of the same depth.
-The decoder reads the target so far. Its outputs ask the attention for a context vector, and both are combined into
-the output layer's input (Luong et al. 2015).
+The encoder reads the source, and each of its layers gives the decoder's layer of the same depth its first state. That
+is the layer's last output h, or if bidirectional, a mix of both directions' last outputs. An LSTM's cell state c is not
+handed over: the decoder's c starts equal to its h.
+
+The decoder then takes three steps (Luong et al. 2015), which `Rnn._decode` follows:
+
+    outputs = decoder(embed(target so far))
+    context = softmax(score(outputs, source)) @ source   # attention
+    hidden = tanh(combine([outputs; context]))           # the output layer's input
+
+Two options add to this, and a first reading can skip them. `readout` puts a recurrent layer in the place of the tanh,
+and rnn_summary.py explains `summary`.
 
 Every layer runs over a whole sentence in one call, which is much faster than a loop over the positions. So attention
 comes after the decoder's recurrence, for all positions at once, and is not fed back into it.
@@ -15,6 +24,7 @@ from torch import Tensor, nn
 
 from nmt.models.dropout import Dropout
 from nmt.models.interface import follow
+from nmt.models.rnn_summary import BeamSummary, Summary
 from nmt.models.settings import RnnSettings
 from nmt.models.tied import TiedNetwork
 
@@ -57,7 +67,10 @@ def _reverse(values: Tensor, lengths: Tensor) -> Tensor:
 
 
 class DotAttention(nn.Module):
-    """Scores a source position by the scaled dot product of its key and the query (Luong et al. 2015)."""
+    """Scores a source position by query · key / √width, where the key is a linear map of the encoder's output.
+
+    This is the "general" score of Luong et al. (2015), with the scaling of Vaswani et al. (2017).
+    """
 
     def __init__(self, width: int) -> None:
         super().__init__()
@@ -80,24 +93,6 @@ class AdditiveAttention(nn.Module):
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
         """Returns scores, with the shapes of `DotAttention`."""
         return (keys[:, None] + self.query(queries)[:, :, None]).tanh() @ self.energy
-
-
-class Summary(nn.Module):
-    """Sums up a source of any length in two vectors, which the decoder sees at every step.
-
-    The *bag* is the sum of the source's embeddings. The *context* mixes it with the encoder's last state, after
-    Cho et al. (2014).
-    """
-
-    def __init__(self, width: int) -> None:
-        super().__init__()
-        self.context = nn.Linear(2 * width, width)
-        self.gate = nn.Linear(width, width)  # decides how much of the bag reaches the output layer
-
-    def forward(self, embedded: Tensor, is_token: Tensor, last: Tensor) -> Tensor:
-        """Returns the context and the bag (batch, 2, width). `is_token` (batch, src_len) is False at padding."""
-        bag = (embedded * is_token[..., None]).sum(1) * is_token.sum(1, keepdim=True).rsqrt().to(embedded.dtype)
-        return torch.stack([self.context(torch.cat([bag, last], -1)), bag], 1)
 
 
 @dataclass(frozen=True)
@@ -160,7 +155,9 @@ class Rnn(TiedNetwork):
             first_states.append(last)
         if self.readout:
             first_states.append(torch.zeros_like(last))
-        recurrent = torch.stack(first_states, 1)[:, None, :, None].expand(-1, 1, -1, self.parts, -1)
+        stacked = torch.stack(first_states, 1)  # (sentences, layers, width)
+        # There is one beam so far, and an LSTM's two parts start equal: (sentences, 1, layers, parts, width).
+        recurrent = stacked[:, None, :, None].expand(-1, 1, -1, self.parts, -1)
         summary = self.summary(embedded, is_token, last) if self.summary else None
         if self.attention is None:
             return RnnState(recurrent, None, summary)
@@ -190,36 +187,49 @@ class Rnn(TiedNetwork):
         and the attention weights (sentences, beams × length, src_len), if any.
         """
         first_states = state.recurrent.flatten(0, 1).permute(1, 2, 0, 3).contiguous()  # (layers, parts, rows, width)
-        last_states = []
-        contexts = []  # what the decoder learns of the source at each position, each (rows, length, width)
+        summary = None if state.summary is None else BeamSummary.of(state.summary, beams=state.recurrent.shape[1])
 
+        outputs, last_states = self._read_target(tokens, first_states, summary)
+        context, weights = self._attend(outputs, state.source)
+        hidden, readout_states = self._combine(outputs, context, first_states, summary)
+        return self.dropout(self.output_norm(hidden)), last_states + readout_states, weights
+
+    def _read_target(
+        self, tokens: Tensor, first_states: Tensor, summary: BeamSummary | None
+    ) -> tuple[Tensor, list[Tensor]]:
+        """Step 1: returns the top recurrent layer's outputs (rows, length, width), and each layer's last state."""
         outputs = self.embed(tokens)
-        if state.summary is not None:
-            beams = state.recurrent.shape[1]
-            context, bag = state.summary.repeat_interleave(beams, 0).split(1, 1)  # each (rows, 1, width)
-            outputs = outputs + context
-            contexts.append(context.expand_as(outputs))
+        if summary:
+            outputs = outputs + summary.gist
+        last_states = []
         for index, layer in enumerate(self.decoder):
             outputs, last = self._run_layer(layer, outputs, first_states[index])
             last_states.append(last)
+        return outputs, last_states
 
-        weights = None
-        if self.attention and state.source:
-            # A sentence's beams share its source, so they attend as if they were further positions of one row.
-            queries = outputs.view(len(state.source.keys), -1, self.width)
-            weights = (self.attention(queries, state.source.keys) + state.source.mask).softmax(-1)
-            contexts.append((weights @ state.source.values).view_as(outputs))
+    def _attend(self, outputs: Tensor, source: EncodedSource | None) -> tuple[Tensor, Tensor] | tuple[None, None]:
+        """Step 2: returns the context (rows, length, width), a weighted mean of the source, and its weights."""
+        if self.attention is None or source is None:
+            return None, None
+        # A sentence's beams share its source, so they attend as if they were further positions of one row.
+        queries = outputs.view(len(source.keys), -1, self.width)  # (sentences, beams × length, width)
+        weights = (self.attention(queries, source.keys) + source.mask).softmax(-1)
+        return (weights @ source.values).view_as(outputs), weights
 
-        hidden = self.combine(torch.cat([outputs, *contexts], -1))
-        if self.readout:
-            remembered, last = self._run_layer(self.readout, hidden, first_states[-1])
-            last_states.append(last)
-            hidden = hidden + remembered
+    def _combine(
+        self, outputs: Tensor, context: Tensor | None, first_states: Tensor, summary: BeamSummary | None
+    ) -> tuple[Tensor, list[Tensor]]:
+        """Step 3: returns one vector for each position (rows, length, width), and the readout's last state, if any."""
+        gist = summary.gist.expand_as(outputs) if summary else None
+        hidden = self.combine(torch.cat([vector for vector in (outputs, gist, context) if vector is not None], -1))
+        if self.readout is None:
+            hidden, readout_states = hidden.tanh(), []
         else:
-            hidden = hidden.tanh()
-        if self.summary:  # through the tied output layer, the bag favours the source's own tokens
-            hidden = hidden + 0.5 * self.summary.gate(outputs).sigmoid() * bag
-        return self.dropout(self.output_norm(hidden)), last_states, weights
+            remembered, last = self._run_layer(self.readout, hidden, first_states[-1])
+            hidden, readout_states = hidden + remembered, [last]
+        if self.summary and summary:
+            hidden = hidden + self.summary.gated_bag(outputs, summary.bag)
+        return hidden, readout_states
 
     def _run_layer(self, layer: nn.Module, inputs: Tensor, first_state: Tensor) -> tuple[Tensor, Tensor]:
         """Returns a recurrent layer's outputs (rows, length, width) and its last state (parts, rows, width)."""

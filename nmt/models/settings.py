@@ -28,7 +28,7 @@ class RnnSettings(Architecture):
     bidirectional: bool = True
     attention: Literal["none", "dot", "additive"] = "dot"
     readout: bool = False  # one more recurrent layer, after attention: it remembers what was attended to
-    summary: bool = False  # the decoder sees one fixed vector of the source at every step, and not only at its start
+    summary: bool = False  # the decoder sees two fixed vectors of the source at every step; see rnn_summary.py
     width: PositiveInt = 256
     dropout: Share = 0.1
 

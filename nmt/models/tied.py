@@ -34,7 +34,10 @@ class TiedNetwork(Network):
         return self.embedding, None
 
     def padding_bias(self, source: Tensor, dtype: torch.dtype) -> Tensor:
-        """Returns the mask (batch, 1, src_len) to add to attention scores: minus infinity at padding, otherwise 0."""
+        """Returns the mask (batch, 1, src_len) to add to attention scores: minus infinity at padding, otherwise 0.
+
+        It is called a bias because it is added. It is no weight, and everywhere else it is called a mask.
+        """
         return torch.zeros_like(source, dtype=dtype).masked_fill_(source == self.special.pad, -torch.inf)[:, None]
 
     def start(self, source: Tensor) -> Any:

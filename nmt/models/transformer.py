@@ -1,10 +1,20 @@
 """The Transformer (Vaswani et al. 2017), from the attention formula up to the whole network.
 
-Each sublayer normalises its input first ("pre-norm"), and the linear layers have no biases. The same decoder layers
-serve training, which passes all positions of the target at once, and search, which passes one position at a time and
-keeps the earlier ones in a `KeyValueCache`.
+The same decoder layers serve training, which passes all positions of the target at once, and search, which passes one
+position at a time and keeps the earlier ones in a `KeyValueCache`.
+
+It departs from the paper in three ways:
+
+- Each sublayer normalises its input first ("pre-norm"), so a last normalisation follows the encoder and the decoder.
+- The linear layers have no biases.
+- The first weights are chosen for short runs: see `Transformer._flip_output_signs` and `Transformer.prepare_to_learn`.
 
 A mask is added to the attention scores: it is 0 where a query may look, and minus infinity where it may not.
+
+`Transformer` inherits three things from tied.py: `embed`, which looks up tokens; `padding_bias`, which makes the mask
+that hides the source's padding; and `output_norm`, the decoder's last normalisation.
+
+**Before you change the attention formula, set `FUSED_ATTENTION` to False.**
 """
 
 import math
@@ -22,6 +32,8 @@ from nmt.models.positions import rotate, sinusoids
 from nmt.models.settings import TransformerSettings
 from nmt.models.tied import TiedNetwork
 
+# If True, search and training on a GPU skip `attention_weights`, for torch's faster kernel of the standard formula.
+FUSED_ATTENTION = True
 # All but cuDNN's, which makes a plan for each new shape; a run has over a thousand.
 GPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
 
@@ -32,6 +44,8 @@ def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None) -> Ten
     `queries` is (batch, heads, query_len, head_size) and `keys` is (batch, heads, key_len, head_size). The result is
     (batch, heads, query_len, key_len), and `mask` broadcasts to that.
     """
+    # TO CHANGE THIS FORMULA, set FUSED_ATTENTION = False above. Otherwise only training on a CPU follows your change,
+    # and the model is then validated and searched with a formula that it was not trained for.
     scores = queries @ keys.mT / math.sqrt(queries.shape[-1])
     if mask is not None:
         scores = scores + mask
@@ -40,9 +54,10 @@ def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None) -> Ten
 
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
     """Returns scaled dot-product attention, softmax(QKᵀ / √d + mask) V: (batch, heads, query_len, head_size)."""
-    if queries.is_cpu and queries.requires_grad:
+    training_on_cpu = queries.is_cpu and queries.requires_grad
+    if training_on_cpu or not FUSED_ATTENTION:
         return attention_weights(queries, keys, mask) @ values
-    # The same formula in one fused kernel. It is faster in a search, and on a GPU also in training.
+    # The standard formula in one fused kernel. It is faster in a search, and on a GPU also in training.
     with nullcontext() if queries.is_cpu else sdpa_kernel(GPU_KERNELS):
         return nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
 
@@ -230,9 +245,7 @@ class Transformer(TiedNetwork):
         self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
         self.memory_norm = nn.LayerNorm(settings.width)  # of the encoder's output
         self.decoder = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers or settings.layers))
-        # The input token's embedding reaches the tied output layer through the residual connections. If all gains
-        # were 1, the network would at first predict that very token, and spend its first updates on unlearning that.
-        nn.init.constant_(self.output_norm.weight[::2], -1)
+        self._flip_output_signs()
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
         """Runs over a whole target, as training does: from `previous` (batch, tgt_len) to (batch, tgt_len, width)."""
@@ -286,15 +299,28 @@ class Transformer(TiedNetwork):
         states = states + last.attention(states, target_mask)[0]
         return attention_weights(last.cross.queries(states), state.sources[-1].keys, state.source_mask).mean(1)
 
+    def _flip_output_signs(self) -> None:
+        """Starts every second gain of `output_norm` at -1, where Vaswani et al. start all gains at 1.
+
+        The input token's embedding e reaches the output layer through the residual connections. That layer is the
+        embedding table, so the same token gets the logit e · e, far above all others. A new network would predict its
+        own input, and spend its first updates on unlearning that. With half of the signs flipped, the terms of e · e
+        about cancel.
+        """
+        nn.init.constant_(self.output_norm.weight[::2], -1)
+
     @torch.no_grad()
     def prepare_to_learn(self) -> None:
         """Sets the weights so that a new network starts out copying from its source, which makes it learn faster.
 
-        No sublayer adds anything at first, except the last attention to the source, which passes on what it finds.
+        Vaswani et al. start from random weights alone. Here no sublayer adds anything at first, except the last
+        attention to the source, which passes on what it finds. So the source's tokens start out more probable.
         """
         for name, weight in self.named_parameters():
             if name.endswith((".out.weight", ".down.weight")):
                 weight.zero_()
         cross = cast(DecoderLayer, self.decoder[-1]).cross
+        # The factor sets how strongly it copies: what it finds is added to the input token's embedding at 0.7 of its
+        # size. No formula gives this number, and training soon changes it.
         cross.value.weight.copy_(0.7 * torch.eye(self.width))
-        cross.out.weight.copy_(self.output_norm.weight.diag())  # this cancels the signs that `__init__` gave the gains
+        cross.out.weight.copy_(self.output_norm.weight.diag())  # this undoes `_flip_output_signs` for what is copied

@@ -114,7 +114,8 @@ class BatchedSearch:
     ) -> list[list[Hypothesis]]:
         """Gives each output the scores that the method would give it without a guide, and keeps their order.
 
-        Copying makes any output probable, so with its scores a near match would pass for the surest translation.
+        A guide raises the probability of the outputs that it favours, so their scores would overstate how sure the
+        model is of them.
         """
         owners = [index for index, outputs in enumerate(found) for _ in outputs]  # each output's request
         sources = [requests[index].tokens for index in owners]

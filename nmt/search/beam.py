@@ -2,7 +2,9 @@
 
 A sentence has `beam` places. Each step extends every open output by every token, and fills the free places with the
 most probable of these extensions. An output that ends keeps its place, so the beam narrows until none is open. The
-length rule then ranks the outputs that ended. With two places, and probabilities for logarithms:
+length rule then ranks the outputs that ended.
+
+This example has two places, and shows probabilities in place of their logarithms:
 
     step 1   "the" 0.6            "a" 0.3
     step 2   "the cat" 0.4        "the </s>" 0.15    ends; "a cat" 0.1 finds no place

@@ -4,6 +4,9 @@ Every token lowers the probability, so the most probable output is often too sho
 and the log-probability -3, and another has 7 tokens and -4. The short one is more probable. But for each token that was
 predicted, the end token included, they have -3/3 and -4/8, so `Normalize` prefers the long one.
 
+`alpha: auto` is fitted for `Normalize` only: training/length_fit.py tries values with a copy of its formula, in
+training/rollout.py. A new rule that reads `alpha` gets that same value, so give it a number instead.
+
 To add a rule, write it here and name it in `LENGTH_RULES`. The settings and the command line take their choices from
 that table. They must start quickly, so importing this module does not import torch.
 """

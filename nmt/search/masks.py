@@ -8,7 +8,16 @@ takes, its output
 - ends within its length limit;
 - meets its constraints, if it has any (see `constrained/`).
 
-So a search method needs to know none of these rules.
+A search method does not repeat these rules, but it must wrap its decoder in `MaskedDecoder`. Forbidding also cannot
+make a model *want* a string that a constraint requires. So the method must choose its tokens inside `state.nudging`,
+which raises the scores of tokens that lead to such a string, or else with `state.guidance.allocate`, which keeps places
+in a beam for them.
+
+Two more rules serve a sentence that is searched again, as its first output was faulty:
+
+- After an output that looped, the tokens that would repeat it are forbidden.
+- After an output with words of the wrong language, `translation/target_language.py` names the tokens of the model's
+  other target languages as *avoided*. These are not forbidden, but made less probable by `AVOIDANCE_PENALTY`.
 """
 
 import math

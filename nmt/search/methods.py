@@ -1,7 +1,21 @@
 """The table of search methods. The settings, the command line's choices and `BatchedSearch` all follow from it.
 
-To add a method, write a function `(decoder, batch, ...) -> list[list[Hypothesis]]` in a file beside `greedy.py`, and
-give it a line in `METHODS`. The table names its functions and does not import them, so reading it needs no torch.
+To add a method:
+
+1. Write a function `(decoder, batch, ...) -> list[list[Hypothesis]]` in a file beside `greedy.py`.
+2. Give it a line in `METHODS`.
+3. If it has settings of its own, add them with defaults to `SearchSettings` in `settings.py`, and list them in that
+   line. They are then keys of `decode` in params.yaml, and keywords of `Translator`. A flag is optional: it is one more
+   parameter of that name in `cli/translate.py`.
+
+The function has two duties, which `masks.py` explains:
+
+- It searches with `MaskedDecoder(decoder, batch)`. Otherwise its outputs may be empty, broken or too long.
+- It lets constraints steer its choice. If it picks one token for each output, it does so inside
+  `with state.nudging(log_probs)`, like `greedy.py`. If outputs compete for places, it calls `state.guidance.allocate`
+  whenever there is a `state.guidance`, like `beam.py`. Otherwise required strings may be put off to the length limit.
+
+The table names its functions and does not import them, so reading it needs no torch.
 """
 
 from dataclasses import dataclass

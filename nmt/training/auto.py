@@ -1,8 +1,12 @@
 """The rule behind `auto` in `train`: settings that follow from the amount of training text. It needs no torch.
 
-A small model needs about the same number of updates whatever the corpus, so a run reads a fixed number of tokens, and
-a small corpus is read many times. The more often it is read, the sooner a model learns it by heart, so regularisation
-grows with the epochs. docs/settings.md prints this rule.
+A small model needs to read about the same amount of text whatever the corpus. So a run reads 3 million tokens, in no
+fewer than 4 epochs and no more than 60, and a small corpus is read many times. The more often it is read, the sooner a
+model learns it by heart, so regularisation grows with the epochs. docs/settings.md prints this rule.
+
+For example, 10,000 pairs of 15 tokens make 150,000 tokens, and so get 3,000,000 / 150,000 = 20 epochs. On a logarithmic
+scale, 20 lies halfway from 8 to 48 epochs, so dropout lies halfway from 0 to 0.2, at 0.1. A corpus of a million tokens
+gets the least, 4 epochs, and no dropout.
 """
 
 import math

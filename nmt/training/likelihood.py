@@ -1,4 +1,15 @@
-"""The usual training loss: the label-smoothed negative log-likelihood of the target tokens, without the padding."""
+"""The usual training loss: the label-smoothed negative log-likelihood of the target tokens, without the padding.
+
+The default run uses a *sampled softmax*, to save time. With `sampled_vocabulary: 0.1`, the softmax and the smoothing
+cover only the minibatch's own tokens and a random tenth of the others. With 1, they cover the whole vocabulary.
+
+There are two ways to another loss:
+
+- To try another formula for each token, such as a focal loss, change `label_smoothed_loss`, and call it at the end of
+  `Likelihood.forward` in place of the fused one. It then holds for every model that is trained by likelihood.
+- To choose the loss in params.yaml, or if it needs whole outputs as risk.py does, write an `Objective`. Name it in
+  `TrainSettings.objective`, and give it a case in `objective_for` in trainer.py.
+"""
 
 import math
 from collections.abc import Sequence
@@ -21,7 +32,7 @@ def label_smoothed_loss(hidden: Tensor, weight: Tensor, bias: Tensor | None, gol
 
     `hidden` (tokens, width) is the input of the output layer, which has `weight` (vocab, width) and `bias` (vocab,).
     This is the definition. Training calls `fused_label_smoothed_loss`, which is tested to give the same loss and
-    gradient in less time. To try another loss, change this one and call it in `Likelihood.forward` instead.
+    gradient in less time. So an edit here has no effect until `Likelihood.forward` calls this function.
     """
     log_probs = nn.functional.linear(hidden.float(), weight, bias).log_softmax(-1)  # (tokens, vocab)
     gold_loss = -log_probs.gather(1, gold[:, None])[:, 0]  # (tokens,)
@@ -42,7 +53,11 @@ class Likelihood(Objective):
         frames: Sequence[Frame] = (),
         sampled: float = 1.0,
     ) -> None:
-        """With `sampled` below 1, the softmax covers the batch's own tokens and only this share of the others."""
+        """With `sampled` below 1, the softmax covers the batch's own tokens and only this share of the others.
+
+        `frames` has a `Frame` for each direction: the tokens around a sentence that tell the network its task, such as
+        a tag for the target language. In our own models with one target language, a frame holds no tokens.
+        """
         super().__init__(network, dtype, frames)
         self.smoothing, self.token_dropout, self.noise, self.sampled = smoothing, token_dropout, noise, sampled
 

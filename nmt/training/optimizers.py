@@ -1,11 +1,17 @@
-"""The optimisers SGD, Adam and Muon, and the learning-rate schedule.
+"""The optimisers SGD, Adam and Muon. The learning-rate schedule is in learning_rate.py.
 
-`Optimizer.step` makes one update. It gives each weight to an `UpdateRule`, so to add an optimiser, write a rule, choose
-it in `_choose_rules`, and add its name to `TrainSettings.optimizer`. The rules are not built on
-`torch.optim.Optimizer`, which imports torch's compiler: that takes longer than a small model's run.
+`Optimizer.step` makes one update, in which each weight is moved by an `UpdateRule`. To add an optimiser:
+
+1. Write its `UpdateRule` here, and give it a case in `Optimizer._choose_rules`.
+2. Add its name to `TrainSettings.optimizer` in settings.py.
+3. Give it learning rates in `RATES` and `GENTLE_RATES` in auto.py.
+
+The rules are not built on `torch.optim.Optimizer`, which imports torch's compiler: that takes longer than a small
+model's run.
 """
 
 from collections.abc import Sequence
+from typing import assert_never
 
 import torch
 from more_itertools import distribute, map_reduce
@@ -14,25 +20,15 @@ from torch.optim.adam import adam
 
 from nmt.models.interface import Network
 from nmt.models.threads import Threads
+from nmt.training.learning_rate import rate_factor
 from nmt.training.settings import TrainSettings
 from nmt.training.spelling import Spelling
 
 State = dict[str, Tensor]  # what a rule remembers of one weight, such as its momentum
 
-WARMUP_SHARE, MOST_WARMUP_STEPS = 0.08, 150
 MOMENTUM = 0.95  # Muon's
 # The coefficients (a, b, c) of each step. These three do the work of four steps with the usual fixed coefficients.
 NEWTON_SCHULZ = [(6.9, -18.0, 12.6), (3.3, -2.6, 0.56), (2.3, -1.7, 0.42)]
-
-
-def rate_factor(step: int, total: int) -> float:
-    """Returns the share of the peak learning rate for update `step` (from 0) of `total`.
-
-    It rises during a short warm-up, and then falls in a straight line towards zero.
-    """
-    warmup = max(1, min(MOST_WARMUP_STEPS, round(WARMUP_SHARE * total)))
-    rising, falling = (step + 1) / warmup, (total - step) / max(1, total - warmup + 1)
-    return min(rising, falling)
 
 
 class UpdateRule:
@@ -165,21 +161,28 @@ class Optimizer:
 
     def _choose_rules(self, network: Network, dtype: torch.dtype, spelling: Spelling | None) -> list[UpdateRule]:
         """Returns rules that between them hold each trainable weight once."""
-        rules: list[UpdateRule] = []
+        match self.settings.optimizer:
+            case "sgd":
+                return [Sgd(self.weights)]
+            case "adam":
+                return [Adam(self.weights)]
+            case "muon":
+                return self._muon_and_adam(network, dtype, spelling)
+            case optimizer_without_a_case:
+                assert_never(optimizer_without_a_case)
+
+    def _muon_and_adam(self, network: Network, dtype: torch.dtype, spelling: Spelling | None) -> list[UpdateRule]:
+        """Returns Muon for the hidden matrices, and Adam for vectors and tables with a row per token or position."""
         output_weight, _ = network.output_layer()
-        if self.settings.optimizer == "muon":
-            # Muon is for the hidden matrices, and not for tables with a row for each token or position.
-            tables = {output_weight, *(module.weight for module in network.modules() if type(module) is nn.Embedding)}
-            matrices = [weight for weight in self.weights if weight.ndim == 2 and weight not in tables]
-            for share in distribute(self.threads.count, sorted(matrices, key=Tensor.size)):  # one for each thread
-                rules.append(Muon(list(share), dtype))
+        tables = {output_weight, *(module.weight for module in network.modules() if type(module) is nn.Embedding)}
+        matrices = [weight for weight in self.weights if weight.ndim == 2 and weight not in tables]
+        shares = distribute(self.threads.count, sorted(matrices, key=Tensor.size))  # one for each thread
+        rules: list[UpdateRule] = [Muon(list(share), dtype) for share in shares]
         # With added tokens, a Hub model's output layer is computed from two weights, and so is no leaf.
         if spelling and output_weight.requires_grad and output_weight.is_leaf:
             rules.append(SpelledAdam(output_weight, spelling))
         taken = {weight for rule in rules for weight in rule.states}
-        rest = [weight for weight in self.weights if weight not in taken]
-        rules.append(Sgd(rest) if self.settings.optimizer == "sgd" else Adam(rest))
-        return rules
+        return [*rules, Adam([weight for weight in self.weights if weight not in taken])]
 
     def state_dict(self) -> list[State]:
         """Returns the states in the order of the weights, not of the rules, so that they fit any number of threads."""

@@ -1,4 +1,7 @@
-"""Which minibatches each update of a run learns from, and when the run validates and ends."""
+"""Which minibatches each update of a run learns from, and when the run validates and ends.
+
+The schedule of the learning rate is in learning_rate.py.
+"""
 
 import math
 from collections.abc import Iterator

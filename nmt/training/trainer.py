@@ -1,12 +1,21 @@
 """The training loop: for each minibatch compute the loss, backpropagate and step; validate; keep the best weights.
 
-`Trainer._train` is the loop. An update depends only on its number, the seed and the `TrainingState`, so a run that was
-stopped goes on from its last save to exactly the same result.
+`Trainer._train` is the usual PyTorch loop, and each of its lines lives here:
+
+    for batch in batches:        # `Schedule.updates` in schedule.py
+        loss = objective(batch)  # `Trainer.compute_gradient`, which calls `Likelihood.forward` in likelihood.py
+        loss.backward()          # `Trainer.compute_gradient`
+        optimizer.step()         # `Optimizer.step` in optimizers.py, at the rate from learning_rate.py
+        optimizer.zero_grad()    # the end of that same step
+
+An update depends only on its number, the seed and the `TrainingState`, so a run that was stopped goes on from its last
+save to exactly the same result.
 """
 
 import time
 import warnings
 from pathlib import Path
+from typing import assert_never
 
 import torch
 from torch import Tensor
@@ -40,17 +49,21 @@ FEWEST_USEFUL_STEPS = 50
 
 def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> Objective:
     """Returns the loss that `settings.objective` names."""
-    if settings.objective == "risk":
-        return Risk(model, dtype, settings.risk_samples, settings.risk_sharpness)
-    return Likelihood(
-        model.network,
-        dtype,
-        smoothing=settings.label_smoothing,
-        token_dropout=settings.token_dropout,
-        noise=noise_for(model.vocab, settings),
-        frames=[direction.frame for direction in model.directions],
-        sampled=settings.sampled_vocabulary,
-    )
+    match settings.objective:
+        case "likelihood":
+            return Likelihood(
+                model.network,
+                dtype,
+                smoothing=settings.label_smoothing,
+                token_dropout=settings.token_dropout,
+                noise=noise_for(model.vocab, settings),
+                frames=[direction.frame for direction in model.directions],
+                sampled=settings.sampled_vocabulary,
+            )
+        case "risk":
+            return Risk(model, dtype, settings.risk_samples, settings.risk_sharpness)
+        case objective_without_a_case:
+            assert_never(objective_without_a_case)
 
 
 class Trainer:

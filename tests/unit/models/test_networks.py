@@ -88,6 +88,13 @@ def test_the_attention_formula_and_the_fused_kernel_agree(masked):
     torch.testing.assert_close(attend(queries.requires_grad_(), keys, values, mask), fused)
 
 
+def test_without_the_fused_kernel_a_search_follows_a_changed_formula(monkeypatch):
+    monkeypatch.setattr("nmt.models.transformer.FUSED_ATTENTION", False)
+    monkeypatch.setattr("nmt.models.transformer.attention_weights", lambda *_: torch.eye(4))
+    queries, keys, values = torch.randn(3, 2, 3, 4, 8, generator=torch.Generator().manual_seed(0))
+    torch.testing.assert_close(attend(queries, keys, values, None), values)
+
+
 def test_with_rotary_positions_a_score_depends_on_the_distance_alone():
     parts = torch.randn(2, 8, generator=torch.Generator().manual_seed(0))
     queries, keys = (rotate(part.repeat(1, 1, 6, 1), 3)[0, 0] for part in parts)

@@ -1,10 +1,13 @@
 """A search method or a length rule is added by one line in its table."""
 
+import inspect
 from types import SimpleNamespace
 
 import pytest
+import typer.testing
 
 from nmt.base.settings import validate
+from nmt.cli.translate import translate
 from nmt.console.errors import NmtError
 from nmt.search.batched import BatchedSearch
 from nmt.search.length import LENGTH_RULES
@@ -12,6 +15,7 @@ from nmt.search.lexicon import Lexicon
 from nmt.search.methods import METHODS
 from nmt.search.request import Request
 from nmt.search.settings import SearchOptions
+from nmt.translation.settings import LoadOptions
 from tests.support import CPU, EOS, ROOT, SPECIAL, TOY_PIECES, A, B, TableDecoder, run
 
 # "a" has the probability 0.7, and "bb" 0.3.
@@ -51,6 +55,26 @@ def test_every_method_finds_a_clear_winner_under_every_rule(search, length):
 
 def test_a_new_line_reaches_the_command_line_the_settings_and_the_search():
     assert run("python", "-c", WITH_NEW_LINES, cwd=ROOT).stdout.split() == ["True", "True", "bb"]
+
+
+def test_a_new_setting_needs_no_flag(monkeypatch):
+    class WiderOptions(SearchOptions):
+        diversity: float = 0.5
+
+    received = {}
+    translator = SimpleNamespace(search_quietly=lambda lines, **options: received.update(options) or [])
+    monkeypatch.setattr("nmt.cli.translate.SearchOptions", WiderOptions)
+    monkeypatch.setattr("nmt.cli.translate.load", lambda *_: translator)
+    app = typer.Typer()
+    app.command()(translate)
+    typer.testing.CliRunner().invoke(app, [str(ROOT), "--beam", "3"], catch_exceptions=False)
+    options = WiderOptions(**received)
+    assert (options.beam, options.diversity) == (3, 0.5)
+
+
+def test_no_flag_is_ignored_for_want_of_a_setting():
+    flags = set(inspect.signature(translate).parameters) - {"context", "folders", "jsonl"}
+    assert flags <= {*SearchOptions.model_fields, *LoadOptions.model_fields}
 
 
 @pytest.mark.parametrize(

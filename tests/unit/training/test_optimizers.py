@@ -1,10 +1,16 @@
 """The optimisers and the learning-rate schedule, against torch's own and against their formulas."""
 
+from typing import get_args
+
 import numpy as np
 import pytest
 import torch
 
-from nmt.training.optimizers import NEWTON_SCHULZ, Muon, SpelledAdam, orthogonalize, rate_factor
+from nmt.models.threads import Threads
+from nmt.training import auto
+from nmt.training.learning_rate import rate_factor
+from nmt.training.optimizers import NEWTON_SCHULZ, Muon, Optimizer, SpelledAdam, orthogonalize
+from nmt.training.settings import TrainSettings
 from nmt.training.spelling import Spelling
 from tests.support import (
     CPU,
@@ -17,6 +23,17 @@ from tests.trainers import PIECES, trainer_for, weights_of
 def test_each_optimiser_lowers_the_loss(optimizer, rate, tmp_path):
     points = trainer_for("lstm", tmp_path, optimizer=optimizer, learning_rate=rate, epochs=15).run("").points
     assert points[-1]["train_loss"] < points[0]["train_loss"] / 2
+
+
+def test_an_optimiser_without_a_rule_does_not_train_with_another():
+    settings = TrainSettings().model_copy(update={"optimizer": "lion"})
+    with pytest.raises(AssertionError, match="lion"):
+        Optimizer(network("lstm"), settings, torch.float32, Threads(CPU))
+
+
+def test_each_optimiser_has_its_default_rates():
+    names = set(get_args(TrainSettings.model_fields["optimizer"].annotation))
+    assert names == set(auto.RATES) == set(auto.GENTLE_RATES)
 
 
 @pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])
