@@ -9,9 +9,7 @@ import torch
 from torch import Tensor, nn
 
 HAS_AVX512 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-# For a smaller product, calling oneDNN costs more than it saves.
-FEWEST_ROWS = 32
-FEWEST_MULTIPLICATIONS = 4_000_000
+FEWEST_MULTIPLICATIONS = 2_500_000  # for a smaller product, calling oneDNN costs more than it saves
 IMAGES = 16  # torch gives oneDNN a 1 × 1 convolution only if its batch has at least this many
 
 
@@ -19,12 +17,12 @@ def linear(inputs: Tensor, weight: Tensor, bias: Tensor | None = None) -> Tensor
     """Returns `inputs @ weight.T + bias`, as `nn.functional.linear` does."""
     if not _suits_onednn(inputs, weight):
         return nn.functional.linear(inputs, weight, bias)
-    rows = inputs.flatten(0, -2)  # (rows, width)
+    rows = inputs.reshape(-1, inputs.shape[-1])  # (rows, width)
     if len(rows) > 2 * rows.shape[1]:
         outputs = _as_convolution(rows, weight, bias)
     else:
         outputs = nn.functional.linear(rows.to_mkldnn(), weight, bias).to_dense()
-    return outputs.unflatten(0, inputs.shape[:-1])
+    return outputs.view(*inputs.shape[:-1], -1)
 
 
 class Linear(nn.Linear):
@@ -38,8 +36,7 @@ def _suits_onednn(inputs: Tensor, weight: Tensor) -> bool:
     """Tells whether this is a large fp32 product, outside training, on a CPU with AVX-512."""
     if torch.is_grad_enabled() or not (HAS_AVX512 and inputs.is_cpu):
         return False
-    rows = inputs.shape[:-1].numel()
-    is_large = rows >= FEWEST_ROWS and rows * weight.numel() >= FEWEST_MULTIPLICATIONS
+    is_large = inputs.numel() * weight.shape[0] >= FEWEST_MULTIPLICATIONS
     return is_large and inputs.dtype == torch.float32 and not torch.is_autocast_enabled("cpu")
 
 

@@ -23,6 +23,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.models.dropout import Dropout
+from nmt.models.fast_linear import Linear
 from nmt.models.interface import follow
 from nmt.models.rnn_summary import BeamSummary, Summary
 from nmt.models.settings import RnnSettings
@@ -44,7 +45,7 @@ class RecurrentLayer(nn.Module):
         size = width // 2 if settings.bidirectional else width
         self.rightward = cell(width, size, batch_first=True)
         self.leftward = cell(width, size, batch_first=True) if settings.bidirectional else None
-        self.bridge = nn.Linear(width, width) if settings.bidirectional else None
+        self.bridge = Linear(width, width) if settings.bidirectional else None
 
     def forward(self, inputs: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """Returns the states (batch, src_len, width), and the first state (batch, width) of the decoder's layer."""
@@ -74,7 +75,7 @@ class DotAttention(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.key = nn.Linear(width, width, bias=False)
+        self.key = Linear(width, width, bias=False)
 
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
         """Scores `queries` (batch, length, width) against `keys` (batch, src_len, width): (batch, length, src_len)."""
@@ -86,8 +87,8 @@ class AdditiveAttention(nn.Module):
 
     def __init__(self, width: int) -> None:
         super().__init__()
-        self.key = nn.Linear(width, width, bias=False)
-        self.query = nn.Linear(width, width)
+        self.key = Linear(width, width, bias=False)
+        self.query = Linear(width, width)
         self.energy = nn.Parameter(torch.randn(width) * width**-0.5)  # v
 
     def forward(self, queries: Tensor, keys: Tensor) -> Tensor:
@@ -136,7 +137,7 @@ class Rnn(TiedNetwork):
         if settings.summary:
             self.summary = Summary(width)
             combined_vectors += 1
-        self.combine = nn.Linear(combined_vectors * width, width)
+        self.combine = Linear(combined_vectors * width, width)
         self.readout = cell(width, width, batch_first=True) if settings.readout else None
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:

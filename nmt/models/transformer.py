@@ -27,12 +27,13 @@ from torch import Tensor, nn
 from torch.nn.attention import SDPBackend, sdpa_kernel
 
 from nmt.models.dropout import Dropout
+from nmt.models.fast_attention import attend_with_small_heads, has_many_small_heads
 from nmt.models.fast_linear import Linear
 from nmt.models.positions import rotate, sinusoids
 from nmt.models.settings import TransformerSettings
 from nmt.models.tied import TiedNetwork
 
-# If True, search and training on a GPU skip `attention_weights`, for torch's faster kernel of the standard formula.
+# If True, search and training on a GPU skip `attention_weights`, for faster code with the standard formula.
 FUSED_ATTENTION = True
 # All but cuDNN's, which makes a plan for each new shape; a run has over a thousand.
 GPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -57,7 +58,9 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -
     training_on_cpu = queries.is_cpu and queries.requires_grad
     if training_on_cpu or not FUSED_ATTENTION:
         return attention_weights(queries, keys, mask) @ values
-    # The standard formula in one fused kernel. It is faster in a search, and on a GPU also in training.
+    # Two faster ways to compute the standard formula: one for a large search on a CPU, and torch's fused kernel.
+    if has_many_small_heads(queries, keys):
+        return attend_with_small_heads(queries, keys, values, mask)
     with nullcontext() if queries.is_cpu else sdpa_kernel(GPU_KERNELS):
         return nn.functional.scaled_dot_product_attention(queries, keys, values, mask)
 
