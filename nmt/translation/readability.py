@@ -73,6 +73,8 @@ def _is_in_other_script(prose: str, sources: SourceText) -> bool:
     Names do not count, as any sentence may hold them: "Call Иван Петров" is English, and "Откройте Home Assistant"
     is not. A name is taken to be a word with a capital, other than the first.
     """
+    if not sources.has_foreign_letters(prose):
+        return False
     words = list(sources.words(prose))
     plain = words[:1] + [word for word in words[1:] if not word.text[0].isupper()]
     foreign = sum(word.weight for word in plain if word.foreign)

@@ -92,6 +92,11 @@ class SourceText(Settings):
         """The most letters that a word of the input may have."""
         return max(LONG_WORD, 2 * self.longest_word)
 
+    def has_foreign_letters(self, text: str) -> bool:
+        """Tells whether any letter is of another script than these. It is much quicker than going through `words`."""
+        found = set(map(_script_of_letter, set(text))) - {""}
+        return bool(self.scripts) and not found.issubset(self.scripts)
+
     def words(self, text: str) -> Iterator[Word]:
         """Yields the words of a text, cut where they change between one of these scripts and a foreign one.
 

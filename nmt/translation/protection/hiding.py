@@ -161,6 +161,8 @@ def _has_currency_sign(text: str) -> bool:
 
 def _words_in_other_scripts(prose: str, sources: SourceText) -> list[Item]:
     """Returns the words in a script that the model never learned. Those that follow each other are one item."""
+    if not sources.has_foreign_letters(prose):
+        return []
     runs: list[tuple[int, int]] = []
     for word in sources.words(prose):
         if word.foreign:

@@ -8,7 +8,6 @@ source, and may have others. `prose` is a text with a NUL for each character of 
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
 
 import regex
 
@@ -95,7 +94,6 @@ _QUOTED = re.compile(r"""(''|["'“„‘‚”「]|[«»][ \u00a0\u202f]?)(?:\0
 _ESCAPED = re.compile(r"&#?\w+;|@-@")  # how tokenised text spells punctuation: `&quot;` or `well @-@ known`
 
 
-@lru_cache(maxsize=2048)  # a sentence is asked about many times
 def find_literals(prose: str) -> tuple[Span, ...]:
     """Returns all literals of the prose: those that stand as words, then quotation marks, then symbols."""
     words = list(_word_literals(prose))

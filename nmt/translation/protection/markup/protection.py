@@ -193,9 +193,7 @@ class Protection:
 
         `settings` is no term in `/etc/settings`, and `Node.js` is no literal if the glossary has it.
         """
-        decoration = find_decoration(prose)
-        found = sorted([*decoration, *find_literals(mask_spans(prose, decoration, " "))], key=lambda span: span.start)
-        literals = [literal for literal in found if self.carry_over.forces(literal, prose)]
+        literals = [literal for literal in _decoration_and_literals(prose) if self.carry_over.forces(literal, prose)]
         terms = list(self._terms.find(prose))
         if not terms:
             return literals, []
@@ -234,6 +232,14 @@ class Protection:
             tuple(span.text for span in spans if span.positional),
             tuple(sorted((spans[first].text, spans[last].text) for first, last in find_pairs(spans).items())),
         )
+
+
+@lru_cache(maxsize=4096)  # a sentence is asked about many times
+def _decoration_and_literals(prose: str) -> tuple[Span, ...]:
+    """Returns the parts of the decoration and all literals, in order, whether or not a translation must keep them."""
+    decoration = find_decoration(prose)
+    literals = find_literals(mask_spans(prose, decoration, " "))
+    return tuple(sorted([*decoration, *literals], key=lambda span: span.start))
 
 
 def _check_literals(wanted: Sequence[Span], output_prose: str) -> tuple[list[Span], list[Span]]:
