@@ -9,7 +9,7 @@ import torch
 from torch import Tensor, nn
 
 HAS_AVX512 = torch.backends.mkldnn.is_available() and torch.backends.cpu.get_cpu_capability() == "AVX512"
-FEWEST_MULTIPLICATIONS = 2_500_000  # for a smaller product, calling oneDNN costs more than it saves
+FEWEST_MULTIPLICATIONS = 4_000_000  # for a smaller product, calling oneDNN costs more than it saves
 IMAGES = 16  # torch gives oneDNN a 1 × 1 convolution only if its batch has at least this many
 
 
