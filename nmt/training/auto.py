@@ -74,6 +74,8 @@ def choose(keys: Collection[str], given: TrainSettings, workload: Workload) -> d
         "validate_every": float(math.ceil(passes / VALIDATIONS)),
         **{key: round(weak + strength * (strong - weak), 2) for key, (weak, strong) in REGULARISATION.items()},
     }
+    if given.optimizer == "sgd":
+        values["weight_decay"] = 0.0  # decay is multiplied by the rate, and at SGD's it would wipe the weights out
     return {key: value for key, value in values.items() if key in keys}
 
 

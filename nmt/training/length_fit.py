@@ -19,6 +19,7 @@ from nmt.training.validation import MAX_LOGITS, ValidationSample
 BEAM = 5
 BATCH_SIZE = 64
 FEWEST_SENTENCES, MOST_SENTENCES = 50, 500  # with fewer, the best value would be luck
+LARGE_VOCABULARY, MOST_COSTLY_SENTENCES = 30_000, 150  # a model with more tokens, such as a Hub model, searches slowly
 ALPHAS = (1.0, 1.2, 0.8, 1.4, 0.6, 1.7, 2.0, 2.5)  # a tie goes to the earlier, which is nearer to the usual 1
 LEAST_GAIN = 0.2  # another value must beat 1 by this much, as a smaller gain is luck
 LONGEST = 1.05  # times the references' length. chrF rewards length itself, so longer output is not considered
@@ -28,7 +29,8 @@ def fit_alpha(network: Network, sample: ValidationSample, threads: Threads) -> f
     """Returns the alpha whose outputs have the highest sum of BLEU and chrF++."""
     if len(sample.sources) < FEWEST_SENTENCES:
         return 1.0
-    stride = math.ceil(len(sample.sources) / MOST_SENTENCES)
+    most = MOST_SENTENCES if len(sample.vocab) <= LARGE_VOCABULARY else MOST_COSTLY_SENTENCES
+    stride = math.ceil(len(sample.sources) / most)
     rows = list(range(0, len(sample.sources), stride))
     candidates = _search(network, sample, rows, threads)
     reference_length = sum(len(sample.references[0][row]) for row in rows)

@@ -13,13 +13,13 @@ import torch
 import transformers as hf
 
 from bench.metrics import MODEL, tau_b
+from nmt.backends.hub import revisions
 from nmt.backends.hub.files import fetch
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, remove, write_json, write_lines, write_text
 from nmt.base.records import SystemRecord
 from nmt.base.text import Languages, ParallelText
 from nmt.console.errors import NmtError
-from nmt.pipeline import revisions
 from nmt.pipeline.measuring import load_scores
 from nmt.pipeline.metrics import check_metrics
 from nmt.pipeline.own_files import named_files

@@ -103,9 +103,11 @@ class HubPlan(TrainedPlan):
         return StartingPoint(model, model.directions, bool(model.new_languages), model.additions_in_words())
 
     def suitable_rate(self, start: "Model") -> float:
-        """The rate follows the size of the weights, which differs greatly from one family of models to the next."""
+        """Adam's rate follows the size of the weights, which differs greatly from one family of models to the next."""
         import torch
 
+        if self.train.optimizer != "adam":
+            return auto.GENTLE_RATES[self.train.optimizer]
         spreads = [weight.detach().float().std() for weight in start.network.parameters() if weight.ndim == 2]
         return auto.rate_for_hub_model(float(torch.stack(spreads).quantile(0.75)), lora=bool(self.architecture.lora))
 
