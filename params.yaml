@@ -31,7 +31,7 @@ train:  # a model may override any of these; one with `init` or `hub` starts fro
   regime: minibatch  # minibatch | online (an update per pair) | batch (an update per epoch)
   epochs: auto  # passes over the training pairs
   effort: 1.0  # multiplies the epochs that auto chooses
-  optimizer: muon  # muon | adam | sgd
+  optimizer: muon  # muon | adam (AdamW, beta2 0.98) | sgd; only with muon do tokens of similar spelling share what they learn
   learning_rate: auto  # at its peak; auto is 0.016 with muon, 0.002 with adam and 1.0 with sgd
   weight_decay: auto  # on matrices and the embedding
   token_dropout: auto  # share of the input tokens that are hidden

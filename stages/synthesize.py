@@ -107,9 +107,13 @@ def _save_and_pair(
     is_back_translation = plan.directions.translated != plan.directions.written
     for (number, lines), translated in chunks:
         outputs_file, cut_off_file = work / f"{number}.txt", work / f"{number}.json"
+        notes_file = work / f"{number}.notes.json"
         if translated.found:  # the text file goes last, as it marks the chunk as saved
             write_json(cut_off_file, [best.cut_off for best in translated.found])
+            write_json(notes_file, translated.notes())
             write_lines(outputs_file, (best.text for best in translated.found))
+        else:  # an earlier run saved it, and its warnings still hold
+            translated.restore_notes(read_json(notes_file))
         totals.add(replace(translated, found=[]))  # without the text, which is not kept in memory
         outputs = read_lines(outputs_file)
         sources, targets = (outputs, lines) if is_back_translation else (lines, outputs)

@@ -81,6 +81,8 @@ for name, summary in STAGES.items():  # for --help alone: each stage is a progra
 
 def run_here() -> None:
     """Runs the command line with this copy of the code."""
+    while sys.argv[1:2] == ["--"]:  # otherwise `nmt -- train` would reach the stage's stub, which does nothing
+        del sys.argv[1]
     if sys.argv[1:] and sys.argv[1] in STAGES:
         stage = sys.argv.pop(1)
         runpy.run_module(f"stages.{stage}", run_name="__main__", alter_sys=True)
@@ -95,7 +97,7 @@ def main() -> None:
     Every version hands over to every other by calling this function, so it must keep its name and place.
     """
     move_to_data_folder()  # at the first chance, as the user may clear the cache before using a language model again
-    # Typer takes `nmt -- studies` for `nmt studies`.
+    # `run_here` takes `nmt -- studies` for `nmt studies`.
     command = next((argument for argument in sys.argv[1:] if argument != "--"), None)
     if command not in NEVER_HANDED_OVER:
         does_work = sys.argv[2:] != ["--help"]

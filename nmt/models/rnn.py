@@ -10,8 +10,11 @@ The decoder then takes three steps (Luong et al. 2015), which `Rnn._decode` foll
     context = softmax(score(outputs, source)) @ source   # attention
     hidden = tanh(combine([outputs; context]))           # the output layer's input
 
-Two options add to this, and a first reading can skip them. `readout` puts a recurrent layer in the place of the tanh,
-and rnn_summary.py explains `summary`.
+Here `source` is more than the encoder's output: it is LayerNorm(encoder's output + 0.5 × source embeddings). With the
+embeddings in it, attention can copy a name straight to the tied output layer.
+
+Two options add to this, and each recurrent model of the default params.yaml uses one. The one with attention has
+`readout`, which puts a recurrent layer in the place of the tanh. Those without have `summary`: see rnn_summary.py.
 
 Every layer runs over a whole sentence in one call, which is much faster than a loop over the positions. So attention
 comes after the decoder's recurrence, for all positions at once, and is not fed back into it.
@@ -131,7 +134,7 @@ class Rnn(TiedNetwork):
         self.attention: DotAttention | AdditiveAttention | None = None
         if settings.attention != "none":
             self.attention = DotAttention(width) if settings.attention == "dot" else AdditiveAttention(width)
-            self.memory_norm = nn.LayerNorm(width)  # of the encoder's output
+            self.memory_norm = nn.LayerNorm(width)  # of the encoder's output; unrelated to the translation memory
             combined_vectors += 1
         self.summary: Summary | None = None
         if settings.summary:

@@ -13,7 +13,9 @@ import torch
 
 T = TypeVar("T")
 R = TypeVar("R")
-MOST_THREADS = 4  # more would queue for the interpreter's lock; further cores are shared out among these
+# More threads would queue for the interpreter's lock. All get the same whole number of cores, so of 5 to 7 cores only 4
+# are used, and of 8 each thread gets 2.
+MOST_THREADS = 4
 
 
 @contextmanager

@@ -34,6 +34,7 @@ from nmt.models.settings import TransformerSettings
 from nmt.models.tied import TiedNetwork
 
 # If True, search and training on a GPU skip `attention_weights`, for faster code with the standard formula.
+# If False, CTranslate2 refuses our Transformers, as it knows only that formula. Hub models keep it either way.
 FUSED_ATTENTION = True
 # All but cuDNN's, which makes a plan for each new shape; a run has over a thousand.
 GPU_KERNELS = [SDPBackend.FLASH_ATTENTION, SDPBackend.EFFICIENT_ATTENTION, SDPBackend.MATH]
@@ -58,7 +59,11 @@ def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -
     training_on_cpu = queries.is_cpu and queries.requires_grad
     if training_on_cpu or not FUSED_ATTENTION:
         return attention_weights(queries, keys, mask) @ values
-    # Two faster ways to compute the standard formula: one for a large search on a CPU, and torch's fused kernel.
+    return fused_attention(queries, keys, values, mask)
+
+
+def fused_attention(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
+    """Computes the standard formula faster: in one way for a large search on a CPU, or else by torch's fused kernel."""
     if has_many_small_heads(queries, keys):
         return attend_with_small_heads(queries, keys, values, mask)
     with nullcontext() if queries.is_cpu else sdpa_kernel(GPU_KERNELS):
@@ -246,7 +251,9 @@ class Transformer(TiedNetwork):
         self.settings = settings
         self.dropout = Dropout(settings.dropout)
         self.encoder = nn.ModuleList(EncoderLayer(settings) for _ in range(settings.layers))
-        self.memory_norm = nn.LayerNorm(settings.width)  # of the encoder's output
+        # This normalises the encoder's output, which is often called the decoder's "memory". It has nothing to do with
+        # the translation memory. Stored models hold its weights under this name.
+        self.memory_norm = nn.LayerNorm(settings.width)
         self.decoder = nn.ModuleList(DecoderLayer(settings) for _ in range(settings.decoder_layers or settings.layers))
         self._flip_output_signs()
 
@@ -318,6 +325,8 @@ class Transformer(TiedNetwork):
 
         Vaswani et al. start from random weights alone. Here no sublayer adds anything at first, except the last
         attention to the source, which passes on what it finds. So the source's tokens start out more probable.
+
+        For the standard start, empty this method. `_flip_output_signs` is then the only departure from it.
         """
         for name, weight in self.named_parameters():
             if name.endswith((".out.weight", ".down.weight")):
@@ -326,4 +335,7 @@ class Transformer(TiedNetwork):
         # The factor sets how strongly it copies: what it finds is added to the input token's embedding at 0.7 of its
         # size. No formula gives this number, and training soon changes it.
         cross.value.weight.copy_(0.7 * torch.eye(self.width))
-        cross.out.weight.copy_(self.output_norm.weight.diag())  # this undoes `_flip_output_signs` for what is copied
+        # `output_norm` will multiply what is copied by its gains, which `_flip_output_signs` set to -1, 1, -1, 1...
+        # A diagonal matrix of the same gains flips the same signs first. The two flips cancel, so a source token's
+        # embedding reaches the output layer with its own signs, and raises that token's logit.
+        cross.out.weight.copy_(self.output_norm.weight.diag())

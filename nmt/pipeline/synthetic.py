@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, NamedTuple
 
 from pydantic import BeforeValidator, Field, PositiveInt
 
@@ -22,7 +22,7 @@ from nmt.data.cleaning.wrong_language_files import refuse_other_language
 from nmt.data.corpus.monolingual import read_text
 from nmt.models.direction_matching import UNKNOWN_LANGUAGE, best_fitting
 from nmt.pipeline.decoding import decode_plan
-from nmt.search.ensembles.settings import shared_directions
+from nmt.search.ensembles.settings import MixName, shared_directions
 from nmt.search.settings import DecodeSettings, Paths, SearchOptions
 from nmt.translation.plan import DecodePlan
 
@@ -36,7 +36,7 @@ class SyntheticSettings(DecodeSettings):
     # The teachers. One name may stand without a list.
     by: Annotated[list[str], BeforeValidator(lambda by: [by] if isinstance(by, str) else by), Field(min_length=1)]
     text: str  # a training set's name, `spare`, or a file
-    method: Literal["linear", "log-linear"] = "linear"
+    method: MixName = "linear"
     weights: list[float] | None = None
     beam: Paths = SearchOptions().beam
     lines: PositiveInt | None = None  # how many lines of the text to translate, from its start

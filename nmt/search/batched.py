@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import chain
 from pkgutil import resolve_name
+from typing import Any
 
 import torch
 from more_itertools import map_reduce
@@ -19,10 +20,9 @@ from nmt.models.threads import Threads
 from nmt.search.forced import token_log_probabilities
 from nmt.search.length import LENGTH_RULES, LengthCounts, RuleInputs
 from nmt.search.lexicon import Lexicon
-from nmt.search.mbr import chrf_matrix
 from nmt.search.methods import METHODS
 from nmt.search.request import Hypothesis, Request, SearchTools, stretch_of
-from nmt.search.sampling import Sampler, sample
+from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
 from nmt.search.source_batch import Rules, SourceBatch
 
@@ -46,10 +46,11 @@ class BatchedSearch:
         self.decoder, self.vocab, self.device, self.options = decoder, vocab, device, options
         self.method = METHODS[options.search]
         self.rule = LENGTH_RULES[options.length](RuleInputs(options.alpha_for(fitted_alpha), length_counts, device))
-        self.sampler = Sampler(options.seed, options.temperature, options.top_k, options.top_p)
+        self.sampler = Sampler.of(options)
         self.rules = Rules(
             vocab.special,
             lexicon,
+            # `none` shows what the model itself prefers, and its most probable output is often the empty one.
             allow_empty=options.length == "none",
             max_length=options.max_length,
             stretch=stretch_of(length_counts),
@@ -92,13 +93,15 @@ class BatchedSearch:
     def _run_method(self, decoder: Decoder, requests: Sequence[Request], n_best: int) -> list[list[Hypothesis]]:
         """Calls the method's function with the arguments that its line in `METHODS` names."""
         batch = self._source_batch(requests)
-        available = dict(self.options, n_best=n_best, rule=self.rule, sampler=self.sampler, vocab=self.vocab)
-        search = resolve_name(self.method.function)
-        found = search(decoder, batch, **{name: available[name] for name in self.method.arguments})
+        found = resolve_name(self.method.function)(decoder, batch, **self._arguments(n_best))
         return [
             [replace(output, cut_off=len(output.tokens) == limit) for output in outputs]
             for outputs, limit in zip(found, batch.limits.tolist(), strict=True)
         ]
+
+    def _arguments(self, n_best: int) -> dict[str, Any]:
+        available = dict(self.options, n_best=n_best, rule=self.rule, sampler=self.sampler, vocab=self.vocab)
+        return {name: available[name] for name in self.method.arguments}
 
     def _source_batch(self, requests: Sequence[Request]) -> SourceBatch:
         return SourceBatch(
@@ -123,19 +126,15 @@ class BatchedSearch:
         rows = token_log_probabilities(self.decoder, sources, targets, self.options.batch_size, self.device)
         totals = [sum(row) for row in rows]
 
-        if "rule" in self.method.arguments:
+        if self.method.scorer:
+            scorer = resolve_name(self.method.scorer)
+            scores = scorer(self.decoder, self._source_batch(requests), found, **self._arguments(self.options.n_best))
+        elif "rule" in self.method.arguments:
             scores = self.rule(
                 torch.tensor(totals, device=self.device),
                 torch.tensor([len(target) for target in targets], device=self.device),
                 torch.tensor([len(source) for source in sources], device=self.device),
             ).tolist()
-        elif self.options.search == "mbr":
-            drawn = sample(self.decoder, self._source_batch(requests), self.sampler, self.options.samples)
-            texts = [[self.vocab.decode(output.tokens) for output in samples] for samples in drawn]
-            scores = [
-                float(chrf_matrix([self.vocab.decode(target), *texts[index]])[0, 1:].mean())
-                for index, target in zip(owners, targets, strict=True)
-            ]
         else:
             scores = totals
 

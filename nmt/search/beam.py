@@ -72,8 +72,13 @@ def beam_search(
 def most_probable_extensions(log_probs: Tensor, totals: Tensor, free: Tensor) -> tuple[Tensor, Tensor, Tensor]:
     """Returns the log-probabilities, old beams and tokens of each sentence's most probable extensions, best first.
 
-    These are the highest of `totals[..., None] + log_probs`, over all beams and tokens. Each result is
-    (sentences, beams), and a sentence's log-probabilities are -inf beyond its `free` places.
+    `GroupedScores` is only a faster way to compute this:
+
+        extended = totals[..., None] + log_probs                     # (sentences, beams, vocab)
+        totals, indices = extended.flatten(1).topk(int(free.max()))  # over all beams and tokens
+        origins, tokens = indices // vocab_size, indices % vocab_size
+
+    Each result is (sentences, beams), and a sentence's log-probabilities are -inf beyond its `free` places.
     """
     totals, origins, tokens = GroupedScores(log_probs).best_extensions(totals, int(free.max()))
     places = torch.arange(totals.shape[1], device=totals.device)

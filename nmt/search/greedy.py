@@ -25,7 +25,7 @@ def greedy_search(decoder: Decoder, batch: SourceBatch) -> list[list[Hypothesis]
     tokens = batch.start_tokens()  # (sentences, 1)
     for _ in range(batch.most_steps):
         log_probs, state = masked.step(tokens, state)  # (sentences, 1, vocab)
-        with state.nudging(log_probs):  # afterwards, `log_probs` are the model's own again
+        with state.nudging(log_probs):  # afterwards, `log_probs` are again as `masked.step` gave them
             tokens = log_probs.max(-1).indices
         totals[sentences] += log_probs[:, 0].gather(1, tokens)[:, 0]
 

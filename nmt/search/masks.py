@@ -1,7 +1,7 @@
 """A wrapper around a `Decoder` that forbids the tokens which would make an output invalid.
 
-A forbidden token gets the log-probability -inf, and the others keep theirs. Whichever of the remaining tokens a search
-takes, its output
+A forbidden token gets the log-probability -inf, and nothing is renormalised. So the others keep theirs, except the
+*avoided* tokens described below. Whichever of the remaining tokens a search takes, its output
 
 - holds no control token and no broken character;
 - holds some visible text, unless the rules allow an empty output;

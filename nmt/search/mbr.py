@@ -29,6 +29,23 @@ def mbr_search(
     return [rank_by_consensus(drawn, vocab)[:n_best] for drawn in sample(decoder, batch, sampler, samples)]
 
 
+def mbr_scores(
+    decoder: Decoder,
+    batch: SourceBatch,
+    found: list[list[Hypothesis]],
+    sampler: Sampler,
+    vocab: Tokenizer,
+    samples: int,
+    **_: object,
+) -> list[float]:
+    """Scores outputs that were `found` in another way, each by its mean chrF against its sentence's samples."""
+    scores = []
+    for outputs, drawn in zip(found, sample(decoder, batch, sampler, samples), strict=True):
+        texts = [vocab.decode(output.tokens) for output in drawn]
+        scores += [float(chrf_matrix([vocab.decode(output.tokens), *texts])[0, 1:].mean()) for output in outputs]
+    return scores
+
+
 def rank_by_consensus(samples: list[Hypothesis], vocab: Tokenizer) -> list[Hypothesis]:
     """Returns the distinct samples, best first, each scored by its mean chrF against all the samples."""
     texts = [vocab.decode(drawn.tokens) for drawn in samples]

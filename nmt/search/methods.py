@@ -31,6 +31,10 @@ class SearchMethod:
     arguments: tuple[str, ...] = ()
     # The setting that says how many outputs of a sentence it follows at once. None means one.
     width: str | None = None
+    # Only for a method that scores by neither the length rule nor the log-probability: the function that gives its
+    # scores to outputs which a translation memory steered. It takes `decoder`, `batch`, each sentence's outputs and the
+    # `arguments`, and returns one list of all their scores.
+    scorer: str | None = None
 
 
 METHODS = {
@@ -38,5 +42,10 @@ METHODS = {
     "beam": SearchMethod("nmt.search.beam:beam_search", ("rule", "beam", "n_best"), width="beam"),
     "sample": SearchMethod("nmt.search.sampling:sample", ("sampler", "n_best"), width="n_best"),
     "exact": SearchMethod("nmt.search.exact:exact_search", ("rule", "beam", "budget"), width="beam"),
-    "mbr": SearchMethod("nmt.search.mbr:mbr_search", ("sampler", "vocab", "samples", "n_best"), width="samples"),
+    "mbr": SearchMethod(
+        "nmt.search.mbr:mbr_search",
+        ("sampler", "vocab", "samples", "n_best"),
+        width="samples",
+        scorer="nmt.search.mbr:mbr_scores",
+    ),
 }

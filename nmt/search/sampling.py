@@ -7,7 +7,8 @@ Three settings make the draws more cautious. Say that the model gives four token
     top_p 0.8         keeps the fewest that hold 0.8 between them  0.56  0.28  0.17  0
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from typing import Self
 
 import numpy as np
 import torch
@@ -16,6 +17,7 @@ from torch import Tensor
 from nmt.models.interface import Decoder, follow
 from nmt.search.masks import MaskedDecoder
 from nmt.search.request import Hypothesis
+from nmt.search.settings import SearchOptions
 from nmt.search.source_batch import SourceBatch
 
 
@@ -27,6 +29,11 @@ class Sampler:
     temperature: float = 1.0
     top_k: int = 0  # 0 keeps all
     top_p: float = 1.0
+
+    @classmethod
+    def of(cls, options: SearchOptions) -> Self:
+        """Returns the sampler that the options describe. Each field above takes the option of the same name."""
+        return cls(**{field.name: getattr(options, field.name) for field in fields(cls)})
 
     def probabilities(self, log_probs: Tensor) -> Tensor:
         """Returns the weights (..., vocab) to draw by, after temperature, top-k and top-p in that order."""

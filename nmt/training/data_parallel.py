@@ -40,7 +40,8 @@ class Workers:
         def run_thread(thread: int) -> Tensor:
             loss = zero
             for rows in parts[thread :: self.threads.count]:
-                # Noise depends on the pairs and the update, not on which worker got them or what ran before.
+                # A part's noise depends on its pairs and the update, and not on what ran before. Another number of
+                # workers may cut a minibatch into other parts, which then get other noise.
                 self._seed_noise(stable_hash(seed, int(rows[0])))
                 loss = loss + work(self.objectives[thread], Batch.of(pairs, rows)).detach()
             return loss

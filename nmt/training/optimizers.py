@@ -1,5 +1,10 @@
 """The optimisers SGD, Adam and Muon. The learning-rate schedule is in learning_rate.py.
 
+With all three, the gradient is clipped, and weight decay shrinks the weights directly. So `adam` is AdamW (Loshchilov
+and Hutter 2019). Its beta2 is 0.98, as in Vaswani et al. (2017), and not the textbook's 0.999.
+
+Only `muon` comes with the shared spelling of spelling.py. To compare optimisers alone, set `shared_spelling: false`.
+
 `Optimizer.step` makes one update, in which each weight is moved by an `UpdateRule`. To add an optimiser:
 
 1. Write its `UpdateRule` here, and give it a case in `Optimizer._choose_rules`.

@@ -43,5 +43,5 @@ class TrainSettings(Settings):
 
     @property
     def shares_spelling(self) -> bool:
-        """Whether spelling.py is used. It goes only with Muon, so that `adam` and `sgd` stay the textbook's."""
+        """Whether spelling.py is used. It goes only with Muon, so `adam` and `sgd` turn it off."""
         return self.shared_spelling and self.optimizer == "muon"

@@ -78,6 +78,15 @@ class Translated:
         self._counts += later._counts
         self._meter |= later._meter
 
+    def notes(self) -> dict[str, tuple[int, str, int]]:
+        """Returns for each kind of note its first line's number, that line's note, and how many lines have one."""
+        return {kind: (number, text, self._counts[kind]) for kind, (number, text) in self._examples.items()}
+
+    def restore_notes(self, notes: dict[str, tuple[int, str, int]]) -> None:
+        """Takes back what `notes` returned for the same lines in an earlier run."""
+        for kind, (number, text, count) in notes.items():
+            self._examples[kind], self._counts[kind] = (number, text), count
+
     @property
     def speed(self) -> float:
         """Returns the lines translated in a second, by one process."""

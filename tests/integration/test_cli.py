@@ -162,6 +162,12 @@ def test_help_and_the_light_stages_import_no_torch():
     assert " torch\n" not in run("python", "-X", "importtime", "-m", "nmt", "--help").stderr
 
 
+def test_a_stage_runs_after_two_dashes(tmp_path):
+    result = run("nmt", "--", "clean", cwd=tmp_path, check=False)
+    assert result.returncode == 1
+    assert result.stderr.startswith("Error: There is no params.yaml")
+
+
 def test_a_stage_has_help_and_says_when_there_is_no_experiment(tmp_path):
     assert "Usage: nmt train" in run("nmt", "train", "--help", cwd=tmp_path).stdout
     result = run("nmt", "clean", cwd=tmp_path, check=False)

@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,6 +17,7 @@ from nmt.data.preparation.batching import BatchSettings, TokenPairs
 from nmt.data.preparation.mixing import Mixture
 from nmt.data.preparation.vocab import Vocabulary
 from nmt.models.folder import Model
+from nmt.translation.whole_sets import Translated
 from stages import clean, decode, download, ensemble, outside, report, synthesize, tokenize, train
 from tests.made_up import pairs
 from tests.support import SPECIAL, contents, set_params
@@ -264,6 +266,19 @@ def test_many_lines_with_one_trouble_get_one_warning(whole_copy, monkeypatch):
         synthesize.main("taught")
     [message] = (str(each.message) for each in given)
     assert message.startswith("taught: line 4 ") and "max_length" in message and " 4 such lines" in message
+
+
+def test_a_resumed_synthesis_warns_of_its_saved_chunks_too(tmp_path):
+    plan = SimpleNamespace(directions=SimpleNamespace(translated="en-de", written="en-de"))
+    best, note = SimpleNamespace(text="Ausgabe", cut_off=False), SimpleNamespace(kind="odd", text="is odd")
+    results = [([best], []), ([best], [note]), ([best], [note])]
+    translator = SimpleNamespace(engine=SimpleNamespace(), search_quietly=lambda _: results)
+    chunk = (0, ["one", "two", "three"])
+    for translated in (Translated.translate(translator, chunk[1], {}), Translated(lines=3)):  # new, and then saved
+        totals = Translated()
+        assert len(list(synthesize._save_and_pair(plan, [(chunk, translated)], tmp_path, totals, []))) == 3
+        with pytest.warns(UserWarning, match=r"^taught: line 2 is odd\. There are 2 such lines"):
+            totals.warn("taught")
 
 
 def test_a_student_inherits_its_parents_direction_and_sets_and_validates_on_its_own(whole_copy):

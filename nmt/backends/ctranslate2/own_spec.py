@@ -5,18 +5,24 @@ from typing import Any
 import torch
 from ctranslate2.specs import Activation, TransformerDecoderSpec, TransformerEncoderSpec, TransformerSpec
 
+from nmt.console.errors import NmtError
+from nmt.models import transformer
 from nmt.models.folder import Model
 from nmt.models.positions import ROTARY_BASE, sinusoids
 from nmt.models.settings import TransformerSettings
-from nmt.models.transformer import Transformer
 
 POSITIONS = 2048  # CTranslate2 wants a table of positions, so this is the longest sentence that it can take
 
 
 def own_spec(model: Model) -> TransformerSpec:
     """Returns the specification, filled with the model's weights."""
+    if not transformer.FUSED_ATTENTION:
+        raise NmtError(
+            "CTranslate2 knows only the standard attention formula, and FUSED_ATTENTION = False in "
+            "nmt/models/transformer.py says that this code may have another. Use the engine torch."
+        )
     settings = model.architecture
-    assert isinstance(settings, TransformerSettings) and isinstance(model.network, Transformer)
+    assert isinstance(settings, TransformerSettings) and isinstance(model.network, transformer.Transformer)
     weights = model.network.state_dict()
 
     def linear(spec: Any, *names: str) -> None:

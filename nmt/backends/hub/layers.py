@@ -13,7 +13,7 @@ import torch
 from torch import Tensor, nn
 
 from nmt.models.fast_linear import linear
-from nmt.models.transformer import KeyValueCache, attend, merge_heads, split_heads
+from nmt.models.transformer import KeyValueCache, fused_attention, merge_heads, split_heads
 
 TensorFunction = Callable[[Tensor], Tensor]
 
@@ -21,6 +21,18 @@ TensorFunction = Callable[[Tensor], Tensor]
 def _project(layer: TensorFunction, inputs: Tensor) -> Tensor:
     """Applies a linear layer, by our faster `linear` unless it has an adapter."""
     return linear(inputs, layer.weight, layer.bias) if type(layer) is nn.Linear else layer(inputs)
+
+
+def _attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
+    """Returns softmax(QKᵀ / √d + mask) V, with the shapes of `attend` in models/transformer.py.
+
+    It does not call that function, whose formula a user may change: pretrained weights need the standard one.
+    """
+    training_on_cpu = queries.is_cpu and queries.requires_grad
+    if not training_on_cpu:
+        return fused_attention(queries, keys, values, mask)
+    scores = queries @ keys.mT / math.sqrt(queries.shape[-1])
+    return (scores if mask is None else scores + mask).softmax(-1) @ values
 
 
 @dataclass(frozen=True)
@@ -36,7 +48,7 @@ class HubAttention:
     scale: float  # of the scores: 1 / √head_size in most families, but 1 in T5
 
     def queries(self, inputs: Tensor) -> Tensor:
-        """Returns queries (batch, heads, length, head_size), scaled to make up for `attend`'s 1 / √head_size."""
+        """Returns queries (batch, heads, length, head_size), scaled to make up for `_attend`'s 1 / √head_size."""
         queries = split_heads(_project(self.query, inputs), self.heads)
         return queries * (self.scale * math.sqrt(queries.shape[-1]))
 
@@ -46,7 +58,7 @@ class HubAttention:
 
     def __call__(self, queries: Tensor, cache: KeyValueCache, mask: Tensor | None) -> Tensor:
         """Returns the sublayer's output (batch, length, width)."""
-        return _project(self.out, merge_heads(attend(queries, cache.keys, cache.values, mask)))
+        return _project(self.out, merge_heads(_attend(queries, cache.keys, cache.values, mask)))
 
 
 @dataclass(frozen=True)

@@ -9,7 +9,8 @@ from nmt.base.settings import Settings
 from nmt.base.text import Languages, in_words
 from nmt.console.errors import NmtError
 
-Method = Literal["linear", "log-linear", "average"]
+MixName = Literal["linear", "log-linear"]  # the keys of `MIXES` in interpolation.py
+Method = Literal[MixName, "average"]
 
 
 def shares(weights: list[float] | None, members: int) -> list[float]:

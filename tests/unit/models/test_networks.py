@@ -1,18 +1,21 @@
 """What must hold for every architecture."""
 
 from copy import deepcopy
+from types import SimpleNamespace
 
 import pytest
 import torch
 from torch import nn
 
+from nmt.backends.hub.layers import HubAttention
+from nmt.console.errors import NmtError
 from nmt.models import fast_linear, hardware
 from nmt.models.dropout import Dropout
 from nmt.models.interface import shift_right
 from nmt.models.positions import rotate
 from nmt.models.rnn import RecurrentLayer
 from nmt.models.settings import RnnSettings
-from nmt.models.transformer import attend
+from nmt.models.transformer import KeyValueCache, attend
 from nmt.models.trial import try_architecture
 from nmt.search.beam import beam_search
 from nmt.search.greedy import greedy_search
@@ -93,6 +96,26 @@ def test_without_the_fused_kernel_a_search_follows_a_changed_formula(monkeypatch
     monkeypatch.setattr("nmt.models.transformer.attention_weights", lambda *_: torch.eye(4))
     queries, keys, values = torch.randn(3, 2, 3, 4, 8, generator=torch.Generator().manual_seed(0))
     torch.testing.assert_close(attend(queries, keys, values, None), values)
+
+
+@pytest.mark.parametrize("training", [False, True])
+def test_a_hub_model_keeps_the_standard_formula(monkeypatch, training):
+    monkeypatch.setattr("nmt.models.transformer.FUSED_ATTENTION", False)
+    monkeypatch.setattr("nmt.models.transformer.attention_weights", lambda *_: torch.eye(4))
+    queries, keys, values = torch.randn(3, 2, 1, 4, 8, generator=torch.Generator().manual_seed(0))
+    mask = torch.full((4, 4), -torch.inf).triu(1)
+    attention = HubAttention(*(nn.Identity() for _ in range(5)), heads=1, scale=8**-0.5)
+    found = attention(queries.requires_grad_(training), KeyValueCache(keys, values), mask)
+    torch.testing.assert_close(found, nn.functional.scaled_dot_product_attention(queries, keys, values, mask)[:, 0])
+
+
+def test_ctranslate2_refuses_a_transformer_whose_formula_may_be_changed(monkeypatch):
+    own_spec = pytest.importorskip("nmt.backends.ctranslate2.own_spec").own_spec
+    model = SimpleNamespace(architecture=ARCHITECTURES["transformer"], network=network("transformer"))
+    own_spec(model)
+    monkeypatch.setattr("nmt.models.transformer.FUSED_ATTENTION", False)
+    with pytest.raises(NmtError, match="only the standard attention formula"):
+        own_spec(model)
 
 
 def test_with_rotary_positions_a_score_depends_on_the_distance_alone():

@@ -1,6 +1,7 @@
 """A search method or a length rule is added by one line in its table."""
 
 import inspect
+from dataclasses import dataclass
 from types import SimpleNamespace
 
 import pytest
@@ -14,6 +15,7 @@ from nmt.search.length import LENGTH_RULES
 from nmt.search.lexicon import Lexicon
 from nmt.search.methods import METHODS
 from nmt.search.request import Request
+from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
 from nmt.translation.settings import LoadOptions
 from tests.support import CPU, EOS, ROOT, SPECIAL, TOY_PIECES, A, B, TableDecoder, run
@@ -89,3 +91,14 @@ def test_no_flag_is_ignored_for_want_of_a_setting():
 def test_an_n_best_list_may_be_no_longer_than_the_method_gives(options, advice):
     with pytest.raises(NmtError, match=advice):
         validate(SearchOptions, options | {"n_best": 3})
+
+
+def test_a_new_field_of_the_sampler_takes_the_option_of_its_name():
+    class Options(SearchOptions):
+        min_p: float = 0.0
+
+    @dataclass(frozen=True)
+    class WithMinP(Sampler):
+        min_p: float = 0.0
+
+    assert WithMinP.of(Options(seed=3, top_k=2, min_p=0.1)) == WithMinP(seed=3, top_k=2, min_p=0.1)
