@@ -81,6 +81,19 @@ class SystemRecord(Record):
     def directions(self) -> list[Languages]:
         return [self.languages, *self.further_languages]
 
+    @property
+    def weights_unknown(self) -> bool:
+        """Whether nothing is known of the weights of its runs, as of an outside system's: `weights` is `[]`."""
+        return not self.weights
+
+    @property
+    def uses_trained_weights(self) -> bool:
+        """Whether it is known to use weights that were trained here, as in `[["3f9a"]]`.
+
+        The copy of the source, and a public model as it is, are known to use none: `weights` is `[[]]`.
+        """
+        return any(self.weights)
+
     @classmethod
     def of(cls, kind: str, directions: Sequence[Languages], **fields: Any) -> Self:
         return cls(kind=kind, languages=directions[0], further_languages=list(directions[1:]), **fields)

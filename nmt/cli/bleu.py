@@ -4,7 +4,6 @@ import json
 import re
 import warnings
 from collections.abc import Iterator
-from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
@@ -32,6 +31,7 @@ def bleu(
 ) -> None:
     """Print corpus BLEU with its parts, chrF and chrF++. Lines without any reference are left out."""
     from nmt.base.bleu import SCRIPT_LINES, scored_as
+    from nmt.scoring.metrics import title_of
     from nmt.scoring.output_faults import BLOCK_LINES, output_fault
     from nmt.scoring.scores import score_rows
 
@@ -63,14 +63,14 @@ def bleu(
     if fault:
         warnings.warn(f"{output} {fault}", stacklevel=1)
     if as_json:
-        print(json.dumps(asdict(scores)))
+        print(json.dumps(scores.as_json()))
         return
     print(f"BLEU             {scores.bleu:.2f}  {scores.signature}")
     print(f"precisions       {' / '.join(f'{precision:.1f}' for precision in scores.precisions)}")
     print(f"brevity penalty  {scores.brevity_penalty:.3f}")
     print(f"length ratio     {scores.length_ratio:.3f}")
-    print(f"chrF             {scores.chrf:.2f}  {scores.chrf_signature}")
-    print(f"chrF++           {scores.chrfpp:.2f}  {scores.chrfpp_signature}")
+    for name, signature in scores.other_signatures.items():
+        print(f"{title_of(name):16} {scores.by[name]:.2f}  {signature}")
 
 
 def _refuse_outputs_as_references(output: Path, references: list[Path]) -> None:

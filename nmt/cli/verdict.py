@@ -70,13 +70,13 @@ def verdict(
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON object.")] = False,
 ) -> None:
     """Say whether a system is better than a baseline, counting the luck of the sentences and of training."""
-    from nmt.scoring.metrics import TITLES
+    from nmt.scoring.metrics import BUILT_IN_METRICS
     from nmt.scoring.output_faults import output_fault
     from nmt.scoring.scores import Scorer
     from nmt.scoring.verdicts import WITHIN_NOISE, Side, choose_metrics, judge
 
-    if metric not in ("auto", *TITLES):
-        raise NmtError(f"--metric must be one of auto, {', '.join(TITLES)}, not {metric!r}.")
+    if metric not in ("auto", *BUILT_IN_METRICS):
+        raise NmtError(f"--metric must be one of auto, {', '.join(BUILT_IN_METRICS)}, not {metric!r}.")
     languages = Languages("", language or language_in(references[0]), pretokenized)
     lines = _read(references, [*baseline, *system])
     reference_lines = [lines[path] for path in references]

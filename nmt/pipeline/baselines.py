@@ -9,7 +9,7 @@ from nmt.base.records import SystemRecord
 from nmt.base.settings import Settings, validate
 from nmt.console.errors import NmtError
 from nmt.pipeline.systems import systems
-from nmt.scoring.metrics import TITLES
+from nmt.scoring.metrics import BUILT_IN_METRICS
 
 
 class ReportSettings(Settings):
@@ -22,7 +22,7 @@ class ReportSettings(Settings):
 def read_report() -> ReportSettings:
     """Returns the checked section `report`."""
     settings: ReportSettings = validate(ReportSettings, params.section("report"), "report")
-    known = ["auto", *TITLES, *params.section("metrics")]
+    known = ["auto", *BUILT_IN_METRICS, *params.section("metrics")]
     if settings.metric not in known:
         raise NmtError(f"report.metric: must be one of {', '.join(known)}, not {settings.metric!r}")
     _check_baseline("report.baseline", settings.baseline)

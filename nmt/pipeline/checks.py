@@ -26,7 +26,7 @@ from nmt.pipeline.own_files import check_files
 from nmt.pipeline.runs.plan import ModelPlan
 from nmt.pipeline.synthetic import read_synthetic
 from nmt.pipeline.systems import DECODED, SECTIONS, TRAINED, split_member, systems
-from nmt.scoring.metrics import TITLES
+from nmt.scoring.metrics import BUILT_IN_METRICS
 from nmt.search.ensembles.settings import EnsembleSettings, shares
 
 REQUIRED_KEYS = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
@@ -83,7 +83,7 @@ def _check_names() -> None:
         (SECTIONS, [layout.COPY_SOURCE], "system"),
         (("data", "synthetic"), [*layout.SPLITS, layout.SPARE], "set"),
         (("tests",), held_out, "set"),
-        (("metrics",), [*TITLES, "auto"], "metric"),
+        (("metrics",), [*BUILT_IN_METRICS, "auto"], "metric"),
         (("synthetic",), list(systems(TRAINED)), "model"),  # their saves lie side by side in .resume
     ):
         taken = {name.lower() for name in reserved}

@@ -9,7 +9,7 @@ from nmt.backends.hub.files import local_folder
 from nmt.base import layout, params
 from nmt.base.resume import lasting_folder
 from nmt.console.errors import NmtError
-from nmt.scoring.metrics import TITLES
+from nmt.scoring.metrics import BUILT_IN_METRICS
 from nmt.scoring.sentence_metrics.program import find_program
 from nmt.scoring.sentence_metrics.settings import BertScoreSettings, CommandSettings, MetricSettings
 
@@ -59,7 +59,7 @@ def check_metrics() -> None:
                 local_folder(settings.model)
         except NmtError as error:
             raise NmtError(f"metrics.{name}: {error}") from None
-        _check_name(name, [*TITLES, *(other for other in metrics if other != name)])
+        _check_name(name, [*BUILT_IN_METRICS, *(other for other in metrics if other != name)])
 
 
 def _check_name(name: str, other_metrics: list[str]) -> None:

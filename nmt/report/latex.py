@@ -56,12 +56,12 @@ def _columns(results: Results) -> list[Column]:
 def _comments(results: Results) -> Iterator[str]:
     yield from LEGEND.splitlines()
     for ranking in results.rankings:
-        line = f"{ranking.slug}: {ranking.signatures.signature}"
+        line = f"{ranking.slug}: {ranking.any_scores.signature}"
         if ranking.seen:
             line += f"; the {len(ranking.rows)} unseen of its {len(ranking.complete_rows)} sentences"
         yield line
-    yield f"chrF: {results.rankings[0].signatures.chrf_signature}"
-    yield f"chrF++: {results.rankings[0].signatures.chrfpp_signature}"
+    for metric, signature in results.rankings[0].any_scores.other_signatures.items():
+        yield f"{title_of(metric)}: {signature}"
 
 
 def _head(results: Results, columns: list[Column]) -> Iterator[str]:

@@ -9,7 +9,7 @@ from nmt.base.layout import COPY_SOURCE
 from nmt.report.inputs import Experiment, Task
 from nmt.report.preservation import CheckedOutput
 from nmt.scoring import verdicts
-from nmt.scoring.metrics import Measured
+from nmt.scoring.metrics import BUILT_IN_METRICS, Measured
 from nmt.scoring.scores import Counts, Scorer
 from nmt.scoring.verdicts import Side, Verdict
 
@@ -44,7 +44,8 @@ class Ranking:
         self.counts: dict[str, list[Counts]] = {}
         if self.rows:
             self.counts = {name: [run[self.rows] for run in runs] for name, runs in self.counts_on_all_rows.items()}
-        self.signatures = next(iter(self.counts_on_all_rows.values()))[0].scores  # all outputs have the same
+        # Any output's scores give the signatures, as all have the same.
+        self.any_scores = next(iter(self.counts_on_all_rows.values()))[0].scores
         self.checked = {name: CheckedOutput(task, runs[0]) for name, runs in task.outputs.items()}
 
         self._contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
@@ -72,10 +73,16 @@ class Ranking:
         return list(dict.fromkeys([*self.counts, *able]))
 
     @property
+    def lower_is_better(self) -> bool:
+        """Whether the best score by the ranking metric is the lowest."""
+        if self.metric in BUILT_IN_METRICS:
+            return BUILT_IN_METRICS[self.metric].lower_is_better
+        return self._experiment.further[self.metric].lower_is_better
+
+    @property
     def highest_or_lowest(self) -> str:
         """The word for the best score by the ranking metric."""
-        further = self._experiment.further.get(self.metric)
-        return "lowest" if further and further.lower_is_better else "highest"
+        return "lowest" if self.lower_is_better else "highest"
 
     @cached_property
     def copied_source(self) -> Counts:

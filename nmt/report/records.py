@@ -5,13 +5,14 @@
 
 from typing import Any, Self
 
-from pydantic import Field
+from pydantic import ConfigDict, Field
 
 from nmt.base import layout
 from nmt.base.files import checksum
 from nmt.base.records import Record, SystemRecord
 from nmt.base.text import Languages
 from nmt.console.version import VERSION
+from nmt.scoring.metrics import BUILT_IN_METRICS
 
 
 def metric_key(set_name: str, metric: str) -> str:
@@ -54,6 +55,8 @@ class Code(Record):
 class RunRecord(Record):
     """Holds run.json: what is needed to repeat an experiment, and to tell whether two reports can be compared."""
 
+    model_config = ConfigDict(extra="allow")  # for the `<name>_signature` of any metric added to `BUILT_IN_METRICS`
+
     corpus_checksum: str
     languages: Languages  # the corpus's
     bleu_signature: str
@@ -67,3 +70,12 @@ class RunRecord(Record):
     sets: dict[str, SetRecord]
     data_checksums: dict[str, str] = Field(default_factory=dict)  # of each further training set, and the glossary
     systems: dict[str, SystemRecord]
+
+    @property
+    def other_signatures(self) -> dict[str, str]:
+        """The signatures of the built-in metrics other than BLEU, by title. BLEU's is recorded for each set."""
+        return {
+            metric.title: getattr(self, f"{name}_signature", "")
+            for name, metric in BUILT_IN_METRICS.items()
+            if name != "bleu"
+        }

@@ -17,7 +17,7 @@ from nmt.base.text import Languages
 from nmt.report.inputs import Experiment
 from nmt.report.ranking import Ranking
 from nmt.report.records import RunRecord, SetRecord, metric_key
-from nmt.scoring.metrics import TITLES
+from nmt.scoring.metrics import BUILT_IN_METRICS
 from nmt.scoring.verdicts import Verdict
 
 LIBRARIES = ("torch", "sentencepiece", "sacrebleu", "dvc", "numpy", "pandas")
@@ -34,7 +34,7 @@ class Results:
         self.rankings = [Ranking(task, experiment) for task in experiment.tasks]
         self.as_written = [ranking for ranking in self.rankings if ranking.as_written]  # one for each set
         self.several_pairs = len({ranking.task.written for ranking in self.rankings}) > 1
-        self.metric_names = [*TITLES, *experiment.further]
+        self.metric_names = [*BUILT_IN_METRICS, *experiment.further]
 
     def by_direction(self) -> dict[Languages, list[Ranking]]:
         """Groups the rankings by their direction. The corpus's direction comes first."""
@@ -99,7 +99,10 @@ class Results:
 
     def provenance(self) -> RunRecord:
         """Returns run.json: the data, code and settings that these results came from."""
-        experiment, signatures = self.experiment, self.rankings[0].signatures
+        experiment = self.experiment
+        signatures: dict[str, Any] = {
+            f"{metric}_signature": signature for metric, signature in self.rankings[0].any_scores.signatures.items()
+        }
         corpus, *other_texts = experiment.texts
         logs = [log for system in self.systems.values() for log in (system.training, system.decoding) if log]
         data_checksums = {text.name: text.checksum for text in other_texts if "train" in text.pairs}
@@ -108,9 +111,7 @@ class Results:
         return RunRecord(
             corpus_checksum=corpus.checksum,
             languages=experiment.languages,
-            bleu_signature=signatures.signature,
-            chrf_signature=signatures.chrf_signature,
-            chrfpp_signature=signatures.chrfpp_signature,
+            **signatures,
             metrics=experiment.further,
             hardware=sorted({log.hardware for log in logs if log.hardware}),  # an untrained model names none
             versions={"python": platform.python_version()} | {name: version(name) for name in LIBRARIES},
@@ -132,7 +133,7 @@ class Results:
             files=task.files,
             checksum=task.checksum,
             sentences=len(task.sources),
-            bleu_signature=ranking.signatures.signature,
+            bleu_signature=ranking.any_scores.signature,
             metric=ranking.metric,
             seen=None if task.seen is None else len(ranking.seen),
             left_out=_unscored_rows(ranking),
@@ -182,7 +183,7 @@ class Results:
         wrong_language = ranking.task.wrong_language[name]
         if wrong_language.judged:
             columns["wrong_language"] = wrong_language.percent
-        columns["signature"] = ranking.signatures.signature
+        columns["signature"] = ranking.any_scores.signature
         return columns
 
 
@@ -212,7 +213,7 @@ def scores_with_seen(ranking: Ranking, name: str) -> dict[str, float]:
     runs = ranking.counts_on_all_rows.get(name)
     if not (runs and ranking.seen and ranking.complete_rows):
         return {}
-    return {metric: fmean(run.by[metric][ranking.complete_rows].score for run in runs) for metric in TITLES}
+    return {metric: fmean(run.by[metric][ranking.complete_rows].score for run in runs) for metric in BUILT_IN_METRICS}
 
 
 def _means_and_deviations(ranking: Ranking, name: str, rounded: bool = False) -> dict[str, float]:

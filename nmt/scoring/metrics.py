@@ -2,20 +2,44 @@
 
 BLEU, for example, counts each sentence's matching n-grams and lengths, and computes the score from the totals. The
 score of any choice of sentences is then a sum of rows and one call, so one bootstrap serves every metric.
+
+`BUILT_IN_METRICS` lists the metrics that every output is scored by. The scores, the ranking, the report's tables and
+signatures, `nmt bleu`, `nmt verdict` and `nmt compare` all follow that table, so a new metric is one more line in it.
 """
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+from sacrebleu import CHRF
+
+from nmt.base.bleu import bleu_metric
+from nmt.base.text import Languages
 
 RESAMPLES = 1000
 DRAWS_AT_ONCE = 50_000
 FEWEST_RESAMPLES_AT_ONCE = 10  # so that a large set's statistics are not read anew for each resample
 RESAMPLING_SEED = 12345  # sacreBLEU's, so one run's interval is that of its --confidence
-TITLES = {"bleu": "BLEU", "chrf": "chrF", "chrfpp": "chrF++"}  # the built-in metrics, by name
+
+
+@dataclass(frozen=True)
+class BuiltInMetric:
+    """Describes a metric that sacreBLEU computes: how it is printed, how to make it, and which way is better."""
+
+    title: str
+    make: Callable[[Languages], Any]  # returns an instance of sacreBLEU's `Metric`, set up for these languages
+    lower_is_better: bool = False
+
+
+# By the name that params.yaml, --metric and the keys of metrics.json use.
+BUILT_IN_METRICS = {
+    "bleu": BuiltInMetric("BLEU", bleu_metric),
+    "chrf": BuiltInMetric("chrF", lambda _: CHRF()),
+    "chrfpp": BuiltInMetric("chrF++", lambda _: CHRF(word_order=2)),
+}
 
 
 @dataclass(frozen=True)
@@ -33,7 +57,7 @@ class Metric:
     @property
     def digits(self) -> int:
         """How many decimals to show. The built-in metrics run to 100, but a user's may well run to 1."""
-        return 2 if self.name in TITLES else 4
+        return 2 if self.name in BUILT_IN_METRICS else 4
 
     def format(self, score: float) -> str:
         return f"{score:.{self.digits}f}"
@@ -48,7 +72,7 @@ class Metric:
 
 def title_of(metric: str) -> str:
     """Returns a metric's name as it is printed: BLEU for `bleu`."""
-    return TITLES.get(metric, metric)
+    return BUILT_IN_METRICS[metric].title if metric in BUILT_IN_METRICS else metric
 
 
 @dataclass(frozen=True, eq=False)
@@ -56,7 +80,7 @@ class Measured:
     """One output, measured by one metric: the statistics of each of its sentences. Index it to choose sentences."""
 
     metric: Metric
-    statistics: NDArray[np.int64] | NDArray[np.float64]  # (sentences, statistics)
+    statistics: NDArray[np.float64]  # (sentences, statistics)
 
     @classmethod
     def as_mean(cls, name: str, numbers: Sequence[float], lower_is_better: bool = False) -> "Measured":
@@ -78,11 +102,11 @@ class Measured:
         All outputs of one length get the same resamples, which makes the bootstrap a paired one.
         """
         random, sentences = np.random.default_rng(RESAMPLING_SEED), len(self.statistics)
-        statistics, sums = self.statistics.astype(float), []
+        sums = []
         at_once = max(FEWEST_RESAMPLES_AT_ONCE, DRAWS_AT_ONCE // sentences)
         for first in range(0, RESAMPLES, at_once):
             drawn = random.integers(sentences, size=(min(at_once, RESAMPLES - first), sentences))
-            sums += (_times_drawn(drawn) @ statistics).astype(self.statistics.dtype).tolist()
+            sums += (_times_drawn(drawn) @ self.statistics).tolist()
         return np.array([self.metric.score_from_sums(totals) for totals in sums])
 
 

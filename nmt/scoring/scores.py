@@ -1,4 +1,4 @@
-"""Computes BLEU, chrF and chrF++ from sacreBLEU's counts for each sentence.
+"""Computes BLEU, chrF and the other metrics of `BUILT_IN_METRICS` from sacreBLEU's counts for each sentence.
 
 BLEU (Papineni et al. 2002) needs ten counts of each sentence, which make one row: the lengths of the output and of
 the reference, the output's matching 1- to 4-grams, and all its 1- to 4-grams. Matches are *clipped*: an n-gram matches
@@ -34,7 +34,7 @@ from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
 from nmt.base.bleu import bleu_metric, scored_as
 from nmt.base.text import Languages, Row, normalize
-from nmt.scoring.metrics import Measured, Metric
+from nmt.scoring.metrics import BUILT_IN_METRICS, Measured, Metric
 
 CHUNK_LINES = 200
 KEPT_ROWS = 5000  # the largest set whose n-grams stay in memory between outputs; they take some 40 kB a sentence
@@ -45,15 +45,36 @@ VARYING_REFERENCES = -1  # sacreBLEU's `num_refs` for nrefs:var in a signature
 class Scores:
     """An output's corpus scores, with the parts of its BLEU and sacreBLEU's signatures."""
 
-    bleu: float
-    chrf: float
-    chrfpp: float
+    by: dict[str, float]  # by the name of each built-in metric, as are the signatures
+    signatures: dict[str, str]
     precisions: list[float]  # of 1- to 4-grams, in percent
     brevity_penalty: float
     length_ratio: float
-    signature: str
-    chrf_signature: str
-    chrfpp_signature: str
+
+    @property
+    def bleu(self) -> float:
+        return self.by["bleu"]
+
+    @property
+    def signature(self) -> str:
+        """The signature of BLEU."""
+        return self.signatures["bleu"]
+
+    @property
+    def other_signatures(self) -> dict[str, str]:
+        """The signatures of the metrics other than BLEU, by name."""
+        return {name: signature for name, signature in self.signatures.items() if name != "bleu"}
+
+    def as_json(self) -> dict[str, Any]:
+        """Returns the flat object that `nmt bleu --json` prints."""
+        return {
+            **self.by,
+            "precisions": self.precisions,
+            "brevity_penalty": self.brevity_penalty,
+            "length_ratio": self.length_ratio,
+            "signature": self.signature,
+            **{f"{name}_signature": signature for name, signature in self.other_signatures.items()},
+        }
 
 
 @dataclass(frozen=True, eq=False)
@@ -85,9 +106,9 @@ class _ReferenceNgrams:
             name: metric._extract_reference_info(list(map(metric._preprocess_segment, references)))
             for name, metric in metrics.items()
         }
-        self._known: dict[str, dict[str, list[int]]] = {}
+        self._known: dict[str, dict[str, list[float]]] = {}
 
-    def statistics(self, translation: str) -> dict[str, list[int]]:
+    def statistics(self, translation: str) -> dict[str, list[float]]:
         """Returns each metric's counts for a translation. They are cached, as systems often give the same one."""
         if translation not in self._known:
             self._known[translation] = {
@@ -107,12 +128,12 @@ class Scorer:
         rows = zip(*(map(normalize, lines) for lines in references), strict=True)
         self._references = [tuple(filter(None, row)) or row for row in rows]
         self.languages = scored_as(languages, references[0])
-        self.sacrebleu = {"bleu": bleu_metric(self.languages), "chrf": CHRF(), "chrfpp": CHRF(word_order=2)}
+        self.sacrebleu = {name: metric.make(self.languages) for name, metric in BUILT_IN_METRICS.items()}
         references_per_row = set(map(len, self._references))
         for metric in self.sacrebleu.values():
             metric.num_refs = max(references_per_row) if len(references_per_row) == 1 else VARYING_REFERENCES
         # With one reference, chrF's counts are the first of chrF++'s. With several, each metric picks its own best.
-        self._counted_metrics = ("bleu", "chrfpp", "chrf") if len(references) > 1 else ("bleu", "chrfpp")
+        self._counted_metrics = [name for name in self.sacrebleu if name != "chrf" or len(references) > 1]
         self._kept_ngrams: dict[int, _ReferenceNgrams] = {}
 
     def count(self, outputs: Sequence[str], further: Iterable[Measured] = ()) -> Counts:
@@ -129,18 +150,17 @@ class Scorer:
         metrics = self.sacrebleu
         results = {name: metric._compute_score_from_stats(sums[name].tolist()) for name, metric in metrics.items()}
         return Scores(
-            **{name: result.score for name, result in results.items()},
+            by={name: result.score for name, result in results.items()},
+            signatures={name: str(metric.get_signature()) for name, metric in metrics.items()},
             precisions=list(results["bleu"].precisions),
             brevity_penalty=results["bleu"].bp,
             length_ratio=results["bleu"].ratio,
-            signature=str(metrics["bleu"].get_signature()),
-            chrf_signature=str(metrics["chrf"].get_signature()),
-            chrfpp_signature=str(metrics["chrfpp"].get_signature()),
         )
 
     def _count(self, outputs: Sequence[Sequence[str]], keep_ngrams: bool) -> list[Counts]:
         """Counts outputs sentence by sentence. With `keep_ngrams`, the references' n-grams stay for later calls."""
-        tables = [{name: array("q") for name in self._counted_metrics} for _ in outputs]
+        # Floats, as a statistic may be a fraction, such as the mean length of several references.
+        tables = [{name: array("d") for name in self._counted_metrics} for _ in outputs]
         metrics = {name: self.sacrebleu[name] for name in self._counted_metrics}
         for row, (references, *lines) in enumerate(zip(self._references, *outputs, strict=True)):
             ngrams = self._kept_ngrams.get(row) or _ReferenceNgrams(references, metrics)
@@ -151,13 +171,16 @@ class Scorer:
                     table[name].extend(statistics)
         return [self._as_counts(table) for table in tables]
 
-    def _as_counts(self, table: Mapping[str, Sequence[int]]) -> Counts:
+    def _as_counts(self, table: Mapping[str, Sequence[float]]) -> Counts:
         """Turns each metric's flat list of counts into an array with a row for each sentence."""
         statistics = {name: np.asarray(flat).reshape(len(self._references), -1) for name, flat in table.items()}
         statistics.setdefault("chrf", statistics["chrfpp"][:, : 3 * CHRF.CHAR_ORDER])  # three counts for each order
 
         def measured(name: str, metric: Any) -> Measured:
-            return Measured(Metric(name, lambda sums: metric._compute_score_from_stats(sums).score), statistics[name])
+            def score(sums: list[float]) -> float:
+                return float(metric._compute_score_from_stats(sums).score)
+
+            return Measured(Metric(name, score, BUILT_IN_METRICS[name].lower_is_better), statistics[name])
 
         return Counts(self, {name: measured(name, metric) for name, metric in self.sacrebleu.items()})
 

@@ -6,9 +6,12 @@ As both variances are estimates, each kind of luck follows a t distribution, and
 
     gap = sd_sentences * t(sentences - 1) + sd_training * t(seeds - 1, summed over the sides)
 
+If the sides have different numbers of seeds, a steady side with many would lend its degrees of freedom to a noisy side
+with few. So each side then has a term of its own, with `t(its seeds - 1)`, as in the Behrens-Fisher test.
+
 That sum has no closed form, so it is simulated. `verdicts.py` holds a real gap against the simulated ones.
 
-The parts are standard: the paired bootstrap (Koehn 2004), and Student's and Welch's t-tests. Adding them up in this way
+The parts are standard: the paired bootstrap (Koehn 2004), Student's t-test and the Behrens-Fisher test. Adding them up
 is this project's own test, and not a published one. bench/verdicts.py measures how often it gives a false verdict.
 """
 
@@ -50,12 +53,20 @@ def gaps_by_luck(resampled: Floats, seeded_sides: Sequence[Sequence[Measured]], 
     sentence_deviation = np.sqrt(max(0.0, sentence_variance) * sentences / (sentences - 1))
     gaps = sentence_deviation * _t_draws(sentences - 1, stream=0)
     if seeded_sides:
-        seeds = np.array([len(runs) for runs in seeded_sides])
-        # Student's test pools the sides' variances, and Welch's keeps them apart. The larger estimate is the safer.
-        pooled = np.average(seed_variances, weights=seeds - 1) * np.sum(1 / seeds)
-        unpooled = np.sum(seed_variances / seeds)
-        gaps += np.sqrt(max(pooled, unpooled)) * _t_draws(int(np.sum(seeds - 1)), stream=1)
+        gaps += _luck_of_training(np.array(seed_variances), np.array([len(runs) for runs in seeded_sides]))
     return np.abs(gaps)
+
+
+def _luck_of_training(variances: Floats, seeds: NDArray[np.int64]) -> Floats:
+    """Returns simulated signed gaps (DRAWS,), given each side's variance between seeds and its number of seeds."""
+    variances_of_means = variances / seeds
+    if len(set(seeds)) == 1:  # Student's test
+        return np.asarray(np.sqrt(variances_of_means.sum()) * _t_draws(int(np.sum(seeds - 1)), stream=1))
+    terms = [
+        np.sqrt(variances_of_means[side]) * _t_draws(int(seeds[side] - 1), stream=1 + side)
+        for side in range(len(seeds))
+    ]
+    return np.asarray(np.sum(terms, axis=0))
 
 
 def _variance_between_runs(runs: Sequence[Measured]) -> float:

@@ -107,7 +107,9 @@ class Comparison:
 
     metric: Metric
     difference: float  # the system's score minus the baseline's
-    interval: float  # half the width of its 95% interval, which is also the smallest gap that could be detected
+    # Half the width of the difference's interval, which is also the smallest gap that could be detected. It is a 95%
+    # interval for one comparison, and wider for one among several.
+    interval: float
     p: float
     settled: bool  # whether it holds for the two recipes, and not only for these outputs
     counts_seeds: bool  # whether the spread of the seeds went into `p` and `interval`
@@ -181,8 +183,10 @@ def side(record: SystemRecord, runs: Sequence[Measured], opponent: SystemRecord 
     """Returns a system as a side, with what its record says of its training, by itself or against an opponent."""
     if not _has_training_luck(record, opponent):
         return Side(runs, has_training_luck=False)
-    # If its weights are unknown, as an outside system's are, runs that score alike on every sentence are copies.
-    distinct_runs = len(_weights_by_run(record)) or len({run.statistics.tobytes() for run in runs})
+    if record.weights_unknown:  # runs that score alike on every sentence are then taken for copies
+        distinct_runs = len({run.statistics.tobytes() for run in runs})
+    else:
+        distinct_runs = len(_weights_by_run(record))
     inherited = opponent is not None and _inherits_luck(record, opponent)
     return Side(runs, from_one_run=distinct_runs < 2 or inherited)
 
@@ -207,11 +211,11 @@ def sides_against_baseline(
 
 def _has_training_luck(record: SystemRecord, opponent: SystemRecord | None) -> bool:
     """Says whether a system may owe something to training that its opponent does not share."""
-    if not record.weights:  # nothing is known of its runs, as of an outside system's, so it may have been trained
+    if record.weights_unknown:  # so it may have been trained
         return True
-    if not any(record.weights):  # its runs use no weights of ours: the copy of the source, or a public model as it is
+    if not record.uses_trained_weights:
         return False
-    if opponent is None or not opponent.weights:
+    if opponent is None or opponent.weights_unknown:
         return True
     same_weights = _weights_by_run(record) == _weights_by_run(opponent)
     return not (

@@ -15,7 +15,7 @@ from nmt.console.errors import NmtError
 from nmt.report.compare import old_releases
 from nmt.report.compare.revisions import Revision, Unavailable
 from nmt.scoring import verdicts
-from nmt.scoring.metrics import TITLES, Measured, Metric
+from nmt.scoring.metrics import BUILT_IN_METRICS, Measured, Metric
 from nmt.scoring.scores import Counts, Scorer
 
 ROUNDING = 0.011  # metrics.json has two decimals
@@ -92,7 +92,7 @@ class ScoredSystem:
         ):
             raise Stale(self.revision.name)
         self.fault = old_releases.unrecorded_fault(run, self.record, outputs[0], references, languages) or self.fault
-        on_all_rows = {metric: [seed.by[metric] for seed in counts] for metric in TITLES}
+        on_all_rows = {metric: [seed.by[metric] for seed in counts] for metric in BUILT_IN_METRICS}
         on_all_rows |= self._further_metrics(len(sources), reported_rows)
 
         left_out_by_any = frozenset().union(*map(self._left_out_by, self.peers))
@@ -163,7 +163,7 @@ def choose_metrics(revisions: Sequence[Revision], set_name: str, asked: str | No
         if revision.direction(system, set_name) == revision.run.sets[set_name].languages
         and set_name not in revision.record(system).faults
     ]
-    further = [name for name in known if name not in TITLES and _is_same_metric(name, scoring)]
+    further = [name for name in known if name not in BUILT_IN_METRICS and _is_same_metric(name, scoring)]
     return verdicts.choose_metrics(asked or _metric_of_reports(revisions, set_name), bleu_scores, further)
 
 
@@ -184,7 +184,7 @@ def _metric_of_reports(revisions: Sequence[Revision], set_name: str) -> str:
 
 def _known_metrics(revisions: Sequence[Revision]) -> dict[str, Metric]:
     """Returns the metrics of any of these reports by name. They serve to show and order scores, not to compute them."""
-    known = {name: Metric(name, fmean) for name in TITLES}
+    known = {name: Metric(name, fmean, metric.lower_is_better) for name, metric in BUILT_IN_METRICS.items()}
     for revision in revisions:
         known |= {name: Metric(name, fmean, metric.lower_is_better) for name, metric in revision.run.metrics.items()}
     return known
@@ -192,7 +192,7 @@ def _known_metrics(revisions: Sequence[Revision]) -> dict[str, Metric]:
 
 def _is_same_metric(name: str, revisions: Sequence[Revision]) -> bool:
     """Says whether all revisions have a metric of this name, with the same settings."""
-    if name in TITLES:
+    if name in BUILT_IN_METRICS:
         return True
     entries = [revision.run.params.get("metrics", {}).get(name) for revision in revisions]
     return all(name in revision.run.metrics for revision in revisions) and all(entry == entries[0] for entry in entries)

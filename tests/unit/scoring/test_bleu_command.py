@@ -220,7 +220,7 @@ def test_invisible_characters_cost_nothing_and_are_named(bleu, nmt, mark):
     for output, reference in ((plain, marked), (marked, plain)):
         found, _ = bleu({"out": output, "x.de": reference})
         assert (found["bleu"], found["chrf"]) == pytest.approx((100, 100))
-        assert Scorer([reference], GERMAN).count(output).scores.chrfpp == pytest.approx(100)
+        assert Scorer([reference], GERMAN).count(output).scores.by["chrfpp"] == pytest.approx(100)
     assert unicodedata.name(mark).lower() in nmt("bleu", "out", "x.de").err
 
 

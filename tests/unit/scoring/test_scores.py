@@ -58,7 +58,7 @@ def test_a_row_of_bleu_has_the_lengths_the_clipped_matches_and_the_ngrams():
 def test_the_signature_covers_every_chunk():
     rows = [("a", "a", "" if row < CHUNK_LINES else "b") for row in range(2 * CHUNK_LINES)]
     scores = score_rows(rows, GERMAN)
-    assert scores.signature.startswith("nrefs:var") and scores.chrf_signature.startswith("nrefs:var")
+    assert [signature.split("|")[0] for signature in scores.signatures.values()] == ["nrefs:var"] * 3
 
 
 @pytest.mark.parametrize("metric", METRICS)

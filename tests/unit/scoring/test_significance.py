@@ -29,7 +29,8 @@ def test_one_recipe_is_seldom_called_better_than_itself_and_a_wide_gap_is_found(
     random = np.random.default_rng(0)
     difficulty = 3 * random.normal(size=100)
     runs = [difficulty + of_training * random.normal() + random.normal(size=100) for _ in range(200)]
-    pool, better = [measured(each) for each in runs], [measured(each + 8 * (0.1 + of_training)) for each in runs[:20]]
+    wide_gap = (8 if counts[0] == counts[1] else 16) * (0.1 + of_training)  # unequal sides are tested more cautiously
+    pool, better = [measured(run) for run in runs], [measured(run + wide_gap) for run in runs[:20]]
 
     def verdicts(others, draws):
         for _ in range(draws):
@@ -40,6 +41,17 @@ def test_one_recipe_is_seldom_called_better_than_itself_and_a_wide_gap_is_found(
 
     assert sum(each != "within noise" for each in verdicts(pool, 800)) / 800 <= 0.07
     assert sum(each == "better" for each in verdicts(better, 50)) / 50 >= 0.8
+
+
+def test_many_steady_seeds_do_not_vouch_for_a_few_noisy_ones(quick):
+    """Two recipes are equally good, but one's scores spread three times as widely. Student's test errs in 19%."""
+    random = np.random.default_rng(0)
+    noisy, steady = ([measured([score] * 2) for score in random.normal(0, spread, 500)] for spread in (3, 1))
+
+    def seeds(runs, count):
+        return Side([runs[index] for index in random.choice(len(runs), count, replace=False)])
+
+    assert sum(compare(seeds(steady, 10), seeds(noisy, 2)).sign != 0 for _ in range(600)) / 600 <= 0.07
 
 
 def test_the_luck_of_the_sentences_still_counts_when_the_seeds_agree(quick):
