@@ -26,7 +26,10 @@ from nmt.data.cleaning.word_filter import WordFilter
 Lengths = NDArray[np.float64]  # (lines,) standardised logarithms of lengths; NaN for a blank line
 
 FARTHEST = 10  # lines that a file may have slipped by
-SHORTEST = 20  # lines of a stretch
+# A stretch of fewer lines is not even tested. To be found it must also pass STANDARD_ERRORS, which at the usual
+# CORRELATION takes about 45 lines: 3 + (7 / arctanh(0.8))².
+FEWEST_LINES_TESTED = 20
+MARGIN = 20  # lines by which lengths may misplace either end of a slip
 AROUND, LEAST_SPREAD = 15, 0.05  # lines on either side that a length is measured against, and their least deviation
 CORRELATION, OUTLIERS = 0.8, 0.1  # assumed of the lengths of translations
 DRIFT = 0.2  # evidence that each line must bring, so that chance does not add up
@@ -62,7 +65,7 @@ def refuse_slips(folder: Path) -> None:
             pairs = _pairs_at(nearby, (row for split in splits for row in text.rows(split)))
             start = start_of_slip(pairs, min(slip.first, CONTEXT), slip.shift, text.languages)
             first, last, source = nearby[start], rows[slip.last], pairs[start][0]
-            end = "the end" if len(rows) - slip.last <= SHORTEST else f"about line {lines[last]}"
+            end = "the end" if len(rows) - slip.last <= MARGIN else f"about line {lines[last]}"
             distance = "1 line" if abs(slip.shift) == 1 else f"{abs(slip.shift)} lines"
             raise NmtError(
                 f"The pairs of {origins[0].files[files[first]]} slip near line {lines[first]} ({source[:QUOTED]!r}): "
@@ -74,7 +77,7 @@ def refuse_slips(folder: Path) -> None:
 
 def find_slip(source_sizes: NDArray[np.int64], target_sizes: NDArray[np.int64]) -> Slip | None:
     """Returns the first slipped stretch of one file, given the length of each line of its two sides."""
-    if min(np.count_nonzero(source_sizes), np.count_nonzero(target_sizes)) < SHORTEST:
+    if min(np.count_nonzero(source_sizes), np.count_nonzero(target_sizes)) < FEWEST_LINES_TESTED:
         return None
     sources, targets = _standardised(source_sizes), _standardised(target_sizes)
     own_fit = _log_likelihood_ratio(sources, targets)
@@ -94,7 +97,7 @@ def start_of_slip(pairs: Sequence[Row], estimate: int, shift: int, languages: La
     shifted: list[Row] = [
         (pair[0], pairs[row + shift][1] if 0 <= row + shift < len(pairs) else "") for row, pair in enumerate(pairs)
     ]
-    words = WordFilter([*pairs[: max(estimate - SHORTEST, 0)], *shifted[estimate + SHORTEST :]], languages)
+    words = WordFilter([*pairs[: max(estimate - MARGIN, 0)], *shifted[estimate + MARGIN :]], languages)
 
     def log_odds_of_translation(rows: Sequence[Row]) -> NDArray[np.float64]:
         sources, targets = map(_standardised, sizes_of(rows).astype(np.int64).T)
@@ -137,7 +140,16 @@ def _moving_average(values: NDArray[np.float64]) -> NDArray[np.float64]:
 
 
 def _log_likelihood_ratio(sources: Lengths, targets: Lengths) -> NDArray[np.float64]:
-    """Returns, for each line, the log of how much likelier its two lengths are in a translation than by chance."""
+    """Returns, for each line, the log of how much likelier its two lengths are in a translation than by chance.
+
+    In a translation, the two standardised lengths are taken to be bivariate normal with correlation r, and by chance
+    they are two independent normals. The source's density is the same in both and cancels, which leaves
+
+        ratio = N(target; mean r * source, variance 1 - r²) / N(target; mean 0, variance 1)
+
+    A share `OUTLIERS` of translations is taken to have unrelated lengths, and so a ratio of 1. Mixing those in keeps
+    any one line from counting for less than log(OUTLIERS).
+    """
     variance = 1 - CORRELATION**2
     ratio = np.exp(targets**2 / 2 - (targets - CORRELATION * sources) ** 2 / (2 * variance)) / np.sqrt(variance)
     return np.asarray(np.log((1 - OUTLIERS) * ratio + OUTLIERS))
@@ -158,7 +170,7 @@ def _is_slipped(sources: Lengths, targets: Lengths, neighbours: Lengths) -> bool
     """Tells whether the sources' lengths correlate far better with the neighbouring targets' than with their own."""
     table = np.array([sources, targets, neighbours])
     table = table[:, ~np.isnan(table).any(0)]  # (3, lines without a blank)
-    if (lines := table.shape[1]) < SHORTEST or not np.ptp(table, axis=1).all():
+    if (lines := table.shape[1]) < FEWEST_LINES_TESTED or not np.ptp(table, axis=1).all():
         return False
     own, shifted = np.clip(np.corrcoef(table)[0, 1:], 0, 0.99)
     lead_in_standard_errors = (np.arctanh(shifted) - np.arctanh(own)) * np.sqrt(lines - 3)  # by Fisher's transformation

@@ -182,7 +182,7 @@ def protection_for(engine: Engine, options: SearchOptions) -> Protection:
 
         glossary = glossary_for_model(Path(glossary), languages)
     carry_over = CarryOver(engine.carry_over_counts)
-    return Protection(options.patterns, glossary, languages.pretokenized, languages if glossary else None, carry_over)
+    return Protection(options.patterns, glossary, languages.pretokenized, languages, carry_over)
 
 
 def sentence_splitter(engine: Engine) -> Callable[[str], list[int]]:

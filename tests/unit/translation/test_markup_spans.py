@@ -167,6 +167,26 @@ def test_numbers_may_change_their_format_but_not_their_digits(source, output, ke
     assert PLAIN.check(source, output).numbers == kept
 
 
+@pytest.mark.parametrize(
+    ("direction", "source", "output", "kept"),
+    [
+        ("en de", "2.125", "2125", False),
+        ("en de", "2125", "2,125", False),
+        ("en de", "1,000.125", "1000125", False),
+        ("en fr", "2.125", "2 125", False),
+        ("de en", "2,125", "2125", False),
+        ("de en", "2.125", "2125", True),
+        ("en de", "2,125", "2125", True),
+        ("en de", "2125", "2.125", True),
+        ("en de", "2.125", "2,125", True),
+        ("en de", "9.001", "9.001", True),  # it may be a code
+        ("en de", "1,000.125", "1.000,125", True),
+    ],
+)
+def test_three_decimals_are_not_taken_for_thousands(direction, source, output, kept):
+    assert Protection(languages=Languages(*direction.split())).check(source, output).perfect == kept
+
+
 def test_only_quantities_are_localized():
     numbers = ["1,234.5", "0.5", "1.2.3", "1,2", "0,255,127"]
     assert [localized(each, Languages("en", "de")) for each in numbers] == ["1.234,5", "0,5", *numbers[2:]]

@@ -21,25 +21,27 @@ from nmt.models.interface import Decoder, follow
 from nmt.translation.memory.copying.match_tokens import MatchToken, keep_sentences
 
 # A token's log-odds are the sum of these, each times its clue. `python -m bench.memory_weights` chose them.
+# Beside each stand the clue's range and meaning. The *surplus* is log(length / expected length), where the length is
+# the one that the output would have if it copied the rest of the match from this token on.
 WEIGHTS = {
-    "always": -3.32,
-    "similarity": 0.34,
-    "covered": 1.45,
-    "kept": 1.77,
-    "edited": -1.40,
-    "more edited than kept": -3.26,
-    "follows": 1.93,
-    "run": 0.75,
-    "used up": -3.14,
-    "inside a word": -1.50,
-    "goes on with the word": 3.04,
-    "too long": -1.27,
-    "too short": 2.12,
-    "ends": -0.85,
-    "ends in time": 2.44,
-    "likely": 0.13,
-    "as likely as at home": 0.47,
-    "the model is sure": -0.53,
+    "always": -3.32,  # 1 for every token, so this is the bias
+    "similarity": 0.34,  # 0 to 1: how like the sentence the match's source is
+    "covered": 1.45,  # 0 to 1: the share of the sentence's words that the match's source has
+    "kept": 1.77,  # 0 to 1: how surely the token translates a word that the sentence has too
+    "edited": -1.40,  # 0 to 1: how surely it translates a word that the sentence lacks
+    "more edited than kept": -3.26,  # 0 to 1: `edited` minus `kept`, where that is positive
+    "follows": 1.93,  # 0 or 1: the output's last token stands just before it in the match
+    "run": 0.75,  # 0 or more: log(1 + how many of the output's last tokens stand just before it)
+    "used up": -3.14,  # 0 or 1: the output already has it as often as the match has up to and including here
+    "inside a word": -1.50,  # 0 or 1: it continues a word, and does not start one
+    "goes on with the word": 3.04,  # 0 or 1: both `follows` and `inside a word`
+    "too long": -1.27,  # 0 or more: the surplus, where it is positive
+    "too short": 2.12,  # 0 or less: the surplus, where it is negative. So this positive weight is a penalty
+    "ends": -0.85,  # 0 or 1: it is the end token
+    "ends in time": 2.44,  # the end token's surplus, else 0: below 0 if the output would end early, above if late
+    "likely": 0.13,  # FLOOR to 0: the model's log-probability for the token
+    "as likely as at home": 0.47,  # FLOOR to 0: that, minus its log-probability given the match's own source
+    "the model is sure": -0.53,  # 0 or less: the log-probability of the model's favourite token, so 0 if certain
 }
 FLOOR = -12.0  # below this, a log-probability tells nothing more
 CEILING = 12.0  # of log-odds, so that `pool` cannot overflow

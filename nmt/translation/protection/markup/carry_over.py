@@ -4,9 +4,19 @@ Their looks do not tell. `+` is an operator in English and a vowel in Wixarika, 
 that looks like `iPhone`, and the `2` of `V;FUT;2;SG` is a grammatical person. So training counts, for each kind of
 thing, how often the translations carry it over (counting.py), and only what they usually carry over is forced.
 
-A thing is of a narrow kind, such as "symbol in a word +", and of a broad one, "symbol in a word". The narrower decides
-if the pairs have it often enough. Where they say nothing, as for a model that was not trained here, what stands apart
-from words is forced, and what could be part of a word's spelling is left to the model.
+For example, the six pairs from `hablar V;FUT;1;SG` → `hablaré` to `hablar V;FUT;3;PL` → `hablarán` give these counts,
+each of which is (times carried over, times seen):
+
+    {"number in a word 0": (0, 6), "number in a word": (0, 5)}
+
+Must a translation of `V;FUT;2;SG` keep the `2`? `kinds_of` gives it two kinds. Its broad kind is "number in a word", as
+only a semicolon parts it from letters. Its narrow kind adds a detail, here `0` for one digit. `CarryOver.forces` looks
+up the narrow kind first and finds 0 of 6, which is below `USUALLY`, so the `2` is not forced. For the `12` of
+`V;12;SG`, the narrow kind "number in a word 00" has no count, so the broad kind's is used. (Each narrow kind adds at
+most five cases to its broad kind, so that none outweighs the others.)
+
+If neither kind has a count, as for a model that was not trained here, what stands apart from words is forced, and what
+could be part of a word's spelling is left to the model.
 """
 
 import re
@@ -32,11 +42,15 @@ NUMBER_FORMAT = "number format"  # a quantity such as 1,500 takes the target lan
 UNREADABLE = "word with a rare letter"  # the translation has the word as it is
 STOP = "stop "  # before a sign. Counted where it closes a word; carried over if it ends the sentence on both sides
 
-# For the next three kinds, and for some above, the counts also say how many of all the pairs have such a thing.
-PAIRS_WITH = "pairs with "  # before the kind
+# A key that starts with this holds (pairs that have the thing, all pairs), as in "pairs with repeats": (40, 1000).
+# SENTENCES, CAPITALS and APOSTROPHES have such a key beside their own. REPEATS, ADDED and DROPPED have no other.
+PAIRS_WITH = "pairs with "
 REPEATS = "repeats"  # in the translation alone
 ADDED = "added "  # before a sign that the translation has and the source lacks
 DROPPED = "dropped "  # before a sign that touches a letter in the source, and that the translation lacks
+
+# The detail in the narrow kind of every name without an inner capital. Those are all hexadecimal: `0xff` or `3fa9c1`.
+HEXADECIMAL = "0x"
 
 # Some spellings have these as letters, as Uzbek has the backtick in o`zbek. Their words then look like markup.
 LETTER_LIKE = "$%`*_"
@@ -162,9 +176,9 @@ def kinds_of(thing: Span, prose: str) -> tuple[str, str]:
     broad = f"{thing.kind} in a word" if thing.kind != "name" and could_be_spelling(thing, prose) else thing.kind
     if thing.kind == "name":  # `i` for iPhone, `ngo` for ngoMgqibelo
         prefix = _BEFORE_INNER_CAPITAL.match(thing.text)
-        detail = prefix[0] if prefix else "0x"
+        detail = prefix[0] if prefix else HEXADECIMAL
     elif thing.kind == "number":  # small numbers are often written as words where years are not
-        detail = "0" * min(len(thing.text), 3)
+        detail = "0" * min(len(thing.text), 3)  # `0` for one digit, `00` for two, and `000` for anything longer
     else:
         detail = "".join(sorted({sign for sign in thing.text if not (sign.isalpha() or sign.isdecimal())} - {" "}))
     return f"{broad} {detail}", broad

@@ -21,6 +21,7 @@ _THOUSANDS_SEPARATOR = re.compile(r"\D(?=\d{3}(?!\d)|\d\d,\d{3}(?!\d))")  # the 
 _TIME_OR_DATE = re.compile(r"(?<!\d)\d+(?:[:/-]\d+)+")  # `10:30` or `2024-05-01`
 _IP_ADDRESS = re.compile(r"(?:[012]?\d\d?\.){3}[012]?\d\d?")  # `192.168.100.200`
 _GROUP_OF_THREE = re.compile(r"\D\d{3}(?!\d)")  # the `,500` of `1,500`
+_SIGN_BEFORE_LAST_THREE = re.compile(r"([.,٫٬])\d{3}$")  # the dot of `2.125`, which marks decimals or thousands
 _PLAIN_SEPARATORS = str.maketrans("\u00a0\u2009\u202f’", "   '")
 # The languages that write `3. Mai` for the third of May.
 ORDINALS_WITH_A_DOT = re.compile("bs|cs|da|de|et|eu|fi|hr|hu|is|lv|n[bno]|pl|s[klr]|tr")
@@ -31,15 +32,21 @@ def find_numbers(text: str) -> list[Span]:
     return [Span(*match.span(), match[0], "number") for match in _NUMBER.finditer(text)]
 
 
-def count_kept(source: str, output: str) -> int:
+def count_kept(source: str, output: str, languages: Languages | None = None) -> int:
     """Returns how many of the source's numbers the output has, in any format.
 
     `1,000` is kept by `1000`, and `10:30` by `10.30`. But `62, 7` is not kept by `62,7`, nor `1.5` by `15`.
+
+    Only the `languages` tell whether `2.125` is kept by `2125`: it is from German, but not from English. Without them,
+    a sign before three digits is taken to mark thousands. A number that is copied as it stands always counts as kept,
+    as it may be a code. Whether it must be converted is decided before translating (quantities.py).
     """
     if not _NUMBER.search(source):
         return 0
-    wanted = Counter(_normal_form(number.text) for number in find_numbers(source))
-    found = Counter(_normal_form(number.text) for number in find_numbers(output))
+    in_source, in_output = _NUMBER.findall(source), _NUMBER.findall(output)
+    source_language, target_language = (languages.source, languages.target) if languages else (None, None)
+    wanted = Counter(_compared_form(number, source_language, in_output) for number in in_source)
+    found = Counter(_compared_form(number, target_language, in_source) for number in in_output)
     lost, new = _digit_groups((wanted - found).elements()), _digit_groups((found - wanted).elements())
     # `10:30` is two numbers and `10.30` is one, so the digits of times and dates may be grouped anew.
     in_times_and_dates = _digit_groups(_TIME_OR_DATE.findall(f"{source} {output}"))
@@ -101,6 +108,23 @@ def separators(language: str) -> str | None:
     """Returns the language's separator of thousands followed by its decimal sign, or None if unknown."""
     locale = locale_of(language)
     return (get_group_symbol(locale) + get_decimal_symbol(locale)).translate(_PLAIN_SEPARATORS) if locale else None
+
+
+def _compared_form(number: str, language: str | None, other_side: list[str]) -> str:
+    """Returns a number's normal form, but with its decimal point if the other side of the pair has dropped that.
+
+    The English `2.125` thus stays `2.125` against `2125`, and is `2125` against `2,125` or a copy of itself.
+    """
+    form, sign = _normal_form(number), _SIGN_BEFORE_LAST_THREE.search(number)
+    if not (sign and language):
+        return form
+    has_three_decimals = (separators(language) or "").endswith(sign[1]) and number.count(sign[1]) == 1
+    if not has_three_decimals:
+        return form
+    other_side_has_a_sign = any(
+        _SIGN_BEFORE_LAST_THREE.search(other) and _normal_form(other) == form for other in other_side
+    )
+    return form if other_side_has_a_sign else f"{form[:-3]}.{form[-3:]}"
 
 
 def _normal_form(number: str) -> str:

@@ -78,7 +78,9 @@ class Protection:
     ) -> None:
         self.carry_over = carry_over
         self._patterns = tuple(map(re.compile, patterns))
-        self._terms, self._pretokenized = Terms(glossary, languages), pretokenized
+        self._languages, self._pretokenized = languages, pretokenized
+        terms = list(glossary)
+        self._terms = Terms(terms, languages if terms else None)  # only terms need the languages' plurals looked up
 
     def forcing_unknown(self) -> "Protection":
         """Returns a protection that also keeps what could be spelling, unless the training pairs say that it is."""
@@ -145,7 +147,7 @@ class Protection:
         lost, new_symbols = _check_literals(literals, output_prose)
         numbers = find_numbers(source_prose)
         free_numbers = [number for number in numbers if not self.carry_over.forces(number, source_prose)]
-        kept_numbers = count_kept(mask_spans(source_prose, free_numbers), output_prose)
+        kept_numbers = count_kept(mask_spans(source_prose, free_numbers), output_prose, self._languages)
         return CheckResult(
             intact=not (wanted or found) or self._structure(source) == self._structure(output),
             spans=KeptCount(len(wanted) - len(missing), len(wanted)),
