@@ -19,16 +19,16 @@ from bench.harness import ROOT, WORK, measure
 from nmt.base.files import read_json
 from nmt.console.entry import run_command
 
-RELEASE = "d9465e9"
+RELEASE = "18058d7"
 CLONES = {RELEASE: WORK / "release/old", "HEAD": WORK / "release/new"}
 OLD = CLONES[RELEASE]
 ROUNDS, UPDATES, MANY_MODELS, TIMED_STAGES = 3, 60, 40, 5
 PYTHON, DVC = [sys.executable], [sys.executable, "-m", "dvc"]
 # This script prints the seconds of one search. It must run with the code of either side.
 SEARCH = """
-import importlib, pathlib, sys, time, warnings
-home = "nmt.console.entry" if pathlib.Path("nmt/console").exists() else "nmt.models.hardware"
-importlib.import_module(home).tune_process(False)
+import sys, time, warnings
+from nmt.console.entry import tune_process
+tune_process(False)
 import torch  # before the clock starts, as CTranslate2 hands it a few lines
 from nmt import Translator
 warnings.simplefilter("ignore")
@@ -78,13 +78,13 @@ def search(clone: Path) -> Figures:
 
 
 def updates(clone: Path) -> Figures:
-    """Times some updates of the release's default Transformer, with this clone's `train` stage and its batches."""
+    """Times some updates of the release's default Transformer, on its batches, with this clone's `train` stage."""
     folder = clone.with_name(f"{clone.name}-updates")
     for name in ("nmt", "stages"):
         shutil.copytree(clone / name, folder / name, dirs_exist_ok=True)
-    shutil.copytree(clone / "data", folder / "data", dirs_exist_ok=True)
+    shutil.copytree(OLD / "data", folder / "data", dirs_exist_ok=True)
     model = YAML().load(OLD / "params.yaml")["models"]["transformer"] | {"max_steps": UPDATES, "epochs": 1}
-    YAML().dump(dict(YAML().load(clone / "params.yaml")) | {"models": {"timed": model}}, folder / "params.yaml")
+    YAML().dump(dict(YAML().load(OLD / "params.yaml")) | {"models": {"timed": model}}, folder / "params.yaml")
     measure([*PYTHON, "-m", "stages.train", "timed"], folder)
     yield f"{UPDATES} updates, seconds", read_json(folder / "logs/train/timed/run.json")["seconds"]
 

@@ -5,7 +5,7 @@ import pytest
 from nmt.base.settings import validate
 from nmt.console.errors import NmtError
 from nmt.data.preparation.batching import BatchSettings
-from nmt.training.auto import KEYS, Workload, choose, rate_for_hub_model
+from nmt.training.auto import KEYS, RATES, Workload, choose, rate_for_hub_model
 from nmt.training.settings import TrainSettings
 
 
@@ -21,6 +21,11 @@ def test_a_run_reads_three_million_tokens_within_4_to_60_epochs(tokens, epochs):
 @pytest.mark.parametrize(("tokens", "epochs"), [(6_000, 10), (100_000, 3), (75_000_000, 1)])
 def test_fine_tuning_reads_a_tenth_of_that(tokens, epochs):
     assert chosen(tokens, fine_tuning=True)["epochs"] == epochs
+
+
+@pytest.mark.parametrize("optimizer", RATES)
+def test_no_optimiser_decays_the_weights_by_over_a_hundredth_in_one_update(optimizer):
+    assert chosen(6_000, optimizer=optimizer)["weight_decay"] * RATES[optimizer] < 0.01
 
 
 def test_effort_multiplies_the_epochs_but_leaves_one():
