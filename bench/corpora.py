@@ -28,7 +28,7 @@ def corpora(folder: Path) -> dict[str, tuple[dict[str, Any], str]]:
 
     return {
         "multi30k-3000": ({"name": "multi30k", "pairs": 3000}, "BLEU"),
-        "multi30k-tok-3000": ({"name": "multi30k-tok", "pairs": 3000}, "BLEU"),
+        "multi30k-first-3000": (own("multi30k-first-3000", "en", "de"), "BLEU"),
         "multi30k-300": ({"name": "multi30k", "pairs": 300}, "BLEU"),
         "pronunciation-fr": (own("pronunciation-fr", "src", "tgt"), "% right"),
         "pronunciation-hu": (own("pronunciation-hu", "src", "tgt"), "% right"),
@@ -67,7 +67,7 @@ def measure_corpus(name: str, corpus: dict[str, Any], metric: str) -> dict[str, 
 
 
 def main(
-    folder: Annotated[Path, typer.Argument(help="Holds bribri, pronunciation-fr and pronunciation-hu.")],
+    folder: Annotated[Path, typer.Argument(help="Holds a folder for each corpus that is not built in.")],
     names: Annotated[list[str] | None, typer.Argument(help="The corpora to measure; all unless given.")] = None,
 ) -> None:
     """Print, for each corpus, the settings that were chosen, the seconds of `train`, and the scores."""
