@@ -57,6 +57,8 @@ def attention_weights(queries: Tensor, keys: Tensor, mask: Tensor | None) -> Ten
 def attend(queries: Tensor, keys: Tensor, values: Tensor, mask: Tensor | None) -> Tensor:
     """Returns scaled dot-product attention, softmax(QKᵀ / √d + mask) V: (batch, heads, query_len, head_size)."""
     training_on_cpu = queries.is_cpu and queries.requires_grad
+    if training_on_cpu and queries.dtype == torch.bfloat16:  # such small products are faster in fp32
+        return attend(queries.float(), keys.float(), values.float(), mask).to(values.dtype)
     if training_on_cpu or not FUSED_ATTENTION:
         return attention_weights(queries, keys, mask) @ values
     return fused_attention(queries, keys, values, mask)
