@@ -101,5 +101,5 @@ def test_the_index_lists_every_page():
 
 def test_the_files_of_the_reading_path_exist():
     files = re.findall(r"^\| \d+ \| `(.*?)` \|", (DOCS / "architecture.md").read_text(encoding="utf-8"), re.MULTILINE)
-    assert 12 <= len(files) <= 18
+    assert "nmt/search/beam.py" in files
     assert not [file for file in files if not (ROOT / file).is_file()]
