@@ -2,6 +2,7 @@
 
 A stage reads its settings, calls the package `nmt`, and writes its outputs. In the order of the pipeline, the main ones
 are check, download, clean, tokenize, batch, train, ensemble, decode and report.
+command.py gives them all the option `-S KEY=VALUE`.
 """
 
 import gc

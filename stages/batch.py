@@ -3,14 +3,19 @@
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder, write_json
 from nmt.base.settings import Seed
-from nmt.console.entry import run_command
 from nmt.console.progress import say
 from nmt.data.preparation.batching import BatchSettings, TokenPairs, plan_batches
 from nmt.data.preparation.vocab import Vocabulary
+from stages.command import SEED, run_stage
 
 
 def main() -> None:
-    """Group the training pairs into minibatches of at most `batch.tokens` positions, in data/batches."""
+    """Group the training pairs into minibatches of at most `batch.tokens` positions, in data/batches.
+
+    Reads the keys `batch` and `seed`, and data/tokens.
+
+    Writes data/batches.
+    """
     settings: BatchSettings = params.read("batch", BatchSettings)
     seed: int = params.read("seed", Seed)
     pairs = TokenPairs.open(layout.TOKENS, Vocabulary.special)
@@ -32,4 +37,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main, SEED)

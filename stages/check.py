@@ -5,11 +5,11 @@ It also writes the small files through which later stages depend on the optional
 
 from nmt.base import layout, params
 from nmt.base.files import write_json
-from nmt.console.entry import run_command
 from nmt.pipeline.checks import check_params
 from nmt.pipeline.descent import check_directions
 from nmt.pipeline.own_files import named_files, plan_files
 from nmt.pipeline.revisions import record_revisions
+from stages.command import run_stage
 
 # DVC cannot depend on a folder or a key that may be missing. So each of these folders always gets a file, which lists
 # the entries of its optional section of params.yaml.
@@ -22,7 +22,12 @@ LISTS = {
 
 
 def main() -> None:
-    """Check every key of params.yaml and try each architecture of your own, before any work."""
+    """Check every key of params.yaml and try each architecture of your own, before any work.
+
+    Reads all of params.yaml, the files that it names, and architectures/.
+
+    Writes data/revisions.json, data/own-files.json, and a names.json in the folder of each optional section.
+    """
     plans = check_params().values()
     record_revisions(plans)
     check_directions(plans)
@@ -36,4 +41,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main)

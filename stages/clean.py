@@ -6,7 +6,6 @@ import typer
 
 from nmt.base import layout, params
 from nmt.base.files import write_json
-from nmt.console.entry import run_command
 from nmt.data.cleaning.dropped import listing_dropped_pairs
 from nmt.data.cleaning.filters import fit_filters
 from nmt.data.cleaning.leaks import clean_training_pairs, clean_val_and_test, read_held_out_text
@@ -15,10 +14,16 @@ from nmt.data.cleaning.slipped_lines import refuse_slips
 from nmt.data.cleaning.synthetic import fit_synthetic_filters
 from nmt.data.cleaning.text_sets import open_real_sets, open_synthetic_set
 from nmt.data.cleaning.wrong_language_files import refuse_mixed_up_files
+from stages.command import run_stage
 
 
 def main(synthetic: Annotated[str | None, typer.Argument(help="A key of `synthetic`, to clean that.")] = None) -> None:
-    """Copy the corpus and each entry of `data` without empty, over-long, duplicate, leaked and noisy pairs."""
+    """Copy the corpus and each entry of `data` without empty, over-long, duplicate, leaked and noisy pairs.
+
+    Reads the key `clean`, data/raw and data/sets/raw; with SYNTHETIC, data/sets/synthetic/SYNTHETIC.
+
+    Writes data/clean, data/sets/clean, data/cleaning.json and data/dropped.tsv; or data/synthetic/SYNTHETIC.
+    """
     params.raw("clean")  # outside an experiment folder, this gives the clearest error
     if synthetic:
         _clean_synthetic_set(synthetic)
@@ -63,4 +68,4 @@ def _clean_synthetic_set(name: str) -> None:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main)

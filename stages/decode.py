@@ -20,7 +20,6 @@ from nmt.base.processes import Processes, join_processes
 from nmt.base.records import AttentionMap, DecodingLog
 from nmt.base.sets import HeldOutSet, corpus_sets, data_sets, named_test_set
 from nmt.base.text import Languages, Pair
-from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
 from nmt.pipeline.decoding import decoding_processes
@@ -33,6 +32,7 @@ from nmt.translation.loading import directions_of
 from nmt.translation.plan import DecodePlan, MadeWith
 from nmt.translation.translator import BATCHES_AHEAD, Translator
 from nmt.translation.whole_sets import Translated, open_for
+from stages.command import BEAM, SEED, run_stage
 
 ATTENTION_MAPS = 3
 
@@ -58,7 +58,12 @@ def main(
     data: Annotated[str | None, typer.Option(help="A key of `data`: translate its val and test sets.")] = None,
     test: Annotated[str | None, typer.Option(help="A key of `tests`: translate that set.")] = None,
 ) -> None:
-    """Translate the corpus's validation and test sets, or other sets, into translations/MODEL."""
+    """Translate the corpus's validation and test sets, or other sets, into translations/MODEL.
+
+    Reads the keys `decode`, `beam` and `seed`, the system's folder, and the sources of the val and test sets.
+
+    Writes translations/MODEL and logs/decode/MODEL.json.
+    """
     folder, plan, process_count = folder_of(model), decoding_in_full(model), decoding_processes()
     # A model behind a server needs no further processes, as it has its own limit on requests at once.
     if must_launch(process_count) and named_model(folder).has_weights:
@@ -185,4 +190,4 @@ def _decoding_log(model: str, translator: Translator, pairs: Iterable[Pair], spe
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main, BEAM, SEED)

@@ -6,17 +6,21 @@ import typer
 
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
-from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
 from nmt.data.corpus.registry import write_corpus
 from nmt.data.corpus.writing import record_warnings
 from nmt.pipeline.corpora import read_corpus, read_data_entry
+from stages.command import run_stage
 
 
 def main(entry: Annotated[str | None, typer.Argument(help="A key of `data`; the corpus unless given.")] = None) -> None:
     """Fetch or read the corpus, and write it line-aligned to data/raw; or ENTRY, to data/sets/raw/ENTRY.
 
     Downloads are checksummed and cached. NMT_MIRROR names a folder to look in first.
+
+    Reads the key `corpus`, or that entry of `data`, and the files that it names.
+
+    Writes data/raw, or data/sets/raw/ENTRY.
     """
     settings = read_data_entry(entry) if entry else read_corpus()
     key = f"data.{entry}" if entry else "corpus"
@@ -30,4 +34,4 @@ def main(entry: Annotated[str | None, typer.Argument(help="A key of `data`; the 
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main)

@@ -10,19 +10,24 @@ from nmt.base.records import SystemRecord
 from nmt.base.sets import training_text, val_set_for
 from nmt.base.settings import validate
 from nmt.base.text import in_words
-from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.warnings import keeping_warnings
 from nmt.models.settings import Device
 from nmt.pipeline.systems import folder_of, split_member
 from nmt.search.ensembles.settings import EnsembleSettings, shared_directions
+from stages.command import BEAM, run_stage
 
 
 def main(
     name: Annotated[str, typer.Argument(help="A key of `ensembles` in params.yaml.")],
     decode: Annotated[bool, typer.Option(help="Translate the validation and test sets with it.")] = True,
 ) -> None:
-    """Combine trained models into ensembles/NAME."""
+    """Combine trained models into ensembles/NAME.
+
+    Reads that entry of `ensembles`, its members' folders and snapshots/, and the val sets if it tunes weights.
+
+    Writes ensembles/NAME and logs/systems/NAME.json, and what `decode` writes.
+    """
     settings: EnsembleSettings = params.read(f"ensembles.{name}", EnsembleSettings)
     device = validate(Device, params.read("train", dict[str, Any]).get("device", "auto"), "train.device")
     runs = [split_member(member, lambda model: _record(model).seeds) for member in settings.members]
@@ -61,4 +66,4 @@ def _record(model: str) -> SystemRecord:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main, BEAM)

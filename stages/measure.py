@@ -7,16 +7,21 @@ import typer
 from nmt.base import layout
 from nmt.base.files import atomic_folder, write_json
 from nmt.base.resume import work_folder
-from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.pipeline.measuring import MeasuredWith, all_outputs, plan_metric
 from nmt.pipeline.metrics import read_metric
 from nmt.pipeline.revisions import pin_metric
 from nmt.scoring.sentence_metrics.measuring import CODE, best_score, measure
+from stages.command import run_stage
 
 
 def main(metric: Annotated[str, typer.Argument(help="A key of `metrics` in params.yaml.")]) -> None:
-    """Score each line of every system's translations into scores/METRIC. Lines that were scored before are reused."""
+    """Score each line of every system's translations into scores/METRIC. Lines that were scored before are reused.
+
+    Reads that entry of `metrics`, translations/, and the val and test sets.
+
+    Writes scores/METRIC.
+    """
     settings, outputs = read_metric(metric), all_outputs()
     pinned, plan = pin_metric(settings), plan_metric(settings, outputs)
     # The cache of scores lasts until something changes that one segment's score depends on.
@@ -38,4 +43,4 @@ def main(metric: Annotated[str, typer.Argument(help="A key of `metrics` in param
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main)

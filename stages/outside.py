@@ -17,12 +17,12 @@ from nmt.base.files import atomic_folder, write_json, write_lines
 from nmt.base.records import SystemRecord
 from nmt.base.sets import HeldOutSet, all_sets
 from nmt.base.text import Languages
-from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.console.warnings import keeping_warnings
 from nmt.pipeline.outside import read_translations
 from nmt.pipeline.systems import OutsideSettings
+from stages.command import run_stage
 
 SEED_FOLDER = re.compile(r"seed-([0-9]+)")
 MOST_UNTRANSLATED = 0.1  # of a set's rows; the report leaves them out for every system, so they must be few
@@ -31,7 +31,12 @@ Translations = dict[str, list[str | None]]  # one run's lines, by the name of th
 
 
 def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.yaml.")]) -> None:
-    """Check translations that were made elsewhere against the sets, and copy them to translations/NAME."""
+    """Check translations that were made elsewhere against the sets, and copy them to translations/NAME.
+
+    Reads that entry of `outside`, the folder that it names, and the val and test sets.
+
+    Writes translations/NAME and logs/systems/NAME.json.
+    """
     settings: OutsideSettings = params.read(f"outside.{name}", OutsideSettings)
     sets = {f"{held_out.name}.txt": held_out for held_out in all_sets()}
     with keeping_warnings() as stray_files:
@@ -136,4 +141,4 @@ def _write(name: str, sets: dict[str, HeldOutSet], runs: dict[int, Path], by_see
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main)

@@ -10,7 +10,6 @@ import typer
 
 from nmt.base import layout, params
 from nmt.base.plans import Plan
-from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.pipeline.corpora import own_path, read_corpus, read_data_entry
 from nmt.pipeline.measuring import all_outputs, plan_metric
@@ -23,6 +22,7 @@ from nmt.pipeline.revisions import pin_metric
 from nmt.pipeline.runs.seeds import set_aside
 from nmt.pipeline.synthetic import read_synthesis
 from nmt.pipeline.systems import DECODED, section_of, systems
+from stages.command import run_stage
 
 KEYS = (
     "corpus, data.NAME, models, models.NAME, students.NAME, synthetic.NAME, metrics.NAME, decode, decode.NAME or files"
@@ -30,7 +30,12 @@ KEYS = (
 
 
 def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
-    """Write into data/plans what a costly stage will do, and the checksums of what it reads."""
+    """Write into data/plans what a costly stage will do, and the checksums of what it reads.
+
+    Reads params.yaml, and the files that the planned stage reads.
+
+    Writes data/plans.
+    """
     if key == "files":
         check_files()
         if not plan_files():  # DVC chose its stages before `check` found that no file is named any more
@@ -69,4 +74,4 @@ def _plan(key: str) -> Plan:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main)

@@ -3,12 +3,17 @@
 import warnings
 
 from nmt.base import layout
-from nmt.console.entry import run_command
 from nmt.console.progress import say
+from stages.command import run_stage
 
 
 def main() -> None:
-    """Score every system on every set, and write the tables, figures and page in reports/."""
+    """Score every system on every set, and write the tables, figures and page in reports/.
+
+    Reads params.yaml, translations/, scores/, logs/ and the sets in data/.
+
+    Writes reports/.
+    """
     from nmt.report.build import write_report
     from nmt.report.loading import load_experiment
     from nmt.report.results import Results
@@ -22,4 +27,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main)

@@ -19,7 +19,6 @@ from nmt.base.processes import Processes, join_processes
 from nmt.base.records import Origin
 from nmt.base.resume import work_folder, working_in
 from nmt.base.text import Pair, ParallelText
-from nmt.console.entry import run_command
 from nmt.console.progress import say, track
 from nmt.console.warnings import keeping_warnings
 from nmt.pipeline.launching import launch, must_launch
@@ -29,6 +28,7 @@ from nmt.translation.kinds.table import named_model
 from nmt.translation.plan import CODE
 from nmt.translation.translator import Translator
 from nmt.translation.whole_sets import Translated, open_for
+from stages.command import BEAM, SEED, run_stage
 
 LINES_PER_SAVE = 2048
 
@@ -39,7 +39,12 @@ def main(
     name: Annotated[str, typer.Argument(help="A key of `synthetic` in params.yaml.")],
     clean: Annotated[bool, typer.Option(help="Clean and tag the pairs, into data/synthetic/NAME.")] = True,
 ) -> None:
-    """Translate text into training pairs, going on from the last save if a run was cut short."""
+    """Translate text into training pairs, going on from the last save if a run was cut short.
+
+    Reads that entry of `synthetic`, the key `seed`, the entry's text, and its teachers in models/.
+
+    Writes data/sets/synthetic/NAME, and the cleaned pairs in data/synthetic/NAME.
+    """
     plan = read_synthesis(name)
     if must_launch(plan.settings.processes) and named_model(plan.teachers[0]).has_weights:
         arguments = ["stages.synthesize", name, "--clean" if clean else "--no-clean"]
@@ -123,4 +128,4 @@ def _save_and_pair(
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main, BEAM, SEED)

@@ -7,7 +7,6 @@ import typer
 from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.base.settings import validate
-from nmt.console.entry import run_command
 from nmt.console.warnings import keeping_warnings
 from nmt.data.cleaning.settings import CleanSettings
 from nmt.data.cleaning.slipped_lines import refuse_slips
@@ -15,10 +14,16 @@ from nmt.data.cleaning.wrong_language_files import refuse_mixed_up_files
 from nmt.data.corpus.settings import CorpusSettings, TestSetSettings
 from nmt.data.corpus.test_sets import write_test_set
 from nmt.data.corpus.writing import record_warnings
+from stages.command import run_stage
 
 
 def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.yaml.")]) -> None:
-    """Fetch or read one test set, and write it line-aligned to data/sets/tests/NAME."""
+    """Fetch or read one test set, and write it line-aligned to data/sets/tests/NAME.
+
+    Reads that entry of `tests`, the keys `corpus` and `clean`, and the files that the entry names.
+
+    Writes data/sets/tests/NAME.
+    """
     key = f"tests.{name}"
     settings: TestSetSettings = params.read(key, TestSetSettings)
     languages = params.read("corpus", CorpusSettings).languages.beside(settings.source, settings.target)
@@ -32,4 +37,4 @@ def main(name: Annotated[str, typer.Argument(help="A key of `tests` in params.ya
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main)

@@ -4,14 +4,19 @@ from nmt.base import layout, params
 from nmt.base.files import atomic_folder
 from nmt.base.sets import CORPUS, training_text
 from nmt.base.settings import Seed
-from nmt.console.entry import run_command
 from nmt.console.progress import say
 from nmt.data.preparation.batching import write_tokens
 from nmt.data.preparation.vocab_learning import TokenizeSettings, learn_from_experiment
+from stages.command import SEED, run_stage
 
 
 def main() -> None:
-    """Learn one vocabulary for all languages and encode the corpus's training split into data/tokens."""
+    """Learn one vocabulary for all languages and encode the corpus's training split into data/tokens.
+
+    Reads the keys `tokenize` and `seed`, data/clean and data/sets/clean.
+
+    Writes data/tokens.
+    """
     settings: TokenizeSettings = params.read("tokenize", TokenizeSettings)
     vocab = learn_from_experiment(settings, params.read("seed", Seed))
     message = f"The vocabulary has {len(vocab)} tokens"
@@ -27,4 +32,4 @@ def main() -> None:
 
 
 if __name__ == "__main__":
-    run_command(main)
+    run_stage(main, SEED)

@@ -3,6 +3,10 @@
 A stage may read only the keys that dvc.yaml declares for it, or DVC would not rerun it when they change.
 """
 
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from copy import deepcopy
 from functools import lru_cache
 from pathlib import Path
@@ -17,16 +21,36 @@ from nmt.base.settings import validate
 from nmt.console.errors import NmtError
 
 PARAMS = Path("params.yaml")
+REPLACEMENT = "NMT_PARAMS"  # the variable that holds what `replaced_by` was given
 
 
 def load_all(path: Path = PARAMS) -> dict[str, Any]:
     """Returns all of params.yaml, unchecked, as a copy that the caller may change."""
+    if path == PARAMS and REPLACEMENT in os.environ:
+        return dict(json.loads(os.environ[REPLACEMENT]))
     if not path.exists():
         raise NmtError("There is no params.yaml here. Run this in an experiment folder; `nmt init DIR` makes one.")
     try:
         return deepcopy(_parse(path.read_bytes()))
     except YAMLError as error:
         raise NmtError(f"params.yaml is not valid YAML: {error}") from None
+
+
+@contextmanager
+def replaced_by(settings: dict[str, Any]) -> Iterator[None]:
+    """Makes `settings` stand for the content of params.yaml inside the block.
+
+    They are kept in the environment, so that they reach the processes and cluster jobs that the block starts.
+    """
+    before = os.environ.get(REPLACEMENT)
+    os.environ[REPLACEMENT] = json.dumps(settings, default=str)
+    try:
+        yield
+    finally:
+        if before is None:
+            del os.environ[REPLACEMENT]
+        else:
+            os.environ[REPLACEMENT] = before
 
 
 @lru_cache(maxsize=1)
