@@ -7,6 +7,8 @@ from typing import Any
 import pandas as pd
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, select_autoescape
 
+from nmt.report.links import sentences_link
+
 
 def markdown_text(text: str) -> str:
     """Escapes a text for Markdown, by putting a backslash before all ASCII punctuation."""
@@ -38,5 +40,6 @@ def render(template: str, **values: Any) -> str:
         keep_trailing_newline=True,
     )
     environment.filters |= {"text": markdown_text, "code": markdown_code, "table": markdown_table}
+    environment.globals["sentences_link"] = sentences_link
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     return environment.get_template(template).render(values)
