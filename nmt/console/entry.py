@@ -32,8 +32,7 @@ def run_command(command: typer.Typer | Callable[..., Any], training: bool = Fals
         app.command()(command)
     tune_process(training)
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
-    # By default SIGTERM ends Python on the spot, and half-written files would stay.
-    previous_handler = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    previous_handler = exit_on_sigterm()
     script = Path(sys.argv[0])
     try:
         app(prog_name=f"nmt {script.stem}" if script.parent.name == "stages" else None)
@@ -42,6 +41,11 @@ def run_command(command: typer.Typer | Callable[..., Any], training: bool = Fals
         sys.exit(1)
     finally:
         signal.signal(signal.SIGTERM, previous_handler)
+
+
+def exit_on_sigterm() -> Any:
+    """Makes SIGTERM end the process in good order, so that no half-written file stays. Returns the former handler."""
+    return signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
 
 
 def tune_process(training: bool) -> None:
