@@ -106,6 +106,7 @@ class TrainingLog(Record):
     seconds: float  # spent on updates
     padding: float
     points: list[dict[str, int | float]]  # one for each validation; at step 0, of trained weights that it started from
+    losses: list[dict[str, int | float]] = Field(default_factory=list)  # the mean training loss of every few updates
     kept_step: int | None = None  # that of the saved weights
     kept_by: str | None = None  # `select`
     warnings: list[str] = Field(default_factory=list)

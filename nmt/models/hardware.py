@@ -116,3 +116,8 @@ def describe(device: torch.device, dtype: torch.dtype) -> str:
     name = torch.cpu.get_capabilities().get("cpu_name") or platform.machine()
     threads = "1 thread" if torch.get_num_threads() == 1 else f"{torch.get_num_threads()} threads"
     return f"{name} ({torch.backends.cpu.get_cpu_capability()}), {threads}, {precision}"
+
+
+def computes_alike(one: str, other: str) -> bool:
+    """Tells whether two results of `describe` differ in the threads alone, whose number changes no result."""
+    return re.sub(r"\d+ threads?", "", one) == re.sub(r"\d+ threads?", "", other)

@@ -1,7 +1,9 @@
-"""Running independent pieces of work side by side, each on its own share of a CPU's cores.
+"""Running independent pieces of work side by side, each on one core of a CPU.
 
-Left alone, torch splits each small operation among all the cores, which wait for each other thousands of times a
-second. That gains little, and beside any other busy program it is slower than one core.
+Left alone, torch splits each operation among all the cores. They then add numbers up in an order that depends on how
+many they are, so another machine would give another result. They also wait for each other thousands of times a second,
+which beside any busy program is slower than one core. Here the work is cut into the same pieces on every machine, and
+the cores decide only how many pieces run at once.
 """
 
 from collections.abc import Callable, Iterator, Sequence
@@ -13,9 +15,7 @@ import torch
 
 T = TypeVar("T")
 R = TypeVar("R")
-# More threads would queue for the interpreter's lock. All get the same whole number of cores, so of 5 to 7 cores only 4
-# are used, and of 8 each thread gets 2.
-MOST_THREADS = 4
+MOST_THREADS = 8  # more would queue for the interpreter's lock
 
 
 @contextmanager
@@ -35,10 +35,10 @@ class Threads:
     def __init__(self, device: torch.device, most: int = MOST_THREADS) -> None:
         self._cores = torch.get_num_threads()
         self.count = min(self._cores, most) if device.type == "cpu" else 1
-        self._pool = ThreadPoolExecutor(self.count, initializer=self._take_a_share)
+        self._pool = ThreadPoolExecutor(self.count, initializer=_keep_to_one_core)
 
     def __enter__(self) -> Self:
-        self._take_a_share()
+        _keep_to_one_core()
         return self
 
     def __exit__(self, *_: object) -> None:
@@ -49,7 +49,8 @@ class Threads:
         """Returns `work(item)` for each of `items`, in order. The results do not depend on which thread took which."""
         return list(self._pool.map(work, items) if self.count > 1 else map(work, items))
 
-    def _take_a_share(self) -> None:
-        """Limits the calling thread to its share of the cores."""
-        torch.get_num_threads()  # a thread's first call takes on the default, which would undo the next line
-        torch.set_num_threads(self._cores // self.count)
+
+def _keep_to_one_core() -> None:
+    """Limits the calling thread to one core."""
+    torch.get_num_threads()  # a thread's first call takes on the default, which would undo the next line
+    torch.set_num_threads(1)

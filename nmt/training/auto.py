@@ -71,7 +71,7 @@ def choose(keys: Collection[str], given: TrainSettings, workload: Workload) -> d
     values = {
         "epochs": epochs,
         "learning_rate": workload.learning_rate,
-        "validate_every": float(math.ceil(passes / VALIDATIONS)),
+        "validate_every": min(float(math.ceil(passes / VALIDATIONS)), passes / 2),  # a curve needs two points
         **{key: round(weak + strength * (strong - weak), 2) for key, (weak, strong) in REGULARISATION.items()},
     }
     if given.optimizer == "sgd":

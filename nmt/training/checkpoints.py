@@ -15,6 +15,7 @@ from nmt.base.files import write_bytes
 from nmt.base.processes import Processes
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
+from nmt.models.hardware import computes_alike
 from nmt.training.schedule import Schedule
 from nmt.training.settings import TrainSettings
 from nmt.training.state import TrainingState
@@ -46,7 +47,8 @@ class Checkpoints:
         history = self.state.history
         message = f"{label}: going on from step {history.step:,} of {self.schedule.steps:,}"
         if history.hardware[-1] != hardware:
-            message += f". It was saved on {history.hardware[-1]}, so its result will differ from an unbroken run's."
+            if not computes_alike(before := history.hardware[-1], hardware):
+                message += f". It was saved on {before}, so its result will differ from an unbroken run's."
             history.hardware.append(hardware)
         if self.processes.leads:
             say(message)

@@ -1,8 +1,8 @@
 """Sharing out the work of one update among processes, and within each process among threads.
 
-Every worker computes the gradient of some of the update's pairs, and the gradients are then added up. The result is
-that of a single worker, but for rounding and the noise that is drawn. With one process and one thread, `backpropagate`
-comes down to a loop over the minibatches.
+The update's minibatches are cut into *parts*. Every worker computes the gradients of some parts, and those are added
+up. The parts, their noise and the order of the sum follow from the data alone, so any number of threads gives the very
+same weights. With one thread, `backpropagate` comes down to a loop over the parts.
 """
 
 import math
@@ -10,51 +10,57 @@ from collections.abc import Callable
 from copy import deepcopy
 
 import torch
+from more_itertools import chunked
 from torch import Tensor, nn
 
 from nmt.base.files import stable_hash
 from nmt.base.processes import Processes
 from nmt.data.preparation.batching import Ints, TokenPairs
 from nmt.models.dropout import generator
-from nmt.models.threads import Threads
+from nmt.models.threads import MOST_THREADS, Threads
 from nmt.training.noise import Batch
 from nmt.training.objective import Objective
 
 # Computes a batch's loss with the given objective, calls `backward`, and returns the loss.
 LossAndBackward = Callable[[Objective, Batch], Tensor]
 
+# Each part costs some time of its own, so an update is cut in more than two only if every part keeps this many tokens.
+LEAST_PART_TOKENS = 1000
+
 
 class Workers:
     """The processes and threads of a run. Each thread has its own copy of the objective, with its own gradients."""
 
-    def __init__(self, objective: Objective, processes: Processes, threads: Threads) -> None:
-        self.processes, self.threads = processes, threads
+    def __init__(self, objective: Objective, processes: Processes, threads: Threads, cuts_batches: bool) -> None:
+        self.processes, self.threads, self.cuts_batches = processes, threads, cuts_batches
         self.objectives = [objective, *(_copy_sharing_weights(objective) for _ in range(threads.count - 1))]
         self.weights_by_thread = [list(copy.network.trainable().values()) for copy in self.objectives]
 
     def backpropagate(self, work: LossAndBackward, pairs: TokenPairs, minibatches: list[Ints], seed: int) -> Tensor:
         """Has `work` done on all minibatches, leaves the summed gradient in the network, and returns the loss."""
-        parts = self._parts(minibatches)
-        zero = torch.zeros((), device=self.objectives[0].network.device)
 
-        def run_thread(thread: int) -> Tensor:
-            loss = zero
-            for rows in parts[thread :: self.threads.count]:
-                # A part's noise depends on its pairs and the update, and not on what ran before. Another number of
-                # workers may cut a minibatch into other parts, which then get other noise.
-                self._seed_noise(stable_hash(seed, int(rows[0])))
-                loss = loss + work(self.objectives[thread], Batch.of(pairs, rows)).detach()
-            return loss
+        def run_part(assignment: tuple[Objective, Ints]) -> Tensor:
+            objective, rows = assignment
+            self._seed_noise(stable_hash(seed, int(rows[0])))  # so the noise does not depend on what ran before
+            return work(objective, Batch.of(pairs, rows)).detach()
 
-        loss = torch.stack(self.threads.map(run_thread, range(self.threads.count))).sum()
-        gradients = [_collect_gradient(*copies) for copies in zip(*self.weights_by_thread, strict=True)]
+        loss = torch.zeros((), device=self.objectives[0].network.device)
+        # In each round, every thread takes one part. Both sums then grow part by part, as they would in one thread.
+        for parts in chunked(self._parts(pairs, minibatches), self.threads.count):
+            loss = sum(self.threads.map(run_part, list(zip(self.objectives, parts, strict=False))), loss)
+            for copies in zip(*self.weights_by_thread, strict=True):
+                _collect_gradient(*copies)
+        gradients = [_gradient_or_zero(weight) for weight in self.weights_by_thread[0]]
         self.processes.add_up([loss, *gradients])
         return loss
 
-    def _parts(self, minibatches: list[Ints]) -> list[Ints]:
-        """Returns this process's minibatches, split into enough parts to give each thread one."""
+    def _parts(self, pairs: TokenPairs, minibatches: list[Ints]) -> list[Ints]:
+        """Returns this process's minibatches, cut into parts that threads can share."""
         own = minibatches[self.processes.rank :: self.processes.size]
-        ways = math.ceil(self.threads.count / max(1, len(own)))
+        if not (own and self.cuts_batches):
+            return own
+        tokens = sum(pairs.take(rows).count_tokens() for rows in own)
+        ways = math.ceil(count_parts(tokens) / len(own))
         # Rows are sorted by length. Dealt out in turn, they give parts of like shape, and so equal work.
         return [rows[first::ways] for rows in own for first in range(min(ways, len(rows)))]
 
@@ -64,14 +70,26 @@ class Workers:
             torch.manual_seed(seed)
 
 
-def _collect_gradient(weight: nn.Parameter, *copies: nn.Parameter) -> Tensor:
-    """Moves the gradients of the other threads' `copies` into `weight`, always in one order, and returns the sum."""
-    if weight.grad is None:  # a process may be left without a minibatch
-        weight.grad = torch.zeros_like(weight)
+def count_parts(tokens: int) -> int:
+    """Returns the number of parts for an update of this many tokens: 2, 4 or 8, which cores can share evenly."""
+    parts = 2
+    while parts < MOST_THREADS and tokens >= 2 * parts * LEAST_PART_TOKENS:
+        parts *= 2
+    return parts
+
+
+def _collect_gradient(weight: nn.Parameter, *copies: nn.Parameter) -> None:
+    """Moves the gradients of the other threads' `copies` into that of `weight`, in the threads' order."""
     for copy in copies:
         if copy.grad is not None:
-            weight.grad += copy.grad
+            _gradient_or_zero(weight).add_(copy.grad)
             copy.grad = None
+
+
+def _gradient_or_zero(weight: nn.Parameter) -> Tensor:
+    """Returns the gradient of `weight`. It is zero if no part used the weight, or if this process had no part."""
+    if weight.grad is None:
+        weight.grad = torch.zeros_like(weight)
     return weight.grad
 
 

@@ -19,7 +19,7 @@ from collections.abc import Sequence
 from typing import assert_never
 
 import torch
-from more_itertools import distribute, map_reduce
+from more_itertools import chunked, map_reduce
 from torch import Tensor, nn
 from torch.optim.adam import adam
 
@@ -32,6 +32,7 @@ from nmt.training.spelling import Spelling
 State = dict[str, Tensor]  # what a rule remembers of one weight, such as its momentum
 
 MOMENTUM = 0.95  # Muon's
+MUON_GROUP = 16  # the most matrices in one call, so that threads can share the work of a large network
 # The coefficients (a, b, c) of each step. These three do the work of four steps with the usual fixed coefficients.
 NEWTON_SCHULZ = [(6.9, -18.0, 12.6), (3.3, -2.6, 0.56), (2.3, -1.7, 0.42)]
 
@@ -94,29 +95,30 @@ class SpelledAdam(Adam):
 class Muon(UpdateRule):
     """Muon (Jordan et al. 2024): Nesterov momentum, orthogonalised so that a matrix moves as much in every direction.
 
-    Unlike `torch.optim.Muon`, it handles all matrices of one shape in one call, and computes in the given `dtype`, so
-    that a CPU without bf16 instructions stays fast.
+    Unlike `torch.optim.Muon`, it takes matrices of one shape and moves them in one call. It computes in the given
+    `dtype`, so that a CPU without bf16 instructions stays fast.
     """
 
     def __init__(self, matrices: Sequence[Tensor], dtype: torch.dtype) -> None:
         super().__init__(matrices)
-        self.by_shape, self.dtype = map_reduce(matrices, lambda matrix: matrix.shape), dtype
+        self.dtype = dtype
 
     def first_state(self, weight: Tensor) -> State:
         return {"momentum": torch.zeros_like(weight)}
 
     def move(self, rate: float) -> None:
-        for (rows, columns), matrices in self.by_shape.items():
-            gradients = [_gradient(matrix) for matrix in matrices]
-            momenta = [self.states[matrix]["momentum"] for matrix in matrices]
-            # A `_foreach_` function does its work in place for a whole list of tensors.
-            torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)  # momentum = 0.95 momentum + 0.05 gradient
-            torch._foreach_lerp_(gradients, momenta, MOMENTUM)  # the same once more, which is Nesterov's look ahead
-            updates = torch.stack(gradients).to(self.dtype)  # (count, rows, columns)
-            updates = orthogonalize(updates.mT).mT if rows > columns else orthogonalize(updates)
-            # This scale gives an update the size of Adam's, so that one learning rate serves both.
-            scale = 0.2 * max(rows, columns) ** 0.5
-            torch._foreach_sub_(matrices, updates.to(matrices[0].dtype).unbind(), alpha=rate * scale)
+        matrices = list(self.states)
+        rows, columns = matrices[0].shape
+        gradients = [_gradient(matrix) for matrix in matrices]
+        momenta = [self.states[matrix]["momentum"] for matrix in matrices]
+        # A `_foreach_` function does its work in place for a whole list of tensors.
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)  # momentum = 0.95 momentum + 0.05 gradient
+        torch._foreach_lerp_(gradients, momenta, MOMENTUM)  # the same once more, which is Nesterov's look ahead
+        updates = torch.stack(gradients).to(self.dtype)  # (count, rows, columns)
+        updates = orthogonalize(updates.mT).mT if rows > columns else orthogonalize(updates)
+        # This scale gives an update the size of Adam's, so that one learning rate serves both.
+        scale = 0.2 * max(rows, columns) ** 0.5
+        torch._foreach_sub_(matrices, updates.to(matrices[0].dtype).unbind(), alpha=rate * scale)
 
 
 def orthogonalize(matrices: Tensor) -> Tensor:
@@ -181,16 +183,17 @@ class Optimizer:
         output_weight, _ = network.output_layer()
         tables = {output_weight, *(module.weight for module in network.modules() if type(module) is nn.Embedding)}
         matrices = [weight for weight in self.weights if weight.ndim == 2 and weight not in tables]
-        shares = distribute(self.threads.count, sorted(matrices, key=Tensor.size))  # one for each thread
-        rules: list[UpdateRule] = [Muon(list(share), dtype) for share in shares]
+        by_shape = map_reduce(matrices, lambda matrix: matrix.shape)
+        groups = [group for alike in by_shape.values() for group in chunked(alike, MUON_GROUP)]
+        rules: list[UpdateRule] = [Muon(group, dtype) for group in groups]
         # With added tokens, a Hub model's output layer is computed from two weights, and so is no leaf.
         if spelling and output_weight.requires_grad and output_weight.is_leaf:
-            rules.append(SpelledAdam(output_weight, spelling))
+            rules.insert(0, SpelledAdam(output_weight, spelling))  # the slowest first, so that threads end together
         taken = {weight for rule in rules for weight in rule.states}
         return [*rules, Adam([weight for weight in self.weights if weight not in taken])]
 
     def state_dict(self) -> list[State]:
-        """Returns the states in the order of the weights, not of the rules, so that they fit any number of threads."""
+        """Returns the states in the order of the weights."""
         states = {weight: state for rule in self.rules for weight, state in rule.states.items()}
         return [states[weight] for weight in self.weights]
 

@@ -1,6 +1,7 @@
 """Everything that changes while a network trains, which is what a stopped run needs in order to go on."""
 
 from dataclasses import asdict, dataclass, field
+from statistics import fmean
 from typing import Any
 
 import torch
@@ -19,6 +20,7 @@ class TrainingHistory:
     tokens: int = 0  # the target tokens that they learned from
     seconds: float = 0.0  # spent on updates; validating and saving are not counted
     points: list[Point] = field(default_factory=list)  # one for each validation
+    losses: list[Point] = field(default_factory=list)  # the mean training loss of every few updates
     hardware: list[str] = field(default_factory=list)  # more than one if the run went on with other hardware
 
 
@@ -29,7 +31,7 @@ class TrainingState:
         self.network, self.optimizer = network, optimizer
         self.history = TrainingHistory(hardware=[hardware])
         self.best_weights: Weights = {}
-        # Both are summed since the last validation. The loss stays on the device, as reading it would wait for a GPU.
+        # This is summed since the last of `history.losses`. It stays on the device, as reading it would wait for a GPU.
         self._recent_loss = torch.zeros((), dtype=torch.float64, device=network.device)
         self._recent_tokens = 0
 
@@ -40,6 +42,13 @@ class TrainingState:
         self._recent_loss += loss
         self._recent_tokens += tokens
 
+    def add_loss(self) -> None:
+        """Records the mean training loss of the updates since the last call. It waits for a GPU."""
+        mean = float(self._recent_loss) / self._recent_tokens
+        self.history.losses.append({"step": self.history.step, "train_loss": mean, "tokens": self._recent_tokens})
+        self._recent_loss.zero_()
+        self._recent_tokens = 0
+
     def add_point(self, scores: dict[str, float], steps_per_epoch: int) -> Point:
         """Records a validation's `scores`, with the mean training loss since the last one, and returns that point."""
         history = self.history
@@ -49,12 +58,11 @@ class TrainingState:
             "tokens": history.tokens,
             "seconds": history.seconds,
         }
-        if history.step:
-            point["train_loss"] = float(self._recent_loss) / self._recent_tokens
+        last_step = history.points[-1]["step"] if history.points else 0
+        if since := [loss for loss in history.losses if loss["step"] > last_step]:
+            point["train_loss"] = fmean([loss["train_loss"] for loss in since], [loss["tokens"] for loss in since])
         point |= scores
         history.points.append(point)
-        self._recent_loss.zero_()
-        self._recent_tokens = 0
         return point
 
     def is_finite(self) -> bool:

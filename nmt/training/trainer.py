@@ -30,6 +30,7 @@ from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype, describe, precision_for, true_fp32
 from nmt.models.threads import MOST_THREADS, Threads
 from nmt.training.checkpoints import Checkpoints
+from nmt.training.curves import write_curves
 from nmt.training.data_parallel import Workers
 from nmt.training.likelihood import Likelihood
 from nmt.training.noise import Batch, noise_for
@@ -43,7 +44,8 @@ from nmt.training.spelling import Spelling
 from nmt.training.state import TrainingHistory, TrainingState
 from nmt.training.validation import Validation
 
-STEPS_BETWEEN_NAN_CHECKS = 50  # a check waits for a GPU, so it is not made at every step
+STEPS_BETWEEN_LOSSES = 50  # reading the loss waits for a GPU, so it is not done at every step
+MOST_LOSSES = 1000  # in the curve of a long run
 FEWEST_USEFUL_STEPS = 50
 
 
@@ -67,7 +69,7 @@ def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> 
 
 
 class Trainer:
-    """Trains `model` in place, and keeps its save and snapshots in `folder`."""
+    """Trains `model` in place, and keeps its save and snapshots in `folder`, and its growing curves in `curves`."""
 
     def __init__(
         self,
@@ -79,17 +81,18 @@ class Trainer:
         seed: int,
         folder: Path,
         processes: Processes | None = None,
+        curves: Path | None = None,
     ) -> None:
         self.data, self.validation, self.settings, self.seed = data, validation, settings, seed
-        self.processes = processes or Processes()
+        self.processes, self.curves = processes or Processes(), curves
         self.schedule = Schedule(batches, settings, self.processes.size)
 
         device = choose_device(settings.device)
         dtype = choose_dtype(precision_for([model.network], settings.precision, device), device)
         self.network = model.network.to(device).train()
-        can_split_batches = settings.regime != "online" and not self.network.uses_global_generator()
-        self.threads = Threads(device, MOST_THREADS if can_split_batches else 1)
-        self.workers = Workers(objective_for(model, settings, dtype), self.processes, self.threads)
+        uses_threads = device.type == "cpu" and settings.regime != "online" and not self.network.uses_global_generator()
+        self.threads = Threads(device, MOST_THREADS if uses_threads else 1)
+        self.workers = Workers(objective_for(model, settings, dtype), self.processes, self.threads, uses_threads)
         spelling = Spelling(model.vocab.pieces, device) if settings.shares_spelling else None
         self.optimizer = Optimizer(self.network, settings, dtype, self.threads, spelling)
 
@@ -154,6 +157,7 @@ class Trainer:
             if point is self.best:
                 self.state.best_weights = self.network.copy_weights()
             self._announce(label, point)
+        self._write_curves()
 
     def _out_of_patience(self) -> bool:
         """Tells whether to stop early, as `patience` validations have gone by without a new best."""
@@ -164,11 +168,18 @@ class Trainer:
         return validations_since_best >= self.settings.patience
 
     def _record_update(self, loss: Tensor, tokens: int, started: float) -> None:
-        """Adds an update to the history, and now and then checks that training has not diverged."""
+        """Adds an update to the history, and now and then checks the loss and adds it to the curve."""
         self.state.count_update(loss, tokens)
-        if self.history.step % STEPS_BETWEEN_NAN_CHECKS == 0 or self.schedule.validates_after(self.history.step):
+        spacing = max(STEPS_BETWEEN_LOSSES, self.schedule.steps // MOST_LOSSES)
+        if self.history.step % spacing == 0 or self.schedule.validates_after(self.history.step):
             self.checkpoints.stop_if_diverged()
+            self.state.add_loss()
+            self._write_curves()
         self.history.seconds += time.perf_counter() - started  # after the check, so that a GPU's queued work counts
+
+    def _write_curves(self) -> None:
+        if self.curves and self.processes.leads:
+            write_curves(self.curves, self.history.losses, self.history.points)
 
     @property
     def history(self) -> TrainingHistory:
@@ -189,6 +200,7 @@ class Trainer:
             seconds=self.history.seconds,
             padding=self.schedule.batches.padding_share(self.data.in_epoch(0)),
             points=self.history.points,
+            losses=self.history.losses,
             kept_step=int(self.best["step"]),
             kept_by=self.settings.select,
         )

@@ -1,5 +1,7 @@
 """The training loop: its regimes, updates, threads, order of batches and choice of weights."""
 
+import csv
+
 import numpy as np
 import pytest
 import torch
@@ -49,16 +51,39 @@ def cores():
 
 
 @pytest.mark.parametrize("name", ["lstm", "transformer"])
-def test_threads_make_the_update_of_one(name, tmp_path, cores):
+@pytest.mark.parametrize("precision", ["fp32", "bf16"])
+def test_the_number_of_cores_does_not_change_one_bit_of_the_weights(name, precision, tmp_path, cores, monkeypatch):
+    monkeypatch.setattr("nmt.training.data_parallel.LEAST_PART_TOKENS", 1)  # as many parts as a batch has rows
+
     def trained(count):
         cores(count)
-        trainer = trainer_for(name, tmp_path / str(count), epochs=3)
-        trainer.schedule.batches = Batches(np.tile(np.arange(3), 3), np.arange(0, 10, 3))
-        trainer.run("")
+        trainer = trainer_for(name, tmp_path / str(count), epochs=3, precision=precision, token_dropout=0.3)
+        trainer.schedule.batches = Batches(np.tile(np.arange(3), 7), np.arange(0, 22, 7))
+        losses = [loss["train_loss"] for loss in trainer.run("").losses]
         assert (trainer.threads.count, torch.get_num_threads()) == (count, count)
-        return weights_of(trainer.network)
+        return weights_of(trainer.network), torch.tensor(losses)
 
-    torch.testing.assert_close(trained(2), trained(1), atol=1e-3, rtol=0)
+    alone = trained(1)
+    for count in (2, 3, 8):
+        torch.testing.assert_close(trained(count), alone, atol=0, rtol=0)
+
+
+def test_the_curves_grow_while_the_model_trains(tmp_path):
+    seen = []
+
+    def column(file, key):
+        with (tmp_path / "curves" / file).open(newline="") as table:
+            return [float(row[key]) for row in csv.DictReader(table)]
+
+    def validation(*_):
+        seen.append((column("train_loss.csv", "step"), column("validation.csv", "val_chrfpp")))
+        return scored(1, 2, 10 * len(seen))
+
+    trainer = trainer_for("lstm", tmp_path, validation, epochs=3)
+    trainer.curves = tmp_path / "curves"
+    history = trainer.run("")
+    assert seen == [([3], []), ([3, 6], [10]), ([3, 6, 9], [10, 20])]
+    assert column("train_loss.csv", "train_loss") == pytest.approx([point["train_loss"] for point in history.points])
 
 
 @pytest.mark.parametrize(
