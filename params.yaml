@@ -54,9 +54,8 @@ models:  # add one, and `dvc repro` trains it; arch: rnn | transformer | a file 
   plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, summary: true, width: 80, dropout: auto, effort: 0.15, learning_rate: 0.012, joined_pairs: 0.0, batch: {tokens: 1024}}
   stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, summary: true, width: 80, dropout: auto, effort: 0.15, learning_rate: 0.012, joined_pairs: 0.0, batch: {tokens: 1024}}
   attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 160, dropout: auto, made_up_names: 0.5, effort: 0.5, learning_rate: 0.008, joined_pairs: 0.0}
-  transformer: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: auto, made_up_names: 0.25}
-  # As good, but from other random weights, so it makes other mistakes. That is what an ensemble gains from.
-  twin: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: auto, made_up_names: 0.25, seeds: [2]}
+  # Each seed starts from other random weights, and so makes other mistakes. That is what an ensemble gains from.
+  transformer: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: auto, made_up_names: 0.25, seeds: [1, 2]}
 
 decode:  # data/glossary.csv is used once you fill it
   search: beam  # beam | greedy | sample | exact | mbr
@@ -74,6 +73,6 @@ decode:  # data/glossary.csv is used once you fill it
   precision: auto  # auto | fp32 | bf16 | int8 (with ctranslate2)
 
 ensembles:  # method: linear | log-linear | average; weights: a list, or tune
-  linear: {method: linear, members: [transformer, twin]}
-  loglinear: {method: log-linear, members: [transformer, twin]}
+  linear: {method: linear, members: [transformer/seed-1, transformer/seed-2]}
+  loglinear: {method: log-linear, members: [transformer/seed-1, transformer/seed-2]}
   averaged: {method: average, members: [transformer], last: 3}
