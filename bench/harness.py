@@ -73,7 +73,8 @@ def write_params(folder: Path, **changes: Any) -> None:
 
 def prepare_multi30k(**changes: Any) -> None:
     """Takes tokenised Multi30k through the stages up to its batches."""
-    write_params(MULTI30K, corpus={"name": "multi30k-tok"}, **changes)
+    sizes = {"tokenize": {"vocab_size": 4000}, "batch": {"tokens": 2048}}  # the same for every contender
+    write_params(MULTI30K, corpus={"name": "multi30k-tok"}, ensembles={}, **sizes, **changes)
     for name in ("download", "clean", "tokenize", "batch"):
         stage(MULTI30K, name)
 

@@ -1,6 +1,7 @@
 """Runs inside Joey NMT's own environment, and reports to `bench.joey` in JSON lines."""
 
 import json
+import os
 import resource
 import sys
 import time
@@ -9,6 +10,9 @@ from typing import Any
 
 from joeynmt import prediction, training
 from joeynmt.config import load_config, parse_global_args
+
+# On one core, CPU time is the time that a quiet machine takes. So this long run may share the machine with other work.
+now = time.process_time if len(os.sched_getaffinity(0)) == 1 else time.perf_counter
 
 
 def report(**values: Any) -> None:
@@ -22,11 +26,11 @@ def train(config: dict[str, Any]) -> None:
     clock = {"seconds": 0.0, "since": 0.0}
 
     def timed_step(manager: Any, batch: Any) -> Any:
-        clock["since"] = clock["since"] or time.perf_counter()
+        clock["since"] = clock["since"] or now()
         return step(manager, batch)
 
     def reported_validation(manager: Any, data: Any) -> None:
-        clock["seconds"] += time.perf_counter() - clock["since"]
+        clock["seconds"] += now() - clock["since"]
         validate(manager, data)
         report(step=manager.stats.steps, tokens=manager.stats.total_tokens, seconds=clock["seconds"])
         clock["since"] = 0.0
@@ -40,9 +44,9 @@ def decode(config: dict[str, Any]) -> None:
     """Translates the test set, and reports the speed and the output."""
     args = parse_global_args(config, rank=0, mode="test")
     model, _, _, test = prediction.prepare(args, rank=0, mode="test")
-    start = time.perf_counter()  # one pass, since it takes minutes
+    start = now()  # one pass, since it takes minutes
     output = prediction.predict(model, test, args.device, n_gpu=0, args=args.test, autocast=args.autocast)[2]
-    report(speeds=[len(output) / (time.perf_counter() - start)], output=output)
+    report(speeds=[len(output) / (now() - start)], output=output)
 
 
 if __name__ == "__main__":
