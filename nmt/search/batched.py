@@ -21,7 +21,7 @@ from nmt.search.forced import token_log_probabilities
 from nmt.search.length import LENGTH_RULES, LengthCounts, RuleInputs
 from nmt.search.lexicon import Lexicon
 from nmt.search.methods import METHODS
-from nmt.search.request import Hypothesis, Request, SearchTools, stretch_of
+from nmt.search.request import Hypothesis, Request, SearchTools, length_limit, stretch_of
 from nmt.search.sampling import Sampler
 from nmt.search.settings import SearchOptions
 from nmt.search.source_batch import Rules, SourceBatch
@@ -67,6 +67,17 @@ class BatchedSearch:
             found = [self._search_batch(batch) for batch in work]
         outputs_of = dict(zip(chain(*batches), chain(*found), strict=True))
         return [outputs_of[index] for index in range(len(requests))]
+
+    def force(self, sources: Sequence[Sequence[int]], targets: Sequence[list[int]]) -> list[Hypothesis]:
+        """Returns given outputs with the scores that the method would give them, had it found them.
+
+        An output that is longer than search allows is marked as `cut_off`.
+        """
+        given = []
+        for source, target in zip(sources, targets, strict=True):
+            limit = length_limit(source, self.rules.max_length, self.rules.stretch)
+            given.append([Hypothesis(target, log_probability=0.0, score=0.0, cut_off=len(target) > limit)])
+        return [output for [output] in self._scored_without_guide([Request(source) for source in sources], given)]
 
     def _batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:
         """Yields the indices of each batch's requests. Those with constraints come first, as `SourceBatch` needs."""

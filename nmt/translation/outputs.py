@@ -1,6 +1,6 @@
 """Defines what a translator returns: translations, warnings about them, scores and attention weights."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any, Literal, NamedTuple
 
 FAILED = "has no translation, as "  # how the text of a note of the kind "failed" starts
@@ -17,6 +17,7 @@ class Translation:
     finished: bool | None = None  # exact search only: whether it is proven best
     cut_off: bool = False  # whether it reached the length limit
     match: float | None = None  # with a memory, the similarity of its closest source; 1 if the text is the memory's
+    retried: bool = False  # whether protection asked again in another way, so that the scores are of a changed source
 
     @classmethod
     def copied(cls, text: str) -> "Translation":
@@ -24,8 +25,13 @@ class Translation:
         return cls(text, COPY_SCORE, COPY_SCORE)
 
     def as_json(self) -> dict[str, Any]:
-        """Returns the fields, without `match` if no memory was used."""
-        return {key: value for key, value in asdict(self).items() if key != "match" or value is not None}
+        """Returns the fields, without `match` if no memory was used, and without `retried` unless it was."""
+        fields = asdict(self)
+        if self.match is None:
+            del fields["match"]
+        if not self.retried:
+            del fields["retried"]
+        return fields
 
 
 @dataclass(frozen=True)
@@ -51,6 +57,10 @@ class Result(NamedTuple):
     def failure(cls, reason: str) -> "Result":
         """Returns the result of an engine that has no translation. `reason` completes "It has no translation, as …"."""
         return cls([], [Note("failed", FAILED + reason)])
+
+    def as_retry(self) -> "Result":
+        """Returns the same result, marked as the answer to a later attempt at its text."""
+        return Result([replace(translation, retried=True) for translation in self.translations], self.notes)
 
 
 @dataclass(frozen=True)

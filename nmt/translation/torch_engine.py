@@ -73,11 +73,13 @@ class TorchEngine(SearchEngine):
 
     @true_fp32()
     def search(self, requests: Sequence[Request], options: SearchOptions) -> list[list[Hypothesis]]:
-        search = BatchedSearch(
-            self.decoder, self.vocab, self._lexicon, self._length_counts, self.device, options, self._alpha
-        )
         with out_of_memory_names("the batch size (decode.batch_size, --batch-size)"):
-            return search(requests)
+            return self._batched_search(options)(requests)
+
+    @true_fp32()
+    def force(self, sources: Sequence[str], targets: Sequence[str], options: SearchOptions) -> list[Hypothesis]:
+        """Returns each target with the scores that a search with these options would give it."""
+        return self._batched_search(options).force(self.vocab.encode(sources), self.vocab.encode_targets(targets))
 
     @true_fp32()
     def score(self, sources: Sequence[str], targets: Sequence[str], batch_size: int) -> list[PairScore]:
@@ -97,6 +99,11 @@ class TorchEngine(SearchEngine):
         if not maps:
             return None
         return Attention(self._pieces(source_ids), self._pieces(target_ids), torch.stack(maps).mean(0).tolist())
+
+    def _batched_search(self, options: SearchOptions) -> BatchedSearch:
+        return BatchedSearch(
+            self.decoder, self.vocab, self._lexicon, self._length_counts, self.device, options, self._alpha
+        )
 
     @cached_property
     def _lexicon(self) -> Lexicon:

@@ -52,7 +52,7 @@ def translate_or_place(core: CoreTranslator, requests: Sequence[SentenceRequest]
             replace(output, text=with_stand_ins(output.text, source, constraints)) for output in free.translations
         ]
         if placed and _is_babble(source, forced, free.translations[0], placed[0], core):
-            results[index] = Result(placed, free.notes)
+            results[index] = Result(placed, free.notes).as_retry()
     return results
 
 

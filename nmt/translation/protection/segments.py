@@ -123,7 +123,8 @@ class SegmentTranslator:
         # Hiding more may change nothing for a segment, and the same request would get the same result.
         changed = {segment: request for segment, request in requests.items() if request != segment.last_request}
         for segment, result in zip(changed, translate_or_place(self._core, list(changed.values())), strict=True):
-            segment.last_request, segment.last_result = changed[segment], result
+            segment.last_result = result.as_retry() if segment.last_request else result
+            segment.last_request = changed[segment]
         return [segment for segment, request in requests.items() if not self._accept(segment, request)]
 
     def _request(self, segment: Segment) -> MaskedRequest:
