@@ -1,0 +1,56 @@
+"""Computes the checksums that plans hold, of data and of code.
+
+Every stage checks its inputs, so a large file is read only once: its checksum is remembered under `.resume`, for as
+long as the file keeps its size and its times.
+"""
+
+import hashlib
+import time
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+
+from nmt.base import layout
+from nmt.base.files import checksum_of_text, write_text
+
+REMEMBERED = layout.RESUME / "checksums"
+LARGE_BYTES = 2**22  # a smaller file is read again in a few milliseconds
+SETTLED_SECONDS = 2  # some file systems have so coarse a clock that a second edit within this time would not show
+
+
+def content_checksum(path: Path) -> str:
+    """Returns the checksum of a file, or of the names and contents of the files in a folder.
+
+    Hidden files and Python's caches do not count, as other programs leave them in any folder.
+    """
+    if not path.is_dir():
+        return _file_checksum(path)
+    names = sorted(file.relative_to(path).as_posix() for file in path.rglob("*") if file.is_file())
+    counted = (name for name in names if not any(part.startswith((".", "__pycache__")) for part in name.split("/")))
+    return checksum_of_text(ascii([(name, _file_checksum(path / name)) for name in counted]))
+
+
+@cache
+def code_checksum(*parts: str) -> str:
+    """Returns the checksum of files and folders of the running code, which are named as in dvc.yaml: `nmt/search`."""
+    paths = (layout.PACKAGE.parent / part for part in parts)
+    return checksum_of_text(" ".join(content_checksum(path) for path in paths if path.exists()))
+
+
+def _file_checksum(path: Path) -> str:
+    status = path.stat()
+    if status.st_size < LARGE_BYTES:
+        return hashlib.sha256(path.read_bytes()).hexdigest()
+
+    note = REMEMBERED / checksum_of_text(path.absolute().as_uri())
+    stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    with suppress(FileNotFoundError):
+        noted_stamp, _, noted_checksum = note.read_text(encoding="utf-8").rpartition(" ")
+        if noted_stamp == stamp:
+            return noted_checksum
+    is_settled = time.time() - status.st_ctime > SETTLED_SECONDS
+    with path.open("rb") as stream:
+        checksum = hashlib.file_digest(stream, "sha256").hexdigest()
+    if is_settled:
+        write_text(note, f"{stamp} {checksum}")
+    return checksum
