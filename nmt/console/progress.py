@@ -17,11 +17,23 @@ SECONDS_BETWEEN_UPDATES = 0.2
 # Is told a loop's label, and the fraction of it that is done.
 Listener = Callable[[str, float], None]
 _listener: ContextVar[Listener | None] = ContextVar("listener", default=None)
+_is_quiet = ContextVar("is_quiet", default=False)
 
 
 def say(message: str) -> None:
     """Tells the user something, on standard error, so that it does not mix with a command's output."""
-    print(message, file=sys.stderr, flush=True)
+    if not _is_quiet.get():
+        print(message, file=sys.stderr, flush=True)
+
+
+@contextmanager
+def quietly() -> Iterator[None]:
+    """Drops what is said inside the block, for work that is done so often that nobody would read it. Progress shows."""
+    token = _is_quiet.set(True)
+    try:
+        yield
+    finally:
+        _is_quiet.reset(token)
 
 
 def track(items: Iterable[T], label: str, total: int | None = None, unit: str = "") -> Iterator[T]:
@@ -74,7 +86,7 @@ class Meter:
             self._bar = self._bar or self._start_bar(has_end=fraction is not None)
             self._bar.update(self._bar.task_ids[0], completed=fraction, status=status)
         elif time.monotonic() - self._last_line > SECONDS_BETWEEN_LINES:
-            say(f"{self._label}: {status}")
+            print(f"{self._label}: {status}", file=sys.stderr, flush=True)
             self._last_line = time.monotonic()
 
     def _time_left(self, fraction: float | None) -> str:

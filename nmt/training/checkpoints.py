@@ -24,6 +24,10 @@ SECONDS_BETWEEN_SAVES = 45
 SNAPSHOTS_PER_RUN = 40  # the places at which one may be taken; only the last few are kept
 
 
+class DivergedError(NmtError):
+    """Is raised when the loss or the weights of a run are no longer finite."""
+
+
 class Checkpoints:
     """Writes a run's save and snapshots into `folder` when they are due. Of several processes, the leader writes."""
 
@@ -70,7 +74,7 @@ class Checkpoints:
     def stop_if_diverged(self) -> None:
         """Raises an error if training has reached NaN or infinity, so that no good save is overwritten."""
         if not self.state.is_finite():
-            raise NmtError(
+            raise DivergedError(
                 f"The loss became NaN or infinite by step {self.state.history.step}. Lower train.learning_rate. "
                 f"The last good save, if there was one, is kept in {self.folder}."
             )

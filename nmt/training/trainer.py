@@ -14,6 +14,7 @@ save to exactly the same result.
 
 import time
 import warnings
+from collections.abc import Callable
 from pathlib import Path
 from typing import assert_never
 
@@ -47,6 +48,9 @@ from nmt.training.validation import Validation
 STEPS_BETWEEN_LOSSES = 50  # reading the loss waits for a GPU, so it is not done at every step
 MOST_LOSSES = 1000  # in the curve of a long run
 FEWEST_USEFUL_STEPS = 50
+
+# Is called after each update with the history and the steps of the whole run. It may end the run with an exception.
+Watcher = Callable[[TrainingHistory, int], None]
 
 
 def objective_for(model: Model, settings: TrainSettings, dtype: torch.dtype) -> Objective:
@@ -102,7 +106,7 @@ class Trainer:
         self.state = TrainingState(self.network, self.optimizer, hardware)
         self.checkpoints = Checkpoints(folder, self.state, self.schedule, settings, self.processes)
 
-    def run(self, label: str, tuning: bool = False) -> TrainingHistory:
+    def run(self, label: str, tuning: bool = False, watch: Watcher | None = None) -> TrainingHistory:
         """Trains from the last save, if any, to the end, and leaves the best weights in the network.
 
         `label` starts each message. With `tuning`, the starting weights can do the task already, so they are validated
@@ -114,12 +118,12 @@ class Trainer:
         with self.threads, true_fp32():
             if tuning and not self.history.points:
                 self._validate_and_keep_best(label)
-            self._train(label)
+            self._train(label, watch)
         if self.processes.leads:
             self.network.set_weights(self.state.best_weights)
         return self.history
 
-    def _train(self, label: str) -> None:
+    def _train(self, label: str, watch: Watcher | None) -> None:
         """Runs the training loop."""
         steps = range(self.history.step, self.schedule.steps)
         updates = self.schedule.updates(self.data, self.seed, steps.start)
@@ -134,6 +138,8 @@ class Trainer:
             if self.schedule.validates_after(self.history.step):
                 self._validate_and_keep_best(label)
             self.checkpoints.write_if_due(stopping_early=self._out_of_patience())
+            if watch:
+                watch(self.history, self.schedule.steps)
 
     def compute_gradient(self, pairs: TokenPairs, minibatches: list[Ints], seed: int) -> tuple[Tensor, int]:
         """Leaves in the network the gradient of the mean loss per target token. Returns the summed loss and the tokens.

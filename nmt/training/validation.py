@@ -69,7 +69,12 @@ class ValidationSample:
         self.metrics = {"val_bleu": bleu_metric(self.languages), "val_chrfpp": CHRF(word_order=2)}
 
     def __call__(self, network: Network, threads: Threads) -> dict[str, float]:
-        """Returns the negative log-likelihood per target token, without smoothing, and the corpus's BLEU and chrF++.
+        """Returns the negative log-likelihood per target token, without smoothing, and BLEU and chrF++."""
+        loss, outputs = self.loss_and_outputs(network, threads)
+        return {"val_loss": loss} | self.scores(outputs, range(len(outputs)))
+
+    def loss_and_outputs(self, network: Network, threads: Threads) -> tuple[float, list[str]]:
+        """Returns the loss per target token, and the greedy translation of each source.
 
         It computes in fp32. In bf16, a search's many shapes would push training's compiled kernels out of their cache.
         """
@@ -80,10 +85,9 @@ class ValidationSample:
         texts: dict[int, str] = {}
         for rows, (_, translations) in zip(batches, results, strict=True):
             texts.update(zip(rows, translations, strict=True))
-        all_rows = range(len(self.sources))
-        outputs = [normalize(texts[row]) for row in all_rows]
+        outputs = [normalize(texts[row]) for row in range(len(self.sources))]
         tokens = sum(len(target) + 1 for target in self.targets)  # with the end token
-        return {"val_loss": sum(loss for loss, _ in results) / tokens} | self.scores(outputs, all_rows)
+        return sum(loss for loss, _ in results) / tokens, outputs
 
     def scores(self, outputs: list[str], rows: Sequence[int]) -> dict[str, float]:
         """Returns BLEU and chrF++ of `outputs`, which are the translations of these rows."""
