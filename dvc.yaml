@@ -60,7 +60,8 @@ stages:
     deps: [stages/train.py, nmt/base, nmt/data/preparation, nmt/models, nmt/training, nmt/pipeline/runs, nmt/backends/hub,
            nmt/backends/endpoint/settings.py, nmt/backends/endpoint/consent.py, nmt/translation/protection/markup,
            "data/plans/${tier}/${key}.json"]
-    outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}/run.json", "logs/train/${key}/seeds.json"]
+    outs: ["${tier}/${key}", "${tier}/${key}.plan.json", "snapshots/${key}", "logs/systems/${key}.json",
+           "logs/train/${key}/run.json", "logs/train/${key}/seeds.json"]
     plots: ["logs/train/${key}/loss.csv": {x: step, y: val_loss}, "logs/train/${key}/bleu.csv": {x: step, y: val_bleu}]
   ensemble:
     matrix: {ensemble: "${ensembles}"}

@@ -19,7 +19,7 @@ from nmt.pipeline.models import read_model
 from nmt.pipeline.own_files import check_files, plan_files
 from nmt.pipeline.retries import with_attempt
 from nmt.pipeline.revisions import pin_metric
-from nmt.pipeline.runs.seeds import set_aside
+from nmt.pipeline.runs.seeds import keep_trained_seeds
 from nmt.pipeline.synthetic import read_synthesis
 from nmt.pipeline.systems import DECODED, section_of, systems
 from stages.command import run_stage
@@ -59,10 +59,8 @@ def _plan(key: str) -> Plan:
         case ["models" | "students", name]:
             params.raw(key)  # stops if there is no such entry
             model = read_model(name).pinned()
-            run_plan = model.without_seeds()
-            # DVC deletes the model's folder before `train`, so the seeds that are still good are saved now.
-            set_aside(model, model.work_folder(run_plan))
-            return run_plan.with_settings(seeds=model.seeds)
+            keep_trained_seeds(model)  # now, as DVC deletes the model's folder before `train`
+            return model.in_full
         case ["synthetic", name]:
             return read_synthesis(name).in_full()
         case ["metrics", name]:

@@ -17,7 +17,7 @@ stages:
     deps: [../stages/train.py, ../nmt/base, ../nmt/data/preparation, ../nmt/models, ../nmt/training, ../nmt/pipeline/runs,
            ../nmt/backends/hub, ../nmt/backends/endpoint/settings.py, ../nmt/backends/endpoint/consent.py,
            ../nmt/translation/protection/markup, "data/plans/${tier}/${key}.json"]
-    outs: ["${tier}/${key}", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}"]
+    outs: ["${tier}/${key}", "${tier}/${key}.plan.json", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}"]
   plan-student:
     matrix: {model: "${students}"}
     cmd: python -m stages.plan students.${key}

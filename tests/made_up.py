@@ -119,7 +119,7 @@ class MadeUp:
             for point, (place, direction) in product(points, enumerate(directions if directions[1:] else [], 1)):
                 point |= {point_key(key, direction): point[key] / place for key in ("val_loss", "val_bleu")}
             log = TrainingLog(hardware="a CPU", seconds=30 * steps, padding=0.1, points=points)
-            SeedLogs(job="", logs=dict.fromkeys(seeds, log)).write(layout.seed_logs(name))
+            SeedLogs(logs=dict.fromkeys(seeds, log)).write(layout.seed_logs(name))
         if key != "outside":
             maps = [AttentionMap(source=[name, "gate"], target=["Tor"], weights=[[0.25, 0.75]])]
             log = DecodingLog(

@@ -13,6 +13,7 @@ A stage makes its plan, writes its output, and then writes the plan beside it: `
 
 import json
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -88,14 +89,14 @@ class Plan(Record):
         """
         for name, checksum in self.reads.items():
             if Path(name).exists() and content_checksum(Path(name)) != checksum:
-                return f"{name} has changed since it was made"
+                return f"its input {name} has changed"
         return None
 
     def changed_code(self) -> str | None:
         """Says which part of the code has changed since the job ran, or returns None if none has."""
         for part, checksum in self.code.items():
             if code_checksum(part) != checksum:
-                return f"the code in {part} has changed since it was made"
+                return f"its code in {part} has changed"
         return None
 
     def require_current_inputs(self) -> None:
@@ -111,6 +112,15 @@ class Plan(Record):
 def plan_file(output: Path) -> Path:
     """Returns the file beside an output that holds its plan."""
     return output.with_name(output.name + SUFFIX)
+
+
+def plans_in(*folders: Path) -> dict[Path, Plan]:
+    """Returns the plan of each output that lies directly in one of these folders. A damaged one is left out."""
+    plans = {}
+    for file in sorted(file for folder in folders for file in folder.glob(f"*{SUFFIX}")):
+        with suppress(NmtError):
+            plans[file.with_name(file.name.removesuffix(SUFFIX))] = Plan.read(file)
+    return plans
 
 
 def require_current(outputs: dict[Path, str]) -> None:

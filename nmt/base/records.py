@@ -109,7 +109,15 @@ class TrainingLog(Record):
     losses: list[dict[str, int | float]] = Field(default_factory=list)  # the mean training loss of every few updates
     kept_step: int | None = None  # that of the saved weights
     kept_by: str | None = None  # `select`
+    chosen: dict[str, int | float] = Field(default_factory=dict)  # the values that were worked out for `auto`
+    label: str = ""  # what the warnings call the run
     warnings: list[str] = Field(default_factory=list)
+
+    def relabelled(self, label: str) -> Self:
+        """Returns the log for another name, as a run may have been trained for another entry with the same plan."""
+        old = f"{self.label} "
+        warnings = [f"{label} {text.removeprefix(old)}" if text.startswith(old) else text for text in self.warnings]
+        return self.model_copy(update={"label": label, "warnings": warnings})
 
 
 def point_key(score: str, direction: Languages) -> str:
@@ -120,7 +128,6 @@ def point_key(score: str, direction: Languages) -> str:
 class SeedLogs(Record):
     """The training logs of all of a model's seeds."""
 
-    job: str  # equal for runs that differ only in their seeds
     logs: dict[int, TrainingLog]
 
 

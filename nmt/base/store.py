@@ -74,6 +74,8 @@ def working_on(plan: Plan) -> Iterator[Path]:
         say("Waiting for another command, which is doing the same work.")
         held = lock.acquire()
     with held:
+        if reason := plan.changed_input():  # the result would be kept under the key of files that it was not made from
+            raise NmtError(f"While a job waited, {reason}. Start the command again.")
         work = work_folder(plan)
         work.mkdir(parents=True, exist_ok=True)
         os.utime(work)

@@ -93,7 +93,7 @@ def test_the_other_stages_depend_on_all_the_code():
 
 
 def test_a_save_is_named_after_the_code_that_dvc_watches():
-    assert set(training.CODE) == declared_folders(STAGES["train"])
+    assert list(training.CODE) == [dep for dep in STAGES["train"]["deps"] if dep.startswith(("nmt", "stages"))]
     assert set(translation.CODE) == declared_folders(STAGES["synthesize"])
     assert set(measuring.CODE) == declared_folders(STAGES["measure"])
 

@@ -103,7 +103,7 @@ def test_a_new_list_of_seeds_trains_only_the_new_ones_and_gives_what_training_al
     set_params({"train.max_steps": 3, "models.plain.seeds": [1, 2]})
     train.main("plain")
     set_params({"models.plain.seeds": seeds})
-    with chdir(shutil.copytree(".", tmp_path / "anew", ignore=shutil.ignore_patterns("models"))):
+    with chdir(shutil.copytree(".", tmp_path / "anew", ignore=shutil.ignore_patterns("models", ".resume"))):
         train.main("plain")
     capsys.readouterr()
     train.main("plain")

@@ -11,7 +11,6 @@ from pathlib import Path
 import pytest
 import torch
 import typer
-from filelock import FileLock
 
 from nmt.base.files import atomic_folder, read_json, write_text
 from nmt.console.errors import NmtError
@@ -107,7 +106,7 @@ def test_only_the_same_run_is_resumed(experiment, monkeypatch, capsys, change):
         write_text(Path("data/clean/val.de"), Path("data/clean/val.de").read_text().upper())
     train.main("plain")
     assert ("going on" in capsys.readouterr().err) == (change == "nothing")
-    assert not list(Path(".resume").rglob("*.pt"))  # nor is a save kept that nothing can use
+    assert len(list(Path(".resume").rglob("*.pt"))) == (change != "nothing")  # the other run's, in case it is taken up
 
 
 def test_a_full_disk_is_named_and_keeps_the_last_save(experiment, monkeypatch, capsys):
@@ -135,11 +134,6 @@ def test_a_nan_loss_is_named_and_keeps_the_last_good_save(experiment, monkeypatc
     [save] = Path(".resume").rglob("state.pt")
     assert all(weight.isfinite().all() for weight in torch.load(save)["network"].values())
     assert not Path("models/plain").exists()
-
-
-def test_a_second_command_on_one_model_is_refused(experiment):
-    with FileLock(".resume/plain.lock"), pytest.raises(NmtError, match="Another command is working on plain"):
-        train.main("plain")
 
 
 def test_a_folder_is_replaced_whole_or_not_at_all(tmp_path):
@@ -181,7 +175,7 @@ def test_a_save_outlives_a_run_with_other_settings_that_is_stopped(experiment, m
     interrupted(monkeypatch)
     set_params({"models.plain.clip": 2.0})
     interrupted(monkeypatch)
-    assert "was saved with other settings" in capsys.readouterr().err
+    assert "going on" not in capsys.readouterr().err
     set_params({"models.plain.clip": 1.0})
     train.main("plain")
     assert "going on" in capsys.readouterr().err

@@ -30,7 +30,7 @@ def test_two_processes_make_the_update_of_one_and_survive_a_kill(experiment):
     train.main("alone")
 
     with subprocess.Popen([*TRAIN, "team"], stderr=subprocess.PIPE, text=True) as job:
-        while not list(Path(".resume").glob("team.*/seed-1/state.pt")):
+        while not list(Path(".resume").glob("unfinished/*/state.pt")):
             assert job.poll() is None, job.stderr.read()
             time.sleep(0.01)
         [follower] = (child for child in psutil.Process(job.pid).children() if child.environ().get("RANK") == "1")

@@ -2,7 +2,7 @@
 
 `ModelPlan` is also the interface that each kind of model implements, in kinds/. An entry goes through four steps:
 it is read (`read_model` in nmt/pipeline/models.py), checked (`check`), written down with the checksums of its
-inputs, so that DVC knows when to make it again (`without_seeds`), and made (`make`).
+inputs, so that DVC knows when to make it again (`in_full`), and made (`make`).
 """
 
 import os
@@ -15,7 +15,6 @@ from typing import Any, ClassVar, Self
 from nmt.base import layout, params
 from nmt.base.files import checksum
 from nmt.base.plans import Plan, run_files
-from nmt.base.resume import work_folder
 from nmt.base.sets import CORPUS, DescribeSet, describe_set, training_text
 from nmt.base.settings import AUTO, Settings
 from nmt.base.text import Languages, in_words
@@ -27,18 +26,18 @@ from nmt.models.direction_matching import can_translate
 from nmt.pipeline.runs.directed_sets import DirectedSets, direct_sets
 from nmt.training.settings import TrainSettings
 
-# The code in nmt/ that the stage `train` depends on in dvc.yaml. If any of it is edited, an interrupted training
-# starts again from the beginning, as its saved state came from other code.
+# The code that the stage `train` depends on in dvc.yaml. After an edit to any of it, every model is trained again.
 CODE = (
-    "base",
-    "data/preparation",
-    "models",
-    "training",
-    "pipeline/runs",
-    "backends/hub",
-    "backends/endpoint/settings.py",
-    "backends/endpoint/consent.py",
-    "translation/protection/markup",
+    "stages/train.py",
+    "nmt/base",
+    "nmt/data/preparation",
+    "nmt/models",
+    "nmt/training",
+    "nmt/pipeline/runs",
+    "nmt/backends/hub",
+    "nmt/backends/endpoint/settings.py",
+    "nmt/backends/endpoint/consent.py",
+    "nmt/translation/protection/markup",
 )
 
 
@@ -234,11 +233,11 @@ class ModelPlan(ABC):
                 f"{problem} Give it {keep} to keep its direction, or {turn} to train it the other way round."
             )
 
-    def without_seeds(self) -> Plan:
-        """Returns the model's settings and the checksums of the files that it reads, but not its list of seeds.
+    @cached_property
+    def in_full(self) -> Plan:
+        """Its settings and seeds, with the checksums of the files that it reads and of the code that trains it.
 
-        All its runs have this in common, so a finished run stays good when a seed is added. The files of a model on
-        the Hub get no checksums, as its revision stands for them.
+        The files of a model on the Hub get no checksums, as its revision stands for them.
         """
         paths = run_files(self.init) if self.init else []
         if self.train.epochs:
@@ -253,15 +252,17 @@ class ModelPlan(ABC):
             paths.append(layout.BATCHES)
         directions = {name: asdict(direction) for name, direction in self.sets.training.items()}
         derived = {"batch_seed": self.batch_seed, "trained_on": self.trained_on, "directions": directions}
-        return Plan.of(self.settings() | derived, paths)
-
-    def work_folder(self, run_plan: Plan) -> Path:
-        """Returns the folder for its unfinished runs, which is the same for any list of seeds.
-
-        The number of processes counts, as a `torchrun` by hand with more than `processes` takes other steps.
-        """
+        # A `torchrun` by hand with more processes than the settings ask for takes other steps.
         processes = max(self.train.processes, int(os.environ.get("WORLD_SIZE", 1)))
-        return work_folder(self.name, run_plan.with_settings(processes=processes), CODE)
+        return Plan.of(self.settings() | derived | {"processes": processes, "seeds": self.seeds}, paths, CODE)
+
+    def run_plan(self, seed: int) -> Plan:
+        """Returns the plan of one seed's run. It is the same under any name, and beside any other seeds."""
+        return self.in_full.with_settings(seeds=[seed])
+
+    def label(self, seed: int) -> str:
+        """Returns what messages call one seed's run."""
+        return self.name if len(self.seeds) == 1 else f"{self.name}, seed {seed}"
 
 
 def weights_checksum(model: Path) -> str:

@@ -1,17 +1,23 @@
-"""Keeps the finished run of each seed in the work folder, and puts the model together once all are there.
+"""Moves a model's seeds between the store of finished jobs and the model's own folders.
 
-So a job that is stopped after two of three seeds goes on with the third, and adding a seed trains only that one.
+Each seed is a job. So a command that is stopped after two of three seeds goes on with the third, adding a seed trains
+only that one, and a model that was trained by hand or under another name is not trained again.
 """
 
 import csv
 import io
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from nmt.base import layout
+from filelock import FileLock
+
+from nmt.base import layout, store
 from nmt.base.files import atomic_folder, write_text
+from nmt.base.plans import Plan, plans_in
 from nmt.base.records import SeedLogs, SystemRecord, TrainingLog
+from nmt.console.errors import NmtError
 from nmt.pipeline.runs.plan import ModelPlan, weights_checksum
 
 PLOTS = {"loss.csv": ("step", "train_loss", "val_loss"), "bleu.csv": ("step", "val_bleu")}
@@ -19,7 +25,7 @@ PLOTS = {"loss.csv": ("step", "train_loss", "val_loss"), "bleu.csv": ("step", "v
 
 @dataclass(frozen=True)
 class FinishedRun:
-    """The paths of the files that one seed's run leaves in the work folder."""
+    """The paths of the files that one seed's run leaves in the store."""
 
     folder: Path
 
@@ -40,53 +46,72 @@ class FinishedRun:
         return self.folder / "log.json"
 
 
-def finished_run(work: Path, seed: int) -> FinishedRun:
-    return FinishedRun(work / f"finished-{seed}")
+def seeds_to_train(plan: ModelPlan) -> list[int]:
+    """Returns the seeds of a model that have no finished run. It stops if what they would read is out of date."""
+    plan.in_full.require_current_inputs()
+    keep_trained_seeds(plan)
+    return [seed for seed in plan.seeds if not store.finished(plan.run_plan(seed))]
 
 
-def assemble(plan: ModelPlan, work: Path) -> None:
-    """Writes the model's folder, snapshots and logs from its finished runs."""
-    runs = {seed: finished_run(work, seed) for seed in plan.seeds}
-    layout.seed_logs(plan.name).unlink(missing_ok=True)  # it marks the rest as whole, so it is written last
-    with atomic_folder(plan.folder) as models, atomic_folder(layout.SNAPSHOTS / plan.name) as snapshots:
-        for seed, run in runs.items():
-            _copy_run(run.model, layout.for_seed(models, plan.seeds, seed))
-            _copy_run(run.snapshots, layout.for_seed(snapshots, plan.seeds, seed))
-    first = runs[plan.seeds[0]]
-    logs, start = {seed: TrainingLog.read(run.log) for seed, run in runs.items()}, plan.start_checksum()
+def keep_trained_seeds(plan: ModelPlan) -> None:
+    """Copies into the store each run that this model needs, and that only a trained model's folder still has.
+
+    That is so after `dvc pull`, or when the store has dropped the run. Call it before DVC deletes the folder.
+    """
+    for folder, made in plans_in(layout.MODELS, layout.STUDENTS).items():
+        for seed in plan.seeds:
+            wanted = plan.run_plan(seed)
+            has_run = seed in made.settings["seeds"] and made.with_settings(seeds=[seed]).key == wanted.key
+            if has_run and not store.finished(wanted) and not made.damage():
+                with suppress(NmtError), store.keeping(wanted) as result:  # a run that has lost its log is not kept
+                    _take_run(folder, made, seed, FinishedRun(result))
+
+
+def assemble(plan: ModelPlan) -> None:
+    """Writes a model's folder, snapshots, logs and plan from its finished runs."""
+    runs = {seed: _finished_run(plan, seed) for seed in plan.seeds}
+    logs = {seed: TrainingLog.read(run.log).relabelled(plan.label(seed)) for seed, run in runs.items()}
+    first_log = logs[plan.seeds[0]]
+    start = plan.start_checksum()
     weights = [weights_checksum(run.model) if plan.train.epochs else start for run in runs.values()]
-    known = {
+    of_all_seeds = {
         "seeds": plan.seeds,
+        "chosen": first_log.chosen,
         "weights": [[checksum] if checksum else [] for checksum in weights],
         "parent": start if plan.train.epochs else "",
         "warnings": list(dict.fromkeys(warning for log in logs.values() for warning in log.warnings)),
     }
-    SystemRecord.read(first.record).model_copy(update=known).write(layout.system_record(plan.name))
-    first_log = logs[plan.seeds[0]]
-    first_log.write(layout.training_log(plan.name))
-    _write_plots(first_log, layout.TRAIN_LOGS / plan.name)
-    SeedLogs(job=work.name, logs=logs).write(layout.seed_logs(plan.name))
+    record = SystemRecord.read(runs[plan.seeds[0]].record).model_copy(update=of_all_seeds)
+
+    snapshots, record_file = layout.SNAPSHOTS / plan.name, layout.system_record(plan.name)
+    with FileLock(layout.RESUME / f"{plan.name}.lock"):  # two commands must not each write half of one model
+        with atomic_folder(plan.folder) as new_model, atomic_folder(snapshots) as new_snapshots:
+            for seed, run in runs.items():
+                _copy_run(run.model, layout.for_seed(new_model, plan.seeds, seed))
+                _copy_run(run.snapshots, layout.for_seed(new_snapshots, plan.seeds, seed))
+        record.write(record_file)
+        SeedLogs(logs=logs).write(layout.seed_logs(plan.name))
+        first_log.write(layout.training_log(plan.name))
+        _write_plots(first_log, layout.TRAIN_LOGS / plan.name)
+        # The logs get no checksums: they hold timings, and equal runs should have equal plans.
+        plan.in_full.write_beside(plan.folder, snapshots, record_file, command=f"train {plan.name}")
+    store.trim()
 
 
-def set_aside(plan: ModelPlan, work: Path) -> None:
-    """Copies a model's runs back into the work folder, if only its list of seeds has changed.
+def _finished_run(plan: ModelPlan, seed: int) -> FinishedRun:
+    folder = store.finished(plan.run_plan(seed))
+    if not folder:
+        raise NmtError(f"{plan.label(seed)}: its finished run has left {layout.RESUME}. Start the command again.")
+    return FinishedRun(folder)
 
-    It must be called before DVC deletes the model. The seeds that stay in the list are then not trained again.
-    """
-    snapshots, record = layout.SNAPSHOTS / plan.name, layout.system_record(plan.name)
-    if not all(path.exists() for path in (layout.seed_logs(plan.name), record, plan.folder, snapshots)):
-        return
-    made = SeedLogs.read(layout.seed_logs(plan.name))
-    seeds = list(made.logs)
-    if made.job != work.name or seeds == plan.seeds:
-        return
-    for seed in made.logs.keys() & plan.seeds:
-        with atomic_folder(finished_run(work, seed).folder) as folder:
-            run = FinishedRun(folder)
-            _copy_run(layout.for_seed(plan.folder, seeds, seed), run.model)
-            _copy_run(layout.for_seed(snapshots, seeds, seed), run.snapshots)
-            shutil.copyfile(record, run.record)
-            made.logs[seed].write(run.log)
+
+def _take_run(model: Path, made: Plan, seed: int, run: FinishedRun) -> None:
+    """Copies one seed's files out of what `assemble` wrote for a model."""
+    seeds = made.settings["seeds"]
+    _copy_run(layout.for_seed(model, seeds, seed), run.model)
+    _copy_run(layout.for_seed(layout.SNAPSHOTS / model.name, seeds, seed), run.snapshots)
+    shutil.copyfile(layout.system_record(model.name), run.record)
+    SeedLogs.read(layout.seed_logs(model.name)).logs[seed].write(run.log)
 
 
 def _write_plots(log: TrainingLog, folder: Path) -> None:

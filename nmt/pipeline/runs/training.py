@@ -9,21 +9,20 @@ from contextlib import nullcontext
 from dataclasses import replace
 from pathlib import Path
 
-from nmt.base.files import atomic_folder, write_lines
+from nmt.base import store
+from nmt.base.files import write_lines
 from nmt.base.processes import Processes, join_processes
 from nmt.base.records import SystemRecord, TrainingLog, point_key
-from nmt.base.resume import working_in
 from nmt.base.sets import CORPUS, training_text
 from nmt.console.progress import say
 from nmt.console.warnings import keeping_warnings
 from nmt.data.preparation.batching import TokenPairs
-from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, out_of_memory_names, repeat_exactly
 from nmt.models.threads import Threads
 from nmt.pipeline.runs.carry_over import with_carry_over
 from nmt.pipeline.runs.languages import with_languages
-from nmt.pipeline.runs.seeds import FinishedRun, assemble, finished_run, set_aside
+from nmt.pipeline.runs.seeds import FinishedRun, assemble, seeds_to_train
 from nmt.pipeline.runs.trained_plan import StartingPoint, TrainedPlan
 from nmt.pipeline.runs.training_data import TrainingData
 from nmt.training.length_fit import fit_alpha
@@ -36,39 +35,36 @@ def train_model(plan: TrainedPlan) -> None:
     """Trains each seed that has no finished run, and then writes the model's folder from all of them."""
     device = choose_device(plan.train.device)
     repeat_exactly(device)
-    work = plan.work_folder(plan.without_seeds())
-    with join_processes(device) as processes, working_in(work) if processes.leads else nullcontext():
+    with join_processes(device) as processes:
+        left = processes.from_leader(lambda: seeds_to_train(plan))
+        for seed in plan.seeds:
+            if seed in left:
+                train_seed(plan, seed, processes)
+            elif processes.leads:
+                say(f"{plan.label(seed)}: already trained")
         if processes.leads:
-            set_aside(plan, work)
-        with out_of_memory_names("batch.tokens, or the model's width"):
-            _train_seeds(plan, work, processes)
-        if processes.leads:
-            assemble(plan, work)
+            assemble(plan)
 
 
-def _train_seeds(plan: TrainedPlan, work: Path, processes: Processes) -> None:
-    """Leaves a finished run in `work` for each seed. The seeds share their vocabulary and their encoded pairs."""
+def train_seed(plan: TrainedPlan, seed: int, processes: Processes) -> None:
+    """Leaves one seed's finished run in the store."""
     plan.check_start(plan.start_directions(), plan.sets.directions)
-    data: TrainingData | None = None
-    vocab: Tokenizer | None = None
-    for seed in plan.seeds:
-        label = plan.name if len(plan.seeds) == 1 else f"{plan.name}, seed {seed}"
-        if processes.from_leader(finished_run(work, seed).folder.exists):
-            if processes.leads:
-                say(f"{label}: already trained")
-            continue
-        with keeping_warnings() as warned:
-            start = plan.starting_point(seed, vocab)
-            model, vocab, trainer = start.model, start.model.vocab, None
+    run_plan, label = plan.run_plan(seed), plan.label(seed)
+    work = store.work_folder(run_plan)
+    with store.working_on(run_plan) if processes.leads else nullcontext():
+        if processes.from_leader(lambda: store.finished(run_plan)):  # another command has just trained it
+            return
+        with keeping_warnings() as warned, out_of_memory_names("batch.tokens, or the model's width"):
+            start = plan.starting_point(seed)
+            model, data, trainer = start.model, None, None
             if plan.train.epochs:
-                if data is None:
-                    data = TrainingData.prepare(plan, start, work / f"tokens-{processes.rank}")
-                    if processes.leads:
-                        _announce_start(plan, start, data)
+                data = TrainingData.prepare(plan, start, work / f"tokens-{processes.rank}")
+                if processes.leads:
+                    _announce_start(plan, start, data)
                 model, trainer = _train(plan, start, data, seed, label, work, processes)
         if processes.leads:
-            with atomic_folder(finished_run(work, seed).folder) as folder:
-                _write_run(plan, data, model, trainer, warned, FinishedRun(folder))
+            with store.keeping(run_plan) as result:
+                _write_run(plan, data, model, trainer, label, warned, FinishedRun(result))
 
 
 def _train(
@@ -82,8 +78,8 @@ def _train(
     model = with_languages(model, data.mixture.pairs, start.learned)
     texts = [training_text(name).read_as(direction) for direction, name in plan.sets.validation.items()]
     validation = Validation(texts, model)
-    scored, folder = _as_scored(model, validation), work / f"seed-{seed}"
-    trainer = Trainer(scored, data.mixture, data.batches, validation, plan.train, seed, folder, processes)
+    scored = _as_scored(model, validation)
+    trainer = Trainer(scored, data.mixture, data.batches, validation, plan.train, seed, work, processes)
     # Weights of other languages do not compete: by copying names they might win, and be saved as what they are not.
     trainer.run(label, data.fine_tuning)
     if processes.leads:
@@ -158,6 +154,7 @@ def _write_run(
     data: TrainingData | None,
     model: Model,
     trainer: Trainer | None,
+    label: str,
     warned: list[str],
     run: FinishedRun,
 ) -> None:
@@ -169,13 +166,10 @@ def _write_run(
     for path in snapshots:
         shutil.copy(path, run.snapshots)
     settings = plan.recorded_settings(model)
+    SystemRecord.of("model", plan.sets.directions, settings=settings, trained_on=plan.trained_on).write(run.record)
     chosen = data.sizes | data.chosen | _alphas(model) if data else {}
-    record = SystemRecord.of(
-        "model", plan.sets.directions, settings=settings, chosen=chosen, trained_on=plan.trained_on
-    )
-    record.write(run.record)
     log = trainer.log() if trainer else TrainingLog(hardware="", seconds=0, padding=0, points=[])
-    log.model_copy(update={"warnings": warned}).write(run.log)
+    log.model_copy(update={"chosen": chosen, "label": label, "warnings": warned}).write(run.log)
 
 
 def _alphas(model: Model) -> dict[str, float]:

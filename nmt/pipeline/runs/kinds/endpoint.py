@@ -11,18 +11,17 @@ from typing import Any
 
 from nmt.backends.endpoint.consent import remember
 from nmt.backends.endpoint.settings import DESCRIPTION, EndpointRecord, EndpointSettings, require_client
-from nmt.base import params
-from nmt.base.files import atomic_folder, write_json, write_lines
+from nmt.base import params, store
+from nmt.base.files import write_json, write_lines
 from nmt.base.held_out import index_of
 from nmt.base.records import LANGUAGE_MODEL, SystemRecord, TrainingLog
-from nmt.base.resume import working_in
 from nmt.base.sets import all_sets, training_text
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.models.config import ENDPOINT_FILE, checksums
 from nmt.pipeline.runs.plan import Entry, ModelPlan
-from nmt.pipeline.runs.seeds import FinishedRun, assemble, finished_run
+from nmt.pipeline.runs.seeds import FinishedRun, assemble
 
 ALLOWED_COMMON_KEYS = {"data", "reverse", "baseline"}  # the others are about training
 
@@ -64,11 +63,10 @@ class EndpointPlan(ModelPlan):
 
     def make(self) -> None:
         remember(self.architecture)
-        work = self.work_folder(self.without_seeds())
-        with working_in(work):
-            with atomic_folder(finished_run(work, self.seeds[0]).folder) as folder:
-                self._write(FinishedRun(folder))
-            assemble(self, work)
+        self.in_full.require_current_inputs()
+        with store.keeping(self.run_plan(self.seeds[0])) as result:
+            self._write(FinishedRun(result))
+        assemble(self)
 
     def start_checksum(self) -> str:
         return "" if self.architecture.public else self.architecture.identity
