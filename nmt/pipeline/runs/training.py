@@ -27,7 +27,7 @@ from nmt.pipeline.runs.trained_plan import StartingPoint, TrainedPlan
 from nmt.pipeline.runs.training_data import TrainingData
 from nmt.training.length_fit import fit_alpha
 from nmt.training.selection import choice_in_words
-from nmt.training.trainer import Trainer
+from nmt.training.trainer import Trainer, Watcher
 from nmt.training.validation import Validation
 
 
@@ -46,8 +46,8 @@ def train_model(plan: TrainedPlan) -> None:
             assemble(plan)
 
 
-def train_seed(plan: TrainedPlan, seed: int, processes: Processes) -> None:
-    """Leaves one seed's finished run in the store."""
+def train_seed(plan: TrainedPlan, seed: int, processes: Processes, watch: Watcher | None = None) -> None:
+    """Leaves one seed's finished run in the store, unless `watch` ends it early."""
     plan.check_start(plan.start_directions(), plan.sets.directions)
     run_plan, label = plan.run_plan(seed), plan.label(seed)
     work = store.work_folder(run_plan)
@@ -61,14 +61,21 @@ def train_seed(plan: TrainedPlan, seed: int, processes: Processes) -> None:
                 data = TrainingData.prepare(plan, start, work / f"tokens-{processes.rank}")
                 if processes.leads:
                     _announce_start(plan, start, data)
-                model, trainer = _train(plan, start, data, seed, label, work, processes)
+                model, trainer = _train(plan, start, data, seed, label, work, processes, watch)
         if processes.leads:
             with store.keeping(run_plan) as result:
                 _write_run(plan, data, model, trainer, label, warned, FinishedRun(result))
 
 
 def _train(
-    plan: TrainedPlan, start: StartingPoint, data: TrainingData, seed: int, label: str, work: Path, processes: Processes
+    plan: TrainedPlan,
+    start: StartingPoint,
+    data: TrainingData,
+    seed: int,
+    label: str,
+    work: Path,
+    processes: Processes,
+    watch: Watcher | None,
 ) -> tuple[Model, Trainer]:
     """Trains one seed. The model that it returns also holds what was measured for translating."""
     plan = plan.with_chosen(data.chosen)
@@ -81,7 +88,7 @@ def _train(
     scored = _as_scored(model, validation)
     trainer = Trainer(scored, data.mixture, data.batches, validation, plan.train, seed, work, processes)
     # Weights of other languages do not compete: by copying names they might win, and be saved as what they are not.
-    trainer.run(label, data.fine_tuning)
+    trainer.run(label, data.fine_tuning, watch)
     if processes.leads:
         _announce_choice(plan, trainer, label)
         model = _with_fitted_alphas(model, validation, label)
