@@ -154,6 +154,28 @@ def atomic_folder(path: Path) -> Iterator[Path]:
         yield scratch
 
 
+@contextmanager
+def atomic_entries(folder: Path, last: str) -> Iterator[Path]:
+    """Yields an empty folder to fill. If the block succeeds, its entries replace those of the same names in `folder`.
+
+    Only renaming is left by then. The entry `last` is away meanwhile, so whoever finds it finds all the others new.
+    """
+    scratch = folder / f".new.{os.getpid()}.partial"
+    _remove_abandoned_scratch(folder / "new")
+    scratch.mkdir(parents=True)
+    try:
+        yield scratch
+        remove(folder / last)
+        for entry in sorted(scratch.iterdir(), key=lambda entry: entry.name == last):
+            remove(folder / entry.name)
+            entry.replace(folder / entry.name)
+    except OSError as error:
+        error.filename = str(error.filename or folder).replace(str(scratch), str(folder))
+        raise
+    finally:
+        remove(scratch)
+
+
 def write_bytes(path: Path, content: bytes | memoryview) -> None:
     with atomic(path) as scratch:
         scratch.write_bytes(content)

@@ -71,7 +71,7 @@ class Plan(Record):
             made = Plan.beside(output)
         except NmtError:
             return False
-        return made.key == self.key and made.damage() is None
+        return made.key == self.key and output.as_posix() in made.wrote and made.damage() is None
 
     def damage(self) -> str | None:
         """Says which part of the output is no longer as it was written, or returns None if all of it is."""
@@ -106,7 +106,7 @@ class Plan(Record):
         """
         for output, plan in _with_ancestors(map(Path, self.reads)).items():
             if reason := plan.changed_input():
-                raise _out_of_date(output, reason, plan.command)
+                raise out_of_date(output, reason, plan.command)
 
 
 def plan_file(output: Path) -> Path:
@@ -128,13 +128,14 @@ def require_current(outputs: dict[Path, str]) -> None:
 
     `outputs` gives the command that makes each. The error names the earliest stage that must run again.
     """
-    for output, plan in _with_ancestors(outputs).items():
+    plans = _with_ancestors(outputs)
+    for output, plan in plans.items():
         if reason := plan.damage() or plan.changed_input() or plan.changed_code():
-            raise _out_of_date(output, reason, plan.command)
+            raise out_of_date(output, reason, plan.command)
     for output, command in outputs.items():
-        if not plan_file(output).exists():
+        if output not in plans:
             reason = "no plan beside it says what made it" if output.exists() else "it is missing"
-            raise _out_of_date(output, reason, command)
+            raise out_of_date(output, reason, command)
 
 
 def _with_ancestors(paths: Iterable[Path]) -> dict[Path, Plan]:
@@ -152,7 +153,7 @@ def _with_ancestors(paths: Iterable[Path]) -> dict[Path, Plan]:
         if output and output not in visited:
             visited.add(output)
             plan = Plan.beside(output)
-            if output.as_posix() in plan.wrote:  # otherwise both were copied here from elsewhere
+            if not plan.wrote or output.as_posix() in plan.wrote:  # otherwise both were copied here from elsewhere
                 for name in plan.reads:
                     visit(Path(name))
                 plans[output] = plan
@@ -162,7 +163,8 @@ def _with_ancestors(paths: Iterable[Path]) -> dict[Path, Plan]:
     return plans
 
 
-def _out_of_date(output: Path, reason: str, command: str) -> NmtError:
+def out_of_date(output: Path, reason: str, command: str) -> NmtError:
+    """Returns the error for an output that `nmt COMMAND` must make again."""
     return NmtError(f"{output} is out of date: {reason}. Run `nmt {command}`, or `dvc repro` for all that is left.")
 
 

@@ -46,7 +46,7 @@ def finished(plan: Plan) -> Path | None:
 @contextmanager
 def keeping(plan: Plan) -> Iterator[Path]:
     """Yields an empty folder to fill with a job's result, which the store keeps if the block succeeds."""
-    with atomic_folder(_folder("finished") / plan.key) as folder:
+    with _lock(f"{plan.key}.keeping"), atomic_folder(_folder("finished") / plan.key) as folder:
         yield folder
         write_text(folder / SEAL, content_checksum(folder))
 
