@@ -1,4 +1,4 @@
-"""Runs jobs side by side, under one progress display.
+"""Runs jobs side by side under one progress display, on this machine or on the cluster that params.yaml names.
 
     jobs = [Job(f"seed {seed}", partial(train, seed)) for seed in (1, 2, 3)]
     for job, value in run_jobs(jobs, "Training", "runs"):
@@ -14,8 +14,10 @@ from typing import Any, Generic, Self, TypeVar
 from nmt.console.errors import NmtError
 from nmt.console.progress import Meter, say
 from nmt.models.settings import Device
+from nmt.pipeline.jobs.cluster import read_cluster
 from nmt.pipeline.jobs.job import Advanced, Event, Job, Outcome, Said, Warned
 from nmt.pipeline.jobs.local import ThisMachine
+from nmt.pipeline.jobs.slurm import Slurm
 
 T = TypeVar("T")
 
@@ -54,7 +56,8 @@ class Executor(Generic[T]):
 
     def __init__(self, label: str, unit: str = "jobs", local: bool = False) -> None:
         self._meter, self._unit = Meter(label), unit
-        self._place = ThisMachine(self._hear)
+        cluster = None if local else read_cluster()
+        self._place = Slurm(cluster, self._hear) if cluster else ThisMachine(self._hear)
         self._fractions: dict[Job[T], float] = {}  # how much is done of each unfinished job
         self._ended: list[Job[T]] = []
         self._warned: dict[Any, Any] = {}  # in which Python notes the warnings that it has shown

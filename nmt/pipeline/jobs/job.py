@@ -1,16 +1,10 @@
-"""What a job is, and how it is carried out in whichever process it has reached."""
+"""What a job is, what it tells while it runs, and how it ends."""
 
-import io
 import time
-import traceback
-import warnings
 from collections.abc import Callable
-from contextlib import redirect_stderr
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Generic, TypeVar, cast
 
-from nmt.console.entry import tune_process
-from nmt.console.errors import NmtError
 from nmt.console.progress import progress_to
 from nmt.models.settings import Device
 
@@ -89,37 +83,3 @@ def perform(job: Job[T], tell: Tell) -> Outcome[T]:
             return Outcome(job.work(), seconds=time.process_time() - started)
     except Exception as error:
         return Outcome(error=error, seconds=time.process_time() - started)
-
-
-def perform_remotely(job: Job[T], tell: Tell) -> Outcome[T]:
-    """Does a job's work in a process that the user does not see, so it also tells of each message and warning."""
-
-    def pass_on(message: Warning | str, category: type[Warning], filename: str, *_: object) -> None:
-        tell(Warned(str(message), filename))
-
-    tune_process(job.training)
-    with redirect_stderr(_LineSender(tell)), warnings.catch_warnings():
-        warnings.showwarning = pass_on  # type: ignore[assignment]
-        outcome = perform(job, tell)
-    return replace(outcome, error=outcome.error and _portable(outcome.error))
-
-
-def _portable(error: Exception) -> Exception:
-    """Returns an error that can be pickled. A fault in the code keeps its traceback, as text."""
-    if isinstance(error, NmtError | OSError):
-        return NmtError(str(error))
-    return RuntimeError("".join(traceback.format_exception(error)).rstrip())
-
-
-class _LineSender(io.StringIO):
-    """Stands in for standard error, and tells of each line once it is whole."""
-
-    def __init__(self, tell: Tell) -> None:
-        super().__init__()
-        self._tell, self._unfinished = tell, ""
-
-    def write(self, text: str) -> int:
-        *lines, self._unfinished = (self._unfinished + text).split("\n")
-        for line in lines:
-            self._tell(Said(line))
-        return len(text)

@@ -15,7 +15,8 @@ import psutil
 from nmt.models.settings import Device
 from nmt.pipeline.jobs.job import Event, Job, Outcome, perform
 from nmt.pipeline.jobs.machine import usable_cores, usable_gpus, usable_memory
-from nmt.pipeline.jobs.workers import Worker, default_variable
+from nmt.pipeline.jobs.variables import variables_set
+from nmt.pipeline.jobs.workers import Worker
 
 WORKER_BYTES = 400 * 2**20  # what Python and torch take in each process
 LONG_JOB_SECONDS = 30  # from here on, the seconds that a further worker takes to start do not matter
@@ -90,7 +91,7 @@ class ThisMachine:
 
     def _perform_here(self, job: Job[Any]) -> Outcome[Any]:
         self.close()  # idle workers hold on to memory
-        with default_variable("OMP_NUM_THREADS", str(_threads_for(self._cores))):  # torch knows no control groups
+        with variables_set({"OMP_NUM_THREADS": str(_threads_for(self._cores))}):  # torch knows no control groups
             return perform(job, partial(self._tell, job))
 
     def _start_jobs(self) -> None:

@@ -7,7 +7,6 @@ one of its processes is killed.
 import multiprocessing
 import os
 import signal
-import sys
 import threading
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,7 +15,9 @@ from typing import Any
 
 from nmt.console.entry import exit_on_sigterm
 from nmt.console.errors import NmtError
-from nmt.pipeline.jobs.job import Event, Job, Outcome, perform_remotely
+from nmt.pipeline.jobs.job import Event, Job, Outcome
+from nmt.pipeline.jobs.remote import PackedJob
+from nmt.pipeline.jobs.variables import variables_set
 
 SECONDS_TO_CLEAN_UP = 3  # that a stopped job gets, to delete its half-written files
 
@@ -32,7 +33,7 @@ class Worker:
         self.pipe, far_end = context.Pipe()
         self._process = context.Process(target=_serve, args=(far_end, gpu), daemon=True)
         # With a safe path, Python starts without importing whatever lies in the working directory.
-        with _ignoring_ctrl_c(), default_variable("PYTHONSAFEPATH", "1"):
+        with _ignoring_ctrl_c(), variables_set({"PYTHONSAFEPATH": "1"}):
             self._process.start()
         far_end.close()
 
@@ -42,9 +43,9 @@ class Worker:
 
     def send_job(self) -> None:
         """Has the process start on `job`."""
+        assert self.job
         with suppress(ConnectionError):  # it has died, which `receive` will report
-            self.pipe.send(self.cores)
-            self.pipe.send(self.job)
+            self.pipe.send((PackedJob(self.job), self.cores))
 
     def receive(self) -> Event | Outcome[Any]:
         """Returns the next thing that the job tells, or how it ended."""
@@ -84,15 +85,8 @@ def _serve(pipe: Connection, gpu: str | None) -> None:
 
     with suppress(EOFError, ConnectionError):  # the parent has gone
         while True:
-            _set_thread_count(pipe.recv())
-            send(perform_remotely(pipe.recv(), send))
-
-
-def _set_thread_count(count: int) -> None:
-    """Sets torch's thread count, without importing torch for a job that may not need it."""
-    os.environ["OMP_NUM_THREADS"] = str(count)
-    if torch := sys.modules.get("torch"):
-        torch.set_num_threads(count)
+            job, cores = pipe.recv()
+            send(job.perform(cores, send))
 
 
 def _end_with_parent() -> None:
@@ -120,15 +114,3 @@ def _ignoring_ctrl_c() -> Iterator[None]:
         yield
     finally:
         signal.signal(signal.SIGINT, previous_handler)
-
-
-@contextmanager
-def default_variable(name: str, value: str) -> Iterator[None]:
-    """Gives an environment variable a value for a while, unless it has one."""
-    was_unset = name not in os.environ
-    os.environ.setdefault(name, value)
-    try:
-        yield
-    finally:
-        if was_unset:
-            del os.environ[name]
