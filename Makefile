@@ -4,12 +4,16 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro test test-quick test-llm test-lowest studies bench bench-release bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-serve
+.PHONY: install repro lab test test-quick test-llm test-lowest studies bench bench-release bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-serve
 
 install: .venv/installed data/own
 
 repro: install .git
 	$(ACTIVE) dvc repro
+
+# Opens the lab's notebook, in a folder of its own.
+lab: .venv/installed-lab
+	$(ACTIVE) nmt lab
 
 test: .venv/installed-dev .git
 	.venv/bin/python -m ruff check .
@@ -91,6 +95,10 @@ data/own:
 		|| echo "PyTorch's CPU index is out of reach; taking torch from your usual index."; \
 	fi
 	$(PIP) --quiet --editable .
+	touch $@
+
+.venv/installed-lab: .venv/installed
+	$(PIP) --quiet --editable '.[lab]'
 	touch $@
 
 .venv/installed-dev: .venv/installed

@@ -6,13 +6,12 @@ nothing of the folder is imported or started.
 """
 
 import os
-import shlex
 import sys
 from importlib import import_module
 from pathlib import Path
 
 from nmt.console.progress import say
-from nmt.pipeline.folders.trust import enclosing_experiment, holds_running_code, is_trusted
+from nmt.pipeline.folders.trust import advice_to_trust, enclosing_experiment, holds_running_code, is_trusted
 
 # Versions 0.1 and 0.2 have this file. They need packages that are no longer installed, so they get no command.
 FILE_OF_OLD_VERSIONS = "nmt/base/errors.py"
@@ -55,15 +54,11 @@ def stop_unless_trusted(settings: Path) -> None:
     A folder without its own code can hold such a file too.
     """
     if settings.exists() and not is_trusted(Path.cwd()):
-        sys.exit(f"Error: This command runs the programs that {settings} names, but {_advice_to_trust(Path.cwd())}")
+        sys.exit(f"Error: This command runs the programs that {settings} names, but {advice_to_trust(Path.cwd())}")
 
 
 def _reason_not_to_hand_over(folder: Path) -> str | None:
     """Returns why the folder's code is not run, and what to do about it."""
     if (folder / FILE_OF_OLD_VERSIONS).exists():
         return f"{folder} has the code of an older nmt. Run `nmt upgrade` there."
-    return None if is_trusted(folder) else _advice_to_trust(folder)
-
-
-def _advice_to_trust(folder: Path) -> str:
-    return f"you have not trusted this folder. If you do, run: nmt trust {shlex.quote(str(folder))}"
+    return None if is_trusted(folder) else advice_to_trust(folder)

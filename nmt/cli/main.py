@@ -18,6 +18,7 @@ from nmt.cli.export import export
 from nmt.cli.handover import hand_over, stop_unless_trusted
 from nmt.cli.init import init
 from nmt.cli.inspect import attention, score
+from nmt.cli.lab import lab
 from nmt.cli.localize import localize
 from nmt.cli.serve import serve
 from nmt.cli.studies import studies
@@ -46,7 +47,7 @@ STAGES = {
     "report": "Score every system and write reports/.",
 }
 # These commands manage folders, so the installed code runs them.
-NEVER_HANDED_OVER = ("init", "trust", "upgrade")
+NEVER_HANDED_OVER = ("init", "lab", "trust", "upgrade")
 # These commands start whatever programs a file of the folder names.
 PROGRAMS_NAMED_IN = {"measure": Path("params.yaml"), "studies": Path("studies/dvc.yaml")}
 
@@ -73,7 +74,7 @@ def global_options(
 
 
 TEXT_COMMANDS = translate, localize, serve, score, bleu, verdict, attention
-for command in (init, trust, upgrade, *TEXT_COMMANDS, export, compare, studies):
+for command in (init, lab, trust, upgrade, *TEXT_COMMANDS, export, compare, studies):
     app.command(cls=VerdictCommand if command is verdict else None)(command)
 for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own
     app.command(name, help=summary, rich_help_panel="Stages")(lambda: None)

@@ -6,6 +6,8 @@ such as params.yaml, are written once and belong to the user from then on.
 
 import hashlib
 import tomllib
+from collections.abc import Iterator
+from contextlib import contextmanager
 from io import StringIO
 from pathlib import Path
 from typing import Any
@@ -75,14 +77,21 @@ def apply_recipe(params_path: Path, recipe_path: Path) -> None:
 
 def change_params(params_path: Path, changes: dict[str, Any]) -> None:
     """Changes the given values in params.yaml, and keeps its comments."""
+    with editing_params(params_path) as params:
+        for key, value in changes.items():
+            if isinstance(value, dict) and key in params and key not in REPLACED_SECTIONS:
+                params[key].update(value)
+            else:
+                params[key] = value
+
+
+@contextmanager
+def editing_params(params_path: Path) -> Iterator[dict[str, Any]]:
+    """Gives the content of params.yaml to a block, and writes back its changes with the file's comments."""
     yaml = YAML()
     yaml.width = 200
     params = yaml.load(params_path)
-    for key, value in changes.items():
-        if isinstance(value, dict) and key in params and key not in REPLACED_SECTIONS:
-            params[key].update(value)
-        else:
-            params[key] = value
+    yield params
     text = StringIO()
     yaml.dump(params, text)  # given a path, it would write in the locale's encoding
     write_text(params_path, text.getvalue())

@@ -7,6 +7,7 @@ which git ignores, and the approval holds only while that token is at that path.
 
 import os
 import secrets
+import shlex
 from pathlib import Path
 
 from nmt.base import layout
@@ -49,6 +50,11 @@ def is_trusted(folder: Path) -> bool:
     folder = folder.resolve()
     originals = [parent for parent in folder.parents if folder.is_relative_to(parent / QUEUED_RUNS)]
     return any(holds_running_code(place) or _approval_file(place).exists() for place in (folder, *originals))
+
+
+def advice_to_trust(folder: Path) -> str:
+    """Returns the end of a message that refuses to run a folder's code."""
+    return f"you have not trusted this folder. If you do, run: nmt trust {shlex.quote(str(folder))}"
 
 
 def _approval_file(folder: Path) -> Path:
