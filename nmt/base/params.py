@@ -85,3 +85,14 @@ def note_used(key: str) -> None:
     The report then shows what made its results, even if params.yaml has changed since.
     """
     write_json(layout.USED_PARAMS / f"{key}.json", raw(key))
+
+
+def values(*keys: str) -> dict[str, Any]:
+    """Returns the value under each dotted key, unchecked. It is None where the key is left out."""
+    found = {}
+    for key in keys:
+        try:
+            found[key] = raw(key)
+        except NmtError:
+            found[key] = None
+    return found

@@ -20,6 +20,7 @@ from typing import Any, Self
 from pydantic import Field
 from pydantic_core import to_jsonable_python
 
+from nmt.base import params
 from nmt.base.checksums import code_checksum, content_checksum
 from nmt.base.files import checksum_of_text
 from nmt.base.records import Record
@@ -31,9 +32,10 @@ SUFFIX = ".plan.json"
 class Plan(Record):
     """All that decides the result of one job."""
 
-    settings: dict[str, Any]
+    settings: dict[str, Any]  # in full
     reads: dict[str, str]  # the checksum of each file or folder
     code: dict[str, str] = Field(default_factory=dict)  # the same, for the parts of the code that do the work
+    params: dict[str, Any] = Field(default_factory=dict)  # by dotted key, the settings as params.yaml and -S gave them
     # These two are filled in when the plan is written beside its output.
     command: str = ""  # the stage that makes the output, such as `train lstm`
     wrote: dict[str, str] = Field(default_factory=dict)  # the checksum of each file or folder of the output
@@ -60,6 +62,10 @@ class Plan(Record):
     def with_settings(self, **settings: object) -> Self:
         """Returns a copy with these settings added."""
         return self.model_copy(update={"settings": self.settings | to_jsonable_python(settings)})
+
+    def from_keys(self, *keys: str) -> Self:
+        """Returns a copy that notes the keys of params.yaml that its settings came from, for the report to show."""
+        return self.model_copy(update={"params": to_jsonable_python(params.values(*keys))})
 
     def write_beside(self, output: Path, *further: Path, command: str) -> None:
         """Records that `nmt COMMAND` has made an output, and any `further` files or folders, by this plan."""
