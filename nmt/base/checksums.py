@@ -30,11 +30,16 @@ def content_checksum(path: Path) -> str:
     return checksum_of_text(ascii([(name, _file_checksum(path / name)) for name in counted]))
 
 
-@cache
 def code_checksum(*parts: str) -> str:
     """Returns the checksum of files and folders of the running code, which are named as in dvc.yaml: `nmt/search`."""
     paths = (layout.PACKAGE.parent / part for part in parts)
-    return checksum_of_text(" ".join(content_checksum(path) for path in paths if path.exists()))
+    return checksum_of_text(" ".join(checksum_on_first_use(path) for path in paths if path.exists()))
+
+
+@cache
+def checksum_on_first_use(code: Path) -> str:
+    """Returns the checksum that code had when this process first asked, as a later edit does not change what runs."""
+    return content_checksum(code)
 
 
 def _file_checksum(path: Path) -> str:

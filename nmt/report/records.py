@@ -7,8 +7,7 @@ from typing import Any, Self
 
 from pydantic import ConfigDict, Field
 
-from nmt.base import layout
-from nmt.base.files import checksum
+from nmt.base.checksums import code_checksum
 from nmt.base.records import Record, SystemRecord
 from nmt.base.text import Languages
 from nmt.console.version import VERSION
@@ -49,7 +48,7 @@ class Code(Record):
 
     @classmethod
     def running(cls) -> Self:
-        return cls(version=VERSION, checksum=checksum(layout.PACKAGE, layout.PACKAGE.parent / "stages"))
+        return cls(version=VERSION, checksum=code_checksum("nmt", "stages"))
 
 
 class RunRecord(Record):

@@ -10,7 +10,8 @@ import pytest
 import torch
 
 from nmt import NmtError, Translator
-from nmt.backends.ctranslate2 import conversion
+from nmt.base import layout
+from nmt.base.checksums import checksum_on_first_use
 from nmt.base.files import read_lines
 from nmt.search.request import Request
 from nmt.search.settings import DecodeSettings, SearchOptions
@@ -155,14 +156,15 @@ def test_the_cache_is_keyed_by_content_and_shared_by_directions(hub_folder, tmp_
 
 
 def test_an_edit_to_the_code_that_converts_sets_the_copy_aside(model, tmp_path, monkeypatch, capsys):
-    package = shutil.copytree(conversion.PACKAGE, tmp_path / "nmt", ignore=shutil.ignore_patterns("__pycache__"))
+    package = shutil.copytree(layout.PACKAGE, tmp_path / "nmt", ignore=shutil.ignore_patterns("__pycache__"))
 
     def converts():
+        checksum_on_first_use.cache_clear()  # as in a new process
         Translator.load(model, engine="ctranslate2", device="cpu")
         return "Converting" in capsys.readouterr().err
 
     assert converts()
-    monkeypatch.setattr(conversion, "PACKAGE", package)
+    monkeypatch.setattr(layout, "PACKAGE", package)
     for name in (
         "backends/ctranslate2/export.py",
         "models/transformer.py",

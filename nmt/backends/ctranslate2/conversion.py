@@ -7,7 +7,8 @@ import ctranslate2
 from filelock import FileLock
 
 from nmt.base.cache import cache_folder
-from nmt.base.files import atomic_folder, checksum, stable_hash, write_text
+from nmt.base.checksums import code_checksum
+from nmt.base.files import atomic_folder, stable_hash, write_text
 from nmt.base.settings import Settings
 from nmt.console.progress import say
 from nmt.data.preparation.tokenizer import Tokenizer
@@ -15,9 +16,8 @@ from nmt.data.preparation.vocab import VOCAB_FILE, Vocabulary
 from nmt.models.directions import Direction
 from nmt.translation.kinds.interface import NamedModel
 
-PACKAGE = Path(__file__).parents[2]
 # The code that makes a copy. After an edit there, a new copy is made.
-CODE = ("backends/ctranslate2", "backends/hub", "models", "data/preparation", "translation/kinds")
+CODE = ("nmt/backends/ctranslate2", "nmt/backends/hub", "nmt/models", "nmt/data/preparation", "nmt/translation/kinds")
 
 
 class ConvertedDirection(Settings):
@@ -39,8 +39,7 @@ class Converted:
 
 def converted(model: NamedModel, quantize: bool) -> Converted:
     """Returns the cached copy of a model, after making it if need be."""
-    code = checksum(*(path for part in CODE for path in sorted((PACKAGE / part).rglob("*.py"))))
-    version = stable_hash(model.checksum(), quantize, code, ctranslate2.__version__)
+    version = stable_hash(model.checksum(), quantize, code_checksum(*CODE), ctranslate2.__version__)
     folder = cache_folder() / "ctranslate2" / f"{version:x}"
     path = folder / f"direction-{stable_hash(repr(model.prefix), model.asked):x}.json"
     if not path.exists():

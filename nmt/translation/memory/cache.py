@@ -7,11 +7,10 @@ from pathlib import Path
 
 from filelock import FileLock
 
-from nmt.base import text
 from nmt.base.cache import cache_folder
+from nmt.base.checksums import code_checksum
 from nmt.base.files import atomic_folder, checksum, stable_hash
 from nmt.base.text import Languages, Pair
-from nmt.translation.memory import index
 from nmt.translation.memory.index import Memory, build_index
 
 CHECKSUM_FILE = "checksum"  # in an index's folder
@@ -23,7 +22,7 @@ def cached_memory(place: Path, languages: Languages, content: object, pairs: Cal
     `content` is anything that changes whenever the pairs do, such as their checksum.
     """
     home = cache_folder() / "memories" / f"{stable_hash(place.resolve(), languages):016x}"
-    code = checksum(Path(index.__file__), Path(text.__file__)), version("tantivy")
+    code = code_checksum("nmt/translation/memory/index.py", "nmt/base/text.py"), version("tantivy")
     folder = home / f"{stable_hash(content, code):016x}"
     home.mkdir(parents=True, exist_ok=True)
     with FileLock(home / "lock"):

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from more_itertools import spy
 
-from nmt.base import layout
+from nmt.base.checksums import code_checksum
 from nmt.base.files import checksum
 from nmt.base.plans import files_below
 from nmt.base.text import Languages, Pair, in_words
@@ -41,7 +41,7 @@ def content_of(path: Path) -> object:
     _must_exist(path)
     files = [file for file in files_below(path) if not is_hidden(file.relative_to(path))]
     names = [(file.relative_to(path) if path.is_dir() else Path(file.name)).as_posix() for file in files]
-    return names, checksum(*files), checksum(layout.PACKAGE / "data/corpus", Path(__file__))
+    return names, checksum(*files), code_checksum("nmt/data/corpus", "nmt/translation/memory/reading.py")
 
 
 def read_memory(path: Path, languages: Languages) -> Iterator[Pair]:

@@ -9,7 +9,7 @@ import pytest
 
 from nmt import NmtError
 from nmt.base import checksums, layout
-from nmt.base.checksums import code_checksum, content_checksum
+from nmt.base.checksums import checksum_on_first_use, content_checksum
 from nmt.base.files import atomic_entries, remove, write_text
 from nmt.base.plans import Plan, plan_file, require_current
 from tests.support import contents
@@ -22,14 +22,11 @@ def chain(tmp_path, monkeypatch):
     """A folder of the user's, tokens that were made from it, and a model that was made from one file of those."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(layout, "PACKAGE", tmp_path / "nmt")
-    code_checksum.cache_clear()
     write_text(Path("nmt/training/loop.py"), "pass")
     write_text(TEXT / "train.en", "a dog")
     make_tokens("1 2")
     write_text(MODEL / "weights", "0.5")
     model_plan().write_beside(MODEL, command="train a")
-    yield
-    code_checksum.cache_clear()
 
 
 def make_tokens(ids):
@@ -43,7 +40,7 @@ def model_plan(**settings):
 
 def edit_code():
     write_text(Path("nmt/training/loop.py"), "pass  # edited")
-    code_checksum.cache_clear()
+    checksum_on_first_use.cache_clear()
 
 
 def test_a_key_follows_settings_contents_and_code_but_no_path():
@@ -88,7 +85,7 @@ def test_a_stale_output_names_the_earliest_stage_to_run_again(change, message):
 )
 def test_what_changes_no_result_leaves_an_output_current(change):
     change()
-    code_checksum.cache_clear()
+    checksum_on_first_use.cache_clear()
     require_current({MODEL: "train a"})
     assert model_plan().is_done(MODEL)
 
