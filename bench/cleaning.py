@@ -17,6 +17,8 @@ from nmt.base.text import Languages, ParallelText, Row, normalize
 from nmt.data.cleaning.filters import fit_filters, sizes_of
 from nmt.data.cleaning.settings import ALL_FILTERS, CleanSettings
 from nmt.data.cleaning.slipped_lines import find_slip, start_of_slip
+from nmt.pipeline.outputs import outputs_of
+from nmt.pipeline.systems import record_of
 from nmt.scoring.scores import Scorer
 
 FOLDER = WORK / "cleaning"
@@ -149,8 +151,8 @@ def _scores(folder: Path, name: str) -> list[str]:
     for command in ("train", "decode"):
         stage(folder, command, name)
     with chdir(folder):
-        text, further = ParallelText.open(layout.CLEAN), read_json(layout.further_seeds(name, "test"))
-        runs = [list(read_lines(layout.translation(name, "test"))), *further.values()]
+        text = ParallelText.open(layout.CLEAN)
+        runs = outputs_of(name, record_of(name), "test", text.sources("test"))
         counts = list(map(Scorer(text.all_references("test"), text.languages).count, runs))
     by_metric = ([run.by[metric].score for run in counts] for metric in ("bleu", "chrfpp"))
     return [f"{fmean(scores):.2f} ({stdev(scores):.2f})" for scores in by_metric]

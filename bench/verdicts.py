@@ -13,9 +13,10 @@ from tabulate import tabulate
 
 from bench.harness import WORK, stage, write_params
 from nmt.base import layout
-from nmt.base.files import read_json, read_lines
 from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
+from nmt.pipeline.outputs import outputs_of
+from nmt.pipeline.systems import record_of
 from nmt.scoring.scores import Counts, Scorer
 from nmt.scoring.verdicts import Side, compare
 
@@ -42,8 +43,7 @@ def translations(seeds: int, beam: int) -> list[Counts]:
     stage(FOLDER, "decode", "small")
     with chdir(FOLDER):
         text = ParallelText.open(layout.CLEAN)
-        further = read_json(layout.further_seeds("small", "test"))
-        runs = [list(read_lines(layout.translation("small", "test"))), *(further[str(n)] for n in range(2, seeds + 1))]
+        runs = outputs_of("small", record_of("small"), "test", text.sources("test"))[:seeds]
         return list(map(Scorer(text.all_references("test"), text.languages).count, runs))
 
 

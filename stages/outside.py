@@ -13,17 +13,19 @@ from typing import Annotated
 import typer
 
 from nmt.base import layout, params
-from nmt.base.files import atomic_folder, write_json, write_lines
+from nmt.base.files import atomic_folder, remove, write_lines
+from nmt.base.plans import Plan, plan_file
 from nmt.base.records import SystemRecord
 from nmt.base.sets import HeldOutSet, all_sets
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.console.warnings import keeping_warnings
-from nmt.pipeline.outside import read_translations
-from nmt.pipeline.systems import OutsideSettings
+from nmt.pipeline.outside import NOTE, read_translations
+from nmt.pipeline.systems import RECORD_SUFFIX, OutsideSettings, record_file
 from stages.command import run_stage
 
+CODE = ("stages/outside.py", "nmt/base", "nmt/data/corpus", "nmt/pipeline/outside.py")
 SEED_FOLDER = re.compile(r"seed-([0-9]+)")
 MOST_UNTRANSLATED = 0.1  # of a set's rows; the report leaves them out for every system, so they must be few
 
@@ -35,10 +37,16 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
 
     Reads that entry of `outside`, the folder that it names, and the val and test sets.
 
-    Writes translations/NAME and logs/systems/NAME.json.
+    Writes translations/NAME, with its record and its plan beside it. `decode` runs this for every entry.
     """
     settings: OutsideSettings = params.read(f"outside.{name}", OutsideSettings)
     sets = {f"{held_out.name}.txt": held_out for held_out in all_sets()}
+    texts = [path for held_out in sets.values() for path in held_out.text.paths(held_out.split)]
+    plan = Plan.of(
+        settings.model_dump() | {"sets": list(sets)}, [*filter(Path.exists, [Path(settings.path), NOTE]), *texts], CODE
+    )
+    if plan.is_done(layout.TRANSLATIONS / name):
+        return
     with keeping_warnings() as stray_files:
         runs = _find_runs(Path(settings.path), list(sets))
     files = [file for file in sets if any((run / file).exists() for run in runs.values())]
@@ -59,7 +67,7 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
         }
     _refuse_identical_runs(runs, by_seed)
 
-    _write(name, {file: sets[file] for file in files if lacking[file] is not None}, runs, by_seed)
+    _write(name, [file for file in files if lacking[file] is not None], runs, by_seed)
     SystemRecord.of(
         "outside",
         directions,
@@ -67,7 +75,17 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
         seeds=list(runs) if len(runs) > 1 else [],
         warnings=stray_files + unscored_sets,
         untranslated={sets[file].name: rows for file, rows in lacking.items() if rows},
-    ).write(layout.system_record(name))
+    ).write(record_file(name))
+    plan.write_beside(layout.TRANSLATIONS / name, record_file(name), command=f"outside {name}")
+
+
+def remove_former_systems() -> None:
+    """Removes the copies of the translations of systems that `outside` no longer has."""
+    for record in layout.TRANSLATIONS.glob(f"*{RECORD_SUFFIX}"):
+        folder = record.with_name(record.name.removesuffix(RECORD_SUFFIX))
+        if folder.name not in params.section("outside"):
+            for path in (folder, plan_file(folder), record):
+                remove(path)
 
 
 def _find_runs(root: Path, files: list[str]) -> dict[int, Path]:
@@ -126,18 +144,15 @@ def _refuse_identical_runs(runs: dict[int, Path], by_seed: dict[int, Translation
             )
 
 
-def _write(name: str, sets: dict[str, HeldOutSet], runs: dict[int, Path], by_seed: dict[int, Translations]) -> None:
-    """Stores the translations as `decode` does: the first seed's as text, and the other seeds' in one JSON file."""
-    first_seed, *further_seeds = runs
-    destination = layout.TRANSLATIONS / name
-    with atomic_folder(destination) as folder:
-        for file, held_out in sets.items():
-            lines = {seed: [line or "" for line in translations[file]] for seed, translations in by_seed.items()}
-            write_lines(folder / file, lines[first_seed])
-            seeds_file = folder / layout.further_seeds(name, held_out.name).relative_to(destination)
-            write_json(seeds_file, {seed: lines[seed] for seed in further_seeds})
+def _write(name: str, files: list[str], runs: dict[int, Path], by_seed: dict[int, Translations]) -> None:
+    """Stores the translations as `decode` does, with those of each further seed in a folder of their own."""
+    with atomic_folder(layout.TRANSLATIONS / name) as folder:
+        for file in files:
+            for seed, translations in by_seed.items():
+                lines = [line or "" for line in translations[file]]
+                write_lines(layout.for_seed(folder, list(runs), seed) / file, lines)
             paths = ", ".join(str(run / file) for run in runs.values())
-            say(f"{name}: took {len(lines[first_seed]):,} lines from {paths}")
+            say(f"{name}: took {len(lines):,} lines from {paths}")
 
 
 if __name__ == "__main__":

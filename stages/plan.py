@@ -12,42 +12,39 @@ from nmt.base import layout, params
 from nmt.base.plans import Plan
 from nmt.console.errors import NmtError
 from nmt.pipeline.corpora import own_path, read_corpus, read_data_entry
+from nmt.pipeline.inventory import list_text
 from nmt.pipeline.measuring import all_outputs, plan_metric
-from nmt.pipeline.memories import decoding_in_full
 from nmt.pipeline.metrics import read_metric
 from nmt.pipeline.models import read_model
 from nmt.pipeline.own_files import check_files, plan_files
-from nmt.pipeline.retries import with_attempt
 from nmt.pipeline.revisions import pin_metric
 from nmt.pipeline.runs.seeds import keep_trained_seeds
-from nmt.pipeline.synthetic import read_synthesis
-from nmt.pipeline.systems import DECODED, section_of, systems
 from stages.command import run_stage
 
-KEYS = (
-    "corpus, data.NAME, models, models.NAME, students.NAME, synthetic.NAME, metrics.NAME, decode, decode.NAME or files"
-)
+KEYS = "corpus, data.NAME, models, models.NAME, students.NAME, metrics.NAME or files"
 
 
-def main(key: Annotated[str, typer.Argument(help=f"One of {KEYS}.")]) -> None:
+def main(key: Annotated[str | None, typer.Argument(help=f"One of {KEYS}.")] = None) -> None:
     """Write into data/plans what a costly stage will do, and the checksums of what it reads.
+
+    With no KEY, it plans all of `models`, and takes the checksums of all text for the later stages.
 
     Reads params.yaml, and the files that the planned stage reads.
 
     Writes data/plans.
     """
-    if key == "files":
+    if key is None:
+        main("models")
+        list_text()
+    elif key == "files":
         check_files()
         if not plan_files():  # DVC chose its stages before `check` found that no file is named any more
             Plan.of({}).write(layout.OWN_PLANS / "files.json")
-    elif key in ("models", "decode"):
-        (layout.PLANS / key).mkdir(parents=True, exist_ok=True)
-        names = systems(DECODED) if key == "decode" else params.section("models")
-        for name in names:
-            main(f"{key}.{name}")
+    elif key == "models":
+        for name in params.section("models"):
+            main(f"models.{name}")
     else:
-        path = layout.PLANS / f"{key.replace('.', '/')}.json"
-        with_attempt(_plan(key), key, path).write(path)
+        _plan(key).write(layout.PLANS / f"{key.replace('.', '/')}.json")
 
 
 def _plan(key: str) -> Plan:
@@ -61,13 +58,8 @@ def _plan(key: str) -> Plan:
             model = read_model(name).pinned()
             keep_trained_seeds(model)  # now, as DVC deletes the model's folder before `train`
             return model.in_full
-        case ["synthetic", name]:
-            return read_synthesis(name).in_full()
         case ["metrics", name]:
             return plan_metric(pin_metric(read_metric(name)), all_outputs())
-        case ["decode", name]:
-            section_of(name)  # stops if there is no such system
-            return Plan.of(decoding_in_full(name).model_dump())
     raise NmtError(f"There is no plan for {key}; give one of {KEYS}.")
 
 

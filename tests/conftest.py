@@ -24,7 +24,6 @@ from stages import (
     decode,
     download,
     ensemble,
-    outside,
     report,
     synthesize,
     testset,
@@ -111,9 +110,8 @@ def trained(tmp_path_factory, prepared):
         shutil.copytree(prepared, folder, dirs_exist_ok=True)
         for model in ("plain", "stacked", "attention", "transformer"):
             train.main(model)
-            decode.main(model)
-        for name in ("linear", "loglinear", "averaged"):
-            ensemble.main(name)
+        ensemble.main(decode=False)
+        decode.main()
         report.main()
 
     return built_once(tmp_path_factory, "trained", build)
@@ -134,11 +132,8 @@ def whole(tmp_path_factory, trained):
         train.main("backward")
         synthesize.main("back")
         train.main("tuned")
-        for name in ("backward", "tuned"):
-            decode.main(name)
-        for path in Path("logs/systems").iterdir():
-            decode.main(path.stem, data="farm", test="twice")
-        outside.main("dictionary")
+        ensemble.main(decode=False)
+        decode.main()
         report.main()
 
     return built_once(tmp_path_factory, "whole", build)

@@ -9,6 +9,7 @@ from ruamel.yaml import YAML
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
+from nmt.base.plans import Plan
 from nmt.base.records import (
     AttentionMap,
     DecodingLog,
@@ -25,7 +26,8 @@ from nmt.pipeline.decoding import read_decoding
 from nmt.pipeline.measuring import MeasuredWith, all_outputs, plan_metric
 from nmt.pipeline.metrics import read_metric
 from nmt.pipeline.models import read_model
-from nmt.translation.plan import MadeWith
+from nmt.pipeline.systems import record_file
+from nmt.translation.plan import TranslationOutcome
 
 GERMAN = Languages("en", "de")
 USUAL = {"seed": 1, "beam": 5, "batch": {}, "train": {}, "decode": {}}
@@ -43,6 +45,14 @@ def spoiled(lines, share, seed=0):
     """With this share of the words wrong."""
     draw = random.Random(seed)
     return [" ".join("falsch" if draw.random() < share else word for word in line.split()) for line in lines]
+
+
+def write_translation(run, set_name, lines, system=""):
+    """Write a run's translation of a set, as if `decode` had made it with the settings of `system`."""
+    write_lines(path := layout.translation(run, set_name), lines)
+    TranslationOutcome(engine="torch").write(layout.translation_outcome(run, set_name))
+    DecodingLog().write(layout.decoding_log(run, set_name))
+    Plan.of({"decoding": read_decoding(system)}).write_beside(path, command=f"decode {run}")
 
 
 class MadeUp:
@@ -98,14 +108,12 @@ class MadeUp:
         if key == "ensembles":
             record["settings"] = entry | {"weights": None, "last": None} | record.get("settings", {})
         directions = directions or [self.languages.reversed() if reverse else self.languages]
-        SystemRecord.of(directions=directions, **defaults | record).write(layout.system_record(name))
+        SystemRecord.of(directions=directions, **defaults | record).write(record_file(name))
         for set_name, rows in self.sets.items():
             if (direction := self.written[set_name].among(directions)) and set_name not in lacks:
                 references = [row[direction == self.written[set_name]] for row in rows]
-                lines = {seed: spoiled(references, share, f"{name}{seed}") for seed, share in enumerate(shares, 1)}
-                write_lines(layout.translation(name, set_name), lines.pop(1))
-                write_json(layout.further_seeds(name, set_name), lines)
-                MadeWith(plan=read_decoding(), engine="torch", warnings=[]).write(layout.made_with(name, set_name))
+                for seed, (run, share) in enumerate(zip(layout.runs_of(name, seeds), shares, strict=True), 1):
+                    write_translation(run, set_name, spoiled(references, share, f"{name}{seed}"))
         if trained:
             points = [
                 {
@@ -125,7 +133,8 @@ class MadeUp:
             log = DecodingLog(
                 parameters=10**6, sentences_per_second=50 + 300 * shares[0], hardware="a CPU", attention=maps
             )
-            log.write(layout.decoding_log(name))
+            for set_name in self.sets:
+                log.write(layout.decoding_log(name, set_name))
 
     def measure(self, metric, score):
         """Give each line the number `score(system, seed, row)`, with seeds from 1."""

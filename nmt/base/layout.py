@@ -19,6 +19,8 @@ REVISIONS = Path("data/revisions.json")
 GLOSSARY = Path("data/glossary.csv")
 PLANS = Path("data/plans")
 OWN_PLANS = Path("data/plans/own")
+TEXT_INVENTORY = Path("data/plans/text.json")
+SYSTEMS_INVENTORY = Path("data/plans/systems.json")
 OWN_FILES = Path("data/own-files.json")
 
 # Each holds a folder for each entry of `data`, `tests` or `synthetic`.
@@ -28,9 +30,10 @@ TEST_SETS = Path("data/sets/tests")
 UNCLEANED = Path("data/sets/synthetic")
 SYNTHETIC = Path("data/synthetic")
 NAMES = "names.json"  # beside those folders
+PLACEHOLDER = ".keep"  # in a folder that DVC needs, and that may otherwise be empty
 # In such a folder:
 ORIGIN = "origin.json"  # raw text and test sets
-USAGE = "usage.json"  # text that a language model wrote
+OUTCOME = "outcome.json"  # text that a model wrote
 TALLIES = "cleaning.json"  # cleaned text
 
 MODELS = Path("models")
@@ -57,19 +60,19 @@ def for_seed(folder: Path, seeds: list[int], seed: int) -> Path:
     return folder if seed == seeds[0] else folder / f"seed-{seed}"
 
 
-def translation(system: str, set_name: str) -> Path:
-    """Returns the file with a system's translation of a set, by its first seed."""
-    return TRANSLATIONS / system / f"{set_name}.txt"
+def runs_of(system: str, seeds: list[int]) -> list[str]:
+    """Returns the name of each seed's run, such as `lstm` and `lstm/seed-2`. A system without seeds has one run."""
+    return [system, *(f"{system}/seed-{seed}" for seed in seeds[1:])]
 
 
-def further_seeds(system: str, set_name: str) -> Path:
-    """Returns the file with the translations of the other seeds: a JSON object from each seed to its lines."""
-    return TRANSLATIONS / system / "seeds" / f"{set_name}.json"
+def translation(run: str, set_name: str) -> Path:
+    """Returns the file with a run's translation of a set. A system's own name stands for its first seed."""
+    return TRANSLATIONS / run / f"{set_name}.txt"
 
 
-def made_with(system: str, set_name: str) -> Path:
-    """Returns the file that records how a system's translation of a set was made."""
-    return TRANSLATIONS / system / "made" / f"{set_name}.json"
+def translation_outcome(run: str, set_name: str) -> Path:
+    """Returns the file that records the engine, the warnings and the cost of a run's translation of a set."""
+    return TRANSLATIONS / run / "made" / f"{set_name}.json"
 
 
 def sentence_scores(metric: str, system: str, set_name: str) -> Path:
@@ -89,5 +92,5 @@ def seed_logs(system: str) -> Path:
     return TRAIN_LOGS / system / "seeds.json"
 
 
-def decoding_log(system: str) -> Path:
-    return DECODE_LOGS / f"{system}.json"
+def decoding_log(run: str, set_name: str) -> Path:
+    return DECODE_LOGS / run / f"{set_name}.json"

@@ -1,20 +1,18 @@
-"""Lets several processes share one job, through `torch.distributed`. A job of one process needs no torch.
+"""Lets several processes share one run of training, through `torch.distributed`. One alone needs no torch.
 
-All processes run the same code, and each has a number from 0, its *rank*. They work together in three ways: in
-training they add up their gradients (`add_up`), in translating each takes a part of the work (`share`), and what must
-happen only once is done by the process of rank 0 (`from_leader`). Each of these calls waits for all processes.
+All processes run the same code, and each has a number from 0, its *rank*. They work together in two ways: they
+add up their gradients (`add_up`), and what must happen only once is done by the process of rank 0 (`from_leader`).
+Each of these calls waits for all processes.
 
 The processes are started by `torchrun`, or by `launch` in nmt/pipeline/launching.py.
 """
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, TypeVar
-
-from more_itertools import chunked
 
 from nmt.console.errors import NmtError
 
@@ -22,11 +20,10 @@ if TYPE_CHECKING:
     import torch
 
 T = TypeVar("T")
-R = TypeVar("R")
 
 MEETING_FILE = "NMT_MEETING_FILE"  # the variable by which `launch` tells its processes where to find each other
-# A process without work waits while another translates its share, which can take a large model hours. One that dies
-# is noticed at once, by its closed connection.
+# The others wait while the leader validates, which can take a large model hours. One that dies is noticed at once, by
+# its closed connection.
 LONGEST_WAIT = timedelta(days=1)
 
 
@@ -59,19 +56,6 @@ class Processes:
         if self.size > 1:
             self.distributed.broadcast_object_list(results)  # overwrites each process's list with the leader's
         return results[0]
-
-    def share(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[tuple[T, R]]:
-        """Shares out the work on the items, and yields every item with its result, in order, in every process.
-
-        All processes must give the same items. In each round, each process works on one of them.
-        """
-        for round_items in chunked(items, self.size):
-            has_item = self.rank < len(round_items)  # the last round may have too few
-            own_result = work(round_items[self.rank]) if has_item else None
-            results: list[Any] = [own_result] * self.size
-            if self.size > 1:
-                self.distributed.all_gather_object(results, own_result)  # puts each process's result at its rank
-            yield from zip(round_items, results, strict=False)
 
 
 @contextmanager

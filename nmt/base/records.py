@@ -140,9 +140,9 @@ class AttentionMap(Record):
 
 
 class DecodingLog(Record):
-    """The size and speed of a system, and examples of its attention."""
+    """The size and speed of a system, and examples of its attention. They are taken on test sets only."""
 
-    parameters: int | None  # unknown of a language model
-    sentences_per_second: float | None  # on the corpus's test set, if it translates that
-    hardware: str
+    parameters: int | None = None  # unknown of a language model
+    sentences_per_second: float | None = None
+    hardware: str = ""
     attention: list[AttentionMap] = Field(default_factory=list)

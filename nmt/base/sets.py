@@ -65,6 +65,16 @@ def all_sets() -> list[HeldOutSet]:
     ]
 
 
+def made_sets() -> list[HeldOutSet]:
+    """Returns the corpus's val and test set, and those of the further ones that have been made so far."""
+    entries = [entry for entry in scored_entries() if (layout.CLEAN_SETS / entry).is_dir()]
+    return [
+        *corpus_sets(),
+        *(held_out for entry in entries for held_out in data_sets(entry)),
+        *(named_test_set(name) for name in params.section("tests") if (layout.TEST_SETS / name).is_dir()),
+    ]
+
+
 def training_text(name: str) -> ParallelText:
     """Returns the clean text of the corpus, or of an entry of `data` or `synthetic`."""
     parent = layout.SYNTHETIC if name in params.section("synthetic") else layout.CLEAN_SETS

@@ -2,7 +2,6 @@
 
 import re
 import warnings
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
@@ -16,7 +15,7 @@ from nmt.data.corpus.test_sets import sacrebleu_pair
 from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.pipeline.baselines import named_baselines, read_report
 from nmt.pipeline.corpora import languages_by_key, read_corpus
-from nmt.pipeline.decoding import decoding_processes, per_system, read_decoding
+from nmt.pipeline.decoding import per_system, read_decoding
 from nmt.pipeline.descent import origins
 from nmt.pipeline.directions import check_fit, check_spelling
 from nmt.pipeline.memories import check_memories
@@ -47,7 +46,6 @@ def check_params() -> Plans:
     _check_text()
     check_metrics()
     # Reading a section checks it.
-    decoding_processes()
     _require_known("decode.per_system", per_system(), systems(DECODED), "systems")
     for name in ("", *per_system()):
         read_decoding(name)
@@ -93,11 +91,6 @@ def _check_names() -> None:
             if name.lower() in taken:
                 raise NmtError(f"{key}.{name}: another {noun} has this name")
             taken.add(name.lower())
-    for key in ("data", "tests"):  # DVC names a decoding stage <system>-<set>
-        stages = Counter(f"{system}-{set_name}" for system in systems() for set_name in params.section(key))
-        for joined, count in stages.items():
-            if count > 1:
-                raise NmtError(f"{key}: two pairs of a system and a set both spell {joined}; rename one")
 
 
 def _check_text() -> None:

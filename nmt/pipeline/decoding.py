@@ -4,8 +4,6 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from pydantic import PositiveInt
-
 from nmt.base import layout, params
 from nmt.base.files import read_lines
 from nmt.base.settings import Seed, validate
@@ -17,7 +15,6 @@ from nmt.search.settings import DecodeSettings, Paths
 from nmt.translation.plan import DecodePlan
 
 PER_SYSTEM = "per_system"  # in `decode`: the keys, and the beam, in which a system differs
-PROCESSES = "processes"
 
 
 def per_system() -> dict[str, dict[str, Any]]:
@@ -25,18 +22,10 @@ def per_system() -> dict[str, dict[str, Any]]:
     return validate(dict[str, dict[str, Any]], params.section("decode").get(PER_SYSTEM, {}), f"decode.{PER_SYSTEM}")
 
 
-def decoding_processes() -> int:
-    """Returns how many processes share the translating.
-
-    The number is in no plan, as the translations do not depend on it.
-    """
-    return validate(PositiveInt, params.section("decode").get(PROCESSES, 1), f"decode.{PROCESSES}")
-
-
 def read_decoding(system: str = "") -> DecodePlan:
     """Returns how a system translates, or with no name the settings that all share."""
     section = params.read("decode", dict[str, Any])
-    shared = {key: value for key, value in section.items() if key not in (PER_SYSTEM, PROCESSES)}
+    shared = {key: value for key, value in section.items() if key != PER_SYSTEM}
     key = f"decode.{PER_SYSTEM}.{system}"
     own = per_system().get(system, {})
     if forbidden := own.keys() & {"glossary", "patterns"}:

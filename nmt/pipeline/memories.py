@@ -8,7 +8,8 @@ import json
 from collections.abc import Iterator
 from pathlib import Path
 
-from nmt.base import held_out, layout, params, sentence_splitting, sets
+from nmt.base import held_out, layout, params, sets
+from nmt.base.checksums import code_checksum
 from nmt.base.files import checksum, read_lines, stable_hash
 from nmt.base.text import Languages, Pair
 from nmt.console.errors import NmtError
@@ -56,8 +57,7 @@ def decoding_in_full(system: str = "") -> DecodePlan:
         for scored_set in sets.all_sets()
     ]
     content = checksum(*sets.training_text(name).paths("train")) if names_a_set(name) else content_of(Path(name))
-    code = checksum(Path(__file__), Path(held_out.__file__), Path(sentence_splitting.__file__))
-    return plan.model_copy(update={"memory_checksum": f"{stable_hash(content, scored, _language_pairs(), code):x}"})
+    return plan.model_copy(update={"memory_checksum": f"{stable_hash(content, scored, _language_pairs()):x}"})
 
 
 def memory_for(plan: DecodePlan, direction: Languages) -> Memory | None:
@@ -67,10 +67,8 @@ def memory_for(plan: DecodePlan, direction: Languages) -> Memory | None:
         return None
     # Nothing is written here. The path only names this index in the cache, apart from the index of the whole file.
     place = layout.PLANS / "memory" / f"{stable_hash(name):x}"
-    return (
-        cached_memory(place, direction, plan.memory_checksum, lambda: _pairs_without_held_out_text(name, direction))
-        or None
-    )
+    content = plan.memory_checksum, code_checksum("nmt/base", "nmt/pipeline/memories.py")
+    return cached_memory(place, direction, content, lambda: _pairs_without_held_out_text(name, direction)) or None
 
 
 def closeness(system: str, set_name: str) -> list[float]:

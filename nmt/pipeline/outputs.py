@@ -3,11 +3,13 @@
 from collections.abc import Iterable
 
 from nmt.base import layout
-from nmt.base.files import aligned, read_json, read_lines
+from nmt.base.files import aligned, read_lines
+from nmt.base.plans import Plan
 from nmt.base.records import SystemRecord
 from nmt.base.sets import HeldOutSet
 from nmt.base.text import normalize
 from nmt.console.errors import NmtError
+from nmt.translation.plan import DecodePlan
 
 
 def copying(held_out: Iterable[HeldOutSet]) -> SystemRecord:
@@ -21,20 +23,19 @@ def outputs_of(system: str, record: SystemRecord, set_name: str, sources: list[s
 
     The result is empty if the system has not translated this set.
     """
-
-    def checked(lines: Iterable[str], name: object) -> list[str]:
-        return [normalize(line) for line, _ in aligned(lines, sources, name, f"the set {set_name}")]
-
     if system == layout.COPY_SOURCE:
         return [sources]
-    first_seed = layout.translation(system, set_name)
-    if not first_seed.exists():
+    if not layout.translation(system, set_name).exists():
         return []
-    outputs = [checked(read_lines(first_seed), first_seed)]
-    further_seeds = layout.further_seeds(system, set_name)
-    lines_by_seed = read_json(further_seeds) if further_seeds.exists() else {}
-    for seed in record.seeds[1:]:
-        if str(seed) not in lines_by_seed:
-            raise NmtError(f"{further_seeds} lacks seed {seed}; `dvc repro` makes it.")
-        outputs.append(checked(lines_by_seed[str(seed)], f"Seed {seed} in {further_seeds}"))
+    outputs = []
+    for run in layout.runs_of(system, record.seeds):
+        path = layout.translation(run, set_name)
+        if not path.exists():
+            raise NmtError(f"{path} is missing; `dvc repro` makes it.")
+        outputs.append([normalize(line) for line, _ in aligned(read_lines(path), sources, path, f"the set {set_name}")])
     return outputs
+
+
+def decoded_with(run: str, set_name: str) -> DecodePlan:
+    """Returns the settings that a run's translation of a set was made with, from the plan beside it."""
+    return DecodePlan.model_validate(Plan.beside(layout.translation(run, set_name)).settings["decoding"])

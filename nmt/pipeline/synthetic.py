@@ -3,7 +3,7 @@ pairs.
 """
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 from typing import Annotated, NamedTuple
@@ -11,8 +11,7 @@ from typing import Annotated, NamedTuple
 from pydantic import BeforeValidator, Field, PositiveInt
 
 from nmt.base import layout, params
-from nmt.base.files import read_lines, stable_hash
-from nmt.base.plans import Plan, run_files
+from nmt.base.files import read_lines
 from nmt.base.records import SystemRecord
 from nmt.base.sets import CORPUS, DescribeSet, describe_set, training_text
 from nmt.base.text import Languages, ParallelText, in_words
@@ -40,7 +39,6 @@ class SyntheticSettings(DecodeSettings):
     weights: list[float] | None = None
     beam: Paths = SearchOptions().beam
     lines: PositiveInt | None = None  # how many lines of the text to translate, from its start
-    processes: PositiveInt = 1
     tag: Tag = None
     memory: None = None  # a teacher has none
     source_language: str = UNKNOWN_LANGUAGE  # these two choose among the teachers' directions
@@ -105,18 +103,6 @@ class SynthesisPlan:
     def lines(self) -> Iterator[str]:
         """Yields the lines to translate, without the blank ones."""
         return islice(filter(None, read_text(self.text, f"synthetic.{self.name}.text")), self.settings.lines)
-
-    def in_full(self) -> Plan:
-        """Returns the plan that DVC watches: the settings, a hash of the text, and the teachers' checksums.
-
-        The text is hashed as it is read, so an edit to a reader's code matters only if it changes a line.
-        """
-        text_hash = 0
-        for line in self.lines():
-            text_hash = stable_hash(text_hash, line)
-        settings = self.settings.model_dump(include={"method", "weights"}) | self.decoding.model_dump(mode="json")
-        known = {"by": self.settings.by, "text": f"{text_hash:x}", "languages": list(map(asdict, self.directions))}
-        return Plan.of(settings | known, (file for folder in self.teachers for file in run_files(folder)))
 
 
 def read_synthesis(name: str) -> SynthesisPlan:

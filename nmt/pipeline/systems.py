@@ -9,7 +9,8 @@ from pathlib import Path
 
 from pydantic import Field
 
-from nmt.base import params
+from nmt.base import layout, params
+from nmt.base.records import SystemRecord
 from nmt.base.settings import Settings
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
@@ -17,6 +18,7 @@ from nmt.console.errors import NmtError
 TRAINED = ("models", "students")
 DECODED = (*TRAINED, "ensembles")
 SECTIONS = (*DECODED, "outside")
+RECORD_SUFFIX = ".system.json"
 
 
 class OutsideSettings(Settings):
@@ -50,6 +52,28 @@ def section_of(name: str, sections: tuple[str, ...] = DECODED) -> str:
 def folder_of(name: str) -> Path:
     """Returns the folder of a model, student or ensemble."""
     return Path(section_of(name), name)
+
+
+def record_file(name: str) -> Path:
+    """Returns the file with a system's record.
+
+    One stage makes all ensembles, and one takes in all outside systems. DVC wants a stage's outputs named in advance,
+    so their records lie in the folder that the stage has to itself.
+    """
+    for section, folder in (("ensembles", layout.ENSEMBLES), ("outside", layout.TRANSLATIONS)):
+        if name in params.section(section):
+            return folder / f"{name}{RECORD_SUFFIX}"
+    return layout.system_record(name)
+
+
+def record_of(name: str) -> SystemRecord:
+    """Returns what was recorded of a system when it was made."""
+    return SystemRecord.read(record_file(name))
+
+
+def run_label(run: str) -> str:
+    """Words the name of a run for the user: `lstm/seed-2` is "lstm, seed 2"."""
+    return run.replace("/seed-", ", seed ")
 
 
 def split_member(member: str, seeds_of: Callable[[str], list[int]]) -> tuple[str, int]:

@@ -2,8 +2,9 @@
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, product
 from pathlib import Path
+from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
@@ -19,14 +20,14 @@ from nmt.pipeline.baselines import baselines, read_report
 from nmt.pipeline.decoding import read_decoding
 from nmt.pipeline.measuring import SentenceScores, load_scores
 from nmt.pipeline.memories import closeness
-from nmt.pipeline.outputs import copying, outputs_of
+from nmt.pipeline.outputs import copying, decoded_with, outputs_of
 from nmt.pipeline.synthetic import read_synthetic
-from nmt.pipeline.systems import DECODED, TRAINED, split_member, systems
+from nmt.pipeline.systems import DECODED, TRAINED, record_of, run_label, split_member, systems
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code, FurtherMetric
 from nmt.report.wrong_language import LanguageJudge, WrongLanguageCount, language_fault
 from nmt.scoring.output_faults import output_fault
-from nmt.translation.plan import DecodePlan, MadeWith
+from nmt.translation.plan import DecodePlan, TranslationOutcome
 from nmt.translation.protection.markup.carry_over import CarryOver
 from nmt.translation.protection.markup.counting import count_carry_over
 from nmt.translation.protection.markup.protection import Protection
@@ -74,22 +75,35 @@ def load_experiment() -> Experiment:
 # Systems
 
 
-def _how_decoded(system: str, held_out: list[sets.HeldOutSet]) -> MadeWith | None:
-    """Returns the settings that a system translated its sets with, and all their warnings. None if it has no output."""
-    directions = SystemRecord.read(layout.system_record(system)).directions
-    readable = [scored_set.name for scored_set in held_out if scored_set.read_by(directions)]
+class Decoded(NamedTuple):
+    """Says how a system translated its sets."""
+
+    plan: DecodePlan
+    engine: str
+    warnings: list[str]
+    usage: dict[str, Usage]  # a language model's, by set
+    log: DecodingLog  # on the first test set that it translates
+
+
+def _how_decoded(system: str, held_out: list[sets.HeldOutSet]) -> Decoded | None:
+    """Reads what lies beside a system's translations. It returns None if the system has no output."""
+    record = record_of(system)
+    readable = [scored_set.name for scored_set in held_out if scored_set.read_by(record.directions)]
     translated = [name for name in readable if layout.translation(system, name).exists()]
     if not translated:
         return None
-    by_set = {name: MadeWith.read(layout.made_with(system, name)) for name in translated}
-    first = by_set[translated[0]]
-    for name, made in by_set.items():
-        if (made.plan, made.engine) != (first.plan, first.engine):
+    plan, warnings, outcomes = decoded_with(system, translated[0]), [], {}
+    for name, run in product(translated, layout.runs_of(system, record.seeds)):
+        if decoded_with(run, name) != plan:
             raise NmtError(f"{system} translated {translated[0]} and {name} with different settings; run `dvc repro`.")
-    return first.model_copy(update={"warnings": [warning for made in by_set.values() for warning in made.warnings]})
+        outcomes[run, name] = TranslationOutcome.read(layout.translation_outcome(run, name))
+        warnings += outcomes[run, name].all_warnings(f"{run_label(run)}, {name}")
+    usage = {name: used for name in translated if (used := outcomes[system, name].usage)}
+    log = DecodingLog.read(layout.decoding_log(system, translated[0]))
+    return Decoded(plan, outcomes[system, translated[0]].engine, warnings, usage, log)
 
 
-def _load_systems(decoded: Mapping[str, MadeWith]) -> dict[str, System]:
+def _load_systems(decoded: Mapping[str, Decoded]) -> dict[str, System]:
     """Reads each system of params.yaml, and then adds what depends on the others."""
     loaded = {name: _load_system(name, section, decoded.get(name)) for name, section in systems().items()}
     records = {name: system.record for name, system in loaded.items()}
@@ -99,22 +113,22 @@ def _load_systems(decoded: Mapping[str, MadeWith]) -> dict[str, System]:
     }
 
 
-def _load_system(name: str, section: str, decoded: MadeWith | None) -> System:
+def _load_system(name: str, section: str, decoded: Decoded | None) -> System:
     """Reads a system's record and logs. An ensemble's training is that of its members.
 
     Only the logs that its kind of system writes are read, as others would be left from an earlier system of its name.
     """
-    record, decoding_log = SystemRecord.read(layout.system_record(name)), layout.decoding_log(name)
+    record = record_of(name)
     parts = [name] if section in TRAINED else record.members
     runs = dict.fromkeys(split_member(part, lambda model: list(_training_logs(model))) for part in parts)
-    models = {model: SystemRecord.read(layout.system_record(model)) for model, _ in runs}
+    models = {model: record_of(model) for model, _ in runs}
     logs = [_training_logs(model)[seed] for model, seed in runs]
 
     additions: dict[str, object] = {
         "trained_on": list(dict.fromkeys(text for model in models.values() for text in model.trained_on)),
         "warnings": record.warnings + (decoded.warnings if decoded else []),
-        "decoding": decoded.settings() if decoded else {},
-        "usage": _usage(name) if record.kind == LANGUAGE_MODEL else {},
+        "decoding": decoded.plan.settings_under(decoded.engine) if decoded else {},
+        "usage": (decoded.usage if decoded else {}) | _usage_as_teacher(name),
     }
     if record.members:  # an ensemble is one run, which uses the weights of all its members
         weights = [models[model].weights[models[model].seeds.index(seed)] for model, seed in runs]
@@ -123,7 +137,7 @@ def _load_system(name: str, section: str, decoded: MadeWith | None) -> System:
         record.model_copy(update=additions),
         training=logs[0] if section in TRAINED else None,
         training_seconds=sum(log.seconds for log in logs) if logs and record.kind != LANGUAGE_MODEL else None,
-        decoding=DecodingLog.read(decoding_log) if decoded and decoding_log.exists() else None,
+        decoding=decoded.log if decoded else None,
         section=section,
     )
 
@@ -132,17 +146,13 @@ def _training_logs(model: str) -> dict[int, TrainingLog]:
     return SeedLogs.read(layout.seed_logs(model)).logs
 
 
-def _usage(system: str) -> dict[str, Usage]:
-    """Returns what a language model used for each set that it translated, and for the synthetic data that it wrote."""
+def _usage_as_teacher(system: str) -> dict[str, Usage]:
+    """Returns what a language model used for each synthetic set that it wrote."""
     found = {}
-    for scored_set in sets.all_sets():
-        path = layout.made_with(system, scored_set.name)
-        if path.exists() and (usage := MadeWith.read(path).usage):
-            found[scored_set.name] = usage
     for name in params.section("synthetic"):
-        path = layout.UNCLEANED / name / layout.USAGE
-        if system in read_synthetic(name).by and path.exists():
-            found[f"synthetic.{name}"] = Usage.read(path)
+        path = layout.UNCLEANED / name / layout.OUTCOME
+        if system in read_synthetic(name).by and path.exists() and (usage := TranslationOutcome.read(path).usage):
+            found[f"synthetic.{name}"] = usage
     return found
 
 

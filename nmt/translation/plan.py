@@ -1,13 +1,13 @@
-"""Defines the plan by which an experiment's system translates, and the record of it that stays with the output."""
+"""Defines the plan by which an experiment's system translates, and the record of how that went."""
 
 from typing import Any
+
+from pydantic import Field
 
 from nmt.base.records import Record, Usage
 from nmt.base.text import Languages, Pair
 from nmt.search.settings import DecodeSettings, SearchSettings
 
-# The folders that dvc.yaml gives `decode` and `synthesize`.
-CODE = ("base", "data", "models", "search", "translation", "backends")
 SEARCHING_ENGINES = ("torch", "ctranslate2")  # only these use the settings of search
 OF_ANY_ENGINE = ("engine", "protect", "patterns", "glossary", "split", "memory")
 
@@ -31,18 +31,24 @@ class DecodePlan(Record):
         searching = self.settings.model_dump(include=set(SearchSettings.model_fields))
         return searching | {"beam": self.beam, "seed": self.seed, "glossary": self.terms_for(direction)}
 
-
-class MadeWith(Record):
-    """Records how the translation of one set was made, for the report."""
-
-    plan: DecodePlan
-    engine: str  # torch stands in where the one that was asked for cannot run
-    warnings: list[str]
-    usage: Usage | None = None
-
-    def settings(self) -> dict[str, Any]:
-        """Returns the settings that bore on the translations. Those of search mean nothing to a language model."""
-        settings = self.plan.settings.model_dump() | {"beam": self.plan.beam, "engine": self.engine}
-        if self.engine in SEARCHING_ENGINES:
+    def settings_under(self, engine: str) -> dict[str, Any]:
+        """Returns the settings that bear on an engine's translations. A language model knows none of search's."""
+        settings = self.settings.model_dump() | {"beam": self.beam, "engine": engine}
+        if engine in SEARCHING_ENGINES:
             return settings
         return {key: value for key, value in settings.items() if key in OF_ANY_ENGINE}
+
+
+class TranslationOutcome(Record):
+    """Says how the translating of one text went, which its plan cannot know beforehand."""
+
+    engine: str  # torch stands in where the one that was asked for cannot run
+    warnings: list[str] = Field(default_factory=list)
+    # These are about single lines. They name no system or set, so they stay true if one is renamed.
+    notes: list[str] = Field(default_factory=list)
+    usage: Usage | None = None
+    is_worth_repeating: bool = False  # whether a language model's server may yet answer lines that it failed on
+
+    def all_warnings(self, label: str) -> list[str]:
+        """Returns the warnings, and the notes after a label that names the system and the text."""
+        return [*self.warnings, *(f"{label}: {note}" for note in self.notes)]

@@ -1,11 +1,11 @@
 """Translates whole sets for the pipeline's stages, with one warning for each kind of trouble and not for each line."""
 
 import time
-import warnings
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, Self
+
+from more_itertools import unique_everseen
 
 from nmt.base.records import Usage
 from nmt.base.settings import validate
@@ -18,6 +18,8 @@ from nmt.translation.loading import Folder, ctranslate2_obstacle, find_models, o
 from nmt.translation.outputs import Translation
 from nmt.translation.settings import LoadOptions, search_obstacle
 from nmt.translation.translator import Translator
+
+LINES_LISTED = 20  # in a warning
 
 
 def open_for(
@@ -45,47 +47,54 @@ def open_for(
 
 
 @dataclass
+class Trouble:
+    """Describes the lines of a text that have one kind of note."""
+
+    text: str  # the first line's note
+    lines: list[int] = field(default_factory=list)  # the numbers of the first few, from 1
+    count: int = 0
+
+    def add(self, lines: Iterable[int], count: int) -> None:
+        self.lines = [*self.lines, *lines][:LINES_LISTED]
+        self.count += count
+
+    def in_words(self) -> str:
+        listed = ", ".join(map(str, self.lines)) + (" and more" if self.count > len(self.lines) else "")
+        others = f" There are {self.count:,} such lines: {listed}." if self.count > 1 else ""
+        return f"line {self.lines[0]:,} {self.text}.{others}"
+
+
+@dataclass
 class Translated:
-    """Holds translated lines with their notes, time and cost. Parts that other processes made can be added."""
+    """Holds translated lines with their notes, time and cost. The parts of a text can be added up."""
 
     found: list[Translation] = field(default_factory=list)  # each line's best
     lines: int = 0
     seconds: float = 0.0
-    _examples: dict[str, tuple[int, str]] = field(default_factory=dict)  # by kind, the first line and its note
-    _counts: Counter[str] = field(default_factory=Counter)  # by kind, the lines that have such a note
-    _meter: Meter = field(default_factory=dict)
+    troubles: dict[str, Trouble] = field(default_factory=dict)  # by the kind of note
+    meter: Meter = field(default_factory=dict)
 
     @classmethod
     def translate(cls, translator: Translator, lines: Sequence[str], options: dict[str, Any]) -> Self:
         """Translates the lines, and keeps each one's best translation."""
         made, start = cls(lines=len(lines)), time.perf_counter()
-        translator.engine.meter = made._meter
+        translator.engine.meter = made.meter
         for number, (found, notes) in enumerate(translator.search_quietly(lines, **options), 1):
             made.found.append(found[0])
-            for note in notes:
-                made._examples.setdefault(note.kind, (number, note.text))
-            made._counts.update({note.kind for note in notes})
+            for note in unique_everseen(notes, key=lambda note: note.kind):
+                made.troubles.setdefault(note.kind, Trouble(note.text)).add([number], 1)
         made.seconds = time.perf_counter() - start
         return made
 
     def add(self, later: "Translated") -> None:
         """Appends the lines that follow these."""
-        for kind, (number, text) in later._examples.items():
-            self._examples.setdefault(kind, (self.lines + number, text))
+        for kind, trouble in later.troubles.items():
+            numbers = [self.lines + number for number in trouble.lines]
+            self.troubles.setdefault(kind, Trouble(trouble.text)).add(numbers, trouble.count)
         self.found += later.found
         self.lines += later.lines
         self.seconds += later.seconds
-        self._counts += later._counts
-        self._meter |= later._meter
-
-    def notes(self) -> dict[str, tuple[int, str, int]]:
-        """Returns for each kind of note its first line's number, that line's note, and how many lines have one."""
-        return {kind: (number, text, self._counts[kind]) for kind, (number, text) in self._examples.items()}
-
-    def restore_notes(self, notes: dict[str, tuple[int, str, int]]) -> None:
-        """Takes back what `notes` returned for the same lines in an earlier run."""
-        for kind, (number, text, count) in notes.items():
-            self._examples[kind], self._counts[kind] = (number, text), count
+        self.meter |= later.meter
 
     @property
     def speed(self) -> float:
@@ -94,23 +103,21 @@ class Translated:
 
     def usage(self) -> Usage | None:
         """Returns what the requests to a language model took, or None if there were none."""
-        if not self._meter:
+        if not self.meter:
             return None
-        read = _total([cost.tokens_in for cost in self._meter.values()])
-        written = _total([cost.tokens_out for cost in self._meter.values()])
-        failed, requests = self._counts["failed"], len(self._meter)
-        return Usage(lines=self.lines, failed=failed, requests=requests, tokens_in=read, tokens_out=written)
+        read = _total([cost.tokens_in for cost in self.meter.values()])
+        written = _total([cost.tokens_out for cost in self.meter.values()])
+        failed = self.troubles["failed"].count if "failed" in self.troubles else 0
+        return Usage(lines=self.lines, failed=failed, requests=len(self.meter), tokens_in=read, tokens_out=written)
 
     @property
     def is_worth_repeating(self) -> bool:
         """Tells whether a line has no translation, which a language model's server may yet give in another run."""
-        return bool(self._counts["failed"]) and any(cost.will_be_repeated for cost in self._meter.values())
+        return "failed" in self.troubles and any(cost.will_be_repeated for cost in self.meter.values())
 
-    def warn(self, label: str) -> None:
-        """Gives one warning for each kind of note, with the first line that has it."""
-        for kind, (number, text) in self._examples.items():
-            more = f" There are {self._counts[kind]:,} such lines." if self._counts[kind] > 1 else ""
-            warnings.warn(f"{label}: line {number:,} {text}.{more}", stacklevel=2)
+    def notes(self) -> list[str]:
+        """Returns a sentence for each kind of note, which names the lines that have it."""
+        return [trouble.in_words() for trouble in self.troubles.values()]
 
 
 def _total(counts: Sequence[int | None]) -> int | None:

@@ -1,7 +1,7 @@
 """Converts the reports of releases 0.1 and 0.2 on reading, so that the rest of `nmt compare` knows only today's.
 
-- Release 0.1 knew only the sets `test` and `val`, and recorded neither its code nor its systems. It kept the
-  translations of each further seed in a folder of their own, and scored those seeds on `test` alone.
+- Release 0.1 knew only the sets `test` and `val`, and recorded neither its code nor its systems. It scored the
+  further seeds on `test` alone.
 - Both releases reported the first seed's score as `bleu`, and the mean of the seeds as `bleu_mean`. They scored every
   row, with its accents as they were spelled, and did not look for faults in outside translations.
 """
@@ -52,11 +52,11 @@ def scored_first_seed_only(run: RunRecord, set_name: str) -> bool:
     return run.code == FIRST_RELEASE and set_name != "test"
 
 
-def further_seed_files(run: RunRecord, system: str, set_name: str) -> list[Path]:
-    """Returns the text files in which release 0.1 kept the further seeds' translations. Later ones have none."""
-    if run.code != FIRST_RELEASE:
-        return []
-    return [layout.translation(f"{system}/seed-{seed}", set_name) for seed in run.systems[system].seeds[1:]]
+def further_seeds_file(run: RunRecord, system: str, set_name: str) -> Path | None:
+    """Returns the JSON file in which releases 0.2 and 0.3 kept the lines of all further seeds, or else None."""
+    if run.code.version.startswith(("0.2.", "0.3.")):
+        return layout.TRANSLATIONS / system / "seeds" / f"{set_name}.json"
+    return None
 
 
 def bleu_as_released(

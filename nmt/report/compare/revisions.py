@@ -102,12 +102,10 @@ class Revision:
 
     def outputs(self, system: str, set_name: str) -> list[list[str]]:
         """Returns the lines that each of a system's seeds gave for a set."""
-        first = self._lines(layout.translation(system, set_name))
-        if self.seeds(system, set_name) == 1:
-            return [first]
-        if files := old_releases.further_seed_files(self.run, system, set_name):
-            return [first, *map(self._lines, files)]
-        return [first, *self._json(layout.further_seeds(system, set_name)).values()]
+        runs = layout.runs_of(system, self.record(system).seeds)[: self.seeds(system, set_name)]
+        if len(runs) > 1 and (file := old_releases.further_seeds_file(self.run, system, set_name)):
+            return [self._lines(layout.translation(system, set_name)), *self._json(file).values()]
+        return [self._lines(layout.translation(run, set_name)) for run in runs]
 
     def _lines(self, path: Path) -> list[str]:
         text = decode(io.BytesIO(self._from_dvc(path)), str(path))

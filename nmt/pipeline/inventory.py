@@ -1,0 +1,34 @@
+"""Writes the two files through which the last stages of dvc.yaml depend on all that came before them.
+
+`decode` and `report` read what nearly every stage writes. If they named all that, `dvc dag` would draw an edge from
+each stage to each of them, and be several screens wide. So `plan` takes the checksums of all text, and `ensemble`
+passes them on with those of all systems. The later stages depend on these lists.
+"""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from nmt.base import layout
+from nmt.base.checksums import content_checksum
+from nmt.base.files import write_json, write_text
+
+TEXT = (layout.OWN_PLANS, layout.RAW, layout.CLEAN, layout.CLEANING, layout.BATCHES)
+SETS = (layout.RAW_SETS, layout.CLEAN_SETS, layout.TEST_SETS)
+SYSTEMS = (layout.MODELS, layout.STUDENTS, layout.ENSEMBLES, layout.SYSTEM_RECORDS, layout.TRAIN_LOGS)
+
+
+def list_text() -> None:
+    """Lists the corpus, the further sets, and the user's files."""
+    _write(layout.TEXT_INVENTORY, [*TEXT, *SETS])
+    # DVC cannot depend on a folder that may be missing, and `ensemble` depends on these two.
+    for folder in (layout.SYNTHETIC, layout.STUDENTS):
+        write_text(folder / layout.PLACEHOLDER, "")
+
+
+def list_systems() -> None:
+    """Lists the systems with their logs, the synthetic sets, and the list of all other text."""
+    _write(layout.SYSTEMS_INVENTORY, [*SYSTEMS, layout.UNCLEANED, layout.SYNTHETIC, layout.TEXT_INVENTORY])
+
+
+def _write(inventory: Path, paths: Iterable[Path]) -> None:
+    write_json(inventory, {path.as_posix(): content_checksum(path) for path in paths if path.exists()})
