@@ -11,29 +11,20 @@ from nmt.pipeline.own_files import named_files, plan_files
 from nmt.pipeline.revisions import record_revisions
 from stages.command import run_stage
 
-# DVC cannot depend on a folder or a key that may be missing. So each of these folders always gets a file, which lists
-# the entries of its optional section of params.yaml.
-LISTS = {
-    layout.TEST_SETS: "tests",
-    layout.SYNTHETIC: "synthetic",
-    layout.STUDENTS: "students",
-    layout.SCORES: "metrics",
-}
-
 
 def main() -> None:
     """Check every key of params.yaml and try each architecture of your own, before any work.
 
     Reads all of params.yaml, the files that it names, and architectures/.
 
-    Writes data/revisions.json, data/own-files.json, and a names.json in the folder of each optional section.
+    Writes data/revisions.json, data/own-files.json, and a names.json in data/sets/* and data/plans/own.
     """
     plans = check_params().values()
     record_revisions(plans)
     check_directions(plans)
 
-    for folder, key in LISTS.items():
-        write_json(folder / layout.NAMES, list(params.section(key)))
+    # DVC cannot depend on a folder or a key that may be missing, so these folders always get a list of their entries.
+    write_json(layout.TEST_SETS / layout.NAMES, list(params.section("tests")))
     own_cleaning = {name: entry.get("clean") for name, entry in params.section("data").items()}
     write_json(layout.RAW_SETS / layout.NAMES, own_cleaning)  # `clean` reruns when this changes
     write_json(layout.OWN_PLANS / layout.NAMES, {key: path.as_posix() for key, path in named_files().items()})
