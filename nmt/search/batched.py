@@ -1,7 +1,8 @@
 """Runs the search method that the options name, on any number of requests.
 
 It sorts the requests into batches of similar length, so that little of a batch is padding. It searches the batches side
-by side on the CPU's cores, and returns the outputs in the requests' order.
+by side, each on one core of the CPU, and returns the outputs in the requests' order. So the number of cores changes no
+result, not even in its last digit.
 """
 
 from collections.abc import Iterator, Sequence
@@ -31,7 +32,10 @@ WIDEST_FULL_BATCH = 8
 
 
 class BatchedSearch:
-    """Searches with one decoder and one set of options. Call it with the requests."""
+    """Searches with one decoder and one set of options. Call it with the requests.
+
+    With `shares_cores`, a lone batch is computed by all cores together, which can change the last digits of its scores.
+    """
 
     def __init__(
         self,
@@ -42,8 +46,10 @@ class BatchedSearch:
         device: torch.device,
         options: SearchOptions,
         fitted_alpha: float = 1.0,
+        shares_cores: bool = False,
     ) -> None:
         self.decoder, self.vocab, self.device, self.options = decoder, vocab, device, options
+        self.shares_cores = shares_cores
         self.method = METHODS[options.search]
         self.rule = LENGTH_RULES[options.length](RuleInputs(options.alpha_for(fitted_alpha), length_counts, device))
         self.sampler = Sampler.of(options)
@@ -60,11 +66,11 @@ class BatchedSearch:
         """Returns each request's outputs, in the requests' order."""
         batches = list(self._batches(requests))[::-1]  # the slowest first, so that the threads finish together
         work = [[requests[index] for index in batch] for batch in batches]
-        if len(work) > 1:
+        if len(work) == 1 and self.shares_cores:
+            found = [self._search_batch(work[0])]
+        else:
             with Threads(self.device) as threads:
                 found = threads.map(self._search_batch, work)
-        else:  # a lone batch keeps all the cores
-            found = [self._search_batch(batch) for batch in work]
         outputs_of = dict(zip(chain(*batches), chain(*found), strict=True))
         return [outputs_of[index] for index in range(len(requests))]
 
@@ -85,7 +91,10 @@ class BatchedSearch:
         batch_size = max(1, self.options.batch_size * WIDEST_FULL_BATCH // width)
 
         def shared_by_batch(index: int) -> tuple[bool, bool]:
-            return requests[index].no_repeats, requests[index].guide is not None
+            # Constraints make each step of their batch slower, and their outputs often run longest. So they get
+            # batches of their own, unless one batch can hold everything.
+            is_apart = requests[index].constraints is not None and len(requests) > batch_size
+            return requests[index].guide is not None, is_apart
 
         for _, group in sorted(map_reduce(range(len(requests)), shared_by_batch).items()):
             for places in by_length([requests[index].tokens for index in group], batch_size):
@@ -117,10 +126,11 @@ class BatchedSearch:
     def _source_batch(self, requests: Sequence[Request]) -> SourceBatch:
         return SourceBatch(
             [request.tokens for request in requests],
-            replace(self.rules, no_repeats=requests[0].no_repeats),
+            self.rules,
             self.device,
             constraints=[request.constraints for request in requests if request.constraints],
             avoided=[request.avoided for request in requests],
+            no_repeats={index for index, request in enumerate(requests) if request.no_repeats},
         )
 
     def _scored_without_guide(

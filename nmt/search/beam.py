@@ -48,6 +48,7 @@ def beam_search(
         choose = state.guidance.allocate if state.guidance else most_probable_extensions
         totals, origins, tokens = choose(log_probs, totals, free)  # each (sentences, beams)
         paths = torch.cat([paths.take_along_dim(origins[..., None], dim=1), tokens[..., None]], dim=-1)
+        del log_probs  # by far the largest tensor, whose memory the next step can then use again
 
         # 3. Set aside the outputs that have ended.
         ended = (tokens == end) & (totals > -torch.inf)

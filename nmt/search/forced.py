@@ -7,6 +7,7 @@ from torch import Tensor
 
 from nmt.models.interface import Decoder, shift_right
 from nmt.models.padding import by_length, pad
+from nmt.models.threads import Threads
 
 Rows = Sequence[Sequence[int]]  # sentences as token ids, without the end token
 # Dropping rows copies the decoder's state, so finished rows leave a batch only once fewer than this share are open.
@@ -22,21 +23,25 @@ def forced_steps(decoder: Decoder, source: Tensor, target: Tensor) -> Iterator[T
         yield log_probs[:, 0]
 
 
-@torch.no_grad()
 def token_log_probabilities(
     decoder: Decoder, sources: Rows, targets: Rows, batch_size: int, device: torch.device
 ) -> list[list[float]]:
     """Returns, for each pair, the log-probability of each target token and then of the end token."""
-    results: list[list[float]] = [[] for _ in sources]
     longer_sides = [max(pair, key=len) for pair in zip(sources, targets, strict=True)]
-    for batch in by_length(longer_sides, batch_size):
-        batch.sort(key=lambda index: -len(targets[index]))
-        scores = _score_batch(decoder, [sources[index] for index in batch], [targets[index] for index in batch], device)
-        for index, row in zip(batch, scores.tolist(), strict=True):
-            results[index] = row[: len(targets[index]) + 1]
+    batches = [sorted(batch, key=lambda index: -len(targets[index])) for batch in by_length(longer_sides, batch_size)]
+
+    def score(batch: list[int]) -> Tensor:
+        return _score_batch(decoder, [sources[index] for index in batch], [targets[index] for index in batch], device)
+
+    results: list[list[float]] = [[] for _ in sources]
+    with Threads(device) as threads:
+        for batch, scores in zip(batches, threads.map(score, batches), strict=True):
+            for index, row in zip(batch, scores.tolist(), strict=True):
+                results[index] = row[: len(targets[index]) + 1]
     return results
 
 
+@torch.no_grad()
 def _score_batch(decoder: Decoder, sources: Rows, targets: Rows, device: torch.device) -> Tensor:
     """Returns the log-probability (batch, tgt_len) of each target token.
 

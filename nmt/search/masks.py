@@ -25,6 +25,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
@@ -104,7 +105,10 @@ class MaskedDecoder:
             indices, paths = indices[sentences], paths[sentences]
             nodes = [nodes[sentence] for sentence in sentences.tolist() if sentence < len(nodes)]
         paths = paths.take_along_dim(origins[..., None], dim=1)
-        nodes = [[beam_nodes[beam] for beam in origins[row].tolist()] for row, beam_nodes in enumerate(nodes)]
+        nodes = [
+            [beam_nodes[beam] for beam in beams]
+            for beam_nodes, beams in zip(nodes, origins[: len(nodes)].tolist(), strict=True)
+        ]
         return MaskedState(inner, indices, paths, nodes)
 
     def _mask(self, log_probs: Tensor, sentences: Tensor, paths: Tensor, nodes: list[list[Node]]) -> Guidance | None:
@@ -121,8 +125,8 @@ class MaskedDecoder:
             guidance.mask(log_probs[:constrained], self._reserved[sentences[:constrained]], room[:constrained])
             spare_room = room.repeat(1, paths.shape[1])  # (sentences, beams)
             spare_room[:constrained] -= torch.from_numpy(guidance.tokens_needed).to(room.device)
-        if rules.no_repeats:
-            self._forbid_repeats(log_probs, paths, nodes)
+        if self._batch.no_repeats:
+            self._forbid_repeats(log_probs, sentences, paths, nodes)
         log_probs.index_fill_(-1, self._banned, -torch.inf)
 
         # An output may not be empty. A bare space must be followed by text, or an output could look empty.
@@ -160,18 +164,19 @@ class MaskedDecoder:
                 found.append((row, next_bytes, row[next_bytes]))
         return found
 
-    def _forbid_repeats(self, log_probs: Tensor, paths: Tensor, nodes: list[list[Node]]) -> None:
+    def _forbid_repeats(self, log_probs: Tensor, sentences: Tensor, paths: Tensor, nodes: list[list[Node]]) -> None:
         """Forbids the tokens that would let an output loop, except those that a constraint may need."""
-        rows = log_probs.view(-1, log_probs.shape[-1])  # (sentences * beams, vocab)
-        row_nodes = [node for beam_nodes in nodes for node in beam_nodes]
-        forbidden_rows, forbidden_tokens = [], []
-        for row, path in enumerate(paths.reshape(len(rows), -1).tolist()):
-            needed = row_nodes[row].moves if row < len(row_nodes) else {}
-            for token in repeating_tokens(path[1:]):
-                if token != self._end and token not in needed:
-                    forbidden_rows.append(row)
-                    forbidden_tokens.append(token)
-        rows[forbidden_rows, forbidden_tokens] = -torch.inf
+        _, beams, vocab_size = log_probs.shape
+        places = []  # in the flattened `log_probs`
+        for row, sentence in enumerate(sentences.tolist()):
+            if sentence not in self._batch.no_repeats:
+                continue
+            for beam, output in enumerate(paths[row, :, 1:].tolist()):
+                needed = nodes[row][beam].moves if row < len(nodes) else {}
+                for token in repeating_tokens(output):
+                    if token != self._end and token not in needed:
+                        places.append((row * beams + beam) * vocab_size + token)
+        log_probs.view(-1)[np.array(places, dtype=np.int64)] = -torch.inf
 
 
 def repeating_tokens(output: Sequence[int]) -> Iterator[int]:

@@ -23,14 +23,14 @@ class Rules:
     allow_empty: bool = False
     max_length: int | None = None  # in tokens; unless it is given, `stretch` sets the limit
     stretch: float = LEAST_STRETCH  # target tokens allowed for each source token
-    no_repeats: bool = False
 
 
 class SourceBatch:
     """Holds the sources that are searched together, each with its length limit.
 
     `constraints` belong to the first sources, and any further sources have none. `avoided` is empty, or has for each
-    source the tokens that its output should do without.
+    source the tokens that its output should do without. `no_repeats` has the indices of the sources whose outputs may
+    not repeat themselves.
     """
 
     def __init__(
@@ -40,8 +40,10 @@ class SourceBatch:
         device: torch.device,
         constraints: Sequence[Constraints] = (),
         avoided: Sequence[Collection[int]] = (),
+        no_repeats: Collection[int] = (),
     ) -> None:
-        self.sources, self.rules, self.device, self.avoided = sources, rules, device, avoided
+        self.sources, self.rules, self.device = sources, rules, device
+        self.avoided, self.no_repeats = avoided, no_repeats
         self.source = pad(sources, rules.special, device)  # (sentences, src_len)
         self.source_lengths = torch.tensor([len(source) for source in sources], device=device)  # (sentences,)
         self.automata = [TokenAutomaton(required, rules.lexicon) for required in constraints]

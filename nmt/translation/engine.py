@@ -63,6 +63,7 @@ class Engine(ABC):
     carry_over_counts: CarryOverCounts = {}  # noqa: RUF012 (never changed) - which signs, digits and names it keeps
     forces_constraints = False  # whether it makes the model meet a request's constraints, or only checks them
     copies_failures = False  # whether a sentence that it cannot keep intact is copied; otherwise its line stays empty
+    may_share_cores = True  # whether it may put all cores on one batch, at the cost of a score's last digits
     meter: Meter | None = None  # if given one, an engine that is paid for fills it
 
     @abstractmethod

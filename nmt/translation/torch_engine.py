@@ -32,6 +32,7 @@ from nmt.translation.outputs import Attention, PairScore
 from nmt.translation.search_engine import SearchEngine
 
 MAX_PAIR_TOKENS = 2048  # on each side of a pair that is scored
+LARGE_NETWORK = 20_000_000  # parameters; a smaller network gains little from several cores on one batch
 
 
 class TorchEngine(SearchEngine):
@@ -62,6 +63,7 @@ class TorchEngine(SearchEngine):
         direction = models[0].direction
         self.languages, self._length_counts = direction.languages, direction.length_counts
         self.networks = [model.network.to(self.device, dtype).eval() for model in models]
+        self._is_large = sum(weight.numel() for weight in self.networks[0].parameters()) >= LARGE_NETWORK
         self._members = [model.decoder for model in models]
         self.decoder: Decoder = self._members[0]
         if len(models) > 1:
@@ -101,8 +103,16 @@ class TorchEngine(SearchEngine):
         return Attention(self._pieces(source_ids), self._pieces(target_ids), torch.stack(maps).mean(0).tolist())
 
     def _batched_search(self, options: SearchOptions) -> BatchedSearch:
+        shares_cores = self.may_share_cores and self._is_large
         return BatchedSearch(
-            self.decoder, self.vocab, self._lexicon, self._length_counts, self.device, options, self._alpha
+            self.decoder,
+            self.vocab,
+            self._lexicon,
+            self._length_counts,
+            self.device,
+            options,
+            self._alpha,
+            shares_cores,
         )
 
     @cached_property

@@ -16,6 +16,7 @@ from nmt.backends.hub.transformers_calls import reading
 from nmt.console.errors import NmtError
 from nmt.console.progress import track
 from nmt.models.hardware import choose_device
+from nmt.models.threads import Threads, one_core
 from nmt.scoring.sentence_metrics.settings import BertScoreSettings, Triple
 
 SEGMENTS_AT_ONCE = 512  # their tokens' states are all in memory
@@ -36,6 +37,7 @@ def bertscore(settings: BertScoreSettings, segments: Sequence[Triple], label: st
             yield segment, _f1(encoded[segment.output], encoded[segment.reference])
 
 
+@one_core()
 def _f1(output: Encoded, reference: Encoded) -> float:
     """Returns the F1 of two encoded texts, or 0 if one is blank.
 
@@ -70,15 +72,23 @@ class Encoder:
         distinct = list(dict.fromkeys(texts))
         split = self.tokenizer(distinct, truncation=True, max_length=self.limit, return_special_tokens_mask=True)
         tokens, special = split["input_ids"], split["special_tokens_mask"]
-        for length, rows in map_reduce(range(len(distinct)), lambda row: len(tokens[row])).items():
-            for batch in chunked(rows, max(1, BATCH_TOKENS // max(1, length))):
-                states = self._states([tokens[row] for row in batch]) if length else torch.empty(len(batch), 0, 0)
-                for row, embeddings in zip(batch, states, strict=True):
-                    yield distinct[row], (embeddings, torch.tensor(special[row]) == 0)
+        rows_by_length = map_reduce(range(len(distinct)), lambda row: len(tokens[row]))
+        batches = [
+            batch
+            for length, rows in rows_by_length.items()
+            for batch in chunked(rows, max(1, BATCH_TOKENS // (length or 1)))
+        ]
+        with Threads(self.device) as threads:  # a core for each batch, so that their number changes no score
+            found = threads.map(self._states, [[tokens[row] for row in batch] for batch in batches])
+        for batch, states in zip(batches, found, strict=True):
+            for row, embeddings in zip(batch, states, strict=True):
+                yield distinct[row], (embeddings, torch.tensor(special[row]) == 0)
 
     @torch.inference_mode()
     def _states(self, rows: list[list[int]]) -> Tensor:
         """Returns the chosen layer's states at unit length, on the CPU. (batch, tokens, dim)"""
+        if not rows[0]:
+            return torch.empty(len(rows), 0, 0)
         tokens = torch.tensor(rows, device=self.device)
         found = self.model(input_ids=tokens, attention_mask=torch.ones_like(tokens), output_hidden_states=True)
         states = found.hidden_states[self.layer]

@@ -7,7 +7,6 @@ before renormalising, so any member can veto a token.
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import reduce
 from typing import Any
 
 import torch
@@ -20,22 +19,25 @@ from nmt.models.interface import Decoder
 from nmt.search.ensembles.settings import shared_directions
 
 # A mix takes each member's log-probabilities (..., vocab), and weights (members,) that sum to one.
-# It returns the ensemble's log-probabilities (..., vocab).
+# It returns the ensemble's log-probabilities (..., vocab). It overwrites the members', as in a search these are by far
+# the largest tensors.
 Mix = Callable[[Sequence[Tensor], Tensor], Tensor]
 
 
 def linear(log_probs: Sequence[Tensor], weights: Tensor) -> Tensor:
     """Returns log Σ w · P. It stays in log space, where small probabilities do not round to zero."""
-    weighted = (member + log_weight for member, log_weight in zip(log_probs, weights.log(), strict=True))
-    return reduce(torch.logaddexp, weighted)
+    total, *others = (member.add_(log_weight) for member, log_weight in zip(log_probs, weights.log(), strict=True))
+    for member in others:
+        total = torch.logaddexp(total, member, out=None if total.requires_grad else total)
+    return total
 
 
 def log_linear(log_probs: Sequence[Tensor], weights: Tensor) -> Tensor:
     """Returns Σ w · log P, renormalised so that the probabilities sum to one."""
-    total = log_probs[0] * weights[0]
+    total = log_probs[0].mul_(weights[0])
     for member, weight in zip(log_probs[1:], weights[1:], strict=True):
         total.addcmul_(member, weight)  # total += member * weight, with no tensor in between
-    return total.log_softmax(-1)
+    return torch.log_softmax(total, -1, out=None if total.requires_grad else total)
 
 
 MIXES: dict[str, Mix] = {"linear": linear, "log-linear": log_linear}

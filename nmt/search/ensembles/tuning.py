@@ -15,6 +15,7 @@ from torch import Tensor
 
 from nmt.models.interface import Decoder
 from nmt.models.padding import by_length, pad
+from nmt.models.threads import one_core
 from nmt.search.ensembles.interpolation import Mix, linear
 from nmt.search.forced import Rows, forced_steps
 
@@ -37,6 +38,7 @@ class Predictions(NamedTuple):
     reference: Tensor  # (rows, 1): the column of the reference's token
 
 
+@one_core()  # with more, the last digits of the weights would depend on their number
 def tune_weights(sets: Sequence[ValidationSet], mix: Mix, vocab_size: int, device: torch.device) -> list[float]:
     """Returns a weight for each member."""
     # A linear mix needs no renormalising, so only the reference token's column has to be stored.
@@ -54,7 +56,8 @@ def tune_weights(sets: Sequence[ValidationSet], mix: Mix, vocab_size: int, devic
         optimizer.zero_grad()
         total = 0.0
         for log_probs, reference in stored:
-            part = -mix(log_probs, logits.softmax(0)).gather(1, reference).sum() / token_count
+            copies = [member.clone() for member in log_probs]  # a mix overwrites what it is given
+            part = -mix(copies, logits.softmax(0)).gather(1, reference).sum() / token_count
             part.backward()  # part by part, so that only one part's graph is in memory
             total += part.item()
         return total

@@ -58,8 +58,9 @@ class Random(TableDecoder):
         return "".join(self.pieces[token] for token in tokens).replace("▁", " ")
 
     def batch(self, items, limit, no_repeats=False):
-        rules = Rules(SPECIAL, Lexicon(self.pieces, range(4)), max_length=limit, no_repeats=no_repeats)
-        return SourceBatch([[4]], rules, CPU, [] if items is None else [Constraints(items, "{}")])
+        rules = Rules(SPECIAL, Lexicon(self.pieces, range(4)), max_length=limit)
+        constraints = [] if items is None else [Constraints(items, "{}")]
+        return SourceBatch([[4]], rules, CPU, constraints, no_repeats=[0] if no_repeats else [])
 
     def allowed(self, pattern, limit):
         outputs = (output for n in range(limit) for output in product(range(4, len(self.pieces)), repeat=n + 1))
@@ -124,10 +125,14 @@ def test_a_second_search_repeats_nothing_but_what_a_constraint_needs(items):
 
 @pytest.mark.parametrize("seed", range(12))
 def test_every_search_gives_a_sentence_the_same_in_any_company(seed):
-    decoder, rules = Random(BRACES, seed), Random(BRACES).batch(None, 7, no_repeats=seed % 2).rules
+    decoder, rules = Random(BRACES, seed), Random(BRACES).batch(None, 7).rules
     constraints = [Constraints(items, "{}") for items in ([X], [Y, X], [X, X, Y], [])]
-    together = SourceBatch([[4]] * 6, rules, CPU, constraints)  # the last two have no constraints
-    alone = [SourceBatch([[4]], rules, CPU, constraints[index : index + 1]) for index in range(6)]
+    looped = range(seed % 3, 6, 3)
+    together = SourceBatch([[4]] * 6, rules, CPU, constraints, no_repeats=looped)  # the last two have no constraints
+    alone = [
+        SourceBatch([[4]], rules, CPU, constraints[index : index + 1], no_repeats=[0] if index in looped else [])
+        for index in range(6)
+    ]
     for search in (
         lambda batch: greedy_search(decoder, batch),
         lambda batch: sample(decoder, batch, Sampler(1), 3),
