@@ -384,7 +384,7 @@ def train_on_toy(seed: int, epochs: int = 2) -> Seq2Seq:
     model = Seq2Seq(Seq2SeqSettings(arch="mine"), toy.vocab_size)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.005)
     for epoch in range(1, epochs + 1):
-        loss = train_epoch(model, optimizer, shuffler.sample(toy.train, len(toy.train)), batch_size=32)
+        loss = train_epoch(model, optimizer, shuffler.sample(toy.train, len(toy.train)), batch_size=64)
         print(f"seed {seed}, epoch {epoch}: loss {loss:.2f}")
     return model.eval()
 
@@ -648,7 +648,7 @@ plt.show()
 
 # %%
 sentence = "A small dog is running through the green grass."
-translator = Translator.load("models/mine")
+translator = Translator.load("models/mine", device="cpu")
 print(*translator.translate([sentence]))
 
 attention = translator.attention(sentence)

@@ -71,6 +71,8 @@ def check_read_both_ways(read_both_ways: Callable[..., Any]) -> None:
     wrong_half = "second" if is_close(found.chunk(2, dim=2)[0][IS_TOKEN], rightward[IS_TOKEN]) else "first"
     compare(found[IS_TOKEN], expected[IS_TOKEN], classic, f"The {wrong_half} half of the outputs is wrong.")
     require_gradient(found, "the outputs")
+    layer.bfloat16()
+    _check_bf16(lambda: read(inputs.bfloat16()))
 
 
 def check_encoder(encoder_class: Callable[..., Any]) -> None:
@@ -119,6 +121,7 @@ def check_encoder(encoder_class: Callable[..., Any]) -> None:
     classic["The summary lacks the tanh."] = right_summary.atanh()
     compare(summary, right_summary, classic, "The states are right, but the summary does not follow the formula.")
     require_gradient(summary, "the summary")
+    _check_bf16(lambda: encoder.bfloat16()(embedded.bfloat16(), LENGTHS)[1])
 
 
 def check_attend(attend: Callable[..., Any]) -> None:
@@ -166,19 +169,6 @@ def check_attend(attend: Callable[..., Any]) -> None:
     _check_bf16(lambda: attend(queries.bfloat16(), keys.bfloat16(), values.bfloat16(), IS_TOKEN.clone())[0])
 
 
-def _check_bf16(attend_in_bf16: Callable[[], Tensor]) -> None:
-    """Checks what would otherwise stop the pipeline much later, as that trains in bf16 where it is fast."""
-    message = (
-        "The numbers are right, but it fails in the number format bf16, which the pipeline uses for speed. "
-        "Give a new tensor the dtype of the scores, or use masked_fill."
-    )
-    try:
-        context = attend_in_bf16()
-    except RuntimeError:
-        raise Mistake(message) from None
-    require(context.dtype == torch.bfloat16, message)
-
-
 def check_decoder(decoder_class: Callable[..., Any]) -> None:
     ours, decoder = _our_network(readout=True), decoder_class(WIDTH)
     decoder.lower, decoder.combine, decoder.upper = ours.decoder[0], ours.combine, ours.readout
@@ -223,3 +213,19 @@ def check_decoder(decoder_class: Callable[..., Any]) -> None:
         is_close(decode(embedded[:, -1:], state_so_far)[0], outputs[:, -1:]),
         "A search, which goes token by token, would get other outputs. Return the new states, as (lower, upper).",
     )
+    in_bf16 = [(h.bfloat16(), c.bfloat16()) for h, c in (lower, upper)]
+    decoder.bfloat16()
+    _check_bf16(lambda: decoder(embedded.bfloat16(), in_bf16, keys.bfloat16(), values.bfloat16(), IS_TOKEN)[0])
+
+
+def _check_bf16(run_in_bf16: Callable[[], Tensor]) -> None:
+    """Checks what would otherwise stop the pipeline much later, as that trains in bf16 where it is fast."""
+    message = (
+        "The numbers are right, but it fails in the number format bf16, which the pipeline uses for speed. "
+        "Give a new tensor the dtype of those that it meets, as torch.zeros_like does."
+    )
+    try:
+        result = run_in_bf16()
+    except (RuntimeError, ValueError):
+        raise Mistake(message) from None
+    require(result.dtype == torch.bfloat16, message)

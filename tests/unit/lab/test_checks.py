@@ -66,6 +66,7 @@ MISTAKES = {
         ("left to right too", {REVERSED: "values"}),
         ("still reversed", {"reverse(leftward_outputs)": "leftward_outputs"}),
         ("halves are swapped", {"reverse(leftward_outputs)]": "reverse(leftward_outputs)][::-1]"}),
+        ("bf16", {REVERSED: f"torch.zeros(values.shape) + {REVERSED}"}),
         ("second half", {"= leftward(": "= rightward("}),
         ("The shape", {"dim=2": "dim=1"}),
     ],
@@ -75,6 +76,7 @@ MISTAKES = {
         ("padding in a shorter sentence", {LAST: ":, -1"}),
         ("has only begun", {LAST: ":, -1", "[:, 0]": "[:, -1]"}),
         ("has read only that token", {"[:, 0]": f"[{LAST}]"}),
+        ("bf16", {"ends, dim=1)": "ends, dim=1).float()"}),
         ("lacks the tanh", {".tanh()": ""}),
         ("should return (states, summary)", {"return states, ": "return "}),
     ],
@@ -101,6 +103,7 @@ MISTAKES = {
         ("queries are the lower LSTM's outputs", {"attend(queries": "attend(embedded"}),
         ("queries come first", {"[queries, context]": "[context, queries]"}),
         ("residual connection is missing", {"combined + ": ""}),
+        ("bf16", {"context], dim=2)": "context], dim=2).float()"}),
         ("Return the new states", {"(lower_state, upper_state), weights": "state, weights"}),
     ],
     "train_epoch": [
