@@ -34,7 +34,14 @@ from tests.support import set_params, write_smoke_params
 
 EXACT = {"train.device": "cpu", "train.precision": "fp32", "decode.device": "cpu", "decode.precision": "fp32"}
 UNIT_TESTS = Path(__file__).parent / "unit"
-LONGEST = ["test_dvc_pipeline", "test_manual_commands", "test_earlier_releases", "test_report_page", "test_studies"]
+LONGEST = [
+    "test_dvc_pipeline",
+    "test_manual_commands",
+    "test_earlier_releases",
+    "test_report_page",
+    "test_studies",
+    "test_lab",
+]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
