@@ -1,5 +1,6 @@
 """The stage `report` scores every system, tests the differences between them, and writes reports/."""
 
+import os
 import warnings
 
 from nmt.base import layout
@@ -14,16 +15,23 @@ def main() -> None:
 
     Writes reports/.
     """
+    from nmt.report.answer import closing_words
     from nmt.report.build import write_report
     from nmt.report.loading import load_experiment
+    from nmt.report.notices import caveats
     from nmt.report.results import Results
-    from nmt.report.wording import caveats, headline, overlaps
+    from nmt.report.wording import overlaps
 
     results = Results(load_experiment())
     write_report(results, layout.REPORTS)
     for caveat in caveats(results):
         warnings.warn(caveat, stacklevel=1)
-    say(" ".join([headline(results), *overlaps(results), f"See {layout.REPORTS / 'index.html'}"]))
+    page = layout.REPORTS / "index.html"
+    # DVC sets this variable under `dvc exp run`. A sweep that showed test scores would invite choosing by them.
+    if "DVC_EXP_NAME" in os.environ:
+        say(f"{closing_words(results, 'val')}\nChoose settings by validation scores. The test scores are in {page}")
+    else:
+        say("\n".join([closing_words(results), *overlaps(results), f"See {page}"]))
 
 
 if __name__ == "__main__":

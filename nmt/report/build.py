@@ -8,7 +8,7 @@ from matplotlib.figure import Figure
 from nmt.base.files import atomic_folder, write_json, write_text
 from nmt.report import figures
 from nmt.report.data_card import data_card, length_figure, length_figure_name
-from nmt.report.latex import latex_table
+from nmt.report.latex import latex_table, set_table
 from nmt.report.page import page
 from nmt.report.rendering import render
 from nmt.report.results import Results
@@ -25,6 +25,10 @@ def write_report(results: Results, folder: Path) -> None:
     shared["run"].write(folder / "run.json")
     write_text(folder / "scores.csv", results.table().round(4).convert_dtypes().to_csv(lineterminator="\n"))
     write_text(folder / "scores.tex", latex_table(results))
+    with atomic_folder(folder / "tables") as scratch:
+        for ranking in results.rankings:
+            if ranking.counts:
+                write_text(scratch / f"{ranking.slug}.tex", set_table(results, ranking))
 
     charts = dict(_score_charts(results, colours)) | dict(_learning_curves(results, colours))
     with atomic_folder(folder / "figures") as scratch:

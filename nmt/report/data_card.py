@@ -9,11 +9,15 @@ from matplotlib.figure import Figure
 
 from nmt.data.cleaning.dropped import REASONS
 from nmt.data.cleaning.tally import STEPS
+from nmt.report.charts import Chart, scatter_chart
 from nmt.report.inputs import Text
 from nmt.report.rendering import render
 from nmt.report.results import Results
 from nmt.report.style import COLOURS, new_figure, style
 from nmt.report.wording import seen_in_training
+
+PAIR_COLOURS = {"kept": COLOURS[0], "filtered out": COLOURS[3]}
+LENGTH_LABEL, RATIO_LABEL = "Bytes in the source", "Target's length over source's"
 
 
 def data_card(results: Results, summary: dict[str, Any]) -> str:
@@ -39,20 +43,33 @@ def length_figure_name(text: Text) -> str:
 
 
 @style()
-def length_figure(text: Text, width: float = 5.0, height: float = 3.4) -> Figure:
+def length_figure(text: Text) -> Figure:
     """Plots the kept and the dropped training pairs by length and length ratio. More pairs make a larger dot."""
-    figure, axes = new_figure(1, width, height)
-    lengths, ratios, kept, counts = np.array(text.tallies["train"].grid).T
-    areas = 2 + 7 * width * np.sqrt(counts / counts.max())
-    for label, rows, colour in (("kept", kept == 1, COLOURS[0]), ("filtered out", kept == 0, COLOURS[3])):
-        x, y = 2 ** (lengths[rows] / STEPS), 2 ** (ratios[rows] / STEPS)  # the grid is logarithmic
-        axes.scatter(x, y, areas[rows], colour, alpha=0.7, linewidths=0, label=f"{counts[rows].sum():,} {label}")
+    figure, axes = new_figure()
+    for label, (x, y, counts, radii) in _pairs_by_length(text).items():
+        legend = f"{counts.sum():,} {label}"
+        axes.scatter(x, y, 4 * radii**2, PAIR_COLOURS[label], alpha=0.7, linewidths=0, label=legend)
     axes.loglog(base=2)
     for axis in (axes.xaxis, axes.yaxis):
         axis.set_major_formatter("{x:g}")
-    axes.set(xlabel="Bytes in the source", ylabel="Target's length over source's")
+    axes.set(xlabel=LENGTH_LABEL, ylabel=RATIO_LABEL)
     axes.legend(loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2)
     return figure
+
+
+def length_chart(text: Text) -> Chart:
+    """Returns the same plot as `length_figure`, for the page."""
+    dots = {label: list(zip(x, y, radii, strict=True)) for label, (x, y, _, radii) in _pairs_by_length(text).items()}
+    return scatter_chart(dots, LENGTH_LABEL, RATIO_LABEL)
+
+
+def _pairs_by_length(text: Text) -> dict[str, tuple[Any, Any, Any, Any]]:
+    """Returns, for the kept and the dropped pairs, each dot's length, length ratio, number of pairs and radius."""
+    lengths, ratios, kept, counts = np.array(text.tallies["train"].grid).T
+    x, y = 2 ** (lengths / STEPS), 2 ** (ratios / STEPS)  # the grid is logarithmic
+    radii = np.sqrt(0.5 + 9 * np.sqrt(counts / counts.max()))
+    groups = zip(PAIR_COLOURS, (kept == 1, kept == 0), strict=True)
+    return {label: (x[rows], y[rows], counts[rows], radii[rows]) for label, rows in groups}
 
 
 def _describe(text: Text) -> dict[str, Any]:

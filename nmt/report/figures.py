@@ -6,7 +6,7 @@ from typing import Any
 import pandas as pd
 from matplotlib.figure import Figure
 
-from nmt.report.style import COLOURS, INK, SERIES, new_figure, style
+from nmt.report.style import COLOURS, INK, new_figure, style
 from nmt.scoring.metrics import Metric
 from nmt.scoring.verdicts import Side
 
@@ -53,23 +53,31 @@ def draw_bars(
     axes.set_xlabel(label)
 
 
+def curve_points(points: Points, x: str, y: str) -> list[tuple[float, float]]:
+    """Returns two values of each point of a learning curve. `x` and `y` are keys of `AXIS_LABELS`."""
+    return [(point["seconds"] / 60 if x == "minutes" else point[x], point[y]) for point in points]
+
+
+def length_groups(rows: pd.DataFrame) -> tuple[list[str], str]:
+    """Returns the labels of the groups and of their axis, given one system's rows of `by_source_length`."""
+    groups = [f"{length}\n({sentences:,})" for length, sentences in zip(rows.length, rows.sentences, strict=True)]
+    return groups, f"{rows.unit.iloc[0]} in the source (sentences)"
+
+
 def draw_curves(axes: Any, curves: Mapping[str, Points], x: str, y: str, colours: Colours | None = None) -> None:
     """Draws each model's learning curve. `x` and `y` are keys of `AXIS_LABELS`."""
     for name, points in curves.items():
-        frame = pd.DataFrame(points)
-        frame["minutes"] = frame["seconds"] / 60
         colour = colours[name] if colours else None
-        axes.plot(frame[x], frame[y], marker="o", label=name, gid=SERIES + name, color=colour)
+        axes.plot(*zip(*curve_points(points, x, y), strict=True), marker="o", label=name, color=colour)
     axes.set(xlabel=AXIS_LABELS[x], ylabel=AXIS_LABELS[y])
 
 
-def draw_by_length(axes: Any, frame: pd.DataFrame, column: str, colours: Colours | None = None) -> None:
+def draw_by_length(axes: Any, frame: pd.DataFrame, column: str) -> None:
     """Draws a line for each system through one column of the table that `by_source_length` returns."""
     for name, rows in frame.groupby("system", sort=False):
-        groups = [f"{length}\n({sentences:,})" for length, sentences in zip(rows.length, rows.sentences, strict=True)]
-        colour = colours[str(name)] if colours else None
-        axes.plot(groups, rows[column], marker="o", label=name, gid=f"{SERIES}{name}", color=colour)
-    axes.set(xlabel=f"{frame.unit.iloc[0]} in the source (sentences)", ylabel=AXIS_LABELS[column])
+        groups, label = length_groups(rows)
+        axes.plot(groups, rows[column], marker="o", label=name)
+        axes.set(xlabel=label, ylabel=AXIS_LABELS[column])
 
 
 @style()

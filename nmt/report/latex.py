@@ -1,130 +1,145 @@
-"""Writes reports/scores.tex: the scores on every set as a booktabs table, ready for \\input."""
+"""Says what the LaTeX tables hold: reports/tables/<set>.tex, and reports/scores.tex with all sets side by side.
 
-from collections.abc import Iterator
-from itertools import accumulate, pairwise
+latex_layout.py then fits each to the page.
+"""
 
-from more_itertools import run_length
+from collections.abc import Iterator, Sequence
 
-from nmt.base.text import Languages
+from more_itertools import map_reduce
+
+from nmt.base.layout import COPY_SOURCE
+from nmt.report.latex_layout import Column, escape, fits_one_block, typeset
 from nmt.report.ranking import Ranking
-from nmt.report.results import Results, systems_in
-from nmt.report.tables import score_text
+from nmt.report.results import Results, signatures, systems_in
+from nmt.report.tables import score_text, seeds_note
 from nmt.scoring.metrics import title_of
-from nmt.scoring.verdicts import WITHIN_NOISE
+from nmt.scoring.verdicts import METRICS_DISAGREE, SIGNIFICANCE_LEVEL, WITHIN_NOISE
 
-ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "#$%&_{}"}
-    | {character: f"{{{character}}}" for character in "[*"}  # either would be read as an option of the \\ before it
-    | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
-    | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
-)
-LEGEND = r"""Needs \usepackage{booktabs}. A cell is the mean of the seeds, and after \pm comes its 95% interval.
-Marks are on the metric that ranks. Bold is the top score; a star in its place means that the metrics disagree, or that
-it does not beat copy-source. A dagger is within noise of it. A double dagger is behind it, but one of the two was
-trained only once, so another seed might reverse that. Any other system is worse, counting the luck of the sentences
-and of training (p < 0.05, corrected for all pairs). A question mark is faulty output. copy-source gets no mark."""
+FAULTY = "faulty"
+# By verdict against the best system: the mark, and what the legend says of it.
+MARKS = {
+    "behind": (r"\dagger", "significantly below the best by a paired bootstrap over the sentences"),
+    "worse": (r"\ddagger", "significantly below the best, also allowing for the luck of training"),
+    "ahead": (r"\uparrow", "its seed that the best was made from is significantly above the best"),
+    "better": (r"\uparrow", "its seed that the best was made from is significantly above the best"),
+    METRICS_DISAGREE: (r"\circ", "significantly below the best by one metric, and above it by another"),
+    FAULTY: ("?", "faulty output, which is not tested"),
+}
 
-Column = tuple[str, str]  # a set and a metric
+
+def set_table(results: Results, ranking: Ranking) -> str:
+    """Returns one set's table: the ranking metric with each system's p-value against the best, and then the others."""
+    systems, tests = list(ranking.counts), ranking.against_leader
+    columns = [*_about_systems(results, systems), _scores(ranking, ranking.metric, interval=True)]
+    if tests:
+        p_values = {name: verdict.main.p_text.removeprefix("p ").removeprefix("= ") for name, verdict in tests.items()}
+        columns.append(Column("$p$", {name: text.replace("< ", "$<$") for name, text in p_values.items()}))
+    columns += [_scores(ranking, metric, interval=False) for metric in results.metric_names if metric != ranking.metric]
+
+    sentences = f"{len(ranking.rows):,} {'unseen sentences' if ranking.seen else 'sentences'}"
+    legend = [f"Scores on the {sentences} of {escape(ranking.task.name)} ({_direction(ranking)})."]
+    if tests and ranking.leader:
+        legend.append(f"$p$ is that of the gap to {escape(ranking.leader)} by {escape(title_of(ranking.metric))}.")
+        notes = {name: seeds_note(ranking, name, ranking.leader) for name in tests}
+        legend += [escape(f"{name} is tested against it{note}.") for name, note in notes.items() if note]
+    return typeset(systems, [columns], [*legend, *_legend(results, [ranking], interval=True)], signatures([ranking]))
 
 
 def latex_table(results: Results) -> str:
-    """Returns the whole file: a legend and the signatures as comments, and then the table."""
-    columns = _columns(results)
-    lines = [
-        *(f"% {line}" for line in _comments(results)),
-        rf"\begin{{tabular}}{{l{'r' * len(columns)}}}",
-        r"\toprule",
-        *_head(results, columns),
-        *_body(results, columns),
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
-    return "".join(f"{line}\n" for line in lines)
+    """Returns the table of all sets. It has every metric if there is room, and otherwise only the one that ranks."""
+    rankings = [ranking for ranking in results.rankings if ranking.counts]
+    systems = [name for name in systems_in(rankings) if any(name in ranking.counts for ranking in rankings)]
+    in_full = _parts(results, rankings, every_metric=True)
+    has_room = all(fits_one_block(systems, columns) for columns in in_full)
+    parts = in_full if has_room else _parts(results, rankings, every_metric=False)
+    legend = list(_legend(results, rankings, interval=has_room))
+    if any(ranking.seen for ranking in rankings):
+        legend.append("An unseen set is scored without its sentences that the training pairs have too.")
+    return typeset(systems, parts, legend, signatures(rankings))
 
 
-def _columns(results: Results) -> list[Column]:
-    """Gives a test set a column for every metric, and a validation set one for BLEU and for any metric that ranks."""
-    ranking_metrics = {ranking.metric for ranking in results.rankings}
-    return [
-        (ranking.task.name, metric)
-        for ranking in results.as_written
-        for metric in results.metric_names
-        if ranking.task.split == "test" or metric == "bleu" or metric in ranking_metrics
-    ]
+def _parts(results: Results, rankings: Sequence[Ranking], every_metric: bool) -> list[list[Column]]:
+    """Returns the columns for the sets as they are written, and then for those that were translated in reverse."""
+    parts = []
+    for group in map_reduce(rankings, lambda ranking: ranking.as_written).values():
+        columns = _about_systems(results, [name for ranking in group for name in ranking.counts])
+        for ranking in group:
+            heading = escape(f"{ranking.task.name} (unseen)" if ranking.seen else ranking.task.name)
+            if len(results.by_direction()) > 1:
+                heading += f" {_direction(ranking)}"
+            metrics = results.metric_names if every_metric and ranking.task.split == "test" else [ranking.metric]
+            columns += [
+                _scores(ranking, metric, every_metric and metric == ranking.metric, heading) for metric in metrics
+            ]
+        parts.append(columns)
+    return parts
 
 
-def _comments(results: Results) -> Iterator[str]:
-    yield from LEGEND.splitlines()
-    for ranking in results.rankings:
-        line = f"{ranking.slug}: {ranking.any_scores.signature}"
-        if ranking.seen:
-            line += f"; the {len(ranking.rows)} unseen of its {len(ranking.complete_rows)} sentences"
-        yield line
-    for metric, signature in results.rankings[0].any_scores.other_signatures.items():
-        yield f"{title_of(metric)}: {signature}"
+def _about_systems(results: Results, names: Sequence[str]) -> list[Column]:
+    """Returns the number of seeds, and whether protection was on if that differs between the systems."""
+    records = {name: results.systems[name].record for name in names if name != COPY_SOURCE}
+    seeds = {name: "ens." if record.members else str(len(record.seeds) or 1) for name, record in records.items()}
+    columns = [Column("Seeds", seeds, scores=False)]
+    protected = _protected(results, names)
+    if len(set(protected.values())) > 1:
+        columns.append(Column("Prot.", {name: "yes" if on else "no" for name, on in protected.items()}, scores=False))
+    return columns
 
 
-def _head(results: Results, columns: list[Column]) -> Iterator[str]:
-    """Yields the rows of titles: the language pairs if there are several, the sets, and the metrics."""
-    sets = {ranking.task.name: ranking for ranking in results.as_written}
-    if results.several_pairs:
-        yield from _spanning_titles([_direction(sets[name].task.languages) for name, _ in columns])
-    yield from _spanning_titles([_escape(f"{name} (unseen)" if sets[name].seen else name) for name, _ in columns])
-    yield _row(["System", *(_escape(title_of(metric)) for _, metric in columns)])
+def _protected(results: Results, names: Sequence[str]) -> dict[str, bool]:
+    """Returns whether each system translated with protection. That is unknown of an outside system."""
+    settings = {name: results.systems[name].record.decoding for name in names}
+    return {name: decoding["protect"] for name, decoding in settings.items() if "protect" in decoding}
 
 
-def _body(results: Results, columns: list[Column]) -> Iterator[str]:
-    """Yields a row for each system. Those that translate the sets in reverse have a block of their own."""
-    reversed_rankings = [ranking for ranking in results.rankings if not ranking.as_written]
-    for rankings in filter(None, (results.as_written, reversed_rankings)):
-        by_set = {ranking.task.name: ranking for ranking in rankings}
-        yield r"\midrule"
-        if reversed_rankings:
-            heading = ", ".join(map(_direction, dict.fromkeys(ranking.task.languages for ranking in rankings)))
-            yield _row([rf"\multicolumn{{{len(columns) + 1}}}{{l}}{{\emph{{{heading}}}}}"])
-        for system in systems_in(rankings):
-            yield _row([_escape(system), *(_cell(by_set.get(name), system, metric) for name, metric in columns)])
+def _scores(ranking: Ranking, metric: str, interval: bool, heading: str = "") -> Column:
+    """Returns a column of scores with the best in bold. Those by the ranking metric have their verdicts' marks."""
+    sound = [name for name in ranking.counts if name not in ranking.task.faults]
+    best = max((ranking.side(name, metric).merit for name in sound), default=None)
+    cells = {}
+    for name in ranking.counts:
+        score, _, half_width = score_text(ranking, name, metric, interval).partition(" ± ")
+        score = score.replace("-", "$-$")
+        if name in sound and ranking.side(name, metric).merit == best:
+            score = rf"\textbf{{{score}}}"
+        if metric == ranking.metric and (word := _verdict(ranking, name)) in MARKS:
+            score = f"$^{MARKS[word][0]}${score}"
+        cells[name] = rf"{score}\,$\pm$\,{half_width}" if half_width else score
+    lower_is_better = ranking.side(next(iter(ranking.counts)), metric).metric.lower_is_better
+    return Column(escape(title_of(metric)) + (r"\,$\downarrow$" if lower_is_better else ""), cells, heading)
 
 
-def _spanning_titles(titles: list[str]) -> Iterator[str]:
-    """Yields a row in which neighbouring columns share their common title, and then a rule under each title."""
-    spans = list(run_length.encode(titles))
-    ends = accumulate((width for _, width in spans), initial=1)
-    yield _row(["", *(rf"\multicolumn{{{width}}}{{c}}{{{title}}}" for title, width in spans)])
-    yield " ".join(rf"\cmidrule(lr){{{before + 1}-{last}}}" for before, last in pairwise(ends))
+def _verdict(ranking: Ranking, name: str) -> str:
+    if name in ranking.task.faults:
+        return FAULTY
+    return ranking.against_leader[name].word if name in ranking.against_leader else ""
 
 
-def _cell(ranking: Ranking | None, system: str, metric: str) -> str:
-    if not (ranking and system in ranking.counts):
-        return ""
-    score, _, interval = score_text(ranking, system, metric).partition(" ± ")
-    if metric == ranking.metric:
-        score = _marked(score, ranking, system)
-    return rf"{score} $\pm$ {interval}" if interval else score
+def _legend(results: Results, rankings: Sequence[Ranking], interval: bool) -> Iterator[str]:
+    """Yields the sentences that explain the scores, the marks that occur, and protection."""
+    yield "A score is the mean over a system's seeds" + (r", with its 95\% interval." if interval else ".")
+    if any(results.systems[name].record.members for ranking in rankings for name in ranking.counts):
+        yield r"An ensemble (ens.)\ has a single score."
+    yield "Bold: the best in its column."
+    words = {_verdict(ranking, name) for ranking in rankings for name in ranking.counts}
+    yield from dict.fromkeys(f"$^{mark}$: {meaning}." for word, (mark, meaning) in MARKS.items() if word in words)
+    metrics = " or ".join(dict.fromkeys(escape(title_of(ranking.metric)) for ranking in rankings))
+    if WITHIN_NOISE in words:
+        yield f"No mark on a {metrics} score: not significantly different from the best."
+    yield f"Significant means $p < {SIGNIFICANCE_LEVEL}$, Bonferroni-corrected for all pairs of systems on a set."
+    for ranking in rankings:
+        if ranking.leader and not ranking.winner:
+            reason = "none beats copying the source" if ranking.lost_to_copying else "another beats the best in a test"
+            yield f"No system wins on {escape(ranking.slug)}, as {reason}."
+
+    protected = set(_protected(results, [name for ranking in rankings for name in ranking.counts]).values())
+    protection = "Protection, which forces the source's placeholders and numbers into the output,"
+    if len(protected) > 1:
+        yield f"{protection} was on where Prot.\\ says yes."
+    elif protected:
+        yield f"{protection} was {'on' if True in protected else 'off'}."
 
 
-def _marked(score: str, ranking: Ranking, system: str) -> str:
-    """Adds the mark for a system's verdict to its score, as `LEGEND` explains."""
-    if system == ranking.winner:
-        return rf"\textbf{{{score}}}"
-    if system == ranking.leader:
-        return rf"$^\star${score}"
-    if system in ranking.task.faults:
-        return f"$^?${score}"
-    if system in ranking.systems_that_are(WITHIN_NOISE):
-        return rf"$^\dagger${score}"
-    if system in ranking.systems_that_are("behind"):
-        return rf"$^\ddagger${score}"
-    return score
-
-
-def _direction(languages: Languages) -> str:
-    return rf"{_escape(languages.source)} $\rightarrow$ {_escape(languages.target)}"
-
-
-def _row(cells: list[str]) -> str:
-    return rf"{' & '.join(cells)} \\"
-
-
-def _escape(text: str) -> str:
-    return text.translate(ESCAPES)
+def _direction(ranking: Ranking) -> str:
+    languages = ranking.task.languages
+    return rf"{escape(languages.source)}$\rightarrow${escape(languages.target)}"

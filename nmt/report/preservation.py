@@ -12,6 +12,8 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import NamedTuple
 
+from nmt.base.text import Languages
+from nmt.data.cleaning.number_matching import numbers_in, unmatched_numbers
 from nmt.report.inputs import Task
 from nmt.translation.protection.markup.numbers import find_numbers
 from nmt.translation.protection.markup.protection import KeptCount, Protection
@@ -49,20 +51,23 @@ class Rate:
         return 100 * self.kept / (self.total + self.added)
 
     def __str__(self) -> str:
-        """Returns the percentage rounded down, so that 100% means that there was no error at all."""
-        chances = self.total + self.added
-        share = "100%" if self.kept == chances else f"{1000 * self.kept // chances / 10:.1f}%"
-        return f"{share} ({self.added:,} added)" if self.added else share
+        parts = [f"{self.kept:,} of {self.total:,}"] if self.total else []
+        if self.added:
+            parts.append(f"{self.added:,} invented")
+        return ", ".join(parts)
 
 
 class CheckedLine:
     """One translated line, checked against its source."""
 
-    def __init__(self, protection: Protection, source: str, references: Sequence[str], output: str) -> None:
+    def __init__(
+        self, protection: Protection, languages: Languages, source: str, references: Sequence[str], output: str
+    ) -> None:
         self._check = check = protection.check(source, output)
         self._new_braces = protection.stray_braces(source, output)
         given_texts = map(protection.prose, [source, *references])
-        self._new_numbers = list(_new_numbers(protection.forced_numbers(output), given_texts))
+        new_numbers = _new_numbers(protection.forced_numbers(output), given_texts)
+        self._new_numbers = [number for number in new_numbers if not _is_spelled_out(number, source, output, languages)]
 
         self.invented = self._new_braces + self._new_numbers  # the page marks these beside the placeholders
         self.intact = check.intact and not self._new_braces
@@ -86,7 +91,23 @@ class CheckedLine:
             yield "numbers", "invents", span.text
 
 
-_checked_line = lru_cache(maxsize=16_384)(CheckedLine)  # systems often give the same translation
+@lru_cache(maxsize=16_384)  # systems often give the same translation
+def _check_line(
+    protection: Protection, languages: Languages, source: str, references: Sequence[str], output: str
+) -> CheckedLine:
+    """Checks a line. Most have nothing to keep or to invent, and all of those share the result of a blank line."""
+    if source and _is_plain(protection, source) and not _has_things_to_keep(protection, output):
+        return _check_line(protection, languages, "", (), "")
+    return CheckedLine(protection, languages, source, references, output)
+
+
+@lru_cache(maxsize=16_384)
+def _is_plain(protection: Protection, source: str) -> bool:
+    return not (_has_things_to_keep(protection, source) or protection.terms(source))
+
+
+def _has_things_to_keep(protection: Protection, text: str) -> bool:
+    return bool("{" in text or "}" in text or find_numbers(text) or protection.outer_spans(text))
 
 
 class CheckedOutput:
@@ -94,7 +115,7 @@ class CheckedOutput:
 
     def __init__(self, task: Task, outputs: Sequence[str]) -> None:
         rows = zip(task.sources, zip(*task.references, strict=True), outputs, strict=True)
-        self.lines = [_checked_line(task.protection, *row) for row in rows]
+        self.lines = [_check_line(task.protection, task.languages, *row) for row in rows]
         self.broken = sum(not line.intact for line in self.lines)
         self.rates: dict[str, Rate] = {}
         for column, kind in KINDS.items():
@@ -126,6 +147,13 @@ def _new_numbers(numbers: Sequence[Span], texts: Iterable[str]) -> Iterator[Span
         whole, *groups = _digit_groups(number)
         if whole not in known and not known.issuperset(groups):
             yield number
+
+
+def _is_spelled_out(number: Span, source: str, output: str, languages: Languages) -> bool:
+    """Says whether the source has a number of the output in another form, as "seven days" has the 7 of "7 Tage"."""
+    values = set(numbers_in(number.text)) - {0}  # cleaning's comparison passes over zeros
+    _, only_in_output = unmatched_numbers((source, output), languages)
+    return bool(values) and values.isdisjoint(only_in_output)
 
 
 def _digit_groups(number: Span) -> list[str]:

@@ -18,7 +18,7 @@ class Ranking:
     """The systems of one task in order of their scores, with their verdicts against the leader and their baselines.
 
     The *leader* has the best score. It is the *winner* only if it beats copying the source, and no other system beats
-    it by another metric.
+    it by another metric. A pair of systems is tested once, so it has the same verdict wherever it is shown.
     """
 
     def __init__(self, task: Task, experiment: Experiment) -> None:
@@ -48,6 +48,8 @@ class Ranking:
         self.any_scores = next(iter(self.counts_on_all_rows.values()))[0].scores
         self.checked = {name: CheckedOutput(task, runs[0]) for name, runs in task.outputs.items()}
 
+        self._sides: dict[tuple[str, str], Side] = {}
+        self._verdicts: dict[tuple[str, str], Verdict] = {}
         self._contenders = [name for name in self.counts if name != COPY_SOURCE and name not in task.faults]
         bleu_scores = [self.side(name, "bleu").score for name in self._contenders]
         self.metrics = verdicts.choose_metrics(experiment.metric, bleu_scores, task.further)
@@ -60,7 +62,8 @@ class Ranking:
         self.challengers = verdicts.challengers(
             {name: verdict for name, verdict in self.against_leader.items() if name != COPY_SOURCE}
         )
-        self.lost_to_copying = self._lost_to_copying()
+        self.against_copying = self._test_against_copying(self.leader) if self.leader else None
+        self.lost_to_copying = verdicts.lost_to_copying(self.against_copying) if self.against_copying else None
         self.winner = None if self.lost_to_copying or self.challengers else self.leader
 
     @cached_property
@@ -91,19 +94,51 @@ class Ranking:
             return self.counts[COPY_SOURCE][0]
         return self._scorer.count(self.task.sources)[self.rows]
 
-    def side(self, name: str, metric: str, against: str | None = None) -> Side:
-        """Returns a system's runs by one metric, by itself or as it stands against another system."""
-        opponent = self._records[against] if against else None
-        return verdicts.side(self._records[name], self._runs(name, metric), opponent)
+    def side(self, name: str, metric: str) -> Side:
+        """Returns a system's runs by one metric."""
+        if (name, metric) not in self._sides:
+            self._sides[name, metric] = verdicts.side(self._records[name], self._runs(name, metric))
+        return self._sides[name, metric]
+
+    def side_against(self, name: str, opponent: str, metric: str) -> Side:
+        """Returns a system's runs by one metric, as they are tested against another system."""
+        return verdicts.side_in_pair(self._records[name], self._runs(name, metric), self._records[opponent])
 
     def sides(self) -> dict[str, Side]:
         """Returns each system's runs by the ranking metric, the best system first."""
         return {name: self.side(name, self.metric) for name in self.counts}
 
+    def verdict(self, name: str, other: str) -> Verdict:
+        """Returns the verdict on a system against another. The other's verdict against it is the mirror image."""
+        if (name, other) not in self._verdicts:
+            if name == COPY_SOURCE:
+                found = self._test_against_copying(other).reversed()
+            elif other == COPY_SOURCE:
+                found = self._test_against_copying(name)
+            else:
+                sides = {metric: self._both_sides(name, other, metric) for metric in self.metrics.tested}
+                found = verdicts.judge(self.metrics, sides, self.comparisons)
+            self._verdicts |= {(name, other): found, (other, name): found.reversed()}
+        return self._verdicts[name, other]
+
+    @property
+    def comparisons(self) -> int:
+        """The number of comparisons that each p-value between two systems is corrected for."""
+        return verdicts.comparisons_in_ranking(len(self._contenders))
+
     def systems_that_are(self, word: str) -> list[str]:
-        """Returns the systems that have this verdict, such as "worse", against the leader by the ranking metric."""
-        tested = self.against_leader.items()
-        return [name for name, verdict in tested if name != COPY_SOURCE and verdict.main.verdict == word]
+        """Returns the systems that have this verdict, such as "worse", against the leader."""
+        return [name for name, verdict in self.against_leader.items() if name != COPY_SOURCE and verdict.word == word]
+
+    def seeds_tested(self, name: str, opponent: str) -> list[int]:
+        """Returns the seeds of a system that are tested against an opponent. It is empty if they all are."""
+        record = self._records[name]
+        used = verdicts.runs_that_meet(record, self._records[opponent])
+        return [record.seeds[index] for index in used] if len(used) < len(record.seeds) else []
+
+    def differ_but_for_seeds(self, name: str, other: str) -> bool:
+        """Says whether two systems' outputs differ by more than noise, if the spread of their seeds is left aside."""
+        return verdicts.compare_outputs(*self._both_sides(name, other, self.metric), self.comparisons).sign != 0
 
     def _count(self, name: str) -> list[Counts]:
         """Counts each of a system's runs on all rows, and adds its scores by the user's own metrics."""
@@ -127,17 +162,8 @@ class Ranking:
         """Returns the verdict of each other system whose output has no fault."""
         if self.leader is None:
             return {}
-        found, systems = {}, len(self._contenders)
-        for name in self.counts:
-            if name == self.leader or name in self.task.faults:
-                continue
-            sides = {
-                metric: (self.side(self.leader, metric, against=name), self.side(name, metric, against=self.leader))
-                for metric in self.metrics.tested
-            }
-            among = systems if name == COPY_SOURCE else verdicts.comparisons_in_ranking(systems)
-            found[name] = verdicts.judge(self.metrics, sides, among)
-        return found
+        others = [name for name in self.counts if name != self.leader and name not in self.task.faults]
+        return {name: self.verdict(name, self.leader) for name in others}
 
     def _test_against_baselines(self) -> dict[tuple[str, str], Verdict]:
         """Returns the verdicts by system and baseline. An ensemble is also tested against its best member."""
@@ -146,29 +172,22 @@ class Ranking:
         for name in sound:
             baselines = dict.fromkeys([*self._experiment.systems[name].baselines, self._best_member(name, sound)])
             pairs += [(name, baseline) for baseline in baselines if baseline and baseline in sound and baseline != name]
-        found = {}
-        for name, baseline in pairs:
-            sides = {metric: self._sides_against_baseline(name, baseline, metric) for metric in self.metrics.tested}
-            found[name, baseline] = verdicts.judge(self.metrics, sides, among=len(pairs))
-        return found
+        return {(name, baseline): self.verdict(name, baseline) for name, baseline in pairs}
+
+    def _test_against_copying(self, name: str) -> Verdict:
+        copied = self.copied_source.by
+        sides = {
+            metric: (Side([copied[metric]], has_training_luck=False), self.side(name, metric))
+            for metric in self.metrics.tested
+            if metric in copied  # the user's own metrics do not score the copy of a reversed set
+        }
+        return verdicts.judge_against_copying(self.metrics, sides, among=len(self._contenders))
 
     def _best_member(self, ensemble: str, candidates: list[str]) -> str | None:
         """Returns the member whose runs in the ensemble score best, or None if it has none among the candidates."""
-
-        def merit(member: str) -> float:
-            member_side, _ = self._sides_against_baseline(ensemble, member, self.metric)
-            return member_side.merit
-
         members = [member for member in self._records[ensemble].members if member in candidates]
-        return max(reversed(members), key=merit, default=None)
+        merits = {member: self.side_against(member, ensemble, self.metric).merit for member in reversed(members)}
+        return max(merits, key=merits.__getitem__, default=None)
 
-    def _sides_against_baseline(self, name: str, baseline: str, metric: str) -> tuple[Side, Side]:
-        return verdicts.sides_against_baseline(
-            self._records[baseline], self._runs(baseline, metric), self._records[name], self._runs(name, metric)
-        )
-
-    def _lost_to_copying(self) -> str | None:
-        if self.leader is None:
-            return None
-        runs = [run.by for run in self.counts[self.leader]]
-        return verdicts.lost_to_copying(self.metrics, runs, self.copied_source.by, len(self._contenders))
+    def _both_sides(self, name: str, baseline: str, metric: str) -> tuple[Side, Side]:
+        return self.side_against(baseline, name, metric), self.side_against(name, baseline, metric)

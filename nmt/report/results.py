@@ -184,6 +184,7 @@ class Results:
         if wrong_language.judged:
             columns["wrong_language"] = wrong_language.percent
         columns["signature"] = ranking.any_scores.signature
+        columns |= {f"{metric}_signature": text for metric, text in ranking.any_scores.other_signatures.items()}
         return columns
 
 
@@ -196,6 +197,18 @@ def systems_in(rankings: Sequence[Ranking]) -> list[str]:
     if len({ranking.task.languages for ranking in rankings}) > 1:
         return sorted(names, key=lambda name: name == layout.COPY_SOURCE)
     return list(names)
+
+
+def signatures(rankings: Sequence[Ranking]) -> dict[str, str]:
+    """Returns sacreBLEU's signatures by metric. Where sets differ in one, a label such as "BLEU (val)" says so."""
+    found = {}
+    for metric, described in BUILT_IN_METRICS.items():
+        sets: dict[str, list[str]] = {}
+        for ranking in rankings:
+            sets.setdefault(ranking.any_scores.signatures[metric], []).append(ranking.slug)
+        for signature, slugs in sets.items():
+            found[f"{described.title} ({', '.join(slugs)})" if len(sets) > 1 else described.title] = signature
+    return found
 
 
 def bleu_parts(ranking: Ranking, name: str) -> dict[str, float]:

@@ -1,7 +1,7 @@
 """Gathers the sentences and attention maps that the page's script, templates/page.js, lets a reader browse."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 from typing import Any
 from unicodedata import bidirectional
 
@@ -18,14 +18,15 @@ MAX_CHARACTERS = 500  # of each sentence
 PageText = str | list[str]
 
 
-def browser_data(results: Results) -> dict[str, Any]:
-    """Returns the data that the page embeds as JSON."""
+def browser_data(results: Results, cited: Mapping[str, Collection[int]]) -> dict[str, Any]:
+    """Returns the data that the page embeds as JSON. `cited` has, by slug, the lines that the page links to."""
     attention = [
         [name, [_in_percent(attention_map) for attention_map in system.decoding.attention]]
         for name, system in results.systems.items()
         if system.decoding and system.decoding.attention
     ]
-    return {"sets": [_set_data(ranking) for ranking in results.rankings], "attention": attention}
+    sets = [_set_data(ranking, cited.get(ranking.slug, ())) for ranking in results.rankings]
+    return {"sets": sets, "attention": attention}
 
 
 def writing_direction(lines: Sequence[str]) -> str:
@@ -34,11 +35,11 @@ def writing_direction(lines: Sequence[str]) -> str:
     return "rtl" if kinds["R"] + kinds["AL"] > kinds["L"] else "ltr"
 
 
-def _set_data(ranking: Ranking) -> dict[str, Any]:
-    """Returns a set's sentences with every system's translations. Of a large set, it takes evenly spaced ones."""
+def _set_data(ranking: Ranking, cited: Collection[int]) -> dict[str, Any]:
+    """Returns a set's sentences and translations. Of a large set, it takes evenly spaced lines and the cited ones."""
     task, total = ranking.task, len(ranking.task.sources)
     shown = min(total, MAX_SENTENCES)
-    rows = [index * total // shown for index in range(shown)]
+    rows = sorted({index * total // shown for index in range(shown)} | {line - 1 for line in cited if line <= total})
 
     def text(line: str, invented: Sequence[Span] = ()) -> PageText:
         return _shortened(split_at_spans(task.protection, line, invented))
@@ -58,7 +59,6 @@ def _set_data(ranking: Ranking) -> dict[str, Any]:
         "slug": ranking.slug,
         "total": total,
         "languages": [task.languages.source, task.languages.target],
-        "directions": [writing_direction(task.sources), writing_direction(task.references[0])],
         "lines": [row + 1 for row in rows],
         "seen": [index for index, row in enumerate(rows) if row in ranking.seen],
         "keeps": [KINDS[column].name for column, rate in rates.items() if rate.total],

@@ -1,7 +1,5 @@
-"""Gives all figures one look, and saves them as image files or as SVG for the page."""
+"""Gives all figures one look, and saves them as image files."""
 
-import io
-import re
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -20,7 +18,6 @@ COLOURS = [
     *("#3b7dd8", "#e8833a", "#2aa386", "#d1566f", "#8f6fd6", "#b89a1c", "#3fb0d0", "#8a919c"),
     *("#7cb342", "#d95fc4", "#a0693c", "#5d78a0", "#e0402c", "#1e8a3c", "#f0b070", "#b9a5ee"),
 ]
-SERIES = "series:"  # the prefix of the id of a system's line, by which the page finds it
 # For the scripts that matplotlib's own font lacks, whichever of these is installed.
 WIDER_FONTS = (
     "Noto Sans CJK JP",
@@ -76,19 +73,3 @@ def save_figure(figure: Figure, path: Path) -> None:
         warnings.warn(
             f"No installed font has all the characters in {path.name}; Noto Sans CJK covers many.", stacklevel=2
         )
-
-
-def inline_svg(figure: Figure) -> str:
-    """Returns a figure as SVG for the page. It is transparent and uses the text's colour, to suit light and dark."""
-    buffer = io.StringIO()
-    with style(), matplotlib.rc_context({"svg.fonttype": "none"}):
-        figure.savefig(
-            buffer,
-            format="svg",
-            transparent=True,
-            metadata=dict.fromkeys(("Date", "Creator", "Format", "Type")),
-        )
-    svg = buffer.getvalue()
-    # The XML header has no place in a page, and the figure's style sheet would apply to the whole page.
-    svg = re.sub(r"<style.*?</style>", "", svg[svg.index("<svg") :], flags=re.DOTALL)
-    return svg.replace(INK, "currentColor").replace(f'id="{SERIES}', 'data-system="')

@@ -46,15 +46,15 @@ def overview(rankings: Sequence[Ranking]) -> pd.DataFrame:
         starred = ranking.winner and name in (ranking.winner, *ranking.systems_that_are(WITHIN_NOISE))
         return f"★ {score}" if starred else score
 
-    return _table(
-        (name, {column(ranking): cell(ranking, name) for ranking in rankings}) for name in systems_in(rankings)
-    )
+    scored = [name for name in systems_in(rankings) if any(name in ranking.counts for ranking in rankings)]
+    return _table((name, {column(ranking): cell(ranking, name) for ranking in rankings}) for name in scored)
 
 
 def ranking_tables(results: Results, ranking: Ranking) -> dict[str, pd.DataFrame]:
     """Returns the tables of one set, under the names that the templates know them by."""
     return {
-        "ranking": _ranking(results, ranking),
+        "ranking": _ranking(ranking),
+        "scores": _scores(results, ranking),
         "baselines": _against_baselines(ranking),
         "with_seen": _with_seen_sentences(ranking),
         "seeds": _seeds(results, ranking),
@@ -99,20 +99,39 @@ def sizes(results: Results) -> pd.DataFrame:
     return _table(rows, index="Text")
 
 
-def _ranking(results: Results, ranking: Ranking) -> pd.DataFrame:
-    """Returns each system's scores and its verdict against the leader, and on a main test set its size and cost."""
-    if not ranking.counts:
-        return _table([])
-    validation, metric_title = results.validation_for(ranking), title_of(ranking.metric)
-    verdict_column = f"Against the {ranking.highest_or_lowest}"
-    if ranking.metric != "bleu":
-        verdict_column += f", by {metric_title}"
+def verdict_text(ranking: Ranking, name: str) -> str:
+    """Returns what a ranking says of a system against the leader, such as "-1.50, worse (p = 0.010)"."""
+    if name == ranking.leader:
+        return ranking.highest_or_lowest
+    if ranking.leader and name in ranking.against_leader:
+        return f"{ranking.against_leader[name]}{seeds_note(ranking, name, ranking.leader)}"
+    return "no verdict" if name in ranking.task.faults else ""
 
-    rows = []
-    for name in ranking.systems:
+
+def seeds_note(ranking: Ranking, name: str, other: str) -> str:
+    """Explains a gap that is not the difference of two systems' mean scores, as one was made from some of the seeds."""
+    for system, opponent in ((name, other), (other, name)):
+        if seeds := ranking.seeds_tested(system, opponent):
+            return f", counting only seed{'s' if len(seeds) > 1 else ''} {', '.join(map(str, seeds))} of {system}"
+    return ""
+
+
+def _ranking(ranking: Ranking) -> pd.DataFrame:
+    """Returns each system's score by the ranking metric, and its verdict against the leader."""
+    score_column, verdict_column = title_of(ranking.metric), f"Against the {ranking.highest_or_lowest}"
+    return _table(
+        (name, {score_column: score_text(ranking, name, ranking.metric), verdict_column: verdict_text(ranking, name)})
+        for name in ranking.counts
+    )
+
+
+def _scores(results: Results, ranking: Ranking) -> pd.DataFrame:
+    """Returns each system's score by every metric, and on a main test set its size and cost."""
+    validation, rows = results.validation_for(ranking), []
+    for name, runs in ranking.counts.items():
         cells = {title_of(metric): score_text(ranking, name, metric) for metric in results.metric_names}
-        cells[f"Val {metric_title}"] = score_text(validation, name, ranking.metric, interval=False)
-        cells[verdict_column] = _against_leader(ranking, name)
+        cells[f"Val {title_of(ranking.metric)}"] = score_text(validation, name, ranking.metric, interval=False)
+        cells["Seeds"] = str(len(runs)) if len(runs) > 1 else ""
         if ranking in results.main_rankings():
             system = results.systems[name]
             parameters = system.decoding.parameters if system.decoding else None
@@ -122,19 +141,13 @@ def _ranking(results: Results, ranking: Ranking) -> pd.DataFrame:
     return _table(rows)
 
 
-def _against_leader(ranking: Ranking, name: str) -> str:
-    if name == ranking.leader:
-        return ranking.highest_or_lowest
-    if name in ranking.task.faults:
-        return "no verdict"
-    return str(ranking.against_leader[name].main) if name in ranking.against_leader else ""
-
-
 def _against_baselines(ranking: Ranking) -> pd.DataFrame:
-    return _table(
-        (name, {"Baseline": baseline} | {vote.metric.title: str(vote) for vote in verdict.votes})
-        for (name, baseline), verdict in ranking.against_baseline.items()
-    )
+    """Returns each system's verdict against its baselines, and then the tests by the other metrics that vote."""
+    rows = []
+    for (name, baseline), verdict in ranking.against_baseline.items():
+        cells = {"Baseline": baseline, title_of(ranking.metric): f"{verdict}{seeds_note(ranking, name, baseline)}"}
+        rows.append((name, cells | {vote.metric.title: str(vote) for vote in verdict.votes[1:]}))
+    return _table(rows)
 
 
 def _with_seen_sentences(ranking: Ranking) -> pd.DataFrame:
@@ -164,7 +177,7 @@ def _parts_of_bleu(results: Results, ranking: Ranking) -> pd.DataFrame:
     rows = []
     for name in ranking.counts:
         parts, decoding = bleu_parts(ranking, name), results.systems[name].decoding
-        speed = decoding.sentences_per_second if decoding and ranking.task.name == "test" else None
+        speed = decoding.sentences_per_second if decoding and ranking in results.main_rankings() else None
         cells = {f"{order}-grams": f"{parts[f'precision_{order}']:.1f}" for order in (1, 2, 3, 4)}
         cells["Brevity penalty"] = f"{parts['brevity_penalty']:.3f}"
         cells["Length ratio"] = f"{parts['length_ratio']:.3f}"
@@ -174,7 +187,7 @@ def _parts_of_bleu(results: Results, ranking: Ranking) -> pd.DataFrame:
 
 
 def _what_survives(ranking: Ranking) -> pd.DataFrame:
-    """Returns the shares of placeholders, numbers and terms that each system keeps, and that the references do."""
+    """Returns how many placeholders, numbers and terms each system keeps and invents, and the references too."""
     task = ranking.task
     checked = {name: ranking.checked[name] for name in ranking.systems if name in ranking.checked}
     checked["(references)"] = CheckedOutput(task, task.references[0])
@@ -183,7 +196,7 @@ def _what_survives(ranking: Ranking) -> pd.DataFrame:
 
     rows = []
     for name, output in checked.items():
-        cells = {f"{KINDS[column].title} (of {rate.total:,})": str(rate) for column, rate in output.rates.items()}
+        cells = {KINDS[column].title: str(rate) for column, rate in output.rates.items()}
         cells["Sentences with broken placeholders"] = f"{output.broken:,}" if has_placeholders else ""
         cells["In the wrong language"] = str(wrong_language[name])
         rows.append((name, cells))

@@ -14,7 +14,7 @@ The rows are summed over the sentences, and BLEU is a function of those sums, no
 
 sacreBLEU also smooths a precision of zero, and of several references takes the length closest to the output's.
 `plain_bleu` in tests/unit/scoring/test_scores.py is the formula as code. chrF's row has three counts for each order
-of n-grams: the output's, the reference's and the matching ones.
+of n-grams: the output's, the reference's and the matching ones. chrf_counts.py counts those.
 
 An output is thus counted only once, and a part of the corpus or a bootstrap resample is scored by summing other rows.
 sacreBLEU keeps the counts in private methods. Only this module calls them, and tests hold it to the public results.
@@ -28,17 +28,22 @@ from typing import Any
 
 import numpy as np
 from more_itertools import chunked
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 from sacrebleu import CHRF
 from sacrebleu.tokenizers.tokenizer_base import BaseTokenizer
 
 from nmt.base.bleu import bleu_metric, scored_as
 from nmt.base.text import Languages, Row, normalize
+from nmt.scoring.chrf_counts import ChrfReference
 from nmt.scoring.metrics import BUILT_IN_METRICS, Measured, Metric
 
 CHUNK_LINES = 200
-KEPT_ROWS = 5000  # the largest set whose n-grams stay in memory between outputs; they take some 40 kB a sentence
+CHRF_LINES = 1000  # that are counted at once
+CHRF_METRICS = ("chrf", "chrfpp")
+KEPT_ROWS = 5000  # the largest set whose n-grams stay in memory between outputs; some 20 kB a sentence
 VARYING_REFERENCES = -1  # sacreBLEU's `num_refs` for nrefs:var in a signature
+
+Statistics = dict[str, NDArray[np.float64]]  # by metric, (sentences, counts)
 
 
 @dataclass(frozen=True)
@@ -132,9 +137,8 @@ class Scorer:
         references_per_row = set(map(len, self._references))
         for metric in self.sacrebleu.values():
             metric.num_refs = max(references_per_row) if len(references_per_row) == 1 else VARYING_REFERENCES
-        # With one reference, chrF's counts are the first of chrF++'s. With several, each metric picks its own best.
-        self._counted_metrics = [name for name in self.sacrebleu if name != "chrf" or len(references) > 1]
         self._kept_ngrams: dict[int, _ReferenceNgrams] = {}
+        self._kept_for_chrf: dict[int, list[ChrfReference]] = {}  # by the first of their rows
 
     def count(self, outputs: Sequence[str], further: Iterable[Measured] = ()) -> Counts:
         """Counts the lines of one output. `further` has the same output as the user's own metrics measured it."""
@@ -142,7 +146,7 @@ class Scorer:
         return Counts(self, {**counts.by, **{measured.metric.name: measured for measured in further}})
 
     def count_all(self, outputs: Sequence[Sequence[str]]) -> list[Counts]:
-        """Counts several outputs side by side, so that only one sentence's n-grams are in memory at a time."""
+        """Counts several outputs side by side, so that only a few sentences' n-grams are in memory at a time."""
         return self._count(outputs, keep_ngrams=False)
 
     def scores(self, sums: Mapping[str, Any]) -> Scores:
@@ -158,24 +162,54 @@ class Scorer:
         )
 
     def _count(self, outputs: Sequence[Sequence[str]], keep_ngrams: bool) -> list[Counts]:
-        """Counts outputs sentence by sentence. With `keep_ngrams`, the references' n-grams stay for later calls."""
+        """Counts outputs by every metric. With `keep_ngrams`, the references' n-grams stay for later calls."""
+        outputs = [list(map(normalize, lines)) for lines in outputs]
+        both = zip(self._count_by_sacrebleu(outputs, keep_ngrams), self._count_chrf(outputs, keep_ngrams), strict=True)
+        return [self._as_counts(others | chrf) for others, chrf in both]
+
+    def _count_by_sacrebleu(self, outputs: Sequence[Sequence[str]], keep_ngrams: bool) -> list[Statistics]:
+        """Counts outputs sentence by sentence, by BLEU and any other metric but chrF."""
+        metrics = {name: metric for name, metric in self.sacrebleu.items() if name not in CHRF_METRICS}
         # Floats, as a statistic may be a fraction, such as the mean length of several references.
-        tables = [{name: array("d") for name in self._counted_metrics} for _ in outputs]
-        metrics = {name: self.sacrebleu[name] for name in self._counted_metrics}
+        tables = [{name: array("d") for name in metrics} for _ in outputs]
         for row, (references, *lines) in enumerate(zip(self._references, *outputs, strict=True)):
             ngrams = self._kept_ngrams.get(row) or _ReferenceNgrams(references, metrics)
             if keep_ngrams:
                 self._kept_ngrams[row] = ngrams
             for table, line in zip(tables, lines, strict=True):
-                for name, statistics in ngrams.statistics(normalize(line)).items():
+                for name, statistics in ngrams.statistics(line).items():
                     table[name].extend(statistics)
-        return [self._as_counts(table) for table in tables]
+        rows = len(self._references)
+        return [{name: np.asarray(flat).reshape(rows, -1) for name, flat in table.items()} for table in tables]
 
-    def _as_counts(self, table: Mapping[str, Sequence[float]]) -> Counts:
-        """Turns each metric's flat list of counts into an array with a row for each sentence."""
-        statistics = {name: np.asarray(flat).reshape(len(self._references), -1) for name, flat in table.items()}
-        statistics.setdefault("chrf", statistics["chrfpp"][:, : 3 * CHRF.CHAR_ORDER])  # three counts for each order
+    def _count_chrf(self, outputs: Sequence[Sequence[str]], keep_ngrams: bool) -> list[Statistics]:
+        """Counts outputs by chrF and chrF++, `CHRF_LINES` sentences at a time."""
+        split_words = self.sacrebleu["chrfpp"]._remove_punctuation
+        tables: list[dict[str, list[NDArray[np.float64]]]] = [{name: [] for name in CHRF_METRICS} for _ in outputs]
+        for first in range(0, len(self._references), CHRF_LINES):
+            references = self._kept_for_chrf.get(first) or self._chrf_references(first)
+            if keep_ngrams:
+                self._kept_for_chrf[first] = references
+            for table, lines in zip(tables, outputs, strict=True):
+                words = list(map(split_words, lines[first : first + CHRF_LINES]))
+                by_reference = np.stack([reference.statistics(words) for reference in references], axis=1)
+                for name, parts in table.items():
+                    parts.append(_by_best_reference(by_reference, self.sacrebleu[name]))
+        return [{name: np.concatenate(parts) for name, parts in table.items()} for table in tables]
 
+    def _chrf_references(self, first: int) -> list[ChrfReference]:
+        """Indexes the references of `CHRF_LINES` sentences. One with fewer than the others repeats its last."""
+        chrf, rows = self.sacrebleu["chrfpp"], self._references[first : first + CHRF_LINES]
+        return [
+            ChrfReference(
+                [chrf._remove_punctuation(row[min(place, len(row) - 1)]) for row in rows],
+                chrf.char_order,
+                chrf.word_order,
+            )
+            for place in range(max(map(len, rows)))
+        ]
+
+    def _as_counts(self, statistics: Statistics) -> Counts:
         def measured(name: str, metric: Any) -> Measured:
             def score(sums: list[float]) -> float:
                 return float(metric._compute_score_from_stats(sums).score)
@@ -183,6 +217,14 @@ class Scorer:
             return Measured(Metric(name, score, BUILT_IN_METRICS[name].lower_is_better), statistics[name])
 
         return Counts(self, {name: measured(name, metric) for name, metric in self.sacrebleu.items()})
+
+
+def _by_best_reference(statistics: NDArray[np.float64], chrf: CHRF) -> NDArray[np.float64]:
+    """Keeps each sentence's counts against its best reference, given chrF++'s as (sentences, references, counts)."""
+    statistics = statistics[..., : 3 * chrf.order]  # three counts for each order; chrF lacks those of words
+    if statistics.shape[1] == 1:
+        return statistics[:, 0]
+    return np.array([max(candidates, key=chrf._compute_f_score) for candidates in statistics.tolist()])
 
 
 def score_rows(rows: Iterable[Row], languages: Languages) -> Scores:

@@ -4,14 +4,15 @@ Luck has two sources. Another test set would have had other sentences, and anoth
 model. A paired bootstrap estimates the variance of the first, and the spread of the seeds' scores that of the second.
 As both variances are estimates, each kind of luck follows a t distribution, and the gap that luck makes is their sum:
 
-    gap = sd_sentences * t(sentences - 1) + sd_training * t(seeds - 1, summed over the sides)
+    gap = sd_sentences * t(sentences - 1) + sd_training * t(degrees of freedom of the seeds)
 
-If the sides have different numbers of seeds, a steady side with many would lend its degrees of freedom to a noisy side
-with few. So each side then has a term of its own, with `t(its seeds - 1)`, as in the Behrens-Fisher test.
+One side may be far noisier than the other, and a steady side must not lend it degrees of freedom. With equal numbers of
+seeds, they are therefore those of Welch's test. With different numbers even that errs too often, so each side has a
+term of its own, with `t(its seeds - 1)`, as in the Behrens-Fisher test.
 
 That sum has no closed form, so it is simulated. `verdicts.py` holds a real gap against the simulated ones.
 
-The parts are standard: the paired bootstrap (Koehn 2004), Student's t-test and the Behrens-Fisher test. Adding them up
+The parts are standard: the paired bootstrap (Koehn 2004), Welch's t-test and the Behrens-Fisher test. Adding them up
 is this project's own test, and not a published one. bench/verdicts.py measures how often it gives a false verdict.
 """
 
@@ -60,8 +61,11 @@ def gaps_by_luck(resampled: Floats, seeded_sides: Sequence[Sequence[Measured]], 
 def _luck_of_training(variances: Floats, seeds: NDArray[np.int64]) -> Floats:
     """Returns simulated signed gaps (DRAWS,), given each side's variance between seeds and its number of seeds."""
     variances_of_means = variances / seeds
-    if len(set(seeds)) == 1:  # Student's test
-        return np.asarray(np.sqrt(variances_of_means.sum()) * _t_draws(int(np.sum(seeds - 1)), stream=1))
+    if len(set(seeds)) == 1:
+        # Welch's degrees of freedom: those of both sides if they are equally noisy, and of one if it has all the noise.
+        sides = variances.sum() ** 2 / np.sum(variances**2) if variances.any() else len(seeds)
+        freedom = round(float(sides * (seeds[0] - 1)), 1)
+        return np.asarray(np.sqrt(variances_of_means.sum()) * _t_draws(freedom, stream=1))
     terms = [
         np.sqrt(variances_of_means[side]) * _t_draws(int(seeds[side] - 1), stream=1 + side)
         for side in range(len(seeds))
@@ -76,6 +80,6 @@ def _variance_between_runs(runs: Sequence[Measured]) -> float:
 
 
 @lru_cache(maxsize=32)
-def _t_draws(degrees_of_freedom: int, stream: int) -> Floats:
+def _t_draws(degrees_of_freedom: float, stream: int) -> Floats:
     """Returns seeded draws from a t distribution. Those of different streams are independent."""
     return np.random.default_rng(stream).standard_t(degrees_of_freedom, DRAWS)

@@ -7,20 +7,21 @@ Suppose that a system scores 31.0 BLEU and its baseline 30.0. The verdict is
   differ, yet another seed might reverse the result;
 - *better*, if it is more than the luck of training too, or if no training separates the sides, as with two beam sizes.
 
-No training separates an ensemble from its own member either, as it is made of those very weights. So it can be
-*better* than the member after one run. That verdict is about these weights, and not about ensembles of other runs.
+An ensemble of a model's seeds is tested against the mean of those seeds. Both sides then have the very same weights, so
+no training separates them either. Against one member among several it is at most *ahead*, as that one may be unlucky.
 
 The parts of this file answer five questions in turn:
 
 1. Is a gap in one metric more than luck? (`compare`)
-2. Whose luck in training must be counted? (`side`)
+2. Whose luck in training must be counted? (`side`, `side_in_pair`)
 3. How many comparisons must a p-value be corrected for? (`comparisons_in_ranking`, `comparisons_of_changes`)
 4. Which metrics vote, and what if they disagree? (`choose_metrics`, `judge`)
 5. What would turn *ahead* into *better*? (`steps_to_settle`)
 """
 
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from math import comb
 from statistics import fmean
 from typing import Any
@@ -34,6 +35,7 @@ from nmt.scoring.significance import Floats, gaps_by_luck
 
 SIGNIFICANCE_LEVEL = 0.05
 SMALLEST_P = 0.001  # the simulation is too coarse for smaller values
+SEEDS_TO_SETTLE = 3  # a side; with two, only a very wide gap can be detected
 LOWEST_MEANINGFUL_BLEU = 10  # below it, so few phrases match that BLEU is mostly noise
 
 WITHIN_NOISE = "within noise"
@@ -54,7 +56,8 @@ class Side:
         a model                          itself, with another beam        False
         a fine-tuned model               the model that it started from   True
         the model that it started from   the fine-tuned model             False
-        an ensemble                      its member                       False, for both sides
+        an ensemble of a model's seeds   all of those seeds               False, for both sides
+        an ensemble                      one of its several members       True, for both sides
         a public model, as it is         any                              False
         the copy of the source           any                              False
         a system with unknown weights    any                              True
@@ -91,7 +94,7 @@ class Side:
         """The mean score of its runs on each bootstrap resample."""
         return np.mean([run.resampled for run in self.runs], axis=0)
 
-    @property
+    @cached_property
     def interval(self) -> float:
         """Half the width of its score's 95% interval. For one run, this is sacreBLEU's interval."""
         if self.has_training_luck and self.has_independent_runs:
@@ -130,23 +133,34 @@ class Comparison:
         return "ahead" if self.sign > 0 else "behind"
 
     @property
+    def p_text(self) -> str:
+        """The p-value as it is printed. One just below the level of significance is not rounded up to it."""
+        if self.p <= SMALLEST_P:
+            return f"p < {SMALLEST_P}"
+        return f"p = {min(self.p, SIGNIFICANCE_LEVEL - SMALLEST_P) if self.sign else self.p:.3f}"
+
+    @property
     def detection_limit(self) -> str:
         """A clause which says that a few seeds can miss a real gap. It is empty where that is no concern."""
         if self.sign or not self.counts_seeds:
             return ""
         return f"; with this many seeds, only a gap above {self.metric.format(self.interval)} would be detected"
 
+    def reversed(self) -> "Comparison":
+        """Returns the same test as the baseline sees it."""
+        return replace(self, difference=0.0 - self.difference)  # a plain minus would turn a tie into -0.0
+
     def as_json(self) -> dict[str, Any]:
         return {
             "metric": self.metric.name,
             "difference": round(self.difference, 5),
             "interval": round(self.interval, 5),
-            "p": round(self.p, 5),
+            "p": self.p,
             "verdict": self.verdict,
         }
 
     def __str__(self) -> str:
-        return f"{self.metric.format_gap(self.difference)}, {self.verdict} (p = {self.p:.3f}{self.detection_limit})"
+        return f"{self.metric.format_gap(self.difference)}, {self.verdict} ({self.p_text}{self.detection_limit})"
 
 
 def compare(baseline: Side, system: Side, among: int = 1) -> Comparison:
@@ -170,10 +184,15 @@ def compare(baseline: Side, system: Side, among: int = 1) -> Comparison:
         metric=system.metric,
         difference=difference,
         interval=float(np.quantile(gaps, 1 - SIGNIFICANCE_LEVEL / among)),
-        p=min(1.0, max(SMALLEST_P, p * among)),
+        p=round(min(1.0, max(SMALLEST_P, p * among)), 4),
         settled=settled,
         counts_seeds=bool(seeded_sides),
     )
+
+
+def compare_outputs(baseline: Side, system: Side, among: int = 1) -> Comparison:
+    """Tests a gap against the luck of the sentences alone. If training separates the sides, it is at most *ahead*."""
+    return compare(replace(baseline, from_one_run=True), replace(system, from_one_run=True), among)
 
 
 # 2. Whose luck in training must be counted? A system's record tells, as it names the weights of each run by checksum.
@@ -191,22 +210,28 @@ def side(record: SystemRecord, runs: Sequence[Measured], opponent: SystemRecord 
     return Side(runs, from_one_run=distinct_runs < 2 or inherited)
 
 
-def sides_against_baseline(
-    baseline: SystemRecord, baseline_runs: Sequence[Measured], system: SystemRecord, system_runs: Sequence[Measured]
-) -> tuple[Side, Side]:
-    """Returns the baseline's side and the system's, leaving out runs of the baseline that the system was not made from.
+def runs_that_meet(record: SystemRecord, opponent: SystemRecord) -> list[int]:
+    """Returns the places of the runs that an opponent was made from. It is empty if it was made from none of them."""
+    origins = {opponent.parent}
+    if len(opponent.weights) == 1:
+        origins.update(opponent.weights[0])
+    return [index for index, weights in enumerate(record.weights) if weights and set(weights) <= origins]
 
-    An ensemble that has seed 2 of a model is thus tested against that seed alone, and so is a model that was tuned
-    from it. A system that was made from none of the baseline's runs is tested against all of them.
+
+def as_it_meets(record: SystemRecord, opponent: SystemRecord) -> SystemRecord:
+    """Returns a system's record with only the weights of the runs that are tested against an opponent."""
+    used = runs_that_meet(record, opponent)
+    return record.model_copy(update={"weights": [record.weights[index] for index in used]}) if used else record
+
+
+def side_in_pair(record: SystemRecord, runs: Sequence[Measured], opponent: SystemRecord) -> Side:
+    """Returns a system's side against another system of its experiment.
+
+    If the other was made from some of its runs, only those count. An ensemble of seeds 1 and 2 is thus tested against
+    the mean of these two, and a model that was tuned from seed 1 against that seed alone.
     """
-    origins = {system.parent}
-    if len(system.weights) == 1:
-        origins.update(system.weights[0])
-    used = [index for index, weights in enumerate(baseline.weights) if weights and set(weights) <= origins]
-    if used:
-        baseline = baseline.model_copy(update={"weights": [baseline.weights[index] for index in used]})
-        baseline_runs = [baseline_runs[index] for index in used]
-    return side(baseline, baseline_runs, system), side(system, system_runs, baseline)
+    used = [runs[index] for index in runs_that_meet(record, opponent)]
+    return side(as_it_meets(record, opponent), used or runs, as_it_meets(opponent, record))
 
 
 def _has_training_luck(record: SystemRecord, opponent: SystemRecord | None) -> bool:
@@ -219,10 +244,7 @@ def _has_training_luck(record: SystemRecord, opponent: SystemRecord | None) -> b
         return True
     same_weights = _weights_by_run(record) == _weights_by_run(opponent)
     return not (
-        same_weights
-        or _is_parent_of(record, opponent)
-        or _is_member_of(record, opponent)
-        or _is_member_of(opponent, record)
+        same_weights or _is_parent_of(record, opponent) or _combines(record, opponent) or _combines(opponent, record)
     )
 
 
@@ -235,10 +257,9 @@ def _is_parent_of(parent: SystemRecord, tuned: SystemRecord) -> bool:
     return _weights_by_run(parent) == {frozenset([tuned.parent])}
 
 
-def _is_member_of(member: SystemRecord, ensemble: SystemRecord) -> bool:
-    if not ensemble.members:
-        return False
-    return all(weights and weights <= set(ensemble.weights[0]) for weights in _weights_by_run(member))
+def _combines(ensemble: SystemRecord, model: SystemRecord) -> bool:
+    """Says whether an ensemble is made of all of a model's runs, and of nothing else."""
+    return bool(ensemble.members) and set(ensemble.weights[0]) == set().union(*model.weights)
 
 
 def _weights_by_run(record: SystemRecord) -> set[frozenset[str]]:
@@ -319,6 +340,14 @@ class Verdict:
     def needs_more_runs(self) -> bool:
         return self.word in ("ahead", "behind")
 
+    def reversed(self) -> "Verdict":
+        """Returns the same tests as the baseline sees them."""
+        return Verdict(self.metrics, {name: comparison.reversed() for name, comparison in self.by_metric.items()})
+
+    def __str__(self) -> str:
+        main = self.main
+        return f"{main.metric.format_gap(main.difference)}, {self.word} ({main.p_text}{main.detection_limit})"
+
 
 def judge(metrics: MetricChoice, sides: Mapping[str, tuple[Side, Side]], among: int = 1) -> Verdict:
     """Tests a system against a baseline. `sides` has the baseline's side and the system's, for each metric."""
@@ -338,21 +367,28 @@ def challengers(against_leader: Mapping[str, Verdict]) -> dict[str, str]:
     return found
 
 
-def lost_to_copying(
-    metrics: MetricChoice, leader: Sequence[Mapping[str, Measured]], copied: Mapping[str, Measured], systems: int
-) -> str | None:
-    """Returns a metric by which the leader of so many `systems` fails against the untranslated source, or None.
+def judge_against_copying(metrics: MetricChoice, sides: Mapping[str, tuple[Side, Side]], among: int) -> Verdict:
+    """Tests a system against the untranslated source, whose side comes first.
+
+    Two seeds leave even a gap of 30 BLEU within noise, and a good model would then seem no better than a copy. So where
+    the seeds show nothing, the luck of the sentences alone decides whether the system is *ahead*.
+    """
+    by_metric = {}
+    for name, (copied, system) in sides.items():
+        comparison = compare(copied, system, among)
+        by_metric[name] = comparison if comparison.sign else compare_outputs(copied, system, among)
+    return Verdict(metrics, by_metric)
+
+
+def lost_to_copying(against_copying: Verdict) -> str | None:
+    """Returns a metric by which a ranking's leader fails against the untranslated source, or None.
 
     If there is one, the ranking has no winner. The leader must win by the ranking metric, and lose by no other that
-    votes. Only the luck of the sentences counts here, as two seeds would leave even a wide gap within noise.
+    votes.
     """
-    for name in metrics.voting:
-        if name not in copied:
-            continue
-        leader_side = Side([run[name] for run in leader], has_training_luck=False)
-        sign = compare(Side([copied[name]], has_training_luck=False), leader_side, among=systems).sign
-        if sign < 0 or (sign == 0 and name == metrics.ranking):
-            return name
+    for vote in against_copying.votes:
+        if vote.sign < 0 or (vote.sign == 0 and vote.metric.name == against_copying.metrics.ranking):
+            return vote.metric.name
     return None
 
 
@@ -363,14 +399,13 @@ TUNED_FROM_ONE_RUN = (
     "All seeds of a tuned model start from the same trained model, so more seeds settle a comparison only with that "
     "model, or with another that was tuned from it."
 )
+ENSEMBLE_IS_ONE_RUN = "An ensemble has one score however many members it has, so more seeds would not settle it."
+TAKEN_AS_IT_IS = "A model that is taken as it is has one score whatever its seeds, so more seeds would not settle it."
 
 
 @dataclass(frozen=True)
 class Contestant:
-    """A system of params.yaml in a comparison that is not settled.
-
-    An ensemble is one run however many seeds its members have, so each of its members is a contestant in its place.
-    """
+    """A system of params.yaml in a comparison that is not settled."""
 
     section: str  # of params.yaml
     name: str
@@ -386,30 +421,37 @@ class Steps:
     by_hand: list[str]  # for the systems that are not trained here, each in the form "put ..." or "give ..."
 
 
-def seeds_can_settle(contestants: Iterable[Contestant]) -> bool:
-    """Says whether further runs could settle one comparison. If not, `TUNED_FROM_ONE_RUN` tells the user why."""
-    return not any(
-        _has_training_luck(contestant.record, contestant.opponent)
-        and _inherits_luck(contestant.record, contestant.opponent)
-        for contestant in contestants
-    )
+def why_seeds_cannot_settle(contestants: Iterable[Contestant]) -> str:
+    """Says why no further run could change the verdict of one comparison. It is empty if some could."""
+    for contestant in contestants:
+        record = contestant.record
+        if not _has_training_luck(record, contestant.opponent):
+            continue
+        if contestant.section == "ensembles":
+            return ENSEMBLE_IS_ONE_RUN
+        if record.settings.get("epochs") == 0:
+            return TAKEN_AS_IT_IS
+        if _inherits_luck(record, contestant.opponent):
+            return TUNED_FROM_ONE_RUN
+    return ""
 
 
-def steps_to_settle(contestants: Iterable[Contestant]) -> Steps:
-    """Returns the steps that give further runs to each contestant that has only one, and training of its own."""
+def steps_to_settle(contestants: Iterable[Contestant], seeds: int = SEEDS_TO_SETTLE) -> Steps:
+    """Returns the steps that bring each contestant with training of its own to so many runs."""
     overrides, by_hand = [], []
     for contestant in contestants:
         name, record = contestant.name, contestant.record
-        if len(record.seeds) > 1 or not _has_training_luck(record, contestant.opponent):
+        if len(record.seeds) >= seeds or not _has_training_luck(record, contestant.opponent):
             continue
+        last_seed = max(record.seeds, default=1)
         if contestant.section == "outside":
-            by_hand.append(
-                f"put further runs of {name} in {record.settings.get('path', 'its folder')}/seed-2 and so on"
-            )
+            folder = record.settings.get("path", "its folder")
+            by_hand.append(f"put further runs of {name} in {folder}/seed-{last_seed + 1} and so on")
         elif record.kind == LANGUAGE_MODEL:
             by_hand.append(f"give {name} `public: true`, if it is a published model as it is")
-        elif record.seeds and record.settings.get("epochs") != 0:
-            [seed] = record.seeds
-            overrides.append(f'-S "++{contestant.section}.{name}.seeds=[{seed},{seed + 1},{seed + 2}]"')
+        elif record.seeds:
+            further = range(last_seed + 1, last_seed + 1 + seeds - len(record.seeds))
+            listed = ",".join(map(str, [*record.seeds, *further]))
+            overrides.append(f'-S "++{contestant.section}.{name}.seeds=[{listed}]"')
     command = " ".join(["dvc exp run", *dict.fromkeys(overrides)]) if overrides else ""
     return Steps(command, list(dict.fromkeys(by_hand)))

@@ -55,7 +55,7 @@ def test_the_report_and_nmt_compare_take_the_lowest_for_the_best(nmt):
         page(results, summary(results), colours_for(list(results.systems)), []),
         read_json(RUN)["ter_signature"],
     )
-    assert "TER, lower is better" in html and "Against the lowest, by TER" in html
+    assert "TER on test, lower is better" in html and "Against the lowest" in html
     assert "tok:tercom" in signature and signature in html and f"TER: {signature}" in latex_table(results)
 
     compared = nmt("compare", "HEAD").out.split("Test TER")[1]

@@ -255,8 +255,8 @@ def test_the_luck_of_training_is_counted(empty, nmt):
     assert 10 < float(gap) < float(blind)
     assert "corrected for the 5 comparisons" in output and "half (mean of 2 and 1 seeds)" in output
     commands = dict(re.findall(r"settings of (\w+): dvc exp run (.*)", output))
-    assert commands["HEAD"] == '-S "++models.retrained.seeds=[1,2,3]"'
-    assert commands["workspace"] == f'{commands["HEAD"]} -S "++models.half.seeds=[1,2,3]"'
+    expected = '-S "++models.retrained.seeds=[1,2,3]" -S "++models.half.seeds=[1,2,3]"'
+    assert commands == {"HEAD": expected, "workspace": expected}
 
 
 def test_more_comparisons_ask_for_more_evidence(empty, nmt):

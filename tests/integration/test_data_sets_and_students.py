@@ -1,6 +1,5 @@
 """Named data, test sets, outside systems, synthetic data and students."""
 
-import re
 from collections import Counter
 from pathlib import Path
 from types import SimpleNamespace
@@ -88,12 +87,6 @@ def test_a_reverse_model_translates_the_references(whole):
     assert Model.load(whole / "models/backward").direction.languages == Languages("de", "en")
     outputs, sources = lines(whole / "translations/backward/test.txt"), lines(whole / "data/clean/test.en")
     assert sum(map(str.__eq__, outputs, sources)) > len(sources) / 2
-
-
-def test_the_latex_table_has_a_heading_across_all_columns_for_each_direction(whole):
-    latex = (whole / "reports/scores.tex").read_text(encoding="utf-8")
-    [columns] = re.findall(r"begin\{tabular\}\{(\w+)\}", latex)
-    assert re.findall(r"^\\multicolumn\{(\d+)\}\{l\}", latex, re.MULTILINE) == [str(len(columns))] * 2
 
 
 def test_a_student_learns_the_set_that_its_parent_never_saw(whole):

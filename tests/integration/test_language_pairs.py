@@ -243,25 +243,22 @@ def test_each_pair_is_ranked_by_itself(folder):
     rows = {row["system"]: row for row in csv.DictReader(lines("reports/scores.csv"))}
     assert (rows["both"]["target_language"], rows["fr"]["bleu"]) == ("de fr", "")
     readme = Path("reports/README.md").read_text()
-    assert re.search(r"For en → fr: [^.]*highest[^.]* fr\b", readme) and "en → fr: fr-test (BLEU)" in readme
+    assert re.search(r"For en → fr: \W*fr has the highest", readme) and "en → fr: fr-test (BLEU)" in readme
     assert {"curves.png", "curves-en-fr.png"} <= {path.name for path in Path("reports/figures").iterdir()}
 
 
 def test_the_latex_table_shows_systems_by_pairs(folder):
     two_pairs()
     results = Results(load_experiment())
-    rows = [line.removesuffix(r" \\").split(" & ") for line in latex_table(results).splitlines() if " & " in line]
-    assert rows[0][1:] == [rf"\multicolumn{{4}}{{c}}{{en $\rightarrow$ {target}}}" for target in ("de", "fr")]
+    forward, backward = (
+        [line.removesuffix(r" \\").split(" & ") for line in block.split(r"\midrule")[1].splitlines() if " & " in line]
+        for block in latex_table(results).split(r"\toprule")[1:]
+    )
     marks = {
-        name: "".join("B" if "textbf" in each else "x" if each else "-" for each in row) for name, *row in rows[3:]
+        name: "".join("B" if "textbf" in cell else "-" if cell == "--" else "x" for cell in cells)
+        for name, _, *cells in forward + backward
     }
-    assert marks == {
-        "both": "BxxBxxxx",
-        "de": "xxxx----",
-        "fr": "----BxxB",
-        "copy-source": "xxxxxxxx",
-        "into-en": "BxxBBxxB",
-    }
+    assert marks == {"both": "BBxx", "de": "xx--", "fr": "--BB", "copy-source": "xxxx", "into-en": "BBBB"}
     points = results.systems["both"].training.points
     assert [each["val_bleu"] for each in results.curves()[FRENCH]["both"]] == [p["val_bleu en → fr"] for p in points]
 

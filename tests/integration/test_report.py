@@ -16,6 +16,7 @@ from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.console.errors import NmtError
 from nmt.report.data_card import data_card
+from nmt.report.descriptions import describe_systems
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
 from nmt.report.tables import ranking_tables
@@ -94,7 +95,7 @@ def test_every_score_is_sacrebleus_and_a_missing_set_is_blank(folder, table):
                 ]
             assert all(f"{bleu.score:.2f} ± " in text(folder, each) for each in ("README.md", "index.html"))
     assert table.news_2_signature["plain"].startswith("nrefs:var")
-    assert set(cells(text(folder, "README.md"), "vendor_b")) == {""}
+    assert "vendor_b did not translate this set" in text(folder, "README.md").split("## Every metric")[0]
 
 
 def test_several_seeds_lead_with_their_mean(folder, table):
@@ -105,7 +106,9 @@ def test_several_seeds_lead_with_their_mean(folder, table):
         "chrfpp": ("test", partial(sacrebleu.corpus_chrf, word_order=2)),
         "val_bleu": ("val", sacrebleu.corpus_bleu),
     }
-    for cell, (key, (name, metric)) in zip(cells(readme, "attention"), measures.items(), strict=False):
+    for cell, (key, (name, metric)) in zip(
+        cells(readme.split("## Every metric")[1], "attention"), measures.items(), strict=False
+    ):
         values = [scored(folder, "attention", name, metric, seed).score for seed in (1, 2, 3)]
         assert [metrics[key + end] for end in ("", "_sd")] == pytest.approx([mean(values), stdev(values)], abs=0.006)
         assert cell.startswith(f"{mean(values):.2f}")
@@ -129,7 +132,7 @@ def test_an_ensemble_is_tested_against_its_best_member(table):
 def test_a_reversed_system_is_ranked_apart(folder, table):
     assert table.bleu.idxmax() == table.index[-1] == "backward"
     assert table.dropna(subset="bleu").verdict_vs_best.isna().sum() == 2
-    assert "For de → en: The highest score is that of backward" in text(folder, "README.md")
+    assert "For de → en: **backward has the highest score" in text(folder, "README.md")
 
 
 def test_what_the_models_saw_is_counted_and_the_rest_scored(folder, table):
@@ -146,28 +149,35 @@ def test_what_the_models_saw_is_counted_and_the_rest_scored(folder, table):
         assert "What vendor_a and vendor_b saw in training elsewhere is unknown" in text(folder, document).replace(
             "\\", ""
         )
-    assert "shop (unseen)" in text(folder, "scores.tex")
+    assert "26 unseen sentences of shop" in text(folder, "tables/shop.tex")
 
 
-def test_the_latex_table_is_whole_and_escaped(folder, table):
-    latex = text(folder, "scores.tex")
-    rows = {
-        cells[0]: cells[1:] for line in latex.splitlines() if len(cells := line.removesuffix(r" \\").split(" & ")) == 15
+def test_each_system_is_described_in_words(here):
+    made = MadeUp()
+    transformer = {"arch": "transformer", "layers": 4, "decoder_layers": 2, "width": 128, "data": {"train": 1}}
+    made.system("base", [0.2, 0.3], settings=transformer | {"dropout": 0.1})
+    made.system("dropped", 0.2, settings=transformer | {"dropout": 0.3})
+    made.system("lstm", 0.4)
+    made.system("tuned", 0.1, "students", settings={"init": "models/lstm", "epochs": 2, "data": {"farm": 1}})
+    made.system("joined", 0.1, "ensembles", members=["base/seed-1", "base/seed-2"], kind="log-linear")
+    shape = "Transformer with 4 encoder and 2 decoder layers, width 128"
+    assert describe_systems(load_experiment().systems) == {
+        "base": f"{shape} (dropout: 0.1). Mean of 2 seeds.",
+        "dropped": f"{shape} (dropout: 0.3).",
+        "lstm": "Bidirectional LSTM with dot-product attention, 1 layer, width 78.",
+        "tuned": "The model lstm, fine-tuned on farm.",
+        "joined": "Ensemble of 2 seeds of base, averaging their log-probabilities.",
+        "copy-source": "The source left untranslated, which any system should beat.",
     }
-    assert list(rows) == ["System", *(name.replace("_", r"\_") for name in table.index)]
-    assert rf"\begin{{tabular}}{{l{'r' * 14}}}" in latex
-    first, seeded = table.iloc[0], table.loc["attention"]
-    assert rows[first.name][:2] == [
-        rf"\textbf{{{first.bleu:.2f}}} $\pm$ {first.bleu_interval:.2f}",
-        f"{first.chrf:.2f}",
-    ]
-    assert rows["attention"][0].endswith(rf"{seeded.bleu:.2f} $\pm$ {seeded.bleu_interval:.2f}")
-    assert f"{seeded.bleu:.2f} ± {seeded.bleu_interval:.2f}" in text(folder, "README.md")
-    assert rows[r"vendor\_b"][:2] == ["", ""]
-    assert {name for name, each in rows.items() if r"\dagger" in each[0]} == set(
-        table.index[table.verdict_vs_best == "within noise"]
-    )
-    assert not re.search(r"^[^%].*(?<!\\)_", latex, re.MULTILINE)
+
+
+def test_each_set_has_the_signatures_of_its_own_references(folder, table):
+    for name, references in (("test", "nrefs:1"), ("news_2", "nrefs:var")):
+        comments = re.findall(r"^% (?:BLEU|chrF|chrF\+\+): (nrefs:\w+)", text(folder, f"tables/{name}.tex"), re.M)
+        assert comments == [references] * 3
+    assert table.news_2_chrfpp_signature["plain"].startswith("nrefs:var")
+    for document in ("README.md", "index.html", "scores.tex"):
+        assert re.search(r"chrF \(news_2\)\W+(?:dt><dd><code>)?nrefs:var", text(folder, document))
 
 
 def test_each_figure_has_a_vector_copy(folder):
@@ -277,9 +287,9 @@ def test_what_survives_is_counted_as_search_protects_it(here):
     results = Results(load_experiment())
     shares = ranking_tables(results, results.rankings[0])["kept"]
     assert shares.loc["system"].to_dict() == {
-        "Placeholders kept (of 7)": "71.4%",
-        "Numbers kept (of 2)": "50.0%",
-        "Glossary terms met (of 2)": "50.0%",
+        "Placeholders kept": "5 of 7",
+        "Numbers kept": "1 of 2",
+        "Glossary terms met": "1 of 2",
     } | {"Sentences with broken placeholders": "2"}
-    assert set(shares.loc["(references)"]) == {"100%", "0"}
+    assert shares.loc["(references)"].tolist() == ["7 of 7", "2 of 2", "2 of 2", "0"]
     assert results.table().glossary_met["system"] == 50

@@ -1,6 +1,7 @@
 """reports/index.html in a real browser."""
 
 import os
+import re
 import shutil
 import unicodedata
 
@@ -10,12 +11,13 @@ from playwright.sync_api import expect, sync_playwright
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.base.text import Languages
+from nmt.report.links import sentences_link
 from nmt.report.preservation import CheckedLine
 from nmt.translation.protection.markup.protection import Protection
 from stages import report
 from tests.browser import find_chromium
 from tests.conftest import built_once
-from tests.made_up import MadeUp, crowded, pairs
+from tests.made_up import GERMAN, MadeUp, crowded, pairs
 
 HOSTILE = """</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"> & <!-- {{ 7*7 }}"""
 # A source, its reference, and the outputs of `attention` and `transformer`.
@@ -26,6 +28,7 @@ FIRST_ROWS = [
     ("long", "lang", "=1+1 " * 200, "lang"),
     ("two doors", "2 Türen", "2 Türen 77 }", unicodedata.normalize("NFD", "2 Türen")),
 ]
+CITES_LINES = "model, test: line 3 was cut off. There are 2 such lines: 3, 1,200."
 
 
 def replace_first_lines(system, lines):
@@ -63,8 +66,8 @@ def build_large(_):
     """Arabic to Chinese, and more sentences than the page holds."""
     rows = [(f"{{name}} افتح الباب الكبير الآن {number}", f"今天天气很好{{name}}{number}") for number in range(1500)]
     made = MadeUp(rows, Languages("ar", "zh_CN"))
-    made.system("model", 0, lacks=["val"])
-    replace_first_lines("model", ["今天天气不好{name}0"])
+    made.system("model", 0, lacks=["val"], warnings=[CITES_LINES])
+    replace_first_lines("model", ["今天天气不好{name}0", "اَلْبَابُ الكبير"])
     report.main()
 
 
@@ -180,7 +183,7 @@ def test_it_works_by_keyboard_and_search_trims_and_highlights(page):
 
 def test_a_set_has_its_own_ranking_and_sentences(page):
     page.select_option("#set", "shop")
-    expect(page.locator("#ranking h2:visible")).to_have_text("Ranking on shop")
+    expect(page.locator("#ranking h2:visible")).to_contain_text("26 unseen test sentences of shop")
     expect(page.locator("#ranking .warning:visible")).to_contain_text("14 of its 40")
     expect(page.get_by_role("region", name="With the seen sentences")).to_contain_text("vendor_b")
     expect(page.locator("#count")).to_have_text("Showing 10 of 40.")
@@ -237,8 +240,9 @@ def test_the_navigation_keeps_the_view_and_back_returns(page):
         link.click()
         expect(page.locator(f"{link.get_attribute('href')} h2:visible")).to_be_in_viewport()
         assert view(page) == before
+        expect(link).to_have_attribute("aria-current", "true")
         page.go_back()
-        expect(link).to_be_in_viewport()
+        expect(page.locator("h1")).to_be_in_viewport()
 
 
 def test_a_bad_address_falls_back(page):
@@ -287,6 +291,8 @@ def test_an_empty_list_says_why(page):
         ("wait 25 s", "warte 25 s", "warte 25 s 52", ["52"]),
         ("see %1$s", "siehe %1$s", "siehe %1$s 1", ["1"]),
         ("two doors", "2 Türen", "2 Türen", []),
+        ("seven days", "sieben Tage", "7 Tage", []),
+        ("seven days", "sieben Tage", "8 Tage, 0 Nächte", ["8", "0"]),
         ("1,000.5 m² at 10:30", "", "1 000,5 m2 um 10.30", []),
         ("on 3/5/2020", "", "am 05.03.2020", []),
         ("25 doors", "", "٢٥ باب", []),
@@ -295,7 +301,7 @@ def test_an_empty_list_says_why(page):
     ],
 )
 def test_what_counts_as_invented(source, reference, output, invented):
-    faults = CheckedLine(Protection(), source, [reference], output).faults()
+    faults = CheckedLine(Protection(), GERMAN, source, [reference], output).faults()
     assert [text for _, what, text in faults if what == "invents"] == invented
 
 
@@ -307,25 +313,25 @@ def test_an_invented_number_or_brace_is_marked_filtered_and_counted(page):
         expect(card.locator(".fault")).to_have_text("attention invents }, invents 77")
     table = page.get_by_role("region", name="What survives translation")
     column = [text.split()[0] for text in table.locator("thead th").all_text_contents()].index("Numbers")
-    sources = int(table.locator("thead th").nth(column).text_content().split()[-1][:-1])
     # `transformer` has the sources' one number, and its 2 is the reference's. `attention` writes another for it,
     # and adds 77 and, however often, 1.
     cells = [table.locator("tr", has_text=name).locator("th, td").nth(column) for name in ("transformer", "attention")]
-    assert sources == 1
-    assert [each.text_content() for each in cells] == ["100%", "0.0% (2 added)"]
+    assert [cell.text_content() for cell in cells] == ["1 of 1", "0 of 1, 2 invented"]
 
 
 def test_it_links_to_the_files_beside_it(page, folders):
     links = set(page.locator("a:not([href^='#'])").evaluate_all("all => all.map(each => each.getAttribute('href'))"))
     folder = folders(build_crowded) / "reports"
     figures = {f"figures/{each.name}" for each in folder.glob("figures/*.pdf")}
-    assert links == {"scores.tex", "scores.csv", "verdicts.json", *figures}
+    tables = {f"tables/{path.name}" for path in folder.glob("tables/*.tex")}
+    assert links == {"scores.tex", "scores.csv", "verdicts.json", *figures, *tables}
     assert len(figures) > 2 and all((folder / link).exists() for link in links)
 
 
 def test_warnings_and_the_data_card_show_and_stay_text(visit):
     page = visit(build_awkward)
     expect(page.locator("#warnings li:visible")).to_have_text([HOSTILE])
+    page.locator("#data-card summary").first.click()
     source, target = page.get_by_role("region", name="Examples dropped").locator("td").all()
     assert (source.text_content(), target.get_attribute("dir")) == (HOSTILE, "rtl")
     expect(page.locator("#data-card")).to_contain_text("data/own/my_pairs.tsv")
@@ -339,18 +345,21 @@ def test_warnings_and_the_data_card_show_and_stay_text(visit):
 def test_bars_follow_the_ranking_metric_also_below_zero(visit):
     page = visit(build_awkward)
     bars = page.get_by_role("list", name="judge").locator("li")
-    expect(bars.locator("span:first-child")).to_have_text(["fluent", "exact", "copy-source"])
+    expect(bars.locator(".name")).to_have_text(["fluent", "exact", "copy-source"])
     high, low, lowest = (each.bounding_box() for each in bars.locator("i").all())
     assert [each["width"] / high["width"] for each in (low, lowest)] == pytest.approx([0.5, 2], rel=0.1)
     assert low["x"] + low["width"] == pytest.approx(high["x"], abs=1)
-    expect(page.get_by_role("region", name="Against baselines").locator("td", has_text="worse")).to_have_count(1)
+    expect(page.get_by_role("list", name="Against baselines").locator("li", has_text="metrics disagree")).to_have_count(
+        1
+    )
 
 
 def test_a_wholly_leaked_set_has_sentences_and_no_ranking(visit):
     page = visit(build_awkward)
     page.select_option("#set", "leaked")
     expect(page.locator("#ranking .warning:visible")).to_contain_text("No unseen part")
-    expect(page.locator("#ranking h3:visible")).to_have_text(["With the seen sentences"])
+    expect(page.locator("#ranking h3:visible")).to_have_count(0)
+    expect(page.get_by_role("region", name="With the seen sentences")).to_be_visible()
     expect(page.locator("#count")).to_have_text("Showing 10 of 20.")
 
 
@@ -358,7 +367,7 @@ def test_several_seeds_show_their_mean_and_each_score(page, folders):
     scores = read_json(folders(build_crowded) / "reports/metrics.json")["attention"]
     ranking, seeds = (
         page.get_by_role("region", name=name, exact=True).locator("tr", has_text="attention")
-        for name in ("Ranking", "Each seed")
+        for name in ("Every metric on test", "Each seed")
     )
     for cell, key in zip(ranking.locator("td").all_text_contents(), ("bleu", "chrf", "chrfpp"), strict=False):
         assert cell.startswith(f"{scores[key]:.2f}")
@@ -371,10 +380,54 @@ def test_a_reviewer_finds_what_is_needed_to_repeat_the_run(page, folders):
     run, section = read_json(folders(build_crowded) / "reports/run.json"), page.locator("#repeat")
     facts = dict(zip(*(section.locator(tag).all_text_contents() for tag in ("dt", "dd")), strict=True))
     assert facts["Corpus checksum"] == f"SHA-256 {run['corpus_checksum']}"
-    assert run["bleu_signature"] in facts["sacreBLEU signature of BLEU"]
+    assert run["bleu_signature"] in [
+        text for label, text in facts.items() if label.startswith("Signature of BLEU (test,")
+    ]
     assert facts["Command"].startswith("dvc repro") and facts["Code version"].startswith("nmt ")
-    expect(section.locator("details", has_text="linear (linear)")).to_contain_text("weights: [0.31, 0.69]")
-    expect(section.locator("details", has_text="mixed (model)")).to_contain_text("width: 78")
+    settings = page.locator("#settings details")
+    expect(settings.filter(has_text=re.compile("^linear"))).to_contain_text("weights: [0.31, 0.69]")
+    expect(settings.filter(has_text=re.compile("^mixed"))).to_contain_text("width: 78")
+
+
+@pytest.mark.parametrize("size", [(1100, 900), (390, 844)])
+def test_the_first_screen_says_who_is_best_by_how_much_and_if_that_is_real(page, size):
+    page.set_viewport_size({"width": size[0], "height": size[1]})
+    answer, rows = page.locator(".answer:visible"), page.locator(".ranked:visible li")
+    expect(answer).to_contain_text(re.compile(r"has the highest score.*By how much\?.*Is that real\?", re.DOTALL))
+    for part in (answer, *rows.nth(2).locator(".about, .track, .verdict").all()):
+        expect(part).to_be_in_viewport(ratio=1)
+
+
+def test_a_link_leads_to_its_lines_even_in_a_sampled_set(visit):
+    page = visit(build_large)
+    page.fill("#search", "nothing has this")
+    page.locator("#warnings a").click()
+    expect(page.locator("#list dt:first-child")).to_have_text(["Source, line 3", "Source, line 1200"])
+    expect(page.locator("#list li").last).to_be_in_viewport()
+    page.click("#uncite")
+    expect(page.locator("#list > li")).to_have_count(10)
+
+
+def test_a_link_to_a_word_finds_it_only_whole(page):
+    for words, cards in (("doors", 1), ("oors", 0), ("wait 25", 1)):
+        page.goto(page.url.partition("#")[0] + sentences_link("test", ["attention"], words=words))
+        expect(page.locator("#list > li")).to_have_count(cards)
+
+
+def test_the_reader_can_filter_for_placeholders(page):
+    lines = show(page).locator("dt:first-child")
+    page.select_option("#only", "marked")
+    expect(lines).to_have_text(["Source, line 1", "Source, line 2"])
+
+
+def test_another_set_keeps_the_reader_at_the_sentences_and_with_two_systems(page):
+    show(page, "plain", "vendor_a")
+    page.click("#more")
+    page.locator("#list > li").last.scroll_into_view_if_needed()
+    page.select_option("#set", "news_2")  # which vendor_a did not translate
+    expect(page.locator("#sentences h2")).to_be_in_viewport()
+    page.select_option("#first", page.input_value("#second"))
+    assert page.input_value("#first") != page.input_value("#second")
 
 
 def test_a_phone_can_read_it(page):
@@ -383,12 +436,11 @@ def test_a_phone_can_read_it(page):
     assert page.evaluate("document.documentElement.scrollWidth") <= 360
     size = "text => parseFloat(getComputedStyle(text).fontSize) * text.ownerSVGElement.getScreenCTM().a"
     assert min(page.locator("svg:visible text").evaluate_all(f"texts => texts.map({size})")) >= 11
-    table = page.get_by_role("region", name="Ranking", exact=True)
+    table = page.get_by_role("region", name="Every metric on test", exact=True)
     hint = "each => getComputedStyle(each, '::before').content"
     assert "Scroll" in table.evaluate(hint)
     assert page.locator("#maps .scroll").evaluate(hint) == "none"
-    verdict = table.locator("td", has_text="behind").first
-    verdict.scroll_into_view_if_needed()
+    table.locator("td").last.scroll_into_view_if_needed()
     assert table.evaluate("each => each.scrollLeft") > 0
     assert table.locator("tbody th").first.bounding_box()["x"] == pytest.approx(table.bounding_box()["x"], abs=1)
 
@@ -402,7 +454,7 @@ def test_it_follows_the_colour_scheme(page, scheme):
 
 
 def test_the_charts_tell_twelve_systems_apart(page):
-    expect(page.locator("figure svg:visible")).to_have_count(5 + 3)  # with the lengths of three texts
+    expect(page.locator("#why svg:visible")).to_have_count(2)
     expect(page.locator(".speeds li")).to_have_count(9)
     charts = page.locator("#why .charts:visible")
     colours = charts.locator(".legend i").evaluate_all("all => all.map(each => each.style.background)")
@@ -421,7 +473,7 @@ def test_the_charts_tell_twelve_systems_apart(page):
 def test_a_large_set_is_sampled_evenly(visit):
     page = visit(build_large)
     expect(page.locator("#count")).to_have_text(
-        "Showing 10 of 1,000. The page holds 1,000 of the set's 1,500 sentences, evenly spaced."
+        "Showing 10 of 1,002. The page holds 1,002 of the set's 1,500 sentences, evenly spaced."
     )
     page.fill("#search", "{name}1498")
     expect(page.locator("#list dt").first).to_have_text("Source, line 1499")
@@ -433,5 +485,9 @@ def test_chinese_is_marked_by_character_and_arabic_runs_right_to_left(visit):
     assert marks(output) == [("n4", "今天天气"), ("n3", "好{name}0")]
     assert [each.evaluate("each => getComputedStyle(each).direction") for each in (source, reference)] == ["rtl", "ltr"]
     assert reference.get_attribute("lang") == "zh-CN"
+    in_arabic = page.locator("#list > li").nth(1).locator("dd").nth(2)  # though the set's target is Chinese
+    assert in_arabic.get_attribute("dir") == "rtl" and in_arabic.bounding_box()["width"] < 300
+    page.fill("#search", "الباب")
+    expect(in_arabic.locator(".hit")).to_have_text("اَلْبَابُ")
     page.fill("#search", "الآن 1498")
     expect(page.locator("#list .hit").first).to_have_text("الآن 1498")

@@ -178,35 +178,26 @@ def _how_to_settle(changes: Sequence[Change]) -> Iterator[str]:
 
     in_base: list[Contestant] = []
     in_other: list[Contestant] = []
-    any_tuned = False
+    obstacles = []
     for change in changes:
         before, after = _contestants(change.before, change.after), _contestants(change.after, change.before)
-        if verdicts.seeds_can_settle(before + after):
+        if obstacle := verdicts.why_seeds_cannot_settle(before + after):
+            obstacles.append(obstacle)
+        else:
             in_base += before
             in_other += after
-        else:
-            any_tuned = True
-    if any_tuned:
-        yield paragraph(verdicts.TUNED_FROM_ONE_RUN)
+    yield from map(paragraph, dict.fromkeys(obstacles))
 
     lines = []
     for revision, contestants in ((changes[0].before.revision, in_base), (changes[0].after.revision, in_other)):
         steps = verdicts.steps_to_settle(contestants)
         lines += [f"  with the settings of {revision.name}: {step}" for step in (steps.command, *steps.by_hand) if step]
     if lines:
-        any_ensemble = any(change.after.record.members for change in changes)
-        for_members = " (for an ensemble, to its members)" if any_ensemble else ""
-        yield "\n".join([f"To settle it, add seeds{for_members} and compare again:", *lines])
+        yield "\n".join(["To settle it, add seeds and compare again:", *lines])
 
 
 def _contestants(scored: ScoredSystem, opposite: ScoredSystem) -> list[Contestant]:
-    """Returns a system, or an ensemble's members, each against the system of its name in the opposite revision."""
-    revision, params = scored.revision, scored.revision.run.params
-    members = params.get("ensembles", {}).get(scored.system, {}).get("members", [scored.system])
-    models = [member.split("/")[0] for member in members]  # a member may be one seed, as in transformer/seed-2
-    return [
-        Contestant(section, name, revision.record(name), opposite.revision.record(name))
-        for name in models
-        for section in SECTIONS
-        if name in params.get(section, {})
-    ]
+    """Returns a system against its namesake in the opposite revision, or nothing if params.yaml has no entry for it."""
+    params = scored.revision.run.params
+    sections = [section for section in SECTIONS if scored.system in params.get(section, {})]
+    return [Contestant(section, scored.system, scored.record, opposite.record) for section in sections]

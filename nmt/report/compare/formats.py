@@ -11,7 +11,7 @@ from tabulate import tabulate
 from nmt.base.text import inert_in_spreadsheets
 from nmt.report.compare.notes import ABSENT, WIDTH, as_text
 from nmt.report.compare.sweeps import Point, Sweep
-from nmt.report.latex import ESCAPES
+from nmt.report.latex_layout import ESCAPES
 from nmt.scoring.metrics import Metric
 
 NAME_WIDTH = 24

@@ -1,9 +1,12 @@
 // Keeps the reader's choices in the page's address, as #section?key=value&…, so that Back, reloading and a shared link
 // all restore the view. They stand in the fragment, which unlike a query is never sent to a server.
 
-// Returns the section that the address names, and the reader's choices by control.
-function readAddress() {
-  const [, section, query] = location.hash.match(/^#?([^?]*)\??(.*)$/);
+// A link with choices of its own, such as one to certain lines, ends these choices of the reader's.
+const NO_FILTERS = { first: "", second: "", only: "", search: "", lines: "", shown: "" };
+
+// Returns the section that an address names, and the reader's choices by control.
+function readAddress(address = location.hash) {
+  const [, section, query] = address.match(/^#?([^?]*)\??(.*)$/);
   return { section, view: Object.fromEntries(new URLSearchParams(query)) };
 }
 
@@ -35,8 +38,9 @@ function followAddress(draw) {
     link.addEventListener("click", (event) => {
       if (event.ctrlKey || event.metaKey || event.shiftKey) return; // these open a new tab or window
       event.preventDefault();
-      const section = link.hash.slice(1);
-      writeAddress(section);
+      const { section, view } = readAddress(link.hash);
+      writeAddress(section, Object.keys(view).length ? { ...NO_FILTERS, ...view } : {});
+      draw();
       goToSection(section);
     });
   }

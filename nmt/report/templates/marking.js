@@ -7,9 +7,19 @@ const UNSPACED = "[\\p{sc=Han}\\p{sc=Hiragana}\\p{sc=Katakana}\\p{sc=Thai}\\p{sc
 // A token is one character of a script without spaces, a word of any other script, or one punctuation mark.
 const TOKEN = new RegExp(`${UNSPACED}\\p{M}*|(?:(?!${UNSPACED})[\\p{L}\\p{M}\\p{N}\\u200c\\u200d])+|\\S`, "gu");
 const LONGEST_NGRAM = 4;
+const RIGHT_TO_LEFT = /[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufeff\u{10800}-\u{10fff}\u{1e800}-\u{1efff}]/u; // Unicode's blocks for such scripts
+// Arabic, Hebrew and Syriac are mostly written without their vowel marks. The tatweel only stretches a word.
+const OPTIONAL_MARK = /(?=\p{Mn}|\u0640)[\p{scx=Arabic}\p{scx=Hebrew}\p{scx=Syriac}](?<![\u0300-\u036f])/gu;
+const IN_SPACED_WORD = `(?!${UNSPACED})[\\p{L}\\p{M}\\p{N}]`;
 
 const piecesOf = (text) => [text].flat();
 const asString = (text) => piecesOf(text).join("");
+
+// Returns "rtl" or "ltr", by most letters outside the placeholders. A browser would go by the first letter.
+function writingDirection(text) {
+  const letters = piecesOf(text).filter((_, index) => index % 2 === 0).join("").match(/\p{L}/gu) ?? [];
+  return 2 * letters.filter((letter) => RIGHT_TO_LEFT.test(letter)).length > letters.length ? "rtl" : "ltr";
+}
 
 function element(tag, properties, ...children) {
   const node = Object.assign(document.createElement(tag), properties);
@@ -47,19 +57,26 @@ function matchLengths(text, otherTexts) {
   return lengths;
 }
 
+// Returns a string as search compares it: in NFKC, where each letter has one spelling, and without optional marks.
+const searchable = (string) => string.normalize("NFKC").replace(OPTIONAL_MARK, "");
+
 // Turns a query into a pattern that ignores case and the kind of spaces, or into null if it is blank.
-// Search compares texts in NFKC, where each letter has one spelling.
+// A query in quotes finds only whole words, and any spacing between its words and signs.
 function searchPattern(query) {
-  const escaped = query.normalize("NFKC").trim().replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
-  return escaped ? new RegExp(escaped.replace(/\s+/g, "\\s+"), "giu") : null;
+  const escaped = (string) => string.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&");
+  const text = searchable(query).trim();
+  const words = text.match(/^"(.+)"$/)?.[1].match(TOKEN);
+  if (!words) return text ? new RegExp(escaped(text).replace(/\s+/g, "\\s+"), "giu") : null;
+  const boundary = `(?:(?<!${IN_SPACED_WORD})|(?!${IN_SPACED_WORD}))`;
+  return new RegExp(boundary + words.map(escaped).join(`${boundary}\\s*`) + boundary, "giu");
 }
 
-const contains = (text, pattern) => asString(text).normalize("NFKC").search(pattern) >= 0;
+const contains = (text, pattern) => searchable(asString(text)).search(pattern) >= 0;
 
 // Returns the [start, end] of each search hit in the string as it is written, widened to whole letters.
 function findHits(string, pattern) {
   const letters = [...new Intl.Segmenter().segment(string)].map(({ segment, index }) => (
-    { normalized: segment.normalize("NFKC"), start: index, end: index + segment.length }
+    { normalized: searchable(segment), start: index, end: index + segment.length }
   ));
   // For each position in the normalised string, the letter that it came from.
   const letterAt = letters.flatMap((letter) => Array(letter.normalized.length).fill(letter));

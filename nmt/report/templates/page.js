@@ -10,7 +10,7 @@ const withCommas = (count) => count.toLocaleString("en");
 
 const SHOWN_AT_FIRST = 10;
 const SHOWN_BY_MORE = 20;
-const SOURCE = 0, TARGET = 1; // indices into a set's languages and writing directions
+const SOURCE = 0, TARGET = 1; // indices into a set's languages
 // For each kind of fault: the things that a translation must preserve, and the name of a fault in them.
 const FAULT_KINDS = {
   placeholders: { things: "placeholders", fault: "a lost, misplaced or invented placeholder or brace" },
@@ -25,11 +25,11 @@ const faultsOf = (system, row) => system.faults[row] ?? [];
 const hasFault = (system, row, kind) => faultsOf(system, row).some(([faultKind]) => faultKind === kind);
 const faultyTexts = (systems, row) => systems.flatMap((system) => faultsOf(system, row)).map(([, , text]) => text);
 
-// Returns one line of a card: a label, a note such as the sentence's BLEU, and the text.
-function cardLine(set, side, label, note, nodes) {
+// Returns one line of a card: a label, a note such as the sentence's BLEU, and the text with its marks.
+function cardLine(set, side, label, note, text, marks) {
   return [
     element("dt", {}, element("span", {}, label), element("span", {}, note)),
-    element("dd", { dir: set.directions[side], lang: set.languages[side].replaceAll("_", "-") }, ...nodes),
+    element("dd", { dir: writingDirection(text), lang: set.languages[side].replaceAll("_", "-") }, ...markedText(text, marks)),
   ];
 }
 
@@ -46,8 +46,8 @@ function faultNote(system, row) {
 // Returns the card of one sentence: its source, its references, and the translations of the chosen systems.
 function sentenceCard(set, row, systems, pattern) {
   const sourceLabel = `Source, line ${set.lines[row]}${set.seen.includes(row) ? ", seen in training" : ""}`;
-  const sourceText = markedText(set.sources[row], { broken: faultyTexts(systems, row), pattern });
-  const lines = cardLine(set, SOURCE, sourceLabel, "", sourceText);
+  const sourceMarks = { broken: faultyTexts(systems, row), pattern };
+  const lines = cardLine(set, SOURCE, sourceLabel, "", set.sources[row], sourceMarks);
 
   // The first reference is shown even if it is blank.
   const references = set.references.map((texts) => texts[row]).filter((text, index) => text || index === 0);
@@ -58,14 +58,14 @@ function sentenceCard(set, row, systems, pattern) {
       return omittedBy ? ["span", `omitted by${omittedBy}`] : null;
     }
     const label = references.length > 1 ? `Reference ${index + 1}` : "Reference";
-    lines.push(...cardLine(set, TARGET, label, text ? "" : "none", markedText(text, { markOf, pattern })));
+    lines.push(...cardLine(set, TARGET, label, text ? "" : "none", text, { markOf, pattern }));
   });
 
   for (const system of systems) {
     const lengths = matchLengths(system.outputs[row], references);
     const markOf = (token) => (lengths[token] ? ["mark", `n${lengths[token]}`] : null);
-    const text = markedText(system.outputs[row], { markOf, broken: faultyTexts([system], row), pattern });
-    lines.push(...cardLine(set, TARGET, system.name, system.bleu[row], text));
+    const marks = { markOf, broken: faultyTexts([system], row), pattern };
+    lines.push(...cardLine(set, TARGET, system.name, system.bleu[row], system.outputs[row], marks));
   }
 
   const notes = systems.filter((system) => faultsOf(system, row).length).map((system) => faultNote(system, row));
@@ -77,6 +77,7 @@ function whyEmpty(set, systems, faultKind, matchingRows, faultyRows) {
   const names = systems.map((system) => system.name).join(" or ");
   const query = `“${byId("search").value.trim()}”`;
   if (!matchingRows) return `No source, reference or output of ${names} contains ${query}.`;
+  if (faultKind === "marked") return `No source${byId("search").value.trim() ? ` with ${query}` : ""} has a placeholder.`;
   const { things, fault } = FAULT_KINDS[faultKind];
   if (faultyRows) {
     return `No sentence that contains ${query} has ${fault}. Without the search, ${withCommas(faultyRows)} would show.`;
@@ -99,7 +100,8 @@ function sortKey(order, first, second) {
 }
 
 // Shows the first `limit` of a set's sentences that pass the search and the filter, in the chosen order.
-function showSentences(set, limit) {
+// If a link has cited some lines, only those are shown.
+function showSentences(set, limit, citedLines) {
   const chosenIn = (id) => set.systems.find((system) => system.name === byId(id).value);
   const first = chosenIn("first"), second = chosenIn("second");
   const systems = first === second ? [first] : [first, second];
@@ -108,21 +110,26 @@ function showSentences(set, limit) {
 
   const searched = [set.sources, ...set.references, first.outputs, second.outputs];
   const passesSearch = (row) => !pattern || searched.some((texts) => contains(texts[row], pattern));
-  const passesFilter = (row) => faultKind === "all" || systems.some((system) => hasFault(system, row, faultKind));
+  function passesFilter(row) {
+    if (faultKind === "marked") return piecesOf(set.sources[row]).length > 1;
+    return faultKind === "all" || systems.some((system) => hasFault(system, row, faultKind));
+  }
   const key = sortKey(byId("order").value, first, second);
-  const allRows = [...set.lines.keys()];
+  const citedRows = [...set.lines.keys()].filter((row) => citedLines.includes(set.lines[row]));
+  const allRows = citedRows.length ? citedRows : [...set.lines.keys()];
   const matching = allRows.filter(passesSearch);
   const rows = matching.filter(passesFilter).sort((one, other) => key(one) - key(other));
 
   let status = rows.length
     ? `Showing ${withCommas(Math.min(limit, rows.length))} of ${withCommas(rows.length)}.`
     : whyEmpty(set, systems, faultKind, matching.length, allRows.filter(passesFilter).length);
-  if (set.total > allRows.length) {
-    status += ` The page holds ${withCommas(allRows.length)} of the set's ${withCommas(set.total)} sentences, evenly spaced.`;
+  if (set.total > set.lines.length && !citedRows.length) {
+    status += ` The page holds ${withCommas(set.lines.length)} of the set's ${withCommas(set.total)} sentences, evenly spaced.`;
   }
   byId("list").replaceChildren(...rows.slice(0, limit).map((row) => sentenceCard(set, row, systems, pattern)));
   byId("count").textContent = status;
   byId("count").className = rows.length ? "note" : "card";
+  byId("cited").hidden = !citedRows.length;
   byId("more").hidden = rows.length <= limit;
 }
 
@@ -189,28 +196,41 @@ function draw() {
   const set = data.sets.find((candidate) => candidate.slug === byId("set").value);
   for (const id of ["first", "second"]) setOptions(id, set.systems.map((system) => system.name));
   selectOption("first", view.first);
-  selectOption("second", view.second, byId("first").selectedIndex === 0 ? 1 : 0);
+  const otherSystem = view.second === byId("first").value ? null : view.second;
+  selectOption("second", otherSystem, byId("first").selectedIndex === 0 ? 1 : 0);
+  for (const option of byId("second").options) option.disabled = option.value === byId("first").value;
   const query = view.search ?? "";
   if (byId("search").value !== query) byId("search").value = query;
 
   for (const panel of document.querySelectorAll("[data-set]")) panel.hidden = panel.dataset.set !== set.slug;
-  showSentences(set, Math.max(SHOWN_AT_FIRST, parseInt(view.shown) || 0));
+  showSentences(set, Math.max(SHOWN_AT_FIRST, parseInt(view.shown) || 0), (view.lines ?? "").split(",").map(Number));
   showAttention();
   highlightSystem(view.pick);
   markOverflows();
 }
 
-// Returns the section that a control is in. The menu of sets floats over several, so it takes the one in view.
-function sectionOf(control) {
-  const underMenu = [...document.querySelectorAll(".chooser ~ section")];
-  const inView = (section) => section.getBoundingClientRect().bottom > innerHeight / 3;
-  return control.closest("section") ?? underMenu.find(inView) ?? underMenu.at(-1);
+// Returns the section that the reader is in: the first that reaches well below the bar at the top.
+function sectionInView() {
+  const sections = [...document.querySelectorAll("section")];
+  return sections.find((section) => section.getBoundingClientRect().bottom > innerHeight / 3) ?? sections.at(-1);
+}
+
+// Marks the link to the section in view, and brings it into the bar where that scrolls sideways.
+function markPlace() {
+  const links = [...document.querySelectorAll("nav a")];
+  const top = sectionInView().offsetTop;
+  const current = links.findLast((link) => byId(link.hash.slice(1)).offsetTop <= top);
+  if (!current || current.ariaCurrent === "true") return;
+  for (const link of links) link.ariaCurrent = String(link === current);
+  current.parentElement.scrollTo({ left: current.offsetLeft - current.parentElement.clientWidth / 3 });
 }
 
 // Records a reader's choice and redraws. A shared link then opens at the section where the choice was made.
 function applyChanges(control, changes) {
-  writeAddress(sectionOf(control).id, changes, control.id === "search");
+  const section = control.closest("section") ?? sectionInView();
+  writeAddress(section.id, changes, control.id === "search");
   draw();
+  if (control.id === "set") section.scrollIntoView(); // every section has changed its height
 }
 
 for (const control of document.querySelectorAll("select, input")) {
@@ -222,6 +242,7 @@ for (const control of document.querySelectorAll("select, input")) {
       changes.second = byId("second").value;
     }
     changes[control.id] = control.value;
+    if (control.id === "set") changes.lines = "";
     if (control.id !== "looker") changes.shown = ""; // the list of sentences starts anew
     applyChanges(control, changes);
   });
@@ -236,11 +257,16 @@ byId("more").addEventListener("click", () => {
   if (byId("more").hidden) byId("list").children[shown].focus({ preventScroll: true });
 });
 
+byId("uncite").addEventListener("click", () => applyChanges(byId("uncite"), { lines: "" }));
+
 for (const button of document.querySelectorAll(".legend button")) {
   button.addEventListener("click", () => applyChanges(button, { pick: button.ariaPressed === "true" ? "" : button.value }));
 }
 
 addEventListener("resize", markOverflows);
+addEventListener("toggle", markOverflows, true);
+addEventListener("scroll", markPlace);
 addEventListener("scroll", ({ target }) => target.matches?.(".scroll") && markOverflow(target), true);
 setOptions("looker", [...attentionBySystem.keys()]);
 followAddress(draw);
+markPlace();

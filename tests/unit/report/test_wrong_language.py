@@ -6,8 +6,8 @@ from nmt.base import layout
 from nmt.base.files import write_lines
 from nmt.base.text import Languages, ParallelText
 from nmt.report.loading import load_experiment
+from nmt.report.notices import caveats
 from nmt.report.results import Results
-from nmt.report.wording import caveats
 from nmt.report.wrong_language import WrongLanguageCount
 from tests.made_up import GERMAN, MadeUp, pairs, spoiled
 

@@ -43,15 +43,17 @@ def test_one_recipe_is_seldom_called_better_than_itself_and_a_wide_gap_is_found(
     assert sum(each == "better" for each in verdicts(better, 50)) / 50 >= 0.8
 
 
-def test_many_steady_seeds_do_not_vouch_for_a_few_noisy_ones(quick):
-    """Two recipes are equally good, but one's scores spread three times as widely. Student's test errs in 19%."""
+@pytest.mark.parametrize(("steady_seeds", "noisy_seeds", "ratio"), [(10, 2, 3), (3, 3, 20), (2, 2, 100)])
+def test_steady_seeds_do_not_vouch_for_noisy_ones(quick, steady_seeds, noisy_seeds, ratio):
+    """Two recipes are equally good, but one's scores spread more widely. Student's test errs in 11 to 19%."""
     random = np.random.default_rng(0)
-    noisy, steady = ([measured([score] * 2) for score in random.normal(0, spread, 500)] for spread in (3, 1))
+    noisy, steady = ([measured([score] * 2) for score in random.normal(0, spread, 500)] for spread in (ratio, 1))
 
     def seeds(runs, count):
         return Side([runs[index] for index in random.choice(len(runs), count, replace=False)])
 
-    assert sum(compare(seeds(steady, 10), seeds(noisy, 2)).sign != 0 for _ in range(600)) / 600 <= 0.07
+    false = [compare(seeds(steady, steady_seeds), seeds(noisy, noisy_seeds)).sign != 0 for _ in range(600)]
+    assert np.mean(false) <= 0.08
 
 
 def test_the_luck_of_the_sentences_still_counts_when_the_seeds_agree(quick):
@@ -99,7 +101,8 @@ def record(weights, **fields):
         (record(["a", "b"]), record(["c", "d"]), True),
         (record(["a", "a"]), record(["c", "d"]), False),  # a model taken as it is, with two seeds
         (record(["a"]), record(["a"]), True),  # another beam
-        (record(["a"]), record(["ab"], members=["a", "b"]), True),
+        (record(["a", "b"]), record(["ab"], members=["both"]), True),
+        (record(["a"]), record(["ab"], members=["a", "b"]), False),  # that member may have been unlucky
         (record(["c"]), record(["ab"], members=["a", "b"]), False),
         (record(["a"]), record(["b"], parent="a"), False),
         (record(["a"]), record(["b", "c"], parent="a"), True),

@@ -5,7 +5,15 @@ import pytest
 from nmt.base.records import LANGUAGE_MODEL, SystemRecord
 from nmt.base.text import Languages
 from nmt.scoring.metrics import Measured
-from nmt.scoring.verdicts import Contestant, Side, Steps, choose_metrics, judge, seeds_can_settle, steps_to_settle
+from nmt.scoring.verdicts import (
+    Contestant,
+    Side,
+    Steps,
+    choose_metrics,
+    judge,
+    steps_to_settle,
+    why_seeds_cannot_settle,
+)
 
 
 @pytest.mark.parametrize(
@@ -51,9 +59,8 @@ def test_each_kind_of_system_gets_the_step_that_suits_it():
     opponent = record("z")
     contestants = [
         Contestant("models", "once", record("a"), opponent),
-        Contestant("models", "twice", record("b", "c"), opponent),
+        Contestant("models", "thrice", record("b", "c", "h"), opponent),
         Contestant("models", "public", record(""), opponent),
-        Contestant("models", "imported", record("d", settings={"epochs": 0}), opponent),
         Contestant("models", "parent", record("e"), record("f", parent="e")),
         Contestant("models", "chat", record("g", kind=LANGUAGE_MODEL), opponent),
         Contestant("outside", "vendor", record(kind="outside", settings={"path": "outside/v"}), opponent),
@@ -62,11 +69,20 @@ def test_each_kind_of_system_gets_the_step_that_suits_it():
     assert steps.command == 'dvc exp run -S "++models.once.seeds=[4,5,6]"'
     for_chat, for_vendor = steps.by_hand
     assert "public: true" in for_chat and "outside/v/seed-2" in for_vendor
-    assert steps_to_settle(contestants[1:5]) == Steps("", [])
+    assert steps_to_settle(contestants[1:4]) == Steps("", [])
+    assert steps_to_settle(contestants[1:2], seeds=5).command == 'dvc exp run -S "++models.thrice.seeds=[4,5,6,7,8]"'
+
+
+def test_no_seeds_settle_an_ensemble_or_a_model_that_is_taken_as_it_is():
+    for section, system in (
+        ("ensembles", record("ab", members=["m"])),
+        ("models", record("a", settings={"epochs": 0})),
+    ):
+        assert "would not settle" in why_seeds_cannot_settle([Contestant(section, "name", system, record("z"))])
 
 
 @pytest.mark.parametrize(
     ("opponent", "can"), [(record("a"), True), (record("c", parent="a"), True), (record("z"), False)]
 )
 def test_seeds_settle_a_tuned_model_only_against_its_parent_or_a_sibling(opponent, can):
-    assert seeds_can_settle([Contestant("students", "tuned", record("b", parent="a"), opponent)]) == can
+    assert bool(why_seeds_cannot_settle([Contestant("students", "tuned", record("b", parent="a"), opponent)])) != can
