@@ -2,9 +2,9 @@
 # You need not edit it: a new model, set or ensemble goes in params.yaml. docs/architecture.md draws the graph.
 #
 # DVC reruns a stage when its `deps` (the code that it runs and the data that it reads) or its `params` have changed.
-# A costly stage has a cheap `plan` stage before it. That writes a file with the costly stage's settings in full and a
-# checksum of everything that it reads, so the costly stage reruns only when this file or its own code changes.
-# `ensemble`, `decode` and `synthesize` keep their outputs (`persist`), and redo only those whose plan has changed.
+# Beside each output lies its plan: its settings in full, with checksums of what it read and of its code. The stage `plan`
+# writes a model's in advance, so that `train` reruns only when that changes.
+# `download`, `ensemble`, `decode` and `synthesize` keep their outputs (`persist`), and redo only those whose plan has changed.
 #
 # `matrix` makes one stage for each entry of a section of params.yaml, and ${key} is that entry's name.
 # `&name` labels a definition, and `*name` or `<<: *name` repeats it.
@@ -23,35 +23,31 @@ stages:
     foreach: ${own_files}
     do: {cmd: python -m stages.plan files, always_changed: true, deps: [data/plans/own/names.json], outs: [data/plans/own/files.json]}
 
-  plan-corpus:
-    cmd: python -m stages.plan corpus
-    deps: [stages, nmt, data/plans/own]
-    params: [corpus]
-    outs: [data/plans/corpus.json]
-  download:
+  download: &download  # it keeps its output, and so has nothing to do when some other file of yours has changed
     cmd: python -m stages.download
-    deps: [stages/download.py, nmt/base, nmt/data/corpus, data/plans/corpus.json]
-    outs: [data/raw, logs/params/corpus.json]
+    deps: [stages/download.py, nmt/base, nmt/data/corpus, nmt/pipeline/corpora.py, data/plans/own]
+    params: [corpus]
+    outs: [data/raw: &persist {persist: true}, data/raw.plan.json: *persist]
   clean:
     cmd: python -m stages.clean
     deps: [stages/clean.py, nmt/base, nmt/data/cleaning, data/raw, data/sets/raw]
     params: [clean]
-    outs: [data/clean, data/cleaning.json, data/dropped.tsv, data/sets/clean, logs/params/clean.json]
+    outs: [data/clean, data/cleaning.json, data/dropped.tsv, data/sets/clean, data/clean.plan.json, data/sets/clean.plan.json]
   tokenize:
     cmd: python -m stages.tokenize
     deps: [stages/tokenize.py, nmt/base, nmt/data/preparation, data/clean, data/sets/clean]
     params: [seed, tokenize]
-    outs: [data/tokens, logs/params/tokenize.json]
+    outs: [data/tokens, data/tokens.plan.json]
   batch:
     cmd: python -m stages.batch
     deps: [stages/batch.py, nmt/base, nmt/data/preparation, data/tokens]
     params: [seed, batch]
-    outs: [data/batches, logs/params/batch.json]
+    outs: [data/batches, data/batches.plan.json]
 
   plan:  # writes the plans of all models, and the checksums of all text (see nmt/pipeline/inventory.py)
     cmd: python -m stages.plan
-    deps: [stages, nmt, architectures, data/plans/own, data/raw, data/clean, data/cleaning.json, data/sets/raw, data/sets/clean,
-           data/sets/tests, data/tokens, data/batches, "${pretrained_path}"]
+    deps: [stages, nmt, architectures, data/plans/own, data/clean, data/clean.plan.json, data/sets/clean, data/sets/tests,
+           data/tokens, data/batches, "${pretrained_path}"]
     params: [seed, tokenize, batch, train, models, data/revisions.json: ]
     outs: [data/plans/models, data/plans/text.json, data/synthetic/.keep, students/.keep]
   train: &train
@@ -68,7 +64,7 @@ stages:
     cmd: python -m stages.ensemble --no-decode
     deps: [stages, nmt, data/plans/text.json, data/synthetic, models, students, snapshots, logs/systems, logs/train]
     params: [params.yaml: ]
-    outs: [ensembles: &persist {persist: true}, data/plans/systems.json, scores/.keep]
+    outs: [ensembles: *persist, data/plans/systems.json, scores/.keep]
   decode:  # every system translates every val and test set, and those of `outside` are taken in
     cmd: python -m stages.decode
     deps: [stages, nmt, data/plans/systems.json, data/glossary.csv]
@@ -90,18 +86,13 @@ stages:
     cmd: python -m stages.testset ${key}
     deps: [stages/testset.py, nmt/base, nmt/data/cleaning, nmt/data/corpus, data/plans/own]
     params: [corpus, clean, "tests.${key}"]
-    outs: ["data/sets/tests/${key}"]
-  plan-data:
-    matrix: {set: "${data}"}
-    cmd: python -m stages.plan data.${key}
-    deps: [stages, nmt, data/plans/own]
-    params: [corpus, "data.${key}"]
-    outs: ["data/plans/data/${key}.json"]
+    outs: ["data/sets/tests/${key}", "data/sets/tests/${key}.plan.json"]
   download-data:
+    <<: *download
     matrix: {set: "${data}"}
     cmd: python -m stages.download ${key}
-    deps: [stages/download.py, nmt/base, nmt/data/corpus, "data/plans/data/${key}.json"]
-    outs: ["data/sets/raw/${key}"]
+    params: [corpus, "data.${key}"]
+    outs: ["data/sets/raw/${key}": *persist, "data/sets/raw/${key}.plan.json": *persist]
 
   # `synthetic` and `students`: models translate text into training pairs, and further models learn from those.
   synthesize:
@@ -116,7 +107,7 @@ stages:
     deps: [stages/clean.py, nmt/base, nmt/data/cleaning, data/raw, data/sets/raw, data/clean, data/sets/clean,
            "data/sets/synthetic/${key}"]
     params: [clean, "synthetic.${key}"]
-    outs: ["data/synthetic/${key}", "data/synthetic/${key}.dropped.tsv"]
+    outs: ["data/synthetic/${key}", "data/synthetic/${key}.plan.json", "data/synthetic/${key}.dropped.tsv"]
   plan-student:
     matrix: {model: "${students}"}
     cmd: python -m stages.plan students.${key}
@@ -138,4 +129,4 @@ stages:
     cmd: python -m stages.measure ${key}
     deps: [stages/measure.py, nmt/base, nmt/models, nmt/scoring/sentence_metrics, nmt/backends/hub,
            "data/plans/metrics/${key}.json"]
-    outs: ["scores/${key}"]
+    outs: ["scores/${key}", "scores/${key}.plan.json"]

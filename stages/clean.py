@@ -1,20 +1,26 @@
 """The `clean` stage: drops the pairs that would harm training or flatter a score."""
 
+from functools import partial
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from nmt.base import layout, params
+from nmt.base.data_stages import make_outputs
 from nmt.base.files import write_json
+from nmt.base.plans import Plan
 from nmt.data.cleaning.dropped import listing_dropped_pairs
 from nmt.data.cleaning.filters import fit_filters
 from nmt.data.cleaning.leaks import clean_training_pairs, clean_val_and_test, read_held_out_text
-from nmt.data.cleaning.settings import read_tag
+from nmt.data.cleaning.settings import read_clean, read_tag
 from nmt.data.cleaning.slipped_lines import refuse_slips
 from nmt.data.cleaning.synthetic import fit_synthetic_filters
 from nmt.data.cleaning.text_sets import open_real_sets, open_synthetic_set
 from nmt.data.cleaning.wrong_language_files import refuse_mixed_up_files
 from stages.command import run_stage
+
+CODE = ("stages/clean.py", "nmt/base", "nmt/data/cleaning")
 
 
 def main(synthetic: Annotated[str | None, typer.Argument(help="A key of `synthetic`, to clean that.")] = None) -> None:
@@ -25,10 +31,22 @@ def main(synthetic: Annotated[str | None, typer.Argument(help="A key of `synthet
     Writes data/clean, data/sets/clean, data/cleaning.json and data/dropped.tsv; or data/synthetic/SYNTHETIC.
     """
     params.raw("clean")  # outside an experiment folder, this gives the clearest error
+    entries = list(params.section("data"))
+    raw = [layout.RAW, *(layout.RAW_SETS / name for name in entries)]
     if synthetic:
-        _clean_synthetic_set(synthetic)
+        tag = read_tag(synthetic)
+        reads = [*raw, layout.CLEAN, *(layout.CLEAN_SETS / name for name in entries), layout.UNCLEANED / synthetic]
+        plan = Plan.of({"name": synthetic, "clean": read_clean(), "tag": tag}, reads, CODE)
+        plan = plan.from_keys("clean", f"synthetic.{synthetic}.tag")
+        folder, dropped = layout.SYNTHETIC / synthetic, layout.SYNTHETIC / f"{synthetic}.dropped.tsv"
+        work = partial(_clean_synthetic_set, synthetic, tag, dropped)
+        make_outputs(f"clean {synthetic}", plan, [folder, dropped], work)
     else:
-        _clean_real_sets()
+        settings = {"clean": read_clean(), "data": {name: read_clean(name) for name in entries}}
+        plan = Plan.of(settings, raw, CODE).from_keys("clean", *(f"data.{name}.clean" for name in entries))
+        outputs = [layout.CLEAN, layout.CLEANING, layout.DROPPED, layout.CLEAN_SETS]
+        make_outputs("clean", plan, outputs, _clean_real_sets)
+        plan.write_beside(layout.CLEAN_SETS, command="clean")  # a stage that reads only these sets finds it here
 
 
 def _clean_real_sets() -> None:
@@ -49,17 +67,14 @@ def _clean_real_sets() -> None:
             text.write(clean_training_pairs(text, held_out, dropped), layout.DROPPED)
 
     write_json(layout.CLEAN_SETS / layout.NAMES, list(params.section("data")))
-    params.note_used("clean")
 
 
-def _clean_synthetic_set(name: str) -> None:
+def _clean_synthetic_set(name: str, tag: str | None, dropped_file: Path) -> None:
     """Cleans one entry of `synthetic`, and starts each of its sources with the entry's tag, if it has one."""
-    tag = read_tag(name)
     text = open_synthetic_set(name)
     text.filters = fit_synthetic_filters(text)
     held_out = read_held_out_text()
 
-    dropped_file = layout.SYNTHETIC / f"{name}.dropped.tsv"
     with listing_dropped_pairs(dropped_file) as dropped:
         pairs = clean_training_pairs(text, held_out, dropped)
         if tag:  # only now, as a tagged source would no longer look like the test sentence that it leaks

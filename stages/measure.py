@@ -6,12 +6,11 @@ import typer
 
 from nmt.base import layout
 from nmt.base.files import atomic_folder, write_json
-from nmt.base.resume import work_folder
 from nmt.console.errors import NmtError
-from nmt.pipeline.measuring import MeasuredWith, all_outputs, plan_metric
+from nmt.pipeline.measuring import all_outputs, plan_metric, plan_scoring
 from nmt.pipeline.metrics import read_metric
 from nmt.pipeline.revisions import pin_metric
-from nmt.scoring.sentence_metrics.measuring import CODE, best_score, measure
+from nmt.scoring.sentence_metrics.measuring import best_score, measure
 from stages.command import run_stage
 
 
@@ -23,14 +22,12 @@ def main(metric: Annotated[str, typer.Argument(help="A key of `metrics` in param
     Writes scores/METRIC.
     """
     settings, outputs = read_metric(metric), all_outputs()
-    pinned, plan = pin_metric(settings), plan_metric(settings, outputs)
-    # The cache of scores lasts until something changes that one segment's score depends on.
-    cache_key = plan_metric(pinned, {}).with_settings(lower_is_better=None)
-    cache = work_folder(f"metrics/{metric}", cache_key, CODE) / "scores.json"
+    plan = plan_metric(metric, outputs)
+    cache = layout.lasting_folder() / layout.KNOWN_SCORES / f"{plan_scoring(settings).key}.json"
     all_lines = (line for seeds in outputs.values() for lines in seeds for line in lines)
     segments = (segment for line in all_lines for segment in line)  # a line has one for each reference
     try:
-        scores = measure(metric, pinned, segments, cache)
+        scores = measure(metric, pin_metric(settings), segments, cache)
     except NmtError as error:
         raise NmtError(f"metrics.{metric}: {error}") from None
 
@@ -39,7 +36,7 @@ def main(metric: Annotated[str, typer.Argument(help="A key of `metrics` in param
         for key, seeds in outputs.items():
             numbers = [[best_score(settings, line, scores) for line in lines] for lines in seeds]
             write_json(folder / layout.sentence_scores(metric, *key).relative_to(destination), numbers)
-        MeasuredWith(plan=plan, signature=pinned.describe()).write(folder / MeasuredWith.path(metric).name)
+    plan.write_beside(destination, command=f"measure {metric}")
 
 
 if __name__ == "__main__":

@@ -42,11 +42,16 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
     settings: OutsideSettings = params.read(f"outside.{name}", OutsideSettings)
     sets = {f"{held_out.name}.txt": held_out for held_out in all_sets()}
     texts = [path for held_out in sets.values() for path in held_out.text.paths(held_out.split)]
-    plan = Plan.of(
-        settings.model_dump() | {"sets": list(sets)}, [*filter(Path.exists, [Path(settings.path), NOTE]), *texts], CODE
-    )
-    if plan.is_done(layout.TRANSLATIONS / name):
-        return
+    reads = [*filter(Path.exists, [Path(settings.path), NOTE]), *texts]
+    plan = Plan.of(settings.model_dump() | {"sets": list(sets)}, reads, CODE).from_keys(f"outside.{name}")
+    plan.require_current_inputs()
+    if not plan.is_done(layout.TRANSLATIONS / name):
+        _take_in(name, settings, sets)
+    plan.write_beside(layout.TRANSLATIONS / name, record_file(name), command=f"outside {name}")
+
+
+def _take_in(name: str, settings: OutsideSettings, sets: dict[str, HeldOutSet]) -> None:
+    """Checks a system's files against the sets, which are given by the names of their files, and stores them."""
     with keeping_warnings() as stray_files:
         runs = _find_runs(Path(settings.path), list(sets))
     files = [file for file in sets if any((run / file).exists() for run in runs.values())]
@@ -76,7 +81,6 @@ def main(name: Annotated[str, typer.Argument(help="A key of `outside` in params.
         warnings=stray_files + unscored_sets,
         untranslated={sets[file].name: rows for file, rows in lacking.items() if rows},
     ).write(record_file(name))
-    plan.write_beside(layout.TRANSLATIONS / name, record_file(name), command=f"outside {name}")
 
 
 def remove_former_systems() -> None:

@@ -11,17 +11,14 @@ import typer
 from nmt.base import layout, params
 from nmt.base.plans import Plan
 from nmt.console.errors import NmtError
-from nmt.pipeline.corpora import own_path, read_corpus, read_data_entry
 from nmt.pipeline.inventory import list_text
 from nmt.pipeline.measuring import all_outputs, plan_metric
-from nmt.pipeline.metrics import read_metric
 from nmt.pipeline.models import read_model
 from nmt.pipeline.own_files import check_files, plan_files
-from nmt.pipeline.revisions import pin_metric
 from nmt.pipeline.runs.seeds import keep_trained_seeds
 from stages.command import run_stage
 
-KEYS = "corpus, data.NAME, models, models.NAME, students.NAME, metrics.NAME or files"
+KEYS = "models, models.NAME, students.NAME, metrics.NAME or files"
 
 
 def main(key: Annotated[str | None, typer.Argument(help=f"One of {KEYS}.")] = None) -> None:
@@ -50,16 +47,13 @@ def main(key: Annotated[str | None, typer.Argument(help=f"One of {KEYS}.")] = No
 def _plan(key: str) -> Plan:
     """Returns the plan for one key of params.yaml."""
     match key.split("."):
-        case ["corpus"] | ["data", _]:
-            corpus = read_corpus() if key == "corpus" else read_data_entry(key.removeprefix("data."))
-            return Plan.of(corpus.model_dump(), filter(None, [own_path(corpus)]))
         case ["models" | "students", name]:
             params.raw(key)  # stops if there is no such entry
             model = read_model(name).pinned()
             keep_trained_seeds(model)  # now, as DVC deletes the model's folder before `train`
             return model.in_full
         case ["metrics", name]:
-            return plan_metric(pin_metric(read_metric(name)), all_outputs())
+            return plan_metric(name, all_outputs())
     raise NmtError(f"There is no plan for {key}; give one of {KEYS}.")
 
 

@@ -1,13 +1,17 @@
 """The `tokenize` stage: learns the vocabulary, and turns the clean training text into token ids."""
 
 from nmt.base import layout, params
+from nmt.base.data_stages import make_outputs
 from nmt.base.files import atomic_folder
+from nmt.base.plans import Plan
 from nmt.base.sets import CORPUS, training_text
 from nmt.base.settings import Seed
 from nmt.console.progress import say
 from nmt.data.preparation.batching import write_tokens
 from nmt.data.preparation.vocab_learning import TokenizeSettings, learn_from_experiment
 from stages.command import SEED, run_stage
+
+CODE = ("stages/tokenize.py", "nmt/base", "nmt/data/preparation")
 
 
 def main() -> None:
@@ -18,7 +22,14 @@ def main() -> None:
     Writes data/tokens.
     """
     settings: TokenizeSettings = params.read("tokenize", TokenizeSettings)
-    vocab = learn_from_experiment(settings, params.read("seed", Seed))
+    seed: int = params.read("seed", Seed)
+    reads = [path for text in [training_text(CORPUS), *settings.texts()] for path in text.paths("train")]
+    plan = Plan.of(settings.model_dump() | {"seed": seed}, reads, CODE).from_keys("seed", "tokenize")
+    make_outputs("tokenize", plan, [layout.TOKENS], lambda: _tokenize(settings, seed))
+
+
+def _tokenize(settings: TokenizeSettings, seed: int) -> None:
+    vocab = learn_from_experiment(settings, seed)
     message = f"The vocabulary has {len(vocab)} tokens"
     if settings.vocab_size == "auto":
         message += ", chosen from the corpus"
@@ -28,7 +39,6 @@ def main() -> None:
     with atomic_folder(layout.TOKENS) as folder:
         vocab.save(folder)
         write_tokens(training_text(CORPUS).pairs("train"), vocab, folder)
-    params.note_used("tokenize")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ from ruamel.yaml import YAML
 
 from nmt.base import layout
 from nmt.base.files import write_json, write_lines
-from nmt.base.plans import Plan
+from nmt.base.plans import Plan, plan_file
 from nmt.base.records import (
     AttentionMap,
     DecodingLog,
@@ -22,9 +22,9 @@ from nmt.base.records import (
 )
 from nmt.base.text import Languages, ParallelText
 from nmt.data.cleaning.tally import Tally
+from nmt.pipeline.current import named_outputs
 from nmt.pipeline.decoding import read_decoding
-from nmt.pipeline.measuring import MeasuredWith, all_outputs, plan_metric
-from nmt.pipeline.metrics import read_metric
+from nmt.pipeline.measuring import all_outputs, plan_metric
 from nmt.pipeline.models import read_model
 from nmt.pipeline.systems import record_file
 from nmt.translation.plan import TranslationOutcome
@@ -70,6 +70,9 @@ class MadeUp:
 
     def save(self):
         YAML().dump(self.params, Path("params.yaml"))
+        for output in named_outputs():  # a blank plan is never out of date
+            if not plan_file(output).exists():
+                Plan.of({}).write(plan_file(output))
 
     def test_set(self, name, rows, languages=None):
         self.sets[name], self.written[name] = rows, languages or self.languages
@@ -142,7 +145,8 @@ class MadeUp:
         for (system, name), seeds in outputs.items():
             numbers = [[score(system, seed, row) for row in range(len(each))] for seed, each in enumerate(seeds, 1)]
             write_json(layout.sentence_scores(metric, system, name), numbers)
-        MeasuredWith(plan=plan_metric(read_metric(metric), outputs), signature=metric).write(MeasuredWith.path(metric))
+        plan = plan_metric(metric, outputs).with_settings(signature=metric)
+        plan.write_beside(layout.SCORES / metric, command=f"measure {metric}")
 
     def _enter(self, key, name, entry):
         self.params.setdefault(key, {})[name] = entry

@@ -44,18 +44,27 @@ def checksum_on_first_use(code: Path) -> str:
 
 def _file_checksum(path: Path) -> str:
     status = path.stat()
-    if status.st_size < LARGE_BYTES:
-        return hashlib.sha256(path.read_bytes()).hexdigest()
-
-    note = REMEMBERED / checksum_of_text(path.absolute().as_uri())
+    if time.time() - status.st_ctime < SETTLED_SECONDS:
+        return _read(path)
     stamp = f"{status.st_ino} {status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
+    return _remembered(path.absolute(), stamp, is_large=status.st_size >= LARGE_BYTES)
+
+
+@cache
+def _remembered(path: Path, stamp: str, is_large: bool) -> str:
+    """Returns a file's checksum, which holds while it has this stamp. A large file's is noted for later commands."""
+    if not is_large:
+        return _read(path)
+    note = REMEMBERED / checksum_of_text(path.as_uri())
     with suppress(FileNotFoundError):
         noted_stamp, _, noted_checksum = note.read_text(encoding="utf-8").rpartition(" ")
         if noted_stamp == stamp:
             return noted_checksum
-    is_settled = time.time() - status.st_ctime > SETTLED_SECONDS
-    with path.open("rb") as stream:
-        checksum = hashlib.file_digest(stream, "sha256").hexdigest()
-    if is_settled:
-        write_text(note, f"{stamp} {checksum}")
+    checksum = _read(path)
+    write_text(note, f"{stamp} {checksum}")
     return checksum
+
+
+def _read(path: Path) -> str:
+    with path.open("rb") as stream:
+        return hashlib.file_digest(stream, "sha256").hexdigest()

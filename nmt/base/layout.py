@@ -1,5 +1,6 @@
 """Names every file and folder of an experiment, relative to its root."""
 
+import os
 from pathlib import Path
 
 SPLITS = ("train", "val", "test")
@@ -45,11 +46,19 @@ SCORES = Path("scores")
 SYSTEM_RECORDS = Path("logs/systems")
 TRAIN_LOGS = Path("logs/train")
 DECODE_LOGS = Path("logs/decode")
-USED_PARAMS = Path("logs/params")
 REPORTS = Path("reports")
 RESUME = Path(".resume")
+KNOWN_SCORES = RESUME / "metrics"  # for each metric, the score of every line that it has seen
 
 COPY_SOURCE = "copy-source"  # the report's baseline
+
+
+def lasting_folder() -> Path:
+    """Returns the experiment's own folder.
+
+    That is not the working directory in a queued experiment, which DVC runs in a throwaway copy.
+    """
+    return Path(os.environ.get("DVC_ROOT", "."))
 
 
 def for_seed(folder: Path, seeds: list[int], seed: int) -> Path:

@@ -15,8 +15,6 @@ from typing import Any
 from ruamel.yaml import YAML
 from ruamel.yaml.error import YAMLError
 
-from nmt.base import layout
-from nmt.base.files import write_json
 from nmt.base.settings import validate
 from nmt.console.errors import NmtError
 
@@ -77,14 +75,6 @@ def read(key: str, kind: Any) -> Any:
 def section(key: str) -> dict[str, Any]:
     """Returns the entries of an optional key such as `tests`, unchecked. There are none if it is left out."""
     return validate(dict[Any, Any], load_all().get(key, {}), key)
-
-
-def note_used(key: str) -> None:
-    """Records the value that a stage used for a key.
-
-    The report then shows what made its results, even if params.yaml has changed since.
-    """
-    write_json(layout.USED_PARAMS / f"{key}.json", raw(key))
 
 
 def values(*keys: str) -> dict[str, Any]:

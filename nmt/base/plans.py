@@ -106,13 +106,8 @@ class Plan(Record):
         return None
 
     def require_current_inputs(self) -> None:
-        """Stops if something that the job would read was made from files that have changed since.
-
-        So a stage that is run by hand refuses a model with an old vocabulary, or the batches of other tokens.
-        """
-        for output, plan in _with_ancestors(map(Path, self.reads)).items():
-            if reason := plan.changed_input():
-                raise out_of_date(output, reason, plan.command)
+        """Stops if something that the job would read is out of date."""
+        require_current_inputs([self])
 
 
 def plan_file(output: Path) -> Path:
@@ -127,6 +122,16 @@ def plans_in(*folders: Path) -> dict[Path, Plan]:
         with suppress(NmtError):
             plans[file.with_name(file.name.removesuffix(SUFFIX))] = Plan.read(file)
     return plans
+
+
+def require_current_inputs(jobs: Iterable[Plan]) -> None:
+    """Stops if something that these jobs would read was made from files that have changed since.
+
+    So a stage that is run by hand refuses a model with an old vocabulary, or the batches of other tokens.
+    """
+    for output, plan in _with_ancestors(Path(name) for job in jobs for name in job.reads).items():
+        if reason := plan.changed_input():
+            raise out_of_date(output, reason, plan.command)
 
 
 def require_current(outputs: dict[Path, str]) -> None:

@@ -3,7 +3,6 @@
 Most modules read one section of params.yaml: corpora.py, models.py, synthetic.py, decoding.py, memories.py, metrics.py
 and baselines.py. checks.py checks the whole file before any work starts.
 
-What they work out for a costly stage is written to a plan: a file with the stage's settings in full, and a checksum of
-everything that it reads. The stage depends on its plan, and not on this code, so an edit here reruns only the stages
-whose plans it changes.
+What they work out goes into the plan beside each output, so an edit here repeats only the work whose plan it changes.
+current.py checks those plans before a report is made, and as_made.py reads the settings back from them.
 """

@@ -1,18 +1,18 @@
-"""Reconstructing params.yaml as it was when the results were made, for the report to show.
+"""Gives params.yaml as it was when the results were made, for the report to show.
 
-The two can differ if the file was edited and only some stages were then run by hand.
+The two differ if a stage was run by hand with `-S`, or if the file was edited and only some stages were run again.
 """
 
 from collections.abc import Mapping
 from typing import Any
 
-from nmt.base import layout, params
-from nmt.base.files import read_json
+from nmt.base import params
+from nmt.base.plans import Plan, out_of_date, plan_file
 from nmt.base.records import SystemRecord
+from nmt.pipeline.current import named_outputs
 from nmt.pipeline.decoding import PER_SYSTEM, read_decoding
 from nmt.pipeline.models import read_model
 from nmt.pipeline.systems import TRAINED, systems
-from nmt.search.ensembles.settings import EnsembleSettings, shares
 from nmt.translation.plan import DecodePlan
 
 # Opening a Hub model fills these settings in, so its record has values that params.yaml need not give.
@@ -20,18 +20,45 @@ FILLED_IN = ("revision", "prefix", "source_token", "target_token")
 
 
 def params_as_made(records: Mapping[str, SystemRecord], decoding: Mapping[str, DecodePlan]) -> dict[str, Any]:
-    """Returns params.yaml with every entry that no longer says what was done replaced by its stored record."""
-    made = params.load_all() | {path.stem: read_json(path) for path in layout.USED_PARAMS.glob("*.json")}
-    for name, section in systems(TRAINED).items():
-        record = records[name]
-        if _model_has_changed(name, record):
-            made[section][name] = record.settings | {"seeds": record.seeds}
-    for name in params.section("ensembles"):
-        if _ensemble_has_changed(name, records[name]):
-            made["ensembles"][name] = records[name].settings
+    """Returns params.yaml with every entry that no longer says what was done replaced by what was."""
+    made = params.load_all()
+    for key, value in sorted(_values_in_plans().items()):  # an entry comes before its keys
+        _replace(made, key, value)
     if any(plan.model_copy(update={"memory_checksum": None}) != read_decoding(name) for name, plan in decoding.items()):
         made |= _decoding_keys(decoding)
+    # Models share the keys of `train`, so one that was trained otherwise gets an entry with all its settings.
+    with params.replaced_by(made):
+        for name, section in systems(TRAINED).items():
+            if _model_has_changed(name, records[name]):
+                _replace(made, f"{section}.{name}", records[name].settings | {"seeds": records[name].seeds})
     return made
+
+
+def _values_in_plans() -> dict[str, Any]:
+    """Returns the values that the stages were given, by dotted key. It stops if two were given different ones."""
+    plans = {output: Plan.beside(output) for output in named_outputs() if plan_file(output).exists()}
+    values = {key: value for plan in plans.values() for key, value in plan.params.items()}
+    for output, plan in plans.items():
+        for key, value in plan.params.items():
+            is_disputed = any(other.params.get(key, value) != value for other in plans.values())
+            if is_disputed and value != params.values(key)[key]:
+                raise out_of_date(output, f"it was made with another `{key}` than other outputs were", plan.command)
+    return values
+
+
+def _replace(tree: dict[str, Any], key: str, value: Any) -> None:
+    """Sets a dotted key, or removes it if the value is None. An entry that has left params.yaml does not come back."""
+    *parents, last = key.split(".")
+    for part in parents:
+        tree = tree.get(part, {})
+    if value is None and tree.get(last) is not None:
+        del tree[last]
+    elif isinstance(value, dict) and last in tree:
+        # Only the report reads `baseline`, so its present value is the one that counts.
+        present = {name: setting for name, setting in (tree[last] or {}).items() if name == "baseline"}
+        tree[last] = {name: setting for name, setting in value.items() if name != "baseline"} | present
+    elif value is not None:
+        tree[last] = value
 
 
 def _model_has_changed(name: str, record: SystemRecord) -> bool:
@@ -40,13 +67,6 @@ def _model_has_changed(name: str, record: SystemRecord) -> bool:
     asked = {key: value for key, value in plan.settings().items() if key not in FILLED_IN}
     shared_keys = asked.keys() & record.settings.keys()
     return plan.seeds != record.seeds or any(asked[key] != record.settings[key] for key in shared_keys)
-
-
-def _ensemble_has_changed(name: str, record: SystemRecord) -> bool:
-    """Tells whether params.yaml now asks for other settings than an ensemble was built with."""
-    entry = params.read(f"ensembles.{name}", EnsembleSettings)
-    weights = record.settings["weights"] if entry.weights == "tune" else shares(entry.weights, len(entry.members))
-    return bool(entry.model_dump() | {"weights": weights} != record.settings)
 
 
 def _decoding_keys(decoding: Mapping[str, DecodePlan]) -> dict[str, Any]:

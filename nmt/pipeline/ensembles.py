@@ -69,9 +69,13 @@ class Ensemble:
 
     def make(self) -> None:
         """Writes the ensemble's folder, unless it is there already."""
-        plan = self.plan()
-        if plan.is_done(self.folder):
-            return
+        plan = self.plan().from_keys(f"ensembles.{self.name}")
+        plan.require_current_inputs()
+        if not plan.is_done(self.folder):
+            self._build()
+        plan.write_beside(self.folder, record_file(self.name), command=f"ensemble {self.name}")
+
+    def _build(self) -> None:
         # Imported late, so that a run with nothing to do does not wait for torch.
         from nmt.search.ensembles.building import Member, build_ensemble
         from nmt.translation.loading import load_model
@@ -89,7 +93,6 @@ class Ensemble:
             members=self.settings.members,
             warnings=warned,
         ).write(record_file(self.name))
-        plan.write_beside(self.folder, record_file(self.name), command=f"ensemble {self.name}")
         say(f"{self.name}: combined {', '.join(self.settings.members)}")
 
 

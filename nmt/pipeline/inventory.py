@@ -11,9 +11,11 @@ from pathlib import Path
 from nmt.base import layout
 from nmt.base.checksums import content_checksum
 from nmt.base.files import write_json, write_text
+from nmt.base.plans import plan_file
 
-TEXT = (layout.OWN_PLANS, layout.RAW, layout.CLEAN, layout.CLEANING, layout.BATCHES)
-SETS = (layout.RAW_SETS, layout.CLEAN_SETS, layout.TEST_SETS)
+# The plan of the clean text has the checksums of all raw text.
+TEXT = (layout.OWN_PLANS, plan_file(layout.CLEAN), layout.CLEAN, layout.BATCHES)
+SETS = (layout.CLEAN_SETS, layout.TEST_SETS)
 SYSTEMS = (layout.MODELS, layout.STUDENTS, layout.ENSEMBLES, layout.SYSTEM_RECORDS, layout.TRAIN_LOGS)
 
 

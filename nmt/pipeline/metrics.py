@@ -7,7 +7,7 @@ from typing import Any
 
 from nmt.backends.hub.files import local_folder
 from nmt.base import layout, params
-from nmt.base.resume import lasting_folder
+from nmt.base.layout import lasting_folder
 from nmt.console.errors import NmtError
 from nmt.scoring.metrics import BUILT_IN_METRICS
 from nmt.scoring.sentence_metrics.program import find_program

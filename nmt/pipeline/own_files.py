@@ -11,8 +11,8 @@ from typing import Any
 
 from nmt.base import layout, params
 from nmt.base.files import remove
+from nmt.base.layout import lasting_folder
 from nmt.base.plans import Plan, files_below
-from nmt.base.resume import lasting_folder
 from nmt.console.errors import NmtError
 from nmt.data.corpus.settings import TestSetSettings
 from nmt.pipeline.corpora import own_path, read_corpus, read_data_entry

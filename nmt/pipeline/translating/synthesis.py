@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Iterator
 from dataclasses import replace
+from pathlib import Path
 
 from more_itertools import chunked, consume
 
@@ -30,12 +31,18 @@ def plan_synthesis(synthesis: SynthesisPlan) -> Plan:
 
 def synthesize(synthesis: SynthesisPlan) -> None:
     """Writes the pairs into data/sets/synthetic/NAME, unless they are there already."""
-    name, plan, setup = synthesis.name, plan_synthesis(synthesis), _setup(synthesis)
-    output = layout.UNCLEANED / name
+    name, output = synthesis.name, layout.UNCLEANED / synthesis.name
+    plan = plan_synthesis(synthesis).from_keys(f"synthetic.{name}")
+    plan.require_current_inputs()
     if plan.is_done(output) and not is_to_be_repeated(plan, TranslationOutcome.read(output / layout.OUTCOME)):
         say(f"{name} is up to date.")
-        return
+    else:
+        _translate(synthesis, plan, output)
+    plan.write_beside(output, command=f"synthesize {name}")
 
+
+def _translate(synthesis: SynthesisPlan, plan: Plan, output: Path) -> None:
+    name, setup = synthesis.name, _setup(synthesis)
     parts = cut_into_parts(name, setup, synthesis.lines(), LINES_PER_PART)
     consume(translate_parts(parts))
     # The text may be too long for the memory, so the parts are added up without it, and then read again.
@@ -52,7 +59,6 @@ def synthesize(synthesis: SynthesisPlan) -> None:
         Origin(warnings=notes).write(folder / layout.ORIGIN)
         outcome.write(folder / layout.OUTCOME)
     note_failures(plan, outcome)
-    plan.write_beside(output, command=f"synthesize {name}")
     store.trim()
     for note in notes:
         warnings.warn(note, stacklevel=1)

@@ -33,6 +33,17 @@ def no_report(revision: Revision) -> str:
     )
 
 
+def edited_params(revisions: Sequence[Revision]) -> Iterator[str]:
+    """Yields a note for each revision whose report was made with other settings than its params.yaml has."""
+    for revision in revisions:
+        entries = dict.fromkeys(".".join(key.split(".")[:2]) for key in revision.edited_since_report)
+        if entries:
+            yield (
+                f"The report of {revision.name} was made with other settings than its params.yaml has: "
+                f"{', '.join(entries)}. The settings shown are those of the report."
+            )
+
+
 def changed_set(base: Revision, other: Revision, set_name: str) -> str:
     kind = "validation sets" if set_name == "val" else "test sets"
     return (
@@ -91,8 +102,8 @@ def on_translations(systems: Sequence[ScoredSystem]) -> Iterator[str]:
         )
     if stale := [scored for scored in systems if isinstance(scored.problem, Stale)]:
         yield (
-            f"The translations of {_revisions(stale)} no longer give the scores in its report, so the report's scores "
-            "are shown, with no interval or test. `dvc repro` brings the report up to date."
+            f"The report of {_revisions(stale)} is out of date: translations that it scored were removed or made "
+            "again. Their scores are as reported, with no interval or test. `dvc repro` brings the report up to date."
         )
 
 

@@ -24,6 +24,7 @@ from nmt.base.files import decode, split_lines
 from nmt.base.records import SystemRecord
 from nmt.base.text import Languages, squeeze
 from nmt.console.errors import NmtError
+from nmt.pipeline.systems import SECTIONS
 from nmt.report.compare import old_releases
 from nmt.report.records import RunRecord, metric_key
 
@@ -62,10 +63,20 @@ class Revision:
     @cached_property
     def params(self) -> dict[str, Any]:
         """The parameters by dotted key: those of the report if there is one, as params.yaml may have changed since."""
-        if self.has_report:
-            return flatten(self.run.params)
-        content = self._from_git(Path("params.yaml")) or b"{}"
-        return flatten(self._parse("params.yaml", YAML(typ="safe", pure=True).load, content) or {})
+        return flatten(self.run.params) if self.has_report else self._params_file
+
+    @cached_property
+    def edited_since_report(self) -> list[str]:
+        """The dotted keys in which params.yaml differs from the settings that the report's results were made with."""
+        now, then = self._params_file, self.params
+        return [key for key in then | now if now and now.get(key) != then.get(key)]
+
+    def has_dropped(self, system: str, set_name: str) -> bool:
+        """Says whether params.yaml no longer asks for a translation that the report scored, which is then removed."""
+        corpus = set_name.removesuffix("-val").removesuffix("-test")
+        entries = (*(f"{section}.{system}." for section in SECTIONS), f"tests.{set_name}.", f"data.{corpus}.")
+        gone = tuple(entry for entry in entries if not any(key.startswith(entry) for key in self._params_file))
+        return any(key.startswith(gone) or key.endswith(f".{system}.seeds") for key in self.edited_since_report)
 
     def systems(self, set_name: str) -> list[str]:
         """Returns the systems that have scores on a set."""
@@ -140,6 +151,11 @@ class Revision:
             raise NmtError(
                 f"Cannot read {file_name} in {self.name}: it is damaged, or not one that nmt wrote."
             ) from None
+
+    @cached_property
+    def _params_file(self) -> dict[str, Any]:
+        content = self._from_git(Path("params.yaml")) or b"{}"
+        return flatten(self._parse("params.yaml", YAML(typ="safe", pure=True).load, content) or {})
 
     @cached_property
     def _git_files(self) -> Any:

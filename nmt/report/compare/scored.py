@@ -26,7 +26,7 @@ Runs = dict[str, list[Measured]]  # by metric, for each seed
 
 
 class Stale(NmtError):
-    """Raised for translations that no longer give the scores in their revision's report."""
+    """Raised for translations that were removed or made again since their revision's report."""
 
 
 @dataclass(eq=False)
@@ -50,7 +50,8 @@ class ScoredSystem:
         try:
             self._score_again()
         except (Unavailable, Stale) as error:
-            self.problem = error
+            # No `dvc pull` would bring back what the pipeline itself has removed.
+            self.problem = Stale(self.revision.name) if self.revision.has_dropped(self.system, self.set_name) else error
 
     @property
     def label(self) -> str:

@@ -92,7 +92,7 @@ def sweep_systems(
     if hidden and not system:
         closing.append(f"Other scores differ too; `--system NAME` shows those of: {', '.join(hidden)}.")
     closing += notes.on_translations([point.scored for sweep in sweeps for point in sweep.points])
-    return sweeps, closing
+    return sweeps, [*closing, *notes.edited_params(reports)]
 
 
 def is_number(value: Any) -> bool:

@@ -8,9 +8,6 @@ from nmt.console.progress import say
 from nmt.scoring.sentence_metrics.program import run_program
 from nmt.scoring.sentence_metrics.settings import CommandSettings, MetricSettings, Triple
 
-# The folders of nmt/ that the `measure` stage depends on.
-CODE = ("base", "models", "scoring/sentence_metrics", "backends/hub")
-
 Line = list[Triple]  # a line of an output, with each of its references
 
 

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nmt.base.files import write_lines
-from nmt.base.resume import lasting_folder
+from nmt.base.layout import lasting_folder
 from nmt.console.errors import NmtError
 from nmt.scoring.sentence_metrics.settings import CommandSettings, Triple
 

@@ -123,6 +123,7 @@ def test_a_large_file_is_read_once_and_an_edit_that_keeps_its_size_and_date_is_s
     assert content_checksum(path) == hashlib.sha256(b"a dog").hexdigest()
     with monkeypatch.context() as patch:
         patch.delattr(hashlib, "file_digest")
+        checksums._remembered.cache_clear()  # as in a later command
         assert content_checksum(path) == hashlib.sha256(b"a dog").hexdigest()
     before = path.stat()
     write_text(path, "a cat")
