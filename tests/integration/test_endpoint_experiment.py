@@ -1,6 +1,5 @@
 """Language models in an experiment: as rows of the report, and as teachers."""
 
-import shutil
 from pathlib import Path
 
 import pytest
@@ -8,7 +7,7 @@ import pytest
 from nmt import NmtError
 from nmt.base.files import read_json, read_lines, read_pairs, write_lines
 from nmt.pipeline.retries import NOTES
-from stages import check, decode, plan, report, synthesize, testset, train
+from stages import check, decode, report, synthesize, testset, train
 from tests.chat_server import chat_server, completion
 from tests.support import contents, set_params
 
@@ -77,25 +76,19 @@ def test_they_are_ranked_tested_counted_and_teach(experiment, monkeypatch):
     assert not [path for path, content in contents(experiment).items() if KEY.encode() in content]
 
 
-def test_the_plans_change_until_the_server_has_answered_every_line(experiment):
-    """DVC reruns a stage when its plan changes."""
+def test_failed_lines_are_asked_for_again_but_not_in_a_colleagues_clone(experiment):
     for split in ("val", "test"):
         for language in ("en", "de"):
             write_lines(path := Path(f"data/clean/{split}.{language}"), list(read_lines(path))[:3])
     failing = {pairs("test")[0][0], pairs("train")[0][0]}
 
-    def plans():
-        for key in ("decode", "synthetic.taught"):
-            plan.main(key)
-        return [read_json(Path(f"data/plans/{name}.json")) for name in ("decode/llm", "synthetic/taught")]
-
     def run():
-        """Returns, for each stage, whether the next run would repeat it."""
-        before = plans()
+        """Returns the texts that the server was asked for, and whether DVC would see a reason for another run."""
+        before = contents(NOTES)
         site.requests.clear()
         decode.main("llm")
         synthesize.main("taught", clean=False)
-        return [old != new for old, new in zip(before, plans(), strict=True)]
+        return {request.text for request in site.requests}, contents(NOTES) != before
 
     with chat_server() as site:
         site.answer = lambda text: completion("", "abort") if text in failing else "gut"
@@ -103,14 +96,15 @@ def test_the_plans_change_until_the_server_has_answered_every_line(experiment):
         models = {"llm": {"endpoint": site.url, "model": "a"}}
         set_params({"models": models, "ensembles": {}, "decode.protect": False, "synthetic.taught": taught})
         train.main("llm")
-        assert run() == run() == [True, True]
+        assert run()[1]
+        assert run() == (failing, True)
+        NOTES.rename("my notes")
+        assert run() == (set(), False)
+        Path("my notes").rename(NOTES)
         site.answer = lambda _: "gut"
-        assert run() == [False, False]
-        assert {request.text for request in site.requests} == failing
+        assert run() == (failing, False)
+        assert run() == (set(), False)
     assert list(read_lines(Path("translations/llm/test.txt"))) == ["gut"] * 3
-    mine = plans()
-    shutil.rmtree(NOTES)  # as in a colleague's clone
-    assert plans() == mine
 
 
 @pytest.mark.parametrize(

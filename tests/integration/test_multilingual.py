@@ -66,11 +66,8 @@ def joint(tmp_path_factory, prepared):
             train.main(name)
         synthesize.main("made")
         train.main("pupil")
-        for name in ("mixed", "averaged"):
-            ensemble.main(name, decode=False)
-        for path in layout.SYSTEM_RECORDS.iterdir():
-            decode.main(path.stem)
-            decode.main(path.stem, data="up")
+        ensemble.main(decode=False)
+        decode.main()
         report.main()
 
     return built_once(tmp_path_factory, "joint", build)

@@ -12,12 +12,15 @@ from ruamel.yaml import YAML
 
 from nmt import NmtError
 from nmt.base.files import read_json, write_json, write_lines
+from nmt.base.sets import corpus_sets
 from nmt.data.corpus.settings import CorpusSettings, DataSettings
 from nmt.data.preparation.batching import BatchSettings
 from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.models.settings import RnnSettings, TransformerSettings
 from nmt.pipeline.models import CommonSettings
-from nmt.pipeline.synthetic import SyntheticSettings
+from nmt.pipeline.synthetic import SyntheticSettings, read_synthesis
+from nmt.pipeline.translating.held_out import plan_translations
+from nmt.pipeline.translating.synthesis import plan_synthesis
 from nmt.search.settings import DecodeSettings
 from nmt.training.settings import TrainSettings
 from stages import plan
@@ -32,7 +35,7 @@ SECTIONS = [
     (TransformerSettings, "models.other", "models.other"),
     (BatchSettings, "batch", "models.new"),
     (TokenizeSettings, "models.new.tokenize", "models.new"),
-    (DecodeSettings, "decode", "decode.new"),
+    (DecodeSettings, "decode", "decode.attention"),
     (SyntheticSettings, "synthetic.taught", "synthetic.taught"),
 ]
 ENTRIES = {
@@ -71,7 +74,6 @@ VALUES = {
 # These change no output of the planned stage, so they must not rerun it.
 IN_NO_PLAN = {
     "models.new.baseline",  # only the report reads it
-    "synthetic.taught.processes",
     "synthetic.taught.tag",  # the next stage, `clean`, adds it
 }
 # A second value of these needs a second model, set or language, which other tests have.
@@ -122,6 +124,11 @@ def plan_with(key, value, plan_key):
     node[last] = value
     write_json(Path("params.yaml"), params)  # JSON is YAML, and quicker to write
     try:
+        match plan_key.split("."):
+            case ["decode", system]:
+                return [translation.plan.key for translation in plan_translations([system], corpus_sets())]
+            case ["synthetic", name]:
+                return plan_synthesis(read_synthesis(name)).key
         plan.main(plan_key)
     except NmtError:
         return None

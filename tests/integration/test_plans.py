@@ -10,6 +10,7 @@ import pytest
 
 from nmt import NmtError, Translator
 from nmt.base.files import read_json, read_lines, write_lines
+from nmt.pipeline.memories import decoding_in_full
 from nmt.pipeline.own_files import plan_files
 from stages import batch, decode, ensemble, plan, report, tokenize, train
 from tests.support import contents, set_params
@@ -28,12 +29,6 @@ def planned(key):
         ("models.plain", {"beam": 9, "decode.alpha": 2.0, "models.stacked.width": 8, "train.epochs": 9}, False),
         ("students.tuned", {"students.tuned.data.farm": 1}, True),
         ("students.tuned", {"models.attention.seeds": [1, 2]}, False),
-        ("synthetic.back", {"synthetic.back.beam": 2}, True),
-        ("synthetic.back", {"synthetic.back.lines": 2}, True),
-        ("synthetic.back", {"synthetic.back.tag": "<b>", "beam": 9}, False),
-        ("decode.plain", {"decode.per_system.plain.beam": 2}, True),
-        ("decode.plain", {"decode.per_system.stacked.beam": 2}, False),
-        ("decode.plain", {"train.clip": 2.0, "models.more": {"arch": "rnn"}}, False),
         ("data.farm", {"data.farm.encoding": "gbk"}, True),
         ("data.farm", {"corpus.held_out": 0.2}, False),
     ],
@@ -58,18 +53,15 @@ def test_editing_one_systems_memory_changes_only_that_systems_plan(experiment):
     plans = []
     for translation in ("Grunzochse", "Rind"):
         write_lines(Path("memory.tsv"), [f"Yak\t{translation}"])
-        plan.main("decode")
-        plans.append({path.stem: path.read_bytes() for path in Path("data/plans/decode").iterdir()})
+        plans.append({system: decoding_in_full(system) for system in ("plain", "stacked")})
     before, after = plans
-    assert {"plain", "stacked", "loglinear"} <= before.keys()
     assert [system for system in before if before[system] != after[system]] == ["plain"]
 
 
 def test_a_plan_notices_a_file_that_is_renamed_or_edited(whole_copy, hub_folder):
     set_params({"models.far": {"hub": str(far := shutil.copytree(hub_folder("t5"), whole_copy.parent / "far"))}})
-    before = {key: planned(key) for key in ("data.farm", "synthetic.back", "models.far")}
+    before = {key: planned(key) for key in ("data.farm", "models.far")}
     Path("data/farm/val.tsv").rename("data/farm/train2.tsv")
-    write_lines(Path("data/mono.txt"), list(read_lines(Path("data/mono.txt")))[::-1])
     (far / "config.json").write_text((far / "config.json").read_text() + " ")
     assert [key for key in before if planned(key) == before[key]] == []
 
@@ -134,7 +126,7 @@ def test_seeds_are_members(finished):
     both = Translator.load("models/attention", "models/attention/seed-2", method="log-linear", precision="fp32")
     expected = both.translate(read_lines(Path("data/clean/test.en")))
     assert list(read_lines(Path("translations/seeds/test.txt"))) == expected
-    second = read_json(Path("translations/attention/seeds/test.json"))["2"]
+    second = list(read_lines(Path("translations/attention/seed-2/test.txt")))
     assert list(read_lines(Path("translations/late/test.txt"))) == second
     table, logs = pd.read_csv("reports/scores.csv", index_col=0), read_json(Path("logs/train/attention/seeds.json"))
     assert table.best_member["seeds"] == "attention"

@@ -64,9 +64,9 @@ def scored(empty_experiment):
     for name, (languages, seeds) in systems.items():
         SystemRecord(kind="model", languages=languages, seeds=seeds).write(layout.system_record(name))
         write_lines(layout.translation(name, "test"), ["x" * len(name), ""])
-    write_json(layout.further_seeds("plain", "test"), {"3": ["xx", "é"]})
+    write_lines(layout.translation("plain/seed-3", "test"), ["xx", "é"])
     write_lines(layout.translation("plain", "more"), ["x"] * 3)
-    write_json(layout.further_seeds("plain", "more"), {"3": ["xx"] * 3})
+    write_lines(layout.translation("plain/seed-3", "more"), ["xx"] * 3)
     write_text(Path("lengths.py"), LENGTHS)
     set_params({"models": {name: {"arch": "rnn", "width": 32} for name in systems}, "ensembles": {}})
     set_params({"tests.more.path": "data/own", "metrics.m.command": [sys.executable, "lengths.py", *FILES, "starts"]})
@@ -126,7 +126,7 @@ def test_a_stopped_run_keeps_what_it_has_scored(tmp_path, monkeypatch):
 
 CHANGES = {
     "a translation": lambda: write_lines(layout.translation("other", "test"), ["yyyyy", ""]),
-    "a further seed": lambda: write_json(layout.further_seeds("plain", "test"), {"3": ["xx", "e"]}),
+    "a further seed": lambda: write_lines(layout.translation("plain/seed-3", "test"), ["xx", "e"]),
     "a new set": lambda: write_lines(layout.translation("other", "val"), ["x"]),
     "a reference": lambda: write_lines(layout.CLEAN / "val.de", ["ww"]),
     "a script that `files` forgets": lambda: write_text(Path("lengths.py"), LENGTHS + "\n"),

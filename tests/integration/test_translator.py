@@ -149,21 +149,19 @@ def test_outputs_that_reach_the_length_limit_are_flagged(translator):
     assert not whole.cut_off
 
 
-def test_a_set_gets_one_warning_for_each_kind_of_trouble(recwarn):
+def test_a_set_gets_one_warning_for_each_kind_of_trouble():
     warnings.simplefilter("always")
     translator, lines = scripted(unknown="¿¡"), ["a", "Go ¿ now. Stop ¡ here.", "a " * 200, "b ¿"]
     whole = Translated.translate(translator, lines, {})
     assert [best.text for best in whole.found][::3] == ["«a»", "«b ¿»"]
-    whole.warn("set")
     joined = Translated()
     for line in lines:
         joined.add(Translated.translate(translator, [line], {}))
     assert joined.found == whole.found
-    joined.warn("set")
-    unreadable, long, *chunked = (str(each.message) for each in recwarn)
-    assert unreadable.startswith("set: line 2 holds ¿") and " 2 such lines" in unreadable
-    assert long.startswith("set: line 3 has more than 256 tokens") and long.endswith("pieces.")
-    assert chunked == [unreadable, long]
+    unreadable, long = whole.notes()
+    assert unreadable.startswith("line 2 holds ¿") and " 2 such lines" in unreadable
+    assert long.startswith("line 3 has more than 256 tokens") and long.endswith("pieces.")
+    assert joined.notes() == [unreadable, long]
 
 
 def test_the_number_of_threads_changes_nothing(translator, trained):

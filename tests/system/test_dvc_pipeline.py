@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 import shutil
 
 import pytest
@@ -11,15 +12,18 @@ from nmt.cli.init import init
 from nmt.pipeline.folders.trust import approve
 from tests.support import ROOT, commit, contents, run, set_params, shrink
 
-DECODING = {"decode@attention", "decode@transformer", "decode-ensemble@linear"}
+AFTER_A_NEW_BEAM = {"check", "ensemble", "decode", "report"}
+SHOW = re.search(r"^dvc exp show .*", (ROOT / "docs/experiments.md").read_text(encoding="utf-8"), re.MULTILINE)[0]
 
 
 def stages_run(result):
     return set(re.findall(r"Running stage '(.*)'", result.stdout + result.stderr))
 
 
-def costly(stages):
-    return {stage for stage in stages if stage.startswith(("train", "synthesize", "decode"))}
+def costly(result):
+    """The models that a run trained, and the sets that it translated. A stage with nothing to do does not count."""
+    trained = {stage for stage in stages_run(result) if stage.startswith("train")}
+    return trained | set(re.findall(r"^(.*): translated ", result.stderr, re.MULTILINE))
 
 
 @pytest.fixture(scope="module")
@@ -39,9 +43,10 @@ def folder(reproduced, tmp_path):
 
 def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypatch):
     redone = stages_run(run("dvc", "exp", "run", "-S", "beam=10", "--name", "wide", cwd=folder))
-    assert redone == {"check", "plan-decode", *DECODING, "report"}
-    table = run("dvc", "exp", "show", "--md", "--drop", ".*", "--keep", "Experiment|beam|.*val_bleu", cwd=folder).stdout
+    assert redone == AFTER_A_NEW_BEAM
+    table = run(*shlex.split(SHOW), "--md", cwd=folder).stdout
     assert re.search(r"\[wide\].*\| 10 +\|", table)
+    assert table.count("val_bleu") == 3
     assert max(map(len, table.splitlines())) <= 120
 
     monkeypatch.chdir(folder)
@@ -72,11 +77,11 @@ def stale(folder):
 
 def test_editing_a_progress_bar_search_a_reader_or_the_report_retrains_nothing(folder):
     edit(folder, "nmt/console/progress.py", "nmt/report/page.py", "nmt/pipeline/models.py", "architectures/primer.py")
-    assert costly(stale(folder)) == set()
+    assert costly(run("dvc", "repro", "decode", cwd=folder)) == set()
     edit(folder, "nmt/search/beam.py", "nmt/data/corpus/formats/tmx.py")
-    assert costly(stale(folder)) == DECODING
-    redone = stages_run(run("dvc", "repro", "train", cwd=folder))
-    assert {stage for stage in redone if not stage.startswith("plan")} == {"check", "download"}
+    systems = ("attention", "transformer", "linear")
+    translated = {f"{system}, {set_name}" for system in systems for set_name in ("val", "test")}
+    assert costly(run("dvc", "repro", "decode", cwd=folder)) == translated
 
 
 def test_an_architecture_is_one_file_and_an_edit_retrains_only_its_models(folder):
@@ -93,7 +98,7 @@ def test_an_architecture_is_one_file_and_an_edit_retrains_only_its_models(folder
 
 def test_a_glossary_is_used_and_watched_wherever_it_lies(folder, tmp_path):
     def translation():
-        assert costly(stages_run(run("dvc", "repro", "decode@attention", cwd=folder))) == {"decode@attention"}
+        assert "decode" in stages_run(run("dvc", "repro", "decode", cwd=folder))
         return (folder / "translations/attention/test.txt").read_text()
 
     (folder / "data/glossary.csv").write_text("source,target\ncat,koko\n")
@@ -103,20 +108,20 @@ def test_a_glossary_is_used_and_watched_wherever_it_lies(folder, tmp_path):
     assert "kokomiu" in translation()
     terms.write_text("source,target\ncat,koko\n")
     assert translation() == with_default
-    assert stages_run(run("dvc", "repro", "decode@attention", cwd=folder)) == {"plan-own@files"}
+    assert stages_run(run("dvc", "repro", "decode", cwd=folder)) == {"plan-own@files"}
 
 
 def test_a_test_set_is_decoded_alone_when_it_is_added_or_edited(folder):
     shutil.copytree(ROOT / "recipes/smoke/data/tests", folder / "data/tests")
     set_params({"tests.twice.path": "data/tests/twice", "ensembles": {}}, folder)
-    wanted, result = {"decode-test@attention-twice", "decode-test@transformer-twice"}, run("dvc", "repro", cwd=folder)
-    assert costly(stages_run(result)) == wanted
+    wanted, result = {"attention, twice", "transformer, twice"}, run("dvc", "repro", cwd=folder)
+    assert costly(result) == wanted
     assert "WARNING" not in result.stderr
     assert "twice_bleu" in read_json(folder / "reports/metrics.json")["attention"]
     assert stages_run(run("dvc", "repro", cwd=folder)) == {"plan-own@files"}
     pairs = folder / "data/tests/twice/pairs.tsv"
     pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
-    assert costly(stages_run(run("dvc", "repro", cwd=folder))) == wanted
+    assert costly(run("dvc", "repro", cwd=folder)) == wanted
 
 
 def test_a_student_is_retrained_by_its_teacher_and_its_data_and_retrains_nobody(folder):
@@ -129,21 +134,27 @@ def test_a_student_is_retrained_by_its_teacher_and_its_data_and_retrains_nobody(
 
     def redone(changes):
         set_params(changes, folder)
-        return costly(stages_run(run("dvc", "repro", "train-student", cwd=folder)))
+        return costly(run("dvc", "repro", "train-student", cwd=folder))
 
-    assert redone(changes) == {"synthesize@taught", "train-student@pupil"}
-    assert redone({"models.attention.max_steps": 20}) == {"train@attention", "synthesize@taught", "train-student@pupil"}
+    assert redone(changes) == {"taught", "train-student@pupil"}
+    assert redone({"models.attention.max_steps": 20}) == {"train@attention", "taught", "train-student@pupil"}
     pairs = folder / "data/farm/train.tsv"
     pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
     assert redone({"models.transformer.max_steps": 1, "beam": 2}) == {"train@transformer", "train-student@pupil"}
 
 
 def test_a_second_run_gives_the_same_bytes(folder, reproduced):
-    forced = ["tokenize", "batch", "train@transformer", "decode@transformer", "report"]
+    forced = ["tokenize", "batch", "train@transformer", "decode", "report"]
+    for name in (".resume", "translations/transformer"):
+        shutil.rmtree(folder / name)
     assert stages_run(run("dvc", "repro", "--force", "--single-item", *forced, cwd=folder)) == set(forced)
     for name in ("data/tokens", "models", "translations"):
         assert contents(folder / name) == contents(reproduced / name)
     assert (folder / "reports/metrics.json").read_bytes() == (reproduced / "reports/metrics.json").read_bytes()
+
+
+def test_the_default_graph_fits_a_terminal():
+    assert max(map(len, run("dvc", "dag", cwd=ROOT).stdout.splitlines())) <= 120
 
 
 def test_a_mistyped_key_stops_before_any_work(folder):
@@ -216,4 +227,4 @@ def test_a_queued_sweep_on_two_workers_retrains_nothing(folder):
     assert run("dvc", "queue", "status", cwd=folder).stdout.count("Success") == 3
     for name in ("sweep-1", "sweep-3"):
         redone = stages_run(run("dvc", "queue", "logs", name, cwd=folder))
-        assert redone == {"check", "plan-decode", *DECODING, "report"}
+        assert redone == AFTER_A_NEW_BEAM

@@ -66,7 +66,8 @@ def test_a_reverse_system_and_its_seeds_are_matched_by_the_other_side(text):
     note_sources()
     text.write("test", list(text.rows("test"))[:10:-1])
     assert taken_in() == list(map(str.upper, text.references("test")))
-    assert read_json(layout.further_seeds("vendor", "test")) == {"2": list(map(str.title, text.references("test")))}
+    second_seed = list(read_lines(layout.translation("vendor/seed-2", "test")))
+    assert second_seed == list(map(str.title, text.references("test")))
 
 
 @pytest.mark.parametrize(("gained", "scored"), [(2, True), (20, False)])

@@ -80,8 +80,8 @@ def test_another_language_of_the_same_script_is_refused_if_the_identifier_knows_
 def test_a_set_is_translated_to_its_end_with_one_warning():
     made = Translated.translate(reading(ENGLISH), ["Open it.", RUSSIAN, f"Close it. {RUSSIAN}"], {})
     assert [best.text for best in made.found] == ["«Open it.»", RUSSIAN, f"«Close it.» {RUSSIAN}"]
-    with pytest.warns(UserWarning, match=r"line 2 .* script .* 2 such lines"):
-        made.warn("set")
+    [note] = made.notes()
+    assert note.startswith("line 2 ") and " script " in note and note.endswith("There are 2 such lines: 2, 3.")
 
 
 def test_a_catalogue_entry_stays_empty():
