@@ -59,6 +59,9 @@ def default(clone: Path) -> Figures:
     (clone / "data/own").mkdir(exist_ok=True)
     run = measure([*DVC, "repro"], clone)
     yield from (("the default run, seconds", run.seconds), ("its largest process, MB", run.megabytes))
+    scores = read_json(clone / "reports/metrics.json")
+    chosen = max(scores, key=lambda system: scores[system]["val_bleu"])
+    yield "its test BLEU, of the best system on val", scores[chosen]["bleu"]
     _commit(clone)
     yield "dvc exp run -S beam=10, seconds", measure([*DVC, "exp", "run", "-S", "beam=10"], clone).seconds
     measure(["git", "checkout", "--force", "HEAD"], clone)
@@ -85,6 +88,8 @@ def updates(clone: Path) -> Figures:
     shutil.copytree(OLD / "data", folder / "data", dirs_exist_ok=True)
     model = YAML().load(OLD / "params.yaml")["models"]["transformer"] | {"max_steps": UPDATES, "epochs": 1}
     YAML().dump(dict(YAML().load(OLD / "params.yaml")) | {"models": {"timed": model}}, folder / "params.yaml")
+    shutil.rmtree(folder / ".resume", ignore_errors=True)  # or the next round would find the run finished
+    shutil.rmtree(folder / "models", ignore_errors=True)
     measure([*PYTHON, "-m", "stages.train", "timed"], folder)
     yield f"{UPDATES} updates, seconds", read_json(folder / "logs/train/timed/run.json")["seconds"]
 
@@ -97,10 +102,10 @@ def stages(clone: Path) -> Figures:
     params["decode"].update(max_length=2, protect=False)
     YAML().dump(params | {"models": models, "ensembles": {}}, folder / "params.yaml")
     measure([*PYTHON, "-c", LOCK], folder)
-    names = list(models)[:TIMED_STAGES]
-    forced = measure([*DVC, "repro", "--force", "--single-item", *(f"decode@{name}" for name in names)], folder)
-    idle = measure([*DVC, "repro", "--single-item", f"decode@{names[0]}"], folder)
-    own = sum(measure([*PYTHON, "-m", "stages.decode", name], folder).seconds for name in names)
+    names = list(models)[:TIMED_STAGES]  # each is run by DVC and then by hand, and does the same work both times
+    forced = measure([*DVC, "repro", "--force", "--single-item", *(f"train@{name}" for name in names)], folder)
+    idle = measure([*DVC, "repro", "--single-item", f"train@{names[0]}"], folder)
+    own = sum(measure([*PYTHON, "-m", "stages.train", name], folder).seconds for name in names)
     yield f"DVC for each stage with {MANY_MODELS} models, seconds", (forced.seconds - idle.seconds - own) / len(names)
 
 

@@ -1,8 +1,9 @@
 """Named data, test sets, outside systems, synthetic data and students."""
 
+import re
+import shutil
 from collections import Counter
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import torch
@@ -16,7 +17,7 @@ from nmt.data.preparation.batching import BatchSettings, TokenPairs
 from nmt.data.preparation.mixing import Mixture
 from nmt.data.preparation.vocab import Vocabulary
 from nmt.models.folder import Model
-from nmt.translation.whole_sets import Translated
+from nmt.pipeline.translating import synthesis
 from stages import clean, decode, download, ensemble, outside, report, synthesize, tokenize, train
 from tests.made_up import pairs
 from tests.support import SPECIAL, contents, set_params
@@ -128,7 +129,7 @@ def test_distillation_translates_a_sets_sources_and_goes_on_after_a_kill(whole_c
     set_params(
         {"synthetic.taught": {"by": ["attention", "transformer"], "text": "train", "lines": 25, "precision": "fp32"}}
     )
-    monkeypatch.setattr(synthesize, "LINES_PER_SAVE", 10)
+    monkeypatch.setattr(synthesis, "LINES_PER_PART", 10)
     search, sizes = Translator.search_quietly, []
 
     def dies_once(translator, chunk, **options):
@@ -141,12 +142,13 @@ def test_distillation_translates_a_sets_sources_and_goes_on_after_a_kill(whole_c
     with pytest.raises(KeyboardInterrupt):
         synthesize.main("taught")
     synthesize.main("taught")
-    assert sizes == [10, 10, 5, 5]
+    assert len(sizes) == 4 and sum(sizes) == 25 + sizes[2]  # only the part that was under way is done twice
     sources = lines("data/clean/train.en")[:25]
     teachers = Translator.load("models/attention", "models/transformer", precision="fp32")
     assert lines("data/sets/synthetic/taught/train.en") == sources
     assert lines("data/sets/synthetic/taught/train.de") == teachers.translate(sources)
-    assert not list(Path(".resume").glob("taught*/*"))
+    synthesize.main("taught")
+    assert len(sizes) == 4
 
 
 def test_outside_files_are_checked_by_name_and_by_length(whole_copy):
@@ -180,10 +182,9 @@ def outside_runs(**texts):
 def test_an_outside_system_may_bring_seeds(experiment, top, seeds, order):
     outside_runs(seed_10="c", seed_1="a", seed_2="b", **top)
     outside.main("x")
-    assert read_json(Path("logs/systems/x.json"))["seeds"] == seeds
+    assert read_json(Path("translations/x.system.json"))["seeds"] == seeds
     assert lines("translations/x/val.txt") == [order[0]] * 60
-    further = [(str(seed), [text] * 60) for seed, text in zip(seeds[1:], order[1:], strict=True)]
-    assert list(read_json(Path("translations/x/seeds/test.json")).items()) == further
+    assert [lines(f"translations/x/seed-{seed}/test.txt") for seed in seeds[1:]] == [[text] * 60 for text in order[1:]]
 
 
 @pytest.mark.parametrize(
@@ -251,7 +252,7 @@ def test_a_split_that_we_draw_is_kept_out_of_other_entries_and_of_synthetic_data
 
 
 def test_many_lines_with_one_trouble_get_one_warning(whole_copy, monkeypatch):
-    monkeypatch.setattr(synthesize, "LINES_PER_SAVE", 2)
+    monkeypatch.setattr(synthesis, "LINES_PER_PART", 2)
     write_lines(Path("data/text.en"), ["...", "...", "...", *lines("data/clean/train.en")[:4]])
     set_params({"synthetic.taught": {"by": ["attention"], "text": "data/text.en", "max_length": 1}})
     set_params({"clean.filters": []})
@@ -259,19 +260,9 @@ def test_many_lines_with_one_trouble_get_one_warning(whole_copy, monkeypatch):
         synthesize.main("taught")
     [message] = (str(each.message) for each in given)
     assert message.startswith("taught: line 4 ") and "max_length" in message and " 4 such lines" in message
-
-
-def test_a_resumed_synthesis_warns_of_its_saved_chunks_too(tmp_path):
-    plan = SimpleNamespace(directions=SimpleNamespace(translated="en-de", written="en-de"))
-    best, note = SimpleNamespace(text="Ausgabe", cut_off=False), SimpleNamespace(kind="odd", text="is odd")
-    results = [([best], []), ([best], [note]), ([best], [note])]
-    translator = SimpleNamespace(engine=SimpleNamespace(), search_quietly=lambda _: results)
-    chunk = (0, ["one", "two", "three"])
-    for translated in (Translated.translate(translator, chunk[1], {}), Translated(lines=3)):  # new, and then saved
-        totals = Translated()
-        assert len(list(synthesize._save_and_pair(plan, [(chunk, translated)], tmp_path, totals, []))) == 3
-        with pytest.warns(UserWarning, match=r"^taught: line 2 is odd\. There are 2 such lines"):
-            totals.warn("taught")
+    shutil.rmtree("data/sets/synthetic/taught")
+    with pytest.warns(UserWarning, match=re.escape(message)):  # from the parts that the store has kept
+        synthesize.main("taught")
 
 
 def test_a_student_inherits_its_parents_direction_and_sets_and_validates_on_its_own(whole_copy):

@@ -63,10 +63,8 @@ def scored(folder, system, name, metric=sacrebleu.corpus_bleu, seed=1, whole=Fal
     )
     if system == "copy-source":
         outputs = sources
-    elif seed == 1:
-        outputs = list(read_lines(folder / layout.translation(system, name)))
     else:
-        outputs = read_json(folder / layout.further_seeds(system, name))[str(seed)]
+        outputs = list(read_lines(folder / layout.translation(system if seed == 1 else f"{system}/seed-{seed}", name)))
     return metric(outputs[start:], [side[start:] for side in ([sources] if system == "backward" else references)])
 
 
