@@ -84,6 +84,11 @@ def translation_outcome(run: str, set_name: str) -> Path:
     return TRANSLATIONS / run / "made" / f"{set_name}.json"
 
 
+def reference_scores(system: str, set_name: str) -> Path:
+    """Returns the file with a system's scores of a set's references: a JSON list with each line's best, or null."""
+    return TRANSLATIONS / system / "references" / f"{set_name}.json"
+
+
 def sentence_scores(metric: str, system: str, set_name: str) -> Path:
     """Returns the file with a metric's sentence scores: a JSON list that has, for each seed, a number for each line."""
     return SCORES / metric / system / f"{set_name}.json"
