@@ -62,19 +62,22 @@ def work_folder(plan: Plan) -> Path:
 
 
 @contextmanager
-def working_on(plan: Plan) -> Iterator[Path]:
+def working_on(plan: Plan, quietly: bool = False) -> Iterator[Path]:
     """Yields the folder for a job's unfinished work, and deletes it once the block succeeds.
 
-    If another process is doing the same job, this waits for it. So look for the result inside the block.
+    If another process is doing the same job, this waits for it, and says so unless it is to work `quietly`. So look for
+    the result inside the block.
     """
     lock = _lock(plan.key)
     try:
         held = lock.acquire(timeout=0)
     except Timeout:
-        say("Waiting for another command, which is doing the same work.")
+        if not quietly:
+            say("Waiting for another command, which is doing the same work.")
         held = lock.acquire()
     with held:
-        if reason := plan.changed_input():  # the result would be kept under the key of files that it was not made from
+        # The result would be kept under the key of files that it was not made from.
+        if reason := plan.changed_input() or plan.changed_code():
             raise NmtError(f"While a job waited, {reason}. Start the command again.")
         work = work_folder(plan)
         work.mkdir(parents=True, exist_ok=True)

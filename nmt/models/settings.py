@@ -18,6 +18,10 @@ class Architecture(Settings):
 
     arch: str  # a built-in one's name, or that of a file in architectures/
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Pickles the values and not the class, as another process has not imported the user's file yet."""
+        return parse_architecture, (self.model_dump(mode="json"), "arch")
+
 
 class RnnSettings(Architecture):
     """The settings of `arch: rnn`, which rnn.py builds."""

@@ -1,14 +1,17 @@
 """Starts a stage in several processes on this machine, as `torchrun` would. nmt/base/processes.py joins them."""
 
 import os
+import pickle
 import subprocess
 import sys
+from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from nmt.base.processes import MEETING_FILE, is_one_of_several
+from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.models.settings import Device
 
@@ -16,6 +19,13 @@ from nmt.models.settings import Device
 def must_launch(processes: int) -> bool:
     """Tells whether a job wants several processes, and they have not been started yet."""
     return processes > 1 and not is_one_of_several()
+
+
+def launch_call(processes: int, device: Device, work: Callable[[], None]) -> None:
+    """Calls a picklable function in each of several processes."""
+    with TemporaryDirectory(prefix="nmt-") as scratch:
+        (pickled := Path(scratch, "work")).write_bytes(pickle.dumps(work))
+        launch(processes, device, [__name__, str(pickled)])
 
 
 def launch(processes: int, device: Device, arguments: list[str]) -> None:
@@ -46,3 +56,11 @@ def launch(processes: int, device: Device, arguments: list[str]) -> None:
             endings.append(waiting.submit(process.wait))
         if any(ending.result() for ending in as_completed(endings)):
             raise NmtError("A process failed or was stopped. `dvc repro` goes on from the last save, if any.")
+
+
+def _call(pickled_work: Path) -> None:
+    pickle.loads(pickled_work.read_bytes())()
+
+
+if __name__ == "__main__":
+    run_command(_call, training=True)

@@ -5,13 +5,19 @@ The counts are stored with the model. They decide what protection forces into it
 
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
+from pathlib import Path
 
 from nmt.base.carry_over import CarryOverCounts
+from nmt.base.files import read_json, write_json
 from nmt.base.sets import training_text
-from nmt.base.text import Languages
+from nmt.base.text import Languages, ParallelText
 from nmt.models.directions import Direction
 from nmt.models.folder import Model
+from nmt.pipeline.runs.shared_work import made_once
 from nmt.translation.protection.markup.counting import count_carry_over
+
+COUNTS = "counts.json"
 
 
 def count_by_direction(data: Mapping[str, Languages]) -> dict[Languages, CarryOverCounts]:
@@ -19,8 +25,15 @@ def count_by_direction(data: Mapping[str, Languages]) -> dict[Languages, CarryOv
     counts = {}
     for direction in dict.fromkeys(data.values()):
         texts = [training_text(name).read_as(direction) for name in data if data[name] == direction]
-        counts[direction] = count_carry_over((pair for text in texts for pair in text.pairs("train")), direction)
+        files = [path for text in texts for path in text.paths("train")]
+        folder = made_once(partial(_write_counts, texts, direction), {"carry_over": direction}, files)
+        counts[direction] = {kind: (carried, total) for kind, (carried, total) in read_json(folder / COUNTS).items()}
     return counts
+
+
+def _write_counts(texts: list[ParallelText], direction: Languages, folder: Path) -> None:
+    pairs = (pair for text in texts for pair in text.pairs("train"))
+    write_json(folder / COUNTS, count_carry_over(pairs, direction))
 
 
 def with_carry_over(model: Model, counts: Mapping[Languages, CarryOverCounts]) -> Model:

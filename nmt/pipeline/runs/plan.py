@@ -2,7 +2,7 @@
 
 `ModelPlan` is also the interface that each kind of model implements, in kinds/. An entry goes through four steps:
 it is read (`read_model` in nmt/pipeline/models.py), checked (`check`), written down with the checksums of its
-inputs, so that DVC knows when to make it again (`in_full`), and made (`make`).
+inputs, so that DVC knows when to make it again (`in_full`), and made, a seed at a time (`make_run`).
 """
 
 import os
@@ -15,6 +15,7 @@ from typing import Any, ClassVar, Self
 from nmt.base import layout, params
 from nmt.base.files import checksum
 from nmt.base.plans import Plan, run_files
+from nmt.base.processes import Processes
 from nmt.base.sets import CORPUS, DescribeSet, describe_set, training_text
 from nmt.base.settings import AUTO, Settings
 from nmt.base.text import Languages, in_words
@@ -99,10 +100,13 @@ class ModelPlan(ABC):
         """Returns a text that is equal for runs that descend from the same initial weights, and so can be averaged."""
 
     @abstractmethod
-    def make(self) -> None:
-        """Writes the model's folder, its snapshots and its logs."""
+    def make_run(self, seed: int, processes: Processes) -> None:
+        """Leaves one seed's model, snapshots and log in the store of finished jobs."""
 
     # What a kind may change.
+
+    def prepare(self) -> None:  # noqa: B027
+        """Does what the model needs done on the user's own machine, even if all its runs are finished."""
 
     @property
     def from_scratch(self) -> bool:

@@ -4,8 +4,6 @@ Each seed is a job. So a command that is stopped after two of three seeds goes o
 only that one, and a model that was trained by hand or under another name is not trained again.
 """
 
-import csv
-import io
 import shutil
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,13 +12,14 @@ from pathlib import Path
 from filelock import FileLock
 
 from nmt.base import layout, store
-from nmt.base.files import atomic_folder, write_text
+from nmt.base.files import atomic_folder, remove, write_lines
 from nmt.base.plans import Plan, plans_in
 from nmt.base.records import SeedLogs, SystemRecord, TrainingLog
 from nmt.console.errors import NmtError
 from nmt.pipeline.runs.plan import ModelPlan, weights_checksum
+from nmt.training.curves import write_curves
 
-PLOTS = {"loss.csv": ("step", "train_loss", "val_loss"), "bleu.csv": ("step", "val_bleu")}
+FURTHER_CURVES = "seeds"  # beside the curves of the first seed, this has a folder for each other one
 
 
 @dataclass(frozen=True)
@@ -44,6 +43,12 @@ class FinishedRun:
     @property
     def log(self) -> Path:
         return self.folder / "log.json"
+
+
+def curves_folder(plan: ModelPlan, seed: int) -> Path:
+    """Returns the folder in which a seed's learning curves grow while it trains."""
+    folder = layout.TRAIN_LOGS / plan.name
+    return folder if seed == plan.seeds[0] else folder / FURTHER_CURVES / str(seed)
 
 
 def seeds_to_train(plan: ModelPlan) -> list[int]:
@@ -92,7 +97,7 @@ def assemble(plan: ModelPlan) -> None:
         record.write(record_file)
         SeedLogs(logs=logs).write(layout.seed_logs(plan.name))
         first_log.write(layout.training_log(plan.name))
-        _write_plots(first_log, layout.TRAIN_LOGS / plan.name)
+        _write_all_curves(plan, logs)
         # The logs get no checksums: they hold timings, and equal runs should have equal plans.
         plan.in_full.write_beside(plan.folder, snapshots, record_file, command=f"train {plan.name}")
     store.trim()
@@ -114,14 +119,13 @@ def _take_run(model: Path, made: Plan, seed: int, run: FinishedRun) -> None:
     SeedLogs.read(layout.seed_logs(model.name)).logs[seed].write(run.log)
 
 
-def _write_plots(log: TrainingLog, folder: Path) -> None:
-    """Writes the learning curves as tables, for `dvc plots`."""
-    for name, columns in PLOTS.items():
-        table = io.StringIO()
-        writer = csv.DictWriter(table, columns, extrasaction="ignore", lineterminator="\n")
-        writer.writeheader()
-        writer.writerows(log.points)
-        write_text(folder / name, table.getvalue())
+def _write_all_curves(plan: ModelPlan, logs: dict[int, TrainingLog]) -> None:
+    """Writes the learning curves of each seed, also of one that was trained earlier, and drops those of other seeds."""
+    further = layout.TRAIN_LOGS / plan.name / FURTHER_CURVES
+    remove(further)
+    write_lines(further / "index.txt", map(str, plan.seeds[1:]))  # DVC warns of an empty folder
+    for seed, log in logs.items():
+        write_curves(curves_folder(plan, seed), log.losses, log.points)
 
 
 def _copy_run(source: Path, target: Path) -> None:

@@ -1,14 +1,16 @@
 """What training needs from a kind of model, beyond `ModelPlan`. It needs no torch."""
 
 from abc import abstractmethod
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
+from nmt.base.processes import Processes
 from nmt.base.settings import AUTO, validate
 from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.directions import Direction
 from nmt.pipeline.runs.plan import ModelPlan
+from nmt.pipeline.runs.seeds import curves_folder
 from nmt.training import auto
 from nmt.training.settings import TrainSettings
 
@@ -18,24 +20,39 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class StartingPoint:
-    """The model that a run starts from, and what is known of its past."""
+    """What is known of a run's starting model before the data has decided its settings, and a way to build it then."""
 
-    model: "Model"
+    vocab: Tokenizer
+    build: Callable[[Any], "Model"]  # returns the model, given the final settings of its architecture
+    learning_rate: float  # which `learning_rate: auto` starts from, for these starting weights
     learned: list[Direction]  # the directions that its weights were trained in: none, if they are random
     has_new_languages: bool = False  # whether it has just gained tokens for languages that it has not learnt
     additions: str = ""  # what its vocabulary has gained, in words
+
+
+class Shape(NamedTuple):
+    """The main sizes of a network."""
+
+    width: int
+    layers: int  # of the encoder
+    vocab_size: int
 
 
 class TrainedPlan(ModelPlan):
     """The plan of a model whose weights nmt trains. training.py carries it out."""
 
     @abstractmethod
-    def starting_point(self, seed: int, vocab: Tokenizer | None = None) -> StartingPoint:
-        """Builds or opens the model that a run starts from. The `vocab` of an earlier call saves learning it again."""
+    def starting_point(self, seed: int) -> StartingPoint:
+        """Learns or opens the vocabulary that a run starts from, and any trained weights."""
 
     @abstractmethod
-    def suitable_rate(self, start: "Model") -> float:
-        """Returns the learning rate that `learning_rate: auto` starts from, for these starting weights."""
+    def rough_shape(self) -> Shape:
+        """Returns about how large its network is, without building it. A run's time and memory follow from that."""
+
+    def make_run(self, seed: int, processes: Processes) -> None:
+        from nmt.pipeline.runs.training import train_seed
+
+        train_seed(self, seed, processes, curves=curves_folder(self, seed))
 
     def recorded_settings(self, trained: "Model") -> dict[str, Any]:
         """Returns the settings that the report shows for the finished model."""

@@ -1,4 +1,4 @@
-"""Trains the model of a plan: one run for each seed, from its starting weights to the files that it leaves.
+"""Trains one seed of a model, from its starting weights to the files that it leaves.
 
 The training loop itself is in nmt/training/trainer.py.
 """
@@ -11,7 +11,7 @@ from pathlib import Path
 
 from nmt.base import store
 from nmt.base.files import write_lines
-from nmt.base.processes import Processes, join_processes
+from nmt.base.processes import Processes
 from nmt.base.records import SystemRecord, TrainingLog, point_key
 from nmt.base.sets import CORPUS, training_text
 from nmt.console.progress import say
@@ -22,7 +22,7 @@ from nmt.models.hardware import choose_device, out_of_memory_names, repeat_exact
 from nmt.models.threads import Threads
 from nmt.pipeline.runs.carry_over import with_carry_over
 from nmt.pipeline.runs.languages import with_languages
-from nmt.pipeline.runs.seeds import FinishedRun, assemble, seeds_to_train
+from nmt.pipeline.runs.seeds import FinishedRun
 from nmt.pipeline.runs.trained_plan import StartingPoint, TrainedPlan
 from nmt.pipeline.runs.training_data import TrainingData
 from nmt.training.length_fit import fit_alpha
@@ -31,68 +31,48 @@ from nmt.training.trainer import Trainer, Watcher
 from nmt.training.validation import Validation
 
 
-def train_model(plan: TrainedPlan) -> None:
-    """Trains each seed that has no finished run, and then writes the model's folder from all of them."""
-    device = choose_device(plan.train.device)
-    repeat_exactly(device)
-    with join_processes(device) as processes:
-        left = processes.from_leader(lambda: seeds_to_train(plan))
-        for seed in plan.seeds:
-            if seed in left:
-                train_seed(plan, seed, processes)
-            elif processes.leads:
-                say(f"{plan.label(seed)}: already trained")
-        if processes.leads:
-            assemble(plan)
-
-
-def train_seed(plan: TrainedPlan, seed: int, processes: Processes, watch: Watcher | None = None) -> None:
-    """Leaves one seed's finished run in the store, unless `watch` ends it early."""
+def train_seed(
+    plan: TrainedPlan, seed: int, processes: Processes, watch: Watcher | None = None, curves: Path | None = None
+) -> None:
+    """Leaves one seed's finished run in the store, unless `watch` ends it early. Its curves grow in `curves`."""
     plan.check_start(plan.start_directions(), plan.sets.directions)
+    repeat_exactly(choose_device(plan.train.device))
     run_plan, label = plan.run_plan(seed), plan.label(seed)
-    work = store.work_folder(run_plan)
     with store.working_on(run_plan) if processes.leads else nullcontext():
         if processes.from_leader(lambda: store.finished(run_plan)):  # another command has just trained it
             return
         with keeping_warnings() as warned, out_of_memory_names("batch.tokens, or the model's width"):
             start = plan.starting_point(seed)
-            model, data, trainer = start.model, None, None
             if plan.train.epochs:
-                data = TrainingData.prepare(plan, start, work / f"tokens-{processes.rank}")
-                if processes.leads:
-                    _announce_start(plan, start, data)
-                model, trainer = _train(plan, start, data, seed, label, work, processes, watch)
+                model, data, trainer = _train(plan, start, seed, processes, watch, curves)
+            else:
+                model, data, trainer = start.build(plan.architecture), None, None
         if processes.leads:
             with store.keeping(run_plan) as result:
                 _write_run(plan, data, model, trainer, label, warned, FinishedRun(result))
 
 
 def _train(
-    plan: TrainedPlan,
-    start: StartingPoint,
-    data: TrainingData,
-    seed: int,
-    label: str,
-    work: Path,
-    processes: Processes,
-    watch: Watcher | None,
-) -> tuple[Model, Trainer]:
+    plan: TrainedPlan, start: StartingPoint, seed: int, processes: Processes, watch: Watcher | None, curves: Path | None
+) -> tuple[Model, TrainingData, Trainer]:
     """Trains one seed. The model that it returns also holds what was measured for translating."""
+    work, label = store.work_folder(plan.run_plan(seed)), plan.label(seed)
+    data = TrainingData.prepare(plan, start, work / f"tokens-{processes.rank}")
+    if processes.leads and seed == plan.seeds[0]:
+        _announce_start(plan, start, data)
     plan = plan.with_chosen(data.chosen)
-    if "dropout" in data.chosen:  # the network was built before that was known
-        start = plan.starting_point(seed, start.model.vocab)
-    model = _with_lengths(with_carry_over(start.model, data.carry_over), data.mixture.pairs)
-    model = with_languages(model, data.mixture.pairs, start.learned)
+    model = with_carry_over(start.build(plan.architecture), data.carry_over)
+    model = with_languages(_with_lengths(model, data.mixture.pairs), data.mixture.pairs, start.learned)
     texts = [training_text(name).read_as(direction) for direction, name in plan.sets.validation.items()]
     validation = Validation(texts, model)
     scored = _as_scored(model, validation)
-    trainer = Trainer(scored, data.mixture, data.batches, validation, plan.train, seed, work, processes)
+    trainer = Trainer(scored, data.mixture, data.batches, validation, plan.train, seed, work, processes, curves)
     # Weights of other languages do not compete: by copying names they might win, and be saved as what they are not.
     trainer.run(label, data.fine_tuning, watch)
     if processes.leads:
         _announce_choice(plan, trainer, label)
         model = _with_fitted_alphas(model, validation, label)
-    return model, trainer
+    return model, data, trainer
 
 
 def _announce_start(plan: TrainedPlan, start: StartingPoint, data: TrainingData) -> None:

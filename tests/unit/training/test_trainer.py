@@ -76,7 +76,7 @@ def test_the_curves_grow_while_the_model_trains(tmp_path):
             return [float(row[key]) for row in csv.DictReader(table)]
 
     def validation(*_):
-        seen.append((column("train_loss.csv", "step"), column("validation.csv", "val_chrfpp")))
+        seen.append((column("train_loss.csv", "step"), column("val_chrfpp.csv", "val_chrfpp")))
         return scored(1, 2, 10 * len(seen))
 
     trainer = trainer_for("lstm", tmp_path, validation, epochs=3)

@@ -14,6 +14,7 @@ from nmt.backends.endpoint.settings import DESCRIPTION, EndpointRecord, Endpoint
 from nmt.base import params, store
 from nmt.base.files import write_json, write_lines
 from nmt.base.held_out import index_of
+from nmt.base.processes import Processes
 from nmt.base.records import LANGUAGE_MODEL, SystemRecord, TrainingLog
 from nmt.base.sets import all_sets, training_text
 from nmt.base.settings import validate
@@ -21,7 +22,7 @@ from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.models.config import ENDPOINT_FILE, checksums
 from nmt.pipeline.runs.plan import Entry, ModelPlan
-from nmt.pipeline.runs.seeds import FinishedRun, assemble
+from nmt.pipeline.runs.seeds import FinishedRun
 
 ALLOWED_COMMON_KEYS = {"data", "reverse", "baseline"}  # the others are about training
 
@@ -61,12 +62,12 @@ class EndpointPlan(ModelPlan):
     def origin(self, seed: int, vocab_size: int) -> str:
         return self.architecture.identity
 
-    def make(self) -> None:
-        remember(self.architecture)
-        self.in_full.require_current_inputs()
-        with store.keeping(self.run_plan(self.seeds[0])) as result:
+    def make_run(self, seed: int, processes: Processes) -> None:
+        with store.keeping(self.run_plan(seed)) as result:
             self._write(FinishedRun(result))
-        assemble(self)
+
+    def prepare(self) -> None:
+        remember(self.architecture)
 
     def start_checksum(self) -> str:
         return "" if self.architecture.public else self.architecture.identity

@@ -5,17 +5,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
 from nmt.backends.hub.directions import learnt_directions
-from nmt.backends.hub.files import fetch_description, local_folder
+from nmt.backends.hub.files import CONFIG_FILE, fetch_description, local_folder
 from nmt.backends.hub.record import read_record
 from nmt.backends.hub.revisions import pinned_revision, revision_to_record
 from nmt.backends.hub.settings import HubSettings
+from nmt.base.files import read_json
 from nmt.base.sets import training_text
 from nmt.base.settings import AUTO, validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.pipeline.runs.plan import Entry
-from nmt.pipeline.runs.trained_plan import StartingPoint, TrainedPlan
+from nmt.pipeline.runs.trained_plan import Shape, StartingPoint, TrainedPlan
 from nmt.training import auto
 
 if TYPE_CHECKING:
@@ -64,11 +64,6 @@ class HubPlan(TrainedPlan):
         record = read_record(fetch_description(self.architecture))
         return record.origin if record else str(self.architecture.revision)
 
-    def make(self) -> None:
-        from nmt.pipeline.runs.training import train_model
-
-        train_model(self)
-
     @property
     def start_name(self) -> str:
         return self.architecture.hub
@@ -91,7 +86,7 @@ class HubPlan(TrainedPlan):
             return f"the snapshots of {self.name} hold adapters, whose mean is not that of the models"
         return None
 
-    def starting_point(self, seed: int, vocab: Tokenizer | None = None) -> StartingPoint:
+    def starting_point(self, seed: int) -> StartingPoint:
         import torch
 
         from nmt.backends.hub.model import open_hub
@@ -100,9 +95,17 @@ class HubPlan(TrainedPlan):
         texts = (training_text(name).read_as(direction) for name, direction in self.sets.training.items())
         pairs = (pair for text in texts for pair in text.pairs("train"))
         model = open_hub(self.architecture, self.sets.directions, to_train=self.train.epochs > 0, pairs=pairs)
-        return StartingPoint(model, model.directions, bool(model.new_languages), model.additions_in_words())
+        rate = self._suitable_rate(model) if "learning_rate" in self.auto else self.train.learning_rate
+        additions = model.additions_in_words()
+        return StartingPoint(model.vocab, lambda _: model, rate, model.directions, bool(model.new_languages), additions)
 
-    def suitable_rate(self, start: "Model") -> float:
+    def rough_shape(self) -> Shape:
+        """Families name their sizes differently. One whose names are not known here is taken for a large one."""
+        config = read_json(fetch_description(self.architecture) / CONFIG_FILE)
+        layers = config.get("encoder_layers") or config.get("num_layers") or 12
+        return Shape(config.get("d_model", 1024), layers, config.get("vocab_size", 250_000))
+
+    def _suitable_rate(self, start: "Model") -> float:
         """Adam's rate follows the size of the weights, which differs greatly from one family of models to the next."""
         import torch
 

@@ -2,6 +2,7 @@
 
 import os
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +12,6 @@ from nmt.base import layout, params
 from nmt.base.files import stable_hash
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
-from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.data.preparation.vocab import Vocabulary
 from nmt.data.preparation.vocab_learning import USUAL_SUBWORDS, TokenizeSettings, learn_from_experiment
 from nmt.models.architectures import source_files
@@ -19,7 +19,8 @@ from nmt.models.config import read_config
 from nmt.models.directions import tagged
 from nmt.models.settings import Architecture, parse_architecture, same_shape
 from nmt.pipeline.runs.plan import Entry, ModelPlan
-from nmt.pipeline.runs.trained_plan import StartingPoint, TrainedPlan, read_training
+from nmt.pipeline.runs.shared_work import made_once
+from nmt.pipeline.runs.trained_plan import Shape, StartingPoint, TrainedPlan, read_training
 from nmt.training import auto
 
 if TYPE_CHECKING:
@@ -72,8 +73,7 @@ class OwnPlan(TrainedPlan):
         from nmt.models.folder import count_parameters
         from nmt.models.trial import try_architecture
 
-        vocab_size = (self.tokenize or params.read("tokenize", TokenizeSettings)).vocab_size
-        parameters = count_parameters(self.architecture, USUAL_SUBWORDS if vocab_size == "auto" else vocab_size)
+        parameters = count_parameters(self.architecture, self._rough_vocab_size())
         needed, memory = TRAINING_BYTES * parameters, psutil.virtual_memory().total
         if needed > memory:
             raise NmtError(
@@ -89,14 +89,6 @@ class OwnPlan(TrainedPlan):
             return read_config(self.init).origin
         shape = self.architecture.model_dump(exclude={"dropout"})
         return f"{stable_hash(seed, shape, vocab_size, self.train.shares_spelling):x}"
-
-    def make(self) -> None:
-        from nmt.models.trial import try_architecture
-        from nmt.pipeline.runs.training import train_model
-
-        if source_files(self.architecture.arch):
-            try_architecture(self.architecture, self.name)  # a run by hand may have skipped the stage `check`
-        train_model(self)
 
     @property
     def from_scratch(self) -> bool:
@@ -115,38 +107,47 @@ class OwnPlan(TrainedPlan):
     def differs_in_shape(self, other: ModelPlan) -> bool:
         return not (isinstance(other, OwnPlan) and same_shape(self.architecture, other.architecture))
 
-    def suitable_rate(self, start: "Model") -> float:
-        return (auto.GENTLE_RATES if self.init else auto.RATES)[self.train.optimizer]
+    def rough_shape(self) -> Shape:
+        """An architecture of the user's that names its sizes differently is taken for one of the usual size."""
+        sizes = {key: size for key, size in self.architecture if isinstance(size, int)}
+        return Shape(sizes.get("width", 256), sizes.get("layers", 2), self._rough_vocab_size())
 
-    def starting_point(self, seed: int, vocab: Tokenizer | None = None) -> StartingPoint:
+    def _rough_vocab_size(self) -> int:
+        vocab_size = (self.tokenize or params.read("tokenize", TokenizeSettings)).vocab_size
+        return USUAL_SUBWORDS if vocab_size == "auto" else vocab_size
+
+    def starting_point(self, seed: int) -> StartingPoint:
+        from nmt.models.folder import Model
+        from nmt.models.trial import try_architecture
+
+        if source_files(self.architecture.arch):
+            try_architecture(self.architecture, self.name)  # a run by hand may have skipped the stage `check`
         if self.init:
-            return self._from_trained_weights(self.init)
-        if isinstance(vocab, Vocabulary):
-            return self._from_random_weights(seed, vocab)
-        if self.tokenize:
-            return self._from_random_weights(seed, learn_from_experiment(self.tokenize, self.batch_seed))
-        return self._from_random_weights(seed, Vocabulary.load(layout.TOKENS))
+            parent = Model.load(self.init)
+            build = partial(self._from_trained_weights, self.init, parent)
+            return StartingPoint(parent.vocab, build, auto.GENTLE_RATES[self.train.optimizer], parent.directions)
+        vocab = Vocabulary.load(_own_vocabulary(self.tokenize, self.batch_seed) if self.tokenize else layout.TOKENS)
+        build = partial(self._from_random_weights, seed, vocab)
+        return StartingPoint(vocab, build, auto.RATES[self.train.optimizer], learned=[])
 
-    def _from_random_weights(self, seed: int, vocab: Vocabulary) -> StartingPoint:
+    def _from_random_weights(self, seed: int, vocab: Vocabulary, architecture: Architecture) -> "Model":
         import torch
 
         from nmt.models.folder import Model, build_network
         from nmt.training.spelling import Spelling
 
         torch.manual_seed(seed)
-        network = build_network(self.architecture, len(vocab))
+        network = build_network(architecture, len(vocab))
         network.prepare_to_learn()
         if self.train.shares_spelling and (table := network.output_layer()[0]).requires_grad:
             Spelling(vocab.pieces, network.device).relate(table)
         directions = tagged(self.sets.directions, vocab)
-        model = Model(network, self.architecture, vocab, directions, self.origin(seed, len(vocab)))
-        return StartingPoint(model, learned=[])
+        return Model(network, architecture, vocab, directions, self.origin(seed, len(vocab)))
 
-    def _from_trained_weights(self, folder: Path) -> StartingPoint:
-        from nmt.models.folder import Model, build_network
+    def _from_trained_weights(self, folder: Path, parent: "Model", architecture: Architecture) -> "Model":
+        from nmt.models.folder import build_network
 
-        parent = Model.load(folder)
-        network = build_network(self.architecture, len(parent.vocab))  # anew, as its dropout may differ
+        network = build_network(architecture, len(parent.vocab))  # anew, as its dropout may differ
         network.set_weights(parent.network.copy_weights())
         directions = tagged(self.sets.directions, Vocabulary.load(folder), parent.directions)
         known_frames = [direction.frame for direction in parent.directions]
@@ -154,5 +155,11 @@ class OwnPlan(TrainedPlan):
             if not self.train.epochs and direction.frame not in known_frames:
                 target = direction.languages.target
                 raise NmtError(f"{self.key}: {folder} has no tag for {target}; it needs training.")
-        model = replace(parent, network=network, architecture=self.architecture, directions=directions)
-        return StartingPoint(model, learned=parent.directions)
+        return replace(parent, network=network, architecture=architecture, directions=directions)
+
+
+def _own_vocabulary(settings: TokenizeSettings, seed: int) -> Path:
+    """Returns a folder with a model's own vocabulary, which is learned only once."""
+    texts = [path for text in settings.texts() for path in text.paths("train")]
+    decided_by = {"vocabulary": settings, "seed": seed}
+    return made_once(lambda folder: learn_from_experiment(settings, seed).save(folder), decided_by, texts)
