@@ -33,7 +33,7 @@ BY_FOLDER = {name: stage for name, stage in ALL_STAGES.items() if any("nmt/" in 
 # so it puts a checksum of its own code into the plan.
 PLAN_READERS = {
     "stages.download": ["corpora"],
-    "stages.train": ["models", "launching"],
+    "stages.train": ["models", "training_jobs"],
     "stages.decode": ["decoding", "memories", "systems", "launching", "retries"],
     "stages.synthesize": ["synthetic", "launching", "retries"],
     "stages.measure": ["measuring", "metrics", "revisions"],

@@ -43,6 +43,7 @@ def test_threads_give_one_result_for_one_seed(experiment, cores):
     set_params({"train.max_steps": 20, "train.token_dropout": 0.1, "train.made_up_names": 0.5})
     results = []
     for _ in range(2):
+        shutil.rmtree(".resume", ignore_errors=True)
         train.main("transformer")
         results.append(contents(Path("models/transformer")))
     assert results[0] == results[1]
@@ -92,7 +93,7 @@ def test_a_start_that_training_does_not_beat_is_kept_with_a_warning(tuning):
     assert read_json(Path("logs/systems/tuned.json"))["warnings"] == [message]
     weights = (Path(folder, "model.safetensors").read_bytes() for folder in ("models/tuned", "pretrained/base"))
     assert next(weights) == next(weights)
-    assert list(read_lines(Path("logs/train/tuned/loss.csv")))[1].startswith("0,,")
+    assert list(read_lines(Path("logs/train/tuned/val_loss.csv")))[1].startswith("0,")
 
 
 def test_a_short_tuning_is_not_told_to_raise_its_epochs(tuning, capsys):
@@ -148,7 +149,7 @@ def test_training_may_teach_other_languages_and_then_the_start_does_not_compete(
 def test_a_run_shorter_than_the_interval_still_validates_and_saves(experiment):
     set_params({"train.max_steps": 2, "train.validate_every": 50.0})
     train.main("attention")
-    assert [line.split(",")[0] for line in read_lines(Path("logs/train/attention/bleu.csv"))] == ["step", "2"]
+    assert [line.split(",")[0] for line in read_lines(Path("logs/train/attention/val_bleu.csv"))] == ["step", "2"]
     assert Model.load(Path("models/attention")).direction.length_counts
 
 

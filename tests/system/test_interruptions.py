@@ -114,7 +114,7 @@ def test_a_full_disk_is_named_and_keeps_the_last_save(experiment, monkeypatch, c
         if list(Path(".resume").rglob("state.pt")):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    with monkeypatch.context() as patch, pytest.raises(OSError, match=r"No space left.*state\.pt"):
+    with monkeypatch.context() as patch, pytest.raises(NmtError, match=r"No space left.*state\.pt"):
         patch.setattr(os, "fsync", fsync_until_full)
         train.main("plain")
     assert not list(Path().rglob("*.partial"))

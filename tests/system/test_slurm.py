@@ -1,9 +1,11 @@
 """Jobs on a real Slurm, which these tests start on this machine."""
 
 import os
+import shutil
 import signal
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import chdir
 from functools import partial
 from pathlib import Path
 
@@ -13,9 +15,10 @@ from nmt.console.errors import NmtError
 from nmt.pipeline.jobs.cluster import check_cluster
 from nmt.pipeline.jobs.executor import Executor, run_jobs
 from nmt.pipeline.jobs.job import Job
+from stages import train
 from tests.sample_jobs import chatter, command_that_lingers, die, linger, refuse, start_of, wait_until, whereabouts
 from tests.slurm import ask, running_slurm
-from tests.support import ROOT
+from tests.support import ROOT, contents, set_params
 
 
 @pytest.fixture(scope="module", autouse=True)
@@ -54,6 +57,25 @@ def test_jobs_get_their_cores_and_reach_the_user_and_failed_ones_show_their_logs
     failure.match(r"refusing: Lower the rate.\nIts log, .*, ends:\n    about to refuse")
     failure.match(r"killed: It ended without a result \(Slurm: FAILED\).\nIts log, .*, ends:\n    last words")
     assert any("last words" in log.read_text() for log in Path(".resume/slurm").glob("*/*.out"))
+
+
+def test_a_run_that_is_out_of_time_goes_on_from_its_save_to_the_bytes_of_a_local_run(experiment, tmp_path, capsys):
+    def call_time():
+        wait_until(lambda: list(experiment.glob(".resume/unfinished/*/state.pt")))
+        ask("scancel", "--me", "--signal=USR2")  # as Slurm does when time is nearly up
+
+    set_params({"models.transformer.epochs": 6})
+    with chdir(shutil.copytree(experiment, tmp_path / "local")):
+        train.main("transformer")
+    set_params({"cluster": {"cpus_per_task": 2}})
+    with ThreadPoolExecutor() as beside:
+        calling = beside.submit(call_time)
+        train.main("transformer")
+    calling.result()
+    messages = capsys.readouterr().err
+    assert "transformer: out of time, so it is submitted again" in messages and "going on from step" in messages
+    for folder in ("models", "snapshots", "logs/systems"):  # with the plan, which `cluster` must not change
+        assert contents(Path(folder)) == contents(tmp_path / "local" / folder)
 
 
 def test_a_job_that_is_pre_empted_is_submitted_again(cluster, capsys):

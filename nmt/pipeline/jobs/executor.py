@@ -7,6 +7,8 @@
 `Executor` is for a caller that decides on further jobs as it sees the results.
 """
 
+import math
+import time
 import warnings
 from collections.abc import Iterable, Iterator
 from typing import Any, Generic, Self, TypeVar
@@ -67,7 +69,7 @@ class Executor(Generic[T]):
 
     def __exit__(self, *_: object) -> None:
         with self._meter:
-            self._place.close()
+            self._place.cancel_all()
 
     @property
     def unfinished(self) -> int:
@@ -83,9 +85,17 @@ class Executor(Generic[T]):
         self._fractions[job] = 0.0
         self._place.add(job)
 
-    def outcomes(self) -> Iterator[tuple[Job[T], Outcome[T]]]:
-        """Yields each job as it ends, well or badly, until none is left. More may be submitted meanwhile."""
+    def outcomes(self, until: float = math.inf) -> Iterator[tuple[Job[T], Outcome[T]]]:
+        """Yields each job as it ends, well or badly, until none is left. More may be submitted meanwhile.
+
+        Once `time.time()` has passed `until`, the jobs that are left are cancelled, and get no outcome. Only one that
+        runs in this very process cannot be stopped.
+        """
         while self.unfinished:
+            if time.time() > until:
+                self._place.cancel_all()
+                self._fractions.clear()
+                return
             for job, outcome in self._place.collect():
                 del self._fractions[job]
                 self._ended.append(job)

@@ -60,8 +60,12 @@ class ThisMachine:
         self._start_jobs()  # now, so that no worker is idle while the caller deals with what has ended
         return ended
 
-    def close(self) -> None:
-        """Ends all workers, and any jobs that they are doing."""
+    def cancel_all(self) -> None:
+        """Drops the jobs that wait, stops those that run, and ends all workers."""
+        self._waiting.clear()
+        self._end_workers()
+
+    def _end_workers(self) -> None:
         for worker in self._workers:
             worker.ask_to_stop()
         for worker in self._workers:
@@ -90,7 +94,7 @@ class ThisMachine:
         )
 
     def _perform_here(self, job: Job[Any]) -> Outcome[Any]:
-        self.close()  # idle workers hold on to memory
+        self._end_workers()  # idle workers hold on to memory
         with variables_set({"OMP_NUM_THREADS": str(_threads_for(self._cores))}):  # torch knows no control groups
             return perform(job, partial(self._tell, job))
 

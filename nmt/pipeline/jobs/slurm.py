@@ -91,13 +91,16 @@ class Slurm:
             self._update_statuses()
         return [(job, outcome) for job in list(self._submitted) if (outcome := self._look_at(job))]
 
-    def close(self) -> None:
+    def cancel_all(self) -> None:
         """Cancels the jobs that have not ended. Their logs are kept, as are those of failed jobs."""
         if self._folder.exists() and (self._submitted or self._waiting):
             # Their name also finds those that Slurm took just as Ctrl-C was pressed.
             if subprocess.run(["scancel", "--me", f"--name={self._folder.name}"]).returncode == 0:
                 say("The unfinished jobs on Slurm are cancelled.")
-        elif not self._keeps_logs:
+            self._keeps_logs = True
+        self._waiting.clear()
+        self._submitted.clear()
+        if not self._keeps_logs:
             remove(self._folder)
 
     def _submit(self) -> None:

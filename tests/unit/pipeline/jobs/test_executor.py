@@ -1,5 +1,6 @@
 """Jobs on this machine: who gets which cores, what reaches the user, and what is left after a failure."""
 
+import multiprocessing
 import os
 import signal
 import subprocess
@@ -21,6 +22,7 @@ from tests.sample_jobs import (
     crash,
     die,
     hold,
+    linger,
     meet,
     refuse,
     start_of,
@@ -119,6 +121,17 @@ def test_further_jobs_can_follow_from_outcomes(machine):
                 executor.submit(Job("further", partial(int.bit_length, outcome.value)))
     assert outcomes["further"].value == pow(3, 10**6, 7**9000).bit_length()
     assert outcomes["asleep"].seconds < outcomes["busy"].seconds  # these are seconds of CPU time
+
+
+def test_a_deadline_cancels_what_is_left_and_more_can_follow(machine):
+    machine(cores=2)
+    with Executor("Testing") as executor:
+        for label in "ab":
+            executor.submit(Job(label, partial(linger, label)))
+        assert list(executor.outcomes(until=time.time() + 0.1)) == []
+        executor.submit(Job("c", whereabouts))
+        assert [job.label for job, _ in executor.outcomes()] == ["c"]
+        assert multiprocessing.active_children() == []
 
 
 @pytest.mark.parametrize("cores", [1, 2])
