@@ -18,6 +18,7 @@ from nmt.pipeline.corpora import languages_by_key, read_corpus
 from nmt.pipeline.decoding import per_system, read_decoding
 from nmt.pipeline.descent import origins
 from nmt.pipeline.directions import check_fit, check_spelling
+from nmt.pipeline.jobs.cluster import check_cluster
 from nmt.pipeline.memories import check_memories
 from nmt.pipeline.metrics import check_metrics
 from nmt.pipeline.models import read_model
@@ -29,7 +30,8 @@ from nmt.scoring.metrics import BUILT_IN_METRICS
 from nmt.search.ensembles.settings import EnsembleSettings, shares
 
 REQUIRED_KEYS = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
-KEYS = (*REQUIRED_KEYS, "tests", "outside", "data", "synthetic", "students", "ensembles", "metrics", "report")
+OPTIONAL_KEYS = ("tests", "outside", "data", "synthetic", "students", "ensembles", "metrics", "report", "cluster")
+KEYS = (*REQUIRED_KEYS, *OPTIONAL_KEYS)
 
 Plans = dict[str, ModelPlan]
 
@@ -45,6 +47,7 @@ def check_params() -> Plans:
     check_files()
     _check_text()
     check_metrics()
+    check_cluster()
     # Reading a section checks it.
     _require_known("decode.per_system", per_system(), systems(DECODED), "systems")
     for name in ("", *per_system()):

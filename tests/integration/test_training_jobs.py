@@ -9,7 +9,6 @@ import pytest
 
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.console.errors import NmtError
-from nmt.models import folder
 from nmt.pipeline.jobs import local
 from nmt.pipeline.runs import carry_over, training_data
 from nmt.pipeline.runs.kinds import own
@@ -32,7 +31,7 @@ def count_calls(monkeypatch, module, name):
 def test_seeds_in_workers_give_the_bytes_of_seeds_in_turn(experiment, tmp_path, monkeypatch):
     """One model has a vocabulary of its own, which its seeds both ask for at once, and one is of the user's own."""
     letters = TINY | {"seeds": [1, 2], "tokenize": {"type": "char"}}
-    set_params({"models": {"letters": letters, "own": {"arch": "convolutional", "width": 16, "max_steps": 3}}})
+    set_params({"models": {"letters": letters, "own": {"arch": "primer", "width": 16, "max_steps": 3}}})
     with chdir(shutil.copytree(experiment, tmp_path / "in-turn")):
         train.main(all_models=True)
     monkeypatch.setattr(local, "usable_cores", lambda: 2)
@@ -76,7 +75,7 @@ def test_runs_share_their_data_until_it_changes_and_build_one_network_each(exper
     model = TINY | {"tokenize": {"type": "char"}, "dropout": "auto", "max_steps": 1}
     set_params({"models": {"a": model | {"seeds": [1, 2]}, "b": model | {"width": 8}}})
     steps = [(own, "learn_from_experiment"), (training_data, "write_tokens"), (carry_over, "count_carry_over")]
-    calls = [count_calls(monkeypatch, *step) for step in [*steps, (folder, "build_network")]]
+    calls = [count_calls(monkeypatch, *step) for step in [*steps, (own.OwnPlan, "_from_random_weights")]]
     train.main(all_models=True)
     assert list(map(len, calls)) == [1, 1, 1, 3]
     Path("data/clean.plan.json").unlink(missing_ok=True)
