@@ -1,4 +1,4 @@
-"""Starts a stage in several processes on this machine, as `torchrun` would. nmt/base/processes.py joins them."""
+"""Starts one piece of work in several processes on this machine, as `torchrun` would. nmt/base/processes.py joins them."""
 
 import os
 import pickle
@@ -10,26 +10,14 @@ from contextlib import ExitStack
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from nmt.base.processes import MEETING_FILE, is_one_of_several
+from nmt.base.processes import MEETING_FILE
 from nmt.console.entry import run_command
 from nmt.console.errors import NmtError
 from nmt.models.settings import Device
 
 
-def must_launch(processes: int) -> bool:
-    """Tells whether a job wants several processes, and they have not been started yet."""
-    return processes > 1 and not is_one_of_several()
-
-
-def launch_call(processes: int, device: Device, work: Callable[[], None]) -> None:
-    """Calls a picklable function in each of several processes."""
-    with TemporaryDirectory(prefix="nmt-") as scratch:
-        (pickled := Path(scratch, "work")).write_bytes(pickle.dumps(work))
-        launch(processes, device, [__name__, str(pickled)])
-
-
-def launch(processes: int, device: Device, arguments: list[str]) -> None:
-    """Runs `python -m <arguments>` in several processes, with the cores shared out and no GPU shared.
+def launch(processes: int, device: Device, work: Callable[[], None]) -> None:
+    """Calls a picklable function in each of several processes, with the cores shared out and no GPU shared.
 
     They find each other through a file. `torchrun` would need libuv for that, which PyTorch lacks on Windows.
     """
@@ -41,6 +29,7 @@ def launch(processes: int, device: Device, arguments: list[str]) -> None:
         processes = min(processes, torch.cuda.device_count())
     loopback = {"GLOO_SOCKET_IFNAME": "lo"} if sys.platform == "linux" else {}
     with TemporaryDirectory(prefix="nmt-") as scratch, ThreadPoolExecutor(processes) as waiting, ExitStack() as stack:
+        (pickled_work := Path(scratch, "work")).write_bytes(pickle.dumps(work))
         shared = {
             MEETING_FILE: str(Path(scratch, "meeting")),
             "WORLD_SIZE": str(processes),
@@ -51,7 +40,7 @@ def launch(processes: int, device: Device, arguments: list[str]) -> None:
         endings = []
         for rank in map(str, range(processes)):
             environment = loopback | os.environ | shared | {"RANK": rank, "LOCAL_RANK": rank}
-            process = subprocess.Popen([sys.executable, "-P", "-m", *arguments], env=environment)
+            process = subprocess.Popen([sys.executable, "-P", "-m", __name__, pickled_work], env=environment)
             stack.callback(process.kill)  # once one has failed, the others may wait for it for ever
             endings.append(waiting.submit(process.wait))
         if any(ending.result() for ending in as_completed(endings)):

@@ -17,7 +17,7 @@ from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.pipeline.jobs.executor import run_jobs
 from nmt.pipeline.jobs.job import Job
-from nmt.pipeline.launching import launch_call
+from nmt.pipeline.launching import launch
 from nmt.pipeline.models import read_model
 from nmt.pipeline.runs.plan import ModelPlan
 from nmt.pipeline.runs.seeds import assemble, seeds_to_train
@@ -69,7 +69,7 @@ def seed_job(plan: TrainedPlan, seed: int) -> Job[None]:
     work = partial(plan.make_run, seed, Processes())
     has_several_processes = plan.train.processes > 1
     if has_several_processes:
-        work = partial(launch_call, plan.train.processes, plan.train.device, partial(_make_run_together, plan, seed))
+        work = partial(launch, plan.train.processes, plan.train.device, partial(_make_run_together, plan, seed))
     seconds, memory = _estimate(plan)
     return Job(plan.label(seed), work, seconds, memory, plan.train.device, training=True, alone=has_several_processes)
 

@@ -64,7 +64,7 @@ def test_a_run_that_is_out_of_time_goes_on_from_its_save_to_the_bytes_of_a_local
         wait_until(lambda: list(experiment.glob(".resume/unfinished/*/state.pt")))
         ask("scancel", "--me", "--signal=USR2")  # as Slurm does when time is nearly up
 
-    set_params({"models.transformer.epochs": 6})
+    set_params({"models.transformer.epochs": 10})
     with chdir(shutil.copytree(experiment, tmp_path / "local")):
         train.main("transformer")
     set_params({"cluster": {"cpus_per_task": 2}})
