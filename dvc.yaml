@@ -58,8 +58,9 @@ stages:
            nmt/backends/endpoint/settings.py, nmt/backends/endpoint/consent.py, nmt/translation/protection/markup,
            "data/plans/${tier}/${key}.json"]
     outs: ["${tier}/${key}", "${tier}/${key}.plan.json", "snapshots/${key}", "logs/systems/${key}.json",
-           "logs/train/${key}/run.json", "logs/train/${key}/seeds.json"]
-    plots: ["logs/train/${key}/loss.csv": {x: step, y: val_loss}, "logs/train/${key}/bleu.csv": {x: step, y: val_bleu}]
+           "logs/train/${key}/run.json", "logs/train/${key}/seeds.json", "logs/train/${key}/seeds"]
+    plots: ["logs/train/${key}/train_loss.csv": {x: step, y: train_loss}, "logs/train/${key}/val_loss.csv": {x: step, y: val_loss},
+            "logs/train/${key}/val_chrfpp.csv": {x: step, y: val_chrfpp}, "logs/train/${key}/val_bleu.csv": {x: step, y: val_bleu}]
   ensemble:  # builds all ensembles. systems.json has the checksums of all systems and all text.
     cmd: python -m stages.ensemble --no-decode
     deps: [stages, nmt, data/plans/text.json, data/synthetic, models, students, snapshots, logs/systems, logs/train]

@@ -1,4 +1,4 @@
-"""Starts one piece of work in several processes on this machine, as `torchrun` would. nmt/base/processes.py joins them."""
+"""Starts work in several processes on this machine, as `torchrun` would. nmt/base/processes.py joins them."""
 
 import os
 import pickle
