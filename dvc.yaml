@@ -77,7 +77,8 @@ stages:
     params: [params.yaml: ]
     metrics: [reports/metrics.json: &git {cache: false}]
     outs: [reports/README.md: *git, reports/figures: *git, reports/scores.csv: *git, reports/scores.tex: *git, reports/run.json: *git,
-           reports/verdicts.json: *git, reports/index.html, reports/data.md]  # the last two quote the corpus, so they stay out of git
+           reports/verdicts.json: *git, reports/tables: *git,
+           reports/index.html, reports/data.md]  # these two quote the corpus, so they stay out of git
 
   # The stages below run only if params.yaml has the optional section that they serve.
 

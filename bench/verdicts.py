@@ -1,7 +1,8 @@
-"""Measures how often a verdict is false, and how often a real gap is found. It trains one small model many times.
+"""Measures how often a verdict is false, and how often a real gap is found.
 
-Both sides of each draw are different seeds of that model, so any `better` or `worse` is false. For the real gap, one
-side is decoded greedily and the other with a beam.
+By default it simulates two equally good recipes, one of which may be far noisier. With --trained, both sides of each
+draw are different seeds of one small model, so any `better` or `worse` is false. For the real gap, one side is decoded
+greedily and the other with a beam.
 """
 
 import random
@@ -9,6 +10,7 @@ from collections import Counter
 from contextlib import chdir
 from statistics import fmean, stdev
 
+import numpy as np
 from tabulate import tabulate
 
 from bench.harness import WORK, stage, write_params
@@ -17,12 +19,43 @@ from nmt.base.text import ParallelText
 from nmt.console.entry import run_command
 from nmt.pipeline.outputs import outputs_of
 from nmt.pipeline.systems import record_of
+from nmt.scoring import metrics, significance
+from nmt.scoring.metrics import Measured
 from nmt.scoring.scores import Counts, Scorer
 from nmt.scoring.verdicts import Side, compare
 
 FOLDER = WORK / "verdicts"
 RECIPE = {"arch": "rnn", "width": 64, "epochs": 8, "learning_rate": 0.02, "validate_every": 8.0, "snapshots": 0}
 SEEDS_A_SIDE = (1, 2, 3, 5)
+SIMULATED_SEEDS = ((2, 2), (3, 3), (5, 5), (5, 2))  # of the steady side, and of the noisy one
+NOISE_RATIOS = (1, 3, 30)
+SENTENCES, POOL = 100, 1000
+REAL_GAP = 5.0  # in standard deviations between the seeds
+
+
+def simulated_runs(deviation: float, gap: float, seed: int) -> list[Measured]:
+    """Returns runs whose scores spread by about `deviation`. A sentence is equally hard for all, but for some noise."""
+    difficulty, random = 3 * np.random.default_rng(0).normal(size=SENTENCES), np.random.default_rng(seed)
+    luck = random.normal(gap, deviation, size=(POOL, 1)) + random.normal(size=(POOL, SENTENCES))
+    return [Measured.as_mean("score", list(difficulty + run)) for run in luck]
+
+
+def simulate(draws: int) -> None:
+    """Prints the share of false verdicts for each ratio of noise, and how often a real gap is found."""
+    significance.DRAWS, metrics.RESAMPLES = 4000, 100  # enough for a verdict at 5%, and many times as quick
+    steady = simulated_runs(1, 0, seed=1)
+    rivals = [*(simulated_runs(ratio, 0, seed=1 + ratio) for ratio in NOISE_RATIOS), simulated_runs(1, REAL_GAP, 0)]
+    draw, rows = random.Random(0), []
+    for first, second in SIMULATED_SEEDS:
+        shares = [
+            fmean(
+                compare(Side(draw.sample(steady, first)), Side(draw.sample(runs, second))).sign != 0
+                for _ in range(draws)
+            )
+            for runs in rivals
+        ]
+        rows.append([f"{first} and {second}", *(f"{share:.1%}" for share in shares)])
+    print(tabulate(rows, ["Seeds", *(f"False, noise 1:{ratio}" for ratio in NOISE_RATIOS), "Real gap found"], "pipe"))
 
 
 def translations(seeds: int, beam: int) -> list[Counts]:
@@ -57,8 +90,11 @@ def verdicts(before: list[Counts], after: list[Counts], metric: str, count: int,
     return found
 
 
-def main(seeds: int = 16, draws: int = 1000) -> None:
-    """Print the share of draws with each outcome."""
+def main(trained: bool = False, seeds: int = 16, draws: int = 1000) -> None:
+    """Print the share of draws with each outcome. With --trained, first train so many seeds of a small model."""
+    if not trained:
+        simulate(draws)
+        return
     greedy, beam = translations(seeds, beam=1), translations(seeds, beam=5)
     for metric in ("bleu", "chrfpp"):
         low, high = ([run.by[metric].score for run in runs] for runs in (greedy, beam))

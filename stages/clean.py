@@ -10,6 +10,7 @@ from nmt.base import layout, params
 from nmt.base.data_stages import make_outputs
 from nmt.base.files import write_json
 from nmt.base.plans import Plan
+from nmt.console.warnings import keeping_warnings
 from nmt.data.cleaning.dropped import listing_dropped_pairs
 from nmt.data.cleaning.filters import fit_filters
 from nmt.data.cleaning.leaks import clean_training_pairs, clean_val_and_test, read_held_out_text
@@ -55,7 +56,8 @@ def _clean_real_sets() -> None:
     corpus, *entries = texts
 
     # A fault in a whole file stops the run. Noise in single pairs is left to the filters.
-    refuse_mixed_up_files(*(text.raw.folder for text in texts if "language" in text.settings.filters))
+    with keeping_warnings() as corpus.warned:
+        refuse_mixed_up_files(*(text.raw.folder for text in texts if "language" in text.settings.filters))
     for text in texts:
         if text.settings.checks_alignment:
             refuse_slips(text.raw.folder)

@@ -6,6 +6,7 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
+from nmt.base.carry_over import CarryOverCounts
 from nmt.base.files import write_json
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
@@ -110,6 +111,7 @@ class TrainingLog(Record):
     kept_step: int | None = None  # that of the saved weights
     kept_by: str | None = None  # `select`
     chosen: dict[str, int | float] = Field(default_factory=dict)  # the values that were worked out for `auto`
+    carry_over: dict[str, CarryOverCounts] = Field(default_factory=dict)  # of its own training pairs, by direction
     label: str = ""  # what the warnings call the run
     warnings: list[str] = Field(default_factory=list)
 

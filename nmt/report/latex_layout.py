@@ -24,7 +24,7 @@ WIDEST_TITLE = 5.5
 LONGEST_PIECE = 5  # letters of a long word that stay together
 LONG_WORD = 14  # letters
 MOST_LINES = 36  # of names in one block
-SIZES = {r"\small": 34, r"\footnotesize": 42}  # the most lines that are set in each; more get \scriptsize
+SIZES = {r"\small": 32, r"\footnotesize": 38}  # the most lines that are set in each; more get \scriptsize
 LEGEND_LINE = 85  # characters
 _COMMAND = re.compile(r"\\[a-zA-Z]+|\\.")
 _INVISIBLE = re.compile(r"\\textbf|\\allowbreak|(?<!\\)[{}$^]|\\,")
@@ -103,6 +103,7 @@ def _blocks(systems: Sequence[str], columns: Sequence[Column]) -> Iterator[tuple
     room = _room_for_names(columns)
     heights = {name: int(_width(escape(name)) // room) + 1 for name in scored}
     head = list(_head(columns))
+    head_height = max(int((_width(column.heading) + _width(column.title)) // column.width) for column in columns) + 1
     rows_in_block = MOST_LINES * len(scored) // sum(heights.values())
     for names in chunked(scored, max(1, rows_in_block)):
         body = [
@@ -111,7 +112,7 @@ def _blocks(systems: Sequence[str], columns: Sequence[Column]) -> Iterator[tuple
         ]
         start = rf"\begin{{tabular}}{{@{{}}l{'r' * len(columns)}@{{}}}}"
         rows = [start, r"\toprule", *head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
-        yield rows, sum(heights[name] for name in names) + len(head) + 2
+        yield rows, sum(heights[name] for name in names) + head_height + 1
 
 
 def _head(columns: Sequence[Column]) -> Iterator[str]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from pydantic import TypeAdapter
 
 from nmt.base import layout, params, sets
+from nmt.base.carry_over import CarryOverCounts
 from nmt.base.files import checksum, read_json, stable_hash
 from nmt.base.held_out import index_of
 from nmt.base.records import LANGUAGE_MODEL, DecodingLog, Origin, SeedLogs, SystemRecord, TrainingLog, Usage
@@ -151,7 +152,7 @@ def _usage_as_teacher(system: str) -> dict[str, Usage]:
     found = {}
     for name in params.section("synthetic"):
         path = layout.UNCLEANED / name / layout.OUTCOME
-        if system in read_synthetic(name).by and path.exists() and (usage := TranslationOutcome.read(path).usage):
+        if path.exists() and system in read_synthetic(name).by and (usage := TranslationOutcome.read(path).usage):
             found[f"synthetic.{name}"] = usage
     return found
 
@@ -250,12 +251,23 @@ class _TaskLoader:
     def _protection(self, direction: Languages) -> Protection:
         """Returns what a translation must preserve. No system is blamed for what the training pairs do not preserve."""
         if direction not in self._carry_over:
-            texts = map(sets.training_text, self._training_sets or [sets.CORPUS])
-            directed = [text.read_as(direction) for text in texts if text.languages.among([direction])]
-            pairs = (pair for text in directed for pair in text.pairs("train"))
-            self._carry_over[direction] = CarryOver(count_carry_over(pairs, direction))
+            self._carry_over[direction] = CarryOver(self._count_carry_over(direction))
         patterns, terms = self._plan.settings.patterns, self._plan.terms_for(direction)
         return Protection(patterns, terms, direction.pretokenized, direction, self._carry_over[direction])
+
+    def _count_carry_over(self, direction: Languages) -> CarryOverCounts:
+        """Counts what a direction's training pairs carry over, unless a model was trained on just those and has."""
+
+        def in_direction(names: Iterable[str]) -> list[str]:
+            return [name for name in names if sets.training_text(name).languages.among([direction])]
+
+        names = in_direction(self._training_sets or [sets.CORPUS])
+        for system in self._systems.values():
+            counts = system.training.carry_over.get(str(direction)) if system.training else None
+            if counts is not None and in_direction(system.record.settings["data"]) == names:
+                return counts
+        texts = [sets.training_text(name).read_as(direction) for name in names]
+        return count_carry_over((pair for text in texts for pair in text.pairs("train")), direction)
 
     def _closeness(self, names: Iterable[str], set_name: str) -> dict[str, list[float]]:
         """Returns, for each translation memory that these systems use, each source's similarity to its best match."""

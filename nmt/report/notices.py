@@ -22,8 +22,10 @@ class Notice(NamedTuple):
 def notices(results: Results) -> list[Notice]:
     """Returns every warning once. Those that bear on the scores come first."""
     from_reading = [warning for text in results.experiment.texts for warning in text.origin.warnings]
+    tallies = [tally for text in results.experiment.texts for tally in text.tallies.values()]
+    from_cleaning = [warning for tally in tallies for warning in tally.warnings]
     from_systems = [warning for system in results.systems.values() for warning in system.record.warnings]
-    texts = dict.fromkeys([*caveats(results), *from_reading, *from_systems])
+    texts = dict.fromkeys([*caveats(results), *from_reading, *from_cleaning, *from_systems])
     return [Notice(text, _link_to_lines(results, text)) for text in texts]
 
 

@@ -18,6 +18,7 @@ from nmt.console.errors import NmtError
 from nmt.report.data_card import data_card
 from nmt.report.descriptions import describe_systems
 from nmt.report.loading import load_experiment
+from nmt.report.notices import notices
 from nmt.report.results import Results
 from nmt.report.tables import ranking_tables
 from nmt.report.wording import seen_in_training, summary
@@ -213,6 +214,19 @@ def test_the_settings_chosen_from_the_corpus_stand_in_the_readme_and_the_page(he
     assert {name: values for name, *values in rows} == expected
     assert "chosen from the corpus: {epochs: 12}" in text(Path(), "index.html")
     assert all(title not in text(folder, document) for document in ("README.md", "index.html"))
+
+
+def test_cleanings_warnings_and_trainings_counts_are_taken_from_their_records(here, monkeypatch):
+    MadeUp().system("model", 0.2)
+    tallies, logs = read_json(layout.CLEANING), read_json(layout.seed_logs("model"))
+    tallies["train"]["warnings"] = ["The de side of data/own/x.de is in fr."]
+    logs["logs"]["1"]["carry_over"] = {"en → de": {"number 0": [0, 9]}}
+    write_json(layout.CLEANING, tallies)
+    write_json(layout.seed_logs("model"), logs)
+    monkeypatch.delattr("nmt.report.loading.count_carry_over")
+    results = Results(load_experiment())
+    assert results.rankings[0].task.protection.carry_over.counts == {"number 0": (0, 9)}
+    assert [notice.text for notice in notices(results)] == tallies["train"]["warnings"]
 
 
 def test_corpus_text_stays_text_in_the_data_card(here):

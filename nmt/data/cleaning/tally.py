@@ -35,6 +35,7 @@ class Tally:
     # entry is [cell of the length, cell of the ratio, 1 if kept or else 0, number of pairs].
     grid: list[list[int]] = field(default_factory=list)
     listed_in: str = ""  # the file that has every dropped pair
+    warnings: list[str] = field(default_factory=list)  # that cleaning gave, which the report repeats
 
     def clean(
         self, numbered_rows: Iterable[tuple[int, Row]], rules: Rules, filters: Filters, list_dropped: ListDropped

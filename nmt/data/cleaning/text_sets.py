@@ -39,6 +39,7 @@ class TextSet:
     filters: Filters = field(default_factory=dict)
     held_out_rows: dict[str, list[Row]] = field(default_factory=dict)  # the clean rows of val and test
     tallies: dict[str, Tally] = field(default_factory=dict)  # by split
+    warned: list[str] = field(default_factory=list)  # the warnings that the report is to repeat
 
     def drawn_pairs(self) -> list[Row]:
         """Returns the raw pairs of the drawn splits."""
@@ -63,10 +64,12 @@ class TextSet:
             say(f"{self.clean_folder}, {split}: {tally}")
         filtered_out = sum(tallies["train"].dropped[name] for name in self.filters)
         if filtered_out > tallies["train"].kept:
-            warnings.warn(
-                f"The filters dropped most pairs of {self.clean_folder}, {filtered_out:,}; {dropped_file} has them.",
-                stacklevel=1,
+            warning = (
+                f"The filters dropped most pairs of {self.clean_folder}, {filtered_out:,}; {dropped_file} has them."
             )
+            warnings.warn(warning, stacklevel=1)
+            self.warned.append(warning)
+        tallies["train"].warnings = self.warned
         write_json(self.tallies_file, {split: asdict(tally) for split, tally in tallies.items()})
 
     def refuse_empty(self, split: str) -> None:

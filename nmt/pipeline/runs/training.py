@@ -156,7 +156,10 @@ def _write_run(
     SystemRecord.of("model", plan.sets.directions, settings=settings, trained_on=plan.trained_on).write(run.record)
     chosen = data.sizes | data.chosen | _alphas(model) if data else {}
     log = trainer.log() if trainer else TrainingLog(hardware="", seconds=0, padding=0, points=[])
-    log.model_copy(update={"chosen": chosen, "label": label, "warnings": warned}).write(run.log)
+    carry_over = {str(direction): counts for direction, counts in data.carry_over.items()} if data else {}
+    log.model_copy(update={"chosen": chosen, "carry_over": carry_over, "label": label, "warnings": warned}).write(
+        run.log
+    )
 
 
 def _alphas(model: Model) -> dict[str, float]:

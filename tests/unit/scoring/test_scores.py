@@ -1,6 +1,7 @@
 """Scores against sacreBLEU's public results, and against the formula of BLEU."""
 
 import math
+import random
 import tracemalloc
 import unicodedata
 from collections import Counter
@@ -105,8 +106,25 @@ def test_outputs_that_are_counted_together_get_sacrebleus_scores(references):
             assert counts.by[name].score == metric.corpus_score(output, references).score
 
 
+@pytest.mark.parametrize("references_a_row", [1, 3])
+def test_chrf_counts_each_sentence_as_sacrebleu_does(monkeypatch, references_a_row):
+    """The lines are short and of few symbols, so that n-grams repeat, lines are blank and references tie."""
+    monkeypatch.setattr("nmt.scoring.scores.CHRF_LINES", 70)
+    draw = random.Random(0)
+    output, *references = (
+        [" ".join("".join(draw.choices("aab .(ß😀", k=draw.randrange(14))).split()) for _ in range(200)]
+        for _ in range(1 + references_a_row)
+    )
+    references[0] = [line or "a" for line in references[0]]
+    counts = Scorer(references, GERMAN).count(output)
+    given = [[line or None for line in lines] for lines in references]
+    for name in ("chrf", "chrfpp"):
+        assert counts.by[name].statistics.tolist() == METRICS[name]._extract_corpus_statistics(output, given)
+
+
 def test_a_large_set_keeps_no_ngrams_in_memory(monkeypatch):
     monkeypatch.setattr("nmt.scoring.scores.KEPT_ROWS", 100)
+    monkeypatch.setattr("nmt.scoring.scores.CHRF_LINES", 20)
     lines = REFERENCES * 5
     Scorer([lines], GERMAN).count(lines)  # fills the tokeniser's cache
     tracemalloc.start()
