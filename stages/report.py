@@ -4,7 +4,9 @@ import os
 import warnings
 
 from nmt.base import layout
+from nmt.base.files import atomic_entries
 from nmt.console.progress import say
+from nmt.pipeline.current import require_current_results
 from stages.command import run_stage
 
 
@@ -15,6 +17,8 @@ def main() -> None:
 
     Writes reports/.
     """
+    require_current_results()
+
     from nmt.report.answer import closing_words
     from nmt.report.build import write_report
     from nmt.report.loading import load_experiment
@@ -23,7 +27,8 @@ def main() -> None:
     from nmt.report.wording import overlaps
 
     results = Results(load_experiment())
-    write_report(results, layout.REPORTS)
+    with atomic_entries(layout.REPORTS, last="run.json") as folder:  # `nmt compare` takes that file for the report
+        write_report(results, folder)
     for caveat in caveats(results):
         warnings.warn(caveat, stacklevel=1)
     page = layout.REPORTS / "index.html"

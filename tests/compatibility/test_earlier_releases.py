@@ -148,6 +148,22 @@ def test_its_models_and_ensembles_give_the_translations_that_it_stored(enter, re
         assert found == list(read_lines(Path("translations", system.name, "test.txt")))[:10], system
 
 
+def test_its_model_has_no_plan_and_so_is_not_reported_but_serves_as_a_start(enter, release, nmt):
+    enter(run_by, release)
+    assert nmt("upgrade").code == 0
+    before, result = contents(Path("reports")), nmt("report")
+    assert (result.code, contents(Path("reports"))) == (1, before)
+    assert re.search(r"no plan beside it.*`dvc repro`", result.err)
+
+    shutil.copytree("models/attention", "pretrained/old")
+    set_params({"models": {"kept": {"init": "pretrained/old", "epochs": 0}}, "ensembles": {}})
+    for command in ("download", "clean", "train kept"):
+        assert nmt(*command.split()).code == 0
+    sources = list(read_lines(Path("data/clean/test.en")))[:10]
+    old, kept = (Translator.load(folder, precision="fp32") for folder in ("models/attention", "models/kept"))
+    assert kept.translate(sources) == old.translate(sources)
+
+
 def test_a_users_architecture_translates_as_it_did_before_and_after_an_upgrade(enter, nmt):
     enter(run_by, THIRD)
     sources, stored = (Path(name).read_text() for name in ("data/clean/test.en", "translations/own/test.txt"))

@@ -267,5 +267,5 @@ def test_an_average_has_a_probe_of_its_own(trained):
     assert Model.load(trained / "ensembles/averaged")
     assert all(
         read_config(trained / "ensembles/averaged").probe != read_config(member).probe
-        for member in (trained / "models").iterdir()
+        for member in (trained / "models").glob("*/")
     )

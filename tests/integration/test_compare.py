@@ -8,6 +8,7 @@ from contextlib import chdir
 from pathlib import Path
 
 import pytest
+from ruamel.yaml import YAML
 from sacrebleu import corpus_bleu, corpus_chrf
 
 from nmt.base import layout
@@ -127,7 +128,26 @@ def test_translations_newer_than_the_report_are_not_passed_off_as_its(here, nmt)
     write_lines(layout.translation("model", "test"), ["nichts"] * 60)
     output = nmt("compare", "HEAD").out
     assert row(output, "Test", "model")[2].endswith("not tested")
-    assert "workspace no longer give" in output
+    assert "The report of workspace is out of date" in output
+
+
+def test_a_report_from_before_a_system_was_removed_is_stale_and_not_missing(here, nmt):
+    assert "other settings" not in unwrapped(nmt("compare", "HEAD").out)
+    params = YAML().load(Path("params.yaml"))
+    del params["models"]["seeded"]
+    YAML().dump(params, Path("params.yaml"))
+    shutil.rmtree(layout.TRANSLATIONS / "seeded")
+    output = unwrapped(nmt("compare", "HEAD").out)
+    assert "The report of workspace is out of date" in output and "dvc pull" not in output
+    assert "other settings than its params.yaml has: models.seeded." in output
+
+
+def test_it_says_when_other_code_made_a_report(here, nmt):
+    assert "The code differs" not in nmt("compare", "HEAD").out
+    run = read_json(RUN)
+    write_json(RUN, run | {"code": run["code"] | {"checksum": "0" * 64}})
+    for arguments in (["HEAD"], ["HEAD", "workspace", "--system", "model"]):
+        assert "The code differs" in nmt("compare", *arguments).out
 
 
 def test_a_fresh_clone_compares_what_the_reports_recorded(swept, tmp_path, nmt):

@@ -58,8 +58,9 @@ def test_the_last_file_of_ones_own_may_leave_the_settings(folder):
     set_params({"decode.glossary": "terms.csv"})
     run("dvc", "repro", "check")
     run("git", "checkout", "params.yaml")
-    assert "Running stage 'plan-own@files'" in run("dvc", "repro", "plan-corpus").stdout
-    assert "Running stage" not in run("dvc", "repro", "plan-corpus").stdout
+    set_params({"corpus.name": "toy"})
+    assert "Running stage 'plan-own@files'" in run("dvc", "repro", "download").stdout
+    assert "Running stage" not in run("dvc", "repro", "download").stdout
 
 
 def as_if_given(files, version=VERSION):

@@ -56,6 +56,7 @@ def compare_revisions(base: Revision, others: Sequence[Revision], sets: list[str
         yield from map(paragraph, notes.on_translations([scored for table in tables for scored in table.scored]))
         yield from _how_to_settle([change for table in tables for change in table.unsettled()])
     yield from (paragraph(notes.no_report(revision)) for revision in revisions if not revision.has_report)
+    yield from map(paragraph, notes.edited_params(revisions))
     if errors:
         raise NmtError(" ".join(errors))
 
