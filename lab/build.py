@@ -14,7 +14,8 @@ from nmt.base.files import write_text
 from nmt.pipeline.folders.lab import EXERCISES, NOTEBOOKS, SOLUTIONS
 
 SOURCE = Path(__file__).with_name("notebook.py")
-SOLUTION = re.compile(r"^( +)# BEGIN SOLUTION\n(.*?)^ +# END SOLUTION\n", re.DOTALL | re.MULTILINE)
+SOLUTION = re.compile(r"(?ms)^( +)# BEGIN SOLUTION\n(.*?)^ +# END SOLUTION\n")
+STUB = "raise NotImplementedError  # your code goes here"
 KERNEL = {"name": "python3", "display_name": "Python 3", "language": "python"}
 
 
@@ -22,7 +23,7 @@ def notebooks() -> dict[str, str]:
     """Returns the text of each notebook, by its file's name."""
     source = SOURCE.read_text(encoding="utf-8")
     return {
-        EXERCISES: _as_notebook(SOLUTION.sub(r"\1raise NotImplementedError  # your code goes here\n", source)),
+        EXERCISES: _as_notebook(SOLUTION.sub(rf"\1{STUB}\n", source)),
         SOLUTIONS: _as_notebook(SOLUTION.sub(r"\2", source)),
     }
 
@@ -31,7 +32,8 @@ def _as_notebook(source: str) -> str:
     notebook = jupytext.reads(source, fmt="py:percent")
     notebook.metadata = {"kernelspec": KERNEL}
     for number, cell in enumerate(notebook.cells):
-        cell.id, cell.metadata = f"cell-{number}", {}  # the ids would otherwise be random, and differ in every build
+        cell.id = f"cell-{number}"  # a random one would differ in every build
+        cell.metadata = {}
     return nbformat.writes(notebook) + "\n"
 
 

@@ -8,7 +8,8 @@
 # code. The cell's last line, `check(...)`, compares your code with that of nmt, and names any mistake that it knows.
 #
 # **If you are stuck, go on.** Until your code passes, `check` puts the solution in its place, so that the later cells
-# work. To experiment with your own version, call it *above* the line with `check`. `solutions.ipynb` has every answer.
+# work. If the cell does not even run, put `raise NotImplementedError` back. To experiment with your own version, call
+# it *above* the line with `check`. `solutions.ipynb` has every answer.
 
 # %%
 import math
@@ -26,7 +27,7 @@ from nmt.lab import ToyCorpus, check, save_architecture
 from nmt.models.settings import Architecture
 from nmt.models.tied import TiedNetwork
 
-torch.set_num_threads(1)  # the exercises' tensors are too small to share among cores
+torch.set_num_threads(1)  # these tensors are too small to share among cores
 
 PAD, START, END = 0, 2, 3  # the ids of the special tokens
 
@@ -55,10 +56,13 @@ for source_ids, target_ids in toy.train[:3]:
 
 # %%
 def pad_batch(sentences: list[list[int]]) -> Tensor:
-    """Returns the sentences as a tensor of integers (batch, longest + 1). It leaves the given lists as they are."""
+    """Returns a tensor of integers (batch, longest + 1), and changes no given list."""
     # BEGIN SOLUTION
     longest = max(len(sentence) for sentence in sentences)
-    return torch.tensor([[*sentence, END] + [PAD] * (longest - len(sentence)) for sentence in sentences])
+    rows = []
+    for sentence in sentences:
+        rows.append([*sentence, END] + [PAD] * (longest - len(sentence)))
+    return torch.tensor(rows)
     # END SOLUTION
 
 
@@ -81,7 +85,7 @@ check(pad_batch)
 
 # %%
 def shift_right(target: Tensor) -> Tensor:
-    """Returns the decoder's input (batch, tgt_len) for a padded `target` (batch, tgt_len)."""
+    """Returns the decoder's input. That and `target` are (batch, tgt_len)."""
     # BEGIN SOLUTION
     starts = torch.full((len(target), 1), START)
     return torch.cat([starts, target[:, :-1]], dim=1)
@@ -103,9 +107,13 @@ check(shift_right)
 
 # %%
 def masked_loss(log_probs: Tensor, target: Tensor) -> Tensor:
-    """Returns the loss, as a tensor, from `log_probs` (batch, tgt_len, vocab) and `target` (batch, tgt_len)."""
+    """Returns the loss, as a tensor of one number.
+
+    log_probs: (batch, tgt_len, vocab)
+    target: (batch, tgt_len)
+    """
     # BEGIN SOLUTION
-    of_true_tokens = log_probs.gather(2, target[:, :, None])[:, :, 0]  # (batch, tgt_len)
+    of_true_tokens = log_probs.gather(2, target[:, :, None])[:, :, 0]
     return -of_true_tokens[target != PAD].mean()
     # END SOLUTION
 
@@ -131,14 +139,19 @@ check(masked_loss)
 
 
 # %%
-def read_both_ways(rightward: nn.Module, leftward: nn.Module, inputs: Tensor, lengths: Tensor) -> Tensor:
-    """Returns the outputs of two LSTMs, side by side (batch, src_len, width). Each LSTM gives half of the width.
+def read_both_ways(
+    rightward: nn.Module, leftward: nn.Module, inputs: Tensor, lengths: Tensor
+) -> Tensor:
+    """Returns the outputs of two LSTMs, side by side: (batch, src_len, width).
 
-    `inputs` is (batch, src_len, width), and `lengths` (batch,) counts each sentence's tokens without the padding.
+    rightward, leftward: LSTMs that each give half of the width
+    inputs: (batch, src_len, width)
+    lengths: (batch,), each sentence's tokens without the padding
     """
     # BEGIN SOLUTION
     src_len = inputs.shape[1]
-    columns = (lengths[:, None] - 1 - torch.arange(src_len, device=inputs.device)) % src_len  # (batch, src_len)
+    positions = torch.arange(src_len, device=inputs.device)
+    columns = (lengths[:, None] - 1 - positions) % src_len  # (batch, src_len)
 
     def reverse(values: Tensor) -> Tensor:
         return values.take_along_dim(columns[:, :, None], dim=1)
@@ -170,18 +183,27 @@ class Encoder(nn.Module):
 
     def __init__(self, width: int, layers: int) -> None:
         super().__init__()
-        self.rightward = nn.ModuleList(nn.LSTM(width, width // 2, batch_first=True) for _ in range(layers))
-        self.leftward = nn.ModuleList(nn.LSTM(width, width // 2, batch_first=True) for _ in range(layers))
+        self.rightward = nn.ModuleList(
+            nn.LSTM(width, width // 2, batch_first=True) for _ in range(layers)
+        )
+        self.leftward = nn.ModuleList(
+            nn.LSTM(width, width // 2, batch_first=True) for _ in range(layers)
+        )
         self.bridge = nn.Linear(width, width)
 
     def forward(self, embedded: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
-        """Reads `embedded` (batch, src_len, width). Returns states of that shape, and the summary (batch, width)."""
+        """Returns the states (batch, src_len, width) and the summary (batch, width).
+
+        embedded: (batch, src_len, width)
+        lengths: (batch,)
+        """
         # BEGIN SOLUTION
         states = embedded
         for rightward, leftward in zip(self.rightward, self.leftward, strict=True):
             states = read_both_ways(rightward, leftward, states, lengths)
         rightward_states, leftward_states = states.chunk(2, dim=2)
-        ends = [rightward_states[torch.arange(len(states)), lengths - 1], leftward_states[:, 0]]
+        last = rightward_states[torch.arange(len(states)), lengths - 1]
+        ends = [last, leftward_states[:, 0]]
         return states, self.bridge(torch.cat(ends, dim=1)).tanh()
         # END SOLUTION
 
@@ -206,11 +228,14 @@ check(Encoder)
 
 
 # %%
-def attend(queries: Tensor, keys: Tensor, values: Tensor, is_token: Tensor) -> tuple[Tensor, Tensor]:
-    """Returns the context (batch, tgt_len, width) and the weights (batch, tgt_len, src_len).
+def attend(
+    queries: Tensor, keys: Tensor, values: Tensor, is_token: Tensor
+) -> tuple[Tensor, Tensor]:
+    """Returns the context, and the weights (batch, tgt_len, src_len).
 
-    `queries` is (batch, tgt_len, width), and `keys` and `values` are (batch, src_len, width). `is_token`
-    (batch, src_len) is False at padding.
+    queries, and the context: (batch, tgt_len, width)
+    keys, values: (batch, src_len, width)
+    is_token: (batch, src_len), False at padding
     """
     # BEGIN SOLUTION
     scores = queries @ keys.mT / math.sqrt(keys.shape[2])  # (batch, tgt_len, src_len)
@@ -249,9 +274,18 @@ class Decoder(nn.Module):
         self.upper = nn.LSTM(width, width, batch_first=True)
 
     def forward(
-        self, embedded: Tensor, state: tuple[LstmState, LstmState], keys: Tensor, values: Tensor, is_token: Tensor
+        self,
+        embedded: Tensor,
+        state: tuple[LstmState, LstmState],
+        keys: Tensor,
+        values: Tensor,
+        is_token: Tensor,
     ) -> tuple[Tensor, tuple[LstmState, LstmState], Tensor]:
-        """Reads `embedded` (batch, tgt_len, width). Returns outputs of that shape, the new state and the weights."""
+        """Returns the outputs, the new state, and attention's weights.
+
+        embedded, and the outputs: (batch, tgt_len, width)
+        keys, values, is_token: as `attend` takes them
+        """
         lower_state, upper_state = state
         # BEGIN SOLUTION
         queries, lower_state = self.lower(embedded, lower_state)
@@ -293,22 +327,26 @@ class Seq2Seq(TiedNetwork):
         self.decoder = Decoder(settings.width)
 
     def forward(self, source: Tensor, previous: Tensor) -> Tensor:
-        """Runs over a whole target: from `previous` (batch, tgt_len) to (batch, tgt_len, width)."""
+        """Returns (batch, tgt_len, width) for `previous` (batch, tgt_len)."""
         outputs, _, _ = self.decode(previous, self.start(source))
         return outputs
 
     def start(self, source: Tensor) -> Any:
-        """Encodes `source` (batch, src_len). Returns the first state, whose tensors are each (batch, beams, ...)."""
+        """Encodes `source`, and returns a state of tensors (batch, beams, ...)."""
         is_token = source != PAD
         embedded = self.embed(source)
         states, summary = self.encoder(embedded, is_token.sum(dim=1))
-        values = self.value_norm(states + embedded / 2)  # with the embeddings in them, attention can copy a name
+        # With the embeddings in the values, attention can copy a name.
+        values = self.value_norm(states + embedded / 2)
         zeros = torch.zeros_like(summary)
-        recurrent = torch.stack([summary, summary, zeros, zeros], dim=1)  # h and c of the lower LSTM, then of the upper
-        return tuple(part[:, None] for part in (self.key(values), values, is_token, recurrent))
+        # The lower LSTM has the first h and c, and the upper one the second.
+        recurrent = torch.stack([summary, summary, zeros, zeros], dim=1)
+        return tuple(
+            part[:, None] for part in (self.key(values), values, is_token, recurrent)
+        )
 
     def decode(self, tokens: Tensor, state: Any) -> tuple[Tensor, Any, Tensor]:
-        """Runs the decoder over `tokens` (batch × beams, length). Returns outputs, the new state and the weights."""
+        """Runs the decoder over `tokens` (batch × beams, length)."""
         keys, values, is_token, recurrent = (part.flatten(0, 1) for part in state)
         h_and_c = recurrent.transpose(0, 1).contiguous().split(1)
         outputs, (lower, upper), weights = self.decoder(
@@ -318,7 +356,7 @@ class Seq2Seq(TiedNetwork):
         return self.output_norm(outputs), (*state[:-1], recurrent), weights
 
     def advance(self, tokens: Tensor, state: Any) -> tuple[Tensor, Any]:
-        """Takes one step of nmt's search: from `tokens` (batch, beams) to (batch, beams, width)."""
+        """Takes a step of nmt's search: (batch, beams) to (batch, beams, width)."""
         outputs, state, _ = self.decode(tokens.reshape(-1, 1), state)
         return outputs.reshape(*tokens.shape, -1), state
 
@@ -329,7 +367,7 @@ class Seq2Seq(TiedNetwork):
 
     @torch.no_grad()
     def prepare_to_learn(self) -> None:
-        """Passes the context straight to the output layer at first, so that attention pays from the first update."""
+        """Passes the context straight on at first, so that attention pays at once."""
         self.decoder.combine.weight[:, self.width :] = torch.eye(self.width)
 
 
@@ -351,8 +389,13 @@ class Seq2Seq(TiedNetwork):
 Pair = tuple[list[int], list[int]]  # a source and its target
 
 
-def train_epoch(model: TiedNetwork, optimizer: torch.optim.Optimizer, pairs: list[Pair], batch_size: int) -> float:
-    """Makes one update for each minibatch, and returns the mean of the minibatches' losses."""
+def train_epoch(
+    model: TiedNetwork,
+    optimizer: torch.optim.Optimizer,
+    pairs: list[Pair],
+    batch_size: int,
+) -> float:
+    """Makes an update for each minibatch, and returns the mean of their losses."""
     # BEGIN SOLUTION
     losses = []
     for first in range(0, len(pairs), batch_size):
@@ -384,7 +427,8 @@ def train_on_toy(seed: int, epochs: int = 2) -> Seq2Seq:
     model = Seq2Seq(Seq2SeqSettings(arch="mine"), toy.vocab_size)
     optimizer = torch.optim.Adam(model.parameters(), lr=0.005)
     for epoch in range(1, epochs + 1):
-        loss = train_epoch(model, optimizer, shuffler.sample(toy.train, len(toy.train)), batch_size=64)
+        shuffled = shuffler.sample(toy.train, len(toy.train))
+        loss = train_epoch(model, optimizer, shuffled, batch_size=64)
         print(f"seed {seed}, epoch {epoch}: loss {loss:.2f}")
     return model.eval()
 
@@ -456,11 +500,12 @@ check(greedy_search)
 
 
 # %%
-Hypothesis = tuple[list[int], float]  # its tokens, without START and END, and its log-probability, with that of END
+# Its tokens, without START and END, and its log-probability, with that of END.
+Hypothesis = tuple[list[int], float]
 
 
 def beam_search(predict: Predict, beam: int, max_length: int) -> list[Hypothesis]:
-    """Returns the finished hypotheses, and any that are still open after `max_length` steps, in any order."""
+    """Returns the finished hypotheses, and any still open at the end, in any order."""
     # BEGIN SOLUTION
     unfinished: list[Hypothesis] = [([], 0.0)]
     finished: list[Hypothesis] = []
@@ -472,7 +517,9 @@ def beam_search(predict: Predict, beam: int, max_length: int) -> list[Hypothesis
         ]
         kept = sorted(extensions, reverse=True)[: beam - len(finished)]
         finished += [(prefix, total) for total, prefix, token in kept if token == END]
-        unfinished = [([*prefix, token], total) for total, prefix, token in kept if token != END]
+        unfinished = [
+            ([*prefix, token], total) for total, prefix, token in kept if token != END
+        ]
     return finished + unfinished
     # END SOLUTION
 
@@ -513,9 +560,10 @@ check(normalized_score)
 
 # %%
 def mix_predictions(log_probs: Tensor) -> Tensor:
-    """Returns the ensemble's log-probabilities (vocab,), from its members' `log_probs` (members, vocab)."""
+    """Returns log-probabilities (vocab,) from the members' (members, vocab)."""
     # BEGIN SOLUTION
-    return log_probs.logsumexp(dim=0) - math.log(len(log_probs))  # small probabilities would round to 0 in exp()
+    # This stays in logarithms, where small probabilities do not round to 0.
+    return log_probs.logsumexp(dim=0) - math.log(len(log_probs))
     # END SOLUTION
 
 
@@ -529,18 +577,28 @@ check(mix_predictions)
 def ensemble_predictor(members: list[Seq2Seq], source: list[int]) -> Predict:
     """Returns the function by which the members together predict the next token."""
     predictors = [predictor(member, source) for member in members]
-    return lambda prefix: mix_predictions(torch.stack([predict(prefix) for predict in predictors]))
+    return lambda prefix: mix_predictions(
+        torch.stack([predict(prefix) for predict in predictors])
+    )
 
 
-def ranked_hypotheses(predict: Predict, beam: int = 3, alpha: float = 1.0) -> list[Hypothesis]:
+def ranked_hypotheses(
+    predict: Predict, beam: int = 3, alpha: float = 1.0
+) -> list[Hypothesis]:
     """Returns the hypotheses of a beam search, best first."""
     hypotheses = beam_search(predict, beam, max_length=12)
-    return sorted(hypotheses, key=lambda found: normalized_score(found[0], found[1], alpha), reverse=True)
+    return sorted(
+        hypotheses,
+        key=lambda found: normalized_score(found[0], found[1], alpha),
+        reverse=True,
+    )
 
 
 source_ids, target_ids = toy.val[0]
 print(toy.text(source_ids), "→", toy.text(target_ids))
-for tokens, log_probability in ranked_hypotheses(ensemble_predictor(models, source_ids)):
+for tokens, log_probability in ranked_hypotheses(
+    ensemble_predictor(models, source_ids)
+):
     print(f"{log_probability:7.2f}  {toy.text(tokens)}")
 
 # %% [markdown]
@@ -557,11 +615,16 @@ for tokens, log_probability in ranked_hypotheses(ensemble_predictor(models, sour
 
 # %%
 def count_matches(output: list[str], reference: list[str], n: int) -> tuple[int, int]:
-    """Returns how many of the output's n-grams match, and how many it has in all. A sentence is a list of words."""
+    """Returns how many n-grams of `output` match, and how many it has in all.
+
+    output, reference: the words of one sentence each
+    """
 
     # BEGIN SOLUTION
     def ngrams(words: list[str]) -> Counter[tuple[str, ...]]:
-        return Counter(tuple(words[first : first + n]) for first in range(len(words) - n + 1))
+        return Counter(
+            tuple(words[first : first + n]) for first in range(len(words) - n + 1)
+        )
 
     in_output, in_reference = ngrams(output), ngrams(reference)
     matches = sum(min(count, in_reference[ngram]) for ngram, count in in_output.items())
@@ -585,11 +648,14 @@ check(count_matches)
 
 # %%
 def corpus_bleu(outputs: list[list[str]], references: list[list[str]]) -> float:
-    """Returns BLEU, from 0 to 100. Each output and each reference is a list of words."""
+    """Returns BLEU, from 0 to 100. Each output and reference is a list of words."""
     # BEGIN SOLUTION
     precisions = []
     for n in (1, 2, 3, 4):
-        counts = [count_matches(output, reference, n) for output, reference in zip(outputs, references, strict=True)]
+        counts = [
+            count_matches(output, reference, n)
+            for output, reference in zip(outputs, references, strict=True)
+        ]
         matches = sum(matches for matches, _ in counts)
         if matches == 0:
             return 0.0
@@ -609,12 +675,20 @@ check(corpus_bleu)
 sources = [source for source, _ in toy.val[:20]]
 references = [toy.text(target).split() for _, target in toy.val[:20]]
 systems = {
-    "greedy search": [greedy_search(predictor(models[0], source), max_length=12) for source in sources],
-    "beam search": [ranked_hypotheses(predictor(models[0], source))[0][0] for source in sources],
-    "ensemble, beam search": [ranked_hypotheses(ensemble_predictor(models, source))[0][0] for source in sources],
+    "greedy search": [
+        greedy_search(predictor(models[0], source), max_length=12) for source in sources
+    ],
+    "beam search": [
+        ranked_hypotheses(predictor(models[0], source))[0][0] for source in sources
+    ],
+    "ensemble, beam search": [
+        ranked_hypotheses(ensemble_predictor(models, source))[0][0]
+        for source in sources
+    ],
 }
 for name, outputs in systems.items():
-    print(f"{corpus_bleu([toy.text(output).split() for output in outputs], references):5.1f} BLEU  {name}")
+    bleu = corpus_bleu([toy.text(output).split() for output in outputs], references)
+    print(f"{bleu:5.1f} BLEU  {name}")
 
 # %% [markdown]
 # ## Part 8. English to German (7 minutes)

@@ -164,12 +164,12 @@ def check_normalized_score(normalized_score: Callable[..., Any]) -> None:
 def check_mix_predictions(mix_predictions: Callable[..., Any]) -> None:
     for members in (3, 2):
         log_probs, weights = (2 * torch.randn(members, len(PIECES))).log_softmax(1), torch.ones(members) / members
-        found, expected = mix_predictions(log_probs.clone()), linear(list(log_probs), weights)
+        found, expected = mix_predictions(log_probs.clone()), linear(log_probs.clone().unbind(), weights)
         require_shape(found, "the mix", "vocab,", expected)
         averages_logs = "The log-probabilities are averaged, where the mean of the probabilities was asked for."
         classic = {
             f"{averages_logs} That lets any one member veto a token.": log_probs.mean(0),
-            f"{averages_logs} nmt has that mix too, as `log-linear`.": log_linear(list(log_probs), weights),
+            f"{averages_logs} nmt has that mix too, as `log-linear`.": log_linear(log_probs.clone().unbind(), weights),
             "The log-probabilities are added, which multiplies the probabilities. Take the probabilities' mean.": (
                 log_probs.sum(0)
             ),

@@ -33,7 +33,7 @@ MISTAKES = {
         ("padding comes before", {ROW: "[PAD] * (longest - len(sentence)) + [*sentence, END]"}),
         ("Every row ends in END", {ROW: "sentence + [PAD] * (longest - len(sentence)) + [END]"}),
         ("must be integers", {"torch.tensor": "torch.Tensor"}),
-        ("should be (batch, longest + 1), here (3, 4), but it is (4, 3)", {"in sentences])": "in sentences]).T"}),
+        ("should be (batch, longest + 1), here (3, 4), but it is (4, 3)", {"(rows)": "(rows).T"}),
         ("returns a value of type list", {"torch.tensor": "list"}),
         ("Is `return` missing?", {"return ": ""}),
         ("should give [[5, 3, 0, 0]", {"[PAD]": "[1]"}),
