@@ -99,7 +99,7 @@ def _drawn_pairs_in_training(text: TextSet, corpus: TextSet) -> set[Row]:
     training: Iterable[Row] = text.raw.rows("train")
     if text is not corpus and text.languages == corpus.languages:
         training = chain(training, corpus.raw.rows("train"), corpus.raw.pairs("val"))
-    without_blanks = (pair for pair in track(training, "Looking for twins of the drawn pairs") if all(pair))
+    without_blanks = (pair for pair in track(training, "Looking for twins of drawn pairs", unit="pairs") if all(pair))
 
     drawn = text.drawn_pairs()
     index = HeldOutIndex()

@@ -173,5 +173,5 @@ def _get(url: str, file: Path) -> str:
             blocks = response.raw.stream(MEGABYTE, decode_content=not is_packed)
             megabytes = math.ceil((response.raw.length_remaining or 0) / MEGABYTE) or None
             with file.open("wb") as stream:
-                stream.writelines(track(blocks, "Megabytes", megabytes))
+                stream.writelines(track(blocks, "Downloading", megabytes, "MB"))
     return name

@@ -40,7 +40,7 @@ def read_wheel(path: Path, languages: Languages) -> dict[str, list[Pair]]:
         files = {match.groups(): match[0] for match in map(TRANSLATIONS.fullmatch, wheel.namelist()) if match}
         available = {language for _, language in files}
         source, target = (closest(available, side, languages, "homeassistant") for side in ("source", "target"))
-        for component in track(sorted({component for component, _ in files}), "Reading components"):
+        for component in track(sorted({component for component, _ in files}), "Reading", unit="components"):
             names = [files.get((component, language)) for language in ("en", source, target)]
             english, sources, targets = (dict(_leaves(json.loads(wheel.read(name)))) if name else {} for name in names)
             split = _split_of(component)

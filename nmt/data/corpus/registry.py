@@ -68,7 +68,7 @@ def _write_divided(
     def all_rows() -> Iterator[RowWithOrigin]:
         return (located for file, part in enumerate(parts) for located in rows_with_origins(part, file))
 
-    destinations = divide((located.row for located in track(all_rows(), "Drawing pairs")), drawn, settings)
+    destinations = divide((located.row for located in track(all_rows(), "Drawing", unit="pairs")), drawn, settings)
     drawn_rows: dict[str, list[RowWithOrigin]] = {split: [] for split in drawn}
 
     def training_rows() -> Iterator[RowWithOrigin]:

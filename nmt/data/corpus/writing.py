@@ -61,7 +61,7 @@ class CorpusWriter:
                     self._written[split] += 1
                     yield row
 
-        count = self.text.write(split, track(rows(), f"Reading {split}"))
+        count = self.text.write(split, track(rows(), f"Reading {split}", unit="pairs"))
         write_row_origins(self.text, split, origins)
         references = len(self.text.all_paths(split)) - 1
         say(f"{split}: {count:,} pairs" + (f", with up to {references} references" if references > 1 else ""))

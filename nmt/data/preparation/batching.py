@@ -147,7 +147,7 @@ def write_tokens(pairs: Iterable[Pair], vocab: Tokenizer, folder: Path) -> int:
             lengths.write(sentences.lengths.tobytes())
 
     count = 0
-    for chunk in chunked(track(pairs, "Encoding"), 10_000):
+    for chunk in chunked(track(pairs, "Encoding", unit="pairs"), 10_000):
         sources, targets = zip(*chunk, strict=True)
         append("source", vocab.encode(sources))
         append("target", vocab.encode_targets(targets))

@@ -31,7 +31,7 @@ def bertscore(settings: BertScoreSettings, segments: Sequence[Triple], label: st
     """Yields each segment with its score. They are sorted by reference, so that its outputs share its encoding."""
     encoder = Encoder(settings)
     ordered = sorted(segments, key=lambda segment: (len(segment.reference), segment.reference))
-    for chunk in chunked(track(ordered, label), SEGMENTS_AT_ONCE):
+    for chunk in chunked(track(ordered, label, unit="lines"), SEGMENTS_AT_ONCE):
         encoded = dict(encoder.encode(text for segment in chunk for text in (segment.output, segment.reference)))
         for segment in chunk:
             yield segment, _f1(encoded[segment.output], encoded[segment.reference])

@@ -49,7 +49,7 @@ def find_candidates(
 ) -> dict[str, Candidates]:
     """Translates the texts, and returns the candidates of each. Those of an `earlier` search stay first."""
     label, languages = "Searching again" if earlier else "Translating", translator.languages
-    results = list(track(translator.search_quietly(texts, **options), label, len(texts)))
+    results = list(track(translator.search_quietly(texts, **options), label, len(texts), "texts"))
     outputs = list(dict.fromkeys(output.text for found, _ in results for output in found))
     # The translator keeps one of our models from its other targets, which leaves the source's language to slip into.
     # A Hub model may know many.
