@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 SECONDS_BETWEEN_LINES = 15
 SECONDS_BETWEEN_UPDATES = 0.2
+FRACTION_FOR_AN_ESTIMATE, SECONDS_FOR_AN_ESTIMATE = 0.03, 60  # until one of these has gone by, it would be a wild guess
 
 # Is told a loop's label, and the fraction of it that is done.
 Listener = Callable[[str, float], None]
@@ -95,10 +96,10 @@ class Meter:
             return ""
         self._first_progress = self._first_progress or (time.monotonic(), fraction)
         since, fraction_then = self._first_progress
-        if fraction <= fraction_then:
+        seconds, gained = time.monotonic() - since, fraction - fraction_then
+        if gained <= 0 or (gained < FRACTION_FOR_AN_ESTIMATE and seconds < SECONDS_FOR_AN_ESTIMATE):
             return ""
-        seconds = (time.monotonic() - since) * max(0, 1 - fraction) / (fraction - fraction_then)
-        return f"about {duration_in_words(seconds)} left"
+        return f"about {duration_in_words(seconds * max(0, 1 - fraction) / gained)} left"
 
     def _start_bar(self, has_end: bool) -> "Progress":
         from rich.console import Console

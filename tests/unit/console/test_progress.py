@@ -13,7 +13,8 @@ def test_a_log_gets_an_occasional_line_with_the_unit_and_the_time_left(monkeypat
         clock.now += 10
     lines = capsys.readouterr().err.splitlines()
     assert len(lines) == 500
-    assert lines[0] == "Cleaning: 2 of 1,000 pairs, about 2.8 h left"
+    assert lines[0] == "Cleaning: 2 of 1,000 pairs"
+    assert lines[3] == "Cleaning: 8 of 1,000 pairs, about 2.8 h left"
     assert lines[469] == "Cleaning: 940 of 1,000 pairs, about 10 min left"
     assert lines[-2] == "Cleaning: 998 of 1,000 pairs, about 20 s left"
 
