@@ -709,11 +709,12 @@ experiment.run()
 
 # %% [markdown]
 # `bleu` is the score on the test set, and yours should be above 25. `baseline` is a smaller LSTM without attention,
-# trained for one epoch, and `copy-source` leaves the English as it is. **Open `reports/index.html`** in your browser
-# to see the whole report, with every translation.
+# trained for one epoch, and `copy-source` leaves the English as it is. Paste the address that this cell prints into
+# your browser to see **the whole report**, with every translation.
 
 # %%
 print(experiment.scores()[["bleu", "val_bleu"]].round(1))
+print((experiment.folder / "reports/index.html").as_uri())
 experiment.curve("mine").plot(x="epoch", y=["train_loss", "val_loss"], marker="o")
 plt.show()
 

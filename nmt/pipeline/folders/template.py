@@ -54,7 +54,7 @@ def _read_files(root: Path, *names: str) -> Files:
     for name in names:
         for path in (root / name, *sorted((root / name).rglob("*"))):
             relative = path.relative_to(root)
-            if path.is_file() and {"__pycache__", "_template"}.isdisjoint(relative.parts):
+            if path.is_file() and {"__pycache__", ".ipynb_checkpoints", "_template"}.isdisjoint(relative.parts):
                 files[relative.as_posix()] = path.read_bytes()
     return files
 
