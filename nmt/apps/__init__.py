@@ -1,4 +1,5 @@
-"""Side uses of a trained model: filling catalogues of interface texts, and serving translations.
+"""Side uses of a trained model: explaining its search, filling catalogues, and serving translations.
 
-Read either folder by itself. Start localization/ with filling.py, and serving/ with api.py.
+Read each folder by itself. Start explaining/ with explanation.py, localization/ with filling.py, and serving/ with
+api.py.
 """

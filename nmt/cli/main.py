@@ -14,6 +14,7 @@ import typer
 from nmt.base.old_cache import move_to_data_folder
 from nmt.cli.bleu import bleu
 from nmt.cli.compare import compare
+from nmt.cli.explain import explain
 from nmt.cli.export import export
 from nmt.cli.handover import hand_over, stop_unless_trusted
 from nmt.cli.init import init
@@ -73,7 +74,7 @@ def global_options(
     """Machine-translation experiments: from a parallel corpus to models, ensembles and a BLEU report."""
 
 
-TEXT_COMMANDS = translate, localize, serve, score, bleu, verdict, attention
+TEXT_COMMANDS = translate, explain, localize, serve, score, bleu, verdict, attention
 for command in (init, lab, trust, upgrade, *TEXT_COMMANDS, export, compare, studies):
     app.command(cls=VerdictCommand if command is verdict else None)(command)
 for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own

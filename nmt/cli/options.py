@@ -1,6 +1,7 @@
 """The arguments and flags that several commands share, and loading the models that they name."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import wraps
 from inspect import Parameter, signature
 from pathlib import Path
@@ -10,6 +11,7 @@ import typer
 
 from nmt.base.settings import validate
 from nmt.console.errors import NmtError
+from nmt.search.settings import Length, SearchOptions
 from nmt.translation.settings import LoadOptions
 
 if TYPE_CHECKING:
@@ -43,6 +45,26 @@ MemoryOption = Annotated[Path | None, typer.Option(help="Known translations to r
 PatternsOption = Annotated[
     list[str] | None, typer.Option("--pattern", help="A regular expression for more to protect; may be repeated.")
 ]
+
+BeamOption = Annotated[int, typer.Option(help="Outputs that beam search keeps open.")]
+LengthOption = Annotated[Length, typer.Option(help="The cure for too short output.")]
+AlphaOption = Annotated[
+    str, typer.Option(help="normalize divides by length ** alpha; auto is the value fitted in training.")
+]
+MaxLengthOption = Annotated[int | None, typer.Option(help="In tokens. By the source's length unless given.")]
+ProtectOption = Annotated[
+    bool, typer.Option(help="Keep placeholders, markup, code and numbers. Off gives the raw model.")
+]
+SplitOption = Annotated[bool | None, typer.Option(help="Sentence by sentence. Unless given, the model decides.")]
+
+
+def search_flags(context: typer.Context) -> dict[str, Any]:
+    """Returns the search options that a command's flags of the same names set. The others keep their defaults."""
+    options = {key: value for key, value in context.params.items() if key in SearchOptions.model_fields}
+    options["patterns"] = list(options["patterns"] or [])
+    with suppress(ValueError):  # anything but a number is left for `validate`, which accepts only auto
+        options["alpha"] = float(options["alpha"])
+    return options
 
 
 def loading_flags(without: Sequence[str] = ()) -> Callable[[Command], Command]:

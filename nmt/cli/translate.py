@@ -17,11 +17,26 @@ from typing import Annotated, cast
 import typer
 
 from nmt.base.settings import validate
-from nmt.cli.options import BatchSize, Folders, GlossaryOption, MemoryOption, PatternsOption, load, loading_flags
+from nmt.cli.options import (
+    AlphaOption,
+    BatchSize,
+    BeamOption,
+    Folders,
+    GlossaryOption,
+    LengthOption,
+    MaxLengthOption,
+    MemoryOption,
+    PatternsOption,
+    ProtectOption,
+    SplitOption,
+    load,
+    loading_flags,
+    search_flags,
+)
 from nmt.cli.output import emit
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
-from nmt.search.settings import Length, Search, SearchOptions
+from nmt.search.settings import Search, SearchOptions
 from nmt.translation.outputs import Note
 from nmt.translation.settings import LoadOptions
 
@@ -39,12 +54,10 @@ def translate(
     folders: Folders,
     loading: LoadOptions,
     search: Annotated[Search, typer.Option(help="How a translation is chosen.")] = DEFAULT.search,
-    beam: Annotated[int, typer.Option(help="Outputs that beam search keeps open.")] = DEFAULT.beam,
-    length: Annotated[Length, typer.Option(help="The cure for too short output.")] = DEFAULT.length,
-    alpha: Annotated[
-        str, typer.Option(help="normalize divides by length ** alpha; auto is the value fitted in training.")
-    ] = "auto",
-    max_length: Annotated[int | None, typer.Option(help="In tokens. By the source's length unless given.")] = None,
+    beam: BeamOption = DEFAULT.beam,
+    length: LengthOption = DEFAULT.length,
+    alpha: AlphaOption = "auto",
+    max_length: MaxLengthOption = None,
     n_best: Annotated[int, typer.Option(help="Translations of each line; needs --jsonl.")] = DEFAULT.n_best,
     temperature: Annotated[float, typer.Option(help="sample, mbr: below 1 is more cautious.")] = DEFAULT.temperature,
     top_k: Annotated[int, typer.Option(help="sample, mbr: tokens to draw from; 0 is all.")] = DEFAULT.top_k,
@@ -52,22 +65,16 @@ def translate(
     samples: Annotated[int, typer.Option(help="mbr: samples of each line.")] = DEFAULT.samples,
     seed: Annotated[int, typer.Option(help="sample, mbr: the same seed gives the same draws.")] = DEFAULT.seed,
     budget: Annotated[int, typer.Option(help="exact: prefixes to expand before giving up.")] = DEFAULT.budget,
-    protect: Annotated[
-        bool, typer.Option(help="Keep placeholders, markup, code and numbers. Off gives the raw model.")
-    ] = DEFAULT.protect,
+    protect: ProtectOption = DEFAULT.protect,
     patterns: PatternsOption = None,
     glossary: GlossaryOption = None,
     memory: MemoryOption = None,
-    split: Annotated[bool | None, typer.Option(help="Sentence by sentence. Unless given, the model decides.")] = None,
+    split: SplitOption = None,
     jsonl: Annotated[bool, typer.Option("--jsonl", help="Write a JSON object with scores for each line.")] = False,
     batch_size: BatchSize = DEFAULT.batch_size,
 ) -> None:
     """Translate standard input, line for line. On a terminal, it prompts for each line."""
-    # Each flag sets the search option of its name. An option without a flag keeps its default.
-    options = {key: value for key, value in context.params.items() if key in SearchOptions.model_fields}
-    options["patterns"] = patterns or []
-    with suppress(ValueError):  # anything but a number is left for `validate`, which accepts only auto
-        options["alpha"] = float(alpha)
+    options = search_flags(context)
     validate(SearchOptions, options)
     if n_best > 1 and not jsonl:
         raise NmtError("--n-best needs --jsonl, so that each input line still gives one output line.")

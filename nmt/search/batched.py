@@ -131,6 +131,7 @@ class BatchedSearch:
             constraints=[request.constraints for request in requests if request.constraints],
             avoided=[request.avoided for request in requests],
             no_repeats={index for index, request in enumerate(requests) if request.no_repeats},
+            traces={index: request.trace for index, request in enumerate(requests) if request.trace},
         )
 
     def _scored_without_guide(

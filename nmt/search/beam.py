@@ -24,6 +24,7 @@ from nmt.search.masks import MaskedDecoder
 from nmt.search.request import Hypothesis
 from nmt.search.source_batch import SourceBatch
 from nmt.search.top_k import GroupedScores
+from nmt.search.trace import record_step
 
 
 @torch.inference_mode()
@@ -46,7 +47,10 @@ def beam_search(
 
         # 2. Fill the free places. The new beam j is the old beam `origins[:, j]`, extended by `tokens[:, j]`.
         choose = state.guidance.allocate if state.guidance else most_probable_extensions
-        totals, origins, tokens = choose(log_probs, totals, free)  # each (sentences, beams)
+        chosen = choose(log_probs, totals, free)
+        if batch.traces:  # only for `nmt explain`
+            record_step(batch, rule, sentences, paths, totals, log_probs, chosen)
+        totals, origins, tokens = chosen  # each (sentences, beams)
         paths = torch.cat([paths.take_along_dim(origins[..., None], dim=1), tokens[..., None]], dim=-1)
         del log_probs  # by far the largest tensor, whose memory the next step can then use again
 

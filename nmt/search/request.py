@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Protocol
 import numpy as np
 
 from nmt.search.constrained.constraints import Constraints
+from nmt.search.trace import BeamTrace
 
 if TYPE_CHECKING:
     import torch
@@ -33,6 +34,7 @@ class Request:
     no_repeats: bool = False  # for a source whose first output repeated itself
     guide: "Guide | None" = None
     avoided: frozenset[int] = frozenset()  # tokens to do without, as the first output was in another language
+    trace: BeamTrace | None = None  # if given, beam search records its steps there
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,6 @@
 """The input of every search method: a batch of sources, and the rules that their outputs must follow."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 import torch
@@ -12,6 +12,7 @@ from nmt.search.constrained.automaton import TokenAutomaton
 from nmt.search.constrained.constraints import Constraints
 from nmt.search.lexicon import Lexicon
 from nmt.search.request import LEAST_STRETCH, length_limit
+from nmt.search.trace import BeamTrace
 
 
 @dataclass(frozen=True)
@@ -30,7 +31,7 @@ class SourceBatch:
 
     `constraints` belong to the first sources, and any further sources have none. `avoided` is empty, or has for each
     source the tokens that its output should do without. `no_repeats` has the indices of the sources whose outputs may
-    not repeat themselves.
+    not repeat themselves. `traces` has, by index, those that beam search is to fill in.
     """
 
     def __init__(
@@ -41,9 +42,10 @@ class SourceBatch:
         constraints: Sequence[Constraints] = (),
         avoided: Sequence[Collection[int]] = (),
         no_repeats: Collection[int] = (),
+        traces: Mapping[int, BeamTrace] | None = None,
     ) -> None:
         self.sources, self.rules, self.device = sources, rules, device
-        self.avoided, self.no_repeats = avoided, no_repeats
+        self.avoided, self.no_repeats, self.traces = avoided, no_repeats, traces or {}
         self.source = pad(sources, rules.special, device)  # (sentences, src_len)
         self.source_lengths = torch.tensor([len(source) for source in sources], device=device)  # (sentences,)
         self.automata = [TokenAutomaton(required, rules.lexicon) for required in constraints]

@@ -88,7 +88,8 @@ def combine(text: str, parts: Sequence[Translation | None]) -> Translation:
     by_model = [part for part in present if part.log_probability] or present
     score = fmean([part.score or 0.0 for part in by_model] or [0.0])
     log_probability = sum((part.log_probability or 0.0 for part in present), 0.0)
-    return Translation(text, score, log_probability, finished, cut_off, retried=any(part.retried for part in present))
+    retried, traces = any(part.retried for part in present), tuple(trace for part in present for trace in part.traces)
+    return Translation(text, score, log_probability, finished, cut_off, retried=retried, traces=traces)
 
 
 def _needs_space(before: str, after: str, language: str) -> bool:

@@ -1,7 +1,9 @@
 """Defines what a translator returns: translations, warnings about them, scores and attention weights."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, NamedTuple
+
+from nmt.search.trace import BeamTrace
 
 FAILED = "has no translation, as "  # how the text of a note of the kind "failed" starts
 COPY_SCORE = -1000.0  # of a text that was copied: below that of any translation, and yet a number in JSON
@@ -18,6 +20,7 @@ class Translation:
     cut_off: bool = False  # whether it reached the length limit
     match: float | None = None  # with a memory, the similarity of its closest source; 1 if the text is the memory's
     retried: bool = False  # whether protection asked again in another way, so that the scores are of a changed source
+    traces: tuple[BeamTrace, ...] = field(default=(), repr=False)  # only for `nmt explain`: the searches that wrote it
 
     @classmethod
     def copied(cls, text: str) -> "Translation":
@@ -27,6 +30,7 @@ class Translation:
     def as_json(self) -> dict[str, Any]:
         """Returns the fields, without `match` if no memory was used, and without `retried` unless it was."""
         fields = asdict(self)
+        del fields["traces"]
         if self.match is None:
             del fields["match"]
         if not self.retried:

@@ -53,7 +53,7 @@ class TorchEngine(SearchEngine):
         mixture = shares(weights, len(models))
         self.vocab = models[0].vocab
         self._learn_languages([model.direction for model in models])
-        self._alpha = fmean([model.direction.measured.alpha for model in models], mixture)
+        self.fitted_alpha = fmean([model.direction.measured.alpha for model in models], mixture)
         if method == "average":
             models = [average(models, mixture)]
         self.device = choose_device(device)
@@ -64,10 +64,10 @@ class TorchEngine(SearchEngine):
         self.languages, self._length_counts = direction.languages, direction.length_counts
         self.networks = [model.network.to(self.device, dtype).eval() for model in models]
         self._is_large = sum(weight.numel() for weight in self.networks[0].parameters()) >= LARGE_NETWORK
-        self._members = [model.decoder for model in models]
-        self.decoder: Decoder = self._members[0]
+        self.members = [model.decoder for model in models]
+        self.decoder: Decoder = self.members[0]
         if len(models) > 1:
-            self.decoder = Interpolation(self._members, MIXES[method], torch.tensor(mixture, device=self.device))
+            self.decoder = Interpolation(self.members, MIXES[method], torch.tensor(mixture, device=self.device))
 
     @property
     def in_torch(self) -> Self:
@@ -90,13 +90,17 @@ class TorchEngine(SearchEngine):
         scores = token_log_probabilities(self.decoder, source_ids, target_ids, batch_size, self.device)
         return [PairScore(sum(row), self._pieces(target), row) for target, row in zip(target_ids, scores, strict=True)]
 
-    @torch.no_grad()
     def attention(self, source: str, target: str) -> Attention | None:
         """Returns the mean attention of the members that have any, while they are fed the target."""
         [source_ids], [target_ids] = _encode([source], self.vocab.encode), _encode([target], self.vocab.encode_targets)
+        return self.attention_of_tokens(source_ids, target_ids)
+
+    @torch.no_grad()
+    def attention_of_tokens(self, source_ids: list[int], target_ids: list[int]) -> Attention | None:
+        """Does what `attention` does, for a target that is cut into given tokens."""
         special = self.vocab.special
         inputs = pad([source_ids], special, self.device), shift_right(pad([target_ids], special, self.device), special)
-        alignments = [member.alignment(*inputs) for member in self._members]
+        alignments = [member.alignment(*inputs) for member in self.members]
         maps = [weights[0] for weights in alignments if weights is not None]  # each is (tgt_len, src_len)
         if not maps:
             return None
@@ -111,7 +115,7 @@ class TorchEngine(SearchEngine):
             self._length_counts,
             self.device,
             options,
-            self._alpha,
+            self.fitted_alpha,
             shares_cores,
         )
 

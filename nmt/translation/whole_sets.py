@@ -79,6 +79,7 @@ class Translated:
         """Translates the lines, and keeps each one's best translation."""
         made, start = cls(lines=len(lines)), time.perf_counter()
         translator.engine.meter = made.meter
+        translator.engine.may_share_cores = False  # a stage's outputs must be the same to the last digit
         for number, (found, notes) in enumerate(translator.search_quietly(lines, **options), 1):
             made.found.append(found[0])
             for note in unique_everseen(notes, key=lambda note: note.kind):

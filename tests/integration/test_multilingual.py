@@ -125,6 +125,14 @@ def test_one_target_need_not_be_named(joint, folder, expected):
     assert load(joint / folder).languages == expected
 
 
+def test_explaining_follows_the_chosen_target(joint, nmt):
+    arguments = "explain", joint / "models/both", SENTENCES[0], "--json"
+    assert nmt(*arguments).code == 1
+    for target in ("de", "fr"):
+        [expected] = load(joint / "models/both", target_language=target).translate(SENTENCES[:1])
+        assert json.loads(nmt(*arguments, "--target-language", target).out)["translation"] == expected
+
+
 def test_the_tag_is_stored_and_shown_to_nothing_but_the_network(joint):
     tags = read_json(joint / "models/both/config.json")["tags"]
     assert read_json(joint / "students/pupil/config.json")["tags"] == {"fr": tags["fr"]}
