@@ -4,8 +4,7 @@ from typing import Annotated
 
 import typer
 
-from nmt.base import layout, params
-from nmt.base.files import write_text
+from nmt.base import params
 from nmt.base.sets import made_sets
 from nmt.pipeline.ensembles import Ensemble
 from nmt.pipeline.inventory import list_systems
@@ -26,9 +25,6 @@ def main(
     for ensemble in names:
         Ensemble.read(ensemble).make()
     if not name:
-        # Later stages depend on both folders, so they must exist even if they have no entries.
-        for folder in (layout.ENSEMBLES, layout.SCORES):
-            write_text(folder / layout.PLACEHOLDER, "")
         list_systems()
     if decode:
         from nmt.pipeline.translating.held_out import plan_translations, translate

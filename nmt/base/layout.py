@@ -31,7 +31,6 @@ TEST_SETS = Path("data/sets/tests")
 UNCLEANED = Path("data/sets/synthetic")
 SYNTHETIC = Path("data/synthetic")
 NAMES = "names.json"  # beside those folders
-PLACEHOLDER = ".keep"  # in a folder that DVC needs, and that may otherwise be empty
 # In such a folder:
 ORIGIN = "origin.json"  # raw text and test sets
 OUTCOME = "outcome.json"  # text that a model wrote

@@ -22,14 +22,19 @@ SYSTEMS = (layout.MODELS, layout.STUDENTS, layout.ENSEMBLES, layout.SYSTEM_RECOR
 def list_text() -> None:
     """Lists the corpus, the further sets, and the user's files."""
     _write(layout.TEXT_INVENTORY, [*TEXT, *SETS])
-    # DVC cannot depend on a folder that may be missing, and `ensemble` depends on these two.
-    for folder in (layout.SYNTHETIC, layout.STUDENTS):
-        write_text(folder / layout.PLACEHOLDER, "")
+    _keep_folders(layout.SYNTHETIC, layout.STUDENTS)
 
 
 def list_systems() -> None:
     """Lists the systems with their logs, the synthetic sets, and the list of all other text."""
+    _keep_folders(layout.ENSEMBLES, layout.SCORES)
     _write(layout.SYSTEMS_INVENTORY, [*SYSTEMS, layout.UNCLEANED, layout.SYNTHETIC, layout.TEXT_INVENTORY])
+
+
+def _keep_folders(*folders: Path) -> None:
+    """Puts a file into folders that may have no entries, as DVC cannot depend on a folder that is missing."""
+    for folder in folders:
+        write_text(folder / ".keep", "A later stage depends on this folder, even if it holds nothing else.\n")
 
 
 def _write(inventory: Path, paths: Iterable[Path]) -> None:
