@@ -14,17 +14,15 @@ from sacrebleu import corpus_bleu, corpus_chrf
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
 from nmt.base.text import ParallelText
-from nmt.pipeline.decoding import read_decoding
 from nmt.pipeline.models import read_model
 from nmt.report.compare.plot import sweep_figure
 from nmt.report.compare.revisions import History
 from nmt.report.compare.sweeps import sweep_systems
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
-from nmt.translation.plan import MadeWith
 from tests.conftest import built_once
 from tests.history import METRICS, RUN, commit, git, record, start
-from tests.made_up import MadeUp, pairs
+from tests.made_up import MadeUp, pairs, write_translation
 
 
 def run(wrong, **params):
@@ -195,9 +193,6 @@ def test_a_revision_of_the_first_release_is_read(tmp_path, nmt):
         made = MadeUp(rows)
         made.system("model", [0.3, 0.5])
         record()
-        further = read_json(layout.further_seeds("model", "test"))["2"]
-        shutil.rmtree("translations/model/seeds")
-        write_lines(Path("translations/model/seed-2/test.txt"), further)
         old = {
             key: each
             for key, each in read_json(RUN).items()
@@ -483,13 +478,10 @@ def test_a_key_that_a_system_overrides_does_not_bear_on_it(empty, nmt):
             made.system(name, 0.2)
         made.params["models"]["fixed"]["epochs"] = 1
         made.save()
-        path, made_with = (
-            layout.system_record("fixed"),
-            MadeWith(plan=read_decoding("fixed"), engine="torch", warnings=[]),
-        )
+        path = layout.system_record("fixed")
         write_json(path, read_json(path) | {"settings": read_model("fixed").settings()})
         for set_name in made.sets:
-            made_with.write(layout.made_with("fixed", set_name))
+            write_translation("fixed", set_name, list(read_lines(layout.translation("fixed", set_name))), "fixed")
         record()
         if beam == 2:
             commit()

@@ -17,6 +17,7 @@ from nmt.data.corpus.settings import CorpusSettings, DataSettings
 from nmt.data.preparation.batching import BatchSettings
 from nmt.data.preparation.vocab_learning import TokenizeSettings
 from nmt.models.settings import RnnSettings, TransformerSettings
+from nmt.pipeline.corpora import read_corpus, read_data_entry
 from nmt.pipeline.models import CommonSettings
 from nmt.pipeline.synthetic import SyntheticSettings, read_synthesis
 from nmt.pipeline.translating.held_out import plan_translations
@@ -125,6 +126,10 @@ def plan_with(key, value, plan_key):
     write_json(Path("params.yaml"), params)  # JSON is YAML, and quicker to write
     try:
         match plan_key.split("."):
+            case ["corpus"]:  # `download` puts this into its plan
+                return read_corpus().model_dump()
+            case ["data", name]:
+                return read_data_entry(name).model_dump()
             case ["decode", system]:
                 return [translation.plan.key for translation in plan_translations([system], corpus_sets())]
             case ["synthetic", name]:

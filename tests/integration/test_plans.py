@@ -29,8 +29,6 @@ def planned(key):
         ("models.plain", {"beam": 9, "decode.alpha": 2.0, "models.stacked.width": 8, "train.epochs": 9}, False),
         ("students.tuned", {"students.tuned.data.farm": 1}, True),
         ("students.tuned", {"models.attention.seeds": [1, 2]}, False),
-        ("data.farm", {"data.farm.encoding": "gbk"}, True),
-        ("data.farm", {"corpus.held_out": 0.2}, False),
     ],
 )
 def test_a_plan_changes_with_the_settings_that_matter_to_it(whole_copy, key, change, matters):
@@ -58,12 +56,11 @@ def test_editing_one_systems_memory_changes_only_that_systems_plan(experiment):
     assert [system for system in before if before[system] != after[system]] == ["plain"]
 
 
-def test_a_plan_notices_a_file_that_is_renamed_or_edited(whole_copy, hub_folder):
-    set_params({"models.far": {"hub": str(far := shutil.copytree(hub_folder("t5"), whole_copy.parent / "far"))}})
-    before = {key: planned(key) for key in ("data.farm", "models.far")}
-    Path("data/farm/val.tsv").rename("data/farm/train2.tsv")
+def test_a_plan_notices_an_edited_hub_folder(experiment, hub_folder):
+    set_params({"models.far": {"hub": str(far := shutil.copytree(hub_folder("t5"), experiment.parent / "far"))}})
+    before = planned("models.far")
     (far / "config.json").write_text((far / "config.json").read_text() + " ")
-    assert [key for key in before if planned(key) == before[key]] == []
+    assert planned("models.far") != before
 
 
 @pytest.mark.parametrize(

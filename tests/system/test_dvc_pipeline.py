@@ -177,7 +177,7 @@ def test_a_changed_parent_folder_retrains_its_child_wherever_it_lies(folder, pla
 def test_a_temporary_run_stops_if_it_would_miss_a_corpus_file(folder):
     write_lines(folder / "data/own/one.tsv", ["en\tde", "a cat\teine Katze"])
     set_params({"corpus.name": "own"}, folder)
-    run("dvc", "repro", "plan-corpus", cwd=folder)
+    run("dvc", "repro", "download", cwd=folder)
     run("git", "add", "--force", "data/own/one.tsv", cwd=folder)
     commit(folder)
     write_lines(folder / "data/own/two.tsv", ["en\tde", "a dog\tein Hund"])
@@ -187,7 +187,7 @@ def test_a_temporary_run_stops_if_it_would_miss_a_corpus_file(folder):
     run("git", "rm", "--cached", "data/own/one.tsv", cwd=folder)
     run("dvc", "add", "data/own", cwd=folder)
     commit(folder)
-    run("dvc", "exp", "run", "--temp", "data/own.dvc", "plan-corpus", cwd=folder)
+    run("dvc", "exp", "run", "--temp", "data/own.dvc", "download", cwd=folder)
 
 
 def test_a_second_clone_has_nothing_to_do_after_a_pull_and_trains_a_new_seed_alone(folder, tmp_path):
