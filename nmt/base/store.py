@@ -24,7 +24,6 @@ from nmt.base import layout
 from nmt.base.checksums import content_checksum
 from nmt.base.files import atomic_folder, remove, write_text
 from nmt.base.plans import Plan, files_below
-from nmt.base.resume import lasting_folder
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 
@@ -111,7 +110,7 @@ def _limit_in_bytes() -> float:
 
 
 def _folder(name: str) -> Path:
-    return lasting_folder() / layout.RESUME / name
+    return layout.lasting_folder() / layout.RESUME / name
 
 
 def _lock(key: str) -> FileLock:

@@ -85,7 +85,6 @@ def _check_names() -> None:
         (("data", "synthetic"), [*layout.SPLITS, layout.SPARE], "set"),
         (("tests",), held_out, "set"),
         (("metrics",), [*BUILT_IN_METRICS, "auto"], "metric"),
-        (("synthetic",), list(systems(TRAINED)), "model"),  # their saves lie side by side in .resume
     ):
         taken = {name.lower() for name in reserved}
         for key, name in [(section, entry) for section in sections for entry in params.section(section)]:

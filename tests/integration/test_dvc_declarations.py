@@ -13,9 +13,8 @@ from ruamel.yaml import YAML
 
 from nmt.base import params
 from nmt.base.files import remove
+from nmt.pipeline import measuring
 from nmt.pipeline.runs import plan as training
-from nmt.scoring.sentence_metrics import measuring
-from nmt.translation import plan as translation
 from nmt.translation.kinds.table import KINDS
 from nmt.translation.loading import CTRANSLATE2_ENGINE
 from tests.support import ROOT, contents, set_params
@@ -29,13 +28,9 @@ STAGES = stages_of(ROOT / "dvc.yaml")
 ALL_STAGES = STAGES | {f"studies: {name}": stage for name, stage in stages_of(ROOT / "studies/dvc.yaml").items()}
 BY_FOLDER = {name: stage for name, stage in ALL_STAGES.items() if any("nmt/" in dep for dep in stage["deps"])}
 # The modules of nmt.pipeline that a planned stage may import without depending on them. What they decide is in its
-# plan, which is made again after any edit; `launching` and `retries` change no output. `memories` also builds an index,
-# so it puts a checksum of its own code into the plan.
+# plan, which is made again after any edit, and where a job runs changes no output.
 PLAN_READERS = {
-    "stages.download": ["corpora"],
     "stages.train": ["models", "training_jobs"],
-    "stages.decode": ["decoding", "memories", "systems", "launching", "retries"],
-    "stages.synthesize": ["synthetic", "launching", "retries"],
     "stages.measure": ["measuring", "metrics", "revisions"],
 }
 
@@ -45,7 +40,7 @@ def declared_folders(stage):
 
 
 def has_plan(stage):
-    return any(re.fullmatch(r"data/plans/(?!own).*\.json", dep) for dep in stage["deps"])
+    return any(re.fullmatch(r"data/plans/(?!own).*/.*\.json", dep) for dep in stage["deps"])
 
 
 def plug_ins():
@@ -92,10 +87,12 @@ def test_the_other_stages_depend_on_all_the_code():
         assert {"nmt", "stages"} <= deps or ALL_STAGES[name].get("always_changed"), name
 
 
-def test_a_save_is_named_after_the_code_that_dvc_watches():
-    assert list(training.CODE) == [dep for dep in STAGES["train"]["deps"] if dep.startswith(("nmt", "stages"))]
-    assert set(translation.CODE) == declared_folders(STAGES["synthesize"])
-    assert set(measuring.CODE) == declared_folders(STAGES["measure"])
+@pytest.mark.parametrize("name", [name for name in BY_FOLDER if name in STAGES])
+def test_a_plan_holds_the_code_that_dvc_watches(name):
+    """With more, the report would refuse an output that DVC takes to be up to date. With less, it could be stale."""
+    script = STAGES[name]["cmd"].split()[2]
+    module = {"stages.train": training, "stages.measure": measuring}.get(script) or importlib.import_module(script)
+    assert list(module.CODE) == [dep for dep in STAGES[name]["deps"] if dep.startswith(("nmt", "stages"))]
 
 
 def test_an_edit_of_the_prompt_trains_nothing_again():
@@ -124,10 +121,9 @@ def outputs(stage):
     return [Path(output if isinstance(output, str) else next(iter(output))) for output in listed]
 
 
-ONE_OF_EACH = """check plan-corpus download clean tokenize batch plan train@plain ensemble@loglinear plan-decode
-    decode@plain testset@twice plan-data@farm download-data@farm plan-synthetic@back synthesize@back
-    clean-synthetic@back plan-student@tuned train-student@tuned decode-test@plain-twice decode-data-student@tuned-farm
-    outside@dictionary plan-metric@length measure@length report"""
+ONE_OF_EACH = """check download clean tokenize batch plan train@plain ensemble decode testset@twice download-data@farm
+    synthesize@back clean-synthetic@back plan-student@tuned train-student@tuned plan-metric@length measure@length
+    report"""
 
 
 @pytest.mark.parametrize("name", ONE_OF_EACH.split())
@@ -136,7 +132,7 @@ def test_a_stage_writes_its_outputs_and_nothing_else_and_reads_only_its_keys(who
     if name.endswith("@length"):
         set_params({"metrics.length.command": ["awk", "{print length}", "{output}"]})
     stage = resolved(name)
-    for path in outputs(stage):
+    for path in [*outputs(stage), Path(".resume")]:
         remove(path)
     before = contents(Path())
     keys = stage.get("params", [])

@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from nmt.base import layout
 from nmt.base.files import remove
-from nmt.base.resume import lasting_folder
+from nmt.base.layout import lasting_folder
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.models.settings import Device

@@ -1,5 +1,0 @@
-"""To go."""
-
-from nmt.base.layout import lasting_folder
-
-__all__ = ["lasting_folder"]
