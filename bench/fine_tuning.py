@@ -14,7 +14,7 @@ from nmt.base import layout
 from nmt.base.files import read_json, read_lines
 from nmt.console.entry import run_command
 
-FOLDER = WORK / "tuning"
+FOLDER = WORK / "fine-tuning"
 COLUMNS = ("BLEU", "chrF", "chrF++", "length ratio")
 
 
