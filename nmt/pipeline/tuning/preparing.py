@@ -39,9 +39,7 @@ def _is_current(output: Path) -> bool:
     if not (output.exists() and plan_file(output).exists()):
         return False
     made = Plan.beside(output)
-    sections = params.load_all()
-    keys = [key for key in made.settings if key.partition(".")[0] in sections]
-    if made.changed_code() or params.values(*keys) != {key: made.settings[key] for key in keys}:
+    if made.changed_code() or made.from_keys(*made.params).params != made.params:
         return False
     if made.command.startswith("download"):  # the user's own files, which may be gone in a colleague's clone
         read = (file for name in made.reads for file in files_below(Path(name)) if file.exists())

@@ -13,7 +13,7 @@ import numpy as np
 Curve = list[tuple[float, float]]  # for each validation, the share of the run that was done, and the score
 
 EARLIEST, LATEST = 0.3, 0.85  # shares of a run: before them a score says too little, and after them little is saved
-ALLOWANCE = 1.0
+ALLOWANCE = 1.25  # times the largest gain that a finished trial made
 
 
 @dataclass(frozen=True)

@@ -7,10 +7,12 @@ from functools import partial
 from nmt.base import store
 from nmt.pipeline.jobs.executor import Executor
 from nmt.pipeline.jobs.job import Job
+from nmt.pipeline.training_jobs import seed_job
 from nmt.pipeline.tuning.budget import Budget
 from nmt.pipeline.tuning.runs import Request, Run
 
 RECORD_FILE = "run.json"
+SECONDS_TO_STOP = 1  # a job stops by itself at its deadline, which spares its process. After this, it is cancelled
 
 
 class Runner:
@@ -26,11 +28,12 @@ class Runner:
             if stored := store.finished(request.record_plan):
                 yield request, Run.read(stored / RECORD_FILE)
             elif time.time() < deadline:
+                usual = seed_job(request.plan, request.seed)
                 work = partial(_carry_out, request, deadline)
-                job = Job(request.plan.name, work, device=request.plan.train.device, training=True)
+                job = Job(usual.label, work, usual.cost, usual.memory, usual.device, training=True)
                 submitted[job] = request
                 self.executor.submit(job)
-        for job, outcome in self.executor.outcomes():
+        for job, outcome in self.executor.outcomes(until=deadline + SECONDS_TO_STOP):
             self.budget.save()
             if outcome.error:  # this is not stored, as it may be the machine's fault, such as too little memory
                 yield submitted[job], Run(state="failed", cpu_seconds=outcome.seconds, error=str(outcome.error))

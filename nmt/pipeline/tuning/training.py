@@ -12,7 +12,7 @@ from nmt.base.processes import Processes
 from nmt.base.records import TrainingLog
 from nmt.base.sets import training_text
 from nmt.console.progress import quietly
-from nmt.models.hardware import choose_device, repeat_exactly, true_fp32
+from nmt.models.hardware import choose_device, true_fp32
 from nmt.models.threads import Threads
 from nmt.pipeline.runs.seeds import FinishedRun
 from nmt.pipeline.runs.trained_plan import TrainedPlan
@@ -41,7 +41,6 @@ def train(request: Request, deadline: float) -> Run | None:
     """Trains a run and says how it went, or returns None if the deadline came first."""
     started, cpu_started = time.monotonic(), time.process_time()
     try:
-        repeat_exactly(choose_device(request.plan.train.device))
         # Many trials would bury the user in their messages. A model keeps its warnings, for the report.
         with quietly(), warnings.catch_warnings(record=True):
             train_seed(request.plan, request.seed, Processes(), partial(_watch, request, deadline))
