@@ -21,7 +21,8 @@ from nmt.scoring.metrics import Measured, Metric
 from nmt.scoring.scores import Scorer
 from nmt.scoring.verdicts import METRICS_DISAGREE, Side, Verdict, judge
 
-LONG_SEARCH = 12  # trials. A shorter search has fewer finalists and seeds, or they would take most of its time
+LONG_SEARCH = 12  # trials. A shorter search has only two finalists
+VERDICT_SEEDS = 3  # with two, even a wide gap is often within noise
 TIME_MARGIN = 1.2  # as a run may take longer than it did before
 
 
@@ -50,11 +51,10 @@ class Confirmation:
 
 def confirm(search: Search) -> Confirmation:
     """Picks a winner among the best trials, and tests it against the present settings."""
-    finalists, verdict_seeds = _sizes(len(search.trials))
     # The model's own seeds come first, so that `dvc repro` finds them trained.
     known = search.plan.seeds
-    second_seed, *fresh_seeds = islice(unique_everseen(chain(known, count(known[0]))), 1, 2 + verdict_seeds)
-    winner, second_runs = _run_off(search, search.challengers[:finalists], second_seed)
+    second_seed, *fresh_seeds = islice(unique_everseen(chain(known, count(known[0]))), 1, 2 + VERDICT_SEEDS)
+    winner, second_runs = _run_off(search, search.challengers[: _finalists(len(search.trials))], second_seed)
     if winner is None or not search.start.run.is_complete:
         return Confirmation(winner, second_runs)
 
@@ -62,7 +62,8 @@ def confirm(search: Search) -> Confirmation:
     asked = {
         seed: [_request(trial, seed, with_outputs=True) for trial in (search.start, winner)] for seed in fresh_seeds
     }
-    runs = dict(search.runner.run(chain(*asked.values()), search.runner.budget.deadline()))
+    # Seed by seed, so that whole pairs are left if the time runs out.
+    runs = dict(search.runner.run(chain(*asked.values()), search.runner.budget.deadline(), in_order=True))
     pairs = {seed: (runs[old], runs[new]) for seed, (old, new) in asked.items() if old in runs and new in runs}
     confirmation = Confirmation(winner, second_runs, pairs)
     if confirmation.complete_pairs:
@@ -72,13 +73,12 @@ def confirm(search: Search) -> Confirmation:
 
 def seconds_to_confirm(search: Search) -> float:
     """Estimates how long `confirm` will take after one more round."""
-    finalists, verdict_seeds = _sizes(len(search.trials) + round_size(len(search.trials)))
-    return _seconds_for(search, finalists) + _seconds_for(search, 2 * verdict_seeds)
+    finalists = _finalists(len(search.trials) + round_size(len(search.trials)))
+    return _seconds_for(search, finalists) + _seconds_for(search, 2 * VERDICT_SEEDS)
 
 
-def _sizes(trials: int) -> tuple[int, int]:
-    """Returns the number of finalists, and that of the verdict's seeds."""
-    return (MOST_FINALISTS, 3) if trials >= LONG_SEARCH else (2, 2)
+def _finalists(trials: int) -> int:
+    return MOST_FINALISTS if trials >= LONG_SEARCH else 2
 
 
 def _seconds_for(search: Search, runs: int) -> float:
@@ -93,8 +93,7 @@ def _run_off(search: Search, finalists: list[Trial], seed: int) -> tuple[Trial |
     if len(finalists) < 2:
         return next(iter(finalists), None), {}
     say(f"Training the trials {_listed([trial.number for trial in finalists])} with seed {seed}")
-    _, verdict_seeds = _sizes(len(search.trials))
-    deadline = search.runner.budget.deadline(kept_back=_seconds_for(search, 2 * verdict_seeds))
+    deadline = search.runner.budget.deadline(kept_back=_seconds_for(search, 2 * VERDICT_SEEDS))
     asked = {_request(trial, seed): trial.number for trial in finalists}
     second_runs = {asked[request]: run for request, run in search.runner.run(asked, deadline)}
     if len(second_runs) < len(finalists):  # the time ran out, and the verdict matters more

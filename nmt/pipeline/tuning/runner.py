@@ -21,18 +21,27 @@ class Runner:
     def __init__(self, executor: Executor[Run | None], budget: Budget) -> None:
         self.executor, self.budget = executor, budget
 
-    def run(self, requests: Iterable[Request], deadline: float) -> Iterator[tuple[Request, Run]]:
-        """Yields each request with its run, as it ends. Those that do not end in time are left out."""
-        submitted: dict[Job[Run | None], Request] = {}
+    def run(
+        self, requests: Iterable[Request], deadline: float, in_order: bool = False
+    ) -> Iterator[tuple[Request, Run]]:
+        """Yields each request with its run, as it ends. Those that do not end in time are left out.
+
+        The longest start first, unless they are to start `in_order`.
+        """
+        usual_jobs: dict[Request, Job[None]] = {}
         for request in requests:
             if stored := store.finished(request.record_plan):
                 yield request, Run.read(stored / RECORD_FILE)
             elif time.time() < deadline:
-                usual = seed_job(request.plan, request.seed)
-                work = partial(_carry_out, request, deadline)
-                job = Job(usual.label, work, usual.cost, usual.memory, usual.device, training=True)
-                submitted[job] = request
-                self.executor.submit(job)
+                usual_jobs[request] = seed_job(request.plan, request.seed)
+        submitted: dict[Job[Run | None], Request] = {}
+        for request, usual in usual_jobs.items():
+            cost = max(other.cost for other in usual_jobs.values()) if in_order else usual.cost
+            job = Job(
+                usual.label, partial(_carry_out, request, deadline), cost, usual.memory, usual.device, training=True
+            )
+            submitted[job] = request
+            self.executor.submit(job)
         for job, outcome in self.executor.outcomes(until=deadline + SECONDS_TO_STOP):
             self.budget.save()
             if outcome.error:  # this is not stored, as it may be the machine's fault, such as too little memory
