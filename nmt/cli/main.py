@@ -25,6 +25,7 @@ from nmt.cli.serve import serve
 from nmt.cli.studies import studies
 from nmt.cli.translate import translate
 from nmt.cli.trust import trust
+from nmt.cli.tune import tune
 from nmt.cli.upgrade import upgrade
 from nmt.cli.verdict import VerdictCommand, verdict
 from nmt.console.entry import run_command
@@ -75,7 +76,7 @@ def global_options(
 
 
 TEXT_COMMANDS = translate, explain, localize, serve, score, bleu, verdict, attention
-for command in (init, lab, trust, upgrade, *TEXT_COMMANDS, export, compare, studies):
+for command in (init, lab, trust, upgrade, *TEXT_COMMANDS, export, compare, tune, studies):
     app.command(cls=VerdictCommand if command is verdict else None)(command)
 for name, summary in STAGES.items():  # for --help alone: each stage is a program of its own
     app.command(name, help=summary, rich_help_panel="Stages")(lambda: None)
@@ -103,7 +104,7 @@ def main() -> None:
     command = next((argument for argument in sys.argv[1:] if argument != "--"), None)
     if command not in NEVER_HANDED_OVER:
         does_work = sys.argv[2:] != ["--help"]
-        hand_over(writes_results=does_work and command in (*STAGES, "studies"))
+        hand_over(writes_results=does_work and command in (*STAGES, "tune", "studies"))
         if does_work and command in PROGRAMS_NAMED_IN:
             stop_unless_trusted(PROGRAMS_NAMED_IN[command])
     run_here()

@@ -23,6 +23,7 @@ def params_as_made(records: Mapping[str, SystemRecord], decoding: Mapping[str, D
     """Returns params.yaml with every entry that no longer says what was done replaced by what was."""
     made = params.load_all()
     made.pop("cluster", None)  # it changes no result, and may name the user's account
+    made.pop("tune", None)  # only `nmt tune` reads it
     for key, value in sorted(_values_in_plans().items()):  # an entry comes before its keys
         _replace(made, key, value)
     if any(plan.model_copy(update={"memory_checksum": None}) != read_decoding(name) for name, plan in decoding.items()):

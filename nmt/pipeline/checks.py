@@ -26,11 +26,23 @@ from nmt.pipeline.own_files import check_files
 from nmt.pipeline.runs.plan import ModelPlan
 from nmt.pipeline.synthetic import read_synthetic
 from nmt.pipeline.systems import DECODED, SECTIONS, TRAINED, split_member, systems
+from nmt.pipeline.tuning.settings import check_tune
 from nmt.scoring.metrics import BUILT_IN_METRICS
 from nmt.search.ensembles.settings import EnsembleSettings, shares
 
 REQUIRED_KEYS = ("seed", "beam", "corpus", "clean", "tokenize", "batch", "train", "pretrained_path", "models", "decode")
-OPTIONAL_KEYS = ("tests", "outside", "data", "synthetic", "students", "ensembles", "metrics", "report", "cluster")
+OPTIONAL_KEYS = (
+    "tests",
+    "outside",
+    "data",
+    "synthetic",
+    "students",
+    "ensembles",
+    "metrics",
+    "report",
+    "tune",
+    "cluster",
+)
 KEYS = (*REQUIRED_KEYS, *OPTIONAL_KEYS)
 
 Plans = dict[str, ModelPlan]
@@ -55,13 +67,8 @@ def check_params() -> Plans:
     read_report()
     named_baselines()
 
-    plans = {name: read_model(name) for name in systems(TRAINED)}
-    for plan in plans.values():
-        _check_model(plan)
-    for name in params.section("synthetic"):
-        _check_synthetic(name, plans)
-    for name in params.section("ensembles"):
-        _check_ensemble(f"ensembles.{name}", plans)
+    plans = check_systems()
+    check_tune()
     check_fit(plans)
     for name in params.section("outside"):
         path = params.raw(f"outside.{name}.path")
@@ -69,6 +76,18 @@ def check_params() -> Plans:
             raise NmtError(f"outside.{name}.path: there is no folder {path}. It holds a <set>.txt for each set.")
     for plan in plans.values():  # last, as this may have to import torch
         plan.check()
+    return plans
+
+
+def check_systems() -> Plans:
+    """Checks that the models, students, synthetic sets and ensembles fit one another, and returns the plans."""
+    plans = {name: read_model(name) for name in systems(TRAINED)}
+    for plan in plans.values():
+        _check_model(plan)
+    for name in params.section("synthetic"):
+        _check_synthetic(name, plans)
+    for name in params.section("ensembles"):
+        _check_ensemble(f"ensembles.{name}", plans)
     return plans
 
 
