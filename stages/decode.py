@@ -24,9 +24,9 @@ def main(
 
     With no argument, it also takes in the systems of `outside`, and removes the translations of former systems.
 
-    Reads the keys `decode`, `beam` and `seed`, the systems' folders, the glossary, and the sources of the sets.
+    Reads the keys `decode`, `beam` and `seed`, the systems' folders, the glossary, and the sets.
 
-    Writes translations/SYSTEM/SET.txt with its scores and its plan, and the speeds in logs/decode.
+    Writes translations/SYSTEM/SET.txt with its scores and its plan, the references' scores, and speeds in logs/decode.
     """
     if system or data or test:
         sets = _named_sets(data, test) or made_sets()

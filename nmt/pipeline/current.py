@@ -38,7 +38,7 @@ def require_current_results() -> None:
 
 
 def _translations() -> dict[Path, str]:
-    """Returns every seed's translation of each set that a system has translated, with the command that makes it."""
+    """Returns every seed's translation of each translated set, and its references' scores, each with its command."""
     translations, sets = {}, all_sets()
     for system in systems(DECODED):
         record = record_of(system)
@@ -46,4 +46,6 @@ def _translations() -> dict[Path, str]:
             if held_out.read_by(record.directions) and layout.translation(system, held_out.name).exists():
                 for run in layout.runs_of(system, record.seeds):
                     translations[layout.translation(run, held_out.name)] = f"decode {system}"
+                if (scores := layout.reference_scores(system, held_out.name)).exists():
+                    translations[scores] = f"decode {system}"
     return translations

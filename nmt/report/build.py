@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from nmt.base.files import atomic_folder, write_json, write_text
 from nmt.report import figures
+from nmt.report.analysis.section import analyse
 from nmt.report.data_card import data_card, length_figure, length_figure_name
 from nmt.report.latex import latex_table, set_table
 from nmt.report.page import page
@@ -20,6 +21,7 @@ from nmt.scoring.metrics import title_of
 def write_report(results: Results, folder: Path) -> None:
     """Writes the files for programs, the figures, and then the pages for people."""
     shared, colours = summary(results), figures.colours_for(list(results.systems))
+    shared |= {"analysis": analyse(results)}
     write_json(folder / "metrics.json", results.metrics())
     write_json(folder / "verdicts.json", results.verdicts())
     shared["run"].write(folder / "run.json")

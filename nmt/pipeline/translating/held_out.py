@@ -22,6 +22,7 @@ from nmt.pipeline.memories import decoding_in_full
 from nmt.pipeline.retries import is_to_be_repeated, note_failures
 from nmt.pipeline.systems import folder_of, run_label
 from nmt.pipeline.translating.parts import Part, Setup, add_up, cut_into_parts, translate_parts
+from nmt.pipeline.translating.references import ReferenceScoring, remove_reference_scores
 from nmt.translation.loading import directions_of
 from nmt.translation.plan import TranslationOutcome
 from nmt.translation.translator import BATCHES_AHEAD
@@ -67,6 +68,7 @@ class SetTranslation:
     held_out: HeldOutSet  # in the direction that the system reads it
     setup: Setup
     plan: Plan
+    scoring: ReferenceScoring | None  # of the references; only a system's first seed has one
 
     @property
     def label(self) -> str:
@@ -91,14 +93,16 @@ def plan_translations(systems: Iterable[str], sets: Sequence[HeldOutSet]) -> lis
                 setup = Setup([folder], held_out.languages, decoding)
                 sources, _ = held_out.text.paths(held_out.split)
                 files, plan = TranslationFiles(run, held_out.name), setup.plan(sources, code=CODE)
-                translations.append(SetTranslation(system, files, held_out, setup, plan))
+                scoring = ReferenceScoring.of(system, held_out, setup) if folder == first_run else None
+                translations.append(SetTranslation(system, files, held_out, setup, plan, scoring))
     return translations
 
 
 def translate(translations: Sequence[SetTranslation]) -> None:
     """Makes those of the translations that are not done: from the store where it has them, and otherwise as jobs."""
     due = [translation for translation in translations if not translation.is_done()]
-    if not due:
+    scorings = _scorings_to_make(translations)
+    if not (due or scorings):
         say("The translations are up to date.")
         return
     for files in _existing():
@@ -118,9 +122,12 @@ def translate(translations: Sequence[SetTranslation]) -> None:
 
     finished: set[str] = set()
     write_complete_ones()
-    for key in translate_parts([part for parts in parts_of.values() for part in parts]):
+    unscored = {scoring.plan.key: scoring.job() for scoring in scorings if not store.finished(scoring.plan)}
+    for key in translate_parts([part for parts in parts_of.values() for part in parts], unscored.values()):
         finished.add(key)
         write_complete_ones()
+    for scoring in scorings:
+        scoring.write()
     store.trim()
 
 
@@ -131,6 +138,7 @@ def remove_all_but(translations: Sequence[SetTranslation]) -> None:
     for files in _existing():
         if files not in wanted and not any(map(files.text.resolve().is_relative_to, taken_in)):
             _keep_in_store(files)
+            remove_reference_scores(files.run, files.set_name)
             for path in [plan_file(files.text), *files.by_name().values()]:
                 remove(path)
     for root in (layout.TRANSLATIONS, layout.DECODE_LOGS):
@@ -138,6 +146,19 @@ def remove_all_but(translations: Sequence[SetTranslation]) -> None:
             if not any(folder.iterdir()):
                 folder.rmdir()
         root.mkdir(parents=True, exist_ok=True)
+
+
+def _scorings_to_make(translations: Sequence[SetTranslation]) -> list[ReferenceScoring]:
+    """Returns the scorings of references that are not done. Old scores go at once, so no report can meet them."""
+    scorings = []
+    for translation in translations:
+        scoring = translation.scoring
+        if scoring and scoring.plan.is_done(scoring.output):
+            continue
+        remove_reference_scores(translation.files.run, translation.files.set_name)
+        if scoring:
+            scorings.append(scoring)
+    return scorings
 
 
 def _existing() -> list[TranslationFiles]:

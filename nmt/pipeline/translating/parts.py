@@ -4,7 +4,7 @@ Where a text is cut depends only on the text and the settings. So the number of 
 run that is cut short loses only the parts that were under way.
 """
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import asdict, dataclass
 from functools import cached_property, lru_cache, partial
 from pathlib import Path
@@ -129,19 +129,24 @@ def cut_into_parts(label: str, setup: Setup, lines: Iterable[str], size: int, lo
     return parts
 
 
-def translate_parts(parts: Iterable[Part]) -> Iterator[str]:
-    """Translates the parts that are due, side by side, and yields the key of each one's plan as it finishes."""
+def translate_parts(parts: Iterable[Part], further: Iterable[Job[str]] = ()) -> Iterator[str]:
+    """Translates the parts that are due, side by side, and yields the key of each one's plan as it finishes.
+
+    The `further` jobs share the same processes, and return their plans' keys too.
+    """
     distinct = {part.plan.key: part for part in parts if part.is_due}  # two systems may have the same weights
     served, local = map(list, partition(lambda part: part.setup.has_weights, distinct.values()))
+    jobs = [job_for(part.setup, part.label, partial(_translate, part), part.characters) for part in local]
+    jobs += further
     try:
-        if local:
-            for _, key in run_jobs(map(_job, local), "Translating", "parts"):
+        if jobs:
+            for _, key in run_jobs(jobs, "Translating", "parts"):
                 yield key
         # An endpoint's engine sends as many requests at once as the server allows, so its parts take turns.
         for part in track(served, "Asking language models"):
             yield _translate(part)
     finally:
-        _open.cache_clear()
+        open_setup.cache_clear()
 
 
 def add_up(results: Iterable[PartResult], setup: Setup) -> tuple[Translated, TranslationOutcome]:
@@ -161,11 +166,11 @@ def add_up(results: Iterable[PartResult], setup: Setup) -> tuple[Translated, Tra
     )
 
 
-def _job(part: Part) -> Job[str]:
-    setup = part.setup
-    cost = part.characters * setup.weight_bytes * SECONDS_PER_CHARACTER_AND_WEIGHT_BYTE
+def job_for(setup: Setup, label: str, work: Callable[[], str], characters: float) -> Job[str]:
+    """Returns a job that runs a setup's models, and costs about as much as translating so many characters."""
+    cost = characters * setup.weight_bytes * SECONDS_PER_CHARACTER_AND_WEIGHT_BYTE
     memory = SEARCH_BYTES + COPIES_OF_WEIGHTS * setup.weight_bytes
-    return Job(part.label, partial(_translate, part), cost, memory, setup.decoding.settings.device)
+    return Job(label, work, cost, memory, setup.decoding.settings.device)
 
 
 def _translate(part: Part) -> str:
@@ -173,7 +178,7 @@ def _translate(part: Part) -> str:
     with store.working_on(part.plan) as work:
         if (work / SOURCES_FILE).exists():  # otherwise another command has just done the same job
             sources: list[str] = read_json(work / SOURCES_FILE)
-            translator, options = _open(part.setup)
+            translator, options = open_setup(part.setup)
             with keeping_warnings() as warnings:
                 translated = Translated.translate(translator, sources, options)
             log = _log(part, translator, sources, translated)
@@ -184,7 +189,7 @@ def _translate(part: Part) -> str:
 
 
 @lru_cache(maxsize=1)  # a process keeps one system loaded, as its next job is often of the same one
-def _open(setup: Setup) -> tuple[Translator, dict[str, Any]]:
+def open_setup(setup: Setup) -> tuple[Translator, dict[str, Any]]:
     """Returns the setup's translator, and the keywords of its search."""
     decoding, direction = setup.decoding, setup.direction
     translator = open_for(setup.folders, direction, decoding.settings, setup.method, setup.weights)
