@@ -64,6 +64,7 @@ def test_a_mistake_is_one_plain_line(nmt, model, arguments, message):
     [
         ("translate", ""),
         ("localize", ""),
+        ("explain", "engine endpoint key_variable"),
         ("score", "engine endpoint key_variable"),
         ("attention", "method weights device precision engine endpoint key_variable"),
     ],
