@@ -46,6 +46,8 @@ def length_figure_name(text: Text) -> str:
 def length_figure(text: Text) -> Figure:
     """Plots the kept and the dropped training pairs by length and length ratio. More pairs make a larger dot."""
     figure, axes = new_figure()
+    figure.set_layout_engine(None)  # its labels always take the same room, and measuring them is slow
+    figure.subplots_adjust(left=0.16, right=0.97, bottom=0.14, top=0.9)
     for label, (x, y, counts, radii) in _pairs_by_length(text).items():
         legend = f"{counts.sum():,} {label}"
         axes.scatter(x, y, 4 * radii**2, PAIR_COLOURS[label], alpha=0.7, linewidths=0, label=legend)

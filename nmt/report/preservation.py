@@ -66,8 +66,11 @@ class CheckedLine:
         self._check = check = protection.check(source, output)
         self._new_braces = protection.stray_braces(source, output)
         given_texts = map(protection.prose, [source, *references])
-        new_numbers = _new_numbers(protection.forced_numbers(output), given_texts)
-        self._new_numbers = [number for number in new_numbers if not _is_spelled_out(number, source, output, languages)]
+        self._new_numbers = [
+            number
+            for number in _new_numbers(protection.forced_numbers(output), given_texts)
+            if not _is_spelled_out(number, protection.prose(source), protection.prose(output), languages)
+        ]
 
         self.invented = self._new_braces + self._new_numbers  # the page marks these beside the placeholders
         self.intact = check.intact and not self._new_braces
@@ -106,6 +109,7 @@ def _is_plain(protection: Protection, source: str) -> bool:
     return not (_has_things_to_keep(protection, source) or protection.terms(source))
 
 
+@lru_cache(maxsize=16_384)
 def _has_things_to_keep(protection: Protection, text: str) -> bool:
     return bool("{" in text or "}" in text or find_numbers(text) or protection.outer_spans(text))
 
@@ -119,13 +123,16 @@ class CheckedOutput:
         self.broken = sum(not line.intact for line in self.lines)
         self.rates: dict[str, Rate] = {}
         for column, kind in KINDS.items():
-            rate = sum((getattr(line, kind.name) for line in self.lines), Rate())
+            rates = (getattr(line, kind.name) for line in self.lines)
+            rate = sum((rate for rate in rates if rate.total or rate.added), Rate())
             if rate.total or rate.added:
                 self.rates[column] = rate
 
 
 def split_at_spans(protection: Protection, text: str, invented: Sequence[Span] = ()) -> list[str]:
     """Splits a text into plain pieces and marked spans by turns: "Hi {name}!" into "Hi ", "{name}" and "!"."""
+    if not (invented or _has_things_to_keep(protection, text)):
+        return [text]
     cuts = sorted(cut for span in (*protection.spans(text), *invented) for cut in (span.start, span.end))
     return [text[start:end] for start, end in pairwise([0, *cuts, len(text)])]
 

@@ -68,7 +68,7 @@ def save_figure(figure: Figure, path: Path) -> None:
     undated = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}.get(kind)  # so equal runs give equal files
     with style(), atomic(path) as scratch, warnings.catch_warnings(record=True) as caught:
         figure.savefig(scratch, format=kind, dpi=130, metadata=undated)
-    figure.set_layout_engine("none")  # laying it out is most of the work, and another format can reuse that
+    figure.set_layout_engine(None)  # laying it out is most of the work, and another format can reuse that
     if any("Glyph" in str(warning.message) for warning in caught):
         warnings.warn(
             f"No installed font has all the characters in {path.name}; Noto Sans CJK covers many.", stacklevel=2

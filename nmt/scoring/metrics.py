@@ -7,9 +7,9 @@ score of any choice of sentences is then a sum of rows and one call, so one boot
 signatures, `nmt bleu`, `nmt verdict` and `nmt compare` all follow that table, so a new metric is one more line in it.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -22,6 +22,7 @@ from nmt.base.text import Languages
 RESAMPLES = 1000
 DRAWS_AT_ONCE = 50_000
 FEWEST_RESAMPLES_AT_ONCE = 10  # so that a large set's statistics are not read anew for each resample
+KEPT_SENTENCES = 3000  # the largest set whose resamples stay in memory for its next output; 8 kB a sentence
 RESAMPLING_SEED = 12345  # sacreBLEU's, so one run's interval is that of its --confidence
 
 
@@ -101,13 +102,26 @@ class Measured:
 
         All outputs of one length get the same resamples, which makes the bootstrap a paired one.
         """
-        random, sentences = np.random.default_rng(RESAMPLING_SEED), len(self.statistics)
-        sums = []
-        at_once = max(FEWEST_RESAMPLES_AT_ONCE, DRAWS_AT_ONCE // sentences)
-        for first in range(0, RESAMPLES, at_once):
-            drawn = random.integers(sentences, size=(min(at_once, RESAMPLES - first), sentences))
-            sums += (_times_drawn(drawn) @ self.statistics).tolist()
-        return np.array([self.metric.score_from_sums(totals) for totals in sums])
+        sentences = len(self.statistics)
+        batches = (
+            _kept_resamples(sentences, RESAMPLES) if sentences <= KEPT_SENTENCES else _resamples(sentences, RESAMPLES)
+        )
+        sums = np.concatenate([times_drawn @ self.statistics for times_drawn in batches])
+        return np.array([self.metric.score_from_sums(totals) for totals in sums.tolist()])
+
+
+def _resamples(sentences: int, resamples: int) -> Iterator[NDArray[np.float64]]:
+    """Yields the bootstrap's resamples, a few at a time, as the times that each drew each sentence."""
+    random = np.random.default_rng(RESAMPLING_SEED)
+    at_once = max(FEWEST_RESAMPLES_AT_ONCE, DRAWS_AT_ONCE // sentences)
+    for first in range(0, resamples, at_once):
+        drawn = random.integers(sentences, size=(min(at_once, resamples - first), sentences))
+        yield _times_drawn(drawn).astype(np.float64)
+
+
+@lru_cache(maxsize=2)
+def _kept_resamples(sentences: int, resamples: int) -> list[NDArray[np.float64]]:
+    return list(_resamples(sentences, resamples))
 
 
 def _times_drawn(drawn: NDArray[np.int64]) -> NDArray[np.int64]:
