@@ -4,6 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from contextlib import ExitStack
@@ -40,7 +41,8 @@ def launch(processes: int, device: Device, work: Callable[[], None]) -> None:
         endings = []
         for rank in map(str, range(processes)):
             environment = loopback | os.environ | shared | {"RANK": rank, "LOCAL_RANK": rank}
-            process = subprocess.Popen([sys.executable, "-P", "-m", __name__, pickled_work], env=environment)
+            command = [sys.executable, "-P", "-m", __name__, str(pickled_work)]
+            process = stack.enter_context(subprocess.Popen(command, stdin=subprocess.PIPE, env=environment))
             stack.callback(process.kill)  # once one has failed, the others may wait for it for ever
             endings.append(waiting.submit(process.wait))
         if any(ending.result() for ending in as_completed(endings)):
@@ -48,7 +50,14 @@ def launch(processes: int, device: Device, work: Callable[[], None]) -> None:
 
 
 def _call(pickled_work: Path) -> None:
+    """Does the work. This is the main function of each process."""
+    threading.Thread(target=_end_with_parent, daemon=True).start()
     pickle.loads(pickled_work.read_bytes())()
+
+
+def _end_with_parent() -> None:
+    os.read(sys.stdin.fileno(), 1)  # the parent writes nothing, so this returns once it has ended, even if killed
+    os._exit(1)
 
 
 if __name__ == "__main__":

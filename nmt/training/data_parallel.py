@@ -59,8 +59,9 @@ class Workers:
         own = minibatches[self.processes.rank :: self.processes.size]
         if not (own and self.cuts_batches):
             return own
-        tokens = sum(pairs.take(rows).count_tokens() for rows in own)
-        ways = math.ceil(count_parts(tokens) / len(own))
+        # All minibatches count, so that the parts, and with them the noise, do not depend on the number of processes.
+        tokens = sum(pairs.take(rows).count_tokens() for rows in minibatches)
+        ways = math.ceil(count_parts(tokens) / len(minibatches))
         # Rows are sorted by length. Dealt out in turn, they give parts of like shape, and so equal work.
         return [rows[first::ways] for rows in own for first in range(min(ways, len(rows)))]
 

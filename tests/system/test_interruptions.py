@@ -114,7 +114,7 @@ def test_a_full_disk_is_named_and_keeps_the_last_save(experiment, monkeypatch, c
         if list(Path(".resume").rglob("state.pt")):
             raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
 
-    with monkeypatch.context() as patch, pytest.raises(NmtError, match=r"No space left.*state\.pt"):
+    with monkeypatch.context() as patch, pytest.raises(NmtError, match=r"No space left.*\.(pt|csv)'"):
         patch.setattr(os, "fsync", fsync_until_full)
         train.main("plain")
     assert not list(Path().rglob("*.partial"))
@@ -164,10 +164,10 @@ def test_a_model_that_is_commented_out_keeps_its_save(experiment, monkeypatch, c
     assert "going on" in capsys.readouterr().err
 
 
-def test_a_save_goes_on_with_another_number_of_threads_and_says_so(experiment, monkeypatch):
+def test_a_save_goes_on_with_another_number_of_threads_and_the_log_has_both(experiment, monkeypatch):
     interrupted(monkeypatch)
     log = run("python", "-c", "import torch, stages.train; torch.set_num_threads(2); stages.train.main('plain')").stderr
-    assert re.search(r"step \d+ of \d+.* saved on .*1 thread", log)
+    assert "going on from step" in log and "will differ" not in log
     assert re.search("1 thread.*, then .*2 threads", read_json(Path("logs/train/plain/run.json"))["hardware"])
 
 

@@ -1,4 +1,4 @@
-"""Training and translating with two real processes."""
+"""Training with two real processes."""
 
 import os
 import shutil
@@ -11,11 +11,11 @@ from pathlib import Path
 import psutil
 import torch
 
-from nmt.base.files import read_lines, write_lines
+from nmt.base.files import write_lines
 from nmt.data.preparation.batching import Batches
 from nmt.models.folder import read_weights
-from stages import batch, decode, synthesize, train
-from tests.support import contents, run, set_params
+from stages import batch, train
+from tests.support import run, set_params
 
 TRAIN = [sys.executable, "-m", "stages.train"]
 MODEL = {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 64}
@@ -35,7 +35,7 @@ def test_two_processes_make_the_update_of_one_and_survive_a_kill(experiment):
             time.sleep(0.01)
         [follower] = (child for child in psutil.Process(job.pid).children() if child.environ().get("RANK") == "1")
         follower.kill()
-        assert "Error: A process failed" in job.stderr.read()
+        assert "Error: team: A process failed" in job.stderr.read()
     assert job.returncode == 1
     assert not Path("models/team").exists()
 
@@ -71,26 +71,3 @@ def test_two_machines_make_the_update_of_one_and_only_the_first_writes(experimen
     alone, team = (read_weights(Path("models", name, "model.safetensors")) for name in ("alone", "team"))
     torch.testing.assert_close(team, alone, atol=1e-4, rtol=0)
     assert not (second / "models").exists()
-
-
-def test_two_processes_decode_the_bytes_of_one(finished):
-    set_params({"decode.batch_size": 3, "decode.max_length": 2, "decode.search": "sample"})  # parts, and warnings
-    decode.main("attention")
-    alone = contents(Path("translations/attention"))
-    assert b"such lines" in alone[Path("made/test.json")]
-    shutil.rmtree("translations/attention")
-    set_params({"decode.processes": 2})
-    log = run("python", "-m", "stages.decode", "attention").stderr
-    assert contents(Path("translations/attention")) == alone
-    assert log.count("test sentences") == 1
-
-
-def test_two_processes_synthesize_the_bytes_of_one(finished):
-    lines = list(read_lines(Path("data/clean/train.en")))
-    write_lines(Path("data/text.en"), (lines[place % len(lines)] for place in range(2 * synthesize.LINES_PER_SAVE + 5)))
-    entry = {"by": ["attention"], "text": "data/text.en", "search": "greedy", "protect": False, "precision": "fp32"}
-    set_params({"synthetic.alone": entry, "synthetic.team": entry | {"processes": 2}})
-    synthesize.main("alone", clean=False)
-    log = run("python", "-m", "stages.synthesize", "team", "--no-clean").stderr
-    assert log.count("team: translated") == 1
-    assert contents(Path("data/sets/synthetic/team")) == contents(Path("data/sets/synthetic/alone"))

@@ -44,7 +44,7 @@ class Tally:
         self.limits = {name: noise_filter.limits for name, noise_filter in filters.items()}
         self.dropped |= dict.fromkeys(filters, 0)
         grid = Counter[tuple[int, int, int]]()
-        for batch in chunked(track(numbered_rows, "Cleaning"), BATCH):
+        for batch in chunked(track(numbered_rows, "Cleaning", unit="pairs"), BATCH):
             rows = [row for _, row in batch]
             reasons = _reasons_to_drop(rows, rules, filters)
             kept, filtered_out = [], []

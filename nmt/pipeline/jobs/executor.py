@@ -100,7 +100,8 @@ class Executor(Generic[T]):
                 del self._fractions[job]
                 self._ended.append(job)
                 yield job, outcome
-            self._show_progress()
+            if self.unfinished:
+                self._show_progress()
 
     def _hear(self, job: Job[T], event: Event) -> None:
         """Passes on to the user what a running job tells."""
