@@ -28,6 +28,8 @@ def describe_systems(systems: Mapping[str, System]) -> dict[str, str]:
         sentences = [f"{kinds[name]} ({differences})" if differences else kinds[name]]
         if len(system.record.seeds) > 1:
             sentences.append(f"Mean of {len(system.record.seeds)} seeds")
+        if system.trials:
+            sentences.append(f"Its settings were chosen by {_counted(system.trials, 'trial')} on the validation set")
         descriptions[name] = ". ".join(sentences) + "."
     return descriptions
 

@@ -22,6 +22,7 @@ class System:
     decoding: DecodingLog | None = None
     section: str = ""  # of params.yaml
     baselines: Sequence[str] = ()  # the systems that it is tested against
+    trials: int = 0  # of `nmt tune`, that chose its settings
     trained_elsewhere: bool = False  # wholly or in part, on text that is unknown here
 
 

@@ -76,10 +76,12 @@ def _parts(results: Results, rankings: Sequence[Ranking], every_metric: bool) ->
 
 
 def _about_systems(results: Results, names: Sequence[str]) -> list[Column]:
-    """Returns the number of seeds, and whether protection was on if that differs between the systems."""
+    """Returns the numbers of seeds and of any trials, and whether protection was on if the systems differ in that."""
     records = {name: results.systems[name].record for name in names if name != COPY_SOURCE}
     seeds = {name: "ens." if record.members else str(len(record.seeds) or 1) for name, record in records.items()}
     columns = [Column("Seeds", seeds, scores=False)]
+    if trials := {name: str(results.systems[name].trials) for name in records if results.systems[name].trials}:
+        columns.append(Column("Trials", trials, scores=False))
     protected = _protected(results, names)
     if len(set(protected.values())) > 1:
         columns.append(Column("Prot.", {name: "yes" if on else "no" for name, on in protected.items()}, scores=False))
@@ -118,7 +120,10 @@ def _verdict(ranking: Ranking, name: str) -> str:
 def _legend(results: Results, rankings: Sequence[Ranking], interval: bool) -> Iterator[str]:
     """Yields the sentences that explain the scores, the marks that occur, and protection."""
     yield "A score is the mean over a system's seeds" + (r", with its 95\% interval." if interval else ".")
-    if any(results.systems[name].record.members for ranking in rankings for name in ranking.counts):
+    systems = [results.systems[name] for ranking in rankings for name in ranking.counts]
+    if any(system.trials for system in systems):
+        yield "Trials: how many settings were tried on the validation set."
+    if any(system.record.members for system in systems):
         yield r"An ensemble (ens.)\ has a single score."
     yield "Bold: the best in its column."
     words = {_verdict(ranking, name) for ranking in rankings for name in ranking.counts}

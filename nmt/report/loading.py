@@ -24,6 +24,7 @@ from nmt.pipeline.memories import closeness
 from nmt.pipeline.outputs import copying, decoded_with, outputs_of
 from nmt.pipeline.synthetic import read_synthetic
 from nmt.pipeline.systems import DECODED, TRAINED, record_of, run_label, split_member, systems
+from nmt.pipeline.tuning.result import trials_that_chose
 from nmt.report.inputs import Experiment, System, Task, Text
 from nmt.report.records import Code, FurtherMetric
 from nmt.report.wrong_language import LanguageJudge, WrongLanguageCount, language_fault
@@ -140,6 +141,7 @@ def _load_system(name: str, section: str, decoded: Decoded | None) -> System:
         training_seconds=sum(log.seconds for log in logs) if logs and record.kind != LANGUAGE_MODEL else None,
         decoding=decoded.log if decoded else None,
         section=section,
+        trials=trials_that_chose(name),
     )
 
 

@@ -151,6 +151,7 @@ class Results:
             "source_language": " ".join(dict.fromkeys(direction.source for direction in record.directions)),
             "target_language": " ".join(dict.fromkeys(direction.target for direction in record.directions)),
             "seeds": len(record.seeds) or 1,
+            "tuning_trials": system.trials,
             "parameters": decoding.parameters if decoding else None,
             "training_seconds": system.training_seconds,
             "sentences_per_second": decoding.sentences_per_second if decoding else None,

@@ -25,6 +25,7 @@ def summary(results: Results) -> dict[str, Any]:
         "title": f"{experiment.corpus_name}: {in_words(pairs)}",
         "answers": main_answers(results),
         "descriptions": describe_systems({name: results.systems[name] for name in systems_in(results.rankings)}),
+        "tuned": [name for name, system in results.systems.items() if system.trials],
         "notices": notices(results),
         "overlaps": overlaps(results),
         "by_pairs": tables.overview(results.main_rankings() if results.several_pairs else []),

@@ -151,7 +151,8 @@ def test_what_the_models_saw_is_counted_and_the_rest_scored(folder, table):
     assert "26 unseen sentences of shop" in text(folder, "tables/shop.tex")
 
 
-def test_each_system_is_described_in_words(here):
+def test_each_system_is_described_in_words(here, monkeypatch):
+    monkeypatch.setattr("nmt.report.loading.trials_that_chose", lambda name: 12 if name == "dropped" else 0)
     made = MadeUp()
     transformer = {"arch": "transformer", "layers": 4, "decoder_layers": 2, "width": 128, "data": {"train": 1}}
     made.system("base", [0.2, 0.3], settings=transformer | {"dropout": 0.1})
@@ -162,7 +163,7 @@ def test_each_system_is_described_in_words(here):
     shape = "Transformer with 4 encoder and 2 decoder layers, width 128"
     assert describe_systems(load_experiment().systems) == {
         "base": f"{shape} (dropout: 0.1). Mean of 2 seeds.",
-        "dropped": f"{shape} (dropout: 0.3).",
+        "dropped": f"{shape} (dropout: 0.3). Its settings were chosen by 12 trials on the validation set.",
         "lstm": "Bidirectional LSTM with dot-product attention, 1 layer, width 78.",
         "tuned": "The model lstm, fine-tuned on farm.",
         "joined": "Ensemble of 2 seeds of base, averaging their log-probabilities.",

@@ -9,7 +9,7 @@ import pytest
 from playwright.sync_api import expect, sync_playwright
 
 from nmt.base import layout
-from nmt.base.files import read_json, read_lines, write_json, write_lines
+from nmt.base.files import read_json, read_lines, write_json
 from nmt.base.text import Languages
 from nmt.report.links import sentences_link
 from nmt.report.preservation import CheckedLine
@@ -17,7 +17,7 @@ from nmt.translation.protection.markup.protection import Protection
 from stages import report
 from tests.browser import find_chromium
 from tests.conftest import built_once
-from tests.made_up import GERMAN, MadeUp, crowded, pairs
+from tests.made_up import GERMAN, MadeUp, crowded, pairs, write_translation
 
 HOSTILE = """</script><script>window.ran = 1</script><img src=x onerror="window.ran = 1"> & <!-- {{ 7*7 }}"""
 # A source, its reference, and the outputs of `attention` and `transformer`.
@@ -32,8 +32,8 @@ CITES_LINES = "model, test: line 3 was cut off. There are 2 such lines: 3, 1,200
 
 
 def replace_first_lines(system, lines):
-    path = layout.translation(system, "test")
-    write_lines(path, [*lines, *list(read_lines(path))[len(lines) :]])
+    rest = list(read_lines(layout.translation(system, "test")))[len(lines) :]
+    write_translation(system, "test", [*lines, *rest])
 
 
 def build_crowded(_):
@@ -90,6 +90,7 @@ def visit(browser, folders, tmp_path):
     page, requests, errors = browser.new_page(offline=True), set(), []
     page.on("request", lambda request: requests.add(request.url))
     page.on("pageerror", lambda error: errors.append(error))
+    page.set_default_timeout(15_000)
     address = (tmp_path / "index.html").as_uri()
 
     def open_page(build):
