@@ -142,13 +142,12 @@ def test_distillation_translates_a_sets_sources_and_goes_on_after_a_kill(whole_c
     with pytest.raises(KeyboardInterrupt):
         synthesize.main("taught")
     synthesize.main("taught")
+    synthesize.main("taught")
     assert len(sizes) == 4 and sum(sizes) == 25 + sizes[2]  # only the part that was under way is done twice
     sources = lines("data/clean/train.en")[:25]
     teachers = Translator.load("models/attention", "models/transformer", precision="fp32")
     assert lines("data/sets/synthetic/taught/train.en") == sources
     assert lines("data/sets/synthetic/taught/train.de") == teachers.translate(sources)
-    synthesize.main("taught")
-    assert len(sizes) == 4
 
 
 def test_outside_files_are_checked_by_name_and_by_length(whole_copy):
