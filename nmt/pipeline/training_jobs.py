@@ -29,6 +29,7 @@ TEXT_BYTES_PER_TOKEN = 8  # of both sides of a pair, for each token of one side
 PARAMETER_TOKENS_PER_SECOND = 6e10  # a core trains a model of 3 million parameters on 20,000 tokens a second
 BYTES_PER_PARAMETER = 32  # itself, its gradients, the optimiser's state, the best weights, and a save of all these
 BYTES_PER_ACTIVATION = 200  # for each token of a minibatch, layer and unit of width: what backpropagation keeps
+BYTES_OF_ANY_RUN = 300 * 2**20  # compiled kernels, and freed memory that is kept for reuse
 
 
 def train_all() -> None:
@@ -121,4 +122,4 @@ def _estimate(plan: TrainedPlan) -> tuple[float, int]:
     activations = batch_tokens * layers * width
     # Of the pairs, only their lengths and their places in the minibatches are in memory.
     memory = BYTES_PER_PARAMETER * parameters + BYTES_PER_ACTIVATION * activations + tokens_per_epoch * 4
-    return tokens * parameters / PARAMETER_TOKENS_PER_SECOND, int(memory)
+    return tokens * parameters / PARAMETER_TOKENS_PER_SECOND, BYTES_OF_ANY_RUN + int(memory)
