@@ -21,13 +21,11 @@ comes after the decoder's recurrence, for all positions at once, and is not fed 
 """
 
 from dataclasses import dataclass, replace
-from typing import cast
 
 import torch
 from torch import Tensor, nn
 
 from nmt.models.dropout import Dropout
-from nmt.models.fast_cells import step_cell
 from nmt.models.fast_linear import Linear
 from nmt.models.interface import follow
 from nmt.models.rnn_summary import BeamSummary, Summary
@@ -239,9 +237,6 @@ class Rnn(TiedNetwork):
 
     def _run_layer(self, layer: nn.Module, inputs: Tensor, first_state: Tensor) -> tuple[Tensor, Tensor]:
         """Returns a recurrent layer's outputs (rows, length, width) and its last state (parts, rows, width)."""
-        if inputs.shape[1] == 1 and inputs.is_cpu and not self.training:  # the same, but faster in a search
-            last_state = step_cell(cast(nn.RNNBase, layer), inputs[:, 0], first_state)
-            return last_state[0, :, None], last_state
         if isinstance(layer, nn.LSTM):  # it takes and gives its two parts as a tuple
             outputs, parts = layer(self.dropout(inputs), first_state.split(1))
             return outputs.contiguous(), torch.cat(parts)
