@@ -11,7 +11,9 @@ import numpy as np
 import torch
 from ruamel.yaml import YAML
 
+from nmt.base import layout
 from nmt.base.files import stable_hash
+from nmt.base.plans import Plan, plan_file
 from nmt.data.preparation.batching import TokenPairs
 from nmt.data.preparation.vocab import Vocabulary
 from nmt.models.folder import build_network
@@ -137,6 +139,12 @@ def shrink(folder):
 def commit(folder):
     run("git", "add", "--all", cwd=folder)
     run("git", "commit", "--no-gpg-sign", "--message", "Results", cwd=folder)
+
+
+def accept_edited_data():
+    """Give the data stages' outputs blank plans, which are never out of date, after a test has edited their files."""
+    for output in (layout.CLEAN, layout.CLEAN_SETS, layout.TOKENS, layout.BATCHES):
+        Plan.of({}).write(plan_file(output))
 
 
 def set_params(changes, folder=Path()):

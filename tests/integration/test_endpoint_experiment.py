@@ -9,7 +9,7 @@ from nmt.base.files import read_json, read_lines, read_pairs, write_lines
 from nmt.pipeline.retries import NOTES
 from stages import check, decode, report, synthesize, testset, train
 from tests.chat_server import chat_server, completion
-from tests.support import contents, set_params
+from tests.support import accept_edited_data, contents, set_params
 
 KEY = "sk-7Qz9Xw4Lk2Jh8Vb6Nm3"
 
@@ -52,6 +52,7 @@ def test_they_are_ranked_tested_counted_and_teach(experiment, monkeypatch):
     set_params({"students": {}, "beam": 9})
     for name in ("llm", "bare", "weak"):  # with the servers gone
         decode.main(name)
+    accept_edited_data()
     report.main()
 
     assert list(read_lines(Path("translations/llm/test.txt"))) == ["", *(pair[1] for pair in pairs("test")[1:])]

@@ -15,7 +15,7 @@ from nmt.training.checkpoints import Checkpoints
 from nmt.translation.loading import load_model
 from stages import check, decode, ensemble, report, synthesize, train
 from tests.hub_models import SOURCES, T5_PREFIX, TARGETS
-from tests.support import contents, run, set_params
+from tests.support import accept_edited_data, contents, run, set_params
 
 NEW_LETTERS = [*TARGETS[:2], "hãus²", "ne\u200cin"]
 TUNING = {"hub": "pretrained/tiny", "target_token": ">>deu<<", "epochs": 2, "select": "last", "batch": {"tokens": 1}}
@@ -61,6 +61,7 @@ def test_they_are_rows_teachers_parents_and_members(folder):
     for name in ("base", "tuned", "child"):
         decode.main(name)
     ensemble.main("both")
+    accept_edited_data()
     report.main()
 
     assert read_json(Path("reports/metrics.json")).keys() == {"base", "tuned", "child", "both"}

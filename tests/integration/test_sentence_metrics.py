@@ -27,7 +27,7 @@ from nmt.scoring.sentence_metrics import bertscore as bert
 from nmt.scoring.sentence_metrics import measuring
 from nmt.scoring.sentence_metrics.program import run_program
 from nmt.scoring.sentence_metrics.settings import BertScoreSettings, CommandSettings, Triple
-from stages import check, measure, plan, report
+from stages import check, decode, measure, plan, report
 from tests.support import ROOT, set_params
 
 FILES = ["{source}", "{output}", "{reference}"]
@@ -131,7 +131,6 @@ CHANGES = {
     "a reference": lambda: write_lines(layout.CLEAN / "val.de", ["ww"]),
     "a script that `files` forgets": lambda: write_text(Path("lengths.py"), LENGTHS + "\n"),
     "one of `files`": lambda: write_text(Path("lib/weights"), "2"),
-    "a setting": lambda: set_params({"metrics.m.lower_is_better": True}),
 }
 
 
@@ -152,6 +151,14 @@ def test_a_change_alters_the_plan_and_old_scores_are_refused(scored, change):
     assert planned() != before
     with pytest.raises(NmtError, match="nmt measure m"):
         load_scores("m")
+
+
+def test_a_setting_alters_the_plan_and_scores_keep_the_one_that_made_them(scored):
+    measure.main("m")
+    set_params({"metrics.m.lower_is_better": True})
+    plan.main("metrics.m")
+    assert read_json(layout.PLANS / "metrics/m.json")["settings"]["lower_is_better"]
+    assert not load_scores("m").lower_is_better
 
 
 def test_dvc_is_told_of_files_and_scripts_wherever_they_lie(scored, tmp_path_factory):
@@ -205,10 +212,11 @@ def test_the_report_shows_the_mean_of_fresh_scores_under_a_name_of_their_own(who
     set_params({"metrics.m": {"command": ["awk", "{print NF}", "{output}"]}})
     measure.main("m")
     report.main()
-    lines = list(read_lines(path := layout.translation("backward", "val")))
+    lines = list(read_lines(layout.translation("backward", "val")))
     figures = read_json(layout.REPORTS / "metrics.json")
     assert figures["backward"]["val_m"] == pytest.approx(np.mean([len(each.split()) for each in lines]), abs=1e-4)
-    write_lines(path, ["other", *lines[1:]])
+    set_params({"decode.max_length": 2})
+    decode.main("backward")
     with pytest.raises(NmtError, match="nmt measure m"):
         report.main()
     columns = next(read_lines(layout.REPORTS / "scores.csv")).split(",")

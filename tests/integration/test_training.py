@@ -172,7 +172,7 @@ def test_fine_tuning_keeps_the_vocabulary_and_what_was_learned(tuning, objective
 
 
 def test_several_seeds_are_reported_as_mean_and_spread(finished):
-    set_params({"models.transformer.seeds": [1, 2, 3], "models.transformer.epochs": 2})
+    set_params({"models.transformer.seeds": [1, 2, 3], "models.transformer.epochs": 2, "ensembles": {}})
     train.main("transformer")
     decode.main("transformer")
     report.main()
