@@ -33,7 +33,9 @@ CITES_LINES = "model, test: line 3 was cut off. There are 2 such lines: 3, 1,200
 
 def replace_first_lines(system, lines):
     rest = list(read_lines(layout.translation(system, "test")))[len(lines) :]
+    log = read_json(layout.decoding_log(system, "test"))
     write_translation(system, "test", [*lines, *rest])
+    write_json(layout.decoding_log(system, "test"), log)
 
 
 def build_crowded(_):
@@ -167,8 +169,10 @@ def test_the_largest_differences_come_first(page):
 
 
 def test_it_works_by_keyboard_and_search_trims_and_highlights(page):
-    reached = set()
-    for _ in range(80):
+    page.keyboard.press("Tab")
+    reached = {page.evaluate("document.activeElement.id")}
+    page.locator("nav").get_by_text("Sentences").press("Enter")
+    for _ in range(10):
         page.keyboard.press("Tab")
         reached.add(focused := page.evaluate("document.activeElement.id"))
         if focused == "more":
