@@ -77,12 +77,12 @@ class BatchedSearch:
     def force(self, sources: Sequence[Sequence[int]], targets: Sequence[list[int]]) -> list[Hypothesis]:
         """Returns given outputs with the scores that the method would give them, had it found them.
 
-        An output that is longer than search allows is marked as `cut_off`.
+        An output that is longer than search allows is scored only up to that limit, and is marked as `cut_off`.
         """
         given = []
         for source, target in zip(sources, targets, strict=True):
             limit = length_limit(source, self.rules.max_length, self.rules.stretch)
-            given.append([Hypothesis(target, log_probability=0.0, score=0.0, cut_off=len(target) > limit)])
+            given.append([Hypothesis(target[:limit], log_probability=0.0, score=0.0, cut_off=len(target) > limit)])
         return [output for [output] in self._scored_without_guide([Request(source) for source in sources], given)]
 
     def _batches(self, requests: Sequence[Request]) -> Iterator[list[int]]:

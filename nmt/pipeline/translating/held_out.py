@@ -14,7 +14,7 @@ from pathlib import Path
 
 from nmt.base import layout, params, store
 from nmt.base.files import atomic, remove, write_lines
-from nmt.base.plans import Plan, plan_file
+from nmt.base.plans import Plan, plan_file, require_current_inputs
 from nmt.base.records import DecodingLog
 from nmt.base.sets import HeldOutSet
 from nmt.console.progress import say
@@ -100,6 +100,7 @@ def plan_translations(systems: Iterable[str], sets: Sequence[HeldOutSet]) -> lis
 
 def translate(translations: Sequence[SetTranslation]) -> None:
     """Makes those of the translations that are not done: from the store where it has them, and otherwise as jobs."""
+    require_current_inputs(translation.plan for translation in translations)
     due = [translation for translation in translations if not translation.is_done()]
     scorings = _scorings_to_make(translations)
     if not (due or scorings):

@@ -10,6 +10,7 @@ import psutil
 
 from nmt.base import layout, params
 from nmt.base.files import stable_hash
+from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.data.preparation.vocab import Vocabulary
@@ -113,7 +114,8 @@ class OwnPlan(TrainedPlan):
         return Shape(sizes.get("width", 256), sizes.get("layers", 2), self._rough_vocab_size())
 
     def _rough_vocab_size(self) -> int:
-        vocab_size = (self.tokenize or params.read("tokenize", TokenizeSettings)).vocab_size
+        # The studies' params.yaml has no `tokenize`, as they take the main pipeline's vocabulary.
+        vocab_size = (self.tokenize or validate(TokenizeSettings, params.section("tokenize"), "tokenize")).vocab_size
         return USUAL_SUBWORDS if vocab_size == "auto" else vocab_size
 
     def starting_point(self, seed: int) -> StartingPoint:
