@@ -8,8 +8,8 @@ from nmt.console.entry import run_command
 
 
 def main() -> None:
-    """Copy the main pipeline's cleaned corpus, vocabulary and batches."""
-    for folder in (layout.CLEAN, layout.TOKENS, layout.BATCHES):
+    """Copy the main pipeline's cleaned corpus and its vocabulary."""
+    for folder in (layout.CLEAN, layout.TOKENS):
         with atomic(folder) as scratch:
             shutil.copytree(".." / folder, scratch)
 

@@ -2,32 +2,24 @@
 stages:
   data:
     cmd: python -m stages.study_data
-    deps: [../stages/study_data.py, ../nmt/base, ../data/clean, ../data/tokens, ../data/batches]
-    outs: [data/clean, data/tokens, data/batches]
+    deps: [../stages/study_data.py, ../nmt/base, ../data/clean, ../data/tokens]
+    outs: [data/clean, data/tokens]
 
-  plan:
-    cmd: python -m stages.plan models
+  batch:
+    cmd: python -m stages.batch
+    deps: [../stages, ../nmt, data/tokens]
+    params: [seed, batch]
+    outs: [data/batches, data/batches.plan.json]
+
+  # One stage trains all runs side by side. When it runs again, those whose plan has not changed come from .resume.
+  train:
+    cmd: python -m stages.train --all
     deps: [../stages, ../nmt, ../architectures, data/clean, data/tokens, data/batches]
     params: [seed, batch, train, models]
-    outs: [data/plans/models]
-  train: &train
-    matrix: {model: "${models}"}
-    vars: [tier: models]
-    cmd: python -m stages.train ${key}
-    deps: [../stages/train.py, ../nmt/base, ../nmt/data/preparation, ../nmt/models, ../nmt/training, ../nmt/pipeline/runs,
-           ../nmt/backends/hub, ../nmt/backends/endpoint/settings.py, ../nmt/backends/endpoint/consent.py,
-           ../nmt/translation/protection/markup, "data/plans/${tier}/${key}.json"]
-    outs: ["${tier}/${key}", "${tier}/${key}.plan.json", "snapshots/${key}", "logs/systems/${key}.json", "logs/train/${key}"]
-  plan-student:
-    matrix: {model: "${students}"}
-    cmd: python -m stages.plan students.${key}
-    deps: [../stages, ../nmt, ../architectures, data/clean, data/tokens, data/batches, models]
-    params: [seed, batch, train, models, "students.${key}"]
-    outs: ["data/plans/students/${key}.json"]
-  train-student: {<<: *train, matrix: {model: "${students}"}, vars: [tier: students]}
+    outs: [models, snapshots, logs]
 
   study:
     cmd: python -m stages.study
-    deps: [../stages, ../nmt, data/clean, data/tokens, models, students, snapshots, logs/train]
+    deps: [../stages, ../nmt, data/clean, models, logs]
     params: [models]
     outs: [../reports/studies: {cache: false}]

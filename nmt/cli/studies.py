@@ -1,4 +1,4 @@
-"""`nmt studies` runs the pipeline in studies/, which tests textbook claims."""
+"""`nmt studies` runs the pipeline in studies/, which answers a lecture's questions."""
 
 import subprocess
 import sys
@@ -13,10 +13,10 @@ FOLDER = Path("studies")
 
 
 def studies() -> None:
-    """Test eight textbook claims on this experiment's corpus, and write reports/studies."""
+    """Test textbook claims on this experiment's corpus, and write reports/studies."""
     if not (FOLDER / "dvc.yaml").exists():
         raise NmtError("There is no studies/dvc.yaml here. Run this in an experiment folder; `nmt init DIR` makes one.")
-    _dvc_repro(Path(), "batch")  # the studies read the main pipeline's prepared corpus
+    _dvc_repro(Path(), "tokenize")  # the studies read the main pipeline's prepared corpus
     _dvc_repro(FOLDER)
     say("See reports/studies/README.md")
 

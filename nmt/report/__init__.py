@@ -8,5 +8,5 @@ one set, and `results.py` gathers all sets. `build.py` then writes each file:
 - `page.py` makes the page, with `charts.py`, `sentence_browser.py` and `links.py`;
 - `latex.py` and `figures.py` make the tables and figures for a paper.
 
-`compare/` is `nmt compare`, and `studies/` is `nmt studies`.
+`analysis/` finds what goes wrong, `compare/` is `nmt compare`, and `studies/` is `nmt studies`.
 """

@@ -245,7 +245,7 @@ def test_an_upgrade_loses_nothing_and_leaves_git_no_text_or_weights(enter, relea
     assert [Path(name).read_text() for name in private] == ["mine"] * 4
     assert Path(".gitignore").read_text() == code_files()[".gitignore"].decode() + "/secrets\n"
     studies = (original / "studies/params.yaml").read_text()
-    assert Path("studies/params.yaml").read_text() == studies.replace("\ntuned:", "\nstudents:") != studies
+    assert Path("studies/params.old.yaml").read_text() == studies != Path("studies/params.yaml").read_text()
 
     commit(".")
     made_up = {path.as_posix() for path in contents(original / "recipes/smoke")}

@@ -6,7 +6,6 @@ stops before it writes anything. The manifest is written last, so an upgrade tha
 """
 
 import json
-import re
 import subprocess
 import sys
 from contextlib import chdir
@@ -65,9 +64,10 @@ def upgrade_experiment(folder: Path) -> None:
     _record_sources_of_outside_translations(folder)
 
     _replace_code(folder, changes, code)
+    if _version_numbers(manifest.version) < [0, 4]:
+        _set_old_studies_aside(folder)
     _add_missing_recipe_files(folder)
     if _version_numbers(manifest.version) < [0, 3]:
-        _rename_tuned_to_students(folder / "studies/params.yaml")
         untrack_private_files(folder, code[".gitignore"])
     give_to_dvc(folder)
     write_manifest(folder, code)
@@ -173,12 +173,12 @@ def _add_missing_recipe_files(folder: Path) -> None:
     (folder / OWN_CORPUS).mkdir(exist_ok=True)
 
 
-def _rename_tuned_to_students(path: Path) -> None:
-    """Gives the section `tuned` the name that it has had since version 0.3."""
-    renamed, count = re.subn(rb"(?m)^(['\"]?)tuned\1(?= *:)", b"students", path.read_bytes())
-    if count:
-        write_bytes(path, renamed)
-        say(f"Renamed the key `tuned` to `students` in {path}.")
+def _set_old_studies_aside(folder: Path) -> None:
+    """Makes room for the models that the studies have needed since version 0.4, and keeps the user's old settings."""
+    path, old = folder / "studies/params.yaml", folder / "studies/params.old.yaml"
+    if path.exists() and not old.exists():
+        path.rename(old)
+        say(f"The studies have new models, so {path} is new. Your earlier file is now {old}.")
 
 
 def _record_sources_of_outside_translations(folder: Path) -> None:

@@ -1,74 +1,73 @@
-"""Tests claims about models: recurrent cells, attention, and ensembles."""
+"""Asks what makes a model better: gated cells, a second direction, a second layer, attention, and ensembles.
 
-from dataclasses import replace
+The models follow a lecture's order, and each changes one thing in an earlier one. So one model serves several studies:
 
-from nmt.base import layout
-from nmt.models.folder import Model
+    elman ─► lstm ─► two-directions ─┬─► two-layers
+                                     └─► attention
+"""
+
+import pandas as pd
+
 from nmt.report.figures import draw_by_length
-from nmt.report.studies.lab import Lab, Outcome, finding
-from nmt.report.studies.training import CELL_MODELS
+from nmt.report.studies.evidence import System
+from nmt.report.studies.findings import Judge, Outcome, Study, one_change
 from nmt.report.style import new_figure
 from nmt.scoring.breakdown import by_source_length
-from nmt.scoring.verdicts import compare
-from nmt.search.ensembles.averaging import average, average_snapshots
-from nmt.translation.torch_engine import TorchEngine
-from nmt.translation.translator import Translator
+
+ELMAN, LSTM, TWO_DIRECTIONS, TWO_LAYERS = map(System, ("elman", "lstm", "two-directions", "two-layers"))
+ATTENTION = System("attention")
+MEMBERS = System("attention", "mean of the members")
+LINEAR = System("attention", "linear ensemble", mix="linear")
+LOG_LINEAR = System("attention", "log-linear ensemble", mix="log-linear")
 
 
-def cells(lab: Lab) -> Outcome:
-    """Tests whether gates, a second layer and a bidirectional encoder each improve a recurrent model."""
-    outputs = lab.translations(*CELL_MODELS)
-    claims = (("gru", "elman"), ("lstm", "elman"), ("two-layers", "lstm"), ("two-directions", "lstm"))
-    findings = lab.beats(outputs, *claims)
-    return Outcome(
-        "Gated cells beat Elman cells; a second layer and a second direction help", lab.bars(outputs), findings
-    )
-
-
-def attention(lab: Lab) -> Outcome:
-    """Tests whether a model without attention does worse, and especially on long sentences."""
-    outputs = lab.translations("attention", "no-attention")
-    frame = by_source_length(lab.sources, {model: lab.count(lines) for model, lines in outputs.items()}, lab.languages)
-    attending, plain = (frame[frame.system == model].bleu.tolist() for model in outputs)
-
-    def change(scores: list[float]) -> str:
-        return f"from {scores[0]:.1f} on the shortest sources to {scores[-1]:.1f} on the longest"
-
-    findings = [
-        finding(plain[-1] < plain[0], f"Without attention, BLEU goes {change(plain)}."),
-        f"With attention it goes {change(attending)}.",
-        *lab.beats(outputs, ("attention", "no-attention")),
-    ]
-    figure, axes = new_figure()
-    draw_by_length(axes, frame, "bleu")
+def _attention(judge: Judge) -> Outcome:
+    """Tests the whole gain from attention, and shows how it depends on the length of the source."""
+    by_length = _mean_bleu_by_length(judge, [ATTENTION, TWO_DIRECTIONS])
+    notes = [judge.differences(ATTENTION, TWO_DIRECTIONS)]
+    for name, rows in by_length.groupby("system", sort=False):
+        shortest, longest = rows.bleu.iloc[0], rows.bleu.iloc[-1]
+        notes.append(f"`{name}` has {shortest:.1f} BLEU on the shortest sources, and {longest:.1f} on the longest.")
+    figure, axes = new_figure(width=6.5)
+    draw_by_length(axes, by_length, "bleu")
     axes.legend()
-    return Outcome("Without attention, quality falls as sentences grow", figure, findings)
+    return Outcome(judge.test((ATTENTION, TWO_DIRECTIONS)), notes, figure)
 
 
-def ensembles(lab: Lab) -> Outcome:
-    """Tests whether ensembles beat their better member, and when averaging weights gives a working model."""
-    outputs = lab.translations("attention", "twin")
-    best = max(outputs, key=lambda model: lab.count(outputs[model]).scores.bleu)
-    for method in ("linear", "log-linear"):
-        outputs[method] = lab.translate(lab.translator("attention", "twin", method=method))
-    one, twin = (Model.load(layout.MODELS / name) for name in ("attention", "twin"))
-    # `average` refuses models from different runs, so these are given one origin, to show why it does.
-    across = average([one, replace(twin, origin=one.origin)], [0.5, 0.5])
-    outputs["averaged across runs"] = lab.translate(Translator(TorchEngine([across])))
-    within = average_snapshots(one, layout.SNAPSHOTS / "attention", last=3)
-    outputs["averaged within a run"] = lab.translate(Translator(TorchEngine([within])))
-    sides = {name: lab.side(outputs, name, has_training_luck=False) for name in outputs}
-    against_original = compare(sides["attention"], sides["averaged within a run"])
-    findings = [
-        *lab.beats(
-            outputs, ("linear", best), ("log-linear", best), (best, "averaged across runs"), has_training_luck=False
-        ),
-        f"Log-linear against linear: {compare(sides['linear'], sides['log-linear'])}.",
-        finding(
-            against_original.verdict != "worse",
-            f"The mean of `attention`'s last three snapshots is a working model. "
-            f"Against `attention`: {against_original}.",
-        ),
-    ]
-    claim = "Ensembles beat their members; averaging works within a run and fails across runs"
-    return Outcome(claim, lab.bars(outputs, has_training_luck=False), findings)
+def _mean_bleu_by_length(judge: Judge, systems: list[System]) -> pd.DataFrame:
+    """Returns the table of `by_source_length`, with the mean of each system's seeds."""
+    evidence = judge.evidence
+    runs = pd.concat(
+        by_source_length(evidence.sources, {str(system): counts}, evidence.languages)
+        for system in systems
+        for counts in evidence.counts[system]
+    )
+    return runs.groupby(["system", "length", "unit", "sentences"], sort=False, as_index=False).mean()
+
+
+def _ensembles(judge: Judge) -> Outcome:
+    """Tests each ensemble against the mean of its members, which are the seeds of one model."""
+    members = judge.side(MEMBERS)
+    scores = ", ".join(members.metric.format(run.score) for run in members.runs)
+    notes = [f"The members are the seeds of `{ATTENTION}`, which score {scores}."]
+    findings = judge.test((LINEAR, MEMBERS), (LOG_LINEAR, MEMBERS))
+    return Outcome(findings, notes, judge.bars(LINEAR, LOG_LINEAR, MEMBERS))
+
+
+CELLS_STUDY = one_change("cells", "Do LSTM cells beat plain recurrent cells?", LSTM, ELMAN)
+DIRECTIONS_STUDY = one_change(
+    "directions",
+    "Does it help to read the source both ways?",
+    TWO_DIRECTIONS,
+    LSTM,
+    "The two directions share the width, so each has half as many cells.",
+)
+LAYERS_STUDY = one_change(
+    "layers",
+    "Does a second layer help?",
+    TWO_LAYERS,
+    TWO_DIRECTIONS,
+    "A further layer also brings more weights, and makes each update slower.",
+)
+ATTENTION_STUDY = Study("attention", "Does attention help?", [ATTENTION, TWO_DIRECTIONS], _attention)
+ENSEMBLES_STUDY = Study("ensembles", "Does an ensemble beat its members?", [LINEAR, LOG_LINEAR, MEMBERS], _ensembles)
