@@ -111,7 +111,8 @@ def stages(clone: Path) -> Figures:
 
 def tests(clone: Path) -> Figures:
     """Times pytest, as this clone's Makefile runs it."""
-    [line] = (line for line in (clone / "Makefile").read_text().splitlines() if "$(ACTIVE) python -m pytest" in line)
+    lines = (clone / "Makefile").read_text().splitlines()
+    [line] = (line for line in lines if "$(ACTIVE) python -m pytest --" in line)  # the one that names no folder
     yield "the tests, seconds", measure([*PYTHON, *line.split()[2:]], clone).seconds
 
 

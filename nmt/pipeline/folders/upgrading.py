@@ -20,6 +20,7 @@ from nmt.console.progress import say
 from nmt.console.version import VERSION
 from nmt.pipeline.folders.private_files import give_to_dvc, untrack_private_files
 from nmt.pipeline.folders.repository import FIRST_COMMIT, git
+from nmt.pipeline.folders.retired_keys import remove_retired_keys
 from nmt.pipeline.folders.template import (
     MANIFEST,
     OWN_CORPUS,
@@ -67,6 +68,7 @@ def upgrade_experiment(folder: Path) -> None:
     if _version_numbers(manifest.version) < [0, 4]:
         _set_old_studies_aside(folder)
     _add_missing_recipe_files(folder)
+    remove_retired_keys(folder / "params.yaml")
     if _version_numbers(manifest.version) < [0, 3]:
         untrack_private_files(folder, code[".gitignore"])
     give_to_dvc(folder)
