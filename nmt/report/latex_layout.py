@@ -8,6 +8,7 @@ import re
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import groupby
+from typing import NamedTuple
 
 from more_itertools import chunked
 
@@ -17,17 +18,32 @@ ESCAPES = str.maketrans(
     | {"\\": r"\textbackslash{}", "~": r"\textasciitilde{}", "^": r"\textasciicircum{}"}
     | {"<": r"\textless{}", ">": r"\textgreater{}", "|": r"\textbar{}"}
 )
-LINE_WIDTH = 35.0  # an article's line holds at least this much of \small type, at 10, 11 or 12 points
 COLUMN_GAP = 0.8
 NARROWEST_NAMES = 8.0  # longer names are wrapped to this before a column is moved to another block
-WIDEST_TITLE = 5.5
-LONGEST_PIECE = 5  # letters of a long word that stay together
-LONG_WORD = 14  # letters
+WIDEST_TITLE = 6.0
+WIDEST_IN_LEGEND = 20.0  # a longer word there may break
 MOST_LINES = 36  # of names in one block
-SIZES = {r"\small": 32, r"\footnotesize": 38}  # the most lines that are set in each; more get \scriptsize
 LEGEND_LINE = 85  # characters
+BREAK = r"\allowbreak{}"
 _COMMAND = re.compile(r"\\[a-zA-Z]+|\\.")
 _INVISIBLE = re.compile(r"\\textbf|\\allowbreak|(?<!\\)[{}$^]|\\,")
+_CHARACTER = re.compile(r"\$[^$]*\$|\\[a-zA-Z]+\{\}|\{.\}|\\.|.")  # with a formula or an escape as one
+
+
+class Size(NamedTuple):
+    """A size of type, and what an article's page holds of it at 10, 11 and 12 points alike."""
+
+    command: str
+    legend: str  # the size under the table
+    line_width: float
+    lines: int  # beside a caption
+
+
+SIZES = (
+    Size(r"\small", r"\footnotesize", 35, 34),
+    Size(r"\footnotesize", r"\scriptsize", 38.5, 40),
+    Size(r"\scriptsize", r"\scriptsize", 42, 50),
+)
 
 
 @dataclass(frozen=True)
@@ -41,45 +57,46 @@ class Column:
 
     @property
     def width(self) -> float:
-        titles = (min(_width(text), WIDEST_TITLE) for text in (self.title, self.heading))
+        titles = (min(_width(word), WIDEST_TITLE) for word in f"{self.title} {self.heading}".split())
         return max(*titles, *map(_width, self.cells.values()))
 
 
 def escape(text: str) -> str:
-    """Returns a user's text as LaTeX, with places at which a line may break inside a long word."""
-
-    def escape_word(word: str) -> str:
-        pieces = re.findall(rf".{{1,{LONGEST_PIECE}}}", word) if len(word) > LONG_WORD else [word]
-        return r"\allowbreak{}".join(piece.translate(ESCAPES) for piece in pieces)
-
-    return " ".join(map(escape_word, text.split(" ")))
+    return text.translate(ESCAPES)
 
 
 def fits_one_block(systems: Sequence[str], columns: Sequence[Column]) -> bool:
-    return len(_split_columns(systems, columns)) <= 1
+    return len(_split_columns(systems, columns, SIZES[0])) <= 1
 
 
 def typeset(
     systems: Sequence[str], parts: Sequence[Sequence[Column]], legend: Sequence[str], signatures: Mapping[str, str]
 ) -> str:
     """Returns a file for \\input: each part's columns as one or more blocks, and the legend under the last block."""
-    blocks = [
-        block for part in parts for columns in _split_columns(systems, part) for block in _blocks(systems, columns)
-    ]
-    signature_lines = [f"{escape(label)}: {_code(signature)}" for label, signature in signatures.items()]
-    lines = sum(height for _, height in blocks) + len(" ".join(legend)) // LEGEND_LINE + len(signatures)
-    size = next((size for size, most in SIZES.items() if lines <= most), r"\scriptsize")
-    legend_size = r"\scriptsize" if size != r"\small" else r"\footnotesize"
+    notes = [_breakable(sentence, WIDEST_IN_LEGEND) for sentence in legend]
+    for label, signature in signatures.items():
+        notes.append(rf"\par {_breakable(escape(label), WIDEST_IN_LEGEND)}: {_code(signature)}")
+    legend_lines = len(" ".join(legend)) // LEGEND_LINE + 1 + len(signatures)
+
+    def blocks_in(size: Size) -> list[tuple[list[str], int]]:
+        groups = [columns for part in parts for columns in _split_columns(systems, part, size)]
+        return [block for columns in groups for block in _blocks(systems, columns, size)]
+
+    # Smaller type is taken if it saves a block, or if the table would not fit the page otherwise.
+    by_size = {size: blocks_in(size) for size in SIZES}
+    fitting = [size for size in SIZES if sum(lines for _, lines in by_size[size]) + legend_lines <= size.lines]
+    size = min(fitting, key=lambda size: len(by_size[size]), default=SIZES[-1])
 
     # Each block is a box of its own, so that outside a float a page may end between two.
-    boxes = [[rf"\centering{size}\setlength{{\tabcolsep}}{{{COLUMN_GAP / 2}em}}", *rows] for rows, _ in blocks] or [[]]
-    boxes[-1] += [rf"\par\smallskip\raggedright{legend_size}", *legend, *(rf"\par {line}" for line in signature_lines)]
+    start = rf"\centering{size.command}\setlength{{\tabcolsep}}{{{COLUMN_GAP / 2}em}}"
+    boxes = [[start, *rows] for rows, _ in by_size[size]] or [[]]
+    boxes[-1] += [rf"\par\smallskip\raggedright{size.legend}", *notes]
     comments = [r"Needs \usepackage{booktabs}.", *(f"{label}: {signature}" for label, signature in signatures.items())]
     pages = ["\n".join([r"\noindent\begin{minipage}{\linewidth}", *box, r"\end{minipage}%"]) for box in boxes]
     return "".join(f"% {comment}\n" for comment in comments) + "\n\\par\\medskip\n".join(pages) + "\n"
 
 
-def _split_columns(systems: Sequence[str], columns: Sequence[Column]) -> list[list[Column]]:
+def _split_columns(systems: Sequence[str], columns: Sequence[Column], size: Size) -> list[list[Column]]:
     """Divides the columns of scores among as few blocks as fit the line."""
     repeated = [column for column in columns if not column.scores]
     names = min(NARROWEST_NAMES, max(_width(escape(name)) for name in ["System", *systems]))
@@ -87,30 +104,29 @@ def _split_columns(systems: Sequence[str], columns: Sequence[Column]) -> list[li
     for column in columns:
         if not column.scores:
             continue
-        if not blocks or _room_for_names([*blocks[-1], column]) < names:
+        if not blocks or _room_for_names([*blocks[-1], column], size) < names:
             blocks.append(list(repeated))
         blocks[-1].append(column)
     return blocks
 
 
-def _room_for_names(columns: Sequence[Column]) -> float:
-    return LINE_WIDTH - sum(column.width + COLUMN_GAP for column in columns)
+def _room_for_names(columns: Sequence[Column], size: Size) -> float:
+    return size.line_width - sum(column.width + COLUMN_GAP for column in columns)
 
 
-def _blocks(systems: Sequence[str], columns: Sequence[Column]) -> Iterator[tuple[list[str], int]]:
+def _blocks(systems: Sequence[str], columns: Sequence[Column], size: Size) -> Iterator[tuple[list[str], int]]:
     """Yields the tabulars for the systems that have a score in these columns, each with its height in lines."""
     scored = [name for name in systems if any(name in column.cells for column in columns if column.scores)]
-    room = _room_for_names(columns)
+    room = _room_for_names(columns, size)
     heights = {name: int(_width(escape(name)) // room) + 1 for name in scored}
     head = list(_head(columns))
     head_height = max(int((_width(column.heading) + _width(column.title)) // column.width) for column in columns) + 1
-    rows_in_block = MOST_LINES * len(scored) // sum(heights.values())
-    for names in chunked(scored, max(1, rows_in_block)):
-        body = [
-            _row([_wrapped(escape(name), room, "t", "raggedright"), *(c.cells.get(name, "--") for c in columns)])
-            for name in names
-        ]
-        start = rf"\begin{{tabular}}{{@{{}}l{'r' * len(columns)}@{{}}}}"
+    start = rf"\begin{{tabular}}{{@{{}}l{'r' * len(columns)}@{{}}}}"
+    for names in chunked(scored, max(1, MOST_LINES * len(scored) // sum(heights.values()))):
+        body = []
+        for name in names:
+            cells = [column.cells.get(name, "--") for column in columns]
+            body.append(_row([_wrapped(escape(name), room, "t", "raggedright"), *cells]))
         rows = [start, r"\toprule", *head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}"]
         yield rows, sum(heights[name] for name in names) + head_height + 1
 
@@ -132,28 +148,30 @@ def _head(columns: Sequence[Column]) -> Iterator[str]:
 
 
 def _wrapped(text: str, room: float, position: str, alignment: str) -> str:
-    """Returns a text that may break, in a box of this width, or without its break points if it fits as it is."""
+    """Returns a text as it is if it fits the room, and otherwise in a box of that width."""
     if _width(text) <= room:
-        return text.replace(r"\allowbreak{}", "")
+        return text
     return rf"\parbox[{position}]{{{room:.1f}em}}{{\{alignment}\strut {_breakable(text, room)}\strut}}"
 
 
 def _breakable(text: str, room: float) -> str:
-    """Lets a line break after any letter of the words that are wider than the room, and have no break points yet."""
-    words = []
-    for word in text.split(" "):
-        if _width(word) > room and r"\allowbreak" not in word:
-            word = r"\allowbreak{}".join(re.findall(r"\$[^$]*\$|\\[a-zA-Z]+\{\}|\{.\}|\\.|.", word))
-        words.append(word)
-    return " ".join(words)
+    """Lets a word that is wider than the room break after - and _, and between any letters if that is not enough."""
+
+    def breakable_word(word: str) -> str:
+        if _width(word) <= room:
+            return word
+        pieces = re.split(r"(?<=[-_])(?=[A-Za-z\d])", word)
+        return BREAK.join(piece if _width(piece) <= room else BREAK.join(_CHARACTER.findall(piece)) for piece in pieces)
+
+    return " ".join(map(breakable_word, text.split(" ")))
 
 
 def _width(latex: str) -> float:
     """Returns at least the width, in em, that a piece of LaTeX takes."""
 
     def width_of(character: str) -> float:
-        if character in " .,:-()ijl":
-            return 0.39
+        if character in " .,:-()fijlrst":
+            return 0.4
         if character in "mwMW" or not character.isascii():
             return 1.05
         return 0.56 if character.isdigit() or character.islower() else 0.8
@@ -163,8 +181,8 @@ def _width(latex: str) -> float:
 
 
 def _code(signature: str) -> str:
-    fields = [field.translate(ESCAPES) for field in signature.split("|")]
-    return r"\texttt{" + r"|\allowbreak{}".join(fields) + "}"
+    fields = [escape(field) for field in signature.split("|")]
+    return r"\texttt{" + f"|{BREAK}".join(fields) + "}"
 
 
 def _row(cells: list[str]) -> str:

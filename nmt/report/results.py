@@ -207,8 +207,10 @@ def signatures(rankings: Sequence[Ranking]) -> dict[str, str]:
         sets: dict[str, list[str]] = {}
         for ranking in rankings:
             sets.setdefault(ranking.any_scores.signatures[metric], []).append(ranking.slug)
-        for signature, slugs in sets.items():
-            found[f"{described.title} ({', '.join(slugs)})" if len(sets) > 1 else described.title] = signature
+        *rarer, usual = sorted(sets, key=lambda signature: len(sets[signature]))
+        found |= {f"{described.title} ({', '.join(sets[signature])})": signature for signature in rarer}
+        others = ", ".join(sets[usual]) if len(sets[usual]) <= 2 else "other sets"
+        found[f"{described.title} ({others})" if rarer else described.title] = usual
     return found
 
 

@@ -58,7 +58,7 @@ def test_any_number_of_long_names_and_columns_fits(systems, sets):
         columns += [Column(escape(title), cells, heading) for title in ("BLEU", "a_metric_with_a_very_long_name")]
     table = typeset(names, [columns], [escape("x" * 200)], {f"BLEU ({'W' * 60})": "nrefs:1|case:mixed|" * 9})
     assert layout_faults(table) == []
-    assert all(table.replace(r"\allowbreak{}", "").count(escape(name).replace(r"\allowbreak{}", "")) for name in names)
+    assert all(escape(name) in table.replace(r"\allowbreak{}", "") for name in names)
 
 
 def test_a_table_marks_those_below_the_best_and_prints_its_legend():

@@ -385,9 +385,7 @@ def test_a_reviewer_finds_what_is_needed_to_repeat_the_run(page, folders):
     run, section = read_json(folders(build_crowded) / "reports/run.json"), page.locator("#repeat")
     facts = dict(zip(*(section.locator(tag).all_text_contents() for tag in ("dt", "dd")), strict=True))
     assert facts["Corpus checksum"] == f"SHA-256 {run['corpus_checksum']}"
-    assert run["bleu_signature"] in [
-        text for label, text in facts.items() if label.startswith("Signature of BLEU (test,")
-    ]
+    assert facts["Signature of BLEU (other sets)"] == run["bleu_signature"]
     assert facts["Command"].startswith("dvc repro") and facts["Code version"].startswith("nmt ")
     settings = page.locator("#settings details")
     expect(settings.filter(has_text=re.compile("^linear"))).to_contain_text("weights: [0.31, 0.69]")
