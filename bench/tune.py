@@ -33,8 +33,7 @@ from nmt.pipeline.tuning.settings import Space, Values, plan_with
 
 MODEL, METRIC = "small", "bleu"
 ENTRY = {"arch": "transformer", "layers": 1, "width": 64, "feedforward": 64, "gated": True, "positions": "rotary"}
-START = {"epochs": 10, "learning_rate": 0.016, "dropout": 0.15}
-SHARED_SPACE: Space = {"learning_rate": [0.005, 0.016, 0.05], "dropout": [0.0, 0.15, 0.3]}
+ENTRY |= {"epochs": 10}
 CLOSE_ENOUGH = 0.3  # BLEU
 SHARE_OF_TIME = 1 / 3
 DRAWS = 2000  # of the trials that a pruning rule has seen
@@ -42,11 +41,11 @@ DRAWS = 2000  # of the trials that a pruning rule has seen
 
 @dataclass(frozen=True)
 class Task:
-    """A corpus, and what its grid has beyond `START` and `SHARED_SPACE`."""
+    """A corpus with the sections of params.yaml that suit it, its grid, and the point that a search starts from."""
 
     params: dict[str, Any]
+    space: dict[str, Any]
     start: Values
-    space: Space
 
 
 @dataclass(frozen=True)
@@ -66,23 +65,31 @@ class Point:
 
 
 def tasks(folder: Path | None) -> dict[str, Task]:
-    """Returns Multi30k, and French pronunciation if its folder is given."""
+    """Returns Multi30k's task, and those of the corpora in `folder` if it is given."""
+    wide = {"learning_rate": [0.005, 0.016, 0.05], "dropout": [0.0, 0.15, 0.3]}
+    narrow = {"learning_rate": [0.016, 0.032, 0.064], "dropout": [0.0, 0.05, 0.1], "weight_decay": [0.05, 0.2, 0.8]}
+    narrow_start = {"learning_rate": 0.016, "dropout": 0.05, "weight_decay": 0.2}
+    batch = {"batch": {"tokens": 1024}}
     sentences = {"corpus": {"name": "multi30k", "pairs": 2000}, "tokenize": {"vocab_size": 2000}}
-    found = {
-        "multi30k-2000": Task(
-            sentences | {"batch": {"tokens": 1024}}, {"weight_decay": 0.2}, {"weight_decay": [0.05, 0.2, 0.8]}
-        )
-    }
+    found = {"multi30k-2000": Task(sentences | batch, narrow | {"learning_rate": [0.008, 0.016, 0.032]}, narrow_start)}
     if folder:
-        words = {"corpus": {"name": "own", "path": str(folder.resolve()), "source": "src", "target": "tgt"}}
-        found["pronunciation-fr"] = Task(words, {"batch.tokens": 512}, {"batch.tokens": [512, 1024, 2048]})
+
+        def words(name: str) -> dict[str, Any]:
+            return {"corpus": {"name": "own", "path": str(folder.resolve() / name), "source": "src", "target": "tgt"}}
+
+        found["pronunciation-fr"] = Task(
+            words("pronunciation-fr"),
+            wide | {"batch.tokens": [512, 1024, 2048]},
+            {"learning_rate": 0.016, "dropout": 0.15, "batch.tokens": 512},
+        )
+        found["pronunciation-hu"] = Task(words("pronunciation-hu") | batch, narrow, narrow_start)
     return found
 
 
 def prepare(folder: Path, task: Task) -> None:
     """Makes an experiment whose `tune` has the grid's space."""
-    entry = ENTRY | START | {key: value for key, value in task.start.items() if "." not in key}  # `auto` gives the rest
-    further = {"tune": {MODEL: SHARED_SPACE | task.space}, "report": {"metric": METRIC}, "ensembles": {}}
+    entry = ENTRY | {key: value for key, value in task.start.items() if "." not in key}  # `auto` gives the batch size
+    further = {"tune": {MODEL: task.space}, "report": {"metric": METRIC}, "ensembles": {}}
     write_params(folder, **task.params, models={MODEL: entry}, **further)
     (folder / "pretrained").mkdir(exist_ok=True)  # `check` wants the folder that params.yaml names
     for name in ("download", "clean", "tokenize", "batch"):
@@ -203,19 +210,18 @@ def real_search(grid: list[Point], trials: int) -> str:
 
 
 def main(
-    french: Annotated[Path | None, typer.Argument(help="The folder of SIGMORPHON 2020's French words.")] = None,
+    folder: Annotated[Path | None, typer.Argument(help="Holds pronunciation-fr and pronunciation-hu.")] = None,
     only: Annotated[str | None, typer.Option(help="The one corpus to measure.")] = None,
     replays: Annotated[int, typer.Option(min=1, help="The seeds of the sampler to replay.")] = 100,
     real: Annotated[bool, typer.Option(help="Also run a real search.")] = True,
 ) -> None:
     """Print, for each corpus, the grid's best point, the pruning rules' errors, and how close a search comes."""
-    for name, task in tasks(french).items():
+    for name, task in tasks(folder).items():
         if only not in (None, name):
             continue
         prepare(WORK / "tune" / name, task)
         with chdir(WORK / "tune" / name):
-            space = SHARED_SPACE | task.space
-            grid, start = train_grid(space), {key: (START | task.start)[key] for key in space}
+            grid, space, start = train_grid(task.space), task.space, task.start
             seconds, best = sum(point.run.cpu_seconds for point in grid), max(grid, key=lambda point: point.score)
             print(f"\n{name}: the grid took {seconds:.0f} CPU s. Its best point, {best.values}, has {best.score:.2f}.")
             print("The ten best have", ", ".join(f"{score:.2f}" for score in sorted(p.score for p in grid)[:-11:-1]))

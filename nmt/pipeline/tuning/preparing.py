@@ -3,16 +3,14 @@
 Whether it is needed is told from the plans of the data, without opening the text: raw text holds the test set too.
 """
 
-import subprocess
-import sys
 from pathlib import Path
 
 from nmt.base import layout, params
 from nmt.base.checksums import content_checksum
 from nmt.base.plans import Plan, files_below, plan_file
-from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.pipeline.checks import check_params
+from nmt.pipeline.folders.experiment import Experiment
 from nmt.pipeline.models import read_model
 from nmt.pipeline.tuning.settings import read_tunable
 
@@ -27,11 +25,11 @@ def prepare(name: str) -> None:
     if plan.parent and (stages or not read_model(plan.parent.name).pinned().in_full.is_done(plan.parent.folder)):
         stages.append(f"train@{plan.parent.name}")
     stages += [f"clean-synthetic@{set_name}" for set_name in synthetic]  # only DVC knows all that these depend on
-    if stages:
-        command = ["dvc", "repro", *stages]
-        say(f"Preparing the data of {name}: {' '.join(command)}")
-        if subprocess.call([sys.executable, "-P", "-m", *command], stdout=sys.stderr):
-            raise NmtError(f"`{' '.join(command)}` failed, so {name} cannot be tuned yet.")
+    if stages and Path("dvc.yaml").exists():
+        say(f"Preparing the data of {name}: dvc repro {' '.join(stages)}")
+        Experiment().run(*stages)
+    elif stages:  # its stages are run by hand, so this names the one that is needed
+        plan.pinned().in_full.require_current_inputs()
 
 
 def _is_current(output: Path) -> bool:
