@@ -14,13 +14,16 @@ from nmt.base import layout, params
 from nmt.base.files import read_json
 from nmt.base.text import Languages
 from nmt.cli.tune import tune
+from nmt.console.errors import NmtError
+from nmt.pipeline.jobs import executor
 from nmt.pipeline.models import read_model
 from nmt.pipeline.tuning import budget, runner, training
 from nmt.pipeline.tuning.confirming import mean_of_sets
-from nmt.pipeline.tuning.result import trials_that_chose
+from nmt.pipeline.tuning.result import TuningResult, trials_that_chose
 from nmt.pipeline.tuning.runs import Run
 from nmt.pipeline.tuning.search import Search
 from nmt.pipeline.tuning.space import MOST_COST, relative_cost
+from nmt.pipeline.tuning.tuning import apply
 from nmt.scoring.scores import Scorer
 from nmt.training.trainer import Trainer
 from stages import batch, clean, download, tokenize, train
@@ -41,7 +44,6 @@ def small(tmp_path_factory):
     """An experiment with a few hundred pairs, up to its batches."""
     folder = tmp_path_factory.mktemp("small")
     write_smoke_params(folder)
-    Path(folder, "data/own").mkdir(exist_ok=True)
     words = dict(zip("abcdefgh", "stuvwxyz", strict=True))
     lines = [
         [first, second, third, fourth] for first in words for second in words for third in "abc" for fourth in "de"
@@ -149,7 +151,7 @@ def test_apply_trains_nothing_and_neither_does_the_pipeline_after_it(after_searc
 
 
 def test_a_stopped_search_goes_on_and_ends_alike_in_whatever_order_its_jobs_run(fresh, searched, monkeypatch, nmt):
-    finished, carry_out, submit = [], training.train, runner.Executor.submit
+    finished, carry_out, submit = [], training.train, executor.Executor.submit
 
     def stop_the_fourth(request, deadline):
         if len(finished) == 3:
@@ -158,12 +160,12 @@ def test_a_stopped_search_goes_on_and_ends_alike_in_whatever_order_its_jobs_run(
         finished.append(request.record_plan.key)
         return carry_out(request, deadline)
 
-    def last_first(executor, job):
-        object.__setattr__(job, "cost", 1 + executor.unfinished)  # the costliest job starts first
-        submit(executor, job)
+    def last_first(pool, job):
+        object.__setattr__(job, "cost", 1 + pool.unfinished)  # the costliest job starts first
+        submit(pool, job)
 
     monkeypatch.setattr(training, "train", stop_the_fourth)
-    monkeypatch.setattr(runner.Executor, "submit", last_first)
+    monkeypatch.setattr(executor.Executor, "submit", last_first)
     assert nmt("tune", "tiny", "--trials", 8).code == 130
     assert nmt("tune", "tiny").code == 0
     assert len(set(finished)) == len(finished)
@@ -206,7 +208,7 @@ def test_a_search_goes_on_from_a_start_that_diverges(fresh):
 def test_a_search_ends_within_its_minutes(fresh, updates, monkeypatch, nmt):
     """The clock counts updates, so that the test is untimed."""
     clock = SimpleNamespace(time=lambda: len(updates), monotonic=lambda: len(updates), process_time=lambda: 0)
-    for module in (budget, runner, training, sys.modules["nmt.cli.tune"]):
+    for module in (budget, runner, training, executor, sys.modules["nmt.cli.tune"]):
         monkeypatch.setattr(module, "time", clock)
     set_params({"models.tiny.epochs": 2, "tune.tiny": {"learning_rate": {"low": 0.005, "high": 0.02}}})
     ending = nmt("tune", "tiny", "--minutes", 0.1)
@@ -253,12 +255,11 @@ def test_the_default_space_breaks_no_ensemble(fresh):
     assert not SIZES & space.keys()
 
 
-def test_apply_refuses_settings_that_would_break_an_ensemble(fresh, nmt):
+def test_apply_refuses_settings_that_would_break_an_ensemble(after_search):
     set_params({"ensembles.both": {"method": "linear", "members": ["tiny", "other"]}})
-    set_params({"tune.tiny": {"learning_rate": [0.02], "tokenize": {"type": ["char"]}}})
     before = params.PARAMS.read_bytes()
-    ending = nmt("tune", "tiny", "--apply")
-    assert (ending.code, "different vocabularies" in ending.err) == (1, True)
+    with pytest.raises(NmtError, match="different vocabularies"):
+        apply(TuningResult.read(RESULT).model_copy(update={"changes": {"tokenize.type": "char"}}))
     assert params.PARAMS.read_bytes() == before
 
 

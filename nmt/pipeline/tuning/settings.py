@@ -9,7 +9,6 @@ dot, as `batch.tokens`.
 
 from typing import Any, Self
 
-from more_itertools import unique_everseen
 from pydantic import PositiveFloat, PositiveInt, model_validator
 
 from nmt.base import params
@@ -136,7 +135,7 @@ def _dimensions(entry: dict[str, Any]) -> dict[str, Any]:
 def _read_dimension(given: Any, key: str, present: Any) -> Dimension:
     """Returns a checked range or list, for a setting whose value is now `present`."""
     if isinstance(given, list) and given:
-        distinct = list(unique_everseen(given))
+        distinct = [value for index, value in enumerate(given) if value not in given[:index]]
         return sorted(distinct) if are_numbers(distinct) else distinct
     if not isinstance(given, dict):
         raise NmtError(f"{key}: give a list of values, or a range such as {{low: 0.1, high: 0.3}}, not {given!r}")
