@@ -23,6 +23,10 @@ class Limits(Record):
     trials: int | None
     minutes: float | None
 
+    def __str__(self) -> str:
+        given = {"trials": self.trials, "minutes": self.minutes}
+        return " and ".join(f"{limit:g} {unit}" for unit, limit in given.items() if limit)
+
 
 class Spent(Record):
     """The time that earlier commands have spent within some limits."""

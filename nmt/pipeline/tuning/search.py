@@ -64,9 +64,11 @@ class Search:
     def run(self, seconds_to_confirm: Callable[["Search"], float]) -> None:
         """Runs trials until the budget or the space is used up, but leaves the time that confirming will take."""
         budget = self.runner.budget
+        say(f"Tuning {self.plan.name}, with at most {budget.limits}. Its present settings come first.")
         values = {key: self._present.get(key) for key in self.space}
         self.trials.append(Trial(1, values, {}, self.plan, self._first_run))
         self._announce(self.start)
+        say(f"Searching {', '.join(self.space)}")
         while len(self.trials) < budget.trials:
             size, before = round_size(len(self.trials)), len(self.trials)
             proposals = self._propose(int(min(size, budget.trials - before)))
