@@ -5,7 +5,7 @@ from statistics import fmean
 
 from pydantic_core import to_jsonable_python
 
-from nmt.base import params, store
+from nmt.base import params
 from nmt.console.errors import NmtError
 from nmt.pipeline.checks import check_systems
 from nmt.pipeline.jobs.executor import Executor
@@ -51,7 +51,6 @@ def tune(name: str, trials: int | None, minutes: float | None, started: float) -
             )
         result = _result(search, confirmation)
     result.write(result_file(name))
-    store.trim()
     return result
 
 
