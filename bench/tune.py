@@ -227,7 +227,11 @@ def main(
             print("The ten best have", ", ".join(f"{score:.2f}" for score in sorted(p.score for p in grid)[:-11:-1]))
             print(f"The start has {next(point.score for point in grid if point.values == start):.2f}.\n")
 
-            rules = {"ours": our_rule(), "ours, with no allowance": our_rule(allowance=1), "median": median_rule}
+            rules = {
+                "ours": our_rule(),
+                "ours, with no allowance": our_rule(allowance=1, margin=0),
+                "median": median_rule,
+            }
             print(tabulate([{"Rule": key} | judge_rule(rule, grid) for key, rule in rules.items()], "keys", "pipe"))
 
             budget = SHARE_OF_TIME * seconds

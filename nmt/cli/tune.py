@@ -9,8 +9,6 @@ import typer
 from nmt.console.errors import NmtError
 from nmt.console.progress import say
 
-ROWS_IN_TERMINAL = 8
-
 
 def tune(
     name: Annotated[str, typer.Argument(help="A key of `models` or `students` in params.yaml.")],
@@ -32,7 +30,7 @@ def tune(
         raise NmtError(f"--minutes must be a number above 0, not {minutes:g}.")
     from nmt.pipeline.tuning import tuning
     from nmt.pipeline.tuning.preparing import prepare
-    from nmt.report.tuning import trial_table, write_page
+    from nmt.report.tuning import terminal_table, write_page
 
     try:
         prepare(name)
@@ -41,7 +39,7 @@ def tune(
         say(f"\nStopped. `nmt tune {name}` goes on with this search.")
         raise typer.Exit(130) from None
     write_page(result)
-    print(f"\n{trial_table(result, 'simple', ROWS_IN_TERMINAL)}\n\n{result.conclusion}", flush=True)
+    print(f"\n{terminal_table(result)}\n\n{result.conclusion}", flush=True)
     say(f"All {len(result.trials)} trials, and plots: reports/tuning/{name}.md")
     if apply and result.changes:
         tuning.apply(result)

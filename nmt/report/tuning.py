@@ -14,6 +14,7 @@ from nmt.scoring.metrics import title_of
 
 BLUE, ORANGE, GREY = COLOURS[0], COLOURS[1], COLOURS[7]
 PANELS_IN_A_ROW = 3
+TRIALS_IN_TERMINAL = 4
 
 
 def write_page(result: TuningResult) -> None:
@@ -26,7 +27,7 @@ def write_page(result: TuningResult) -> None:
         rows = zip(verdict.seeds, verdict.start_scores, verdict.winner_scores, strict=True)
         parts += [
             "## The verdict",
-            f"These seeds had no part in choosing trial {result.winner}. The validation sentences had, so the report's "
+            f"These seeds had no part in choosing trial {result.winner}. The validation sentences did, so the report's "
             "test scores have the last word.",
             tabulate(rows, ["Seed", "Present settings", f"Trial {result.winner}"], "pipe", floatfmt=".2f"),
         ]
@@ -34,7 +35,7 @@ def write_page(result: TuningResult) -> None:
         "## The trials",
         f"The scores are {metric} of greedy translations of the validation set. A pruned trial was stopped early, as "
         "it was too far behind, and has its score of that moment. Trial 1 is the start, with the present settings.",
-        trial_table(result, "pipe"),
+        _full_table(result),
         "## What mattered",
     ]
     figures = {
@@ -52,30 +53,39 @@ def write_page(result: TuningResult) -> None:
     write_text(FOLDER / f"{name}.md", "\n\n".join(parts) + "\n")
 
 
-def trial_table(result: TuningResult, table_format: str, most_rows: int | None = None) -> str:
-    """Returns the table of the trials, best first. The start has a row even if it is not among the `most_rows` best."""
-    by_number = {trial.number: trial for trial in result.trials}
-    shown = [by_number[number] for number in dict.fromkeys([*result.ranking[:most_rows], 1])]
-    rows = [
-        [
-            _name_of(trial, result),
-            *("" if score is None else f"{score:.2f}" for score in (trial.score, trial.second_score)),
-            f"{trial.seconds:.0f}",
-            f"pruned at {trial.curve[-1][0]:.0%}" if trial.state == "pruned" else trial.state,
-            *(in_one_line(trial.settings[key]) for key in result.space),
-        ]
-        for trial in shown
+def terminal_table(result: TuningResult) -> str:
+    """Returns the best few trials and the start. Each is a column, as a row of many settings would not fit."""
+    shown = dict.fromkeys([*result.ranking[:TRIALS_IN_TERMINAL], 1])
+    headers, *rows = zip(_headers(result), *(_cells(result, number) for number in shown), strict=True)
+    return tabulate(rows, headers, disable_numparse=True, colalign=["left", *("right" for _ in shown)])
+
+
+def _full_table(result: TuningResult) -> str:
+    rows = [_cells(result, number) for number in result.ranking]
+    return tabulate(rows, _headers(result), "pipe", disable_numparse=True, stralign="right")
+
+
+def _headers(result: TuningResult) -> list[str]:
+    return ["Trial", title_of(result.metric), "Second seed", "Seconds", "State", *result.space]
+
+
+def _cells(result: TuningResult, number: int) -> list[str]:
+    trial = next(trial for trial in result.trials if trial.number == number)
+    return [
+        f"{number} {_role(trial, result)}".strip(),
+        *("" if score is None else f"{score:.2f}" for score in (trial.score, trial.second_score)),
+        f"{trial.seconds:.0f}",
+        f"pruned {trial.curve[-1][0]:.0%}" if trial.state == "pruned" else trial.state,
+        *(in_one_line(trial.settings[key]) for key in result.space),
     ]
-    headers = ["Trial", title_of(result.metric), "Second seed", "Seconds", "State", *result.space]
-    if table_format == "simple":  # for a terminal, where long keys would make the lines wrap
-        headers = [header.replace("_", "\n").replace(".", "\n").replace(" ", "\n") for header in headers]
-    alignment = ["left", "right", "right", "right", "left", *("right" for _ in result.space)]
-    return tabulate(rows, headers, table_format, disable_numparse=True, colalign=alignment)
 
 
-def _name_of(trial: TrialResult, result: TuningResult) -> str:
-    roles = {result.winner: "winner", 1: "start"}
-    return f"{trial.number} {roles.get(trial.number, '')}".strip()
+def _role(trial: TrialResult, result: TuningResult) -> str:
+    if trial.number == 1:
+        return "start"
+    if trial.number == result.winner:
+        return "chosen" if result.best_trial == result.winner else "runner-up"
+    return ""
 
 
 def _look(trial: TrialResult, result: TuningResult) -> dict[str, Any]:
@@ -83,7 +93,7 @@ def _look(trial: TrialResult, result: TuningResult) -> dict[str, Any]:
     if trial.number == 1:
         return {"color": INK, "label": "start", "zorder": 4}
     if trial.number == result.winner:
-        return {"color": ORANGE, "label": "winner", "zorder": 5}
+        return {"color": ORANGE, "label": _role(trial, result), "zorder": 5}
     if trial.state == "complete":
         return {"color": BLUE, "label": "complete", "zorder": 3}
     return {"color": GREY, "label": "pruned, with its last score", "zorder": 2}

@@ -14,6 +14,7 @@ Curve = list[tuple[float, float]]  # for each validation, the share of the run t
 
 EARLIEST, LATEST = 0.3, 0.85  # shares of a run: before them a score says too little, and after them little is saved
 ALLOWANCE = 1.25  # times the largest gain that a finished trial made
+MARGIN = 0.1  # times the best score and the share of the run that is left, as each validation's score is partly luck
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,7 @@ class Pruner:
     metric: str
     finished: list[Curve]
     allowance: float = ALLOWANCE
+    margin: float = MARGIN
 
     def stopped(self, curve: Curve) -> Curve | None:
         """Returns the part of a curve after which the trial is given up, or None if it may go on."""
@@ -34,7 +36,8 @@ class Pruner:
     def _is_hopeless(self, curve: Curve, share: float) -> bool:
         to_beat = max(best_by(other, 1) for other in self.finished)
         largest_gain = max(best_by(other, 1) - best_by(other, share) for other in self.finished)
-        return best_by(curve, share) + self.allowance * largest_gain < to_beat
+        hoped_for = self.allowance * largest_gain + self.margin * to_beat * (1 - share)
+        return best_by(curve, share) + hoped_for < to_beat
 
 
 def best_by(curve: Curve, share: float) -> float:

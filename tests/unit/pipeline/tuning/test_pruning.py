@@ -22,6 +22,10 @@ def test_a_finished_run_that_caught_up_late_spares_others_like_it():
     assert Pruner("bleu", [LEADER, late_riser]).stopped(slow) is None
 
 
+def test_a_leader_that_was_lucky_halfway_does_not_stop_its_equals():
+    assert Pruner("bleu", [[(0.5, 30), (1, 30)]]).stopped([(0.5, 29)]) is None
+
+
 def test_a_run_near_its_end_is_finished():
     assert Pruner("bleu", [LEADER]).stopped([(0.9, 1), (1, 1)]) is None
 
