@@ -4,7 +4,7 @@ PIP := .venv/bin/python -m pip install --constraint constraints.txt
 ACTIVE := PATH="$$PWD/.venv/bin:$$PATH"
 CPU_TORCH ?= https://download.pytorch.org/whl/cpu
 
-.PHONY: install repro lab test test-quick test-llm test-lowest studies bench bench-release bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-serve
+.PHONY: install repro lab test test-quick test-llm test-lowest studies bench bench-release bench-joey bench-scale bench-cleaning bench-verdicts bench-metrics bench-protection bench-tune bench-serve
 
 install: .venv/installed data/own
 
@@ -57,6 +57,10 @@ bench-joey: .venv/installed-dev
 
 bench-verdicts: .venv/installed
 	$(ACTIVE) python -m bench.verdicts
+
+# make bench-tune CORPORA=FOLDER adds the two pronunciation corpora; bench/README.md says what the folder holds.
+bench-tune: .venv/installed
+	$(ACTIVE) python -m bench.tune $(CORPORA)
 
 bench-protection: .venv/installed
 	$(ACTIVE) python -m bench.protection
