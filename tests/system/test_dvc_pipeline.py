@@ -46,7 +46,7 @@ def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypat
     assert redone == AFTER_A_NEW_BEAM
     table = run(*shlex.split(SHOW), "--md", cwd=folder).stdout
     assert re.search(r"\[wide\].*\| 10 +\|", table)
-    assert table.count("val_bleu") == 3
+    assert re.findall(r"\w+\.\w*bleu", table) == ["transformer.val_bleu", "linear.val_bleu"]
     assert max(map(len, table.splitlines())) <= 120
 
     monkeypatch.chdir(folder)
@@ -204,7 +204,7 @@ def test_a_second_clone_has_nothing_to_do_after_a_pull_and_trains_a_new_seed_alo
     assert stale(clone) == set()
     _, log = trained(clone, {"models.attention.seeds": [1, 2]})
     assert set(re.findall(r"attention, seed (\d): epoch", log)) == {"2"}
-    assert contents(clone / "models").items() > contents(folder / "models").items()
+    assert contents(clone / "models/attention").items() > contents(folder / "models/attention").items()
 
 
 def test_an_experiment_is_shared_with_its_translations(folder, tmp_path):
