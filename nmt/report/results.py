@@ -202,7 +202,7 @@ def systems_in(rankings: Sequence[Ranking]) -> list[str]:
 
 def signatures(rankings: Sequence[Ranking]) -> dict[str, str]:
     """Returns sacreBLEU's signatures by metric. Where sets differ in one, a label such as "BLEU (val)" says so."""
-    found = {}
+    found: dict[str, str] = {}
     for metric, described in BUILT_IN_METRICS.items():
         sets: dict[str, list[str]] = {}
         for ranking in rankings:
