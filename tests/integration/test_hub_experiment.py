@@ -83,6 +83,8 @@ def test_tuning_resumes_exactly(folder, monkeypatch, capsys, lora):
     set_params({"models.tuned.lora": lora})
     train.main("tuned")
     unbroken, save = contents(Path("models/tuned")), Checkpoints._write_save
+    for finished_work in ("models", ".resume"):
+        shutil.rmtree(finished_work)
 
     def save_and_stop(checkpoints):
         save(checkpoints)
