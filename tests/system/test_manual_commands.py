@@ -53,7 +53,7 @@ def tutorial(tmp_path_factory):
 def test_the_tutorial_ends_in_a_filled_catalogue(tutorial):
     folder, result = tutorial
     assert "{host}" in result.stdout
-    assert re.search(r"^beam-1 ", result.stdout, re.MULTILINE)
+    assert re.search(r"^wide ", result.stdout, re.MULTILINE)
     trained = re.findall(r"Running stage '(train.*)'", result.stdout)
     assert sorted(trained) == ["train-student@tuned", "train@attention", "train@mine", "train@transformer"]
     assert {"checkout_bleu", "shop-test_bleu"} <= read_json(folder / "reports/metrics.json")["tuned"].keys()
