@@ -61,7 +61,8 @@ def _remembered(path: Path, stamp: str, is_large: bool) -> str:
         if noted_stamp == stamp:
             return noted_checksum
     checksum = _read(path)
-    write_text(note, f"{stamp} {checksum}")
+    with suppress(OSError):  # the folder may be read-only, or a job on another node may be writing the same note
+        write_text(note, f"{stamp} {checksum}")
     return checksum
 
 

@@ -29,6 +29,7 @@ from nmt.console.progress import say
 
 LIMIT_VARIABLE, USUAL_GIGABYTES = "NMT_RESUME_GB", 5
 SPARED_SECONDS = 3600  # what was used this recently is never dropped, as a command beside this one may be reading it
+UNFINISHED_SECONDS = 30 * 86_400  # how long a stopped job may wait to go on, however large its checkpoint is
 SEAL = ".checksum"  # in a finished job's folder: the checksum of its other files
 
 
@@ -86,9 +87,16 @@ def working_on(plan: Plan, quietly: bool = False) -> Iterator[Path]:
 
 
 def trim() -> None:
-    """Drops the work that was used least recently, until the store is within its limit of size."""
+    """Drops abandoned work, and the results that were used least recently until the rest are within the limit of size.
+
+    Unfinished work does not count towards that limit: no other copy of it exists, and one checkpoint may exceed it.
+    """
+    for folder in _folder("unfinished").glob("*"):
+        with suppress(FileNotFoundError):  # its job has just finished
+            if time.time() - folder.stat().st_mtime > UNFINISHED_SECONDS:
+                _drop_unless_in_use(folder)
     entries = []
-    for folder in [*_folder("finished").glob("*"), *_folder("unfinished").glob("*")]:
+    for folder in _folder("finished").glob("*"):
         with suppress(FileNotFoundError):  # another command has just moved or dropped it
             size = sum(file.stat().st_size for file in files_below(folder))
             entries.append((folder.stat().st_mtime, size, folder))
@@ -96,9 +104,13 @@ def trim() -> None:
     for last_used, size, folder in sorted(entries):
         if excess <= 0 or time.time() - last_used < SPARED_SECONDS:
             return
-        with suppress(Timeout), _lock(folder.name).acquire(timeout=0):  # unless a job is working on it
-            remove(folder)
-            excess -= size
+        _drop_unless_in_use(folder)
+        excess -= size
+
+
+def _drop_unless_in_use(folder: Path) -> None:
+    with suppress(Timeout), _lock(folder.name).acquire(timeout=0):
+        remove(folder)
 
 
 def _limit_in_bytes() -> float:

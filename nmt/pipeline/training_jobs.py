@@ -9,7 +9,7 @@ from collections.abc import Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 
-from nmt.base import layout, params
+from nmt.base import layout, params, store
 from nmt.base.plans import require_current
 from nmt.base.processes import Processes, join_processes
 from nmt.base.sets import training_text
@@ -54,6 +54,7 @@ def train_models(plans: Sequence[ModelPlan]) -> None:
         plan = plan_of.pop(job)
         if plan not in plan_of.values():
             assemble(plan)
+    store.trim()  # only now, as it could drop a finished seed whose model still waits for another
 
 
 def train_as_one_of_several(plan: ModelPlan) -> None:
@@ -63,6 +64,7 @@ def train_as_one_of_several(plan: ModelPlan) -> None:
             plan.make_run(seed, processes)
         if processes.leads:
             assemble(plan)
+            store.trim()
 
 
 def seed_job(plan: TrainedPlan, seed: int) -> Job[None]:

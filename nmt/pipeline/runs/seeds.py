@@ -100,7 +100,6 @@ def assemble(plan: ModelPlan) -> None:
         _write_all_curves(plan, logs)
         # The logs get no checksums: they hold timings, and equal runs should have equal plans.
         plan.in_full.write_beside(plan.folder, snapshots, record_file, command=f"train {plan.name}")
-    store.trim()
 
 
 def _finished_run(plan: ModelPlan, seed: int) -> FinishedRun:

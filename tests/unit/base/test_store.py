@@ -113,6 +113,16 @@ def test_work_that_is_in_use_is_never_dropped(monkeypatch):
         assert store.finished(job(1)) and work.exists() and not abandoned.exists()
 
 
+def test_a_checkpoint_larger_than_the_limit_waits_for_its_job_and_displaces_nothing(monkeypatch):
+    monkeypatch.setenv(store.LIMIT_VARIABLE, "2.5e-6")
+    keep(job(1), days_ago=9)
+    stopped = store.work_folder(job(2))
+    write_text(stopped / "checkpoint", "x" * 10_000)
+    os.utime(stopped, (time.time() - 7 * DAY,) * 2)
+    store.trim()
+    assert stopped.exists() and store.finished(job(1))
+
+
 def test_dvc_takes_over_what_was_made_by_hand_even_if_the_output_was_edited(monkeypatch):
     outputs, runs = [Path("clean"), Path("dropped.tsv")], []
 
