@@ -34,7 +34,7 @@ def tune(
 
     try:
         prepare(name)
-        result = tuning.tune(name, trials, minutes, started)
+        result = tuning.tune(name, trials, minutes, started, to_apply=apply)
     except KeyboardInterrupt:
         say(f"\nStopped. `nmt tune {name}` goes on with this search.")
         raise typer.Exit(130) from None

@@ -12,6 +12,7 @@ from typer.core import TyperCommand
 from nmt.base.text import Languages
 from nmt.cli.scored_files import language_in, read_rows
 from nmt.console.errors import NmtError
+from nmt.console.progress import counted
 
 if TYPE_CHECKING:
     from nmt.scoring.verdicts import Side, Verdict
@@ -119,8 +120,8 @@ def _print_verdict(result: "Verdict", sides: dict[str, tuple["Side", "Side"]], r
         print(f"{comparison.metric.title:7}baseline {before}, system {after}: {comparison}")
     baseline, system = sides["bleu"]
     print(
-        f"Scored {_counted(len(baseline.runs), 'run')} of the baseline and {len(system.runs)} of the system "
-        f"against {_counted(len(references), 'reference')}: {', '.join(map(str, references))}"
+        f"Scored {counted(len(baseline.runs), 'run')} of the baseline and {len(system.runs)} of the system "
+        f"against {counted(len(references), 'reference')}: {', '.join(map(str, references))}"
     )
     if result.metrics.bleu_too_low:
         print("BLEU is too low here to mean anything, so go by chrF++.")
@@ -128,10 +129,6 @@ def _print_verdict(result: "Verdict", sides: dict[str, tuple["Side", "Side"]], r
         print("The metrics disagree, so neither side wins.")
     if result.needs_more_runs:
         print(f"{WHY_UNSETTLED} To settle it, train each with three seeds, and give --baseline and --system all files.")
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
 
 
 def _read(references: list[Path], outputs: list[Path]) -> dict[Path, tuple[str, ...]]:

@@ -112,6 +112,11 @@ class Meter:
         return bar
 
 
+def counted(count: int, noun: str) -> str:
+    """Returns a number with its noun, as "1 trial" or "3 trials"."""
+    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+
+
 def duration_in_words(seconds: float) -> str:
     """Returns a rounded duration, such as "40 s", "12 min" or "2.5 h"."""
     if seconds < 90:

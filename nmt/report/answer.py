@@ -81,6 +81,8 @@ def _questions(ranking: Ranking, leader: str) -> dict[str, str]:
     rival = "copying the source" if runner_up == COPY_SOURCE else f"{runner_up}, the next best"
     if lead.main.difference == 0:
         margin = f"Not at all: it ties with {runner_up}"
+    elif lead.main.metric.merit(lead.main.difference) < 0:  # in the seeds that one of the two was made from
+        margin = f"Not at all: it trails {runner_up} by {_gap(lead.main)}"
     else:
         margin = f"By {_gap(lead.main)} over {rival}"
 

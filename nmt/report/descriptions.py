@@ -9,6 +9,7 @@ from more_itertools import map_reduce
 
 from nmt.base import layout, sets
 from nmt.base.records import LANGUAGE_MODEL, SystemRecord
+from nmt.console.progress import counted
 from nmt.report.answer import listed
 from nmt.report.inputs import System
 
@@ -29,7 +30,7 @@ def describe_systems(systems: Mapping[str, System]) -> dict[str, str]:
         if len(system.record.seeds) > 1:
             sentences.append(f"Mean of {len(system.record.seeds)} seeds")
         if system.trials:
-            sentences.append(f"Its settings were chosen by {_counted(system.trials, 'trial')} on the validation set")
+            sentences.append(f"Its settings were chosen by {counted(system.trials, 'trial')} on the validation set")
         descriptions[name] = ". ".join(sentences) + "."
     return descriptions
 
@@ -41,7 +42,7 @@ def _what_it_is(name: str, record: SystemRecord) -> str:
         return "Translations that were made elsewhere"
     if record.kind == LANGUAGE_MODEL:
         examples = record.settings.get("examples")
-        shown = f", shown {_counted(examples, 'similar pair')}" if examples else ""
+        shown = f", shown {counted(examples, 'similar pair')}" if examples else ""
         return f"The language model {record.settings.get('model')}{shown}"
     parts = [_ensemble(record)] if record.members else list(_model(record))
     if memory := record.decoding.get("memory"):
@@ -70,7 +71,7 @@ def _network(settings: Mapping[str, Any]) -> str:
         return f"Transformer with {layers}, width {settings['width']}"
     if settings.get("arch") == "rnn":
         cell = f"Bidirectional {CELLS[settings['cell']]}" if settings["bidirectional"] else CELLS[settings["cell"]]
-        size = f"{_counted(settings['layers'], 'layer')}, width {settings['width']}"
+        size = f"{counted(settings['layers'], 'layer')}, width {settings['width']}"
         return f"{cell} {ATTENTION[settings['attention']]}, {size}"
     return f"The network of architectures/{settings.get('arch')}.py"
 
@@ -84,7 +85,7 @@ def _ensemble(record: SystemRecord) -> str:
     if record.kind in MIXES:
         return f"Ensemble of {members}, {MIXES[record.kind]}"
     if last := record.settings.get("last"):
-        return f"One model with the averaged weights of the last {_counted(last, 'snapshot')} of {members}"
+        return f"One model with the averaged weights of the last {counted(last, 'snapshot')} of {members}"
     return f"One model with the averaged weights of {members}"
 
 
@@ -104,7 +105,3 @@ def _differences(own: Mapping[str, str], group: Sequence[Mapping[str, str]]) -> 
     if len(differing) > MOST_DIFFERENCES:
         differing[MOST_DIFFERENCES:] = ["…"]
     return ", ".join(differing)
-
-
-def _counted(count: int, noun: str) -> str:
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"

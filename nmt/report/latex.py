@@ -16,12 +16,14 @@ from nmt.scoring.metrics import title_of
 from nmt.scoring.verdicts import METRICS_DISAGREE, SIGNIFICANCE_LEVEL, WITHIN_NOISE
 
 FAULTY = "faulty"
+# The copy of the source can have this mark, and so can a system of which only some seeds are tested.
+ABOVE = (r"\uparrow", "significantly above the best system in their test")
 # By verdict against the best system: the mark, and what the legend says of it.
 MARKS = {
     "behind": (r"\dagger", "significantly below the best by a paired bootstrap over the sentences"),
     "worse": (r"\ddagger", "significantly below the best, also allowing for the luck of training"),
-    "ahead": (r"\uparrow", "its seed that the best was made from is significantly above the best"),
-    "better": (r"\uparrow", "its seed that the best was made from is significantly above the best"),
+    "ahead": ABOVE,
+    "better": ABOVE,
     METRICS_DISAGREE: (r"\circ", "significantly below the best by one metric, and above it by another"),
     FAULTY: ("?", "faulty output, which is not tested"),
 }

@@ -12,7 +12,7 @@ from nmt.report.latex import latex_table, set_table
 from nmt.report.latex_layout import Column, escape, typeset
 from nmt.report.loading import load_experiment
 from nmt.report.results import Results
-from tests.made_up import MadeUp, crowded
+from tests.made_up import MadeUp, crowded, pairs
 
 
 @pytest.fixture(autouse=True)
@@ -87,3 +87,11 @@ def test_protection_gets_a_column_where_the_systems_differ_in_it():
     experiment.systems["free"].record.decoding["protect"] = False
     latex = latex_table(Results(experiment))
     assert "guarded & 1 & yes & " in latex and "free & 1 & no & " in latex
+
+
+def test_a_copy_of_the_source_that_beats_the_best_system_is_marked_as_above_it():
+    MadeUp([(source, f"{source} ja") for source, _ in pairs(60, 0)]).system("weak", 0.5)
+    results = Results(load_experiment())
+    latex = set_table(results, results.rankings[0])
+    assert r"copy-source & -- & $^\uparrow$" in latex
+    assert r"$^\uparrow$: significantly above the best system" in latex

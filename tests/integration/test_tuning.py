@@ -150,6 +150,14 @@ def test_apply_trains_nothing_and_neither_does_the_pipeline_after_it(after_searc
     assert trials_that_chose("tiny") == 0
 
 
+def test_apply_takes_the_result_that_was_shown_though_the_store_has_lost_its_runs(after_search, searched, updates):
+    shutil.rmtree(layout.RESUME / "finished")
+    tune("tiny", apply=True)
+    assert not updates
+    assert read_json(RESULT) == searched.result
+    assert params.raw("models.tiny.learning_rate") == searched.result["best"]["learning_rate"]
+
+
 def test_a_stopped_search_goes_on_and_ends_alike_in_whatever_order_its_jobs_run(fresh, searched, monkeypatch, nmt):
     finished, carry_out, submit = [], training.train, executor.Executor.submit
 

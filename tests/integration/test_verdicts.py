@@ -94,6 +94,15 @@ def test_an_exact_tie_is_no_lead(made):
     assert "By how much? Not at all: it ties with other." in judged()[0]
 
 
+def test_a_leader_that_trails_the_seeds_it_was_made_from_is_not_said_to_lead_them(made):
+    made.system("model", [0.29, 0.29, 0.9])
+    made.system("joined", 0.3, "ensembles", members=["model/seed-1", "model/seed-2"])
+    said, _, results = judged()
+    gap = results.table().difference_vs_member["joined"]
+    assert gap < 0
+    assert f"Not at all: it trails model by {-gap:.2f} BLEU, counting only seeds 1, 2 of model." in said
+
+
 def test_a_sweep_prints_validation_scores_and_a_plain_run_the_readmes_answer(made, capsys, monkeypatch):
     made.system("good", 0.1)
     made.system("bad", 0.5)

@@ -3,6 +3,7 @@
 from typing import NamedTuple
 
 from nmt.apps.explaining.explanation import Candidate, Explanation, Search
+from nmt.console.progress import counted
 from nmt.data.preparation.tokenizer import WORD_START
 
 MARKS = f"In a token, {WORD_START} stands for a space. </s> is the end of the sentence."
@@ -55,7 +56,7 @@ def settings(explanation: Explanation) -> str:
         "prior": "A score is the log-probability, plus that of the output's length in the training pairs.",
     }
     rule = rules.get(explanation.length, f"A score is the log-probability after the length rule {explanation.length}.")
-    return f"The beam has {_count(explanation.beam, 'place')}. {rule}"
+    return f"The beam has {counted(explanation.beam, 'place')}. {rule}"
 
 
 def protection(explanation: Explanation) -> str | None:
@@ -97,7 +98,7 @@ def length_effect(search: Search) -> str:
     else:
         effect = (
             f"The length rule changed the choice. Without it, output {search.ended.index(most_probable) + 1} would win "
-            f"among these, with {_count(len(most_probable.tokens), 'token')} in place of {len(search.output.tokens)}."
+            f"among these, with {counted(len(most_probable.tokens), 'token')} in place of {len(search.output.tokens)}."
         )
     if any(kept.score is None for kept in search.steps[-1].kept):
         effect += f" Search stopped after step {len(search.steps)}, as no open output could still beat the best score."
@@ -136,7 +137,3 @@ def title(explanation: Explanation, search: Search) -> str:
         return "The search"
     number = next(number for number, other in enumerate(explanation.searches, 1) if other is search)
     return f"Search {number} of {len(explanation.searches)}" + ("" if search.used else ", not used as it stands")
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"

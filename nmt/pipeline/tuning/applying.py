@@ -93,8 +93,8 @@ def _appended(text: str, mapping: Place, pair: str) -> str:
     if mapping.event.flow_style:
         return f"{text[:end]}, {pair}{text[end:]}"
     newline = "\r\n" if "\r\n" in text else "\n"
-    rest_of_line, _, _ = text[end:].partition(newline)  # which may hold a comment on the last key
-    end += len(rest_of_line)
+    rest_of_line, _, _ = text[end:].partition("\n")  # which may hold a comment on the last key
+    end += len(rest_of_line.removesuffix("\r"))
     return f"{text[:end]}{newline}{' ' * mapping.key_column}{pair}{text[end:]}"
 
 

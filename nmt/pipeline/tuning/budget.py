@@ -33,6 +33,7 @@ class Spent(Record):
 
     limits: Limits
     seconds: float
+    is_finished: bool = False  # whether the search has written its result
 
 
 class Budget:
@@ -42,11 +43,12 @@ class Budget:
         self._path = layout.RESUME / "tuning" / f"{name}.json"
         is_limited = bool(asked.trials or asked.minutes)
         self.limits = asked if is_limited else asked.model_copy(update={"trials": USUAL_TRIALS})
-        self._started = started
+        self._started, self.is_finished = started, False
         with suppress(NmtError):  # there was no earlier search
             earlier = Spent.read(self._path)
             if earlier.limits == asked or (earlier.limits.search == asked.search and not is_limited):
                 self.limits, self._started = earlier.limits, started - earlier.seconds
+                self.is_finished = earlier.is_finished
         self.save()
 
     @property
@@ -65,4 +67,8 @@ class Budget:
         return self._started + self.seconds - kept_back
 
     def save(self) -> None:
-        Spent(limits=self.limits, seconds=time.time() - self._started).write(self._path)
+        Spent(limits=self.limits, seconds=time.time() - self._started, is_finished=self.is_finished).write(self._path)
+
+    def finish(self) -> None:
+        self.is_finished = True
+        self.save()

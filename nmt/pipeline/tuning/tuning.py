@@ -31,14 +31,22 @@ from nmt.scoring.metrics import title_of
 from nmt.scoring.verdicts import METRICS_DISAGREE, WITHIN_NOISE
 
 
-def tune(name: str, trials: int | None, minutes: float | None, started: float) -> TuningResult:
-    """Searches for a model's settings, and writes the result's record. The `minutes` count from `started`."""
+def tune(name: str, trials: int | None, minutes: float | None, started: float, to_apply: bool = False) -> TuningResult:
+    """Searches for a model's settings, and writes the result's record. The `minutes` count from `started`.
+
+    If the result is wanted `to_apply`, a finished search gives the one that the user has seen. Going through it again
+    could end elsewhere, as the store has no failed trial, and may have dropped others.
+    """
     # A search is long, and the user may well edit params.yaml meanwhile.
     with params.replaced_by(params.load_all()), Executor[Run | None](f"Tuning {name}", "runs") as executor:
         plan, given = plan_with(name, {}).pinned(), read_space(name)
         keep_trained_seeds(plan)
         identity = plan.in_full.with_settings(space=given).key
         budget = Budget(name, Limits(search=identity, trials=trials, minutes=minutes), started)
+        if to_apply and budget.is_finished and result_file(name).exists():
+            result = TuningResult.read(result_file(name))
+            if result.search == identity:
+                return result
         search = Search(plan, given, Runner(executor, budget))
         try:
             search.run(seconds_to_confirm)
@@ -51,6 +59,7 @@ def tune(name: str, trials: int | None, minutes: float | None, started: float) -
             )
         result = _result(search, confirmation)
     result.write(result_file(name))
+    budget.finish()
     return result
 
 
@@ -153,8 +162,10 @@ def _conclusion(search: Search, confirmation: Confirmation) -> str:
     seeds = f"{len(found.seeds)} further seeds" if len(found.seeds) > 1 else "one further seed"
     sentences = [
         f"Trial {winner.number} {relation} the present settings: {fmean(found.winner_scores):.2f} against "
-        f"{fmean(found.start_scores):.2f} validation {title} with {seeds} (p = {found.p:.3f})."
+        f"{fmean(found.start_scores):.2f} validation {title} with {seeds} ({verdict.main.p_text})."
     ]
     if verdict.word == WITHIN_NOISE:
         sentences.append(f"This test would detect only a gap above {found.interval:.2f}.")
+        if confirmation.choice(search) is winner:
+            sentences.append("Its lead may be luck, but it is the better bet.")
     return " ".join([*sentences, advice])

@@ -48,7 +48,9 @@ class Outcome:
         results = {finding.result for finding in self.findings}
         if len(results) == 1:
             return ANSWERS[results.pop()]
-        return "In part" if HELD in results else "Not as claimed"
+        if HELD in results:
+            return "In part"
+        return "Not as claimed" if FAILED in results else ANSWERS[NOT_SHOWN]
 
 
 @dataclass(frozen=True)

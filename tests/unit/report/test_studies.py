@@ -70,6 +70,12 @@ def test_the_winner_of_a_race_must_not_have_had_more_time(seconds, wanted):
     assert [finding.result for finding in outcome.findings] == wanted
 
 
+def test_an_answer_goes_against_a_claim_only_if_one_has_failed():
+    outcome = conduct(training.REGIMES_STUDY, FAIR, HOPELESS, FAIR, seconds={"minibatch": 3})
+    results = [finding.result for finding in outcome.findings]
+    assert (results, outcome.answer) == (["Unsettled", "Not shown"], "Not shown")
+
+
 def test_the_page_answers_every_question_and_quotes_no_sentence(tmp_path):
     wrong = dict.fromkeys(page.SYSTEMS, FAIR[:2]) | {System("attention"): GOOD[:2], decoding.SAMPLE: HOPELESS[:2]}
     page.write_studies(evidence(wrong), tmp_path)

@@ -58,6 +58,11 @@ models:   # größer 😀
     assert applied(mark + before.replace("\n", newline), changes) == mark + after.replace("\n", newline)
 
 
+def test_a_file_may_mix_its_line_ends(applied):
+    before = "seed: 1\r\nmodels:\n  a:\n    width: 64\n  b:\n    width: 32\n"
+    assert applied(before, {"epochs": 7}) == before.replace("64", "64\r\n    epochs: 7")
+
+
 @pytest.mark.parametrize(
     "models",
     [
