@@ -58,7 +58,7 @@ class Column:
     @property
     def width(self) -> float:
         titles = (min(_width(word), WIDEST_TITLE) for word in f"{self.title} {self.heading}".split())
-        return max(*titles, *map(_width, self.cells.values()))
+        return max([*titles, *map(_width, self.cells.values())])
 
 
 def escape(text: str) -> str:

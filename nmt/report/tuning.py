@@ -113,12 +113,12 @@ def _scores_by_setting(result: TuningResult) -> Figure | None:
         return None
     columns, rows = min(len(keys), PANELS_IN_A_ROW), math.ceil(len(keys) / PANELS_IN_A_ROW)
     figure = Figure(figsize=(max(3.2 * columns, 5), 2.4 * rows + 0.4), layout="constrained")
-    scored = [trial for trial in result.trials if trial.score is not None]
+    scored = [(trial, trial.score) for trial in result.trials if trial.score is not None]
     for index, key in enumerate(keys):
         axes = figure.add_subplot(rows, columns, index + 1, xlabel=key)
         if index % columns == 0:
             axes.set_ylabel(f"validation {title_of(result.metric)}")
-        values, dimension = [trial.settings[key] for trial in scored], result.space[key]
+        values, dimension = [trial.settings[key] for trial, _ in scored], result.space[key]
         if isinstance(dimension, list) or not all(isinstance(value, int | float) for value in values):
             listed = dimension if isinstance(dimension, list) else []
             labels = list(dict.fromkeys(map(in_one_line, [*listed, *values])))
@@ -132,9 +132,9 @@ def _scores_by_setting(result: TuningResult) -> Figure | None:
             axes.set_xticks(
                 [dimension["low"], float(f"{math.sqrt(dimension['low'] * dimension['high']):.2g}"), dimension["high"]]
             )
-        for trial, value in zip(scored, values, strict=True):
+        for (trial, score), value in zip(scored, values, strict=True):
             marker = "o" if trial.state == "complete" else "x"
-            axes.plot(value, trial.score, marker, markersize=5, **_look(trial, result))
+            axes.plot(value, score, marker, markersize=5, **_look(trial, result))
     _add_legend(figure)
     return figure
 

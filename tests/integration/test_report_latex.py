@@ -95,3 +95,10 @@ def test_a_copy_of_the_source_that_beats_the_best_system_is_marked_as_above_it()
     latex = set_table(results, results.rankings[0])
     assert r"copy-source & -- & $^\uparrow$" in latex
     assert r"$^\uparrow$: significantly above the best system" in latex
+
+
+def test_a_set_that_no_system_translated_has_a_table_of_the_copy_alone():
+    MadeUp().system("vendor", 0.1, "outside", lacks=["val"])
+    results = Results(load_experiment())
+    latex = set_table(results, results.rankings[1])
+    assert "copy-source & -- & " in latex and "vendor" not in latex

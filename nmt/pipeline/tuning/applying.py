@@ -51,7 +51,7 @@ def _locate(first: Any, events: Iterator[Any]) -> Place:
     """Reads the events of one value, from its `first`, and returns its place."""
     if not isinstance(first, CollectionStartEvent):
         return Place(first, first.start_mark.index, first.end_mark.index)
-    inner = []
+    inner: list[Place] = []
     while not isinstance(event := next(events), CollectionEndEvent):
         place = _locate(event, events)
         if place.start == place.end:  # a key without a value, which the parser puts at whatever comes next

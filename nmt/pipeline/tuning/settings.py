@@ -123,7 +123,7 @@ def _with_value(mapping: Any, path: list[str], value: Any) -> Any:
 
 def _dimensions(entry: dict[str, Any]) -> dict[str, Any]:
     """Returns what an entry of `tune` gives for each dotted key."""
-    found = {}
+    found: dict[str, Any] = {}
     for key, value in entry.items():
         if isinstance(value, dict) and value and value.keys().isdisjoint(Range.model_fields):
             found |= {f"{key}.{inner}": dimension for inner, dimension in _dimensions(value).items()}

@@ -90,7 +90,7 @@ def _result(search: Search, confirmation: Confirmation) -> TuningResult:
         best=best.values,
         best_trial=best.number,
         changes=best.changes,
-        winner=confirmation.winner and confirmation.winner.number,
+        winner=confirmation.winner.number if confirmation.winner else None,
         verdict=_verdict_result(confirmation, metric),
         trials=[_trial_result(trial, confirmation.second_runs.get(trial.number), metric) for trial in search.trials],
         ranking=[trial.number for trial in search.ranked],
@@ -113,7 +113,7 @@ def _trial_result(trial: Trial, second_run: Run | None, metric: str) -> TrialRes
         state=run.state,
         error=run.error,
         curve=[(round(share, 3), round(score, 2)) for share, score in run.curve(metric)],
-        second_score=second_run and second_run.score(metric),
+        second_score=second_run.score(metric) if second_run else None,
     )
 
 
