@@ -7,6 +7,7 @@ from tempfile import TemporaryDirectory
 from typing import Any
 
 from nmt.base import params
+from nmt.base.settings import validate
 from nmt.console.errors import NmtError
 
 Params = dict[str, Any]  # all of params.yaml
@@ -43,9 +44,9 @@ def params_with(overrides: Sequence[str]) -> Params:
 def set_beam(settings: Params, beam: int) -> None:
     """Sets `beam`, also for the systems and synthetic sets that have one of their own."""
     settings["beam"] = beam
-    for own in settings.get("decode", {}).get("per_system", {}).values():
+    for own in _entries(settings, "decode.per_system"):
         own.pop("beam", None)
-    for entry in settings.get("synthetic", {}).values():
+    for entry in _entries(settings, "synthetic"):
         entry["beam"] = beam
 
 
@@ -57,5 +58,15 @@ def set_seed(settings: Params, seed: int) -> None:
 def set_training_seed(settings: Params, seed: int) -> None:
     """Sets `seed`, also for the models that list seeds of their own."""
     set_seed(settings, seed)
-    for entry in (settings.get("models", {}) | settings.get("students", {})).values():
+    for entry in [*_entries(settings, "models"), *_entries(settings, "students")]:
         entry.pop("seeds", None)
+
+
+def _entries(settings: Params, key: str) -> list[Params]:
+    """Returns the entries under a dotted key, for the caller to change. It stops if they are not mappings."""
+    section, parts = settings, key.split(".")
+    for depth, part in enumerate(parts, 1):
+        section = section.get(part, {})
+        validate(dict[Any, Any], section, ".".join(parts[:depth]))
+    validate(dict[Any, dict[Any, Any]], section, key)
+    return list(section.values())

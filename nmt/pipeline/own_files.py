@@ -18,6 +18,7 @@ from nmt.data.corpus.settings import TestSetSettings
 from nmt.pipeline.corpora import own_path, read_corpus, read_data_entry
 from nmt.pipeline.memories import memory_files
 from nmt.pipeline.metrics import metric_files, read_metrics
+from nmt.pipeline.outside import NOTE
 from nmt.pipeline.synthetic import read_synthetic
 from nmt.pipeline.systems import TRAINED, OutsideSettings, systems
 
@@ -71,6 +72,8 @@ def plan_files() -> bool:
         section = key.partition(".")[0]
         if not (section in declared and path.is_relative_to(declared[section])):
             paths.append(path)
+    if params.section("outside") and NOTE.exists():  # it decides which rows their lines belong to
+        paths.append(NOTE)
     if paths:
         Plan.of({}, paths).write(layout.OWN_PLANS / "files.json")
     else:

@@ -8,6 +8,7 @@ import pytest
 from nmt import Translator
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_json, write_lines
+from nmt.base.plans import Plan, plan_file
 from nmt.pipeline.outputs import decoded_with
 from stages import decode, ensemble, testset
 from tests.support import contents, run, set_params
@@ -27,6 +28,7 @@ def decoded(barely_trained, tmp_path_factory):
         for split, count in (("test", TEST), ("val", VAL)):
             for path in layout.CLEAN.glob(f"{split}.*"):
                 write_lines(path, list(read_lines(path))[:count])
+        plan_file(layout.MODELS / "attention").unlink()  # it was validated on the longer set
         decode.main()
     return folder
 
@@ -109,6 +111,20 @@ def test_an_edited_translation_is_made_again(searched):
     write_lines(layout.translation("attention", "test"), read_lines(layout.CLEAN / "test.de"))
     assert searched({}) == [TEST]
     assert contents(layout.TRANSLATIONS) == before
+
+
+def test_a_translation_with_a_damaged_plan_is_made_again(searched):
+    before = contents(layout.TRANSLATIONS)
+    write_lines(plan_file(layout.translation("attention", "test")), ["{"])
+    assert searched({}) == [TEST]
+    assert contents(layout.TRANSLATIONS) == before
+
+
+def test_the_plans_follow_a_model_that_moves_to_the_students(searched):
+    shutil.copytree(layout.MODELS / "attention", layout.STUDENTS / "attention")
+    assert searched({"models": {}, "students": {"attention": {"arch": "rnn"}}}) == []
+    for output in (layout.translation("attention", "test"), layout.reference_scores("attention", "test")):
+        assert {Path(name).parts[0] for name in Plan.beside(output).reads} == {"students", "data"}
 
 
 @pytest.mark.filterwarnings("ignore:.*found in sys.modules:RuntimeWarning")

@@ -75,6 +75,16 @@ def test_a_short_form_overrules_what_an_entry_sets_for_itself(empty_experiment):
         assert (read_decoding("plain").beam, read_model("plain").seeds) == (9, [4])
 
 
+@pytest.mark.parametrize(
+    ("key", "value"), [("decode", 3), ("decode.per_system", ["plain"]), ("synthetic.back", "plain")]
+)
+def test_a_short_form_names_a_malformed_section(empty_experiment, nmt, key, value):
+    set_params({key: value})
+    result = nmt("decode", "--beam", 2)
+    assert result.code == 1
+    assert f"{key}: Input should be a valid dictionary" in result.err
+
+
 def test_overrides_reach_other_processes(empty_experiment):
     with params.replaced_by(params_with(["beam=11"])):
         child = run(sys.executable, "-c", "from nmt.base import params; print(params.raw('beam'))")

@@ -17,6 +17,7 @@ from nmt.base.files import atomic, remove, write_lines
 from nmt.base.plans import Plan, plan_file, require_current_inputs
 from nmt.base.records import DecodingLog
 from nmt.base.sets import HeldOutSet
+from nmt.console.errors import NmtError
 from nmt.console.progress import say
 from nmt.pipeline.memories import decoding_in_full
 from nmt.pipeline.retries import is_to_be_repeated, note_failures
@@ -75,7 +76,7 @@ class SetTranslation:
         return f"{run_label(self.files.run)}, {self.held_out.name}"
 
     def is_done(self) -> bool:
-        if not (self.plan.is_done(self.files.text) and self.files.log.exists()):
+        if not (_is_made_by(self.plan, self.files.text) and self.files.log.exists()):
             return False
         return not is_to_be_repeated(self.plan, TranslationOutcome.read(self.files.outcome))
 
@@ -149,12 +150,20 @@ def remove_all_but(translations: Sequence[SetTranslation]) -> None:
         root.mkdir(parents=True, exist_ok=True)
 
 
+def _is_made_by(plan: Plan, output: Path) -> bool:
+    """Tells whether an output is done, and its plan names the files where they lie now.
+
+    After a model has moved from `models` to `students`, the report would otherwise check the folder that it left.
+    """
+    return plan.is_done(output) and Plan.beside(output).reads == plan.reads
+
+
 def _scorings_to_make(translations: Sequence[SetTranslation]) -> list[ReferenceScoring]:
     """Returns the scorings of references that are not done. Old scores go at once, so no report can meet them."""
     scorings = []
     for translation in translations:
         scoring = translation.scoring
-        if scoring and scoring.plan.is_done(scoring.output):
+        if scoring and _is_made_by(scoring.plan, scoring.output):
             continue
         remove_reference_scores(translation.files.run, translation.files.set_name)
         if scoring:
@@ -170,10 +179,11 @@ def _existing() -> list[TranslationFiles]:
 
 def _keep_in_store(files: TranslationFiles) -> None:
     """Copies a whole translation into the store, which after a `dvc pull` does not have it."""
-    if not (plan_file(files.text).exists() and files.log.exists()):
+    try:
+        plan = Plan.beside(files.text)
+    except NmtError:  # it is missing or damaged, so the translation is made again
         return
-    plan = Plan.beside(files.text)
-    is_intact = files.text.as_posix() in plan.wrote and plan.damage() is None
+    is_intact = plan.is_done(files.text) and files.log.exists()
     if is_intact and not TranslationOutcome.read(files.outcome).is_worth_repeating and not store.finished(plan):
         with store.keeping(plan) as folder:
             for name, path in files.by_name().items():

@@ -10,6 +10,7 @@ from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_lines
 from nmt.base.text import ParallelText
 from nmt.pipeline.outside import NOTE, note_sources
+from nmt.pipeline.own_files import plan_files
 from stages import outside, report
 from tests.made_up import MadeUp, pairs
 from tests.support import set_params
@@ -92,3 +93,10 @@ def test_a_few_new_rows_are_left_out_for_every_system_and_many_leave_the_file_un
     assert metrics["model"]["bleu"] == pytest.approx(expected, abs=0.006)
     assert metrics.get("vendor", {}).get("bleu") == (100 if scored else None)
     assert ("left out for every system: 2 of 60" if scored else "vendor is not scored on test") in readme
+
+
+def test_dvc_sees_a_change_of_the_note(text):
+    set_params({"pretrained_path": "pretrained"})
+    note_sources()
+    plan_files()
+    assert NOTE.name in read_json(layout.OWN_PLANS / "files.json")["reads"]
