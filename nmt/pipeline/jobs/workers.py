@@ -109,6 +109,9 @@ def _death_in_words(exit_code: int) -> str:
 @contextmanager
 def _ignoring_ctrl_c() -> Iterator[None]:
     """Makes a process that is started in the block ignore Ctrl-C for good. Its parent decides how to stop it."""
+    if threading.current_thread() is not threading.main_thread():  # which alone may set a handler
+        yield
+        return
     previous_handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
     try:
         yield
