@@ -5,12 +5,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any, NamedTuple, Self
 
-from nmt.base.processes import Processes
 from nmt.base.settings import AUTO, validate
 from nmt.data.preparation.tokenizer import Tokenizer
 from nmt.models.directions import Direction
 from nmt.pipeline.runs.plan import ModelPlan
-from nmt.pipeline.runs.seeds import curves_folder
 from nmt.training import auto
 from nmt.training.settings import TrainSettings
 
@@ -48,11 +46,6 @@ class TrainedPlan(ModelPlan):
     @abstractmethod
     def rough_shape(self) -> Shape:
         """Returns about how large its network is, without building it. A run's time and memory follow from that."""
-
-    def make_run(self, seed: int, processes: Processes) -> None:
-        from nmt.pipeline.runs.training import train_seed
-
-        train_seed(self, seed, processes, curves=curves_folder(self, seed))
 
     def recorded_settings(self, trained: "Model") -> dict[str, Any]:
         """Returns the settings that the report shows for the finished model."""

@@ -10,11 +10,13 @@ from nmt.backends.hub.record import read_record
 from nmt.backends.hub.revisions import pinned_revision, revision_to_record
 from nmt.backends.hub.settings import HubSettings
 from nmt.base.files import read_json
+from nmt.base.processes import Processes
 from nmt.base.sets import training_text
 from nmt.base.settings import AUTO, validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
 from nmt.pipeline.runs.plan import Entry
+from nmt.pipeline.runs.seeds import curves_folder
 from nmt.pipeline.runs.trained_plan import Shape, StartingPoint, TrainedPlan
 from nmt.training import auto
 
@@ -85,6 +87,11 @@ class HubPlan(TrainedPlan):
         if self.architecture.lora:
             return f"the snapshots of {self.name} hold adapters, whose mean is not that of the models"
         return None
+
+    def make_run(self, seed: int, processes: Processes) -> None:
+        from nmt.pipeline.runs.training import train_seed
+
+        train_seed(self, seed, processes, curves=curves_folder(self, seed))
 
     def starting_point(self, seed: int) -> StartingPoint:
         import torch

@@ -10,6 +10,7 @@ import psutil
 
 from nmt.base import layout, params
 from nmt.base.files import stable_hash
+from nmt.base.processes import Processes
 from nmt.base.settings import validate
 from nmt.base.text import Languages
 from nmt.console.errors import NmtError
@@ -20,6 +21,7 @@ from nmt.models.config import read_config
 from nmt.models.directions import tagged
 from nmt.models.settings import Architecture, parse_architecture, same_shape
 from nmt.pipeline.runs.plan import Entry, ModelPlan
+from nmt.pipeline.runs.seeds import curves_folder
 from nmt.pipeline.runs.shared_work import made_once
 from nmt.pipeline.runs.trained_plan import Shape, StartingPoint, TrainedPlan, read_training
 from nmt.training import auto
@@ -117,6 +119,11 @@ class OwnPlan(TrainedPlan):
         # The studies' params.yaml has no `tokenize`, as they take the main pipeline's vocabulary.
         vocab_size = (self.tokenize or validate(TokenizeSettings, params.section("tokenize"), "tokenize")).vocab_size
         return USUAL_SUBWORDS if vocab_size == "auto" else vocab_size
+
+    def make_run(self, seed: int, processes: Processes) -> None:
+        from nmt.pipeline.runs.training import train_seed
+
+        train_seed(self, seed, processes, curves=curves_folder(self, seed))
 
     def starting_point(self, seed: int) -> StartingPoint:
         from nmt.models.folder import Model
