@@ -14,7 +14,7 @@ from tabulate import tabulate
 
 from bench.harness import ROOT, WORK, spread, stage, translate, write_params
 from nmt.base import layout, params
-from nmt.base.files import read_lines, write_lines
+from nmt.base.files import read_lines, remove, write_lines
 from nmt.base.records import TrainingLog
 from nmt.console.entry import run_command
 
@@ -36,6 +36,8 @@ def busy_process() -> Iterator[None]:
 
 def training_seconds(model: str) -> float:
     """Trains a model, and returns the seconds that its log reports."""
+    for finished_work in (layout.RESUME, layout.MODELS):  # or the stage would take that
+        remove(FOLDER / finished_work)
     stage(FOLDER, "train", model)
     return TrainingLog.read(FOLDER / layout.training_log(model)).seconds
 
@@ -49,8 +51,8 @@ def main(runs: int = 2) -> None:
     """Print how much longer each job takes beside a busy process. The two cases take turns."""
     for folder in (layout.CLEAN, layout.TOKENS, layout.BATCHES):
         shutil.copytree(ROOT / folder, FOLDER / folder, dirs_exist_ok=True)
-    short = {"max_steps": UPDATES}
-    write_params(FOLDER, models={name: params.section("models")[name] | short for name in MODELS})
+    short = {"max_steps": UPDATES, "seeds": [1], "validate_every": 100.0}
+    write_params(FOLDER, models={name: params.section("models")[name] | short for name in MODELS}, ensembles={})
     rows = []
     for job, seconds in ((f"{UPDATES} updates", training_seconds), ("nmt translate", decoding_seconds)):
         for model in MODELS:

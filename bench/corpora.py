@@ -48,7 +48,7 @@ def score(metric: str, outputs: list[str], references: list[str], pretokenized: 
 def measure_corpus(name: str, corpus: dict[str, Any], metric: str) -> dict[str, str]:
     """Train through the pipeline's own stages, and return a row of the table."""
     folder = WORK / "corpora" / name
-    entry = YAML(typ="safe").load(ROOT / "params.yaml")["models"][MODEL]
+    entry = YAML(typ="safe").load(ROOT / "params.yaml")["models"][MODEL] | {"seeds": [1]}
     write_params(folder, corpus=corpus, models={MODEL: entry}, ensembles={})
     for preparation in ("download", "clean", "tokenize", "batch"):
         stage(folder, preparation)
