@@ -114,7 +114,7 @@ class Meter:
 
 def counted(count: int, noun: str) -> str:
     """Returns a number with its noun, as "1 trial" or "3 trials"."""
-    return f"1 {noun}" if count == 1 else f"{count} {noun}s"
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
 
 
 def duration_in_words(seconds: float) -> str:

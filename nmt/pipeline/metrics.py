@@ -17,7 +17,7 @@ from nmt.scoring.sentence_metrics.settings import BertScoreSettings, CommandSett
 OTHER_COLUMNS = (
     r"system|kind|seeds|parameters|baseline|best_member|ranked_by|signature|(source|target)_language|training_seconds|"
     r"sentences_per_second|precision_\d|brevity_penalty|length_ratio|(placeholders|numbers)_kept|glossary_met|"
-    r"broken_sentences|wrong_language|with_seen_.+|.+_vs_(best|baseline|member)"
+    r"broken_sentences|wrong_language|tuning_trials|with_seen_.+|.+_vs_(best|baseline|member)"
 )
 SCRIPT_SUFFIXES = (".py", ".sh", ".bash", ".pl", ".perl", ".rb", ".js", ".r", ".jl", ".lua", ".awk", ".jar")
 
@@ -70,7 +70,7 @@ def _check_name(name: str, other_metrics: list[str]) -> None:
     data_sets = [f"{entry}-{split}" for entry in params.section("data") for split in layout.HELD_OUT]
     sets = "|".join(["val", *data_sets, *params.section("tests")])
     others = "|".join(other_metrics)
-    if re.fullmatch(rf"(({sets})_)?(({others})(_sd|_interval|_seed_\d+)?|{OTHER_COLUMNS})", name):
+    if re.fullmatch(rf"(({sets})_)?(({others})(_sd|_interval|_signature|_seed_\d+)?|{OTHER_COLUMNS})", name):
         raise NmtError(f"metrics.{name}: the report has another figure of this name")
 
 

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from nmt.base.layout import COPY_SOURCE
+from nmt.console.progress import counted
 from nmt.report.ranking import Ranking
 from nmt.report.results import Results
 from nmt.report.tables import score_text, seeds_note
@@ -181,4 +182,4 @@ def _sentences(ranking: Ranking) -> str:
         kind = f"unseen {kind}"
     of_set = "" if task.name == task.split else f" of {task.name}"
     references = f", with up to {len(task.references)} references each" if len(task.references) > 1 else ""
-    return f"{len(ranking.rows):,} {kind} sentences{of_set}{references}"
+    return counted(len(ranking.rows), f"{kind} sentence") + of_set + references

@@ -11,6 +11,7 @@ from nmt.base import layout, sets
 from nmt.base.records import LANGUAGE_MODEL, SystemRecord
 from nmt.console.progress import counted
 from nmt.report.answer import listed
+from nmt.report.flat_settings import as_spelled
 from nmt.report.inputs import System
 
 CELLS = {"elman": "Elman network", "gru": "GRU", "lstm": "LSTM"}
@@ -91,11 +92,7 @@ def _ensemble(record: SystemRecord) -> str:
 
 def _settings(record: SystemRecord) -> dict[str, str]:
     """Returns a system's settings of training and decoding as text, with a nested one as `batch.tokens`."""
-    flat: dict[str, str] = {}
-    for key, value in (record.settings | record.decoding).items():
-        nested = {f"{key}.{inner}": part for inner, part in value.items()} if isinstance(value, dict) else {key: value}
-        flat |= {name: str(part).lower() if isinstance(part, bool) else str(part) for name, part in nested.items()}
-    return flat
+    return as_spelled(record.settings | record.decoding)
 
 
 def _differences(own: Mapping[str, str], group: Sequence[Mapping[str, str]]) -> str:

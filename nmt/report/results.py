@@ -32,12 +32,15 @@ class Results:
     def __init__(self, experiment: Experiment) -> None:
         self.experiment, self.systems = experiment, experiment.systems
         self.rankings = [Ranking(task, experiment) for task in experiment.tasks]
+        # The report opens with the first. If all models are reversed, the corpus's direction has nothing to show.
+        translated = {ranking.task.languages for ranking in self.rankings if ranking.leader}
+        self.rankings.sort(key=lambda ranking: ranking.task.languages not in translated)
         self.as_written = [ranking for ranking in self.rankings if ranking.as_written]  # one for each set
         self.several_pairs = len({ranking.task.written for ranking in self.rankings}) > 1
         self.metric_names = [*BUILT_IN_METRICS, *experiment.further]
 
     def by_direction(self) -> dict[Languages, list[Ranking]]:
-        """Groups the rankings by their direction. The corpus's direction comes first."""
+        """Groups the rankings by their direction. The corpus's direction comes first, if it has a system."""
         groups: dict[Languages, list[Ranking]] = {}
         for ranking in self.rankings:
             groups.setdefault(ranking.task.languages, []).append(ranking)

@@ -24,7 +24,7 @@ from nmt.search.masks import MaskedDecoder
 from nmt.search.request import Hypothesis
 from nmt.search.source_batch import SourceBatch
 from nmt.search.top_k import GroupedScores
-from nmt.search.trace import record_step
+from nmt.search.trace_recording import record_step
 
 
 @torch.inference_mode()

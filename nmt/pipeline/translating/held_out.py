@@ -18,7 +18,7 @@ from nmt.base.plans import Plan, plan_file, require_current_inputs
 from nmt.base.records import DecodingLog
 from nmt.base.sets import HeldOutSet
 from nmt.console.errors import NmtError
-from nmt.console.progress import say
+from nmt.console.progress import counted, say
 from nmt.pipeline.memories import decoding_in_full
 from nmt.pipeline.retries import is_to_be_repeated, note_failures
 from nmt.pipeline.systems import folder_of, run_label
@@ -215,7 +215,7 @@ def _write(translation: SetTranslation, parts: list[Part]) -> None:
     (results[0].log if results else DecodingLog()).write(files.log)
     note_failures(translation.plan, outcome)
 
-    message = f"translated {translated.lines:,} sentences, {translated.speed:,.0f} a second"
+    message = f"translated {counted(translated.lines, 'sentence')}, {translated.speed:,.0f} a second"
     if not any(part.is_due for part in parts):
         message = "has these translations from an earlier run"
     elif translation.setup.decoding.settings.search == "exact":

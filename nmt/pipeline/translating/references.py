@@ -14,6 +14,7 @@ from nmt.base import layout, store
 from nmt.base.files import atomic, remove, write_json
 from nmt.base.plans import Plan, plan_file
 from nmt.base.sets import HeldOutSet
+from nmt.console.errors import NmtError
 from nmt.pipeline.jobs.job import Job
 from nmt.pipeline.translating.parts import Setup, job_for, open_setup
 from nmt.search.methods import METHODS
@@ -76,17 +77,26 @@ def remove_reference_scores(run: str, set_name: str) -> None:
     remove(path)
 
 
+def _aligned_lines(held_out: HeldOutSet) -> tuple[list[str], list[list[str]]]:
+    """Returns a set's sources and references. It stops if an edit by hand has left them with different lengths."""
+    sources, all_references = held_out.sources(), held_out.references()
+    if any(len(references) != len(sources) for references in all_references):
+        path, _ = held_out.text.paths(held_out.split)
+        raise NmtError(f"{path} and its references differ in their number of lines. `dvc repro` makes them again.")
+    return sources, all_references
+
+
 def _score(scoring: ReferenceScoring) -> str:
     """Keeps each line's best score among its references in the store, and returns the plan's key. This is a job."""
     from nmt.translation.references import score_references
 
     with store.working_on(scoring.plan):
         if not store.finished(scoring.plan):
+            sources, all_references = _aligned_lines(scoring.held_out)
             translator, options = open_setup(scoring.setup)
-            engine, sources = cast("TorchEngine", translator.engine), scoring.held_out.sources()
+            engine = cast("TorchEngine", translator.engine)
             by_reference = [
-                score_references(engine, SearchOptions(**options), sources, references)
-                for references in scoring.held_out.references()
+                score_references(engine, SearchOptions(**options), sources, references) for references in all_references
             ]
             best = [
                 max((score for score in scores if score is not None), default=None)

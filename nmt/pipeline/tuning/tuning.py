@@ -5,7 +5,7 @@ from statistics import fmean
 
 from pydantic_core import to_jsonable_python
 
-from nmt.base import params
+from nmt.base import params, store
 from nmt.console.errors import NmtError
 from nmt.pipeline.checks import check_systems
 from nmt.pipeline.jobs.executor import Executor
@@ -60,6 +60,7 @@ def tune(name: str, trials: int | None, minutes: float | None, started: float, t
         result = _result(search, confirmation)
     result.write(result_file(name))
     budget.finish()
+    store.trim()
     return result
 
 

@@ -26,6 +26,7 @@ from nmt.base.text import Languages, squeeze
 from nmt.console.errors import NmtError
 from nmt.pipeline.systems import SECTIONS
 from nmt.report.compare import old_releases
+from nmt.report.flat_settings import flatten
 from nmt.report.records import RunRecord, metric_key
 
 WORKSPACE = "workspace"
@@ -217,17 +218,6 @@ def same_set(one: Revision, other: Revision, set_name: str) -> bool:
     except Unavailable:
         # With neither a checksum nor the text, the test set is the best evidence of whether the corpus changed.
         return not both_recorded and same_set(one, other, "test")
-
-
-def flatten(tree: dict[str, Any], prefix: str = "") -> dict[str, Any]:
-    """Turns nested parameters into dotted keys: {"train": {"epochs": 3}} into {"train.epochs": 3}."""
-    flat: dict[str, Any] = {}
-    for key, value in tree.items():
-        if isinstance(value, dict):
-            flat |= flatten(value, f"{prefix}{key}.")
-        else:
-            flat[f"{prefix}{key}"] = value
-    return flat
 
 
 def _words(files: list[list[str]]) -> list[list[list[str]]]:

@@ -10,7 +10,8 @@ from typing import Any
 from nmt.pipeline.decoding import PER_SYSTEM
 from nmt.pipeline.systems import SECTIONS, TRAINED
 from nmt.report.compare.notes import ABSENT
-from nmt.report.compare.revisions import Revision, flatten
+from nmt.report.compare.revisions import Revision
+from nmt.report.flat_settings import flatten
 
 Columns = dict[str, list[Any]]  # by dotted key, the value in each revision
 

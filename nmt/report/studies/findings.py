@@ -1,14 +1,13 @@
 """Defines a study, and turns the verdicts on its claims into words. No sentence here assumes how a claim turns out."""
 
-import json
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from nmt.report.figures import score_bars
+from nmt.report.flat_settings import as_spelled
 from nmt.report.studies.evidence import Evidence, System
 from nmt.scoring import verdicts
 from nmt.scoring.metrics import title_of
@@ -92,7 +91,7 @@ class Judge:
 
     def differences(self, system: System, baseline: System) -> str:
         """Says in which settings two models differ, so that a reader sees what a comparison is between."""
-        own, other = (_by_dotted_key(self.evidence.settings[side.model]) for side in (system, baseline))
+        own, other = (as_spelled(self.evidence.settings[side.model]) for side in (system, baseline))
         changes = [f"`{key}` is {own[key]} against {other.get(key)}" for key in own if own[key] != other.get(key)]
         return f"`{system}` against `{baseline}`: {'; '.join(changes) or 'the settings are the same'}."
 
@@ -113,12 +112,6 @@ class Judge:
             sentence += f" By {vote.metric.title}: {vote}."
         gap = f"{metric.format_gap(verdict.main.difference)} {metric.title}"
         return Finding(RESULTS.get(verdict.word, UNSETTLED), sentence, gap)
-
-
-def _by_dotted_key(settings: Mapping[str, object]) -> dict[str, str]:
-    """Returns nested settings under keys such as `batch.sort`, each spelled as in params.yaml."""
-    [flat] = pd.json_normalize(dict(settings)).to_dict("records")
-    return {str(key): json.dumps(value).strip('"') for key, value in flat.items()}
 
 
 def one_change(name: str, question: str, changed: System, baseline: System, *remarks: str) -> Study:

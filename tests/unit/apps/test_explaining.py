@@ -15,7 +15,7 @@ from nmt.apps.explaining.summary import summary
 from nmt.apps.explaining.tree import NODE_HEIGHT, lay_out
 from nmt.base.text import Languages
 from nmt.search.settings import SearchOptions
-from nmt.search.trace import MOST_DROPPED
+from nmt.search.trace_recording import MOST_DROPPED
 from nmt.translation.torch_engine import TorchEngine
 from tests.support import CPU, EOS, SPECIAL, TableDecoder
 
