@@ -30,6 +30,7 @@ from stages import (
     tokenize,
     train,
 )
+from tests.slurm import hide_slurm
 from tests.support import set_params, write_smoke_params
 
 EXACT = {"train.device": "cpu", "train.precision": "fp32", "decode.device": "cpu", "decode.precision": "fp32"}
@@ -61,6 +62,13 @@ def private_folders_of_shared_fixtures(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("NMT_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("NMT_DATA", str(tmp_path_factory.mktemp("user-data")))
+        yield
+
+
+@pytest.fixture(autouse=True, scope="session")
+def no_cluster(tmp_path_factory):
+    with pytest.MonkeyPatch.context() as patch:
+        hide_slurm(patch, tmp_path_factory.mktemp("programs"))
         yield
 
 

@@ -105,4 +105,6 @@ def command_that_lingers():
 
 
 def linger_as_command():
+    # A shell starts a background job with Ctrl-C ignored, and its children would inherit that.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     run_command(lambda: list(run_jobs([Job(name, partial(linger, name)) for name in "ab"], "Lingering")))

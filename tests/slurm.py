@@ -1,4 +1,7 @@
-"""A real Slurm of one node, which lives in a scratch folder and listens on free ports of this machine alone."""
+"""A real Slurm of one node, which lives in a scratch folder and listens on free ports of this machine alone.
+
+No test may reach any other Slurm: on a login node, that would be the user's cluster.
+"""
 
 import os
 import shutil
@@ -14,6 +17,9 @@ import pytest
 from tests.sample_jobs import wait_until
 
 DAEMONS = ("munged", "slurmctld", "slurmd")
+CLIENTS = ("sacct", "salloc", "sbatch", "scancel", "scontrol", "sinfo", "squeue", "srun")
+STAND_INS = "stand-ins-for-slurm"
+REFUSAL = "A test may call only the Slurm that running_slurm starts."
 CONFIGURATION = """
 ClusterName=test
 SlurmctldHost=localhost(127.0.0.1)
@@ -51,10 +57,21 @@ def free_ports(count):
         return [listener.getsockname()[1] for listener in listeners]
 
 
+def hide_slurm(patch, scratch):
+    """Puts programs that only fail in front of Slurm's, for this process and all that it starts."""
+    (folder := scratch / STAND_INS).mkdir()
+    for name in CLIENTS:
+        (folder / name).write_text(f"#!/bin/sh\necho '{REFUSAL}' >&2\nexit 1\n")
+        (folder / name).chmod(0o755)
+    patch.setenv("PATH", str(folder), prepend=os.pathsep)
+
+
 @contextmanager
 def running_slurm():
     """Starts Slurm, and points this process's commands at it."""
-    if not (all(map(shutil.which, (*DAEMONS, "sbatch"))) and find_spec("submitit") and os.geteuid() == 0):
+    real_path = os.pathsep.join(folder for folder in os.get_exec_path() if Path(folder).name != STAND_INS)
+    is_installed = all(shutil.which(name, path=real_path) for name in (*DAEMONS, "sbatch"))
+    if not (is_installed and find_spec("submitit") and os.geteuid() == 0):
         give_up = pytest.fail if os.environ.get("NMT_REQUIRE_SLURM") else pytest.skip
         give_up("needs root, submitit, and Debian's slurmctld, slurmd, slurm-client and munge")
     # pytest's own folders have names too long for a socket.
@@ -67,6 +84,7 @@ def running_slurm():
         for name in [name for name in os.environ if name.startswith(("SLURM_", "SBATCH_"))]:
             patch.delenv(name)
         patch.setenv("SLURM_CONF", f"{folder}/slurm.conf")
+        patch.setenv("PATH", real_path)
         log = stack.enter_context(Path(folder, "daemons.log").open("w"))
 
         def start(*command):

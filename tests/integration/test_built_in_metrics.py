@@ -8,6 +8,8 @@ from sacrebleu import TER
 
 from nmt.base import layout
 from nmt.base.files import read_json, read_lines, write_lines
+from nmt.report.analysis.section import analyse
+from nmt.report.compare import scored
 from nmt.report.figures import colours_for
 from nmt.report.latex import latex_table
 from nmt.report.loading import load_experiment
@@ -23,6 +25,15 @@ from tests.made_up import MadeUp
 def with_ter(monkeypatch, tmp_path):
     monkeypatch.setitem(BUILT_IN_METRICS, "ter", BuiltInMetric("TER", lambda _: TER(), lower_is_better=True))
     monkeypatch.chdir(tmp_path)
+    forget_scorers()
+    yield
+    forget_scorers()
+
+
+def forget_scorers():
+    """`nmt compare` keeps its scorers and their counts, which know the metrics of the time when they were made."""
+    scored._scorer.cache_clear()
+    scored._count.cache_clear()
 
 
 def test_nmt_bleu_prints_it_even_if_its_statistics_are_fractions(nmt):
@@ -52,7 +63,7 @@ def test_the_report_and_nmt_compare_take_the_lowest_for_the_best(nmt):
     results = Results(load_experiment())
     assert results.verdicts()["test"]["best"] == "good"
     html, signature = (
-        page(results, summary(results), colours_for(list(results.systems)), []),
+        page(results, summary(results) | {"analysis": analyse(results)}, colours_for(list(results.systems)), []),
         read_json(RUN)["ter_signature"],
     )
     assert "TER on test, lower is better" in html and "Against the lowest" in html

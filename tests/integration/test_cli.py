@@ -177,7 +177,7 @@ def test_a_stage_has_help_and_says_when_there_is_no_experiment(tmp_path):
 
 
 def test_init_refuses_an_unknown_recipe_and_a_used_folder(nmt, tmp_path):
-    assert "back-translation, multi30k" in nmt("init", tmp_path / "new", "--recipe", "best").err
+    assert "back-translation, lab, multi30k" in nmt("init", tmp_path / "new", "--recipe", "best").err
     (tmp_path / "mine.txt").touch()
     assert "not empty" in nmt("init", tmp_path).err
     assert [path.name for path in tmp_path.iterdir()] == ["mine.txt"]

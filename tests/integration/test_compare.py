@@ -95,7 +95,7 @@ def test_every_set_is_compared(here, nmt):
         assert float(chrfpp.split(" → ")[1]) == scores["model"][key.replace("bleu", "chrfpp")]
         assert float(after) == scores["model"][key]
         assert float(difference.split(",")[0]) == pytest.approx(float(after) - float(before), abs=0.02)
-        assert "better (p = 0.001)" in difference
+        assert "better (p < 0.001)" in difference
         assert float(row(result.out, title, "seeded")[1]) == scores["seeded"][key]
         assert row(result.out, title, "backward")[2] == "+0.00, within noise (p = 1.000)"
     assert "seeded (mean of 2 seeds)" in result.out and "backward (de → en)" in result.out
@@ -333,7 +333,7 @@ def test_any_metric_can_rank_and_disagreement_names_no_winner(empty, nmt):
     commit()
     measured_by_errors(0.1, 1, report={"metric": "errors"})
     found = row(nmt("compare", "HEAD").out, "Test", "model", "errors")
-    assert found[:3] == ["3.0000", "1.5000", "-1.5000, better (p = 0.001)"]
+    assert found[:3] == ["3.0000", "1.5000", "-1.5000, better (p < 0.001)"]
     assert [each["Experiment"] for each in sweep(nmt("compare").out, "model on val")] == ["workspace", "HEAD"]
     chrf = corpus_chrf(translated(), [[target for _, target in pairs(60, "test")]]).score
     assert row(nmt("compare", "HEAD", "--metric", "chrf").out, "Test", "model", "chrF")[1] == f"{chrf:.2f}"

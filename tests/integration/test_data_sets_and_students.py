@@ -20,7 +20,7 @@ from nmt.models.folder import Model
 from nmt.pipeline.translating import synthesis
 from stages import clean, decode, download, ensemble, outside, report, synthesize, tokenize, train
 from tests.made_up import pairs
-from tests.support import SPECIAL, contents, set_params
+from tests.support import SPECIAL, accept_edited_data, contents, set_params
 
 ROWS = list(map("\t".join, pairs(200, 0)))
 
@@ -210,6 +210,10 @@ def test_paragraphs_are_split_in_decoding_and_in_synthetic_data_unless_told_not_
     sources, translator = lines("data/clean/test.en")[:5], Translator.load("models/attention", precision="fp32")
     paragraph, expected = " ".join(sources), " ".join(translator.translate(sources))
     write_lines(Path("data/sets/tests/twice/test.en"), [paragraph])
+    with pytest.raises(NmtError, match=r"twice/test\.en and its references differ in their number of lines"):
+        decode.main("attention", test="twice")
+    for reference in Path("data/sets/tests/twice").glob("test.de*"):
+        write_lines(reference, [expected])
     set_params({"synthetic.taught": {"by": "attention", "text": "data/sets/tests/twice/test.en", "precision": "fp32"}})
     decode.main("attention", test="twice")
     synthesize.main("taught", clean=False)
@@ -223,6 +227,7 @@ def test_spare_pairs_are_monolingual_text(whole_copy):
     targets = lines("data/raw/train.de")
     set_params({"corpus.pairs": 1490, "synthetic.back.text": "spare"})
     download.main()
+    accept_edited_data()  # which spares training the teacher again on the smaller corpus
     synthesize.main("back")
     trained, spare = lines("data/raw/train.de"), lines("data/sets/synthetic/back/train.de")
     assert len(trained) == 1490 and sorted(trained + spare) == sorted(targets)

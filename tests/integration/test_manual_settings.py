@@ -11,7 +11,8 @@ from ruamel.yaml import YAML
 from nmt import NmtError
 from nmt.base.files import write_json, write_lines
 from nmt.models import architectures
-from nmt.pipeline.checks import check_params
+from nmt.pipeline import checks
+from nmt.pipeline.jobs.cluster import read_cluster
 from nmt.pipeline.own_files import named_files
 from tests.support import ROOT
 
@@ -36,6 +37,7 @@ def folder(barely_trained, tmp_path, monkeypatch):
     """An empty experiment, with the model, architecture and program that the examples name."""
     monkeypatch.chdir(tmp_path)
     shutil.copytree(barely_trained / "models/attention", "pretrained/base")
+    monkeypatch.setattr(checks, "check_cluster", read_cluster)  # which checks the keys, and asks no Slurm
     Path("architectures").mkdir()
     monkeypatch.setattr(architectures, "FOLDER", tmp_path / "architectures")
     [architecture] = re.findall(r"```python\n(.*?)```", OWN_ARCHITECTURE.read_text(encoding="utf-8"), re.DOTALL)
@@ -58,7 +60,7 @@ def check_example(example):
             write_lines(path, [])
         elif not path.exists():
             path.mkdir(parents=True)
-    check_params()
+    checks.check_params()
 
 
 @pytest.mark.parametrize("example", EXAMPLES)

@@ -86,9 +86,11 @@ def load(folder, **options):
     [("both", 1, 1), ("averaged", 1, 1), ("alone", 0, 1), ("mixed", 0, 1), ("pupil", 0, 1)],
 )
 def test_each_system_writes_the_language_of_each_set_that_it_can_translate(joint, system, german, french):
-    outputs = (lines(joint / layout.translation(system, name)) for name in ("test", "up-test"))
-    for written, wanted, in_language in zip(outputs, (german, french), (str.islower, str.isupper), strict=True):
-        assert len(written) == 60 * wanted and sum(map(in_language, written)) >= 57 * wanted
+    for name, wanted, in_language in (("test", german, str.islower), ("up-test", french, str.isupper)):
+        path = joint / layout.translation(system, name)
+        assert path.exists() == wanted
+        if wanted:
+            assert len(lines(path)) == 60 and sum(map(in_language, lines(path))) >= 57
     scores = read_json(joint / "reports/metrics.json")[system]
     assert ("bleu" in scores, "up-test_bleu" in scores) == (german, french)
 

@@ -1,6 +1,7 @@
 """The verdicts of a report: which systems meet, and when a difference counts."""
 
 import json
+import re
 from contextlib import chdir
 from pathlib import Path
 
@@ -33,6 +34,17 @@ def judged():
 def against(verdicts, role):
     rows = [each for each in verdicts["comparisons"] if (each["role"], each["metric"]) == (role, verdicts["metric"])]
     return {(each["system"], each["baseline"]): each["verdict"] for each in rows}
+
+
+def test_the_answer_opens_with_a_direction_that_has_systems(made):
+    made.system("backward", 0.1, reverse=True)
+    assert closing_words(Results(load_experiment())).startswith("For de → en: backward has the highest score")
+
+
+def test_a_single_sentence_is_not_called_sentences(tmp_path):
+    with chdir(tmp_path):
+        MadeUp(test=pairs(1, "test")).system("good", 0.0)
+        assert re.search(r"on 1 test sentence\b", judged()[0])
 
 
 def test_one_run_a_side_is_only_ahead_and_seeds_settle_it(made):
@@ -196,7 +208,8 @@ def test_each_system_meets_its_baseline_and_the_very_runs_that_it_came_from(fini
 
 def test_the_warnings_of_the_stages_reach_the_report(whole_copy):
     set_params({"models.plain.epochs": 1, "models.plain.accumulate": 9, "synthetic.back.max_length": 1})
-    set_params({"decode.per_system": {"plain": {"max_length": 2}}, "clean.filters": []})
+    set_params({"decode.per_system": {"plain": {"max_length": 2}}, "synthetic.back.clean.filters": []})
+    set_params({"students.tuned.max_steps": 1})
     Path("outside/dictionary/tset.txt").touch()
     Path("data/tests/twice/notes.doc").touch()
     with pytest.warns(UserWarning):
@@ -206,6 +219,8 @@ def test_the_warnings_of_the_stages_reach_the_report(whole_copy):
         decode.main("plain", data="farm", test="twice")
         synthesize.main("back")
         outside.main("dictionary")
+        train.main("tuned")  # as its data has changed
+        decode.main("tuned")
     report.main()
     listed = Path("reports/README.md").read_text(encoding="utf-8").partition("## Warnings")[2].replace("`", "")
     for warning in (

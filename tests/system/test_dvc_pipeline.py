@@ -10,6 +10,7 @@ import pytest
 from nmt.base.files import read_json, write_lines
 from nmt.cli.init import init
 from nmt.pipeline.folders.trust import approve
+from tests.made_up import pairs
 from tests.support import ROOT, commit, contents, run, set_params, shrink
 
 AFTER_A_NEW_BEAM = {"check", "ensemble", "decode", "report"}
@@ -71,6 +72,10 @@ def edit(folder, *names):
             file.write("# edited\n")
 
 
+def drop_last_line(path):
+    path.write_text("".join(path.read_text().splitlines(keepends=True)[:-1]))
+
+
 def stale(folder):
     return set(json.loads(run("dvc", "status", "--json", cwd=folder).stdout))
 
@@ -101,6 +106,7 @@ def test_a_glossary_is_used_and_watched_wherever_it_lies(folder, tmp_path):
         assert "decode" in stages_run(run("dvc", "repro", "decode", cwd=folder))
         return (folder / "translations/attention/test.txt").read_text()
 
+    set_params({"ensembles": {}}, folder)  # one system shows it, and the ensemble is the slowest
     (folder / "data/glossary.csv").write_text("source,target\ncat,koko\n")
     with_default = translation()
     (terms := tmp_path / "terms.csv").write_text("source,target\ncat,kokomiu\n")
@@ -119,8 +125,7 @@ def test_a_test_set_is_decoded_alone_when_it_is_added_or_edited(folder):
     assert "WARNING" not in result.stderr
     assert "twice_bleu" in read_json(folder / "reports/metrics.json")["attention"]
     assert stages_run(run("dvc", "repro", cwd=folder)) == {"plan-own@files"}
-    pairs = folder / "data/tests/twice/pairs.tsv"
-    pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
+    drop_last_line(folder / "data/tests/twice/pairs.tsv")
     assert costly(run("dvc", "repro", cwd=folder)) == wanted
 
 
@@ -138,8 +143,7 @@ def test_a_student_is_retrained_by_its_teacher_and_its_data_and_retrains_nobody(
 
     assert redone(changes) == {"taught", "train-student@pupil"}
     assert redone({"models.attention.max_steps": 20}) == {"train@attention", "taught", "train-student@pupil"}
-    pairs = folder / "data/farm/train.tsv"
-    pairs.write_text("".join(pairs.read_text().splitlines(keepends=True)[:-1]))
+    drop_last_line(folder / "data/farm/train.tsv")
     assert redone({"models.transformer.max_steps": 1, "beam": 2}) == {"train@transformer", "train-student@pupil"}
 
 
@@ -175,7 +179,7 @@ def test_a_changed_parent_folder_retrains_its_child_wherever_it_lies(folder, pla
 
 
 def test_a_temporary_run_stops_if_it_would_miss_a_corpus_file(folder):
-    write_lines(folder / "data/own/one.tsv", ["en\tde", "a cat\teine Katze"])
+    write_lines(folder / "data/own/one.tsv", ["en\tde", *map("\t".join, pairs(200, 0))])
     set_params({"corpus.name": "own"}, folder)
     run("dvc", "repro", "download", cwd=folder)
     run("git", "add", "--force", "data/own/one.tsv", cwd=folder)

@@ -29,6 +29,7 @@ def ran(folder):
 
 
 def replace(path, old, new):
+    assert old in path.read_text()
     path.write_text(path.read_text().replace(old, new))
 
 
@@ -130,7 +131,7 @@ def test_a_new_folder_runs_its_own_code_from_anywhere_in_it_but_for_init_and_upg
     monkeypatch.chdir(folder)
     assert run("git", "status", "--porcelain").stdout == ""
     replace(Path("nmt/cli/bleu.py"), "\ndef bleu(", "\nprint('my bleu', input())\n\n\ndef bleu(")
-    replace(Path("stages/clean.py"), "run_command(main)", "raise SystemExit(7)")
+    replace(Path("stages/clean.py"), "run_stage(main)", "raise SystemExit(7)")
     replace(Path("nmt/console/version.py"), VERSION, "0.3.99")
     write_text(folder / "data/own/lines.txt", "a b c d\n")
     result = run("nmt", "bleu", "lines.txt", "lines.txt", cwd="data/own", input="hello\n")

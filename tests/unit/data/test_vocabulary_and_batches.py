@@ -47,7 +47,7 @@ def test_the_unicode_form_and_invisible_characters_change_no_file(empty_experime
         own_corpus(all=rows)
         testset.main("extra")
         tokenize.main()
-        folders = [contents(Path("data", name)) for name in ("clean", "tokens", "sets/tests")]
+        folders = [contents(Path("data", name)) for name in ("clean", "tokens", "sets/tests/extra")]
         return folders, read_glossary(Path("data/extra/pairs.tsv"), GERMAN)
 
     set_params({"tests.extra": {"path": "data/extra"}})

@@ -119,7 +119,7 @@ def test_an_ensemble_goes_by_the_member_that_knows_most():
 
 def test_the_report_counts_only_the_numbers_that_the_pairs_carry_over():
     protection = Protection(carry_over=learnt(("cantar V 1 SG", "canto"), ("in 1999", "en 1999")))
-    rate = CheckedLine(protection, "tomar V 2 SG in 2001", ["tomas en 2001"], "to3mas en 2001").numbers
+    rate = CheckedLine(protection, EN_DE, "tomar V 2 SG in 2001", ["tomas en 2001"], "to3mas en 2001").numbers
     assert (rate.kept, rate.total, rate.added) == (1, 1, 0)
 
 

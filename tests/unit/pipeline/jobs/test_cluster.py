@@ -1,10 +1,14 @@
 """Mistakes in the key `cluster`. tests/system/test_slurm.py has what needs a Slurm."""
 
+import shutil
+from pathlib import Path
+
 import pytest
 
 from nmt.console.errors import NmtError
 from nmt.pipeline.checks import check_params
 from nmt.pipeline.jobs.cluster import read_cluster
+from tests.slurm import CLIENTS, STAND_INS
 from tests.support import set_params
 
 
@@ -23,6 +27,10 @@ def test_the_check_names_a_mistake(empty_experiment, monkeypatch, cluster, messa
     set_params({"cluster": cluster})
     with pytest.raises(NmtError, match=message):
         check_params()
+
+
+def test_the_tests_find_no_real_slurm():
+    assert {Path(shutil.which(name)).parent.name for name in CLIENTS} == {STAND_INS}
 
 
 def test_null_means_this_machine(empty_experiment):
