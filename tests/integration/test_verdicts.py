@@ -207,8 +207,8 @@ def test_each_system_meets_its_baseline_and_the_very_runs_that_it_came_from(fini
 
 
 def test_the_warnings_of_the_stages_reach_the_report(whole_copy):
-    set_params({"models.plain.epochs": 1, "models.plain.accumulate": 9, "synthetic.back.max_length": 1})
-    set_params({"decode.per_system": {"plain": {"max_length": 2}}, "synthetic.back.clean.filters": []})
+    set_params({"models.plain.epochs": 1, "models.plain.accumulate": 9, "synthetic.back.max_length": 8})
+    set_params({"decode.per_system": {"plain": {"max_length": 2}}})
     set_params({"students.tuned.max_steps": 1})
     Path("outside/dictionary/tset.txt").touch()
     Path("data/tests/twice/notes.doc").touch()
