@@ -51,9 +51,9 @@ train:  # a model may override any of these; one with `init` or `hub` starts fro
 pretrained_path: pretrained  # a place for the model folders that `init` names; git ignores pretrained/
 
 models:  # add one, and `dvc repro` trains it; arch: rnn | transformer | a file of architectures/
-  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, summary: true, width: 80, dropout: auto, effort: 0.125, learning_rate: 0.012, joined_pairs: 0.0, batch: {tokens: 1024}}
-  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, summary: true, width: 80, dropout: auto, effort: 0.125, learning_rate: 0.012, joined_pairs: 0.0, batch: {tokens: 1024}}
-  attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 160, dropout: auto, made_up_names: 0.5, effort: 0.4, learning_rate: 0.008, joined_pairs: 0.0}
+  plain: {arch: rnn, cell: gru, layers: 1, bidirectional: false, attention: none, summary: true, width: 80, dropout: auto, effort: 0.15, learning_rate: 0.012, joined_pairs: 0.0, batch: {tokens: 1024}}
+  stacked: {arch: rnn, cell: lstm, layers: 2, bidirectional: true, attention: none, summary: true, width: 80, dropout: auto, effort: 0.15, learning_rate: 0.012, joined_pairs: 0.0, batch: {tokens: 1024}}
+  attention: {arch: rnn, cell: lstm, attention: dot, readout: true, width: 160, dropout: auto, made_up_names: 0.5, effort: 0.5, learning_rate: 0.008, joined_pairs: 0.0}
   # Each seed starts from other random weights, and so makes other mistakes. That is what an ensemble gains from.
   transformer: {arch: transformer, layers: 4, decoder_layers: 2, width: 128, feedforward: 128, gated: true, positions: rotary, dropout: auto, made_up_names: 0.25, seeds: [1, 2]}
 

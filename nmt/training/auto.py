@@ -1,13 +1,12 @@
 """The rule behind `auto` in `train`: settings that follow from the amount of training text. It needs no torch.
 
-A small model needs to read about 3 million tokens, so a small corpus is read many times, though in no more than 60
-epochs. A larger corpus has more to teach, so the amount then grows with the square root of its size, in no fewer than
-4 epochs. The more often a corpus is read, the sooner a model learns it by heart, so regularisation grows with the
-epochs. docs/settings.md prints this rule.
+A small model needs to read about the same amount of text whatever the corpus. So a run reads 3 million tokens, in no
+fewer than 4 epochs and no more than 60, and a small corpus is read many times. The more often it is read, the sooner a
+model learns it by heart, so regularisation grows with the epochs. docs/settings.md prints this rule.
 
 For example, 10,000 pairs of 15 tokens make 150,000 tokens, and so get 3,000,000 / 150,000 = 20 epochs. On a logarithmic
 scale, 20 lies halfway from 8 to 48 epochs, so dropout lies halfway from 0 to 0.2, at 0.1. A corpus of a million tokens
-is read for 6,500 × √1,000,000 = 6.5 million tokens, which is 6 epochs, with no dropout.
+gets the least, 4 epochs, and no dropout.
 """
 
 import math
@@ -24,15 +23,13 @@ class Budget:
     tokens: int
     fewest_epochs: int
     most_epochs: int
-    growth: int = 0  # it reads this many times the square root of an epoch's tokens, if that is more
 
     def epochs(self, tokens_per_epoch: float, effort: float) -> int:
-        tokens = max(self.tokens, self.growth * math.sqrt(tokens_per_epoch))
-        usual = min(max(tokens / tokens_per_epoch, self.fewest_epochs), self.most_epochs)
+        usual = min(max(self.tokens / tokens_per_epoch, self.fewest_epochs), self.most_epochs)
         return max(1, round(usual * effort))
 
 
-LEARNING = Budget(tokens=3_000_000, fewest_epochs=4, most_epochs=60, growth=6_500)
+LEARNING = Budget(tokens=3_000_000, fewest_epochs=4, most_epochs=60)
 FINE_TUNING = Budget(tokens=300_000, fewest_epochs=1, most_epochs=10)  # for weights that know the languages already
 
 # Each key's value at up to 8 epochs and at 48 or more. Between those, it grows with the logarithm of the epochs.

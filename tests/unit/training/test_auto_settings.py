@@ -13,8 +13,8 @@ def chosen(tokens, keys=KEYS, fine_tuning=False, **given):
     return choose(keys, TrainSettings(**given), Workload(tokens, tokens // 1000, fine_tuning, 0.016))
 
 
-@pytest.mark.parametrize(("tokens", "epochs"), [(6_000, 60), (100_000, 30), (422_500, 10), (75_000_000, 4)])
-def test_a_run_reads_three_million_tokens_or_more_of_a_large_corpus_within_4_to_60_epochs(tokens, epochs):
+@pytest.mark.parametrize(("tokens", "epochs"), [(6_000, 60), (100_000, 30), (375_000, 8), (75_000_000, 4)])
+def test_a_run_reads_three_million_tokens_within_4_to_60_epochs(tokens, epochs):
     assert chosen(tokens)["epochs"] == epochs
 
 
