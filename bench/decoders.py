@@ -7,13 +7,14 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from nmt.console.entry import tune_process
-
 Translate = Callable[[list[str]], list[str]]
 
 
 def ours(*folders: str) -> Translate:
     """Returns a function that translates with our models. Protection is off, as the other engines have none."""
+    from nmt.console.entry import tune_process
+
+    tune_process(training=False)  # as the command does, before torch is imported
     from nmt import Translator
 
     return partial(Translator.load(folders, device="cpu").translate, protect=False)
@@ -38,7 +39,6 @@ def ctranslate2(folder: str, precision: str, cores: str) -> Translate:
 
 
 if __name__ == "__main__":
-    tune_process(training=False)
     _, path, engine, *arguments = sys.argv
     lines = Path(path).read_text(encoding="utf-8").splitlines()
     translate = ours(*arguments) if engine == "nmt" else ctranslate2(*arguments)

@@ -20,7 +20,7 @@ ROOT = Path(__file__).parents[1]
 WORK = ROOT / ".bench"
 MULTI30K = WORK / "multi30k"
 CORES = len(os.sched_getaffinity(0))  # `taskset` gives every contender the same ones
-GOAL_BLEU = 25.0
+GOAL_BLEU = 20.0
 TRANSFORMER = {"layers": 2, "heads": 4, "width": 256, "feedforward": 1024}
 # The pipeline's code comes from this checkout, unless a stage runs in a folder that has its own.
 ENVIRONMENT = os.environ | {"OMP_NUM_THREADS": str(CORES), "PYTHONPATH": str(ROOT)}

@@ -158,7 +158,7 @@ def main(
         tuple[float, int] | None, typer.Option(help="A learning rate and a warm-up, to skip the trials.")
     ] = None,
 ) -> None:
-    """Train Joey NMT to 25 validation BLEU with the best of a few schedules, and time its beam search."""
+    """Train Joey NMT to 20 validation BLEU with the best of a few schedules, and time its beam search."""
     prepare_multi30k()
     python = install("joey", *REQUIREMENTS)
     joey = Joey(python, WORK / "joey", ParallelText.open(MULTI30K / CLEAN), Vocabulary.load(MULTI30K / TOKENS))

@@ -67,6 +67,8 @@ def decode(contenders: dict[str, list[object]]) -> dict[str, dict[str, Any]]:
 
 def main() -> None:
     """Train the benchmark's Transformer and LSTMs, and time beam search."""
+    for finished_work in (layout.RESUME, layout.MODELS):  # or the stage would take that
+        remove(MULTI30K / finished_work)
     prepare_multi30k(models=MODELS)
     torch.set_num_threads(CORES)
     dtype = choose_dtype("auto", CPU)
