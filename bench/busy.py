@@ -12,9 +12,9 @@ from statistics import median
 
 from tabulate import tabulate
 
-from bench.harness import ROOT, WORK, spread, stage, translate, write_params
+from bench.harness import ROOT, WORK, forget_training, spread, stage, translate, write_params
 from nmt.base import layout, params
-from nmt.base.files import read_lines, remove, write_lines
+from nmt.base.files import read_lines, write_lines
 from nmt.base.records import TrainingLog
 from nmt.console.entry import run_command
 
@@ -36,8 +36,7 @@ def busy_process() -> Iterator[None]:
 
 def training_seconds(model: str) -> float:
     """Trains a model, and returns the seconds that its log reports."""
-    for finished_work in (layout.RESUME, layout.MODELS):  # or the stage would take that
-        remove(FOLDER / finished_work)
+    forget_training(FOLDER)
     stage(FOLDER, "train", model)
     return TrainingLog.read(FOLDER / layout.training_log(model)).seconds
 

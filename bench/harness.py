@@ -14,6 +14,8 @@ from typing import Any
 
 from ruamel.yaml import YAML
 
+from nmt.base import layout
+from nmt.base.files import remove
 from nmt.console.errors import NmtError
 
 ROOT = Path(__file__).parents[1]
@@ -50,6 +52,12 @@ def measure(command: Sequence[object], folder: Path, exit_codes: Sequence[int] =
 def stage(folder: Path, name: str, *arguments: str) -> Usage:
     """Runs and measures one stage of the pipeline."""
     return measure([sys.executable, "-m", f"stages.{name}", *arguments], folder)
+
+
+def forget_training(folder: Path) -> None:
+    """Deletes an experiment's finished runs, so that the stage `train` does the work again and can be timed."""
+    remove(folder / layout.RESUME)
+    remove(folder / layout.MODELS)
 
 
 def translate(arguments: list[str], sources: Path) -> Usage:

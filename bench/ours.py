@@ -8,7 +8,7 @@ from typing import Any
 
 import torch
 
-from bench.harness import CORES, MULTI30K, TRANSFORMER, WORK, install, measure, prepare_multi30k, stage
+from bench.harness import CORES, MULTI30K, TRANSFORMER, WORK, forget_training, install, measure, prepare_multi30k, stage
 from nmt.backends.ctranslate2.export import export_ctranslate2
 from nmt.base import layout
 from nmt.base.files import read_json, remove, write_json
@@ -67,8 +67,7 @@ def decode(contenders: dict[str, list[object]]) -> dict[str, dict[str, Any]]:
 
 def main() -> None:
     """Train the benchmark's Transformer and LSTMs, and time beam search."""
-    for finished_work in (layout.RESUME, layout.MODELS):  # or the stage would take that
-        remove(MULTI30K / finished_work)
+    forget_training(MULTI30K)
     prepare_multi30k(models=MODELS)
     torch.set_num_threads(CORES)
     dtype = choose_dtype("auto", CPU)

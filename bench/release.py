@@ -15,7 +15,7 @@ import typer
 from ruamel.yaml import YAML
 from tabulate import tabulate
 
-from bench.harness import ROOT, WORK, measure
+from bench.harness import ROOT, WORK, forget_training, measure
 from nmt.base.files import read_json
 from nmt.console.entry import run_command
 
@@ -88,8 +88,7 @@ def updates(clone: Path) -> Figures:
     shutil.copytree(OLD / "data", folder / "data", dirs_exist_ok=True)
     model = YAML().load(OLD / "params.yaml")["models"]["transformer"] | {"max_steps": UPDATES, "epochs": 1}
     YAML().dump(dict(YAML().load(OLD / "params.yaml")) | {"models": {"timed": model}}, folder / "params.yaml")
-    shutil.rmtree(folder / ".resume", ignore_errors=True)  # or the next round would find the run finished
-    shutil.rmtree(folder / "models", ignore_errors=True)
+    forget_training(folder)
     measure([*PYTHON, "-m", "stages.train", "timed"], folder)
     yield f"{UPDATES} updates, seconds", read_json(folder / "logs/train/timed/run.json")["seconds"]
 
