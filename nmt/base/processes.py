@@ -8,6 +8,7 @@ The processes are started by `torchrun`, or by `launch` in nmt/pipeline/launchin
 """
 
 import os
+import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,6 +19,7 @@ from nmt.console.errors import NmtError
 
 if TYPE_CHECKING:
     import torch
+    from torch.distributed import ProcessGroup
 
 T = TypeVar("T")
 
@@ -33,7 +35,8 @@ class Processes:
 
     rank: int = 0
     size: int = 1  # the number of processes
-    distributed: Any = None  # the module torch.distributed, if there are several
+    # Their connection, if there are several. The reference is weak, so that it ends with `join_processes`.
+    group: "weakref.ref[ProcessGroup] | None" = None
 
     @property
     def leads(self) -> bool:
@@ -42,19 +45,22 @@ class Processes:
 
     def add_up(self, tensors: "list[torch.Tensor]") -> None:
         """Replaces each tensor by its sum over the processes, in one exchange."""
-        if self.size > 1:
+        if self.group:
             import torch
 
             flat = torch.cat([tensor.flatten() for tensor in tensors])
-            self.distributed.all_reduce(flat)
+            torch.distributed.all_reduce(flat, group=self.group())
             for tensor, total in zip(tensors, flat.split([tensor.numel() for tensor in tensors]), strict=True):
                 tensor.copy_(total.view_as(tensor))
 
     def from_leader(self, work: Callable[[], T]) -> T:
         """Has the leader alone do `work`, and gives every process its result."""
         results: list[Any] = [work() if self.leads else None]
-        if self.size > 1:
-            self.distributed.broadcast_object_list(results)  # overwrites each process's list with the leader's
+        if self.group:
+            import torch
+
+            # This overwrites each process's list with the leader's.
+            torch.distributed.broadcast_object_list(results, src=0, group=self.group())
         return results[0]
 
 
@@ -75,7 +81,9 @@ def join_processes(device: "torch.device | None" = None) -> Iterator[Processes]:
     backend = "nccl" if on_gpu else "gloo"  # torch's libraries for exchanging tensors between GPUs, and between CPUs
     distributed.init_process_group(backend, store=store, rank=rank, world_size=size, timeout=LONGEST_WAIT)
     try:
-        yield Processes(rank, size, distributed)
+        # A group's threads run until nothing refers to it, and one that is still at work when Python exits aborts the
+        # process. Modules that transformers imports keep torch's default group for ever, so the work gets its own.
+        yield Processes(rank, size, weakref.ref(distributed.new_group(timeout=LONGEST_WAIT)))
     except RuntimeError as error:
         if isinstance(error, distributed.DistError) or "gloo" in str(error):
             raise NmtError("Lost contact with another process.") from None

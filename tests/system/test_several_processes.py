@@ -9,9 +9,11 @@ import time
 from pathlib import Path
 
 import psutil
+import pytest
 import torch
 
 from nmt.base.files import write_lines
+from nmt.base.processes import MEETING_FILE
 from nmt.data.preparation.batching import Batches
 from nmt.models.folder import read_weights
 from stages import batch, train
@@ -19,6 +21,30 @@ from tests.support import run, set_params
 
 TRAIN = [sys.executable, "-m", "stages.train"]
 MODEL = {"arch": "transformer", "layers": 1, "width": 32, "feedforward": 64}
+
+# Prints the threads that a process gains by joining others, and those of them that are left once it has parted.
+JOIN_AND_PART = """
+import psutil, torch
+from nmt.base.processes import join_processes
+
+def threads():
+    return {thread.id for thread in psutil.Process().threads()}
+
+before = threads()
+with join_processes() as processes:
+    kept_for_ever = torch.distributed.group.WORLD  # as importing transformers does
+    processes.add_up([torch.ones(3)])
+    joined = threads() - before
+print(processes.group() is None, len(joined), len(joined & threads()))
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="names Linux's loopback interface")
+def test_the_threads_that_exchange_tensors_end_before_python_does(tmp_path):
+    member = {MEETING_FILE: str(tmp_path / "meeting"), "RANK": "0", "WORLD_SIZE": "1", "GLOO_SOCKET_IFNAME": "lo"}
+    has_ended, gained, left = run(sys.executable, "-c", JOIN_AND_PART, env=member).stdout.split()
+    assert has_ended == "True"
+    assert int(left) < int(gained)  # the default group's stay, but were never given a tensor
 
 
 def test_two_processes_make_the_update_of_one_and_survive_a_kill(experiment):
