@@ -61,20 +61,19 @@ stages:
            "logs/train/${key}/run.json", "logs/train/${key}/seeds.json", "logs/train/${key}/seeds"]
     plots: ["logs/train/${key}/train_loss.csv": {x: step, y: train_loss}, "logs/train/${key}/val_loss.csv": {x: step, y: val_loss},
             "logs/train/${key}/val_chrfpp.csv": {x: step, y: val_chrfpp}, "logs/train/${key}/val_bleu.csv": {x: step, y: val_bleu}]
-  ensemble:  # builds all ensembles. systems.json has the checksums of all systems and all text.
+  ensemble:  # builds all ensembles. systems.json has the checksums of all systems, all text and the settings.
     cmd: python -m stages.ensemble --no-decode
     deps: [stages, nmt, data/plans/text.json, data/synthetic, models, students, snapshots, logs/systems, logs/train]
     params: [params.yaml: ]
-    outs: [ensembles: *persist, data/plans/systems.json, scores/.keep]
+    outs: [ensembles: *persist, data/plans/systems.json, scores/.keep, reports/tuning/.keep]
   decode:  # every system translates every val and test set, and those of `outside` are taken in
     cmd: python -m stages.decode
     deps: [stages, nmt, data/plans/systems.json, data/glossary.csv]
-    params: [params.yaml: ]
+    params: [beam, decode]
     outs: [translations: *persist, logs/decode: *persist]
   report:
     cmd: python -m stages.report
-    deps: [stages, nmt, data/plans/systems.json, translations, logs/decode, scores]
-    params: [params.yaml: ]
+    deps: [stages, nmt, data/plans/systems.json, translations, logs/decode, scores, reports/tuning]
     metrics: [reports/metrics.json: &git {cache: false}]
     outs: [reports/README.md: *git, reports/figures: *git, reports/scores.csv: *git, reports/scores.tex: *git, reports/run.json: *git,
            reports/verdicts.json: *git, reports/tables: *git,
@@ -124,7 +123,7 @@ stages:
     matrix: {metric: "${metrics}"}
     cmd: python -m stages.plan metrics.${key}
     deps: [stages, nmt, data/plans/own, "${pretrained_path}", data/plans/systems.json, translations]
-    params: [params.yaml: , data/revisions.json: ]
+    params: [data/revisions.json: ]
     outs: ["data/plans/metrics/${key}.json"]
   measure:
     matrix: {metric: "${metrics}"}

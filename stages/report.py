@@ -13,7 +13,7 @@ from stages.command import run_stage
 def main() -> None:
     """Score every system on every set, and write the tables, figures and page in reports/.
 
-    Reads params.yaml, translations/, scores/, logs/ and the sets in data/.
+    Reads params.yaml, translations/, scores/, logs/, reports/tuning and the sets in data/.
 
     Writes reports/.
     """

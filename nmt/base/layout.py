@@ -46,6 +46,7 @@ SYSTEM_RECORDS = Path("logs/systems")
 TRAIN_LOGS = Path("logs/train")
 DECODE_LOGS = Path("logs/decode")
 REPORTS = Path("reports")
+TUNING = REPORTS / "tuning"
 RESUME = Path(".resume")
 KNOWN_SCORES = RESUME / "metrics"  # for each metric, the score of every line that it has seen
 

@@ -34,6 +34,11 @@ def load_all(path: Path = PARAMS) -> dict[str, Any]:
         raise NmtError(f"params.yaml is not valid YAML: {error}") from None
 
 
+def deciding_results() -> dict[str, Any]:
+    """Returns params.yaml without `cluster`, which says where work runs, and `tune`, which only `nmt tune` reads."""
+    return {key: value for key, value in load_all().items() if key not in ("cluster", "tune")}
+
+
 @contextmanager
 def replaced_by(settings: dict[str, Any]) -> Iterator[None]:
     """Makes `settings` stand for the content of params.yaml inside the block.

@@ -21,9 +21,7 @@ FILLED_IN = ("revision", "prefix", "source_token", "target_token")
 
 def params_as_made(records: Mapping[str, SystemRecord], decoding: Mapping[str, DecodePlan]) -> dict[str, Any]:
     """Returns params.yaml with every entry that no longer says what was done replaced by what was."""
-    made = params.load_all()
-    made.pop("cluster", None)  # it changes no result, and may name the user's account
-    made.pop("tune", None)  # only `nmt tune` reads it
+    made = params.deciding_results()  # `cluster` may name the user's account, and so must stay out of a report
     for key, value in sorted(_values_in_plans().items()):  # an entry comes before its keys
         _replace(made, key, value)
     if any(plan.model_copy(update={"memory_checksum": None}) != read_decoding(name) for name, plan in decoding.items()):

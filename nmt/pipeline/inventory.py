@@ -2,15 +2,15 @@
 
 `decode` and `report` read what nearly every stage writes. If they named all that, `dvc dag` would draw an edge from
 each stage to each of them, and be several screens wide. So `plan` takes the checksums of all text, and `ensemble`
-passes them on with those of all systems. The later stages depend on these lists.
+passes them on with those of all systems and of the settings. The later stages depend on these lists.
 """
 
 from collections.abc import Iterable
 from pathlib import Path
 
-from nmt.base import layout
+from nmt.base import layout, params
 from nmt.base.checksums import content_checksum
-from nmt.base.files import write_json, write_text
+from nmt.base.files import checksum_of_text, write_json, write_text
 from nmt.base.plans import plan_file
 
 # The plan of the clean text has the checksums of all raw text.
@@ -21,14 +21,16 @@ SYSTEMS = (layout.MODELS, layout.STUDENTS, layout.ENSEMBLES, layout.SYSTEM_RECOR
 
 def list_text() -> None:
     """Lists the corpus, the further sets, and the user's files."""
-    _write(layout.TEXT_INVENTORY, [*TEXT, *SETS])
+    write_json(layout.TEXT_INVENTORY, _checksums([*TEXT, *SETS]))
     _keep_folders(layout.SYNTHETIC, layout.STUDENTS)
 
 
 def list_systems() -> None:
-    """Lists the systems with their logs, the synthetic sets, and the list of all other text."""
-    _keep_folders(layout.ENSEMBLES, layout.SCORES)
-    _write(layout.SYSTEMS_INVENTORY, [*SYSTEMS, layout.UNCLEANED, layout.SYNTHETIC, layout.TEXT_INVENTORY])
+    """Lists the systems with their logs, the synthetic sets, the list of all other text, and the settings."""
+    _keep_folders(layout.ENSEMBLES, layout.SCORES, layout.TUNING)
+    files = _checksums([*SYSTEMS, layout.UNCLEANED, layout.SYNTHETIC, layout.TEXT_INVENTORY])
+    # DVC can watch named keys or a whole file, but not all keys except `cluster` and `tune`.
+    write_json(layout.SYSTEMS_INVENTORY, files | {"settings": checksum_of_text(ascii(params.deciding_results()))})
 
 
 def _keep_folders(*folders: Path) -> None:
@@ -37,5 +39,5 @@ def _keep_folders(*folders: Path) -> None:
         write_text(folder / ".keep", "A later stage depends on this folder, even if it holds nothing else.\n")
 
 
-def _write(inventory: Path, paths: Iterable[Path]) -> None:
-    write_json(inventory, {path.as_posix(): content_checksum(path) for path in paths if path.exists()})
+def _checksums(paths: Iterable[Path]) -> dict[str, str]:
+    return {path.as_posix(): content_checksum(path) for path in paths if path.exists()}

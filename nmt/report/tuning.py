@@ -6,9 +6,10 @@ from typing import Any
 from matplotlib.figure import Figure
 from tabulate import tabulate
 
+from nmt.base import layout
 from nmt.base.files import remove, write_text
 from nmt.pipeline.tuning.applying import in_one_line
-from nmt.pipeline.tuning.result import FOLDER, TrialResult, TuningResult
+from nmt.pipeline.tuning.result import TrialResult, TuningResult
 from nmt.report.style import COLOURS, INK, new_figure, save_figure, style
 from nmt.scoring.metrics import title_of
 
@@ -44,13 +45,13 @@ def write_page(result: TuningResult) -> None:
         "importance": (_importances, "How much each setting sets the best trials apart; with few trials this is rough"),
     }
     for kind, (draw, caption) in figures.items():
-        path = FOLDER / f"{name}.{kind}.png"
+        path = layout.TUNING / f"{name}.{kind}.png"
         if figure := draw(result):
             save_figure(figure, path)
             parts += [f"{caption}:", f"![{caption}]({path.name})"]
         else:
             remove(path)  # that of an earlier search
-    write_text(FOLDER / f"{name}.md", "\n\n".join(parts) + "\n")
+    write_text(layout.TUNING / f"{name}.md", "\n\n".join(parts) + "\n")
 
 
 def terminal_table(result: TuningResult) -> str:

@@ -17,7 +17,7 @@ from nmt.base.files import stable_hash
 from nmt.base.processes import Processes
 from nmt.data.preparation.batching import Ints, TokenPairs
 from nmt.models.dropout import generator
-from nmt.models.threads import MOST_THREADS, Threads
+from nmt.models.threads import Threads
 from nmt.training.noise import Batch
 from nmt.training.objective import Objective
 
@@ -26,6 +26,7 @@ LossAndBackward = Callable[[Objective, Batch], Tensor]
 
 # Each part costs some time of its own, so an update is cut in more than two only if every part keeps this many tokens.
 LEAST_PART_TOKENS = 1000
+MOST_PARTS = 8  # these two decide the order of the sums and the noise, so a change to them changes the weights
 
 
 class Workers:
@@ -74,7 +75,7 @@ class Workers:
 def count_parts(tokens: int) -> int:
     """Returns the number of parts for an update of this many tokens: 2, 4 or 8, which cores can share evenly."""
     parts = 2
-    while parts < MOST_THREADS and tokens >= 2 * parts * LEAST_PART_TOKENS:
+    while parts < MOST_PARTS and tokens >= 2 * parts * LEAST_PART_TOKENS:
         parts *= 2
     return parts
 

@@ -136,7 +136,8 @@ def test_a_stage_writes_its_outputs_and_nothing_else_and_reads_only_its_keys(who
         remove(path)
     before = contents(Path())
     keys = stage.get("params", [])
-    if not has_plan(stage) and {"params.yaml": None} not in keys:
+    sees_all_keys = {"params.yaml": None} in keys or "data/plans/systems.json" in stage["deps"]
+    if not (has_plan(stage) or sees_all_keys):
         # It is shown only its keys, and the bare names of the entries, which the folders that it depends on list.
         whole = params.load_all()
         shown = {

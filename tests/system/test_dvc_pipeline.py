@@ -56,6 +56,16 @@ def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypat
     assert re.search(rf"^linear +[\d.]+ +{scores['linear']['bleu']:.2f} +[+-].*\(p = ", compared, re.MULTILINE)
 
 
+def test_a_space_to_search_reruns_no_work_and_the_count_of_its_trials_reaches_the_report(folder):
+    set_params({"tune": {"attention": {"dropout": [0.0]}}, "cluster": None}, folder)
+    assert stages_run(run("dvc", "repro", cwd=folder)) == {"check", "ensemble"}
+    write_lines(folder / "reports/tuning/other.json", ["{}"])
+    assert stages_run(run("dvc", "repro", cwd=folder)) == {"report"}
+    set_params({"report.metric": "chrf"}, folder)  # no later stage names this key
+    assert "report" in stages_run(run("dvc", "repro", cwd=folder))
+    assert "chrF on" in (folder / "reports/README.md").read_text()
+
+
 def trained(folder, changes):
     set_params(changes, folder)
     result = run("dvc", "repro", "train", cwd=folder)

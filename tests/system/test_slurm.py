@@ -11,10 +11,13 @@ from pathlib import Path
 
 import pytest
 
+from nmt.cli.tune import tune
 from nmt.console.errors import NmtError
 from nmt.pipeline.jobs.cluster import check_cluster
 from nmt.pipeline.jobs.executor import Executor, run_jobs
 from nmt.pipeline.jobs.job import Job
+from nmt.pipeline.tuning.result import TuningResult, result_file
+from nmt.training.trainer import Trainer
 from stages import train
 from tests.sample_jobs import chatter, command_that_lingers, die, linger, refuse, start_of, wait_until, whereabouts
 from tests.slurm import ask, running_slurm
@@ -76,6 +79,22 @@ def test_a_run_that_is_out_of_time_goes_on_from_its_save_to_the_bytes_of_a_local
     assert "transformer: out of time, so it is submitted again" in messages and "going on from step" in messages
     for folder in ("models", "snapshots", "logs/systems"):  # with the plan, which `cluster` must not change
         assert contents(Path(folder)) == contents(tmp_path / "local" / folder)
+
+
+def test_a_search_for_settings_gives_the_scores_of_a_local_one(experiment, tmp_path, monkeypatch):
+    def search():
+        tune("tiny", trials=2)
+        result = TuningResult.read(result_file("tiny"))
+        return [(trial.settings, trial.curve) for trial in result.trials], result.verdict, result.best
+
+    tiny = {"arch": "rnn", "width": 16, "max_steps": 20, "learning_rate": 0.001, "snapshots": 0}
+    set_params({"models": {"tiny": tiny}, "ensembles": {}, "tune": {"tiny": {"learning_rate": [0.001, 0.02]}}})
+    with chdir(shutil.copytree(experiment, tmp_path / "local")):
+        local = search()
+    set_params({"cluster": {"cpus_per_task": 1}})
+    monkeypatch.setattr(Trainer, "run", None)  # so that a trial fails if it trains in this process
+    assert search() == local
+    assert local[1] is not None
 
 
 def test_a_job_that_is_pre_empted_is_submitted_again(cluster, capsys):

@@ -11,7 +11,6 @@ from nmt.console.errors import NmtError
 from nmt.pipeline.models import read_model
 from nmt.pipeline.runs.plan import ModelPlan
 
-FOLDER = layout.REPORTS / "tuning"
 HARDWARE_KEYS = ("device", "precision")  # with other values, the settings are still those that were chosen
 
 
@@ -70,7 +69,7 @@ class TuningResult(Record):
 
 
 def result_file(name: str) -> Path:
-    return FOLDER / f"{name}.json"
+    return layout.TUNING / f"{name}.json"
 
 
 def trials_that_chose(name: str, other_than: str = "") -> int:
