@@ -10,6 +10,7 @@ from nmt.data.preparation.batching import Batches, TokenPairs
 from nmt.data.preparation.mixing import Mixture
 from nmt.models.directions import Direction
 from nmt.models.folder import Model
+from nmt.training.schedule import Update
 from nmt.training.settings import TrainSettings
 from nmt.training.trainer import Trainer
 from tests.support import (
@@ -29,14 +30,18 @@ def scored(loss=1.0, bleu=1.0, chrfpp=1.0):
     return {"val_loss": loss, "val_bleu": bleu, "val_chrfpp": chrfpp}
 
 
-def trainer_for(name, folder, validation=lambda *_: scored(), **settings):
-    """Three batches of one pair each."""
+def trainer_for(name, folder, validation=lambda *_: scored(), batches=None, **settings):
+    """Three batches of one pair each, unless `batches` says otherwise."""
     model = Model(
         network(name), ARCHITECTURES[name], SimpleNamespace(pieces=PIECES), [Direction(Languages("en", "de"))], ""
     )
     settings = TrainSettings(**{"device": "cpu", "precision": "fp32"} | settings)
-    pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS, SPECIAL), Batches(np.arange(3), np.arange(4))
+    pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS, SPECIAL), batches or Batches(np.arange(3), np.arange(4))
     return Trainer(model, Mixture(pairs), batches, validation, settings, 1, folder)
+
+
+def update_of(trainer, *parts):
+    return Update(trainer.schedule.data.pairs, list(map(np.array, parts)))
 
 
 def weights_of(net):

@@ -20,6 +20,7 @@ from nmt.training.settings import TrainSettings
 
 PRIME = 2**31 - 1  # hashes of words are taken modulo this
 MOST_JOINED = 4  # pairs in one row
+JOINED_FROM = 0.25  # the share of a run after which pairs are joined
 MOST_LETTERS = 3  # in a token of a made-up name; longer ones are words that should be translated
 
 
@@ -30,12 +31,13 @@ class Batch:
     source: Tensor  # (batch, src_len)
     target: Tensor  # (batch, tgt_len)
     direction_indices: list[int] | None = None  # each pair's direction, if the model has several
+    progress: float = 1.0  # the share of the run that is done
 
     @classmethod
-    def of(cls, pairs: TokenPairs, rows: Ints) -> "Batch":
+    def of(cls, pairs: TokenPairs, rows: Ints, progress: float = 1.0) -> "Batch":
         """Returns the batch of these `rows` of the pairs."""
         source, target = (torch.from_numpy(side.padded(rows)) for side in (pairs.source, pairs.target))
-        return cls(source, target, None if pairs.directions is None else pairs.directions[rows].tolist())
+        return cls(source, target, None if pairs.directions is None else pairs.directions[rows].tolist(), progress)
 
     @property
     def directions(self) -> list[int]:
@@ -73,14 +75,15 @@ class JoinedPairs:
     """Joins two to four pairs into one, source to source and target to target, in a share of the batches.
 
     A model then meets each sentence at other positions, and learns to go on until its source is used up, also where
-    that is longer than any that the corpus has (Nguyen, Murray and Chiang 2021).
+    that is longer than any that the corpus has (Nguyen, Murray and Chiang 2021). The start of a run has no such
+    pairs, as a new model finds out sooner in short sentences which source word to attend to.
     """
 
     def __init__(self, special: SpecialTokens, share: float) -> None:
         self.special, self.share = special, share
 
     def __call__(self, batch: Batch) -> Batch:
-        if torch.rand((), generator=generator()) >= self.share:
+        if batch.progress < JOINED_FROM or torch.rand((), generator=generator()) >= self.share:
             return batch
         size = int(torch.randint(2, MOST_JOINED + 1, (), generator=generator()))
         order = torch.randperm(len(batch.source), generator=generator()).tolist()
@@ -88,7 +91,8 @@ class JoinedPairs:
         by_direction = map_reduce(order, lambda row: directions[row])
         groups = [group for rows in by_direction.values() for group in chunked(rows, size)]
         joined_directions = [directions[group[0]] for group in groups] if batch.direction_indices else None
-        return Batch(self._join(batch.source, groups), self._join(batch.target, groups), joined_directions)
+        source, target = self._join(batch.source, groups), self._join(batch.target, groups)
+        return replace(batch, source=source, target=target, direction_indices=joined_directions)
 
     def _join(self, tokens: Tensor, groups: list[list[int]]) -> Tensor:
         """Joins each group's rows of `tokens` (batch, length), and returns (groups, largest group × length)."""

@@ -31,7 +31,7 @@ from nmt.training.spelling import Spelling
 
 State = dict[str, Tensor]  # what a rule remembers of one weight, such as its momentum
 
-MOMENTUM = 0.95  # Muon's
+MOMENTUM = 0.9  # Muon's; the usual 0.95 suits longer runs than ours
 MUON_GROUP = 16  # the most matrices in one call, so that threads can share the work of a large network
 # The coefficients (a, b, c) of each step. These three do the work of four steps with the usual fixed coefficients.
 NEWTON_SCHULZ = [(6.9, -18.0, 12.6), (3.3, -2.6, 0.56), (2.3, -1.7, 0.42)]
@@ -112,7 +112,7 @@ class Muon(UpdateRule):
         gradients = [_gradient(matrix) for matrix in matrices]
         momenta = [self.states[matrix]["momentum"] for matrix in matrices]
         # A `_foreach_` function does its work in place for a whole list of tensors.
-        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)  # momentum = 0.95 momentum + 0.05 gradient
+        torch._foreach_lerp_(momenta, gradients, 1 - MOMENTUM)  # momentum = 0.9 momentum + 0.1 gradient
         torch._foreach_lerp_(gradients, momenta, MOMENTUM)  # the same once more, which is Nesterov's look ahead
         updates = torch.stack(gradients).to(self.dtype)  # (count, rows, columns)
         updates = orthogonalize(updates.mT).mT if rows > columns else orthogonalize(updates)

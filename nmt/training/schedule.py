@@ -1,4 +1,8 @@
-"""Which minibatches each update of a run learns from, and when the run validates and ends.
+"""Which pairs each update of a run learns from, and when the run validates and ends.
+
+On a CPU, each minibatch is cut into *parts*, which the cores share. It is the parts that are shuffled, and not whole
+minibatches. A sorted minibatch holds sentences of one length, so an update from it alone would pull the model towards
+that kind of text, such as labels of two words. Parts from different minibatches mix the lengths, and add no padding.
 
 The schedule of the learning rate is in learning_rate.py.
 """
@@ -7,9 +11,15 @@ import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from nmt.data.preparation.batching import Batches, Ints, TokenPairs
 from nmt.data.preparation.mixing import Mixture
 from nmt.training.settings import TrainSettings
+
+# Each part costs some time of its own, so an update is cut in more than two only if every part keeps this many tokens.
+LEAST_PART_TOKENS = 1000
+MOST_PARTS = 8
 
 
 @dataclass(frozen=True)
@@ -17,33 +27,41 @@ class Update:
     """The data of one update of the weights."""
 
     pairs: TokenPairs  # all pairs of this epoch
-    minibatches: list[Ints]  # the rows of `pairs` in each; there is one, unless gradients are accumulated
+    parts: list[Ints]  # the rows of `pairs` in each; their gradients are added up
+    progress: float = 1.0  # the share of the run that is done
 
 
 class Schedule:
     """Divides a run's epochs into updates, according to the regime: minibatch, online or batch."""
 
-    def __init__(self, batches: Batches, settings: TrainSettings, process_count: int) -> None:
-        self.batches = batches.singly() if settings.regime == "online" else batches
+    def __init__(
+        self, data: Mixture, batches: Batches, settings: TrainSettings, process_count: int, in_parts: bool
+    ) -> None:
+        self.data, self.batches = data, batches.singly() if settings.regime == "online" else batches
         if settings.regime == "batch":
-            self.batches_per_step = len(batches)
+            batches_per_step = len(batches)
         else:
             # With fewer GPUs than `processes`, each takes more minibatches, so that the update stays the same.
-            self.batches_per_step = settings.accumulate * max(settings.processes, process_count)
-        self.steps_per_epoch = math.ceil(len(self.batches) / self.batches_per_step)
+            batches_per_step = settings.accumulate * max(settings.processes, process_count)
+        self.steps_per_epoch = math.ceil(len(self.batches) / batches_per_step)
         self.steps = self.steps_per_epoch * settings.epochs
         if settings.max_steps:
             self.steps = min(self.steps, settings.max_steps)
         self.steps_between_validations = max(1, round(settings.validate_every * self.steps_per_epoch))
 
-    def updates(self, data: Mixture, seed: int, first_step: int) -> Iterator[Update]:
+        self.parts = self.batches
+        if in_parts:
+            parts_per_step = count_parts(self.batches.count_tokens(data.in_epoch(0)) / self.steps_per_epoch)
+            self.parts = self.batches.cut(math.ceil(parts_per_step / batches_per_step))
+
+    def updates(self, seed: int, first_step: int) -> Iterator[Update]:
         """Yields the updates from `first_step` to the end. Each epoch has its own order, which follows from `seed`."""
         for step in range(first_step, self.steps):
             epoch, step_in_epoch = divmod(step, self.steps_per_epoch)
             if step == first_step or step_in_epoch == 0:
-                pairs, order = data.in_epoch(epoch), self.batches.shuffled(seed, epoch)
-            first = step_in_epoch * self.batches_per_step
-            yield Update(pairs, [self.batches[index] for index in order[first : first + self.batches_per_step]])
+                pairs = self.data.in_epoch(epoch)
+                parts_by_step = np.array_split(self.parts.shuffled(seed, epoch), self.steps_per_epoch)
+            yield Update(pairs, [self.parts[index] for index in parts_by_step[step_in_epoch]], step / self.steps)
 
     def validates_after(self, steps_done: int) -> bool:
         return steps_done % self.steps_between_validations == 0 or steps_done == self.steps
@@ -51,3 +69,11 @@ class Schedule:
     def ends_an_epoch(self, steps_done: int) -> bool:
         """Tells whether an epoch has just ended. The end of the run counts, even if `max_steps` cuts an epoch short."""
         return steps_done % self.steps_per_epoch == 0 or steps_done == self.steps
+
+
+def count_parts(tokens: float) -> int:
+    """Returns the number of parts for an update of this many tokens: 2, 4 or 8, which cores can share evenly."""
+    parts = 2
+    while parts < MOST_PARTS and tokens >= 2 * parts * LEAST_PART_TOKENS:
+        parts *= 2
+    return parts

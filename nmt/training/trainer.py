@@ -25,7 +25,7 @@ from nmt.base.files import stable_hash
 from nmt.base.processes import Processes
 from nmt.base.records import TrainingLog
 from nmt.console.progress import say, track
-from nmt.data.preparation.batching import Batches, Ints, TokenPairs
+from nmt.data.preparation.batching import Batches
 from nmt.data.preparation.mixing import Mixture
 from nmt.models.folder import Model
 from nmt.models.hardware import choose_device, choose_dtype, describe, precision_for, true_fp32
@@ -38,7 +38,7 @@ from nmt.training.noise import Batch, noise_for
 from nmt.training.objective import Objective
 from nmt.training.optimizers import Optimizer
 from nmt.training.risk import Risk
-from nmt.training.schedule import Schedule
+from nmt.training.schedule import Schedule, Update
 from nmt.training.selection import Point, best_point, scores_in_words
 from nmt.training.settings import TrainSettings
 from nmt.training.spelling import Spelling
@@ -87,16 +87,16 @@ class Trainer:
         processes: Processes | None = None,
         curves: Path | None = None,
     ) -> None:
-        self.data, self.validation, self.settings, self.seed = data, validation, settings, seed
+        self.validation, self.settings, self.seed = validation, settings, seed
         self.processes, self.curves = processes or Processes(), curves
-        self.schedule = Schedule(batches, settings, self.processes.size)
 
         device = choose_device(settings.device)
         dtype = choose_dtype(precision_for([model.network], settings.precision, device), device)
         self.network = model.network.to(device).train()
         uses_threads = device.type == "cpu" and settings.regime != "online" and not self.network.uses_global_generator()
         self.threads = Threads(device, MOST_THREADS if uses_threads else 1)
-        self.workers = Workers(objective_for(model, settings, dtype), self.processes, self.threads, uses_threads)
+        self.workers = Workers(objective_for(model, settings, dtype), self.processes, self.threads)
+        self.schedule = Schedule(data, batches, settings, self.processes.size, in_parts=uses_threads)
         spelling = Spelling(model.vocab.pieces, device) if settings.shares_spelling else None
         self.optimizer = Optimizer(self.network, settings, dtype, self.threads, spelling)
 
@@ -126,12 +126,12 @@ class Trainer:
     def _train(self, label: str, watch: Watcher | None) -> None:
         """Runs the training loop."""
         steps = range(self.history.step, self.schedule.steps)
-        updates = self.schedule.updates(self.data, self.seed, steps.start)
+        updates = self.schedule.updates(self.seed, steps.start)
         for step, update in zip(track(steps, label) if self.processes.leads else steps, updates, strict=True):
             if self._out_of_patience():
                 break
             started = time.perf_counter()
-            loss, tokens = self.compute_gradient(update.pairs, update.minibatches, stable_hash(self.seed, step))
+            loss, tokens = self.compute_gradient(update, stable_hash(self.seed, step))
             self.optimizer.step(step, self.schedule.steps)
             self._record_update(loss, tokens, started)
 
@@ -141,19 +141,19 @@ class Trainer:
             if watch:
                 watch(self.history, self.schedule.steps)
 
-    def compute_gradient(self, pairs: TokenPairs, minibatches: list[Ints], seed: int) -> tuple[Tensor, int]:
+    def compute_gradient(self, update: Update, seed: int) -> tuple[Tensor, int]:
         """Leaves in the network the gradient of the mean loss per target token. Returns the summed loss and the tokens.
 
-        Each minibatch is divided by the tokens of all, so accumulating small minibatches equals one large minibatch.
+        Each part's loss is divided by the tokens of all, so the parts together equal one large minibatch.
         """
-        tokens = sum(int(pairs.target.lengths[rows].sum()) for rows in minibatches)
+        tokens = sum(int(update.pairs.target.lengths[rows].sum()) for rows in update.parts)
 
         def loss_and_backward(objective: Objective, batch: Batch) -> Tensor:
             loss = objective(batch)
             (loss / tokens).backward()
             return loss
 
-        return self.workers.backpropagate(loss_and_backward, pairs, minibatches, seed), tokens
+        return self.workers.backpropagate(loss_and_backward, update, seed), tokens
 
     def _validate_and_keep_best(self, label: str) -> None:
         """Scores the network on the validation set, and copies its weights if they are the best so far."""
@@ -204,7 +204,7 @@ class Trainer:
         return TrainingLog(
             hardware=", then ".join(self.history.hardware),
             seconds=self.history.seconds,
-            padding=self.schedule.batches.padding_share(self.data.in_epoch(0)),
+            padding=self.schedule.batches.padding_share(self.schedule.data.in_epoch(0)),
             points=self.history.points,
             losses=self.history.losses,
             kept_step=int(self.best["step"]),

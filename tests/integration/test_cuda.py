@@ -2,7 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
 import pytest
 import torch
 
@@ -11,7 +10,7 @@ from nmt.base.files import read_lines
 from nmt.training.likelihood import Likelihood
 from stages import train
 from tests.support import ARCHITECTURES, batch_of, contents, gradient, network, run, set_params
-from tests.trainers import SOURCES, TARGETS, trainer_for
+from tests.trainers import SOURCES, TARGETS, trainer_for, update_of
 
 pytestmark = pytest.mark.skipif(not torch.cuda.is_available(), reason="PyTorch sees no GPU")
 
@@ -31,7 +30,7 @@ def test_a_step_does_not_wait_for_the_device(name, tmp_path):
     try:
         for step, mode in enumerate(["default", "error"]):  # the first step sets things up
             torch.cuda.set_sync_debug_mode(mode)
-            trainer.compute_gradient(trainer.data.pairs, [np.arange(3)], step)
+            trainer.compute_gradient(update_of(trainer, [0, 1, 2]), step)
             trainer.optimizer.step(step, 2)
     finally:
         torch.cuda.set_sync_debug_mode("default")

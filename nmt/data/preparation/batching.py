@@ -180,6 +180,11 @@ class Batches:
         """Returns the same pairs with each in a batch of its own, for online learning."""
         return Batches(self.order, np.arange(len(self.order) + 1))
 
+    def cut(self, ways: int) -> "Batches":
+        """Returns the same pairs with each batch cut into `ways` smaller ones, or into its pairs if it has fewer."""
+        starts, sizes = self.bounds[:-1, None], np.diff(self.bounds)[:, None]  # each (batches, 1)
+        return Batches(self.order, np.union1d(starts + sizes * np.arange(ways) // ways, self.bounds))
+
     def shuffled(self, seed: int, epoch: int) -> Ints:
         """Returns the indices of the batches, in the order in which this epoch visits them."""
         return np.random.default_rng([seed, epoch]).permutation(len(self))

@@ -50,7 +50,7 @@ def test_muon_moves_like_torchs_own(shape, monkeypatch):
     torch.manual_seed(0)
     start = torch.randn(shape) / 10
     ours, theirs = (torch.nn.Parameter(start.clone()) for _ in range(2))
-    muon, torchs = Muon([ours], torch.float32), torch.optim.Muon([theirs], 0.1, 0, adjust_lr_fn="match_rms_adamw")
+    muon, torchs = Muon([ours], torch.float32), torch.optim.Muon([theirs], 0.1, 0, 0.9, adjust_lr_fn="match_rms_adamw")
     for drawn in torch.randn(3, *shape):
         ours.grad, theirs.grad = drawn.clone(), drawn.clone()
         with torch.no_grad():

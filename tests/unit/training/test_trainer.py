@@ -17,7 +17,7 @@ from tests.support import (
     gradient,
     network,
 )
-from tests.trainers import SOURCES, TARGETS, scored, trainer_for, weights_of
+from tests.trainers import SOURCES, TARGETS, scored, trainer_for, update_of, weights_of
 
 
 def test_one_process_can_stand_in_for_two(tmp_path):
@@ -38,9 +38,9 @@ def test_the_batch_regime_steps_once_along_the_sum_over_its_pairs(name, tmp_path
 
 def test_accumulating_2_and_40_tokens_equals_one_batch(tmp_path):
     trainer = trainer_for("transformer", tmp_path)
-    trainer.compute_gradient(trainer.data.pairs, [np.array([0]), np.array([1])], 0)
+    trainer.compute_gradient(update_of(trainer, [0], [1]), 0)
     apart = gradient(trainer.network)
-    trainer.compute_gradient(trainer.data.pairs, [np.array([0, 1])], 0)
+    trainer.compute_gradient(update_of(trainer, [0, 1]), 0)
     torch.testing.assert_close(apart, gradient(trainer.network))
 
 
@@ -53,12 +53,13 @@ def cores():
 @pytest.mark.parametrize("name", ["lstm", "transformer"])
 @pytest.mark.parametrize("precision", ["fp32", "bf16"])
 def test_the_number_of_cores_does_not_change_one_bit_of_the_weights(name, precision, tmp_path, cores, monkeypatch):
-    monkeypatch.setattr("nmt.training.data_parallel.LEAST_PART_TOKENS", 1)  # as many parts as a batch has rows
+    monkeypatch.setattr("nmt.training.schedule.LEAST_PART_TOKENS", 1)  # as many parts as a batch has rows
 
     def trained(count):
         cores(count)
-        trainer = trainer_for(name, tmp_path / str(count), epochs=3, precision=precision, token_dropout=0.3)
-        trainer.schedule.batches = Batches(np.tile(np.arange(3), 7), np.arange(0, 22, 7))
+        batches, settings = Batches(np.tile(np.arange(3), 7), np.arange(0, 22, 7)), {"precision": precision}
+        trainer = trainer_for(name, tmp_path / str(count), batches=batches, epochs=3, token_dropout=0.3, **settings)
+        assert len(trainer.schedule.parts) == 21
         losses = [loss["train_loss"] for loss in trainer.run("").losses]
         assert (trainer.threads.count, torch.get_num_threads()) == (count, count)
         return weights_of(trainer.network), torch.tensor(losses)
@@ -125,13 +126,13 @@ def test_a_step_is_clipped_and_decays_only_matrices(tmp_path):
 
 def test_each_epoch_has_its_own_order_and_its_own_share_of_a_set(tmp_path, monkeypatch):
     trainer, seen = trainer_for("elman", tmp_path, epochs=6), []
-    trainer.data = Mixture(trainer.data.pairs.take(np.array([0, 1, 2] * 2)), [2, 4], [0.5, 0.5])
+    trainer.schedule.data = Mixture(trainer.schedule.data.pairs.take(np.array([0, 1, 2] * 2)), [2, 4], [0.5, 0.5])
     compute_gradient = trainer.compute_gradient
 
-    def watched(pairs, batches, seed):
-        [[slot]] = batches
-        seen.append((int(slot), int(pairs.target.lengths[slot])))
-        return compute_gradient(pairs, batches, seed)
+    def watched(update, seed):
+        [[slot]] = update.parts
+        seen.append((int(slot), int(update.pairs.target.lengths[slot])))
+        return compute_gradient(update, seed)
 
     monkeypatch.setattr(trainer, "compute_gradient", watched)
     trainer.run("elman")
@@ -141,5 +142,5 @@ def test_each_epoch_has_its_own_order_and_its_own_share_of_a_set(tmp_path, monke
 
 def test_each_update_draws_its_own_noise(tmp_path):
     trainer = trainer_for("transformer", tmp_path, token_dropout=0.3)
-    first, again, other = (trainer.compute_gradient(trainer.data.pairs, [np.arange(3)], seed)[0] for seed in (1, 1, 2))
+    first, again, other = (trainer.compute_gradient(update_of(trainer, [0, 1, 2]), seed)[0] for seed in (1, 1, 2))
     assert first == again != other
