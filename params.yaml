@@ -36,7 +36,7 @@ train:  # a model may override any of these; one with `init` or `hub` starts fro
   weight_decay: auto  # on matrices and the embedding
   token_dropout: auto  # share of the input tokens that are hidden
   subword_dropout: auto  # share of the tokens that are split in two
-  joined_pairs: 0.5  # share of the minibatches in which several pairs are joined into one
+  joined_pairs: 0.5  # share of the minibatches in which several pairs are joined into one, after a run's first updates
   label_smoothing: auto  # share of probability spread over all tokens that the loss sees (next key)
   sampled_vocabulary: 0.1  # the loss sees the tokens of its minibatch and this share of the others; 1 is exact
   accumulate: 1  # minibatches per update

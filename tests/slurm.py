@@ -47,8 +47,8 @@ PartitionName=urgent Nodes=localhost State=UP PriorityTier=2
 """
 
 
-def ask(*command):
-    return subprocess.run(command, capture_output=True, text=True, check=True).stdout.strip()
+def ask(*command, check=True):
+    return subprocess.run(command, capture_output=True, text=True, check=check).stdout.strip()
 
 
 def free_ports(count):
@@ -96,7 +96,7 @@ def running_slurm():
         wait_until(Path(folder, "munge.socket").exists)
         start("slurmctld", "-D", "-i")
         start("slurmd", "-D", "-N", "localhost")
-        wait_until(lambda: ask("sinfo", "--noheader", "--partition=all", "--format=%T") == "idle")
+        wait_until(lambda: ask("sinfo", "--noheader", "--partition=all", "--format=%T", check=False) == "idle")
         try:
             yield
         finally:

@@ -72,16 +72,12 @@ class Plan(Record):
         self.model_copy(update={"command": command, "wrote": _checksums([output, *further])}).write(plan_file(output))
 
     def is_done(self, output: Path) -> bool:
-        """Tells whether an output was made by an equal plan from the same paths, and is still as it was written.
-
-        The paths count, as the report checks them: a model may have moved from `models` to `students`.
-        """
+        """Tells whether an output was made by an equal plan, and is still as it was written."""
         try:
             made = Plan.beside(output)
         except NmtError:
             return False
-        is_same_plan = made.key == self.key and made.reads == self.reads
-        return is_same_plan and output.as_posix() in made.wrote and made.damage() is None
+        return made.key == self.key and output.as_posix() in made.wrote and made.damage() is None
 
     def damage(self) -> str | None:
         """Says which part of the output is no longer as it was written, or returns None if all of it is."""

@@ -22,9 +22,9 @@ class Record(BaseModel):
     @classmethod
     def read(cls, path: Path) -> Self:
         try:
-            return cls.model_validate_json(path.read_bytes())
-        except (FileNotFoundError, ValidationError):
-            raise NmtError(f"{path} is missing or out of date; `dvc repro` makes it.") from None
+            return cls.model_validate_json(path.read_text(encoding="utf-8-sig"))
+        except (FileNotFoundError, UnicodeDecodeError, ValidationError):
+            raise NmtError(f"{path} is missing, damaged or out of date; `dvc repro` makes it.") from None
 
     def write(self, path: Path) -> None:
         write_json(path, self.model_dump(mode="json"))

@@ -39,7 +39,7 @@ class Workers:
         def run_part(assignment: tuple[Objective, Ints]) -> Tensor:
             objective, rows = assignment
             self._seed_noise(stable_hash(seed, int(rows[0])))  # so the noise does not depend on what ran before
-            return work(objective, Batch.of(update.pairs, rows, update.progress)).detach()
+            return work(objective, Batch.of(update.pairs, rows, update.is_early)).detach()
 
         loss = torch.zeros((), device=self.objectives[0].network.device)
         own_parts = update.parts[self.processes.rank :: self.processes.size]

@@ -20,7 +20,6 @@ from nmt.training.settings import TrainSettings
 
 PRIME = 2**31 - 1  # hashes of words are taken modulo this
 MOST_JOINED = 4  # pairs in one row
-JOINED_FROM = 0.25  # the share of a run after which pairs are joined
 MOST_LETTERS = 3  # in a token of a made-up name; longer ones are words that should be translated
 
 
@@ -31,13 +30,13 @@ class Batch:
     source: Tensor  # (batch, src_len)
     target: Tensor  # (batch, tgt_len)
     direction_indices: list[int] | None = None  # each pair's direction, if the model has several
-    progress: float = 1.0  # the share of the run that is done
+    is_early: bool = False  # whether it is in one of the run's first updates
 
     @classmethod
-    def of(cls, pairs: TokenPairs, rows: Ints, progress: float = 1.0) -> "Batch":
+    def of(cls, pairs: TokenPairs, rows: Ints, is_early: bool = False) -> "Batch":
         """Returns the batch of these `rows` of the pairs."""
         source, target = (torch.from_numpy(side.padded(rows)) for side in (pairs.source, pairs.target))
-        return cls(source, target, None if pairs.directions is None else pairs.directions[rows].tolist(), progress)
+        return cls(source, target, None if pairs.directions is None else pairs.directions[rows].tolist(), is_early)
 
     @property
     def directions(self) -> list[int]:
@@ -83,7 +82,7 @@ class JoinedPairs:
         self.special, self.share = special, share
 
     def __call__(self, batch: Batch) -> Batch:
-        if batch.progress < JOINED_FROM or torch.rand((), generator=generator()) >= self.share:
+        if batch.is_early or torch.rand((), generator=generator()) >= self.share:
             return batch
         size = int(torch.randint(2, MOST_JOINED + 1, (), generator=generator()))
         order = torch.randperm(len(batch.source), generator=generator()).tolist()

@@ -20,6 +20,7 @@ from nmt.training.settings import TrainSettings
 # Each part costs some time of its own, so an update is cut in more than two only if every part keeps this many tokens.
 LEAST_PART_TOKENS = 1000
 MOST_PARTS = 8
+EARLY_SHARE, MOST_EARLY_STEPS = 0.25, 400  # the limit is for long runs, and those that `patience` ends
 
 
 @dataclass(frozen=True)
@@ -28,7 +29,7 @@ class Update:
 
     pairs: TokenPairs  # all pairs of this epoch
     parts: list[Ints]  # the rows of `pairs` in each; their gradients are added up
-    progress: float = 1.0  # the share of the run that is done
+    is_early: bool = False  # whether it is one of the run's first updates
 
 
 class Schedule:
@@ -61,7 +62,8 @@ class Schedule:
             if step == first_step or step_in_epoch == 0:
                 pairs = self.data.in_epoch(epoch)
                 parts_by_step = np.array_split(self.parts.shuffled(seed, epoch), self.steps_per_epoch)
-            yield Update(pairs, [self.parts[index] for index in parts_by_step[step_in_epoch]], step / self.steps)
+            parts = [self.parts[index] for index in parts_by_step[step_in_epoch]]
+            yield Update(pairs, parts, is_early=step < min(EARLY_SHARE * self.steps, MOST_EARLY_STEPS))
 
     def validates_after(self, steps_done: int) -> bool:
         return steps_done % self.steps_between_validations == 0 or steps_done == self.steps

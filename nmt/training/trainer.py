@@ -93,10 +93,11 @@ class Trainer:
         device = choose_device(settings.device)
         dtype = choose_dtype(precision_for([model.network], settings.precision, device), device)
         self.network = model.network.to(device).train()
-        uses_threads = device.type == "cpu" and settings.regime != "online" and not self.network.uses_global_generator()
+        in_parts = device.type == "cpu" and settings.regime != "online"
+        uses_threads = in_parts and not self.network.uses_global_generator()
         self.threads = Threads(device, MOST_THREADS if uses_threads else 1)
         self.workers = Workers(objective_for(model, settings, dtype), self.processes, self.threads)
-        self.schedule = Schedule(data, batches, settings, self.processes.size, in_parts=uses_threads)
+        self.schedule = Schedule(data, batches, settings, self.processes.size, in_parts)
         spelling = Spelling(model.vocab.pieces, device) if settings.shares_spelling else None
         self.optimizer = Optimizer(self.network, settings, dtype, self.threads, spelling)
 

@@ -340,7 +340,7 @@ WHOLE = b"GET /languages HTTP/1.1\r\nHost: localhost\r\n\r\n"
     "parts", [[], [HEAD], [HEAD, *[b"X: y\r\n"] * 100], [HEAD + b"Content-Length: 9\r\n\r\nq="], [WHOLE, HEAD]]
 )
 def test_a_request_that_does_not_arrive_in_time_gets_408(serve, monkeypatch, parts):
-    monkeypatch.setattr(connections, "SECONDS_TO_SEND", 0.5)
+    monkeypatch.setattr(connections, "SECONDS_TO_SEND", 2 if WHOLE in parts else 0.5)  # a whole one must be in time
     port, answer = int(serve().url.rpartition(":")[2]), b""
     with socket.create_connection(("127.0.0.1", port), timeout=20) as client:
         for part in parts:
@@ -348,7 +348,9 @@ def test_a_request_that_does_not_arrive_in_time_gets_408(serve, monkeypatch, par
             if select([client], [], [], 20 if part == WHOLE else 0.2)[0]:
                 answer += client.recv(10_000)
                 while part == WHOLE and not answer.endswith(b"}]"):
-                    answer += client.recv(10_000)
+                    more = client.recv(10_000)
+                    assert more, answer
+                    answer += more
             if b" 408 " in answer:
                 break
         with suppress(ConnectionResetError):
@@ -377,8 +379,10 @@ def test_a_full_queue_refuses_at_once(held, monkeypatch, limit, value):
 
 
 def test_a_client_that_gave_up_costs_no_search(held):
-    with pytest.raises(requests.Timeout):
-        held.post("abandoned", timeout=0.2)
+    with socket.create_connection(("127.0.0.1", int(held.url.rpartition(":")[2])), timeout=20) as client:
+        body = b'{"q": "abandoned", "source": "en", "target": "de"}'
+        client.sendall(HEAD + b"Content-Type: application/json\r\nContent-Length: %d\r\n\r\n%s" % (len(body), body))
+        held.until_waiting(1)
     held.until_waiting(0)
     held.go.set()
     assert held.text("next") == "«next»"

@@ -150,6 +150,15 @@ def test_apply_trains_nothing_and_neither_does_the_pipeline_after_it(after_searc
     assert trials_that_chose("tiny") == 0
 
 
+def test_a_result_may_have_a_byte_order_mark_but_a_damaged_one_is_named(after_search, searched):
+    tune("tiny", apply=True)
+    RESULT.write_text(RESULT.read_text(encoding="utf-8"), encoding="utf-8-sig")
+    assert trials_that_chose("tiny") == 6
+    RESULT.write_bytes(RESULT.read_bytes()[:100])
+    with pytest.raises(NmtError, match=r"tiny\.json is damaged"):
+        trials_that_chose("tiny")
+
+
 def test_apply_takes_the_result_that_was_shown_though_the_store_has_lost_its_runs(after_search, searched, updates):
     shutil.rmtree(layout.RESUME / "finished")
     tune("tiny", apply=True)

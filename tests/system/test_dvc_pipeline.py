@@ -59,7 +59,7 @@ def test_an_experiment_trains_nothing_and_can_be_compared(folder, nmt, monkeypat
 def test_a_space_to_search_reruns_no_work_and_the_count_of_its_trials_reaches_the_report(folder):
     set_params({"tune": {"attention": {"dropout": [0.0]}}, "cluster": None}, folder)
     assert stages_run(run("dvc", "repro", cwd=folder)) == {"check", "ensemble"}
-    write_lines(folder / "reports/tuning/other.json", ["{}"])
+    write_lines(folder / "reports/tuning/former.json", ["{}"])
     assert stages_run(run("dvc", "repro", cwd=folder)) == {"report"}
     set_params({"report.metric": "chrf"}, folder)  # no later stage names this key
     assert "report" in stages_run(run("dvc", "repro", cwd=folder))

@@ -100,8 +100,8 @@ class Executor(Generic[T]):
                 del self._fractions[job]
                 self._ended.append(job)
                 yield job, outcome
-            if self.unfinished:
                 self._show_progress()
+            self._show_progress()
 
     def _hear(self, job: Job[T], event: Event) -> None:
         """Passes on to the user what a running job tells."""
@@ -115,6 +115,8 @@ class Executor(Generic[T]):
                 self._show_progress()
 
     def _show_progress(self) -> None:
+        if not self.unfinished:
+            return
         fractions = dict.fromkeys(self._ended, 1.0) | self._fractions
         done = sum(job.cost * fraction for job, fraction in fractions.items())
         fraction = done / (sum(job.cost for job in fractions) or 1)

@@ -76,7 +76,7 @@ class SetTranslation:
         return f"{run_label(self.files.run)}, {self.held_out.name}"
 
     def is_done(self) -> bool:
-        if not (self.plan.is_done(self.files.text) and self.files.log.exists()):
+        if not (_is_made_by(self.plan, self.files.text) and self.files.log.exists()):
             return False
         return not is_to_be_repeated(self.plan, TranslationOutcome.read(self.files.outcome))
 
@@ -150,12 +150,20 @@ def remove_all_but(translations: Sequence[SetTranslation]) -> None:
         root.mkdir(parents=True, exist_ok=True)
 
 
+def _is_made_by(plan: Plan, output: Path) -> bool:
+    """Tells whether an output is done, and its plan names the files where they lie now.
+
+    After a model has moved from `models` to `students`, the report would otherwise check the folder that it left.
+    """
+    return plan.is_done(output) and Plan.beside(output).reads == plan.reads
+
+
 def _scorings_to_make(translations: Sequence[SetTranslation]) -> list[ReferenceScoring]:
     """Returns the scorings of references that are not done. Old scores go at once, so no report can meet them."""
     scorings = []
     for translation in translations:
         scoring = translation.scoring
-        if scoring and scoring.plan.is_done(scoring.output):
+        if scoring and _is_made_by(scoring.plan, scoring.output):
             continue
         remove_reference_scores(translation.files.run, translation.files.set_name)
         if scoring:

@@ -7,6 +7,7 @@ An entry may share values with another one through an anchor (`&base`, `<<: *bas
 are therefore made until the whole file reads as it should, which gives the other entry its old values back.
 """
 
+import shutil
 import sys
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -14,10 +15,12 @@ from io import StringIO
 from typing import Any
 
 from ruamel.yaml import YAML
+from ruamel.yaml.error import YAMLError
 from ruamel.yaml.events import CollectionEndEvent, CollectionStartEvent, MappingStartEvent, NodeEvent, ScalarEvent
 
-from nmt.base.files import write_text
+from nmt.base.files import atomic
 from nmt.base.params import PARAMS
+from nmt.console.errors import NmtError
 
 MERGE_KEY = "<<"
 
@@ -34,8 +37,17 @@ class Place:
 
 
 def write_params(wanted: dict[str, Any]) -> None:
-    """Edits params.yaml until it holds `wanted`, which has all of its keys and may have more."""
-    write_text(PARAMS, edited(PARAMS.read_bytes().decode(), wanted))
+    """Edits params.yaml until it holds `wanted`, or stops and leaves it as it was."""
+    try:
+        text = edited(PARAMS.read_bytes().decode(), wanted)
+    except (UnicodeDecodeError, YAMLError):
+        raise NmtError(
+            "params.yaml is not in UTF-8, or is laid out in a way that nmt cannot edit. Enter the settings by hand."
+        ) from None
+    file = PARAMS.resolve()  # it may be a link to a shared file
+    with atomic(file) as scratch:
+        scratch.write_bytes(text.encode())
+        shutil.copymode(file, scratch)
 
 
 def edited(text: str, wanted: dict[str, Any]) -> str:
@@ -68,6 +80,8 @@ def _locate(first: Any, events: Iterator[Any]) -> Place:
 def _with_next_edit(text: str, place: Place, present: Any, wanted: Any) -> str:
     """Mends the first difference between the value that is `present` at a place and the one that is `wanted` there."""
     if not (place.keys and isinstance(wanted, dict)):
+        return _replaced(text, place, wanted)
+    if place.keys.keys() - wanted.keys() - {MERGE_KEY}:  # a key is to go, such as a set of `data`
         return _replaced(text, place, wanted)
     if present.keys() - wanted.keys():  # it has inherited a key that was added to another entry
         inherited = {key: value for key, value in wanted.items() if key not in place.keys}

@@ -10,6 +10,7 @@ from nmt.base.records import Record
 from nmt.console.errors import NmtError
 from nmt.pipeline.models import read_model
 from nmt.pipeline.runs.plan import ModelPlan
+from nmt.pipeline.systems import TRAINED, systems
 
 HARDWARE_KEYS = ("device", "precision")  # with other values, the settings are still those that were chosen
 
@@ -77,10 +78,13 @@ def trials_that_chose(name: str, other_than: str = "") -> int:
 
     The trials of the search `other_than` do not count, as it is about to replace its own result.
     """
-    try:
-        result, present = TuningResult.read(result_file(name)), comparable_settings(read_model(name))
-    except NmtError:  # it was never tuned, or it is no model
+    if not (result_file(name).exists() and name in systems(TRAINED)):
         return 0
+    try:
+        result = TuningResult.read(result_file(name))
+    except NmtError:
+        raise NmtError(f"{result_file(name)} is damaged. Restore it with git, or delete it and tune again.") from None
+    present = comparable_settings(read_model(name))
     for chosen in [result.start] if result.search == other_than else [result.chosen, result.start]:
         if all(present.get(key) == value for key, value in chosen.settings.items()):  # a later release has more keys
             return chosen.trials

@@ -12,6 +12,8 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
+from pydantic import TypeAdapter
+
 from nmt.base import layout
 from nmt.base.bleu import bleu_metric
 from nmt.base.records import SystemRecord
@@ -36,7 +38,7 @@ def parse_run(content: bytes) -> RunRecord:
 
 def parse_metrics(content: bytes, run: RunRecord) -> dict[str, dict[str, float]]:
     """Reads a metrics.json of any release. Each score in the result is the mean of a system's seeds."""
-    metrics = json.loads(content)
+    metrics = TypeAdapter(dict[str, dict[str, Any]]).validate_python(json.loads(content))
     if not _is_old(run):
         return metrics
     for system, scores in metrics.items():

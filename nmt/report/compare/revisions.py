@@ -58,7 +58,7 @@ class Revision:
         """The reported scores of each system. It is empty if there is no report."""
         if not self.has_report:
             return {}
-        content = self._from_git(layout.REPORTS / "metrics.json") or b"{}"
+        content = self._from_git(layout.REPORTS / "metrics.json") or b""
         return self._parse("metrics.json", partial(old_releases.parse_metrics, run=self.run), content)
 
     @cached_property

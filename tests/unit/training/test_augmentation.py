@@ -37,12 +37,6 @@ def test_the_share_of_joined_batches_is_as_given():
     assert sum(len(join(batch).source) == 1 for _ in range(1000)) == pytest.approx(300, abs=45)
 
 
-@pytest.mark.parametrize(("progress", "rows"), [(0, 2), (0.24, 2), (0.25, 1), (1, 1)])
-def test_pairs_are_joined_only_after_the_first_quarter_of_a_run(progress, rows):
-    batch = replace(batch_of([[5], [6]], [[7], [8]]), progress=progress)
-    assert len(JoinedPairs(SPECIAL, 1.0)(batch).source) == rows
-
-
 @pytest.mark.parametrize("kind", ["bpe", "unigram"])
 @pytest.mark.parametrize("share", [0.2, 0.9])
 def test_split_subwords_spell_the_same_text_in_a_fixed_shape(kind, share):

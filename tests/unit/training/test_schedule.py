@@ -24,7 +24,6 @@ def test_parts_change_neither_the_number_of_updates_nor_what_an_epoch_sees(token
     schedule, whole = (schedule_for(tokens, in_parts, accumulate=accumulate) for in_parts in (True, False))
     updates = list(schedule.updates(seed=1, first_step=0))
     assert len(updates) == whole.steps
-    assert [update.progress for update in updates] == pytest.approx(np.linspace(0, 1, whole.steps, endpoint=False))
     assert all(update.parts and all(map(len, update.parts)) for update in updates)
     for epoch in (updates[: whole.steps_per_epoch], updates[whole.steps_per_epoch :]):
         assert sorted(row for update in epoch for part in update.parts for row in part) == list(range(len(LENGTHS)))
@@ -42,3 +41,9 @@ def test_a_resumed_run_gets_the_updates_that_are_left():
         return [np.concatenate(update.parts).tolist() for update in schedule_for(400).updates(1, step)]
 
     assert rows_from(7) == rows_from(0)[7:]
+
+
+def test_a_long_run_is_early_for_only_400_updates():
+    schedule = schedule_for(1)
+    schedule.steps = 2000
+    assert [update.is_early for update in schedule.updates(1, 0)] == [True] * 400 + [False] * 1600

@@ -144,3 +144,11 @@ def test_each_update_draws_its_own_noise(tmp_path):
     trainer = trainer_for("transformer", tmp_path, token_dropout=0.3)
     first, again, other = (trainer.compute_gradient(update_of(trainer, [0, 1, 2]), seed)[0] for seed in (1, 1, 2))
     assert first == again != other
+
+
+def test_pairs_are_joined_only_after_the_first_quarter_of_a_run(tmp_path):
+    one_batch = Batches(np.tile(np.arange(2), 2), np.array([0, 4]))  # so each update has two parts of two pairs
+    trainer, rows = trainer_for("elman", tmp_path, batches=one_batch, epochs=8, joined_pairs=0.999), []
+    trainer.network.register_forward_pre_hook(lambda _, inputs: rows.append(len(inputs[0])))
+    trainer.run("")
+    assert rows == [2] * 4 + [1] * 12

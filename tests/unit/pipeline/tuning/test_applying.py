@@ -1,7 +1,10 @@
+import sys
+
 import pytest
 from ruamel.yaml import YAML
 
 from nmt.base import params
+from nmt.console.errors import NmtError
 from nmt.pipeline.tuning.applying import edited, write_params
 from nmt.pipeline.tuning.settings import params_with
 from tests.support import ROOT
@@ -85,3 +88,25 @@ def test_an_entry_that_shares_an_anchor_keeps_its_values(applied, models):
 
 def test_a_value_that_is_there_already_keeps_its_spelling():
     assert edited("a: {rate: 1.0e-3}\n", {"a": {"rate": 0.001}}) == "a: {rate: 1.0e-3}\n"
+
+
+@pytest.mark.parametrize("data", [" {train: 1, b: 2}", "\n      train: 1\n      b: 2"])
+def test_a_mapping_can_lose_a_key(data):
+    wanted = {"models": {"a": {"data": {"train": 1}, "width": 8}}}
+    after = edited(f"models:\n  a:\n    data:{data}\n    width: 8  # small\n", wanted)
+    assert YAML(typ="safe").load(after) == wanted and after.endswith("    width: 8  # small\n")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="needs links and modes")
+def test_a_linked_private_file_stays_linked_and_private(applied, tmp_path):
+    (shared := tmp_path / "shared.yaml").touch(0o600)
+    params.PARAMS.symlink_to(shared)
+    applied("models: {a: {width: 8}}", {"width": 16})
+    assert params.PARAMS.is_symlink() and shared.stat().st_mode & 0o777 == 0o600
+
+
+def test_a_file_in_utf_16_is_refused_and_kept(applied):
+    params.PARAMS.write_bytes(content := "models: {a: {width: 8}}".encode("utf-16"))
+    with pytest.raises(NmtError, match="not in UTF-8"):
+        write_params(params_with("a", {"width": 16}))
+    assert params.PARAMS.read_bytes() == content
