@@ -33,7 +33,11 @@ def scored(loss=1.0, bleu=1.0, chrfpp=1.0):
 def trainer_for(name, folder, validation=lambda *_: scored(), batches=None, **settings):
     """Three batches of one pair each, unless `batches` says otherwise."""
     model = Model(
-        network(name), ARCHITECTURES[name], SimpleNamespace(pieces=PIECES), [Direction(Languages("en", "de"))], ""
+        network(name),
+        ARCHITECTURES[name],
+        SimpleNamespace(pieces=PIECES, special=SPECIAL),
+        [Direction(Languages("en", "de"))],
+        "",
     )
     settings = TrainSettings(**{"device": "cpu", "precision": "fp32"} | settings)
     pairs, batches = TokenPairs.from_lists(SOURCES, TARGETS, SPECIAL), batches or Batches(np.arange(3), np.arange(4))
